@@ -1,0 +1,126 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/cluster.hpp"
+#include "model/policy.hpp"
+#include "model/reason.hpp"
+#include "model/run.hpp"
+#include "model/status.hpp"
+
+namespace allot {
+
+namespace engine {
+class State;
+}
+
+/// Why a request is not admitted, and what to change.
+struct Refusal {
+  std::string message;
+};
+
+/// An administrator may submit to any team, at any priority.
+enum class Authority : std::uint8_t { user, administrator };
+
+/// How a run's processes ended.
+enum class Exit : std::uint8_t {
+  succeeded,    ///< The job is done, even if the run had been told to stop.
+  failed,       ///< Likewise, with a failure.
+  retry,        ///< It failed, and the job goes back in line.
+  stopped,      ///< It was told to stop, and did.
+  node_failed,  ///< It was lost.
+};
+
+struct Aftermath {
+  Run run;
+  JobState state = JobState::waiting;  ///< `waiting` if the job is back in line; otherwise the engine forgets it.
+  std::vector<JobId> dropped;          ///< Jobs that depended on it, directly or not, and now can never start.
+};
+
+struct IdleWarning {
+  RunId run{};
+  JobId job{};
+  Time ends;
+};
+
+/// Each run is given as it stands after the decision, ready to be stored.
+struct Decisions {
+  std::vector<Run> starts;
+  std::vector<Run> stops;
+  std::vector<Run> demotions;  ///< Runs that became best-effort.
+  std::vector<IdleWarning> warnings;
+  Time wake = never;  ///< When to decide again if nothing happens first.
+};
+
+/// What an engine is rebuilt from, after a restart or under another policy.
+struct Saved {
+  std::vector<Job> jobs;  ///< Those that have not ended, by id. `after` names only jobs among these.
+  std::vector<Run> runs;  ///< By id: all runs of those jobs, and others that ended after `Engine::remembers_since`.
+  std::vector<Claim> claims;
+  RunId last_run{};  ///< The highest id ever stored.
+};
+
+/// Decides which jobs run where. Events go in, decisions come out; it has no clock and does no I/O.
+/// Time never goes back: an earlier `now` counts as the latest one seen. A copy is an independent what-if.
+class Engine {
+ public:
+  /// The policy must have been fitted to the cluster. Of the cluster's outages, give only those that are known.
+  Engine(Policy policy, Cluster cluster, Time now, const Saved& saved = {});
+  Engine(const Engine& other);
+  Engine(Engine&& other) noexcept;
+  Engine& operator=(const Engine& other);
+  Engine& operator=(Engine&& other) noexcept;
+  ~Engine();
+
+  /// Runs that ended before this time count in no account.
+  static Time remembers_since(const Policy& policy, Time now);
+
+  /// Fills in the policy's defaults, or refuses a job that is not allowed or could never start. Changes nothing.
+  [[nodiscard]] std::variant<Job, Refusal> admit(JobId id, JobRequest request, Time now,
+                                                 Authority authority = Authority::user) const;
+
+  /// Puts an admitted job in line. Leave out of `after` the jobs that have already finished.
+  void submit(Job job);
+  /// Takes away a job that has no run, and returns the jobs that depended on it, which go too.
+  std::vector<JobId> withdraw(JobId job, Time now);
+  /// For a job that has no run.
+  void set_on_hold(JobId job, bool on_hold, Time now);
+  [[nodiscard]] std::optional<Refusal> set_priority(JobId job, int priority, Authority authority, Time now);
+  /// Marks a run as told to stop, for a cause that is not the policy's: `cancelled` or `drilled`.
+  /// A run that is already stopping keeps its time, and only `cancelled` replaces its outcome.
+  Run stop(RunId run, Outcome outcome, Time now);
+  /// Releases a run's GPUs. Nothing happens for a run that has already ended.
+  std::optional<Aftermath> end_run(RunId run, Exit exit, Time now);
+  /// Since when all of a run's GPUs have been idle; nothing if one is busy or its reading is missing.
+  void set_idle(RunId run, std::optional<Time> since, Time now);
+  /// Replaces the known outages. Whoever reports a failure also ends the node's runs.
+  void set_outages(std::vector<Outage> outages, Time now);
+
+  /// Call it after events, and at `wake`. Calling it more often changes nothing.
+  Decisions decide(Time now);
+
+  [[nodiscard]] const Policy& policy() const;
+  [[nodiscard]] const Cluster& cluster() const;
+  [[nodiscard]] const Job* find(JobId job) const;
+  /// The job's run, if it is running or stopping.
+  [[nodiscard]] const Run* run_of(JobId job) const;
+  [[nodiscard]] std::vector<Claim> claims() const;
+
+  /// Why a job waits, as of the last decision. Nothing for one that does not wait.
+  [[nodiscard]] std::optional<Reason> reason(JobId job) const;
+  /// The reason, with the line, an estimate and advice. It plays the future on copies, so it is slower.
+  [[nodiscard]] std::optional<Explanation> explain(JobId job, Time now) const;
+  /// Each pool's teams, parents first.
+  [[nodiscard]] std::vector<TeamStatus> teams(Time now) const;
+  [[nodiscard]] std::vector<NodeStatus> nodes(Time now) const;
+
+ private:
+  std::unique_ptr<engine::State> state_;
+};
+
+}  // namespace allot

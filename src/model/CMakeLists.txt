@@ -1,0 +1,1 @@
+allot_library(model USES absl::time fmt::fmt)

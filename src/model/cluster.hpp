@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/names.hpp"
+#include "model/resources.hpp"
+
+namespace allot {
+
+inline constexpr std::string_view default_pool = "default";
+
+struct Node {
+  std::string name;
+  Resources capacity{.cpus = plenty, .memory = plenty};
+  std::string pool{default_pool};
+  std::string model;
+  std::string rack;
+  Bytes gpu_memory = plenty;  ///< Of each GPU.
+  std::vector<std::string> data;
+};
+
+enum class OutageKind : std::uint8_t { drain, maintenance, failure };
+
+template <>
+inline constexpr auto names<OutageKind> = std::to_array<std::string_view>({"drain", "maintenance", "failure"});
+
+struct Outage {
+  std::vector<std::string> nodes;
+  OutageKind kind = OutageKind::drain;
+  Time from;
+  Time until = never;
+
+  friend bool operator==(const Outage&, const Outage&) = default;
+};
+
+struct Cluster {
+  std::vector<Node> nodes;
+  std::vector<Outage> outages;
+
+  /// In the order of their first nodes.
+  [[nodiscard]] std::vector<std::string> pools() const;
+  [[nodiscard]] Gpus gpus() const;
+  [[nodiscard]] Gpus gpus_in(std::string_view pool) const;
+  [[nodiscard]] const Node* find(std::string_view name) const;
+};
+
+}  // namespace allot

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/ids.hpp"
+#include "model/names.hpp"
+#include "model/resources.hpp"
+
+namespace allot {
+
+enum class JobClass : std::uint8_t { interactive, training, batch, serving };
+
+template <>
+inline constexpr auto names<JobClass> =
+    std::to_array<std::string_view>({"interactive", "training", "batch", "serving"});
+
+enum class JobState : std::uint8_t { waiting, running, stopping, finished, failed, cancelled, stopped };
+
+template <>
+inline constexpr auto names<JobState> =
+    std::to_array<std::string_view>({"waiting", "running", "stopping", "finished", "failed", "cancelled", "stopped"});
+
+constexpr bool has_ended(JobState state) { return state >= JobState::finished; }
+
+inline constexpr std::string_view normal_tier = "normal";
+inline constexpr std::string_view best_effort_tier = "best-effort";
+
+/// Jobs that were submitted together, as a sweep.
+struct ArrayMember {
+  JobId array{};  ///< The array's first job.
+  int index = 0;
+  std::optional<int> max_running;
+
+  friend bool operator==(const ArrayMember&, const ArrayMember&) = default;
+};
+
+/// What a user asks for. Whatever is left out comes from the policy.
+struct JobRequest {
+  std::string name;
+  std::string team;
+  std::string user;
+  std::string project;
+  Resources resources;  ///< For the whole job.
+  std::optional<int> nodes;
+  JobClass job_class = JobClass::training;
+  std::string tier{normal_tier};
+  int priority = 0;
+  std::optional<Duration> min_runtime;
+  std::optional<Duration> time_limit;
+  std::optional<Duration> grace;
+  std::optional<Time> deadline;
+  std::optional<bool> resumable;
+  std::optional<bool> preemptible;
+  bool checkpoints = true;
+  std::vector<std::string> pools;       ///< Choices, best first; any when empty.
+  std::vector<std::string> gpu_models;  ///< Likewise.
+  Bytes gpu_memory = 0;
+  std::string data;
+  std::vector<JobId> after;  ///< It waits until these have finished, and ends if one of them ends otherwise.
+  std::optional<ArrayMember> array;
+
+  friend bool operator==(const JobRequest&, const JobRequest&) = default;
+};
+
+/// A job's side of the contract, fixed at submission: a later policy does not change it.
+struct Terms {
+  Duration min_runtime{};
+  Duration grace{};
+  std::optional<Duration> time_limit;
+  std::optional<Duration> idle_timeout;
+  bool resumable = true;
+  bool preemptible = true;
+
+  friend bool operator==(const Terms&, const Terms&) = default;
+};
+
+/// A request that was admitted.
+struct Job {
+  JobId id{};
+  Time submitted;
+  JobRequest request;
+  Terms terms;
+  bool on_hold = false;
+
+  [[nodiscard]] Gpus gpus() const { return request.resources.gpus; }
+
+  friend bool operator==(const Job&, const Job&) = default;
+};
+
+}  // namespace allot

@@ -1,0 +1,94 @@
+#include "model/policy.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace allot {
+namespace {
+
+void collect(const std::vector<Team>& teams, std::vector<const Team*>& found) {
+  for (const Team& team : teams) {
+    found.push_back(&team);
+    collect(team.teams, found);
+  }
+}
+
+Time next_change_of(const Amount& rules, Time after, const Zone& zone) {
+  Time next = never;
+  for (const AmountRule& rule : rules) next = std::min(next, rule.when.next_change(after, zone));
+  return next;
+}
+
+}  // namespace
+
+bool is_under(std::string_view team, std::string_view ancestor) {
+  return team.starts_with(ancestor) && (team.size() == ancestor.size() || team[ancestor.size()] == '/');
+}
+
+std::vector<const Team*> Policy::all_teams() const {
+  std::vector<const Team*> found;
+  collect(teams, found);
+  return found;
+}
+
+std::vector<const Team*> Policy::lineage(std::string_view path) const {
+  std::vector<const Team*> found;
+  for (const std::vector<Team>* level = &teams;; level = &found.back()->teams) {
+    const auto next = std::ranges::find_if(*level, [&](const Team& team) { return is_under(path, team.path); });
+    if (next == level->end()) return {};
+    found.push_back(&*next);
+    if (next->path == path) return found;
+  }
+}
+
+const Team* Policy::find(std::string_view path) const {
+  const std::vector<const Team*> found = lineage(path);
+  return found.empty() ? nullptr : found.back();
+}
+
+std::optional<Gpus> Policy::amount(const Amount& rules, const PoolSize& pool, Time time) const {
+  for (const AmountRule& rule : rules) {
+    if ((!rule.pool.empty() && rule.pool != pool.name) || !rule.when.contains(time, zone)) continue;
+    const auto* percent = std::get_if<Percent>(&rule.gpus);
+    return percent != nullptr ? Gpus{pool.gpus.count() * percent->value / (100 * one)} : std::get<Gpus>(rule.gpus);
+  }
+  return std::nullopt;
+}
+
+Gpus Policy::guarantee(const Team& team, const PoolSize& pool, Time time) const {
+  if (const std::optional<Gpus> own = amount(team.guarantee, pool, time)) return *own;
+  Gpus total;
+  for (const Team& child : team.teams) total += guarantee(child, pool, time);
+  return total;
+}
+
+Gpus Policy::limit(const Team& team, const PoolSize& pool, Time time) const {
+  return amount(team.limit, pool, time).value_or(no_limit);
+}
+
+Time Policy::next_change(Time after) const {
+  Time next = never;
+  for (const Team* team : all_teams()) {
+    for (const Amount* rules : {&team->guarantee, &team->limit, &team->per_user.limit}) {
+      next = std::min(next, next_change_of(*rules, after, zone));
+    }
+  }
+  return next;
+}
+
+std::vector<Time> Policy::samples(const Amount& rules, Time from, Time until) const {
+  std::set<Time> dates{from};
+  for (const AmountRule& rule : rules) {
+    for (const Time date : {rule.when.from, rule.when.until}) {
+      if (from < date && date < until) dates.insert(date);
+    }
+  }
+  std::set<Time> found = dates;
+  for (const Time date : dates) {
+    const Time last = std::min(until, date + calendar_cycle);
+    for (Time time = date; time < last; time = next_change_of(rules, time, zone)) found.insert(time);
+  }
+  return {found.begin(), found.end()};
+}
+
+}  // namespace allot

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/cluster.hpp"
+#include "model/policy.hpp"
+
+namespace allot {
+
+/// Why a job waits: one type for each rule that can hold it.
+namespace reason {
+
+struct OnHold {};
+
+struct Dependencies {
+  std::vector<JobId> unfinished;
+};
+
+struct ArrayFull {
+  int max_running = 0;
+};
+
+struct BudgetSpent {
+  std::string team;
+  GpuTime amount{};
+  Time until;
+};
+
+/// It is not preemptible, and its team's guarantee does not cover it for as long as it may run.
+struct NeedsGuarantee {
+  Gpus lasting;  ///< The least that the guarantee will be in that time.
+  Gpus taken;    ///< By other non-preemptible runs.
+};
+
+struct AtLimit {
+  std::string team;
+  std::optional<std::string> user;  ///< If the limit is `per_user`.
+  Gpus limit;
+  Gpus held;
+};
+
+/// It has a claim on GPUs whose runs are exiting.
+struct VictimsStopping {
+  std::vector<JobId> victims;
+  Time due;
+};
+
+/// It may stop these jobs' runs, but not yet.
+struct MinimumRuntimes {
+  std::vector<JobId> victims;
+  Time until;
+  bool held = false;  ///< Whether GPUs are held for it meanwhile.
+};
+
+/// It would fit, but another job has a hold or a claim on those GPUs.
+struct HeldForAnother {
+  JobId job{};
+  Time until;
+};
+
+/// It would fit on nodes that are closed to it, or that close before it could be gone.
+struct NodesClosed {
+  std::string node;
+  std::variant<OutageKind, std::string> cause;  ///< An outage, or the name of a reservation.
+  Span closed;
+};
+
+/// What it needs is held by runs that it may not stop. The figures are for the nodes that it may use.
+struct NoRoom {
+  Gpus free;
+  Gpus most_free_on_a_node;
+  Gpus non_preemptible;
+  Gpus guaranteed;   ///< Held by other teams, and not borrowed.
+  Gpus higher_tier;  ///< Held by runs of a higher tier.
+  Gpus fair_share;   ///< Held by teams that are not far enough ahead of their shares.
+  Gpus own_team;     ///< Held by runs of its own team that were ahead of it.
+  Gpus stoppable;    ///< Not enough, or not in the right places.
+};
+
+/// The policy or the cluster has changed since it was admitted, and no node can take it now.
+struct NoSuitableNodes {};
+
+}  // namespace reason
+
+using Reason = std::variant<reason::OnHold, reason::Dependencies, reason::ArrayFull, reason::BudgetSpent,
+                            reason::NeedsGuarantee, reason::AtLimit, reason::VictimsStopping, reason::MinimumRuntimes,
+                            reason::HeldForAnother, reason::NodesClosed, reason::NoRoom, reason::NoSuitableNodes>;
+
+/// The first point of promise 3 on which two jobs differ.
+enum class Precedence : std::uint8_t { guarantee, express, tier, share, priority, deadline, user, age };
+
+template <>
+inline constexpr auto names<Precedence> =
+    std::to_array<std::string_view>({"guarantee", "express", "tier", "share", "priority", "deadline", "user", "age"});
+
+struct JobAhead {
+  JobId job{};
+  std::string team;
+  Gpus gpus;
+  Precedence because = Precedence::age;
+};
+
+struct Estimate {
+  Time start;
+  /// A bound is missed only through a later arrival or an outage. Otherwise this is a guess.
+  bool bound = false;
+};
+
+/// A change to a request, and what it would bring. Each one has been tried on a copy of the engine.
+struct Advice {
+  struct MinRuntime {
+    Duration value;
+  };
+  struct TimeLimit {
+    Duration value;
+  };
+  struct FewerGpus {
+    Gpus value;
+  };
+  struct BestEffort {};
+  struct Preemptible {};
+
+  std::variant<MinRuntime, TimeLimit, FewerGpus, BestEffort, Preemptible> change;
+  bool express = false;
+  bool starts_now = false;
+};
+
+/// The whole answer to "why is my job waiting?".
+struct Explanation {
+  Reason reason;
+  std::size_t jobs_ahead = 0;
+  std::vector<JobAhead> ahead;  ///< The first few.
+  std::optional<Estimate> estimate;
+  std::vector<Advice> advice;
+};
+
+}  // namespace allot

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/job.hpp"
+
+namespace allot {
+
+enum class Outcome : std::uint8_t {
+  running,
+  finished,  ///< Its command exited by itself, with whatever status.
+  preempted,
+  reclaimed,
+  reserved,
+  limit,
+  budget,
+  drained,
+  idle,
+  time_limit,
+  node_failed,
+  cancelled,
+  drilled,
+};
+
+template <>
+inline constexpr auto names<Outcome> =
+    std::to_array<std::string_view>({"running", "finished", "preempted", "reclaimed", "reserved", "limit", "budget",
+                                     "drained", "idle", "time-limit", "node-failed", "cancelled", "drilled"});
+
+/// The rule under which a run gives way to a job.
+enum class StopRule : std::uint8_t { best_effort, guarantee, tier, express, share, priority, overtook, backfill };
+
+template <>
+inline constexpr auto names<StopRule> = std::to_array<std::string_view>(
+    {"best-effort", "guarantee", "tier", "express", "share", "priority", "overtook", "backfill"});
+
+/// What a run has of one node.
+struct Part {
+  std::string node;
+  Resources resources;
+
+  friend bool operator==(const Part&, const Part&) = default;
+};
+
+struct GaveWay {
+  JobId to{};
+  StopRule rule = StopRule::best_effort;
+
+  friend bool operator==(const GaveWay&, const GaveWay&) = default;
+};
+
+/// What a run owes to the jobs that were ahead in line when it got its GPUs.
+struct Debts {
+  Time since;
+  /// The GPUs held by its own user, and by each user of its team whose jobs it passed. Empty if it passed none.
+  std::map<std::string, Gpus> held_by_user;
+  /// The jobs whose held GPUs it uses meanwhile.
+  std::vector<JobId> backfills;
+
+  friend bool operator==(const Debts&, const Debts&) = default;
+};
+
+/// One stretch of a job on its GPUs. It says all that the accounts need, without its job.
+struct Run {
+  RunId id{};
+  JobId job{};
+  int attempt = 1;  ///< Counts the job's runs from 1.
+  std::string team;
+  std::string user;
+  std::string pool;
+  std::vector<Part> parts;
+  std::string tier{normal_tier};  ///< The one at which it started.
+  bool express = false;
+  Duration min_runtime{};
+  Debts debts;
+
+  Time start;
+  std::optional<Time> stop;  ///< When it was told to.
+  std::optional<Time> end;
+  std::optional<Time> best_effort_since;
+  Outcome outcome = Outcome::running;  ///< Known from the stop on.
+  std::optional<GaveWay> gave_way;
+
+  [[nodiscard]] Gpus gpus() const {
+    Gpus total;
+    for (const Part& part : parts) total += part.resources.gpus;
+    return total;
+  }
+  [[nodiscard]] Time minimum_ends() const { return start + min_runtime; }
+  [[nodiscard]] Time charged_until(Time now) const { return best_effort_since.value_or(end.value_or(now)); }
+
+  friend bool operator==(const Run&, const Run&) = default;
+};
+
+/// A waiting job's right to GPUs that stopping runs still hold. It counts against the job's team.
+struct Claim {
+  Run run;  ///< The run that it will become; `start` is when the claim was made.
+  std::vector<RunId> victims;
+  Time due;  ///< By when every run in its way must have exited.
+
+  friend bool operator==(const Claim&, const Claim&) = default;
+};
+
+}  // namespace allot
