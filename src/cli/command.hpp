@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "formats/values.hpp"
+
+namespace allot::cli {
+
+struct Positional {
+  std::string name;  ///< In capitals: "POLICY".
+  std::string help;
+  bool required = true;
+  bool repeats = false;  ///< Only the last may.
+};
+
+/// A flag that takes a value.
+struct Option {
+  std::string name;   ///< Without dashes: "stop-cost".
+  std::string value;  ///< What stands for the value in help: "DURATION". Shells complete "FILE" and "DIR".
+  std::string help;
+  bool required = false;
+  bool repeats = false;
+  char letter = 0;
+};
+
+struct Flag {
+  std::string name;
+  std::string help;
+  char letter = 0;
+};
+
+/// What the user gave, by the name of the positional, option or flag. A bad value is BadInput that names the flag.
+class Arguments {
+ public:
+  using Values = std::map<std::string, std::vector<std::string>, std::less<>>;
+
+  /// `values` has an entry, perhaps empty, for every name that the command declares.
+  Arguments(Values values, std::vector<std::string> trailing);
+
+  [[nodiscard]] bool has(std::string_view name) const { return !all(name).empty(); }
+  [[nodiscard]] const std::vector<std::string>& all(std::string_view name) const;
+  /// For what is required.
+  [[nodiscard]] const std::string& text(std::string_view name) const;
+  [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
+  /// The words after `--`.
+  [[nodiscard]] const std::vector<std::string>& trailing() const { return trailing_; }
+
+  /// With any parser of formats/values.hpp: `arguments.parsed("gpus", parse_gpus)`.
+  template <typename Parse>
+  [[nodiscard]] auto parsed(std::string_view name, const Parse& parse) const
+      -> std::optional<std::invoke_result_t<Parse, std::string_view>> {
+    if (!has(name)) return std::nullopt;
+    try {
+      return parse(text(name));
+    } catch (const BadInput& mistake) {
+      refuse(name, mistake.what());
+    }
+  }
+
+  [[nodiscard]] std::optional<std::int64_t> integer(std::string_view name, std::int64_t low, std::int64_t high) const;
+  [[nodiscard]] std::optional<Duration> duration(std::string_view name) const;
+  [[nodiscard]] std::optional<Time> time(std::string_view name, const Zone& zone,
+                                         std::optional<Time> now = std::nullopt) const;
+  template <Named Enum>
+  [[nodiscard]] std::optional<Enum> choice(std::string_view name) const {
+    return parsed(name, parse_named<Enum>);
+  }
+
+  /// Throws BadInput: "--gpus: " and the problem.
+  [[noreturn]] static void refuse(std::string_view name, std::string_view problem);
+
+ private:
+  Values values_;
+  std::vector<std::string> trailing_;
+};
+
+/// The `-- COMMAND...` at the end of a command line.
+struct Trailing {
+  std::string help;
+  bool required = true;
+};
+
+struct Command {
+  std::string name;     ///< One word or two: "check", "policy apply".
+  std::string summary;  ///< One line, without a full stop.
+  std::vector<Positional> positionals;
+  std::vector<Option> options;
+  std::vector<Flag> flags;
+  std::optional<Trailing> trailing;
+  std::string details;  ///< Ends its help: examples, and what the flags do not say.
+  bool hidden = false;  ///< Run by allot itself, and left out of help and completion.
+  /// Returns the exit status. BadInput makes it 2, and any other exception 1.
+  std::function<int(const Arguments&)> run;
+};
+
+/// Every command, in the order of `allot --help`.
+std::vector<Command> all_commands();
+
+}  // namespace allot::cli

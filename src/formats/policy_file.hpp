@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/policy.hpp"
+
+namespace allot {
+
+/// Throws BadInput, with the file and line, for a mistake or for a contradiction that shows without a cluster.
+/// The engine needs the result of `fit_to_cluster` (model/policy_checks.hpp).
+Policy parse_policy(std::string_view text, std::string_view file);
+Policy read_policy(const std::string& path);
+
+}  // namespace allot

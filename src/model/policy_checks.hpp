@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/cluster.hpp"
+#include "model/policy.hpp"
+
+// `file` names the policy in messages. A rule that has no line, because it came from elsewhere, is given no place.
+
+namespace allot {
+
+/// Throws BadInput for a contradiction that shows without a cluster. Rules dated in the past are checked too.
+void check_policy(const Policy& policy, std::string_view file);
+
+/// Throws BadInput for any contradiction, and gives whole nodes to the reservations that ask for GPUs.
+Policy fit_to_cluster(Policy policy, const Cluster& cluster, std::string_view file);
+
+/// What is allowed but probably not meant, a line each. With a cluster, the policy must have been fitted to it.
+std::vector<std::string> policy_warnings(const Policy& policy, const Cluster* cluster, std::string_view file);
+
+}  // namespace allot
