@@ -7,7 +7,7 @@
 #include "model/cluster.hpp"
 #include "model/policy.hpp"
 
-// `file` names the policy in messages. A rule that has no line, because it came from elsewhere, is given no place.
+// `file` names the policy in messages. A rule that came from elsewhere has line 0, and only the file is named.
 
 namespace allot {
 

@@ -1,0 +1,92 @@
+#include "model/reservations.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+namespace allot {
+namespace {
+
+using Nodes = std::vector<const Node*>;
+
+Gpus gpus_of(const Nodes& nodes) {
+  Gpus total;
+  for (const Node* node : nodes) total += node->capacity.gpus;
+  return total;
+}
+
+/// The nodes that other reservations hold at some time during this one.
+std::set<std::string_view> taken_during(const Reservation& reservation, const Policy& policy) {
+  std::set<std::string_view> taken;
+  for (const Reservation& other : policy.reservations) {
+    if (!other.nodes.empty() && shared_instant(reservation.when, other.when, policy.zone)) {
+      taken.insert(other.nodes.begin(), other.nodes.end());
+    }
+  }
+  return taken;
+}
+
+/// Few nodes with few GPUs to spare: the largest, and at last the smallest that is enough. Labelled nodes, which run
+/// no other jobs, come last. Ties go to the later node, since jobs are packed from the first.
+Nodes pick(Nodes free, Gpus wanted) {
+  Nodes picked;
+  while (wanted > Gpus{} && !free.empty()) {
+    const auto rank = [&](const Node* node) {
+      const Gpus size = node->capacity.gpus;
+      return std::tuple{node->data.empty(), std::min(size, wanted), Gpus{} - size, node};
+    };
+    const auto best = std::ranges::max_element(free, {}, rank);
+    wanted -= (*best)->capacity.gpus;
+    picked.push_back(*best);
+    free.erase(best);
+  }
+  std::ranges::sort(picked);
+  return picked;
+}
+
+/// From the first pool that has enough, or else the one that has most.
+Nodes choose_nodes(const Reservation& reservation, Gpus wanted, const Policy& policy, const Cluster& cluster) {
+  const std::set<std::string_view> taken = taken_during(reservation, policy);
+  Nodes best;
+  for (const std::string& pool : reservation.pool.empty() ? cluster.pools() : std::vector{reservation.pool}) {
+    Nodes free;
+    for (const Node& node : cluster.nodes) {
+      const bool is_free = node.pool == pool && node.capacity.gpus > Gpus{} && !taken.contains(node.name);
+      if (is_free && may_use(policy, reservation.team, node)) free.push_back(&node);
+    }
+    if (gpus_of(best) < std::min(wanted, gpus_of(free))) best = pick(free, wanted);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<Time> shared_instant(const Window& a, const Window& b, const Zone& zone) {
+  const Time until = std::min(a.until, b.until);
+  const Time from = a.has_start() || b.has_start() ? std::max(a.from, b.from) : Time{};
+  // Both follow the same clock, so what one cycle does not show, daylight saving does not bring about later.
+  const Time last = std::min(until, from + calendar_cycle);
+  for (Time time = from; time < last; time = std::min(a.next_change(time, zone), b.next_change(time, zone))) {
+    if (a.contains(time, zone) && b.contains(time, zone)) return time;
+  }
+  return std::nullopt;
+}
+
+bool may_use(const Policy& policy, std::string_view team, const Node& node) {
+  return node.data.empty() || std::ranges::any_of(policy.lineage(team), [&](const Team* level) {
+           return std::ranges::find_first_of(level->data, node.data) != level->data.end();
+         });
+}
+
+Policy place_reservations(Policy policy, const Cluster& cluster) {
+  for (Reservation& reservation : policy.reservations) {
+    std::erase_if(reservation.nodes, [&](const std::string& node) { return cluster.find(node) == nullptr; });
+    if (!reservation.gpus || !reservation.nodes.empty()) continue;
+    for (const Node* node : choose_nodes(reservation, *reservation.gpus, policy, cluster)) {
+      reservation.nodes.push_back(node->name);
+    }
+  }
+  return policy;
+}
+
+}  // namespace allot
