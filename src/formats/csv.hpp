@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/place.hpp"
+
+namespace allot {
+
+/// Reads a table as spreadsheets and scripts save it: any usual separator and line ending, quoted cells, blank rows,
+/// and a title above the header. Cells lose the spaces around them.
+class CsvReader {
+ public:
+  /// Takes for the header the early row that has most of the `required` columns, and throws BadInput if it lacks one.
+  CsvReader(std::string_view text, std::string_view file, std::span<const std::string_view> required);
+
+  /// In lower case, with '_' for a space or a '-'.
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  [[nodiscard]] char separator() const { return separator_; }
+
+  /// Moves to the next row that is not blank. False at the end.
+  bool next();
+  /// As many as there are columns.
+  [[nodiscard]] const std::vector<std::string>& cells() const { return cells_; }
+  /// Where the row begins; at first, the header.
+  [[nodiscard]] Place place() const { return {file_, row_line_}; }
+
+ private:
+  void find_header(std::span<const std::string_view> required);
+  void read_row();
+  std::string read_cell();
+  std::string read_quoted();
+  bool take_line_end();
+
+  std::string_view rest_;
+  std::string_view file_;
+  char separator_ = ',';
+  int next_line_ = 1;
+  int row_line_ = 1;
+  std::vector<std::string> columns_;
+  std::vector<std::string> cells_;
+};
+
+/// A cell for writing, in quotes if it needs them.
+std::string csv_cell(std::string_view text);
+
+}  // namespace allot

@@ -1,0 +1,166 @@
+#include "formats/jobs_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <unordered_map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "formats/csv.hpp"
+#include "formats/files.hpp"
+#include "formats/job_fields.hpp"
+#include "formats/text.hpp"
+#include "formats/values.hpp"
+
+namespace allot {
+namespace {
+
+constexpr auto required_columns = std::to_array<std::string_view>({"id", "team", "submit", "gpus", "duration"});
+
+/// What is kept of a row until every id is known.
+struct Row {
+  int line = 0;
+  std::vector<std::string> after;
+};
+
+using Setter = std::function<void(TraceJob& job, Row& row, std::string_view text)>;
+
+struct Column {
+  std::size_t index = 0;
+  std::string name;
+  bool required = false;
+  Setter set;
+};
+
+/// Empty for a column that means nothing to allot.
+Setter setter_of(std::string_view name, const TimeContext& times) {
+  using Text = std::string_view;
+  if (name == "id") return [](TraceJob& job, Row&, Text text) { job.id = parse_name(text); };
+  if (name == "submit") return [&](TraceJob& job, Row&, Text text) { job.submit = parse_time(text, times.zone); };
+  if (name == "duration") return [](TraceJob& job, Row&, Text text) { job.duration = parse_duration(text); };
+  if (name == "idle_after") return [](TraceJob& job, Row&, Text text) { job.idle_after = parse_duration(text); };
+  if (name == "after") return [](TraceJob&, Row& row, Text text) { row.after = parse_choices(text); };
+  const JobField* field = find_job_field(name);
+  if (field == nullptr) return {};
+  return [field, &times](TraceJob& job, Row&, Text text) { field->set(job.request, text, times); };
+}
+
+std::vector<Column> read_header(const CsvReader& csv, const TimeContext& times, std::vector<std::string>& notes) {
+  std::vector<Column> columns;
+  std::vector<std::string> ignored;
+  for (std::size_t index = 0; index < csv.columns().size(); ++index) {
+    const std::string& name = csv.columns()[index];
+    if (std::ranges::count(columns, name, &Column::name) > 0) {
+      refuse_at(csv.place(), fmt::format("the column '{}' is there twice; keep one", name));
+    }
+    if (Setter set = setter_of(name, times)) {
+      columns.push_back({index, name, std::ranges::count(required_columns, name) > 0, std::move(set)});
+    } else if (!name.empty()) {
+      ignored.push_back(in_quotes(name));
+    }
+  }
+  if (!ignored.empty()) {
+    notes.push_back(message_at({csv.place().file}, fmt::format("ignored the column{} {}", ignored.size() > 1 ? "s" : "",
+                                                               fmt::join(ignored, ", "))));
+  }
+  return columns;
+}
+
+void read_cell(const CsvReader& csv, const Column& column, TraceJob& job, Row& row) {
+  const std::string& text = csv.cells()[column.index];
+  if (text.empty()) {
+    if (column.required) refuse_at(csv.place(), fmt::format("{} is empty; every job needs one", column.name));
+    return;
+  }
+  try {
+    column.set(job, row, text);
+  } catch (const BadInput& mistake) {
+    refuse_at(csv.place(), fmt::format("{}: {}", column.name, mistake.what()));
+  }
+}
+
+JobId id_of(std::size_t index) { return JobId{static_cast<std::int64_t>(index) + 1}; }
+std::size_t index_of(JobId id) { return static_cast<std::size_t>(number(id) - 1); }
+
+void link_dependencies(std::vector<TraceJob>& jobs, const std::vector<Row>& rows, std::string_view file) {
+  std::unordered_map<std::string_view, std::size_t> indices{jobs.size()};
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (const auto [first, is_new] = indices.emplace(jobs[i].id, i); !is_new) {
+      refuse_at({file, rows[i].line}, fmt::format("the id {} is already on line {}; give each job its own",
+                                                  in_quotes(jobs[i].id), rows[first->second].line));
+    }
+  }
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    for (const std::string& id : rows[i].after) {
+      const auto found = indices.find(id);
+      if (found == indices.end()) {
+        refuse_at({file, rows[i].line}, fmt::format("after: no row has the id {}; list ids as a|b", in_quotes(id)));
+      }
+      jobs[i].request.after.push_back(id_of(found->second));
+    }
+  }
+}
+
+/// Jobs of which each waits for the next, and the last for the first. Empty if there are none.
+std::vector<std::size_t> find_cycle(const std::vector<TraceJob>& jobs) {
+  std::vector<std::size_t> followed(jobs.size());  // Of each job's dependencies.
+  std::vector<bool> on_path(jobs.size());
+  std::vector<std::size_t> path;  // Not the call stack, since a chain may be as long as the file.
+  for (std::size_t root = 0; root < jobs.size(); ++root) {
+    for (path = {root}; !path.empty();) {
+      const std::size_t job = path.back();
+      const std::vector<JobId>& after = jobs[job].request.after;
+      on_path[job] = followed[job] < after.size();
+      if (!on_path[job]) {
+        path.pop_back();
+        continue;
+      }
+      const std::size_t next = index_of(after[followed[job]++]);
+      if (on_path[next]) return {std::ranges::find(path, next), path.end()};
+      path.push_back(next);
+    }
+  }
+  return {};
+}
+
+void refuse_cycles(const std::vector<TraceJob>& jobs, const std::vector<Row>& rows, std::string_view file) {
+  const std::vector<std::size_t> cycle = find_cycle(jobs);
+  if (cycle.empty()) return;
+  constexpr std::size_t most_shown = 8;
+  std::vector<std::string_view> ids;
+  for (const std::size_t job : std::span{cycle}.first(std::min(cycle.size(), most_shown))) ids.push_back(jobs[job].id);
+  if (cycle.size() > most_shown) ids.emplace_back("...");
+  refuse_at({file, rows[cycle.front()].line},
+            fmt::format("after: the jobs wait for each other in a cycle, {} -> {}; remove one dependency",
+                        fmt::join(ids, " -> "), ids.front()));
+}
+
+}  // namespace
+
+JobsFile parse_jobs(std::string_view text, std::string_view file, const Zone& zone) {
+  const TimeContext times{.zone = zone};
+  JobsFile result;
+  CsvReader csv{text, file, required_columns};
+  const std::vector<Column> columns = read_header(csv, times, result.notes);
+  // Jobs are large, so growing by doubling would set the peak of a replay's memory. The shortest row is "a,a,0,0,0".
+  constexpr std::size_t shortest_row = 10;
+  result.jobs.reserve(std::min<std::size_t>(std::ranges::count(text, '\n'), text.size() / shortest_row));
+  std::vector<Row> rows;
+  while (csv.next()) {
+    TraceJob& job = result.jobs.emplace_back();
+    Row& row = rows.emplace_back(Row{.line = csv.place().line});
+    for (const Column& column : columns) read_cell(csv, column, job, row);
+  }
+  link_dependencies(result.jobs, rows, file);
+  refuse_cycles(result.jobs, rows, file);
+  return result;
+}
+
+JobsFile read_jobs(const std::string& path, const Zone& zone) {
+  return parse_jobs(read_text(path, max_csv_bytes), file_name(path), zone);
+}
+
+}  // namespace allot

@@ -1,0 +1,146 @@
+#include "formats/policy_diff.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "formats/policy_words.hpp"
+#include "formats/values.hpp"
+
+namespace allot {
+namespace {
+
+/// A key and its value in words. Two things of one kind have the same keys in the same order.
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+std::string or_none(std::string text) { return text.empty() ? "none" : std::move(text); }
+std::string words(bool value) { return value ? "true" : "false"; }
+std::string words(const std::optional<Duration>& duration) { return duration ? to_string(*duration) : "none"; }
+std::string in_order(const std::vector<std::string>& list) { return fmt::format("[{}]", fmt::join(list, ", ")); }
+
+std::string in_any_order(std::vector<std::string> list) {
+  std::ranges::sort(list);
+  return in_order(list);
+}
+
+Settings settings_of(const Contract& contract) {
+  return {{"contract.min_runtime", to_string(contract.min_runtime)},
+          {"contract.max_min_runtime", to_string(contract.max_min_runtime)},
+          {"contract.reclaim_after", to_string(contract.reclaim_after)},
+          {"contract.grace", to_string(contract.grace)}};
+}
+
+Settings settings_of(const Policy& policy) {
+  const std::optional<Express>& express = policy.express;
+  Settings settings{
+      {"timezone", policy.zone.name()},
+      {"fair_share.window", to_string(policy.window)},
+      {"tiers", in_order(policy.tiers)},
+      {"express", !express ? "off"
+                           : fmt::format("up to {} and {} GPUs, {} GPU-hours a day", to_string(express->min_runtime),
+                                         express->gpus_per_user.count(), format_gpu_hours(express->gpu_time_per_day))}};
+  std::ranges::copy(settings_of(policy.contract), std::back_inserter(settings));
+  for (std::size_t kind = 0; kind < policy.classes.size(); ++kind) {
+    const ClassDefaults& defaults = policy.classes.at(kind);
+    const std::string prefix = fmt::format("classes.{}.", names<JobClass>.at(kind));
+    settings.emplace_back(prefix + "min_runtime", words(defaults.min_runtime));
+    settings.emplace_back(prefix + "time_limit", words(defaults.time_limit));
+    settings.emplace_back(prefix + "idle_timeout", words(defaults.idle_timeout));
+    settings.emplace_back(prefix + "preemptible", words(defaults.preemptible));
+    settings.emplace_back(prefix + "resumable", words(defaults.resumable));
+  }
+  return settings;
+}
+
+Settings settings_of(const Team& team, const Zone& zone) {
+  std::vector<std::string> grants;
+  for (const TierGrant& grant : team.tiers) {
+    grants.push_back(grant.gpus ? fmt::format("{} up to {} GPUs", grant.tier, grant.gpus->count()) : grant.tier);
+  }
+  return {{"share", format_thousandths(team.share)},
+          {"guarantee", or_none(describe(team.guarantee, zone))},
+          {"limit", or_none(describe(team.limit, zone))},
+          {"budget", team.budget ? describe(*team.budget, zone) : "none"},
+          {"tiers", in_any_order(grants)},
+          {"data", in_any_order(team.data)},
+          {"members", team.members ? in_any_order(*team.members) : "not listed"},
+          {"managers", in_any_order(team.managers)},
+          {"per_user.limit", or_none(describe(team.per_user.limit, zone))},
+          {"per_user.fair_share", words(team.per_user.fair_share)},
+          {"max_priority", team.max_priority ? std::to_string(*team.max_priority) : "none"}};
+}
+
+/// With "inherited" for what the team takes from above, so that a change is told once, where it is made.
+Settings settings_in(const Policy& policy, const Team& team) {
+  const std::vector<const Team*> lineage = policy.lineage(team.path);
+  const Settings above = settings_of(lineage.size() > 1 ? lineage[lineage.size() - 2]->contract : policy.contract);
+  const Settings own = settings_of(team.contract);
+  Settings settings = settings_of(team, policy.zone);
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    settings.emplace_back(own[i].first, own[i] == above[i] ? "inherited" : own[i].second);
+  }
+  return settings;
+}
+
+void compare(std::string_view prefix, const Settings& before, const Settings& after,
+             std::vector<std::string>& changes) {
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (before[i] == after[i]) continue;
+    changes.push_back(fmt::format("{}{} {} -> {}", prefix, before[i].first, before[i].second, after[i].second));
+  }
+}
+
+std::string describe_new(const Policy& policy, const Team& team) {
+  const Settings defaults = settings_of(Team{}, policy.zone);
+  std::string text = team.path + ": added";
+  std::string_view joint = " with ";
+  for (const auto& setting : settings_in(policy, team)) {
+    if (setting.second == "inherited" || std::ranges::count(defaults, setting) > 0) continue;
+    text += fmt::format("{}{} {}", std::exchange(joint, "; "), setting.first, setting.second);
+  }
+  return text;
+}
+
+void compare_teams(const Policy& before, const Policy& after, std::vector<std::string>& changes) {
+  for (const Team* team : before.all_teams()) {
+    if (after.find(team->path) == nullptr) changes.push_back(team->path + ": removed");
+  }
+  for (const Team* team : after.all_teams()) {
+    if (const Team* old = before.find(team->path)) {
+      compare(team->path + ": ", settings_in(before, *old), settings_in(after, *team), changes);
+    } else {
+      changes.push_back(describe_new(after, *team));
+    }
+  }
+}
+
+void compare_reservations(const Policy& before, const Policy& after, std::vector<std::string>& changes) {
+  std::map<std::string, std::pair<std::string, std::string>> by_name;
+  for (const Reservation& held : before.reservations) by_name[held.name].first = describe(held, before.zone);
+  for (const Reservation& held : after.reservations) by_name[held.name].second = describe(held, after.zone);
+  for (const auto& [name, versions] : by_name) {
+    const auto& [old, now] = versions;
+    if (old.empty()) {
+      changes.push_back(fmt::format("reservation {}: added, {}", name, now));
+    } else if (now.empty()) {
+      changes.push_back(fmt::format("reservation {}: removed", name));
+    } else if (old != now) {
+      changes.push_back(fmt::format("reservation {}: {} -> {}", name, old, now));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> describe_changes(const Policy& before, const Policy& after) {
+  std::vector<std::string> changes;
+  compare("", settings_of(before), settings_of(after), changes);
+  compare_teams(before, after, changes);
+  compare_reservations(before, after, changes);
+  return changes;
+}
+
+}  // namespace allot

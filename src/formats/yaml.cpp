@@ -1,0 +1,268 @@
+#include "formats/yaml.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <sstream>
+#include <utility>
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
+#include <yaml-cpp/emitterstyle.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include "formats/files.hpp"
+#include "formats/text.hpp"
+#include "formats/values.hpp"
+#include "model/place.hpp"
+
+namespace allot {
+namespace {
+
+using Kind = Yaml::Kind;
+
+constexpr std::string_view merge_key = "<<";
+
+/// Builds the tree from the parser's events: yaml-cpp's own nodes keep duplicate keys and allow cycles.
+class TreeBuilder : public YAML::EventHandler {
+ public:
+  TreeBuilder(std::string_view source, std::string_view file) : source_{source}, file_{file} {}
+
+  Yaml take_document() { return std::move(document_); }
+
+  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentEnd() override {}
+
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& text) override {
+    add({.kind = Kind::text, .line = mark.line + 1, .text = text}, anchor);
+  }
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    // As a key or in a list, the word is a name like any other.
+    const std::string word{source_.substr(std::min<std::size_t>(mark.pos, source_.size()), 4)};
+    const bool is_name = absl::EqualsIgnoreCase(word, "null") && !open_.empty() &&
+                         (open_.back().value.kind == Kind::list || open_.back().value.children.size() % 2 == 0);
+    add({.kind = is_name ? Kind::text : Kind::nothing, .line = mark.line + 1, .text = is_name ? word : ""}, anchor);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) refuse_at({file_, mark.line + 1}, "this alias is inside its own anchor; move it out");
+    count_copy(found->second, open_.size(), mark.line + 1);
+    Yaml copy = found->second;
+    copy.line = mark.line + 1;
+    add(std::move(copy), YAML::NullAnchor);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    begin(Kind::list, mark, anchor);
+  }
+  void OnSequenceEnd() override { end(); }
+
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    begin(Kind::map, mark, anchor);
+  }
+  void OnMapEnd() override { end(); }
+
+ private:
+  struct Open {
+    Yaml value;  ///< Until a map ends, its children are keys and values in turn.
+    YAML::anchor_t anchor = YAML::NullAnchor;
+  };
+
+  void begin(Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    open_.push_back({{.kind = kind, .line = mark.line + 1}, anchor});
+    check_depth(open_.size(), mark.line + 1);
+  }
+
+  void end() {
+    Open last = std::move(open_.back());
+    open_.pop_back();
+    if (last.value.kind == Kind::map) last.value.children = merge(pair_up(std::move(last.value.children)));
+    add(std::move(last.value), last.anchor);
+  }
+
+  void add(Yaml value, YAML::anchor_t anchor) {
+    count(value, value.line);
+    if (anchor != YAML::NullAnchor) {
+      count_copy(value, 0, value.line);
+      anchors_[anchor] = value;
+    }
+    if (!open_.empty()) {
+      open_.back().value.children.push_back(std::move(value));
+    } else if (document_.kind == Kind::nothing) {
+      document_ = std::move(value);
+    } else if (value.kind != Kind::nothing) {
+      refuse_at({file_, value.line}, "a second document begins here; keep one in a file");
+    }
+  }
+
+  [[nodiscard]] std::vector<Yaml> pair_up(std::vector<Yaml> keys_and_values) const {
+    std::vector<Yaml> entries;
+    std::map<std::string, int> lines;
+    for (std::size_t i = 0; i + 1 < keys_and_values.size(); i += 2) {
+      const Yaml& key = keys_and_values[i];
+      if (key.kind != Kind::text) refuse_at({file_, key.line}, "a key must be a plain name");
+      if (const auto [first, is_new] = lines.emplace(key.text, key.line); !is_new) {
+        refuse_at({file_, key.line},
+                  fmt::format("the key {} is already on line {}; keep one", in_quotes(key.text), first->second));
+      }
+      Yaml& entry = entries.emplace_back(std::move(keys_and_values[i + 1]));
+      entry.key = key.text;
+      entry.line = key.line;
+    }
+    return entries;
+  }
+
+  /// Replaces `<<` with the entries of its maps. The map's own keys win, and then the earlier map's.
+  [[nodiscard]] std::vector<Yaml> merge(std::vector<Yaml> entries) const {
+    const auto found = std::ranges::find(entries, merge_key, &Yaml::key);
+    if (found == entries.end()) return entries;
+    const Yaml sources = std::move(*found);
+    entries.erase(found);
+    std::set<std::string> keys;
+    for (const Yaml& entry : entries) keys.insert(entry.key);
+    for (const Yaml& source : sources.items()) {
+      if (source.kind != Kind::map) refuse_at({file_, source.line}, "'<<' needs an alias of a map, as in <<: *name");
+      for (const Yaml& entry : source.children) {
+        if (keys.insert(entry.key).second) entries.push_back(entry);
+      }
+    }
+    return entries;
+  }
+
+  void check_depth(std::size_t depth, int line) const {
+    if (depth > max_yaml_depth) refuse_at({file_, line}, fmt::format("nested more than {} deep", max_yaml_depth));
+  }
+
+  void count(const Yaml& value, int line) {
+    values_ += 1 + ((value.key.size() + value.text.size()) / sizeof(Yaml));
+    if (values_ > max_yaml_values) {
+      refuse_at({file_, line}, fmt::format("more than {} values, with aliases expanded", max_yaml_values));
+    }
+  }
+
+  void count_copy(const Yaml& value, std::size_t depth, int line) {
+    check_depth(depth, line);
+    count(value, line);
+    for (const Yaml& child : value.children) count_copy(child, depth + 1, line);
+  }
+
+  std::string_view source_;
+  std::string_view file_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Yaml> anchors_;
+  std::size_t values_ = 0;
+  Yaml document_;
+};
+
+/// yaml-cpp takes a tab for indentation in silence, and then finds another tree than the one that the eye sees.
+void refuse_tabs(const std::string& text, std::string_view file) {
+  std::istringstream lines{text};
+  std::string content;
+  for (int line = 1; std::getline(lines, content); ++line) {
+    const std::size_t start = content.find_first_not_of(" \t");
+    if (start != std::string_view::npos && content[start] != '#' && content.find('\t') < start) {
+      refuse_at({file, line}, "this line is indented with a tab; YAML needs spaces");
+    }
+  }
+}
+
+}  // namespace
+
+const Yaml* Yaml::find(std::string_view name) const {
+  const auto found = std::ranges::find(children, name, &Yaml::key);
+  return found == children.end() ? nullptr : &*found;
+}
+
+std::span<const Yaml> Yaml::items() const {
+  return kind == Kind::text || kind == Kind::map ? std::span{this, 1} : std::span{children};
+}
+
+Yaml parse_yaml(std::string_view text, std::string_view file) {
+  if (text.size() > max_yaml_bytes) {
+    refuse_at({file}, fmt::format("larger than the limit of {}", format_memory(max_yaml_bytes)));
+  }
+  const std::string source = absl::StrReplaceAll(decode_text(std::string{text}, file), {{"\r\n", "\n"}, {"\r", "\n"}});
+  refuse_tabs(source, file);
+  std::istringstream stream{source};
+  TreeBuilder builder{source, file};
+  try {
+    YAML::Parser parser{stream};
+    // Some bad syntax makes the parser report empty documents for ever, without moving on.
+    for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
+      if (documents == 2) refuse_at({file}, "this is not YAML: look for a stray comma or a second document");
+    }
+  } catch (const YAML::Exception& error) {
+    refuse_at({file, error.mark.line + 1},
+              fmt::format("this is not YAML ({}); check the indentation, brackets and quotes here and just above",
+                          printable(error.msg)));
+  }
+  return builder.take_document();
+}
+
+Section::Section(const Yaml& document, std::string_view file) : Section{document, file, ""} {}
+
+Section::Section(const Yaml& map, std::string_view file, std::string name)
+    : map_{&map}, file_{file}, name_{std::move(name)} {
+  if (map.kind == Kind::map || map.kind == Kind::nothing) return;
+  refuse_at({file_, map.line}, fmt::format("expected keys and values{}, as in 'key: value', but found {}", in_name(),
+                                           map.kind == Kind::list ? "a list" : in_quotes(map.text)));
+}
+
+Section Section::open(const Yaml& map, std::string name) const { return {map, file_, std::move(name)}; }
+
+Section Section::open(const Yaml& map, std::string name, std::initializer_list<std::string_view> known) const {
+  Section section = open(map, std::move(name));
+  section.allow_only(known);
+  return section;
+}
+
+void Section::allow_only(std::span<const std::string_view> known) const {
+  for (const Yaml& entry : entries()) {
+    if (std::ranges::find(known, entry.key) != known.end()) continue;
+    refuse_at({file_, entry.line},
+              fmt::format("unknown key {}{}; {}", in_quotes(entry.key), in_name(), suggest(entry.key, known)));
+  }
+}
+
+const Yaml& Section::require(std::string_view key) const {
+  const Yaml* value = find(key);
+  if (value == nullptr) refuse_at({file_, line()}, fmt::format("the key '{}' is missing{}; add it", key, in_name()));
+  return *value;
+}
+
+std::vector<std::string> Section::names(std::string_view key) const {
+  std::vector<std::string> found;
+  const Yaml* list = find(key);
+  if (list == nullptr) return found;
+  std::set<std::string> seen;
+  for (const Yaml& item : list->items()) {
+    std::string name = convert(item, key, parse_name);
+    if (seen.insert(name).second) found.push_back(std::move(name));
+  }
+  return found;
+}
+
+const std::string& Section::text_of(const Yaml& value, std::string_view key) const {
+  if (value.kind == Kind::nothing) refuse(value, key, "the value is missing; give one, or remove the key");
+  if (value.kind != Kind::text) {
+    refuse(value, key,
+           fmt::format("expected a single value, but found a {}", value.kind == Kind::list ? "list" : "map"));
+  }
+  return value.text;
+}
+
+void Section::refuse(const Yaml& value, std::string_view key, std::string_view problem) const {
+  refuse_at({file_, value.line}, fmt::format("{}{}: {}", printable(key), in_name(), problem));
+}
+
+void Section::refuse(std::string_view key, std::string_view problem) const { refuse(require(key), key, problem); }
+
+}  // namespace allot
