@@ -1,0 +1,12 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+allot_library(cli USES
+  allot_formats
+  CLI11::CLI11
+  nlohmann_json::nlohmann_json)
+set_source_files_properties(program.cpp PROPERTIES COMPILE_DEFINITIONS ALLOT_VERSION="${PROJECT_VERSION}")
+
+add_executable(allot main.cpp)
+target_link_libraries(allot PRIVATE allot_cli)
+set_target_properties(allot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

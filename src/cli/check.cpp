@@ -1,0 +1,92 @@
+#include <utility>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "formats/cluster_file.hpp"
+#include "formats/files.hpp"
+#include "formats/policy_file.hpp"
+#include "formats/policy_words.hpp"
+#include "formats/table.hpp"
+#include "formats/text.hpp"
+#include "model/policy_checks.hpp"
+
+namespace allot::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string or_dash(std::string text) { return text.empty() ? "-" : std::move(text); }
+
+void print_summary(const Policy& policy, const std::optional<Cluster>& cluster, std::string_view file) {
+  const std::vector<const Team*> teams = policy.all_teams();
+  if (cluster) {
+    fmt::print("{} is valid for {} on {} in {}.\n", file, counted(cluster->gpus().count(), "GPU"),
+               counted(std::ssize(cluster->nodes), "node"), counted(std::ssize(cluster->pools()), "pool"));
+  } else {
+    fmt::print("{} is valid. Add --cluster FILE to check it against the nodes too.\n", file);
+  }
+  Table table{{"team", "share", "guarantee", "limit", "budget"}};
+  for (const Team* team : teams) {
+    table.add({team->path, format_thousandths(team->share), or_dash(describe(team->guarantee, policy.zone)),
+               or_dash(describe(team->limit, policy.zone)), team->budget ? describe(*team->budget, policy.zone) : "-"});
+  }
+  if (!teams.empty()) fmt::print("\n{}", table.render());
+  if (!policy.reservations.empty()) fmt::print("\n");
+  for (const Reservation& reservation : policy.reservations) {
+    fmt::print("reservation {}: {}\n", reservation.name, describe(reservation, policy.zone));
+  }
+}
+
+Json summary_json(const Policy& policy, const std::optional<Cluster>& cluster,
+                  const std::vector<std::string>& warnings) {
+  Json teams = Json::array();
+  for (const Team* team : policy.all_teams()) teams.push_back(team->path);
+  Json reservations = Json::array();
+  for (const Reservation& reservation : policy.reservations) {
+    reservations.push_back({{"name", reservation.name}, {"team", reservation.team}, {"nodes", reservation.nodes}});
+  }
+  Json pools;
+  if (cluster) {
+    for (const std::string& pool : cluster->pools())
+      pools.push_back({{"name", pool}, {"gpus", cluster->gpus_in(pool).count()}});
+  }
+  return {{"valid", true}, {"teams", teams}, {"pools", pools}, {"reservations", reservations}, {"warnings", warnings}};
+}
+
+int check(const Arguments& arguments) {
+  const std::string file = file_name(arguments.text("POLICY"));
+  Policy policy = read_policy(arguments.text("POLICY"));
+  std::optional<Cluster> cluster;
+  if (arguments.has("cluster")) {
+    cluster = read_cluster(arguments.text("cluster"), policy.zone);
+    policy = fit_to_cluster(std::move(policy), *cluster, file);
+  }
+  const std::vector<std::string> warnings = policy_warnings(policy, cluster ? &*cluster : nullptr, file);
+  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", printable(warning));
+  if (arguments.has("json")) {
+    fmt::print("{}\n", summary_json(policy, cluster, warnings).dump(2));
+  } else {
+    print_summary(policy, cluster, file);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {.name = "check",
+          .summary = "Check a policy for mistakes and contradictions",
+          .positionals = {{"POLICY", "The policy file, or - for standard input"}},
+          .options = {{"cluster", "FILE", "Also check it against this cluster"}},
+          .flags = {{"json", "Print the summary as JSON"}},
+          .details = "A refused policy exits with status 2. What is merely odd gets a warning, and status 0.",
+          .run = check};
+}
+
+}  // namespace allot::cli

@@ -1,0 +1,20 @@
+#include "cli/command.hpp"
+
+namespace allot::cli {
+
+// Each is defined in the file of its name.
+
+Command check_command();
+
+std::vector<Command> all_commands() {
+  return {
+      // Without a server.
+      check_command(),
+
+      // The server and its clients.
+
+      // For the shell.
+  };
+}
+
+}  // namespace allot::cli

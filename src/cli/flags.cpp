@@ -1,0 +1,110 @@
+#include "cli/flags.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include "cli/help.hpp"
+#include "formats/text.hpp"
+
+namespace allot::cli {
+namespace {
+
+std::string spellings(const std::string& name, char letter) {
+  return letter == 0 ? "--" + name : fmt::format("-{},--{}", letter, name);
+}
+
+/// CLI11 only splits the words. What is missing, doubled or unknown is judged here, so that the message has the fix.
+void declare(const Command& command, CLI::App& app) {
+  app.allow_extras();
+  for (const Option& option : command.options) {
+    app.add_option(spellings(option.name, option.letter))->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+  for (const Flag& flag : command.flags) app.add_flag(spellings(flag.name, flag.letter))->disable_flag_override();
+}
+
+bool looks_like_flag(std::string_view word) {
+  return word.size() > 1 && word.front() == '-' && !absl::ascii_isdigit(word[1]);
+}
+
+[[noreturn]] void refuse_flag(const Command& command, std::string_view word) {
+  std::vector<std::string> known{"--help"};
+  for (const Option& option : command.options) known.push_back("--" + option.name);
+  for (const Flag& flag : command.flags) known.push_back("--" + flag.name);
+  const std::string_view name = word.substr(0, word.find('='));
+  throw BadInput{fmt::format("unknown flag {} for allot {}; {}", in_quotes(name), command.name, suggest(name, known))};
+}
+
+[[noreturn]] void refuse_usage(const Command& command, std::string_view problem) {
+  throw BadInput{fmt::format("{}\nusage: {}", problem, usage(command))};
+}
+
+/// The words that no flag took. The first one too many ends the search, since the flags after it may be a job's own.
+void read_positionals(const Command& command, const std::vector<std::string>& words, std::size_t before_dashes,
+                      Arguments::Values& values) {
+  for (const Positional& positional : command.positionals) values[positional.name];
+  auto next = command.positionals.begin();
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (i < before_dashes && looks_like_flag(words[i])) refuse_flag(command, words[i]);
+    if (next == command.positionals.end()) {
+      refuse_usage(command, fmt::format("unexpected {}{}", in_quotes(words[i]),
+                                        command.trailing ? "; put -- before the command to run" : ""));
+    }
+    values[next->name].push_back(words[i]);
+    if (!next->repeats) ++next;
+  }
+}
+
+void check_counts(const Command& command, const Arguments& arguments) {
+  for (const Option& option : command.options) {
+    const std::vector<std::string>& given = arguments.all(option.name);
+    if (std::ranges::any_of(given, [](const std::string& value) { return value.starts_with("--"); })) {
+      refuse_usage(command, fmt::format("--{} needs a value, {}", option.name, option.value));
+    }
+    if (given.size() > 1 && !option.repeats) Arguments::refuse(option.name, "given twice; keep one");
+    if (given.empty() && option.required) refuse_usage(command, fmt::format("--{} is missing", option.name));
+  }
+  for (const Positional& positional : command.positionals) {
+    if (positional.required && !arguments.has(positional.name)) refuse_usage(command, positional.name + " is missing");
+  }
+  if (command.trailing && command.trailing->required && arguments.trailing().empty()) {
+    refuse_usage(command, "the command to run is missing; put it after --");
+  }
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(const Command& command, std::span<const std::string> words) {
+  const auto dashes = std::ranges::find(words, "--");
+  std::vector<std::string> after_dashes{dashes == words.end() ? dashes : dashes + 1, words.end()};
+  CLI::App app;
+  declare(command, app);
+  try {
+    app.parse(std::vector<std::string>{std::make_reverse_iterator(dashes), words.rend()});
+  } catch (const CLI::CallForHelp&) {
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    const auto is_last = [&](const Option& option) { return *(dashes - 1) == "--" + option.name; };
+    const auto cut_off = std::ranges::find_if(command.options, is_last);
+    if (cut_off == command.options.end()) refuse_usage(command, error.what());
+    refuse_usage(command, fmt::format("--{} needs a value, {}", cut_off->name, cut_off->value));
+  }
+
+  Arguments::Values values;
+  for (const Option& option : command.options) values[option.name] = app.get_option("--" + option.name)->results();
+  for (const Flag& flag : command.flags) values[flag.name] = app.get_option("--" + flag.name)->results();
+  std::vector<std::string> rest = app.remaining();
+  const std::size_t before_dashes = rest.size();
+  if (!command.trailing) std::ranges::move(std::exchange(after_dashes, {}), std::back_inserter(rest));
+  read_positionals(command, rest, before_dashes, values);
+  Arguments arguments{std::move(values), std::move(after_dashes)};
+  check_counts(command, arguments);
+  return arguments;
+}
+
+}  // namespace allot::cli

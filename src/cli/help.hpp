@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "cli/command.hpp"
+
+namespace allot::cli {
+
+/// "allot check POLICY [FLAGS]".
+std::string usage(const Command& command);
+
+std::string command_help(const Command& command);
+
+/// The commands whose first word is `group`, or all of them.
+std::string overview(std::span<const Command> commands, std::string_view group = {});
+
+}  // namespace allot::cli

@@ -1,0 +1,9 @@
+#include <string>
+#include <vector>
+
+#include "cli/program.hpp"
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  return allot::cli::run_program(allot::cli::all_commands(), words);
+}
