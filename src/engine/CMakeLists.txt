@@ -1,0 +1,1 @@
+allot_library(engine USES allot_model)

@@ -1,0 +1,130 @@
+#include "engine/admission.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "engine/feasibility.hpp"
+
+namespace allot::engine {
+namespace {
+
+using Lineage = std::vector<const Team*>;
+
+template <typename... Arguments>
+Refusal refuse(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+  return {fmt::format(text, std::forward<Arguments>(arguments)...)};
+}
+
+bool lists(const std::vector<std::string>& list, const std::string& name) { return std::ranges::count(list, name) > 0; }
+
+bool is_manager(const Lineage& lineage, const std::string& user) {
+  return std::ranges::any_of(lineage, [&](const Team* team) { return lists(team->managers, user); });
+}
+
+std::optional<Refusal> check_team(const Policy& policy, const std::string& path) {
+  const Team* team = policy.find(path);
+  if (team != nullptr && team->teams.empty()) return std::nullopt;
+  std::vector<std::string> leaves;
+  for (const Team* other : policy.all_teams()) {
+    if (other->teams.empty() && (team == nullptr || is_under(other->path, path))) leaves.push_back(other->path);
+  }
+  if (team == nullptr) return refuse("there is no team '{}'; {}", path, suggest(path, leaves));
+  return refuse("team {} has teams of its own, and jobs belong to those: {}", path, fmt::join(leaves, ", "));
+}
+
+std::optional<Refusal> check_member(const Lineage& lineage, const JobRequest& request) {
+  if (request.user.empty() || is_manager(lineage, request.user)) return std::nullopt;
+  for (std::size_t level = lineage.size(); level-- > 0;) {
+    const auto& members = lineage[level]->members;
+    if (!members) continue;
+    if (lists(*members, request.user)) break;
+    return refuse("{} is not a member of team {}; ask its manager, or use another team", request.user,
+                  lineage[level]->path);
+  }
+  return std::nullopt;
+}
+
+std::optional<Refusal> check_tier(const Policy& policy, const Lineage& lineage, const std::string& tier) {
+  if (tier == normal_tier || tier == best_effort_tier) return std::nullopt;
+  if (!lists(policy.tiers, tier)) {
+    std::vector<std::string> known = policy.tiers;
+    known.insert(known.end(), {std::string{normal_tier}, std::string{best_effort_tier}});
+    return refuse("there is no tier '{}'; {}", tier, suggest(tier, known));
+  }
+  const auto grants = [&](const Team* team) { return std::ranges::count(team->tiers, tier, &TierGrant::tier) > 0; };
+  if (std::ranges::any_of(lineage, grants)) return std::nullopt;
+  return refuse("team {} has not been granted the tier {}; submit it as normal", lineage.back()->path, tier);
+}
+
+std::optional<Refusal> check_data(const Lineage& lineage, const std::string& data) {
+  if (data.empty() || std::ranges::any_of(lineage, [&](const Team* team) { return lists(team->data, data); })) {
+    return std::nullopt;
+  }
+  return refuse("team {} is not cleared for {} data", lineage.back()->path, data);
+}
+
+Terms terms_for(const ClassDefaults& defaults, const Contract& contract, const JobRequest& request) {
+  const Duration usual = std::min(defaults.min_runtime.value_or(contract.min_runtime), contract.max_min_runtime);
+  return {.min_runtime = request.min_runtime.value_or(usual),
+          .grace = request.grace.value_or(contract.grace),
+          .time_limit = request.time_limit ? request.time_limit : defaults.time_limit,
+          .idle_timeout = defaults.idle_timeout,
+          .resumable = request.resumable.value_or(defaults.resumable),
+          .preemptible = request.preemptible.value_or(defaults.preemptible)};
+}
+
+std::optional<Refusal> check_terms(const Job& job, const Contract& contract) {
+  const Terms& terms = job.terms;
+  if (terms.min_runtime > contract.max_min_runtime) {
+    return refuse("a minimum runtime of {} is more than the {} that team {} may ask for", to_string(terms.min_runtime),
+                  to_string(contract.max_min_runtime), job.request.team);
+  }
+  if (terms.grace > contract.grace) {
+    return refuse("a grace of {} is more than the policy's {}", to_string(terms.grace), to_string(contract.grace));
+  }
+  if (terms.time_limit && *terms.time_limit <= Duration{}) return refuse("a time limit of 0s leaves it no time to run");
+  if (job.request.tier == best_effort_tier && !terms.preemptible) {
+    return refuse("a best-effort job gives way to any other, so it must be preemptible");
+  }
+  const std::int64_t nodes = job.request.nodes.value_or(1);
+  if (nodes < 1 || job.gpus().count() % nodes != 0) {
+    return refuse("{} GPUs cannot be divided equally among {} nodes", job.gpus().count(), nodes);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Refusal> check_priority(const Policy& policy, const JobRequest& request, Authority authority) {
+  const Lineage lineage = policy.lineage(request.team);
+  if (authority == Authority::administrator || is_manager(lineage, request.user)) return std::nullopt;
+  for (std::size_t level = lineage.size(); level-- > 0;) {
+    const std::optional<int> highest = lineage[level]->max_priority;
+    if (!highest) continue;
+    if (request.priority <= *highest) break;
+    return refuse("a priority of {} is above the {} that team {} allows; only its managers may go higher",
+                  request.priority, *highest, lineage[level]->path);
+  }
+  return std::nullopt;
+}
+
+std::variant<Job, Refusal> admit(const Layout& layout, JobId id, JobRequest request, Time now, Authority authority) {
+  const Policy& policy = layout.policy();
+  if (auto refusal = check_team(policy, request.team)) return *refusal;
+  const Lineage lineage = policy.lineage(request.team);
+  const Contract& contract = lineage.back()->contract;
+  const Terms terms = terms_for(policy.defaults(request.job_class), contract, request);
+  Job job{.id = id, .submitted = now, .request = std::move(request), .terms = terms};
+
+  if (auto refusal = authority == Authority::user ? check_member(lineage, job.request) : std::nullopt) return *refusal;
+  if (auto refusal = check_tier(policy, lineage, job.request.tier)) return *refusal;
+  if (auto refusal = check_priority(policy, job.request, authority)) return *refusal;
+  if (auto refusal = check_data(lineage, job.request.data)) return *refusal;
+  if (auto refusal = check_terms(job, contract)) return *refusal;
+  if (auto why = why_never(layout, job)) return Refusal{std::move(*why)};
+  return job;
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "engine/engine.hpp"
+#include "engine/layout.hpp"
+
+namespace allot::engine {
+
+std::variant<Job, Refusal> admit(const Layout& layout, JobId id, JobRequest request, Time now, Authority authority);
+
+/// Promise 18: a priority above the team's `max_priority` is for its managers.
+std::optional<Refusal> check_priority(const Policy& policy, const JobRequest& request, Authority authority);
+
+}  // namespace allot::engine

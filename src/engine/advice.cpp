@@ -1,0 +1,98 @@
+#include "engine/advice.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/gates.hpp"
+#include "engine/room.hpp"
+
+namespace allot::engine {
+namespace {
+
+/// Tries a change on a copy of the job. The last pass started all that it could, so whatever finds room would start.
+class Adviser {
+ public:
+  Adviser(const State& state, const Entry& entry) : state_{state}, entry_{entry} {}
+
+  template <typename Change, typename Edit>
+  [[nodiscard]] Advice attempt(Change change, Edit edit) const {
+    Job job = *entry_.job;
+    edit(job);
+    Entry changed = entry_;
+    changed.tier = state_.layout().find_tier(job.request.tier).value_or(Tier::normal);
+    changed.choices = std::make_shared<const Choices>(Choices{.shapes = shapes_for(state_.layout(), job.request)});
+    changed.job = std::make_shared<const Job>(std::move(job));
+    // The user would submit it anew, so no run has overtaken it or backfills it.
+    changed.in_line_since = state_.now() + shortest_run;
+    changed.backfilled = false;
+
+    Advice advice{change};
+    for (const auto& [pool, owner] : changed.owners) {
+      const Contender there = contender(state_, changed, owner);
+      if (closed_gate(state_, there)) continue;
+      const Finder finder{state_, there};
+      advice.express = there.express;
+      advice.starts_now = advice.starts_now || finder.free_gpus() || finder.by_stopping();
+    }
+    return advice;
+  }
+
+  [[nodiscard]] Advice with_min_runtime(Duration value) const {
+    return attempt(Advice::MinRuntime{value}, [&](Job& job) { job.terms.min_runtime = value; });
+  }
+
+  /// The longest stay that would end before a hold or a closure, in whole minutes.
+  [[nodiscard]] std::optional<Duration> time_available(const Reason& reason) const {
+    Time until = state_.now();
+    if (const auto* held = std::get_if<reason::HeldForAnother>(&reason)) until = held->until;
+    if (const auto* closed = std::get_if<reason::NodesClosed>(&reason)) until = closed->closed.from;
+    // Leave time to stop at either end, and to submit it again.
+    const Duration margin = (2 * state_.layout().longest_grace()) + std::chrono::minutes{5};
+    const Duration time = std::chrono::floor<std::chrono::minutes>(until - state_.now() - margin);
+    return time > Duration{} ? std::optional{time} : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Advice> with_fewer_gpus() const {
+    if (entry_.job->request.nodes) return std::nullopt;
+    for (Gpus gpus{entry_.job->gpus().count() / 2}; gpus > Gpus{}; gpus = Gpus{gpus.count() / 2}) {
+      Advice advice = attempt(Advice::FewerGpus{gpus}, [&](Job& job) { job.request.resources.gpus = gpus; });
+      if (advice.starts_now) return advice;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const State& state_;
+  const Entry& entry_;
+};
+
+}  // namespace
+
+std::vector<Advice> advise(const State& state, const Entry& entry, const Reason& reason) {
+  std::vector<Advice> found;
+  if (!entry.in_line()) return found;
+  const Adviser adviser{state, entry};
+  const Terms& terms = entry.job->terms;
+  const auto keep_if_it_starts = [&](const Advice& advice) {
+    if (advice.starts_now) found.push_back(advice);
+  };
+
+  if (const auto& express = state.layout().policy().express; express && terms.min_runtime > express->min_runtime) {
+    if (const Advice advice = adviser.with_min_runtime(express->min_runtime); advice.express) found.push_back(advice);
+  }
+  if (const std::optional<Duration> time = adviser.time_available(reason)) {
+    keep_if_it_starts(
+        terms.preemptible && *time < terms.min_runtime
+            ? adviser.with_min_runtime(*time)
+            : adviser.attempt(Advice::TimeLimit{*time}, [&](Job& job) { job.terms.time_limit = entry.used + *time; }));
+  }
+  if (!terms.preemptible) {
+    keep_if_it_starts(adviser.attempt(Advice::Preemptible{}, [](Job& job) { job.terms.preemptible = true; }));
+  } else if (entry.tier != Tier::best_effort) {
+    keep_if_it_starts(adviser.attempt(Advice::BestEffort{}, [](Job& job) { job.request.tier = best_effort_tier; }));
+  }
+  if (const std::optional<Advice> advice = adviser.with_fewer_gpus()) found.push_back(*advice);
+  return found;
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,81 @@
+#include "engine/claims.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/what_if.hpp"
+
+namespace allot::engine {
+namespace {
+
+bool is_void(const State& state, const LiveRun& claim) {
+  const auto closed = [&](const Slice& slice) {
+    return state.timeline().in_the_way(slice.node, claim.team, true, state.now() + shortest_run) != nullptr;
+  };
+  const auto too_small = [&](AccountIndex account) { return state.ledger()[account].limit < claim.gpus; };
+  return state.now() >= claim.due + patience || std::ranges::any_of(claim.placement, closed) ||
+         std::ranges::any_of(state.ledger()[claim.owner].counted_in, too_small);
+}
+
+bool is_ready(const State& state, const LiveRun& claim, const std::vector<const LiveRun*>& older) {
+  Placement needs = claim.placement;
+  for (const LiveRun* other : older) {
+    for (const Slice& kept : kept_free(state, *other)) {
+      const auto need = std::ranges::find(needs, kept.node, &Slice::node);
+      if (need != needs.end()) need->resources += kept.resources;
+    }
+  }
+  const auto is_free = [&](const Slice& need) {
+    return need.resources.fits_in(state.occupancy().free_now()[need.node]);
+  };
+  const auto under_limit = [&](AccountIndex index) {
+    const Account& account = state.ledger()[index];
+    Gpus total = account.held + claim.gpus;
+    for (const LiveRun* other : older)
+      total += kept_under_limit(state, index, other->owner, other->gpus, other->victims);
+    return total <= account.limit;
+  };
+  return std::ranges::all_of(needs, is_free) &&
+         std::ranges::all_of(state.ledger()[claim.owner].counted_in, under_limit);
+}
+
+}  // namespace
+
+void settle_claims(State& state, Decisions& decisions) {
+  std::vector<const LiveRun*> pending;
+  for (const RunId id : std::vector<RunId>{state.claims().begin(), state.claims().end()}) {
+    const LiveRun& claim = state[id];
+    if (is_void(state, claim)) {
+      state.drop_claim(id);
+    } else if (is_ready(state, claim, pending)) {
+      state.start_claim(id);
+      decisions.starts.push_back(claim.record);
+    } else {
+      pending.push_back(&claim);
+      decisions.wake = std::min(decisions.wake, claim.due + patience);
+    }
+  }
+}
+
+Time due_time(const State& state, const LiveRun& claim) {
+  const Account& owner = state.ledger()[claim.owner];
+  const auto in_its_way = [&](const LiveRun& run) {
+    const auto shares_node = [&](const Slice& slice) {
+      return std::ranges::count(claim.placement, slice.node, &Slice::node) > 0;
+    };
+    const auto shares_limit = [&](AccountIndex account) {
+      return state.ledger()[account].limit != no_limit && owner.counts_in(account);
+    };
+    return std::ranges::any_of(run.placement, shares_node) ||
+           std::ranges::any_of(state.ledger()[run.owner].counted_in, shares_limit);
+  };
+  Time due = state.now();
+  for (const auto& [id, run] : state.runs()) {
+    if (run.phase == Phase::stopping && run.record.stop && in_its_way(run)) {
+      due = std::max(due, *run.record.stop + run.job->terms.grace);
+    }
+  }
+  return due;
+}
+
+}  // namespace allot::engine

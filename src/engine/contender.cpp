@@ -1,0 +1,80 @@
+#include "engine/contender.hpp"
+
+#include <algorithm>
+
+namespace allot::engine {
+namespace {
+
+/// GPUs that are held for a team's guarantee count against it, so that it is promised no more than that.
+Gpus held_by_guarantee(const State& state, const Account& account, JobId except) {
+  Gpus held;
+  for (const Hold& hold : state.holds(account.pool)) {
+    if (hold.by_guarantee && hold.job != except && state.ledger()[hold.owner].counts_in(account.index)) {
+      held += hold.gpus;
+    }
+  }
+  return held;
+}
+
+std::size_t guaranteed_levels(const State& state, const Contender& job) {
+  if (!job.charged() || job.gpus == Gpus{}) return 0;
+  for (std::size_t levels = job.owner->path.size(); levels > 0; --levels) {
+    const Account& account = state.ledger()[job.owner->path[levels - 1]];
+    const Gpus unused = account.guarantee - account.charged;
+    if (job.gpus <= unused && job.gpus + held_by_guarantee(state, account, job.entry->id()) <= unused) return levels;
+  }
+  return 0;
+}
+
+}  // namespace
+
+Time Contender::stoppable_at(Time start) const {
+  const Terms& terms = job().terms;
+  const Time limit_ends = entry->time_left() ? start + entry->time_left().value_or(Duration{}) : never;
+  if (!terms.preemptible) return limit_ends;
+  return std::min(limit_ends, start + std::max(charged() ? terms.min_runtime : Duration{}, shortest_run));
+}
+
+Contender contender(const State& state, const Entry& entry, AccountIndex owner) {
+  Contender job{.entry = &entry, .owner = &state.ledger()[owner], .gpus = entry.job->gpus()};
+  job.tier = state.budgets().spent(entry.team) != nullptr
+                 ? Tier::best_effort
+                 : state.privileges().tier_for(entry.team, entry.tier, job.gpus);
+  job.express = job.charged() && entry.runs == 0 && state.privileges().is_express(*entry.job);
+  job.guaranteed_levels = guaranteed_levels(state, job);
+  return job;
+}
+
+std::size_t parting_level(const Account& a, const Account& b) {
+  return static_cast<std::size_t>(std::ranges::mismatch(a.path, b.path).in1 - a.path.begin());
+}
+
+RankInTeam rank_in_team(const Contender& job) {
+  const JobRequest& request = job.job().request;
+  return {.ordinary = !job.express,
+          .tier = -static_cast<int>(job.tier),
+          .priority = -std::int64_t{request.priority},
+          .deadline = request.deadline.value_or(never),
+          .user_holds = job.owner->committed,
+          .age = job.entry->age()};
+}
+
+RankAmongTeams rank_among_teams(const State& state, const Contender& job, std::size_t level) {
+  return {.beyond_guarantee = !job.within_guarantee(level),
+          .ordinary = !job.express,
+          .tier = -static_cast<int>(job.tier),
+          .standing = state.shares().standing(state.ledger()[job.owner->path[level]]),
+          .age = job.entry->age()};
+}
+
+std::vector<Contender> ahead_in_team(const State& state, const Contender& job) {
+  std::vector<Contender> ahead;
+  const RankInTeam rank = rank_in_team(job);
+  for (const auto& [likeness, lane] : state.queue(job.pool()).by_leaf().at(job.owner->path.back())) {
+    const Contender other = contender(state, state[lane.begin()->job], likeness.owner);
+    if (rank_in_team(other) < rank) ahead.push_back(other);
+  }
+  return ahead;
+}
+
+}  // namespace allot::engine

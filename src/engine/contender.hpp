@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/state.hpp"
+
+namespace allot::engine {
+
+/// A waiting job as it stands at this moment in one pool.
+struct Contender {
+  const Entry* entry = nullptr;
+  const Account* owner = nullptr;
+  Gpus gpus;
+  Tier tier = Tier::normal;  ///< What its grant and its budget allow now.
+  bool express = false;
+  /// It is within guarantee among the siblings at each level of its path above this one, counting the top as 0.
+  std::size_t guaranteed_levels = 0;
+
+  [[nodiscard]] const Job& job() const { return *entry->job; }
+  [[nodiscard]] PoolIndex pool() const { return owner->pool; }
+  [[nodiscard]] bool charged() const { return tier != Tier::best_effort; }
+  [[nodiscard]] bool within_guarantee(std::size_t level) const { return level < guaranteed_levels; }
+  /// If it started at `start`, the earliest time at which it could be told to stop.
+  [[nodiscard]] Time stoppable_at(Time start) const;
+};
+
+Contender contender(const State& state, const Entry& entry, AccountIndex owner);
+
+/// The level at which two paths part; their length if they are the same.
+std::size_t parting_level(const Account& a, const Account& b);
+
+/// Promise 3, inside one queue. The lower goes first.
+struct RankInTeam {
+  bool ordinary = true;
+  int tier = 0;
+  std::int64_t priority = 0;
+  Time deadline;
+  Gpus user_holds;
+  Age age;
+
+  friend auto operator<=>(const RankInTeam&, const RankInTeam&) = default;
+};
+
+/// Promise 3, among the first jobs of siblings. The lower goes first.
+struct RankAmongTeams {
+  bool beyond_guarantee = true;
+  bool ordinary = true;
+  int tier = 0;
+  Standing standing{};
+  Age age;
+
+  friend auto operator<=>(const RankAmongTeams&, const RankAmongTeams&) = default;
+};
+
+RankInTeam rank_in_team(const Contender& job);
+RankAmongTeams rank_among_teams(const State& state, const Contender& job, std::size_t level);
+
+/// The first job of each lane that is ahead of `job` in its own queue.
+std::vector<Contender> ahead_in_team(const State& state, const Contender& job);
+
+}  // namespace allot::engine

@@ -1,0 +1,60 @@
+#include "engine/decide.hpp"
+
+#include <algorithm>
+
+#include "engine/claims.hpp"
+#include "engine/expiry.hpp"
+#include "engine/pass.hpp"
+
+namespace allot::engine {
+namespace {
+
+Time next_change(const State& state) {
+  Time next = std::min({next_expiry(state), state.timeline().next_change(), state.budgets().next_change(),
+                        state.ledger().next_change()});
+  if (state.has_line() && !state.runs().empty()) {
+    next = std::min({next, state.shares().next_look(state.now()), state.privileges().next_change()});
+  }
+  return next;
+}
+
+JobState fate(const Entry& entry, const Run& run, Exit exit) {
+  if (run.outcome == Outcome::cancelled) return JobState::cancelled;
+  if (exit == Exit::succeeded) return JobState::finished;
+  if (exit == Exit::failed) return JobState::failed;
+  const bool has_time = entry.time_left().value_or(shortest_run) > Duration{} && run.outcome != Outcome::time_limit;
+  if (exit == Exit::retry) return has_time ? JobState::waiting : JobState::failed;
+  if (has_time && entry.job->terms.resumable && run.outcome != Outcome::idle) return JobState::waiting;
+  return run.outcome == Outcome::node_failed ? JobState::failed : JobState::stopped;
+}
+
+}  // namespace
+
+Decisions decide(State& state, Time now) {
+  // Standings drift all the time, so a look that is not due could change the answers.
+  if (std::max(now, state.now()) < state.wake()) return {.wake = state.wake()};
+  state.advance(now);
+
+  Decisions decisions;
+  settle_claims(state, decisions);
+  end_expired_runs(state, decisions);
+  serve_the_line(state, decisions);
+
+  decisions.wake = std::min(decisions.wake, next_change(state));
+  state.sleep_until(decisions.wake);
+  return decisions;
+}
+
+Aftermath end_run(State& state, RunId run, Exit exit) {
+  Aftermath aftermath{.run = state.end(run)};
+  if (aftermath.run.outcome == Outcome::running) {
+    aftermath.run.outcome = exit == Exit::node_failed ? Outcome::node_failed : Outcome::finished;
+  }
+  aftermath.state = fate(state[aftermath.run.job], aftermath.run, exit);
+  if (has_ended(aftermath.state)) {
+    aftermath.dropped = state.remove(aftermath.run.job, aftermath.state == JobState::finished);
+  }
+  return aftermath;
+}
+
+}  // namespace allot::engine

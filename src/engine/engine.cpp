@@ -1,0 +1,148 @@
+#include "engine/engine.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/admission.hpp"
+#include "engine/advice.hpp"
+#include "engine/decide.hpp"
+#include "engine/estimate.hpp"
+#include "engine/reasons.hpp"
+#include "engine/state.hpp"
+#include "engine/status.hpp"
+
+namespace allot {
+
+using engine::Entry;
+using engine::LiveRun;
+using engine::Phase;
+using engine::State;
+
+namespace {
+
+const Entry* waiting(const State& state, JobId job) {
+  const Entry* entry = state.find(job);
+  return entry != nullptr && (!entry->run || state[*entry->run].phase == Phase::claimed) ? entry : nullptr;
+}
+
+}  // namespace
+
+Engine::Engine(Policy policy, Cluster cluster, Time now, const Saved& saved)
+    : state_{std::make_unique<State>(std::move(policy), std::move(cluster), now, saved)} {}
+Engine::Engine(const Engine& other) : state_{std::make_unique<State>(*other.state_)} {}
+Engine::Engine(Engine&& other) noexcept = default;
+Engine& Engine::operator=(const Engine& other) { return *this = Engine{other}; }
+Engine& Engine::operator=(Engine&& other) noexcept = default;
+Engine::~Engine() = default;
+
+Time Engine::remembers_since(const Policy& policy, Time now) {
+  Time since = now - std::max<Duration>(2 * policy.window, std::chrono::days{1});
+  for (const Team* team : policy.all_teams()) {
+    if (!team->budget) continue;
+    const auto* period = std::get_if<Period>(&team->budget->per);
+    const Span span = period != nullptr ? period_around(now, *period, policy.zone) : std::get<Span>(team->budget->per);
+    since = std::min(since, span.from);
+  }
+  return since;
+}
+
+std::variant<Job, Refusal> Engine::admit(JobId id, JobRequest request, Time now, Authority authority) const {
+  return engine::admit(state_->layout(), id, std::move(request), std::max(now, state_->now()), authority);
+}
+
+void Engine::submit(Job job) {
+  state_->advance(job.submitted);
+  state_->add(std::move(job));
+}
+
+std::vector<JobId> Engine::withdraw(JobId job, Time now) {
+  state_->advance(now);
+  return state_->remove(job, /*finished=*/false);
+}
+
+void Engine::set_on_hold(JobId job, bool on_hold, Time now) {
+  Job amended = *(*state_)[job].job;
+  amended.on_hold = on_hold;
+  state_->advance(now);
+  state_->amend(std::move(amended));
+}
+
+std::optional<Refusal> Engine::set_priority(JobId job, int priority, Authority authority, Time now) {
+  Job amended = *(*state_)[job].job;
+  amended.request.priority = priority;
+  if (auto refusal = engine::check_priority(policy(), amended.request, authority)) return refusal;
+  state_->advance(now);
+  state_->amend(std::move(amended));
+  return std::nullopt;
+}
+
+Run Engine::stop(RunId run, Outcome outcome, Time now) {
+  state_->advance(now);
+  const LiveRun& live = (*state_)[run];
+  if (live.phase == Phase::running || outcome == Outcome::cancelled) state_->stop(run, outcome);
+  return live.record;
+}
+
+std::optional<Aftermath> Engine::end_run(RunId run, Exit exit, Time now) {
+  const LiveRun* live = state_->find(run);
+  if (live == nullptr || live->phase == Phase::claimed) return std::nullopt;
+  state_->advance(now);
+  return engine::end_run(*state_, run, exit);
+}
+
+void Engine::set_idle(RunId run, std::optional<Time> since, Time now) {
+  const LiveRun* live = state_->find(run);
+  if (live == nullptr || live->idle_since == since) return;
+  state_->advance(now);
+  state_->set_idle(run, since);
+}
+
+void Engine::set_outages(std::vector<Outage> outages, Time now) {
+  state_->advance(now);
+  state_->set_outages(std::move(outages));
+}
+
+Decisions Engine::decide(Time now) { return engine::decide(*state_, now); }
+
+const Policy& Engine::policy() const { return state_->layout().policy(); }
+const Cluster& Engine::cluster() const { return state_->cluster(); }
+
+const Job* Engine::find(JobId job) const {
+  const Entry* entry = state_->find(job);
+  return entry == nullptr ? nullptr : entry->job.get();
+}
+
+const Run* Engine::run_of(JobId job) const {
+  const Entry* entry = state_->find(job);
+  if (entry == nullptr || !entry->run || waiting(*state_, job) != nullptr) return nullptr;
+  return &(*state_)[*entry->run].record;
+}
+
+std::vector<Claim> Engine::claims() const {
+  std::vector<Claim> claims;
+  for (const RunId id : state_->claims()) {
+    const LiveRun& claim = (*state_)[id];
+    claims.push_back({claim.record, claim.victims, claim.due});
+  }
+  return claims;
+}
+
+std::optional<Reason> Engine::reason(JobId job) const {
+  const Entry* entry = waiting(*state_, job);
+  return entry == nullptr ? std::nullopt : std::optional{engine::reason_for(*state_, *entry)};
+}
+
+std::optional<Explanation> Engine::explain(JobId job, Time now) const {
+  const Entry* entry = waiting(*state_, job);
+  if (entry == nullptr) return std::nullopt;
+  Explanation explanation{.reason = engine::reason_for(*state_, *entry)};
+  engine::list_jobs_ahead(*state_, *entry, explanation);
+  explanation.estimate = engine::estimate_start(*state_, *entry, now);
+  explanation.advice = engine::advise(*state_, *entry, explanation.reason);
+  return explanation;
+}
+
+std::vector<TeamStatus> Engine::teams(Time now) const { return engine::team_statuses(*state_, now); }
+std::vector<NodeStatus> Engine::nodes(Time now) const { return engine::node_statuses(*state_, now); }
+
+}  // namespace allot

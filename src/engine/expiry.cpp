@@ -1,0 +1,180 @@
+#include "engine/expiry.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "engine/claims.hpp"
+
+namespace allot::engine {
+namespace {
+
+constexpr Duration longest_warning = std::chrono::minutes{10};
+
+/// The next thing that the policy does to a run of its own accord.
+struct Expiry {
+  enum class Kind : std::uint8_t { stop, demote, warn, give_up };
+
+  Time at = never;
+  Kind kind = Kind::stop;
+  Outcome outcome = Outcome::running;
+
+  void consider(const Expiry& other) {
+    if (other.at < at) *this = other;
+  }
+};
+
+Expiry stop_at(Time time, Outcome outcome) { return {time, Expiry::Kind::stop, outcome}; }
+
+Time idle_ends(const LiveRun& run) {
+  const std::optional<Duration>& timeout = run.job->terms.idle_timeout;
+  return timeout && run.idle_since ? *run.idle_since + *timeout : never;
+}
+
+/// Promise 14.
+Expiry for_idleness(const LiveRun& run) {
+  if (idle_ends(run) == never || run.warned) return stop_at(idle_ends(run), Outcome::idle);
+  const Duration notice =
+      std::chrono::floor<std::chrono::seconds>(run.job->terms.idle_timeout.value_or(Duration{}) / 3);
+  return {idle_ends(run) - std::min(notice, longest_warning), Expiry::Kind::warn};
+}
+
+/// Promise 11.
+Expiry for_budget(const State& state, const LiveRun& run) {
+  const Budgets::Purse* purse = state.budgets().spent(run.team);
+  if (purse == nullptr || !run.preemptible()) return {};
+  if (purse->budget->then == WhenSpent::wait) return stop_at(run.minimum_ends(), Outcome::budget);
+  return run.charged() ? Expiry{run.minimum_ends(), Expiry::Kind::demote} : Expiry{};
+}
+
+/// A non-preemptible run that only a reservation allowed does not outlast it, unless the guarantee has room by then.
+bool has_outstayed_reservation(const State& state, const LiveRun& run) {
+  if (run.preemptible() || run.placement.empty()) return false;
+  const Ledger& ledger = state.ledger();
+  const Account& team = ledger[ledger.of_team(ledger[run.owner].pool, run.team)];
+  if (team.non_preemptible <= team.guarantee || state.timeline().is_reserved_for(run.placement[0].node, run.team)) {
+    return false;
+  }
+  const Policy& policy = state.layout().policy();
+  return std::ranges::any_of(policy.reservations, [&](const Reservation& reservation) {
+    return is_under(run.record.team, reservation.team) &&
+           reservation.when.contains(run.record.debts.since, policy.zone) &&
+           std::ranges::count(reservation.nodes, run.record.parts[0].node) > 0;
+  });
+}
+
+/// Promises 13 and 15.
+Expiry for_closures(const State& state, const LiveRun& run) {
+  Expiry first;
+  if (has_outstayed_reservation(state, run)) first = stop_at(run.minimum_ends(), Outcome::reserved);
+  if (state.timeline().is_empty()) return first;
+  for (const Slice& slice : run.placement) {
+    for (const Closure& closure : state.timeline().closures(slice.node)) {
+      if (!state.timeline().excludes(closure, run.team, run.charged())) continue;
+      const Time time = closure.is_planned() ? std::max(run.minimum_ends(), closure.span.from - run.job->terms.grace)
+                                             : drained_at(state, run, closure.span.from);
+      first.consider(stop_at(time, closure.reservation() != nullptr ? Outcome::reserved : Outcome::drained));
+    }
+  }
+  return first;
+}
+
+Expiry expiry_of(const State& state, const LiveRun& run) {
+  if (run.phase == Phase::stopping && run.record.stop) {
+    return {*run.record.stop + run.job->terms.grace + patience, Expiry::Kind::give_up};
+  }
+  if (run.phase != Phase::running) return {};
+  Expiry first = stop_at(run.time_limit_ends(), Outcome::time_limit);
+  first.consider(for_idleness(run));
+  first.consider(for_closures(state, run));
+  first.consider(for_budget(state, run));
+  return first;
+}
+
+void stop(State& state, const LiveRun& run, Outcome outcome, Decisions& decisions) {
+  state.stop(run.id(), outcome);
+  decisions.stops.push_back(run.record);
+}
+
+void carry_out(State& state, const LiveRun& run, const Expiry& expiry, Decisions& decisions) {
+  switch (expiry.kind) {
+    case Expiry::Kind::stop:
+      stop(state, run, expiry.outcome, decisions);
+      break;
+    case Expiry::Kind::demote:
+      state.demote(run.id());
+      decisions.demotions.push_back(run.record);
+      break;
+    case Expiry::Kind::warn:
+      state.mark_warned(run.id());
+      decisions.warnings.push_back({run.id(), run.record.job, idle_ends(run)});
+      break;
+    case Expiry::Kind::give_up:
+      state.mark_stuck(run.id());
+      break;
+  }
+}
+
+/// Promise 2: of the runs past their minimum, best-effort ones go first and then the youngest, but none in vain.
+void enforce_limit(State& state, const Account& account, Decisions& decisions) {
+  std::vector<const LiveRun*> ripe;
+  for (const Holding& holding : account.holdings) {
+    const LiveRun& run = state[holding.run];
+    if (run.phase == Phase::running && run.preemptible() && run.minimum_ends() <= state.now()) ripe.push_back(&run);
+  }
+  std::ranges::stable_partition(ripe, &LiveRun::charged);
+  Gpus excess = account.committed - account.limit;
+  for (const LiveRun* run : ripe) excess -= run->gpus;
+  for (const LiveRun* run : ripe) {
+    if (run->gpus == Gpus{} || excess + run->gpus <= Gpus{}) {
+      excess += run->gpus;
+    } else {
+      stop(state, *run, Outcome::limit, decisions);
+    }
+  }
+}
+
+/// When a waiting job may next get the right to stop this run.
+Time next_ripening(const State& state, const LiveRun& run) {
+  if (run.phase != Phase::running || run.minimum_ends() <= state.now()) return never;
+  Time next = run.minimum_ends();
+  for (const Duration age : state.layout().reclaim_ages()) {
+    const Time old_enough = run.record.start + std::max(age, shortest_run);
+    if (old_enough > state.now()) next = std::min(next, old_enough);
+  }
+  return next;
+}
+
+}  // namespace
+
+void end_expired_runs(State& state, Decisions& decisions) {
+  for (const auto& [id, run] : state.runs()) {
+    for (Expiry next = expiry_of(state, run); next.at <= state.now(); next = expiry_of(state, run)) {
+      carry_out(state, run, next, decisions);
+    }
+  }
+  // Children come after their parents, and what is stopped for a child's limit may be enough for the parent's.
+  const auto& accounts = state.ledger().accounts();
+  for (auto account = accounts.end(); account != accounts.begin();) {
+    --account;
+    if (account->committed > account->limit) enforce_limit(state, *account, decisions);
+  }
+}
+
+Time next_expiry(const State& state) {
+  const auto over_limit = [](const Account& account) { return account.committed > account.limit; };
+  const bool age_matters = state.has_line() || std::ranges::any_of(state.ledger().accounts(), over_limit);
+  Time next = never;
+  for (const auto& [id, run] : state.runs()) {
+    next = std::min(next, expiry_of(state, run).at);
+    if (age_matters) next = std::min(next, next_ripening(state, run));
+  }
+  return next;
+}
+
+Time drained_at(const State& state, const LiveRun& run, Time drained) {
+  const Duration notice = run.preemptible() ? Duration{} : state.layout()[run.team].team->contract.max_min_runtime;
+  return std::max(run.minimum_ends(), drained + notice);
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/live_run.hpp"
+
+namespace allot::engine {
+
+/// Promise 9: GPUs kept for a job that only has to wait for minimum runtimes to end. Each pass makes them anew.
+struct Hold {
+  struct Awaited {
+    RunId run{};
+    Slice slice;
+  };
+
+  JobId job{};
+  AccountIndex owner{};
+  Gpus gpus;
+  Tier tier = Tier::normal;
+  std::size_t guaranteed_levels = 0;
+  bool by_guarantee = false;  ///< Promise 5 needs it, so it is not the one hold of promise 9.
+  Time until;
+  std::vector<RunId> victims;
+  // The job's placement is the sum of these two.
+  std::vector<Awaited> awaited;
+  Placement kept_free;
+};
+
+}  // namespace allot::engine

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/live_run.hpp"
+#include "engine/usage.hpp"
+
+namespace allot::engine {
+
+/// A run as an account lists it. The order is the contract's "oldest first".
+struct Holding {
+  bool preemptible = true;
+  Time start;
+  RunId run{};
+  Gpus gpus;
+  bool charged = true;
+  Phase phase = Phase::running;
+
+  friend auto operator<=>(const Holding&, const Holding&) = default;
+};
+
+/// The books of one team, or of one user within a team, in one pool. A team's books include its subtree's.
+struct Account {
+  AccountIndex index{};
+  PoolIndex pool{};
+  TeamIndex team{};
+  std::optional<std::string> user;
+  /// The accounts that compete on its behalf, from the top of the tree down. The jobs of the last share one queue.
+  std::vector<AccountIndex> path;
+  /// The path, and the user's accounts beside it.
+  std::vector<AccountIndex> counted_in;
+
+  Thousandths share = one;
+  Gpus guarantee;
+  Gpus limit = no_limit;
+
+  // Runs that stay, and claims:  non_preemptible <= charged <= committed.
+  Gpus committed;
+  Gpus charged;
+  Gpus non_preemptible;
+  // Runs that have started and not ended:  billed <= held = committed - claims + runs that were told to stop.
+  Gpus held;
+  Gpus billed;
+
+  Usage usage;       ///< Of billed GPUs beyond the guarantee, over the window.
+  Usage long_usage;  ///< The same over two windows.
+  std::vector<Holding> holdings;
+
+  [[nodiscard]] bool competes() const { return !path.empty() && path.back() == index; }
+  [[nodiscard]] bool counts_in(AccountIndex account) const;
+  [[nodiscard]] Gpus beyond_guarantee(Gpus gpus) const { return std::max(gpus - guarantee, Gpus{}); }
+};
+
+/// Who holds what, and who has used what. Borrowing is derived from it, never stored.
+class Ledger {
+ public:
+  Ledger(std::shared_ptr<const Layout> layout, Time now);
+
+  [[nodiscard]] const Account& operator[](AccountIndex account) const { return accounts_[account]; }
+  [[nodiscard]] const Table<AccountIndex, Account>& accounts() const { return accounts_; }
+  [[nodiscard]] AccountIndex of_team(PoolIndex pool, TeamIndex team) const;
+  /// The account that a job belongs to, opened on first use.
+  AccountIndex owner(PoolIndex pool, TeamIndex team, const std::string& user);
+  /// The accounts that have a queue of their own.
+  [[nodiscard]] const std::vector<AccountIndex>& leaves(PoolIndex pool) const { return leaves_[pool]; }
+
+  void book(const LiveRun& run, Side side);
+  /// The part of `book` that makes history.
+  void bill(AccountIndex owner, Gpus gpus);
+  /// Follows the calendar and slides the window.
+  void advance(Time now);
+
+  [[nodiscard]] Time next_change() const { return next_change_; }
+  [[nodiscard]] Gpus lowest_limit(const Account& account, Time until) const;
+  [[nodiscard]] Gpus lowest_guarantee(const Account& account, Time until) const;
+
+ private:
+  AccountIndex of_user(AccountIndex team, const std::string& user);
+  Account& open(PoolIndex pool, TeamIndex team, std::optional<std::string> user);
+  void read_calendar(Account& account);
+  void update_rate(Account& account) const;
+  [[nodiscard]] const Amount& limit_rules(const Account& account) const;
+
+  std::shared_ptr<const Layout> layout_;
+  Table<AccountIndex, Account> accounts_;
+  std::map<std::pair<AccountIndex, std::string>, AccountIndex> users_;
+  Table<PoolIndex, std::vector<AccountIndex>> leaves_;
+  std::vector<AccountIndex> competing_;
+  Time now_;
+  Time next_change_;
+};
+
+}  // namespace allot::engine

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/placement.hpp"
+#include "model/run.hpp"
+
+namespace allot::engine {
+
+/// Even a run with no minimum is left alone this long, so that no instant sees a job start and stop for ever.
+inline constexpr Duration shortest_run = std::chrono::seconds{1};
+
+enum class Phase : std::uint8_t {
+  claimed,  ///< It has not started: runs in its way are exiting.
+  running,
+  stopping,  ///< Its GPUs are as good as free, and may be claimed.
+  stuck,     ///< It has outlived its grace, and nobody counts on its GPUs.
+};
+
+/// A claim, or a run that has not ended.
+struct LiveRun {
+  Run record;
+  Phase phase = Phase::running;
+  std::shared_ptr<const Job> job;
+  TeamIndex team{};
+  AccountIndex owner{};
+  Placement placement;
+  Gpus gpus;
+  Tier tier = Tier::normal;           ///< `best_effort` once it is no longer charged.
+  std::optional<Duration> time_left;  ///< Of the job's time limit, at its start.
+
+  std::vector<RunId> victims;  ///< Of a claim.
+  Time due;                    ///< Likewise.
+
+  std::optional<Time> idle_since;
+  bool warned = false;
+
+  [[nodiscard]] RunId id() const { return record.id; }
+  [[nodiscard]] bool charged() const { return tier != Tier::best_effort; }
+  [[nodiscard]] bool preemptible() const { return job->terms.preemptible; }
+  /// Whether it will still be there once every stop has taken effect.
+  [[nodiscard]] bool stays() const { return phase == Phase::claimed || phase == Phase::running; }
+  [[nodiscard]] Time minimum_ends() const {
+    return record.start + (charged() ? std::max(record.min_runtime, shortest_run) : shortest_run);
+  }
+  [[nodiscard]] Time time_limit_ends() const { return time_left ? record.start + *time_left : never; }
+};
+
+/// Whether a run is being added to the books or taken out. Each change to a run is the one after the other.
+enum class Side : std::int8_t { out = -1, in = 1 };
+
+constexpr Gpus operator*(Side side, Gpus gpus) { return side == Side::in ? gpus : Gpus{} - gpus; }
+constexpr Resources operator*(Side side, const Resources& amount) {
+  return side == Side::in ? amount : Resources{} - amount;
+}
+
+}  // namespace allot::engine

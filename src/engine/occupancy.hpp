@@ -1,0 +1,26 @@
+#pragma once
+
+#include "engine/live_run.hpp"
+
+namespace allot::engine {
+
+/// What is free on each node.
+class Occupancy {
+ public:
+  explicit Occupancy(const Layout& layout);
+
+  void book(const LiveRun& run, PoolIndex pool, Side side);
+
+  /// Capacity less every run that has started and not ended.
+  [[nodiscard]] const Space& free_now() const { return free_now_; }
+  /// What will be free once the stopping runs have exited and the claims have started.
+  [[nodiscard]] const Space& free_soon() const { return free_soon_; }
+  [[nodiscard]] Gpus free_soon(PoolIndex pool) const { return in_pool_[pool]; }
+
+ private:
+  Space free_now_;
+  Space free_soon_;
+  Table<PoolIndex, Gpus> in_pool_;
+};
+
+}  // namespace allot::engine

@@ -1,0 +1,186 @@
+#include "engine/pass.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "engine/claims.hpp"
+#include "engine/gates.hpp"
+#include "engine/line.hpp"
+#include "engine/room.hpp"
+
+namespace allot::engine {
+namespace {
+
+enum class Move : std::uint8_t { wait, start, claim, hold, hold_by_guarantee };
+
+struct Turn {
+  Move move = Move::wait;
+  Room room;
+};
+
+/// One walk through one pool's line.
+class Pass {
+ public:
+  /// With `defers`, a job leaves this pool alone if one that comes later would serve it better.
+  Pass(State& state, PoolIndex pool, bool defers, Decisions& decisions)
+      : state_{state}, pool_{pool}, defers_{defers}, decisions_{decisions} {}
+
+  /// Stopping runs changes the standings and may free more than was needed, so the walk begins again after that.
+  void run() {
+    const std::vector<Hold> earlier = std::move(state_.holds(pool_));
+    do {
+      state_.holds(pool_).clear();
+    } while (keep_promises(earlier) == Walk::again || walk_the_line() == Walk::again);
+  }
+
+ private:
+  enum class Walk : std::uint8_t { done, again };
+
+  Walk walk_the_line() {
+    Line line{state_, pool_};
+    while (const std::optional<Contender> job = line.first()) {
+      if (has_hold(*job)) {
+        line.next();
+        continue;
+      }
+      const Turn turn = choose(*job);
+      turn.move == Move::wait || turn.move == Move::hold ? line.skip_lane() : line.next();
+      if (make(*job, turn) == Walk::again) return Walk::again;
+      if (turn.move != Move::wait) line.reorder();
+    }
+    return Walk::done;
+  }
+
+  /// Promise 5 gives a time, so GPUs that were held for a team's own guarantee stay so, whoever has come since.
+  /// Only a job of the same team, which may be the one to get that guarantee, can come before.
+  Walk keep_promises(const std::vector<Hold>& earlier) {
+    for (const Hold& hold : earlier) {
+      const Entry* entry = state_.find(hold.job);
+      if (!hold.by_guarantee || entry == nullptr || !entry->in_line()) continue;
+      const Contender job = contender(state_, *entry, hold.owner);
+      const std::size_t own_level = state_.layout()[entry->team].lineage.size() - 1;
+      const auto comes_before = [&](const Contender& other) {
+        return other.within_guarantee(own_level) && !has_hold(other);
+      };
+      if (!job.within_guarantee(own_level) || std::ranges::any_of(ahead_in_team(state_, job), comes_before)) continue;
+      const Turn turn = choose(job);
+      if (turn.move != Move::hold && make(job, turn) == Walk::again) return Walk::again;
+    }
+    return Walk::done;
+  }
+
+  [[nodiscard]] Turn choose(const Contender& job) const {
+    if (closed_gate(state_, job) || is_better_off_later(job, /*fits_here=*/true)) return {};
+    const Finder finder{state_, job};
+    if (auto room = finder.free_gpus()) return {Move::start, std::move(*room)};
+    if (is_better_off_later(job, /*fits_here=*/false)) return {};
+    if (auto room = finder.by_stopping()) return {Move::claim, std::move(*room)};
+
+    const bool first_to_wait = std::ranges::all_of(state_.holds(pool_), &Hold::by_guarantee);
+    if (!first_to_wait && job.guaranteed_levels == 0) return {};
+    const Time promised =
+        state_.now() + std::max(state_.layout()[job.entry->team].team->contract.reclaim_after, shortest_run);
+    std::optional<Room> room = finder.by_waiting(first_to_wait ? never : promised);
+    if (!room) return {};
+    if (room->cost.ready <= state_.now()) return {Move::claim, std::move(*room)};
+    if (job.guaranteed_levels > 0 && room->cost.ready <= promised) return {Move::hold_by_guarantee, std::move(*room)};
+    return {Move::hold, std::move(*room)};
+  }
+
+  Walk make(const Contender& job, const Turn& turn) {
+    switch (turn.move) {
+      case Move::wait:
+        break;
+      case Move::start:
+        decisions_.starts.push_back(state_.begin(new_run(job, turn.room)).record);
+        break;
+      case Move::claim:
+        claim(job, turn.room);
+        return turn.room.victims.empty() ? Walk::done : Walk::again;
+      case Move::hold:
+      case Move::hold_by_guarantee:
+        Hold hold = Finder{state_, job}.hold(turn.room);
+        hold.by_guarantee = turn.move == Move::hold_by_guarantee;
+        state_.holds(pool_).push_back(std::move(hold));
+        break;
+    }
+    return Walk::done;
+  }
+
+  void claim(const Contender& job, const Room& room) {
+    LiveRun claim = new_run(job, room);
+    claim.phase = Phase::claimed;
+    for (const auto& [run, right] : room.victims) {
+      const Outcome outcome = run->minimum_ends() > state_.now() ? Outcome::reclaimed : Outcome::preempted;
+      state_.stop(run->id(), outcome, GaveWay{job.entry->id(), right.rule});
+      decisions_.stops.push_back(run->record);
+      claim.victims.push_back(run->id());
+    }
+    claim.due = due_time(state_, claim);
+    decisions_.wake = std::min(decisions_.wake, claim.due + patience);
+    state_.begin(std::move(claim));
+  }
+
+  [[nodiscard]] LiveRun new_run(const Contender& job, const Room& room) const {
+    const Layout& layout = state_.layout();
+    Run record{.job = job.entry->id(),
+               .attempt = job.entry->runs + 1,
+               .team = job.job().request.team,
+               .user = job.job().request.user,
+               .pool = layout[pool_].size.name,
+               .tier = std::string{layout.name_of(job.tier)},
+               .express = job.express,
+               .min_runtime = job.charged() ? job.job().terms.min_runtime : Duration{},
+               .debts = debts_to_team(state_, job),
+               .start = state_.now(),
+               .best_effort_since = job.charged() ? std::nullopt : std::optional{state_.now()}};
+    record.debts.backfills = Finder{state_, job}.backfills(room);
+    for (const Slice& slice : room.placement) record.parts.push_back({layout[slice.node].node->name, slice.resources});
+    return {.record = std::move(record),
+            .job = job.entry->job,
+            .team = job.entry->team,
+            .owner = job.owner->index,
+            .placement = room.placement,
+            .gpus = job.gpus,
+            .tier = job.tier,
+            .time_left = job.entry->time_left()};
+  }
+
+  [[nodiscard]] bool has_hold(const Contender& job) const {
+    return std::ranges::count(state_.holds(pool_), job.entry->id(), &Hold::job) > 0;
+  }
+
+  /// Whether a pool whose turn is still to come has free GPUs for the job: one that it prefers, if it `fits_here`.
+  [[nodiscard]] bool is_better_off_later(const Contender& job, bool fits_here) const {
+    if (!defers_) return false;
+    for (const auto& [pool, owner] : job.entry->owners) {
+      if (pool == pool_ && fits_here) break;
+      if (pool <= pool_) continue;
+      const Contender there = contender(state_, *job.entry, owner);
+      if (Finder{state_, there}.free_gpus()) return true;
+    }
+    return false;
+  }
+
+  State& state_;
+  PoolIndex pool_;
+  bool defers_;
+  Decisions& decisions_;
+};
+
+}  // namespace
+
+void serve_the_line(State& state, Decisions& decisions) {
+  const auto round = [&](bool defers) {
+    const std::size_t before = state.runs().size();
+    for (const PoolInfo& pool : state.layout().pools()) Pass{state, pool.index, defers, decisions}.run();
+    return state.runs().size() > before;
+  };
+  if (state.layout().pools().size() > 1) round(/*defers=*/true);
+  // A start changes standings and rights, which may help a job that has had its turn.
+  while (round(/*defers=*/false) && state.has_line()) {
+  }
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,145 @@
+#include "engine/placement.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+namespace allot::engine {
+namespace {
+
+class Packer {
+ public:
+  Packer(const Layout& layout, const Shape& shape, const Space& space)
+      : layout_{layout}, shape_{shape}, space_{space} {}
+
+  [[nodiscard]] std::optional<Placement> pack(Nodes nodes) const {
+    return shape_.spread == Spread::equal_parts ? equal_parts(nodes) : whole_nodes(nodes);
+  }
+
+  /// Adds the racks with the most room until one more is enough, and then the smallest that is.
+  [[nodiscard]] std::optional<Placement> pack_by_rack(Nodes nodes) const {
+    const std::vector<std::vector<NodeIndex>> racks = racks_by_room(nodes);
+    std::vector<NodeIndex> chosen;
+    for (std::size_t count = 0; count < racks.size(); ++count) {
+      for (std::size_t last = racks.size(); last-- > count;) {
+        std::vector<NodeIndex> tried = chosen;
+        tried.insert(tried.end(), racks[last].begin(), racks[last].end());
+        if (auto placement = pack(tried)) return placement;
+      }
+      chosen.insert(chosen.end(), racks[count].begin(), racks[count].end());
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool is_whole(NodeIndex node) const {
+    const Gpus size = layout_[node].capacity.gpus;
+    return size > Gpus{} && space_[node].gpus >= size && shape_.part(size).fits_in(space_[node]);
+  }
+
+ private:
+  [[nodiscard]] auto fullest_first() const {
+    return [this](NodeIndex node) { return std::pair{space_[node].gpus, node}; };
+  }
+
+  [[nodiscard]] std::optional<Placement> equal_parts(Nodes nodes) const {
+    const Resources part = shape_.part();
+    std::vector<NodeIndex> roomy;
+    for (const NodeIndex node : nodes) {
+      if (part.fits_in(space_[node])) roomy.push_back(node);
+    }
+    if (std::ssize(roomy) < shape_.parts) return std::nullopt;
+    std::ranges::partial_sort(roomy, roomy.begin() + shape_.parts, {}, fullest_first());
+    Placement placement;
+    for (const NodeIndex node : Nodes{roomy}.first(shape_.parts)) placement.push_back({node, part});
+    return placement;
+  }
+
+  [[nodiscard]] std::optional<Placement> whole_nodes(Nodes nodes) const {
+    std::vector<NodeIndex> whole;
+    std::vector<NodeIndex> others;
+    for (const NodeIndex node : nodes) (is_whole(node) ? whole : others).push_back(node);
+    // The largest and, among those, the first node is at the back.
+    std::ranges::sort(
+        whole, {}, [this](NodeIndex node) { return std::pair{space_[node].gpus, -static_cast<std::int64_t>(node)}; });
+    Placement placement;
+    Gpus missing = shape_.total.gpus;
+    for (; !whole.empty() && space_[whole.back()].gpus < missing; whole.pop_back()) {
+      placement.push_back({whole.back(), shape_.part(space_[whole.back()].gpus)});
+      missing -= placement.back().resources.gpus;
+    }
+    const Resources remainder = shape_.part(missing);
+    others.insert(others.end(), whole.begin(), whole.end());
+    std::erase_if(others, [&](NodeIndex node) { return !remainder.fits_in(space_[node]); });
+    if (others.empty()) return std::nullopt;
+    placement.push_back({std::ranges::min(others, {}, fullest_first()), remainder});
+    return placement;
+  }
+
+  /// The roomiest first. Among equals the first rack comes last, where `pack_by_rack` begins its search.
+  [[nodiscard]] std::vector<std::vector<NodeIndex>> racks_by_room(Nodes nodes) const {
+    std::map<std::size_t, std::vector<NodeIndex>> by_rack;
+    for (const NodeIndex node : nodes) by_rack[layout_[node].rack].push_back(node);
+    std::vector<std::tuple<Gpus, Gpus, std::size_t>> ranked;
+    ranked.reserve(by_rack.size());
+    for (const auto& [rack, members] : by_rack) {
+      Gpus usable;
+      Gpus for_remainder;
+      for (const NodeIndex node : members) {
+        if (shape_.spread == Spread::equal_parts) {
+          if (shape_.part().fits_in(space_[node])) usable += std::max(shape_.part().gpus, Gpus{1});
+        } else if (is_whole(node)) {
+          usable += space_[node].gpus;
+        } else {
+          for_remainder = std::max(for_remainder, space_[node].gpus);
+        }
+      }
+      ranked.emplace_back(usable, for_remainder, rack);
+    }
+    std::ranges::sort(ranked, std::greater{});
+    std::vector<std::vector<NodeIndex>> racks;
+    racks.reserve(ranked.size());
+    for (const auto& [usable, for_remainder, rack] : ranked) racks.push_back(std::move(by_rack[rack]));
+    return racks;
+  }
+
+  const Layout& layout_;
+  const Shape& shape_;
+  const Space& space_;
+};
+
+}  // namespace
+
+bool fits(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space) {
+  if (shape.spread == Spread::whole_nodes) return Packer{layout, shape, space}.pack(nodes).has_value();
+  const Resources part = shape.part();
+  return std::ranges::count_if(nodes, [&](NodeIndex node) { return part.fits_in(space[node]); }) >= shape.parts;
+}
+
+std::optional<Placement> place(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space) {
+  const Packer packer{layout, shape, space};
+  std::optional<Placement> placement = packer.pack(nodes);
+  if (placement && placement->size() > 1 && layout.has_racks()) placement = packer.pack_by_rack(nodes);
+  if (placement) std::ranges::sort(*placement, {}, &Slice::node);
+  return placement;
+}
+
+std::vector<Slice> next_needs(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space) {
+  const Packer packer{layout, shape, space};
+  Gpus missing = shape.total.gpus;
+  if (shape.spread == Spread::whole_nodes) {
+    for (const NodeIndex node : nodes) {
+      if (packer.is_whole(node)) missing -= space[node].gpus;
+    }
+  }
+  std::vector<Slice> needs;
+  for (const NodeIndex node : nodes) {
+    const Resources& capacity = layout[node].capacity;
+    const Resources need =
+        shape.spread == Spread::equal_parts ? shape.part() : shape.part(std::min(missing, capacity.gpus));
+    if (need.fits_in(capacity) && !need.fits_in(space[node])) needs.push_back({node, need});
+  }
+  return needs;
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/shape.hpp"
+
+namespace allot::engine {
+
+/// What a job could have of each node.
+using Space = Table<NodeIndex, Resources>;
+using Nodes = std::span<const NodeIndex>;
+
+struct Slice {
+  NodeIndex node{};
+  Resources resources;
+};
+
+/// In the order of the nodes.
+using Placement = std::vector<Slice>;
+
+bool fits(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space);
+
+/// Promise 1: the fullest nodes that will do, in the fewest racks. Ties go to the first node.
+std::optional<Placement> place(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space);
+
+/// For a job that does not fit: each node that could bring it a step closer, with what must be free there.
+std::vector<Slice> next_needs(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space);
+
+}  // namespace allot::engine

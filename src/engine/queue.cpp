@@ -1,0 +1,44 @@
+#include "engine/queue.hpp"
+
+#include "model/errors.hpp"
+
+namespace allot::engine {
+namespace {
+
+Queue::Likeness likeness(AccountIndex owner, const Entry& entry) {
+  const Job& job = *entry.job;
+  return {.owner = owner,
+          .choices = entry.choices->id,
+          .tier = entry.tier,
+          .priority = job.request.priority,
+          .deadline = job.request.deadline,
+          .min_runtime = job.terms.min_runtime,
+          .grace = job.terms.grace,
+          .time_left = entry.time_left(),
+          .preemptible = job.terms.preemptible,
+          .has_run = entry.runs > 0,
+          .array = job.request.array ? std::optional{job.request.array->array} : std::nullopt,
+          .came_late = entry.in_line_since > job.submitted ? std::optional{entry.in_line_since} : std::nullopt};
+}
+
+}  // namespace
+
+void Queue::add(AccountIndex leaf, AccountIndex owner, const Entry& entry) {
+  by_leaf_[leaf][likeness(owner, entry)].insert(entry.age());
+}
+
+void Queue::remove(AccountIndex leaf, AccountIndex owner, const Entry& entry) {
+  Lanes& lanes = by_leaf_.at(leaf);
+  const auto lane = lanes.find(likeness(owner, entry));
+  ensure(lane != lanes.end() && lane->second.erase(entry.age()) == 1, "a job leaves the lane that it entered");
+  if (lane->second.empty()) lanes.erase(lane);
+  if (lanes.empty()) by_leaf_.erase(leaf);
+}
+
+std::optional<JobId> Queue::behind(AccountIndex leaf, AccountIndex owner, const Entry& entry) const {
+  const std::set<Age>& lane = by_leaf_.at(leaf).at(likeness(owner, entry));
+  const auto next = lane.upper_bound(entry.age());
+  return next == lane.end() ? std::nullopt : std::optional{next->job};
+}
+
+}  // namespace allot::engine

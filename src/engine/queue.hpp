@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "engine/shape.hpp"
+
+namespace allot::engine {
+
+/// The older comes first. Every order among jobs ends in this one.
+struct Age {
+  Time submitted;
+  JobId job{};
+
+  friend auto operator<=>(const Age&, const Age&) = default;
+};
+
+/// A job that has not ended.
+struct Entry {
+  std::shared_ptr<const Job> job;
+  TeamIndex team{};
+  Tier tier = Tier::normal;  ///< As asked.
+  std::shared_ptr<const Choices> choices;
+  std::vector<std::pair<PoolIndex, AccountIndex>> owners;  ///< Its account in each pool that could take it.
+
+  std::vector<JobId> unfinished;  ///< What is left of `after`.
+  int runs = 0;
+  Duration used{};
+  Time in_line_since;
+  std::optional<RunId> run;  ///< Or claim.
+  bool backfilled = false;   ///< Whether any run has used GPUs that were held for it.
+
+  [[nodiscard]] JobId id() const { return job->id; }
+  [[nodiscard]] Age age() const { return {job->submitted, job->id}; }
+  [[nodiscard]] bool in_line() const { return !run && !job->on_hold && unfinished.empty(); }
+  [[nodiscard]] std::optional<Duration> time_left() const {
+    return job->terms.time_limit ? std::optional{*job->terms.time_limit - used} : std::nullopt;
+  }
+};
+
+/// The jobs in line, in lanes. The jobs of one lane differ only in age, so when the oldest cannot start, none can.
+/// A pass over the line therefore costs as much as there are lanes, however many jobs wait in them.
+class Queue {
+ public:
+  struct Likeness {
+    AccountIndex owner{};
+    std::size_t choices = 0;
+    Tier tier = Tier::normal;
+    int priority = 0;
+    std::optional<Time> deadline;
+    Duration min_runtime{};
+    Duration grace{};
+    std::optional<Duration> time_left;
+    bool preemptible = true;
+    bool has_run = false;
+    std::optional<JobId> array;
+    std::optional<Time> came_late;  ///< Runs that started before it was in line did not overtake it.
+
+    friend auto operator<=>(const Likeness&, const Likeness&) = default;
+  };
+  using Lanes = std::map<Likeness, std::set<Age>>;
+
+  /// `leaf` is the account whose queue the owner's jobs share.
+  void add(AccountIndex leaf, AccountIndex owner, const Entry& entry);
+  void remove(AccountIndex leaf, AccountIndex owner, const Entry& entry);
+
+  [[nodiscard]] bool is_empty() const { return by_leaf_.empty(); }
+  [[nodiscard]] const std::map<AccountIndex, Lanes>& by_leaf() const { return by_leaf_; }
+  /// The next job in the same lane.
+  [[nodiscard]] std::optional<JobId> behind(AccountIndex leaf, AccountIndex owner, const Entry& entry) const;
+
+ private:
+  std::map<AccountIndex, Lanes> by_leaf_;
+};
+
+}  // namespace allot::engine

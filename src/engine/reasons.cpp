@@ -1,0 +1,186 @@
+#include "engine/reasons.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "engine/gates.hpp"
+#include "engine/line.hpp"
+#include "engine/room.hpp"
+
+namespace allot::engine {
+namespace {
+
+constexpr std::size_t named_ahead = 5;
+
+std::vector<JobId> jobs_of(const State& state, std::span<const RunId> runs) {
+  std::vector<JobId> jobs;
+  for (const RunId id : runs) {
+    if (const LiveRun* run = state.find(id)) jobs.push_back(run->record.job);
+  }
+  return jobs;
+}
+
+std::optional<Room> room_now(const Finder& finder) {
+  std::optional<Room> room = finder.free_gpus();
+  return room ? room : finder.by_stopping();
+}
+
+bool overlap(const Placement& a, const Placement& b) {
+  return std::ranges::any_of(a,
+                             [&](const Slice& slice) { return std::ranges::count(b, slice.node, &Slice::node) > 0; });
+}
+
+std::optional<Reason> at_limit(const State& state, const Contender& job) {
+  const WhatIf what_if{state, job, job.charged() ? When::soon : When::now, {}};
+  const Account* full = what_if.over_limit();
+  if (full == nullptr) return std::nullopt;
+  return reason::AtLimit{state.layout()[full->team].team->path, full->user,
+                         job.charged() ? state.ledger().lowest_limit(*full, claims_due(state)) : full->limit,
+                         job.charged() ? full->committed : std::max(full->committed, full->held)};
+}
+
+std::optional<Reason> held_for_another(const State& state, const Contender& job) {
+  const Holds holds = Finder{state, job}.binding(claims_due(state));
+  const std::optional<Room> room = holds.empty() ? std::nullopt : room_now(Finder{state, job, {.holds = true}});
+  if (!room) return std::nullopt;
+  const auto in_the_way =
+      std::ranges::find_if(holds, [&](const Hold* one) { return overlap(one->kept_free, room->placement); });
+  const Hold& hold = in_the_way == holds.end() ? *holds.front() : **in_the_way;
+  return reason::HeldForAnother{hold.job, hold.until};
+}
+
+/// Whether it would fit on free GPUs, were they not claimed.
+std::optional<Reason> claimed_by_another(const State& state, const Contender& job) {
+  const Finder finder{state, job};
+  for (const Shape& shape : job.entry->choices->shapes) {
+    if (shape.pool != job.pool()) continue;
+    std::vector<NodeIndex> open = shape.nodes;
+    std::erase_if(open, [&](NodeIndex node) { return finder.closure(node, state.now()) != nullptr; });
+    const std::optional<Placement> placement = place(state.layout(), shape, open, state.occupancy().free_now());
+    for (const RunId id : state.claims()) {
+      const LiveRun& claim = state[id];
+      if (placement && overlap(*placement, claim.placement)) return reason::HeldForAnother{claim.record.job, claim.due};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Reason> nodes_closed(const State& state, const Contender& job) {
+  if (state.timeline().is_empty()) return std::nullopt;
+  const Finder finder{state, job, {.holds = true, .closures = true}};
+  std::optional<Room> room = room_now(finder);
+  if (!room) room = finder.by_waiting(never);
+  if (!room) return std::nullopt;
+  const Time start = room->cost.ready + state.layout().longest_grace();
+  for (const Slice& slice : room->placement) {
+    const Closure* closure = finder.closure(slice.node, start);
+    if (closure == nullptr) continue;
+    reason::NodesClosed closed{.node = state.layout()[slice.node].node->name, .closed = closure->span};
+    if (closure->reservation() != nullptr) {
+      closed.cause = closure->reservation()->name;
+    } else {
+      closed.cause = std::get<OutageKind>(closure->cause);
+    }
+    return closed;
+  }
+  return std::nullopt;
+}
+
+Gpus& obstacle(const State& state, const Contender& job, const LiveRun& run, reason::NoRoom& figures) {
+  const std::size_t level = parting_level(*job.owner, state.ledger()[run.owner]);
+  if (!run.preemptible()) return figures.non_preemptible;
+  if (right_to_stop(state, job, run, {})) return figures.stoppable;
+  if (run.tier > job.tier && !job.within_guarantee(level)) return figures.higher_tier;
+  if (level == job.owner->path.size()) return figures.own_team;
+  const bool borrows = !run.charged() || is_borrowing(state, run, level, {});
+  return borrows && !job.within_guarantee(level) ? figures.fair_share : figures.guaranteed;
+}
+
+reason::NoRoom no_room(const State& state, const Contender& job) {
+  const Finder finder{state, job};
+  std::set<NodeIndex> usable;
+  for (const Shape& shape : job.entry->choices->shapes) {
+    for (const NodeIndex node : shape.nodes) {
+      if (shape.pool == job.pool() && finder.closure(node, state.now()) == nullptr) usable.insert(node);
+    }
+  }
+  reason::NoRoom figures;
+  for (const NodeIndex node : usable) {
+    const Gpus free = std::max(state.occupancy().free_soon()[node].gpus, Gpus{});
+    figures.free += free;
+    figures.most_free_on_a_node = std::max(figures.most_free_on_a_node, free);
+  }
+  for (const auto& [id, run] : state.runs()) {
+    for (const Slice& slice : run.placement) {
+      if (run.stays() && usable.contains(slice.node)) obstacle(state, job, run, figures) += slice.resources.gpus;
+    }
+  }
+  return figures;
+}
+
+Reason reason_in_pool(const State& state, const Contender& job) {
+  if (auto gate = closed_gate(state, job)) return *gate;
+  const std::vector<Hold>& holds = state.holds(job.pool());
+  if (const auto hold = std::ranges::find(holds, job.entry->id(), &Hold::job); hold != holds.end()) {
+    return reason::MinimumRuntimes{jobs_of(state, hold->victims), hold->until, /*held=*/true};
+  }
+  if (auto held = held_for_another(state, job)) return *held;
+  if (auto limit = at_limit(state, job)) return *limit;
+  if (const std::optional<Room> room = Finder{state, job, {.holds = true}}.by_waiting(never)) {
+    reason::MinimumRuntimes minimums{.until = room->cost.ready};
+    for (const Victim& victim : room->victims) minimums.victims.push_back(victim.run->record.job);
+    if (minimums.until > state.now()) return minimums;
+  }
+  if (auto lack = lacks_guarantee(state, job, claims_due(state))) return *lack;
+  if (auto claimed = claimed_by_another(state, job)) return *claimed;
+  if (auto closed = nodes_closed(state, job)) return *closed;
+  return no_room(state, job);
+}
+
+Precedence precedence(const State& state, const Contender& first, const Contender& second) {
+  const std::size_t level = parting_level(*first.owner, *second.owner);
+  if (first.within_guarantee(level) && !second.within_guarantee(level)) return Precedence::guarantee;
+  if (first.express && !second.express) return Precedence::express;
+  if (first.tier > second.tier) return Precedence::tier;
+  if (level < first.owner->path.size()) {
+    const bool level_pegging =
+        rank_among_teams(state, first, level).standing == rank_among_teams(state, second, level).standing;
+    return level_pegging ? Precedence::age : Precedence::share;
+  }
+  const RankInTeam a = rank_in_team(first);
+  const RankInTeam b = rank_in_team(second);
+  if (a.priority != b.priority) return Precedence::priority;
+  if (a.deadline != b.deadline) return Precedence::deadline;
+  return a.user_holds != b.user_holds ? Precedence::user : Precedence::age;
+}
+
+}  // namespace
+
+Reason reason_for(const State& state, const Entry& entry) {
+  if (entry.run) return reason::VictimsStopping{jobs_of(state, state[*entry.run].victims), state[*entry.run].due};
+  if (entry.job->on_hold) return reason::OnHold{};
+  if (!entry.unfinished.empty()) return reason::Dependencies{entry.unfinished};
+  // Of several pools, the first speaks, unless the job is closer to a start in another.
+  std::optional<Reason> found;
+  for (const auto& [pool, owner] : entry.owners) {
+    Reason reason = reason_in_pool(state, contender(state, entry, owner));
+    const auto* minimums = std::get_if<reason::MinimumRuntimes>(&reason);
+    if (minimums != nullptr && minimums->held) return reason;
+    if (!found) found = std::move(reason);
+  }
+  return found.value_or(reason::NoSuitableNodes{});
+}
+
+void list_jobs_ahead(const State& state, const Entry& entry, Explanation& explanation) {
+  if (!entry.in_line() || entry.owners.empty()) return;
+  const auto [pool, owner] = entry.owners.front();
+  const Contender job = contender(state, entry, owner);
+  Line line{state, pool};
+  for (auto other = line.first(); other && other->entry != &entry; line.next(), other = line.first()) {
+    if (++explanation.jobs_ahead > named_ahead) continue;
+    explanation.ahead.push_back(
+        {other->entry->id(), other->job().request.team, other->gpus, precedence(state, *other, job)});
+  }
+}
+
+}  // namespace allot::engine

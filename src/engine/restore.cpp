@@ -1,0 +1,99 @@
+// Rebuilds the state from what was stored. Past runs go through the same books as live ones, so the accounts
+// always equal the runs, and a new policy sees the history in its own terms.
+
+#include <algorithm>
+
+#include "engine/state.hpp"
+
+namespace allot::engine {
+namespace {
+
+/// Nodes that have left the cluster are left out.
+Placement placement_of(const Layout& layout, const Run& run) {
+  Placement placement;
+  for (const Part& part : run.parts) {
+    if (const auto node = layout.find_node(part.node)) placement.push_back({*node, part.resources});
+  }
+  return placement;
+}
+
+/// A team that is gone, or has been divided, leaves its history to what remains of its path.
+std::optional<TeamIndex> heir_of(const Layout& layout, std::string_view path) {
+  while (!layout.find_team(path) && path.find('/') != std::string_view::npos) path = path.substr(0, path.rfind('/'));
+  return layout.find_team(path);
+}
+
+}  // namespace
+
+void State::replay_accounts(const std::vector<Run>& runs, Time now) {
+  struct Event {
+    Time time;
+    Side side;
+    const Run* run;
+  };
+  std::vector<Event> events;
+  for (const Run& run : runs) {
+    privileges_.note_start(run);
+    events.push_back({run.start, Side::in, &run});
+    events.push_back({std::max(run.start, run.charged_until(now)), Side::out, &run});
+    if (const auto team = layout_->find_team(run.team); team && run.end && run.outcome == Outcome::finished) {
+      note_duration(*team, *run.end - run.start);
+    }
+  }
+  std::ranges::stable_sort(events, {}, &Event::time);
+  for (const auto& [time, side, run] : events) {
+    const std::optional<TeamIndex> team = heir_of(*layout_, run->team);
+    const std::optional<PoolIndex> pool = layout_->find_pool(run->pool);
+    if (!team || !pool) continue;
+    advance(time);
+    const bool is_leaf = (*layout_)[*team].team->teams.empty();
+    ledger_.bill(is_leaf ? ledger_.owner(*pool, *team, run->user) : ledger_.of_team(*pool, *team), side * run->gpus());
+    budgets_.bill(*team, placement_of(*layout_, *run), side);
+  }
+  advance(now);
+  privileges_.advance(now_);
+}
+
+void State::restore(const Saved& saved) {
+  for (const Job& job : saved.jobs) add(job);
+  for (const Run& run : saved.runs) {
+    last_run_ = std::max(last_run_, run.id);
+    const auto entry = jobs_.find(run.job);
+    if (entry == jobs_.end()) continue;
+    if (!run.end) {
+      adopt(revive(run, run.stop ? Phase::stopping : Phase::running));
+      continue;
+    }
+    book(entry->second, Side::out);
+    entry->second.runs = run.attempt;
+    entry->second.used += *run.end - run.start;
+    entry->second.in_line_since = *run.end;
+    book(entry->second, Side::in);
+  }
+  for (const Claim& claim : saved.claims) {
+    last_run_ = std::max(last_run_, claim.run.id);
+    const Entry* entry = find(claim.run.job);
+    if (entry == nullptr || !entry->in_line()) continue;
+    if (placement_of(*layout_, claim.run).size() != claim.run.parts.size()) continue;
+    LiveRun live = revive(claim.run, Phase::claimed);
+    live.victims = claim.victims;
+    live.due = claim.due;
+    adopt(std::move(live));
+  }
+}
+
+LiveRun State::revive(const Run& record, Phase phase) {
+  const Entry& entry = jobs_.at(record.job);
+  const PoolIndex pool = layout_->find_pool(record.pool).value_or(PoolIndex{});
+  return {.record = record,
+          .phase = phase,
+          .job = entry.job,
+          .team = entry.team,
+          .owner = ledger_.owner(pool, entry.team, record.user),
+          .placement = placement_of(*layout_, record),
+          .gpus = record.gpus(),
+          .tier = record.best_effort_since ? Tier::best_effort : layout_->find_tier(record.tier).value_or(Tier::normal),
+          .time_left = entry.time_left()};
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,134 @@
+#include "engine/rights.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace allot::engine {
+namespace {
+
+/// Whether a run fits in the account's guarantee beside the older runs that `counts`.
+template <typename Counts>
+bool is_covered(const Account& account, RunId run, Counts counts) {
+  Gpus left = account.guarantee;
+  for (const Holding& holding : account.holdings) {
+    if (holding.run == run) return holding.gpus <= left;
+    if (holding.charged && holding.gpus <= left && counts(holding)) left -= holding.gpus;
+  }
+  return false;
+}
+
+bool borrows_from(const Account& account, const LiveRun& run, const Absent& absent) {
+  const Gpus charged = absent.charged(account);
+  if (charged - run.gpus >= account.guarantee) return true;
+  if (charged <= account.guarantee) return false;
+  // Stopping a run can change which of the others fit. A run that fitted before that, or fits after it, is safe.
+  const auto stays = [&](const Holding& other) { return other.phase <= Phase::running && !absent.contains(other.run); };
+  return !is_covered(account, run.id(), [](const Holding&) { return true; }) && !is_covered(account, run.id(), stays);
+}
+
+/// Whether the run got its GPUs while the job was ahead of it in line, given that tier and priority are equal.
+bool overtook(const LiveRun& run, const Contender& job) {
+  const Debts& debts = run.record.debts;
+  const Entry& entry = *job.entry;
+  // A job that came back in line at that very instant did so because of the run.
+  if (entry.in_line_since > debts.since || (entry.runs > 0 && entry.in_line_since == debts.since)) return false;
+  const auto passed = debts.held_by_user.find(job.job().request.user);
+  if (passed == debts.held_by_user.end()) return false;
+  const auto rank = [](const Job& one, Gpus user_held) {
+    return std::tuple{one.request.deadline.value_or(never), user_held, Age{one.submitted, one.id}};
+  };
+  return rank(job.job(), passed->second) < rank(*run.job, debts.held_by_user.at(run.record.user));
+}
+
+bool backfills(const LiveRun& run, const Contender& job) {
+  return job.entry->backfilled && std::ranges::count(run.record.debts.backfills, job.entry->id()) > 0;
+}
+
+bool is_in_own_reservation(const State& state, const LiveRun& run, const Contender& job) {
+  return !state.timeline().is_empty() && std::ranges::any_of(run.placement, [&](const Slice& slice) {
+    return state.timeline().is_reserved_for(slice.node, run.team) &&
+           !state.timeline().is_reserved_for(slice.node, job.entry->team);
+  });
+}
+
+bool may_take_by_share(const State& state, const Contender& job, const Account& ahead, Gpus keeps, std::size_t level) {
+  const Account& behind = state.ledger()[job.owner->path[level]];
+  return state.shares().may_take(behind, behind.charged + job.gpus, ahead, keeps);
+}
+
+std::optional<StopRule> rule_in_team(const Contender& job, const LiveRun& run) {
+  if (job.tier != run.tier) return job.tier > run.tier ? std::optional{StopRule::tier} : std::nullopt;
+  if (job.express) return StopRule::express;
+  const int priority = job.job().request.priority;
+  if (priority > run.job->request.priority) return StopRule::priority;
+  if (backfills(run, job)) return StopRule::backfill;
+  if (priority == run.job->request.priority && overtook(run, job)) return StopRule::overtook;
+  return std::nullopt;
+}
+
+std::optional<StopRule> rule_between_teams(const State& state, const Contender& job, const LiveRun& run,
+                                           std::size_t level, const Absent& absent) {
+  if (job.within_guarantee(level)) return StopRule::guarantee;
+  if (job.tier != run.tier) return job.tier > run.tier ? std::optional{StopRule::tier} : std::nullopt;
+  if (job.express) return StopRule::express;
+  if (backfills(run, job)) return StopRule::backfill;
+  const Account& ahead = state.ledger()[state.ledger()[run.owner].path[level]];
+  if (may_take_by_share(state, job, ahead, absent.charged(ahead) - run.gpus, level)) return StopRule::share;
+  return std::nullopt;
+}
+
+std::optional<StopRule> rule_for(const State& state, const Contender& job, const LiveRun& run, const Absent& absent) {
+  if (!run.preemptible()) return std::nullopt;
+  if (!run.charged()) return StopRule::best_effort;
+  const std::size_t level = parting_level(*job.owner, state.ledger()[run.owner]);
+  if (level == job.owner->path.size()) return rule_in_team(job, run);
+  const std::optional<StopRule> rule = rule_between_teams(state, job, run, level, absent);
+  return rule && is_borrowing(state, run, level, absent) && !is_in_own_reservation(state, run, job) ? rule
+                                                                                                    : std::nullopt;
+}
+
+}  // namespace
+
+bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, const Absent& absent) {
+  const std::span path{state.ledger()[run.owner].path};
+  return std::ranges::all_of(path.subspan(level),
+                             [&](AccountIndex account) { return borrows_from(state.ledger()[account], run, absent); });
+}
+
+std::optional<Right> right_to_stop(const State& state, const Contender& job, const LiveRun& run, const Absent& absent) {
+  if (run.phase != Phase::running || !job.charged()) return std::nullopt;
+  // A run that backfills by its time limit leaves by itself, even if the job may not stop it.
+  const Time leaves = backfills(run, job) ? run.time_limit_ends() : never;
+  const std::optional<StopRule> rule = rule_for(state, job, run, absent);
+  if (!rule) return leaves == never ? std::nullopt : std::optional{Right{StopRule::backfill, leaves}};
+
+  Time from = std::min(leaves, run.minimum_ends());
+  if (rule == StopRule::guarantee || rule == StopRule::tier) {
+    const Duration age = state.layout()[job.entry->team].team->contract.reclaim_after;
+    from = std::min(from, run.record.start + std::max(age, shortest_run));
+  }
+  return Right{*rule, from};
+}
+
+bool may_stop_any(const State& state, const Contender& job, const Account& leaf) {
+  if (leaf.holdings.empty()) return false;
+  const std::size_t level = parting_level(*job.owner, leaf);
+  if (level == leaf.path.size() || job.entry->backfilled || leaf.committed > leaf.charged) return true;
+  // Runs without GPUs show in none of the figures.
+  if (job.job().request.resources.cpus > 0 || job.job().request.resources.memory > 0) return true;
+  if (leaf.charged < leaf.guarantee) return false;
+  if (job.within_guarantee(level) || job.express || job.tier > Tier::normal) return true;
+  const Account& ahead = state.ledger()[leaf.path[level]];
+  return may_take_by_share(state, job, ahead, ahead.charged, level);
+}
+
+Debts debts_to_team(const State& state, const Contender& job) {
+  Debts debts{.since = state.now()};
+  for (const Contender& passed : ahead_in_team(state, job)) {
+    debts.held_by_user[passed.job().request.user] = passed.owner->committed;
+    debts.held_by_user[job.job().request.user] = job.owner->committed;
+  }
+  return debts;
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/what_if.hpp"
+
+namespace allot::engine {
+
+/// A job's right to stop a run.
+struct Right {
+  StopRule rule = StopRule::best_effort;
+  Time from;
+};
+
+/// Promises 5 and 7, with the runs in `absent` already gone.
+std::optional<Right> right_to_stop(const State& state, const Contender& job, const LiveRun& run, const Absent& absent);
+
+/// False only if the job has a right to stop none of a leaf account's runs. It saves asking for each.
+bool may_stop_any(const State& state, const Contender& job, const Account& leaf);
+
+/// Whether a run is borrowing at every level of its path from `level` down.
+bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, const Absent& absent);
+
+/// What a run that starts now will owe to the jobs ahead of it in its own team.
+Debts debts_to_team(const State& state, const Contender& job);
+
+}  // namespace allot::engine

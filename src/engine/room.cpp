@@ -1,0 +1,155 @@
+#include "engine/room.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "engine/gates.hpp"
+
+namespace allot::engine {
+
+Finder::Finder(const State& state, const Contender& job, Ignoring ignoring)
+    : state_{state}, job_{job}, ignoring_{ignoring} {
+  if (ignoring.holds) return;
+  for (const Hold& hold : state.holds(job.pool())) {
+    const std::size_t level = parting_level(*job.owner, state.ledger()[hold.owner]);
+    const bool overrides = job.within_guarantee(level) && level >= hold.guaranteed_levels;
+    if (hold.job != job.entry->id() && !overrides) holds_.push_back(&hold);
+  }
+}
+
+std::optional<Room> Finder::free_gpus() const {
+  if (state_.occupancy().free_soon(job_.pool()) < job_.gpus) return std::nullopt;
+  const std::vector<Site> choices = sites(state_.now());
+  const auto avoiding = [&](const Holds& holds) -> std::optional<Room> {
+    const WhatIf what_if{state_, job_, When::now, holds};
+    if (what_if.over_limit() != nullptr) return std::nullopt;
+    for (const Site& site : choices) {
+      if (auto placement = place(state_.layout(), *site.shape, site.nodes(), what_if.space())) {
+        return Room{.placement = std::move(*placement), .cost = {.ready = state_.now()}};
+      }
+    }
+    return std::nullopt;
+  };
+  if (auto room = avoiding(holds_)) return room;
+  const Holds must_avoid = binding(state_.now());
+  return must_avoid.size() < holds_.size() ? avoiding(must_avoid) : std::nullopt;
+}
+
+std::optional<Room> Finder::by_stopping() const {
+  if (!job_.charged()) return std::nullopt;
+  const Time start = claims_due(state_);
+  return cheapest(start, binding(start), stoppable_runs(state_, job_, state_.now()), state_.now());
+}
+
+std::optional<Room> Finder::by_waiting(Time horizon) const {
+  const std::vector<Victim> stoppable = stoppable_runs(state_, job_, horizon);
+  if (stoppable.empty()) return std::nullopt;
+  // The later it starts, the fewer nodes stay open long enough; so look again until the answer stands.
+  for (Time start = claims_due(state_);;) {
+    std::optional<Room> room = cheapest(start, holds_, stoppable, horizon);
+    if (!room) return std::nullopt;
+    const Time due = room->cost.ready + state_.layout().longest_grace();
+    const auto closes = [&](const Slice& slice) { return closure(slice.node, due) != nullptr; };
+    if (due <= start || std::ranges::none_of(room->placement, closes)) return room;
+    start = due;
+  }
+}
+
+std::optional<Room> Finder::cheapest(Time start, const Holds& holds, const std::vector<Victim>& stoppable,
+                                     Time horizon) const {
+  Gpus at_best = state_.occupancy().free_soon(job_.pool());
+  for (const Victim& victim : stoppable) at_best += victim.run->gpus;
+  if (at_best < job_.gpus) return std::nullopt;
+
+  std::optional<Room> best;
+  for (const Site& site : sites(start)) {
+    std::optional<Room> room = choose_victims(state_, job_, *site.shape, site.nodes(),
+                                              WhatIf{state_, job_, When::soon, holds}, stoppable, horizon);
+    // A better choice of site is worth a few more victims, but not a longer wait or a broken minimum.
+    const auto harm = [](const Room& one) {
+      return std::tuple{one.cost.ready, one.cost.reclaimed > Gpus{}, one.cost.charged > Gpus{}, !one.victims.empty()};
+    };
+    if (room && (!best || harm(*room) < harm(*best))) best = std::move(room);
+  }
+  return best;
+}
+
+std::vector<Finder::Site> Finder::sites(Time start) const {
+  const bool only_reserved = lacks_guarantee(state_, job_, start).has_value();
+  std::vector<Site> reserved;
+  std::vector<Site> anywhere;
+  for (const Shape& shape : job_.entry->choices->shapes) {
+    if (shape.pool != job_.pool()) continue;
+    if (state_.timeline().is_empty()) {
+      anywhere.push_back({&shape});
+      continue;
+    }
+    std::vector<NodeIndex> open;
+    std::vector<NodeIndex> own;
+    for (const NodeIndex node : shape.nodes) {
+      if (!ignoring_.closures && closure(node, start) != nullptr) continue;
+      open.push_back(node);
+      if (state_.timeline().is_reserved_for(node, job_.entry->team)) own.push_back(node);
+    }
+    if (!own.empty()) reserved.push_back({&shape, std::move(own)});
+    anywhere.push_back({&shape, std::move(open)});
+  }
+  if (!only_reserved) std::ranges::move(anywhere, std::back_inserter(reserved));
+  return reserved;
+}
+
+const Closure* Finder::closure(NodeIndex node, Time start) const {
+  const Time gone = job_.stoppable_at(start) + job_.job().terms.grace;
+  return state_.timeline().in_the_way(node, job_.entry->team, job_.charged(), gone);
+}
+
+Holds Finder::binding(Time start) const {
+  Holds holds = holds_;
+  std::erase_if(holds, [&](const Hold* hold) { return is_gone_in_time(*hold, start); });
+  return holds;
+}
+
+bool Finder::is_gone_in_time(const Hold& hold, Time start) const {
+  if (!job_.charged()) return true;
+  if (const auto left = job_.entry->time_left(); left && start + *left <= hold.until) return true;
+  const std::size_t level = parting_level(*job_.owner, state_.ledger()[hold.owner]);
+  const bool outranks = job_.tier > hold.tier && level >= hold.guaranteed_levels;
+  return job_.stoppable_at(start) <= hold.until && !job_.within_guarantee(level) && !outranks;
+}
+
+std::vector<JobId> Finder::backfills(const Room& room) const {
+  if (holds_.empty() || !job_.charged()) return {};
+  WhatIf what_if{state_, job_, When::soon, holds_};
+  for (const Victim& victim : room.victims) what_if.remove(*victim.run);
+  if (what_if.has_room_for(room.placement)) return {};
+  std::vector<JobId> holders;
+  for (const Hold* hold : holds_) {
+    if (is_gone_in_time(*hold, state_.now())) holders.push_back(hold->job);
+  }
+  return holders;
+}
+
+Hold Finder::hold(const Room& room) const {
+  Hold hold{.job = job_.entry->id(),
+            .owner = job_.owner->index,
+            .gpus = job_.gpus,
+            .tier = job_.tier,
+            .guaranteed_levels = job_.guaranteed_levels,
+            .until = room.cost.ready,
+            .kept_free = room.placement};
+  const WhatIf what_if{state_, job_, When::soon, holds_};
+  for (const Victim& victim : room.victims) {
+    hold.victims.push_back(victim.run->id());
+    for (const Slice& held : victim.run->placement) {
+      const auto kept = std::ranges::find(hold.kept_free, held.node, &Slice::node);
+      if (kept == hold.kept_free.end()) continue;
+      const Resources left = kept->resources.beyond(what_if.gain(*victim.run, held));
+      hold.awaited.push_back({victim.run->id(), {held.node, kept->resources - left}});
+      kept->resources = left;
+    }
+  }
+  return hold;
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/victims.hpp"
+
+namespace allot::engine {
+
+/// Rules to leave aside, to learn whether it is one of them that keeps a job waiting.
+struct Ignoring {
+  bool holds = false;
+  bool closures = false;
+};
+
+/// Looks for room for one job in one pool, in three ways, from the best to the worst. It changes nothing.
+class Finder {
+ public:
+  Finder(const State& state, const Contender& job, Ignoring ignoring = {});
+
+  /// Promise 4: GPUs on which it can start now.
+  [[nodiscard]] std::optional<Room> free_gpus() const;
+  /// Promise 8: GPUs that it can have once runs have exited, which are stopping or which it may stop now.
+  [[nodiscard]] std::optional<Room> by_stopping() const;
+  /// Promise 9: the first GPUs that it can have when runs are old enough to be stopped, no later than `horizon`.
+  [[nodiscard]] std::optional<Room> by_waiting(Time horizon) const;
+
+  /// The jobs whose held GPUs it would use.
+  [[nodiscard]] std::vector<JobId> backfills(const Room& room) const;
+  [[nodiscard]] Hold hold(const Room& room) const;
+  /// The holds that it has to respect if it starts at `start`.
+  [[nodiscard]] Holds binding(Time start) const;
+  /// The closure that keeps it off a node, if it starts at `start`.
+  [[nodiscard]] const Closure* closure(NodeIndex node, Time start) const;
+
+ private:
+  struct Site {
+    const Shape* shape = nullptr;
+    std::optional<std::vector<NodeIndex>> open;  ///< All of the shape's nodes, when absent.
+
+    [[nodiscard]] Nodes nodes() const { return open ? *open : shape->nodes; }
+  };
+
+  [[nodiscard]] std::vector<Site> sites(Time start) const;
+  [[nodiscard]] bool is_gone_in_time(const Hold& hold, Time start) const;
+  [[nodiscard]] std::optional<Room> cheapest(Time start, const Holds& holds, const std::vector<Victim>& stoppable,
+                                             Time horizon) const;
+
+  const State& state_;
+  const Contender& job_;
+  Ignoring ignoring_;
+  Holds holds_;  ///< Those that its guarantee does not override.
+};
+
+}  // namespace allot::engine

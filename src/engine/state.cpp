@@ -1,0 +1,240 @@
+#include "engine/state.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/errors.hpp"
+
+namespace allot::engine {
+namespace {
+
+/// The accounts begin with the oldest run that they have to hear of.
+Time dawn(const Saved& saved, Time now) {
+  for (const Run& run : saved.runs) now = std::min(now, run.start);
+  return now;
+}
+
+}  // namespace
+
+State::State(Policy policy, Cluster cluster, Time now, const Saved& saved)
+    : cluster_{std::make_shared<const Cluster>(std::move(cluster))},
+      layout_{std::make_shared<const Layout>(std::move(policy), cluster_->nodes)},
+      now_{dawn(saved, now)},
+      wake_{now_},
+      ledger_{layout_, now_},
+      shares_{layout_->policy().window},
+      budgets_{layout_, now_},
+      privileges_{layout_},
+      timeline_{layout_, cluster_->outages, now_},
+      occupancy_{*layout_},
+      queues_{layout_->pools().size()},
+      holds_{layout_->pools().size()},
+      last_run_{saved.last_run},
+      durations_{layout_->teams().size()} {
+  replay_accounts(saved.runs, now);
+  restore(saved);
+}
+
+const Entry* State::find(JobId job) const {
+  const auto found = jobs_.find(job);
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+const LiveRun* State::find(RunId run) const {
+  const auto found = runs_.find(run);
+  return found == runs_.end() ? nullptr : &found->second;
+}
+
+bool State::has_line() const { return !std::ranges::all_of(queues_, &Queue::is_empty); }
+
+int State::running_in_array(JobId array) const {
+  const auto found = running_in_array_.find(array);
+  return found == running_in_array_.end() ? 0 : found->second;
+}
+
+void State::advance(Time now) {
+  if (now > now_) {
+    now_ = now;
+    ledger_.advance(now);
+    budgets_.advance(now);
+    privileges_.advance(now);
+    timeline_.advance(now);
+  }
+  wake_ = now_;
+}
+
+template <typename Change>
+void State::change(Entry& entry, Change how) {
+  const bool was_in_line = entry.in_line();
+  book(entry, Side::out);
+  how(entry);
+  if (!was_in_line) entry.in_line_since = now_;
+  book(entry, Side::in);
+}
+
+template <typename Change>
+void State::change(RunId run, Change how) {
+  LiveRun& live = runs_.at(run);
+  book(live, Side::out);
+  how(live);
+  book(live, Side::in);
+}
+
+void State::book(const Entry& entry, Side side) {
+  if (!entry.in_line()) return;
+  for (const auto& [pool, owner] : entry.owners) {
+    const AccountIndex leaf = ledger_[owner].path.back();
+    side == Side::in ? queues_[pool].add(leaf, owner, entry) : queues_[pool].remove(leaf, owner, entry);
+  }
+}
+
+void State::book(const LiveRun& run, Side side) {
+  ledger_.book(run, side);
+  privileges_.book(run, side);
+  occupancy_.book(run, ledger_[run.owner].pool, side);
+  if (run.phase != Phase::claimed && run.charged()) budgets_.bill(run.team, run.placement, side);
+  if (run.phase == Phase::claimed && side == Side::in) claims_.insert(run.id());
+  if (run.phase == Phase::claimed && side == Side::out) claims_.erase(run.id());
+  if (const auto& member = run.job->request.array) {
+    if ((running_in_array_[member->array] += static_cast<int>(side)) == 0) running_in_array_.erase(member->array);
+  }
+}
+
+void State::add(Job job) {
+  const std::optional<TeamIndex> team = layout_->find_team(job.request.team);
+  ensure(team && (*layout_)[*team].team->teams.empty(), "a job's team is a leaf of the policy");
+  Entry entry{.team = team.value_or(TeamIndex{}),
+              .tier = layout_->find_tier(job.request.tier).value_or(Tier::normal),
+              .choices = shapes_.intern(*layout_, job.request),
+              .unfinished = job.request.after,
+              .in_line_since = job.submitted};
+  for (const Shape& shape : entry.choices->shapes) {
+    const std::pair owner{shape.pool, ledger_.owner(shape.pool, entry.team, job.request.user)};
+    if (std::ranges::find(entry.owners, owner) == entry.owners.end()) entry.owners.push_back(owner);
+  }
+  for (const JobId earlier : entry.unfinished) dependents_.emplace(earlier, job.id);
+  entry.job = std::make_shared<const Job>(std::move(job));
+  const auto [added, is_new] = jobs_.emplace(entry.id(), entry);
+  ensure(is_new, "each job has an id of its own");
+  book(added->second, Side::in);
+}
+
+void State::amend(Job job) {
+  Entry& entry = jobs_.at(job.id);
+  if (entry.run && claims_.contains(*entry.run) && job.on_hold) drop_claim(*entry.run);
+  change(entry, [&](Entry& changed) { changed.job = std::make_shared<const Job>(std::move(job)); });
+  if (entry.run) runs_.at(*entry.run).job = entry.job;
+}
+
+std::vector<JobId> State::remove(JobId job, bool finished) {
+  std::vector<JobId> gone{job};
+  for (std::size_t i = 0; i < gone.size(); ++i) {
+    const JobId id = gone[i];
+    if (const Entry* entry = find(id)) {
+      if (entry->run) drop_claim(*entry->run);
+      if (finished) note_duration(entry->team, entry->used);
+      book(*entry, Side::out);
+      jobs_.erase(id);
+    }
+    const auto [first, last] = dependents_.equal_range(id);
+    for (auto link = first; link != last; ++link) {
+      const auto dependent = jobs_.find(link->second);
+      if (dependent == jobs_.end()) continue;
+      if (finished) {
+        change(dependent->second, [&](Entry& entry) { std::erase(entry.unfinished, id); });
+      } else if (std::ranges::find(gone, link->second) == gone.end()) {
+        gone.push_back(link->second);
+      }
+    }
+    dependents_.erase(first, last);
+  }
+  gone.erase(gone.begin());
+  return gone;
+}
+
+void State::note_duration(TeamIndex team, Duration duration) {
+  constexpr std::size_t remembered = 101;
+  durations_[team].push_back(duration);
+  if (durations_[team].size() > remembered) durations_[team].pop_front();
+}
+
+const LiveRun& State::begin(LiveRun run) {
+  last_run_ = RunId{number(last_run_) + 1};
+  run.record.id = last_run_;
+  if (run.phase == Phase::running) privileges_.note_start(run.record);
+  return adopt(std::move(run));
+}
+
+LiveRun& State::adopt(LiveRun run) {
+  change(jobs_.at(run.record.job), [&](Entry& entry) { entry.run = run.id(); });
+  for (const JobId holder : run.record.debts.backfills) {
+    if (const auto entry = jobs_.find(holder); entry != jobs_.end()) entry->second.backfilled = true;
+  }
+  book(run, Side::in);
+  const RunId id = run.id();
+  return runs_.emplace(id, std::move(run)).first->second;
+}
+
+void State::start_claim(RunId run) {
+  change(run, [&](LiveRun& live) {
+    live.phase = Phase::running;
+    live.record.start = now_;
+    live.victims.clear();
+    privileges_.note_start(live.record);
+  });
+}
+
+void State::drop_claim(RunId run) {
+  const LiveRun& claim = runs_.at(run);
+  ensure(claim.phase == Phase::claimed, "a job that is taken away has no run");
+  book(claim, Side::out);
+  change(jobs_.at(claim.record.job), [](Entry& entry) { entry.run.reset(); });
+  runs_.erase(run);
+}
+
+void State::stop(RunId run, Outcome outcome, std::optional<GaveWay> gave_way) {
+  change(run, [&](LiveRun& live) {
+    ensure(live.phase != Phase::claimed, "only a run that has started is stopped");
+    live.record.outcome = outcome;
+    live.record.gave_way = gave_way;
+    if (live.phase != Phase::running) return;
+    live.phase = Phase::stopping;
+    live.record.stop = now_;
+  });
+}
+
+void State::demote(RunId run) {
+  change(run, [&](LiveRun& live) {
+    live.tier = Tier::best_effort;
+    live.record.best_effort_since = now_;
+  });
+}
+
+void State::mark_stuck(RunId run) {
+  change(run, [](LiveRun& live) { live.phase = Phase::stuck; });
+}
+
+void State::set_idle(RunId run, std::optional<Time> since) {
+  LiveRun& live = runs_.at(run);
+  live.warned = live.warned && since == live.idle_since;
+  live.idle_since = since;
+}
+
+Run State::end(RunId run) {
+  LiveRun live = std::move(runs_.extract(run).mapped());
+  book(live, Side::out);
+  live.record.end = now_;
+  change(jobs_.at(live.record.job), [&](Entry& entry) {
+    entry.run.reset();
+    entry.runs = live.record.attempt;
+    entry.used += now_ - live.record.start;
+  });
+  return std::move(live.record);
+}
+
+void State::set_outages(std::vector<Outage> outages) {
+  cluster_ = std::make_shared<const Cluster>(Cluster{cluster_->nodes, outages});
+  timeline_ = Timeline{layout_, std::move(outages), now_};
+}
+
+}  // namespace allot::engine

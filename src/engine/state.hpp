@@ -1,0 +1,115 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/budgets.hpp"
+#include "engine/engine.hpp"
+#include "engine/hold.hpp"
+#include "engine/ledger.hpp"
+#include "engine/occupancy.hpp"
+#include "engine/privileges.hpp"
+#include "engine/queue.hpp"
+#include "engine/shares.hpp"
+#include "engine/timeline.hpp"
+
+namespace allot::engine {
+
+/// Everything that the engine knows. It makes no choices, and keeps the books in step with each change.
+class State {
+ public:
+  State(Policy policy, Cluster cluster, Time now, const Saved& saved);
+
+  [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] const Cluster& cluster() const { return *cluster_; }
+  [[nodiscard]] const Layout& layout() const { return *layout_; }
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] const Shares& shares() const { return shares_; }
+  [[nodiscard]] const Budgets& budgets() const { return budgets_; }
+  [[nodiscard]] const Privileges& privileges() const { return privileges_; }
+  [[nodiscard]] const Timeline& timeline() const { return timeline_; }
+  [[nodiscard]] const Occupancy& occupancy() const { return occupancy_; }
+  [[nodiscard]] const Queue& queue(PoolIndex pool) const { return queues_[pool]; }
+  [[nodiscard]] const std::vector<Hold>& holds(PoolIndex pool) const { return holds_[pool]; }
+  [[nodiscard]] const std::map<RunId, LiveRun>& runs() const { return runs_; }
+  [[nodiscard]] const std::set<RunId>& claims() const { return claims_; }
+
+  [[nodiscard]] const Entry* find(JobId job) const;
+  [[nodiscard]] const LiveRun* find(RunId run) const;
+  [[nodiscard]] const Entry& operator[](JobId job) const { return jobs_.at(job); }
+  [[nodiscard]] const LiveRun& operator[](RunId run) const { return runs_.at(run); }
+  [[nodiscard]] bool has_line() const;
+  [[nodiscard]] bool has_dependencies() const { return !dependents_.empty(); }
+  [[nodiscard]] int running_in_array(JobId array) const;
+  /// How long the team's latest jobs took, for guesses.
+  [[nodiscard]] const std::deque<Duration>& durations(TeamIndex team) const { return durations_[team]; }
+
+  /// When the next decision is due. Every event makes that now.
+  [[nodiscard]] Time wake() const { return wake_; }
+  void sleep_until(Time time) { wake_ = time; }
+  /// Comes before every event and decision.
+  void advance(Time now);
+
+  void add(Job job);
+  /// Changes the priority or the hold of a job, and drops its claim.
+  void amend(Job job);
+  /// Forgets a job that has no run. Returns those that depended on it, unless it finished.
+  std::vector<JobId> remove(JobId job, bool finished);
+
+  /// Books a run or a claim for a job in line, and gives it its id.
+  const LiveRun& begin(LiveRun run);
+  void start_claim(RunId run);
+  void drop_claim(RunId run);
+  void stop(RunId run, Outcome outcome, std::optional<GaveWay> gave_way = std::nullopt);
+  void demote(RunId run);
+  void mark_stuck(RunId run);
+  void set_idle(RunId run, std::optional<Time> since);
+  void mark_warned(RunId run) { runs_.at(run).warned = true; }
+  /// Takes a run off the books and puts its job back in line.
+  Run end(RunId run);
+
+  void set_outages(std::vector<Outage> outages);
+  std::vector<Hold>& holds(PoolIndex pool) { return holds_[pool]; }
+
+ private:
+  template <typename Change>
+  void change(Entry& entry, Change how);
+  template <typename Change>
+  void change(RunId run, Change how);
+  void book(const Entry& entry, Side side);
+  void book(const LiveRun& run, Side side);
+  LiveRun& adopt(LiveRun run);
+  void note_duration(TeamIndex team, Duration duration);
+
+  // In restore.cpp.
+  void replay_accounts(const std::vector<Run>& runs, Time now);
+  void restore(const Saved& saved);
+  [[nodiscard]] LiveRun revive(const Run& record, Phase phase);
+
+  std::shared_ptr<const Cluster> cluster_;
+  std::shared_ptr<const Layout> layout_;
+  Time now_;
+  Time wake_;
+  Ledger ledger_;
+  Shares shares_;
+  Budgets budgets_;
+  Privileges privileges_;
+  Timeline timeline_;
+  Occupancy occupancy_;
+  ShapeCatalogue shapes_;
+  Table<PoolIndex, Queue> queues_;
+  Table<PoolIndex, std::vector<Hold>> holds_;
+  std::unordered_map<JobId, Entry> jobs_;  ///< Never walked, since its order is not defined.
+  std::multimap<JobId, JobId> dependents_;
+  std::map<JobId, int> running_in_array_;
+  std::map<RunId, LiveRun> runs_;
+  std::set<RunId> claims_;
+  RunId last_run_{};
+  Table<TeamIndex, std::deque<Duration>> durations_;
+};
+
+}  // namespace allot::engine

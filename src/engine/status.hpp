@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/state.hpp"
+
+namespace allot::engine {
+
+std::vector<TeamStatus> team_statuses(const State& state, Time now);
+std::vector<NodeStatus> node_statuses(const State& state, Time now);
+
+}  // namespace allot::engine

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace allot::engine {
+
+/// Places in the engine's own tables. They mean nothing to another engine, so they are never stored.
+enum class NodeIndex : std::uint32_t {};
+enum class PoolIndex : std::uint32_t {};
+enum class TeamIndex : std::uint32_t {};
+enum class AccountIndex : std::uint32_t {};
+
+/// A vector that takes one kind of index.
+template <typename Index, typename Row>
+class Table {
+ public:
+  Table() = default;
+  explicit Table(std::size_t size) : rows_(size) {}
+
+  Index add(Row row) {
+    rows_.push_back(std::move(row));
+    return static_cast<Index>(rows_.size() - 1);
+  }
+
+  Row& operator[](Index index) { return rows_[static_cast<std::size_t>(index)]; }
+  const Row& operator[](Index index) const { return rows_[static_cast<std::size_t>(index)]; }
+
+  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  [[nodiscard]] auto begin() { return rows_.begin(); }
+  [[nodiscard]] auto end() { return rows_.end(); }
+  [[nodiscard]] auto begin() const { return rows_.begin(); }
+  [[nodiscard]] auto end() const { return rows_.end(); }
+  /// The index that the next row will get.
+  [[nodiscard]] Index next() const { return static_cast<Index>(rows_.size()); }
+
+ private:
+  std::vector<Row> rows_;
+};
+
+}  // namespace allot::engine

@@ -1,0 +1,80 @@
+#include "engine/timeline.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace allot::engine {
+
+const Reservation* Closure::reservation() const {
+  const auto* found = std::get_if<const Reservation*>(&cause);
+  return found == nullptr ? nullptr : *found;
+}
+
+bool Closure::is_planned() const {
+  return reservation() != nullptr || std::get<OutageKind>(cause) == OutageKind::maintenance;
+}
+
+Timeline::Timeline(std::shared_ptr<const Layout> layout, std::vector<Outage> outages, Time now)
+    : layout_{std::move(layout)}, outages_{std::move(outages)}, now_{now} {
+  rebuild();
+}
+
+void Timeline::advance(Time now) {
+  now_ = now;
+  if (next_change_ <= now) rebuild();
+}
+
+void Timeline::rebuild() {
+  closures_ = Table<NodeIndex, std::vector<Closure>>{layout_->nodes().size()};
+  empty_ = true;
+  next_change_ = never;
+  for (const Outage& outage : outages_) add(outage.nodes, {{outage.from, outage.until}, outage.kind});
+  const Zone& zone = layout_->policy().zone;
+  for (const Reservation& reservation : layout_->policy().reservations) {
+    const Time opens = reservation.when.contains(now_, zone) ? now_ : reservation.when.next_change(now_, zone);
+    if (opens == never) continue;
+    const Span span{opens, reservation.when.next_change(opens, zone)};
+    add(reservation.nodes, {span, &reservation, layout_->find_team(reservation.team)});
+  }
+}
+
+void Timeline::add(const std::vector<std::string>& nodes, const Closure& closure) {
+  if (closure.span.until <= now_) return;
+  const bool has_begun = closure.span.from <= now_;
+  next_change_ = std::min(next_change_, has_begun ? closure.span.until : closure.span.from);
+  if (!has_begun && !closure.is_planned()) return;
+  for (const std::string& name : nodes) {
+    const std::optional<NodeIndex> node = layout_->find_node(name);
+    if (!node) continue;
+    std::vector<Closure>& list = closures_[*node];
+    const auto begins = [](const Closure& other) { return other.span.from; };
+    list.insert(std::ranges::upper_bound(list, closure.span.from, {}, begins), closure);
+    empty_ = false;
+  }
+}
+
+bool Timeline::excludes(const Closure& closure, TeamIndex team, bool charged) const {
+  if (closure.open_to && layout_->is_under(team, *closure.open_to)) return false;
+  return charged || closure.reservation() == nullptr || !closure.reservation()->lend;
+}
+
+const Closure* Timeline::in_the_way(NodeIndex node, TeamIndex team, bool charged, Time gone) const {
+  for (const Closure& closure : closures_[node]) {
+    if (closure.span.from < gone && excludes(closure, team, charged)) return &closure;
+  }
+  return nullptr;
+}
+
+const Closure* Timeline::reserved(NodeIndex node) const {
+  for (const Closure& closure : closures_[node]) {
+    if (closure.reservation() != nullptr && closure.span.from <= now_) return &closure;
+  }
+  return nullptr;
+}
+
+bool Timeline::is_reserved_for(NodeIndex node, TeamIndex team) const {
+  const Closure* closure = reserved(node);
+  return closure != nullptr && closure->open_to && layout_->is_under(team, *closure->open_to);
+}
+
+}  // namespace allot::engine

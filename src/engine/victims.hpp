@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "engine/rights.hpp"
+
+namespace allot::engine {
+
+struct Victim {
+  const LiveRun* run = nullptr;
+  Right right;
+};
+
+/// What it takes to stop some runs. The lower is the better; each member counts only where those before it tie.
+struct Cost {
+  Time ready;      ///< When the last of them may be stopped, or now.
+  Gpus reclaimed;  ///< Of runs stopped before their minimum.
+  Gpus favoured;   ///< Of runs above the normal tier.
+  Gpus wasted;     ///< Of runs whose work is lost.
+  Gpus charged;    ///< Of charged runs, and one more for each, since a stop hurts a job of any size.
+  Gpus all;
+  std::int64_t standing = 0;  ///< Negated: the team furthest ahead gives way first.
+  std::int64_t newest = 0;    ///< Negated: so does the youngest run.
+
+  friend auto operator<=>(const Cost&, const Cost&) = default;
+};
+
+/// Where a job can go, and who has to leave for that.
+struct Room {
+  Placement placement;
+  std::vector<Victim> victims;
+  Cost cost;
+};
+
+/// The runs that a job may stop by `horizon`, each judged as if it were the only one.
+std::vector<Victim> stoppable_runs(const State& state, const Contender& job, Time horizon);
+
+/// Promise 8: cheap victims that make the job fit on `nodes`, none of whom could be spared.
+std::optional<Room> choose_victims(const State& state, const Contender& job, const Shape& shape, Nodes nodes,
+                                   WhatIf what_if, const std::vector<Victim>& stoppable, Time horizon);
+
+}  // namespace allot::engine

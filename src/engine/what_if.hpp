@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "engine/contender.hpp"
+
+namespace allot::engine {
+
+/// The runs that a what-if has taken away so far.
+class Absent {
+ public:
+  void add(const LiveRun& run, const Account& owner, Side side);
+
+  [[nodiscard]] bool contains(RunId run) const;
+  /// What the account would be charged for without them.
+  [[nodiscard]] Gpus charged(const Account& account) const;
+
+ private:
+  std::vector<RunId> runs_;
+  std::vector<std::pair<AccountIndex, Gpus>> charged_;
+};
+
+enum class When : std::uint8_t {
+  now,   ///< On what is free and unclaimed.
+  soon,  ///< Once the runs that were told to stop have exited.
+};
+
+using Holds = std::vector<const Hold*>;
+
+/// The room that one job has, on nodes and under limits, while runs are taken away and put back.
+class WhatIf {
+ public:
+  /// `holds` are those that the job has to respect.
+  WhatIf(const State& state, const Contender& job, When when, Holds holds);
+
+  void remove(const LiveRun& run) { apply(run, Side::in); }
+  void put_back(const LiveRun& run) { apply(run, Side::out); }
+
+  [[nodiscard]] const Space& space() const { return space_; }
+  [[nodiscard]] const Absent& absent() const { return absent_; }
+  /// An account that the job would take over its limit.
+  [[nodiscard]] const Account* over_limit() const;
+  [[nodiscard]] bool has_room_for(const Placement& placement) const;
+  /// What the job would gain from a run's slice, if that were gone: the part that no hold awaits.
+  [[nodiscard]] Resources gain(const LiveRun& run, const Slice& slice) const;
+
+ private:
+  void apply(const LiveRun& run, Side side);
+
+  const State& state_;
+  Holds holds_;
+  Space space_;
+  std::vector<std::pair<AccountIndex, Gpus>> spare_;  ///< Under each limit, with the job counted.
+  Absent absent_;
+};
+
+/// What a claim needs beyond what its own victims still hold. No other job may start on that.
+Placement kept_free(const State& state, const LiveRun& claim);
+
+/// Likewise under an account's limit, for a claim or a hold of `owner`.
+Gpus kept_under_limit(const State& state, AccountIndex account, AccountIndex owner, Gpus gpus,
+                      std::span<const RunId> victims);
+
+/// The latest that a claim made now could start.
+Time claims_due(const State& state);
+
+}  // namespace allot::engine
