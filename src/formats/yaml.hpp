@@ -53,7 +53,7 @@ class Section {
 
   /// A single value: this section's for `key`, or an item of it.
   template <typename Parse>
-  auto convert(const Yaml& value, std::string_view key, const Parse& parse) const {
+  [[nodiscard]] auto convert(const Yaml& value, std::string_view key, const Parse& parse) const {
     const std::string& text = text_of(value, key);
     try {
       return parse(text);
@@ -63,7 +63,7 @@ class Section {
   }
 
   template <typename Parse>
-  auto get(std::string_view key, const Parse& parse) const {
+  [[nodiscard]] auto get(std::string_view key, const Parse& parse) const {
     return convert(require(key), key, parse);
   }
 

@@ -54,7 +54,7 @@ class Occasions {
   /// " at 2027-03-01 09:00", " on Mondays at 09:00", or nothing if no calendar is involved.
   [[nodiscard]] std::string describe(Time time) const {
     if (time >= first_date_) return " at " + zone_.format(time);
-    const std::string before = first_date_ == never ? "" : " before " + zone_.format(first_date_);
+    std::string before = first_date_ == never ? "" : " before " + zone_.format(first_date_);
     if (!recurs_) return before;
     constexpr std::array days{"Sun", "Mon", "Tues", "Wednes", "Thurs", "Fri", "Satur"};
     const std::chrono::weekday day{std::chrono::floor<std::chrono::days>(zone_.wall_time(time))};
