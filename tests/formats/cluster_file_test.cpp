@@ -1,0 +1,61 @@
+#include "formats/cluster_file.hpp"
+
+#include <gmock/gmock.h>
+
+#include "formats/values.hpp"
+#include "model/refusal.hpp"
+
+namespace allot {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+
+Cluster cluster(std::string_view text) { return parse_cluster(text, "cluster.yaml", parse_zone("Asia/Tokyo")); }
+
+std::string refusal(std::string_view text) {
+  return refusal_of([&] { return cluster(text); });
+}
+
+TEST(ClusterFile, CountNumbersTheNodes) {
+  const Cluster read =
+      cluster("nodes: [{name: n, count: 2, gpus: 8}, {name: y, count: 1, gpus: 0}, {name: 007, gpus: 4}]");
+  const auto called = [](const char* name) { return Field(&Node::name, name); };
+  EXPECT_THAT(read.nodes, ElementsAre(called("n-1"), called("n-2"), called("y-1"), called("007")));
+  EXPECT_EQ(read.nodes[0].capacity, (Resources{8_gpus, plenty, plenty}));
+  EXPECT_THAT(read.pools(), ElementsAre("default"));
+}
+
+TEST(ClusterFile, EveryKeyIsRead) {
+  const Cluster read = cluster(R"(
+nodes: [{name: v, gpus: 4, model: A100, rack: r1, pool: p, gpu_memory: 80GiB, cpus: 64, memory: 1TiB, data: [clinical]}]
+outages:
+  - {nodes: [v], kind: maintenance, from: 1970-01-02 09:00:00, until: 90000}
+  - {nodes: v, kind: failure})");
+  const Node& node = read.nodes.at(0);
+  EXPECT_EQ(node.capacity, (Resources{4_gpus, 64'000, Bytes{1} << 40}));
+  EXPECT_EQ(node.gpu_memory, Bytes{80} << 30);
+  EXPECT_THAT((std::vector{node.model, node.rack, node.pool, node.data.at(0)}),
+              ElementsAre("A100", "r1", "p", "clinical"));
+  EXPECT_THAT(read.outages, ElementsAre(Outage{{"v"}, OutageKind::maintenance, Time{24h}, Time{25h}},
+                                        Outage{{"v"}, OutageKind::failure, Time{}, never}));
+}
+
+TEST(ClusterFile, AMistakeHasItsPlace) {
+  const std::string two = "nodes:\n- {name: n, count: 2, gpus: 8}\n";
+  EXPECT_EQ(refusal(two + "- {name: n-2, gpus: 8}"),
+            "cluster.yaml:3: name in node n-2: line 2 already has a node 'n-2'; rename one");
+  EXPECT_EQ(refusal(two + "- {name: m, gpu: 8}"), "cluster.yaml:3: unknown key 'gpu' in node m; did you mean 'gpus'?");
+  EXPECT_THAT(refusal(two + "- {name: m}"), HasSubstr("the key 'gpus' is missing in node m"));
+  EXPECT_THAT(refusal(two + "- {name: a b, gpus: 1}"), HasSubstr("has a space"));
+  EXPECT_THAT(refusal(two + "- {name: m, gpus: 0, count: 999999}"), HasSubstr("more than 1000000 nodes"));
+  EXPECT_THAT(refusal(two + "- {name: m, gpus: 999999}"), HasSubstr("more than 1000000 GPUs"));
+  EXPECT_THAT(refusal(two + "outages: [{nodes: [n-3], kind: drain}]"), HasSubstr("unknown node 'n-3'"));
+  EXPECT_THAT(refusal(two + "outages: [{nodes: [n-1], kind: drian}]"), HasSubstr("did you mean 'drain'?"));
+  EXPECT_THAT(refusal("nodes: []"), HasSubstr("there are none"));
+}
+
+}  // namespace
+}  // namespace allot
