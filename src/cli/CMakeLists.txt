@@ -3,6 +3,8 @@ find_package(nlohmann_json REQUIRED)
 
 allot_library(cli USES
   allot_formats
+  allot_reports
+  allot_simulator
   CLI11::CLI11
   nlohmann_json::nlohmann_json)
 set_source_files_properties(program.cpp PROPERTIES COMPILE_DEFINITIONS ALLOT_VERSION="${PROJECT_VERSION}")

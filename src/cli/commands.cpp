@@ -5,11 +5,12 @@ namespace allot::cli {
 // Each is defined in the file of its name.
 
 Command check_command();
+Command simulate_command();
 
 std::vector<Command> all_commands() {
   return {
       // Without a server.
-      check_command(),
+      check_command(), simulate_command(),
 
       // The server and its clients.
 

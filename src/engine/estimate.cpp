@@ -49,7 +49,8 @@ bool stays_first(const State& state, const Contender& job) {
 
 /// A hold is a bound only if nothing that the engine already knows of can undo it.
 std::optional<Time> bound_by_hold(const State& state, const Entry& entry) {
-  if (state.layout().pools().size() > 1 || entry.owners.empty() || state.has_dependencies()) return std::nullopt;
+  if (state.layout().pools().size() > 1 || entry.owners.empty() || !state.dependencies().is_empty())
+    return std::nullopt;
   const auto [pool, owner] = entry.owners.front();
   const std::vector<Hold>& holds = state.holds(pool);
   if (holds.empty() || holds.front().job != entry.id()) return std::nullopt;

@@ -129,6 +129,7 @@ class Pass {
                .team = job.job().request.team,
                .user = job.job().request.user,
                .pool = layout[pool_].size.name,
+               .parts = parts_of(layout, room.placement),
                .tier = std::string{layout.name_of(job.tier)},
                .express = job.express,
                .min_runtime = job.charged() ? job.job().terms.min_runtime : Duration{},
@@ -136,7 +137,7 @@ class Pass {
                .start = state_.now(),
                .best_effort_since = job.charged() ? std::nullopt : std::optional{state_.now()}};
     record.debts.backfills = Finder{state_, job}.backfills(room);
-    for (const Slice& slice : room.placement) record.parts.push_back({layout[slice.node].node->name, slice.resources});
+
     return {.record = std::move(record),
             .job = job.entry->job,
             .team = job.entry->team,

@@ -110,6 +110,13 @@ class Packer {
 
 }  // namespace
 
+std::vector<Part> parts_of(const Layout& layout, const Placement& placement) {
+  std::vector<Part> parts;
+  parts.reserve(placement.size());
+  for (const Slice& slice : placement) parts.push_back({layout[slice.node].node->name, slice.resources});
+  return parts;
+}
+
 bool fits(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space) {
   if (shape.spread == Spread::whole_nodes) return Packer{layout, shape, space}.pack(nodes).has_value();
   const Resources part = shape.part();

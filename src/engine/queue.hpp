@@ -27,7 +27,7 @@ struct Entry {
   std::shared_ptr<const Choices> choices;
   std::vector<std::pair<PoolIndex, AccountIndex>> owners;  ///< Its account in each pool that could take it.
 
-  std::vector<JobId> unfinished;  ///< What is left of `after`.
+  bool depends = false;  ///< On a job that has not finished.
   int runs = 0;
   Duration used{};
   Time in_line_since;
@@ -36,7 +36,7 @@ struct Entry {
 
   [[nodiscard]] JobId id() const { return job->id; }
   [[nodiscard]] Age age() const { return {job->submitted, job->id}; }
-  [[nodiscard]] bool in_line() const { return !run && !job->on_hold && unfinished.empty(); }
+  [[nodiscard]] bool in_line() const { return !run && !job->on_hold && !depends; }
   [[nodiscard]] std::optional<Duration> time_left() const {
     return job->terms.time_limit ? std::optional{*job->terms.time_limit - used} : std::nullopt;
   }

@@ -110,6 +110,13 @@ reason::NoRoom no_room(const State& state, const Contender& job) {
     figures.free += free;
     figures.most_free_on_a_node = std::max(figures.most_free_on_a_node, free);
   }
+  for (Shape shape : job.entry->choices->shapes) {
+    std::erase_if(shape.nodes, [&](NodeIndex node) { return !usable.contains(node); });
+    const auto fits_free = [&] { return fits(state.layout(), shape, shape.nodes, state.occupancy().free_soon()); };
+    if (fits_free()) continue;
+    shape.total = {.gpus = job.gpus};
+    figures.short_of_cpus_or_memory = figures.short_of_cpus_or_memory || fits_free();
+  }
   for (const auto& [id, run] : state.runs()) {
     for (const Slice& slice : run.placement) {
       if (run.stays() && usable.contains(slice.node)) obstacle(state, job, run, figures) += slice.resources.gpus;
@@ -139,19 +146,22 @@ Reason reason_in_pool(const State& state, const Contender& job) {
 
 Precedence precedence(const State& state, const Contender& first, const Contender& second) {
   const std::size_t level = parting_level(*first.owner, *second.owner);
-  if (first.within_guarantee(level) && !second.within_guarantee(level)) return Precedence::guarantee;
-  if (first.express && !second.express) return Precedence::express;
-  if (first.tier > second.tier) return Precedence::tier;
-  if (level < first.owner->path.size()) {
-    const bool level_pegging =
-        rank_among_teams(state, first, level).standing == rank_among_teams(state, second, level).standing;
-    return level_pegging ? Precedence::age : Precedence::share;
+  if (level == first.owner->path.size()) {
+    const RankInTeam a = rank_in_team(first);
+    const RankInTeam b = rank_in_team(second);
+    if (a.ordinary != b.ordinary) return Precedence::express;
+    if (a.tier != b.tier) return Precedence::tier;
+    if (a.priority != b.priority) return Precedence::priority;
+    if (a.deadline != b.deadline) return Precedence::deadline;
+    return a.user_holds != b.user_holds ? Precedence::user : Precedence::age;
   }
-  const RankInTeam a = rank_in_team(first);
-  const RankInTeam b = rank_in_team(second);
-  if (a.priority != b.priority) return Precedence::priority;
-  if (a.deadline != b.deadline) return Precedence::deadline;
-  return a.user_holds != b.user_holds ? Precedence::user : Precedence::age;
+  const RankAmongTeams a = rank_among_teams(state, first, level);
+  const RankAmongTeams b = rank_among_teams(state, second, level);
+  if (b < a) return Precedence::own_team;
+  if (a.beyond_guarantee != b.beyond_guarantee) return Precedence::guarantee;
+  if (a.ordinary != b.ordinary) return Precedence::express;
+  if (a.tier != b.tier) return Precedence::tier;
+  return a.standing != b.standing ? Precedence::share : Precedence::age;
 }
 
 }  // namespace
@@ -159,7 +169,7 @@ Precedence precedence(const State& state, const Contender& first, const Contende
 Reason reason_for(const State& state, const Entry& entry) {
   if (entry.run) return reason::VictimsStopping{jobs_of(state, state[*entry.run].victims), state[*entry.run].due};
   if (entry.job->on_hold) return reason::OnHold{};
-  if (!entry.unfinished.empty()) return reason::Dependencies{entry.unfinished};
+  if (entry.depends) return reason::Dependencies{state.dependencies().unfinished(entry.id())};
   // Of several pools, the first speaks, unless the job is closer to a start in another.
   std::optional<Reason> found;
   for (const auto& [pool, owner] : entry.owners) {

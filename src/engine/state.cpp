@@ -106,13 +106,13 @@ void State::add(Job job) {
   Entry entry{.team = team.value_or(TeamIndex{}),
               .tier = layout_->find_tier(job.request.tier).value_or(Tier::normal),
               .choices = shapes_.intern(*layout_, job.request),
-              .unfinished = job.request.after,
+              .depends = !job.request.after.empty(),
               .in_line_since = job.submitted};
   for (const Shape& shape : entry.choices->shapes) {
     const std::pair owner{shape.pool, ledger_.owner(shape.pool, entry.team, job.request.user)};
     if (std::ranges::find(entry.owners, owner) == entry.owners.end()) entry.owners.push_back(owner);
   }
-  for (const JobId earlier : entry.unfinished) dependents_.emplace(earlier, job.id);
+  dependencies_.add(job.id, job.request.after);
   entry.job = std::make_shared<const Job>(std::move(job));
   const auto [added, is_new] = jobs_.emplace(entry.id(), entry);
   ensure(is_new, "each job has an id of its own");
@@ -127,29 +127,19 @@ void State::amend(Job job) {
 }
 
 std::vector<JobId> State::remove(JobId job, bool finished) {
-  std::vector<JobId> gone{job};
-  for (std::size_t i = 0; i < gone.size(); ++i) {
-    const JobId id = gone[i];
-    if (const Entry* entry = find(id)) {
-      if (entry->run) drop_claim(*entry->run);
-      if (finished) note_duration(entry->team, entry->used);
-      book(*entry, Side::out);
-      jobs_.erase(id);
-    }
-    const auto [first, last] = dependents_.equal_range(id);
-    for (auto link = first; link != last; ++link) {
-      const auto dependent = jobs_.find(link->second);
-      if (dependent == jobs_.end()) continue;
-      if (finished) {
-        change(dependent->second, [&](Entry& entry) { std::erase(entry.unfinished, id); });
-      } else if (std::ranges::find(gone, link->second) == gone.end()) {
-        gone.push_back(link->second);
-      }
-    }
-    dependents_.erase(first, last);
+  if (const Entry* entry = find(job)) {
+    if (entry->run) drop_claim(*entry->run);
+    if (finished) note_duration(entry->team, entry->used);
+    book(*entry, Side::out);
+    jobs_.erase(job);
   }
-  gone.erase(gone.begin());
-  return gone;
+  if (finished) {
+    for (const JobId id : dependencies_.finish(job)) change(jobs_.at(id), [](Entry& entry) { entry.depends = false; });
+    return {};
+  }
+  std::vector<JobId> dropped = dependencies_.fail(job);
+  for (const JobId id : dropped) jobs_.erase(id);
+  return dropped;
 }
 
 void State::note_duration(TeamIndex team, Duration duration) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/budgets.hpp"
+#include "engine/dependencies.hpp"
 #include "engine/engine.hpp"
 #include "engine/hold.hpp"
 #include "engine/ledger.hpp"
@@ -33,6 +34,7 @@ class State {
   [[nodiscard]] const Privileges& privileges() const { return privileges_; }
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
   [[nodiscard]] const Occupancy& occupancy() const { return occupancy_; }
+  [[nodiscard]] const Dependencies& dependencies() const { return dependencies_; }
   [[nodiscard]] const Queue& queue(PoolIndex pool) const { return queues_[pool]; }
   [[nodiscard]] const std::vector<Hold>& holds(PoolIndex pool) const { return holds_[pool]; }
   [[nodiscard]] const std::map<RunId, LiveRun>& runs() const { return runs_; }
@@ -43,7 +45,7 @@ class State {
   [[nodiscard]] const Entry& operator[](JobId job) const { return jobs_.at(job); }
   [[nodiscard]] const LiveRun& operator[](RunId run) const { return runs_.at(run); }
   [[nodiscard]] bool has_line() const;
-  [[nodiscard]] bool has_dependencies() const { return !dependents_.empty(); }
+
   [[nodiscard]] int running_in_array(JobId array) const;
   /// How long the team's latest jobs took, for guesses.
   [[nodiscard]] const std::deque<Duration>& durations(TeamIndex team) const { return durations_[team]; }
@@ -104,7 +106,7 @@ class State {
   Table<PoolIndex, Queue> queues_;
   Table<PoolIndex, std::vector<Hold>> holds_;
   std::unordered_map<JobId, Entry> jobs_;  ///< Never walked, since its order is not defined.
-  std::multimap<JobId, JobId> dependents_;
+  Dependencies dependencies_;
   std::map<JobId, int> running_in_array_;
   std::map<RunId, LiveRun> runs_;
   std::set<RunId> claims_;

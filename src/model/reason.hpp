@@ -74,11 +74,12 @@ struct NoRoom {
   Gpus free;
   Gpus most_free_on_a_node;
   Gpus non_preemptible;
-  Gpus guaranteed;   ///< Held by other teams, and not borrowed.
-  Gpus higher_tier;  ///< Held by runs of a higher tier.
-  Gpus fair_share;   ///< Held by teams that are not far enough ahead of their shares.
-  Gpus own_team;     ///< Held by runs of its own team that were ahead of it.
-  Gpus stoppable;    ///< Not enough, or not in the right places.
+  Gpus guaranteed;                       ///< Held by other teams, and not borrowed.
+  Gpus higher_tier;                      ///< Held by runs of a higher tier.
+  Gpus fair_share;                       ///< Held by teams that are not far enough ahead of their shares.
+  Gpus own_team;                         ///< Held by runs of its own team that were ahead of it.
+  Gpus stoppable;                        ///< Not enough, or not in the right places.
+  bool short_of_cpus_or_memory = false;  ///< It would fit on the free GPUs.
 };
 
 /// The policy or the cluster has changed since it was admitted, and no node can take it now.
@@ -90,12 +91,13 @@ using Reason = std::variant<reason::OnHold, reason::Dependencies, reason::ArrayF
                             reason::NeedsGuarantee, reason::AtLimit, reason::VictimsStopping, reason::MinimumRuntimes,
                             reason::HeldForAnother, reason::NodesClosed, reason::NoRoom, reason::NoSuitableNodes>;
 
-/// The first point of promise 3 on which two jobs differ.
-enum class Precedence : std::uint8_t { guarantee, express, tier, share, priority, deadline, user, age };
+/// The first point of promise 3 on which two jobs differ. `own_team`: the job behind has to wait for others of
+/// its own team, and it is those that the job ahead comes before.
+enum class Precedence : std::uint8_t { guarantee, express, tier, share, priority, deadline, user, age, own_team };
 
 template <>
-inline constexpr auto names<Precedence> =
-    std::to_array<std::string_view>({"guarantee", "express", "tier", "share", "priority", "deadline", "user", "age"});
+inline constexpr auto names<Precedence> = std::to_array<std::string_view>(
+    {"guarantee", "express", "tier", "share", "priority", "deadline", "user", "age", "own-team"});
 
 struct JobAhead {
   JobId job{};

@@ -1,0 +1,211 @@
+#include "cli/replay_report.hpp"
+
+#include <array>
+#include <functional>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "formats/table.hpp"
+#include "formats/text.hpp"
+#include "reports/explanation.hpp"
+
+namespace allot::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string percent(GpuTime part, GpuTime whole, int decimals = 1) {
+  return whole == GpuTime{} ? "-" : fmt::format("{:.{}f}%", 100 * in_hours(part) / in_hours(whole), decimals);
+}
+
+std::string hours(GpuTime time) { return fmt::format("{:.{}f}", in_hours(time), in_hours(time) < 100 ? 1 : 0); }
+
+std::string figure(const std::optional<Distribution>& values, Duration Distribution::* which) {
+  return values ? roughly(*values.*which) : "-";
+}
+
+std::string_view heading(StrategyKind strategy) {
+  constexpr std::array<std::string_view, names<StrategyKind>.size()> headings{"allot", "one queue", "private",
+                                                                              "private, shortest first"};
+  return headings.at(static_cast<std::size_t>(strategy));
+}
+
+std::string overview(std::span<const Replayed> replays) {
+  const auto across = [&](std::string label, const auto& cell) {
+    std::vector<std::string> row{std::move(label)};
+    for (const Replayed& replay : replays) row.emplace_back(cell(replay));
+    return row;
+  };
+  Table table = replays.size() == 1 ? Table{} : Table{across("", [](auto& one) { return heading(one.strategy); })};
+  const auto row = [&](std::string label, const std::function<std::string(const Figures&)>& cell) {
+    table.add(across(std::move(label), [&](const Replayed& one) { return cell(one.summary.all); }));
+  };
+  const auto count_if_any = [&](std::string label, std::size_t Figures::* count) {
+    if (std::ranges::any_of(replays, [&](const Replayed& one) { return one.summary.all.*count > 0; })) {
+      row(std::move(label), [&](const Figures& all) { return std::to_string(all.*count); });
+    }
+  };
+  row("jobs finished", [](const Figures& all) { return std::to_string(all.finished); });
+  count_if_any("jobs refused", &Figures::refused);
+  count_if_any("jobs never started", &Figures::never_started);
+  table.add(across("time taken", [](auto& one) { return roughly(one.summary.span.until - one.summary.span.from); }));
+  table.add(across("occupancy", [](auto& one) { return fmt::format("{:.1f}%", 100 * one.summary.occupancy); }));
+  row("wait, mean", [](const Figures& all) { return figure(all.wait, &Distribution::mean); });
+  row("wait, p50", [](const Figures& all) { return figure(all.wait, &Distribution::p50); });
+  row("wait, p90", [](const Figures& all) { return figure(all.wait, &Distribution::p90); });
+  row("wait, p99", [](const Figures& all) { return figure(all.wait, &Distribution::p99); });
+  row("delay with stops, mean", [](const Figures& all) { return figure(all.delay, &Distribution::mean); });
+  row("stops", [](const Figures& all) { return std::to_string(all.stops); });
+  row("GPU time lost to them", [](const Figures& all) { return percent(all.lost, all.delivered, 2); });
+  row("owed GPU time delivered", [](const Figures& all) { return percent(all.owed_and_delivered, all.owed); });
+  return table.render();
+}
+
+std::string teams_of_one(const Summary& summary) {
+  Table table{{"team", "jobs", "mean wait", "p90 wait", "stops", "GPU-hours owed", "delivered", "of owed"}};
+  for (const auto& [team, figures] : summary.teams) {
+    table.add({team, std::to_string(figures.jobs), figure(figures.wait, &Distribution::mean),
+               figure(figures.wait, &Distribution::p90), std::to_string(figures.stops), hours(figures.owed),
+               hours(figures.delivered), percent(figures.delivered, figures.owed, 0)});
+  }
+  return table.render();
+}
+
+std::string teams_side_by_side(std::span<const Replayed> replays) {
+  std::vector<std::string> headings{"mean delay by team"};
+  for (const Replayed& replay : replays) headings.emplace_back(heading(replay.strategy));
+  Table table{headings};
+  for (std::size_t team = 0; team < replays.front().summary.teams.size(); ++team) {
+    std::vector<std::string> row{replays.front().summary.teams[team].team};
+    for (const Replayed& one : replays)
+      row.push_back(figure(one.summary.teams[team].figures.delay, &Distribution::mean));
+    table.add(std::move(row));
+  }
+  return table.render();
+}
+
+Json as_json(const std::optional<Distribution>& values) {
+  if (!values) return nullptr;
+  return {{"mean", in_seconds(values->mean)},
+          {"p50", in_seconds(values->p50)},
+          {"p90", in_seconds(values->p90)},
+          {"p99", in_seconds(values->p99)}};
+}
+
+Json as_json(const Figures& figures) {
+  return {{"jobs", figures.jobs},
+          {"finished", figures.finished},
+          {"refused", figures.refused},
+          {"never_started", figures.never_started},
+          {"wait", as_json(figures.wait)},
+          {"delay", as_json(figures.delay)},
+          {"stops", figures.stops},
+          {"gpu_hours", in_hours(figures.charged)},
+          {"delivered_gpu_hours", in_hours(figures.delivered)},
+          {"owed_gpu_hours", in_hours(figures.owed)},
+          {"lost_gpu_hours", in_hours(figures.lost)}};
+}
+
+Json as_json(const Replayed& replay) {
+  const Summary& summary = replay.summary;
+  Json json{{"strategy", name_of(replay.strategy)},
+            {"from", in_seconds(summary.span.from)},
+            {"until", in_seconds(summary.span.until)},
+            {"occupancy", summary.occupancy}};
+  json.update(as_json(summary.all));
+  json["teams"] = Json::object();
+  for (const auto& [team, figures] : summary.teams) json["teams"][team] = as_json(figures);
+  json["refusals"] = Json::array();
+  for (const auto& [job, reason] : replay.refusals) json["refusals"].push_back({{"job", job}, {"reason", reason}});
+  return json;
+}
+
+struct Line {
+  std::string_view kind;
+  std::string text;
+};
+
+struct Teller {
+  Phrasing phrasing;
+
+  Line operator()(const Explanation& why) const { return {kind_of(why.reason), in_words(why, phrasing)}; }
+  Line operator()(const Reason& why) const {
+    return {kind_of(why), fmt::format("It now waits because {}.", in_words(why, phrasing))};
+  }
+  Line operator()(const Story::Started& started) const {
+    std::vector<std::string> nodes;
+    for (const Part& part : started.run.parts) nodes.push_back(part.node);
+    return {"started", fmt::format("Run {} starts on {}.", started.run.attempt, fmt::join(nodes, ", "))};
+  }
+  Line operator()(const Story::Ended& ended) const {
+    const std::string why = why_stopped(ended.run, phrasing);
+    return {name_of(ended.run.outcome),
+            fmt::format("Run {} {}.", ended.run.attempt, why.empty() ? "finishes" : "was " + why)};
+  }
+};
+
+Line tell(const Story::Event& event, std::span<const TraceJob> trace, const Zone& zone) {
+  const auto job_name = [trace](JobId id) { return printable(trace[number(id) - 1].id); };
+  return std::visit(Teller{{zone, event.time, job_name}}, event.what);
+}
+
+std::string fate_of(const Story& story) {
+  if (story.job.refusal) return fmt::format("It was refused: {}.", printable(*story.job.refusal));
+  if (story.job.state == JobState::cancelled) return "It ended because a job that it was to run after did not finish.";
+  if (story.events.empty()) return "The replay ends before it is submitted.";
+  return story.job.ended ? "" : fmt::format("It is still {} when the replay ends.", name_of(story.job.state));
+}
+
+}  // namespace
+
+std::string replays_as_text(std::span<const Replayed> replays, const Cluster& cluster, const Zone& zone) {
+  const Summary& first = replays.front().summary;
+  const bool alone = replays.size() == 1;
+  return fmt::format("{} jobs on {} GPUs from {}{}\n\n{}\n{}", first.all.jobs, cluster.gpus().count(),
+                     zone.format(first.span.from),
+                     alone ? fmt::format(", strategy {}", name_of(replays.front().strategy)) : "", overview(replays),
+                     alone ? teams_of_one(first) : teams_side_by_side(replays));
+}
+
+std::string replays_as_json(std::span<const Replayed> replays) {
+  if (replays.size() == 1) return as_json(replays.front()).dump(2) + "\n";
+  Json by_strategy;
+  for (const Replayed& replay : replays) by_strategy[std::string{name_of(replay.strategy)}] = as_json(replay);
+  return by_strategy.dump(2) + "\n";
+}
+
+std::string story_as_text(const Story& story, std::span<const TraceJob> trace, const Zone& zone) {
+  const JobHistory& job = story.job;
+  std::string text = fmt::format("Job {} of team {} asks for {} GPUs at {}.\n", printable(trace[number(job.id) - 1].id),
+                                 printable(job.team), job.gpus.count(), zone.format(job.submitted));
+  constexpr std::size_t margin = 21;
+  for (const Story::Event& event : story.events) {
+    text += fmt::format("{:{}}", zone.format(event.time), margin);
+    for (const char letter : tell(event, trace, zone).text) {
+      text += letter;
+      if (letter == '\n') text.append(margin, ' ');
+    }
+    text += '\n';
+  }
+  const std::string fate = fate_of(story);
+  return fate.empty() ? text : text + fate + "\n";
+}
+
+std::string story_as_json(const Story& story, std::span<const TraceJob> trace, const Zone& zone) {
+  Json events = Json::array();
+  for (const Story::Event& event : story.events) {
+    const Line line = tell(event, trace, zone);
+    events.push_back({{"time", in_seconds(event.time)}, {"kind", line.kind}, {"text", line.text}});
+    if (const auto* why = std::get_if<Explanation>(&event.what); why != nullptr && why->estimate) {
+      events.back()["estimate"] = {{"start", in_seconds(why->estimate->start)}, {"bound", why->estimate->bound}};
+    }
+  }
+  const Json json{{"job", trace[number(story.job.id) - 1].id},
+                  {"state", story.job.refusal ? "refused" : name_of(story.job.state)},
+                  {"refusal", story.job.refusal ? Json(*story.job.refusal) : Json{}},
+                  {"events", events}};
+  return json.dump(2) + "\n";
+}
+
+}  // namespace allot::cli

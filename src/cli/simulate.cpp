@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <utility>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cli/command.hpp"
+#include "cli/replay_report.hpp"
+#include "formats/cluster_file.hpp"
+#include "formats/files.hpp"
+#include "formats/jobs_file.hpp"
+#include "formats/policy_file.hpp"
+#include "formats/runs_file.hpp"
+#include "formats/text.hpp"
+#include "model/policy_checks.hpp"
+
+namespace allot::cli {
+namespace {
+
+struct Inputs {
+  Policy policy;
+  Cluster cluster;
+  std::vector<TraceJob> trace;
+  SimulationOptions options;
+
+  [[nodiscard]] const std::string& name_of(JobId job) const { return trace[number(job) - 1].id; }
+};
+
+/// A line on the terminal that shows how far a replay is, once it has taken long enough to wonder.
+class ProgressLine {
+ public:
+  void show(StrategyKind strategy, double progress) {
+    if (!is_terminal_ || Clock::now() < next_) return;
+    fmt::print(stderr, "\rreplaying under {}: {:3.0f}%", name_of(strategy), 100 * progress);
+    next_ = Clock::now() + std::chrono::milliseconds{100};
+    is_shown_ = true;
+  }
+
+  void clear() const {
+    if (is_shown_) fmt::print(stderr, "\r\x1b[K");
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool is_terminal_ = isatty(STDERR_FILENO) != 0;
+  bool is_shown_ = false;
+  Clock::time_point next_ = Clock::now() + std::chrono::milliseconds{300};
+};
+
+void refuse_together(const Arguments& arguments, std::string_view flag,
+                     std::initializer_list<std::string_view> others) {
+  for (const std::string_view other : others) {
+    if (arguments.has(flag) && arguments.has(other)) {
+      Arguments::refuse(flag, fmt::format("it does not go with --{}; leave one of them out", other));
+    }
+  }
+}
+
+Inputs read_inputs(const Arguments& arguments) {
+  refuse_together(arguments, "compare", {"strategy", "runs", "why"});
+  refuse_together(arguments, "why", {"runs"});
+  if (arguments.has("json") && arguments.find("runs") == "-") {
+    Arguments::refuse("runs", "standard output is taken by --json; name a file");
+  }
+  Inputs inputs{.policy = read_policy(arguments.text("policy"))};
+  const Zone zone = inputs.policy.zone;
+  SimulationOptions& options = inputs.options;
+  options.strategy = arguments.choice<StrategyKind>("strategy").value_or(options.strategy);
+  options.until = arguments.time("until", zone);
+  options.stop_cost = arguments.duration("stop-cost").value_or(options.stop_cost);
+  options.restart_cost = arguments.duration("restart-cost").value_or(options.restart_cost);
+
+  inputs.cluster = read_cluster(arguments.text("cluster"), zone);
+  inputs.policy = fit_to_cluster(std::move(inputs.policy), inputs.cluster, file_name(arguments.text("policy")));
+  JobsFile file = read_jobs(arguments.text("jobs"), zone);
+  inputs.trace = std::move(file.jobs);
+  if (const Duration grace = inputs.policy.contract.grace; arguments.has("stop-cost") && options.stop_cost > grace) {
+    file.notes.push_back(fmt::format("a stop costs at most the run's grace, which is {} by default", to_string(grace)));
+  }
+  if (!inputs.trace.empty() && options.until) {
+    const Time first = std::ranges::min(inputs.trace, {}, &TraceJob::submit).submit;
+    if (*options.until < first) {
+      Arguments::refuse("until", fmt::format("{} is before the first job, at {}; give a time, not a duration",
+                                             zone.format(*options.until), zone.format(first)));
+    }
+  }
+  for (const std::string& note : file.notes) fmt::print(stderr, "note: {}\n", printable(note));
+  return inputs;
+}
+
+History replay(const Inputs& inputs, StrategyKind strategy) {
+  SimulationOptions options = inputs.options;
+  options.strategy = strategy;
+  Simulation simulation{inputs.policy, inputs.cluster, inputs.trace, options};
+  ProgressLine progress;
+  while (simulation.step()) progress.show(strategy, simulation.progress());
+  progress.clear();
+  return std::move(simulation).finish();
+}
+
+Replayed digest(const Inputs& inputs, StrategyKind strategy, const History& history) {
+  Replayed replayed{strategy, summarize(history, inputs.policy, inputs.cluster)};
+  for (const JobHistory& job : history.jobs) {
+    if (job.refusal) replayed.refusals.emplace_back(inputs.name_of(job.id), *job.refusal);
+  }
+  return replayed;
+}
+
+void note_refusals(const Replayed& replayed) {
+  constexpr std::size_t most_listed = 5;
+  const std::size_t listed = std::min(replayed.refusals.size(), most_listed);
+  for (const auto& [job, reason] : std::span{replayed.refusals}.first(listed)) {
+    fmt::print(stderr, "note: job {} is refused: {}\n", printable(job), printable(reason));
+  }
+  if (const std::size_t more = replayed.refusals.size() - listed; more > 0) {
+    fmt::print(stderr, "note: {} more jobs are refused; --json lists them all\n", more);
+  }
+}
+
+void tell_why(const Inputs& inputs, const Arguments& arguments) {
+  if (inputs.options.strategy != StrategyKind::share) {
+    Arguments::refuse("why", "only the strategy share gives reasons; leave out --strategy");
+  }
+  const auto row = std::ranges::find(inputs.trace, arguments.text("why"), &TraceJob::id);
+  if (row == inputs.trace.end()) {
+    Arguments::refuse("why", fmt::format("{} has no job with the id {}", file_name(arguments.text("jobs")),
+                                         in_quotes(arguments.text("why"))));
+  }
+  Simulation simulation{inputs.policy, inputs.cluster, inputs.trace, inputs.options};
+  const Story story = follow(simulation, JobId{row - inputs.trace.begin() + 1});
+  fmt::print("{}", (arguments.has("json") ? story_as_json : story_as_text)(story, inputs.trace, inputs.policy.zone));
+}
+
+int simulate(const Arguments& arguments) {
+  const Inputs inputs = read_inputs(arguments);
+  if (arguments.has("why")) {
+    tell_why(inputs, arguments);
+    return 0;
+  }
+  std::vector strategies{inputs.options.strategy};
+  if (arguments.has("compare")) {
+    strategies = {StrategyKind::fifo_static, StrategyKind::sjf_static, StrategyKind::fifo, StrategyKind::share};
+  }
+  std::vector<Replayed> replays;
+  for (const StrategyKind strategy : strategies) {
+    const History history = replay(inputs, strategy);
+    if (const auto path = arguments.find("runs")) {
+      write_file(*path, format_runs(history.runs, [&](JobId job) { return inputs.name_of(job); }));
+    }
+    replays.push_back(digest(inputs, strategy, history));
+  }
+  note_refusals(replays.back());
+  if (arguments.find("runs") == "-") return 0;
+  fmt::print("{}", arguments.has("json") ? replays_as_json(replays)
+                                         : replays_as_text(replays, inputs.cluster, inputs.policy.zone));
+  return 0;
+}
+
+}  // namespace
+
+Command simulate_command() {
+  return {.name = "simulate",
+          .summary = "Replay a file of jobs under a policy",
+          .options = {{"cluster", "FILE", "The nodes and their outages", /*required=*/true},
+                      {"policy", "FILE", "The policy", /*required=*/true},
+                      {"jobs", "FILE", "The jobs, as CSV; - for standard input", /*required=*/true},
+                      {"strategy", "STRATEGY", "share (the default), or a baseline: fifo, fifo-static, sjf-static"},
+                      {"until", "TIME", "End at this time, and not when the last job does"},
+                      {"stop-cost", "DURATION", "How long a stopped run keeps its GPUs (20s; at most its grace)"},
+                      {"restart-cost", "DURATION", "How long a resumed run makes no progress (60s)"},
+                      {"runs", "FILE", "Write every run to this CSV file"},
+                      {"why", "JOB", "Tell when this job waited, ran and was stopped, and why"}},
+          .flags = {{"compare", "Put all the strategies side by side"}, {"json", "Print the result as JSON"}},
+          .details = "A job that the policy refuses is noted on standard error, and is no error.",
+          .run = simulate};
+}
+
+}  // namespace allot::cli

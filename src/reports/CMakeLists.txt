@@ -1,0 +1,1 @@
+allot_library(reports USES allot_model)

@@ -1,0 +1,237 @@
+#include "reports/explanation.hpp"
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace allot {
+namespace {
+
+std::string gpus_in_words(Gpus gpus) { return fmt::format("{} GPU{}", gpus.count(), gpus == Gpus{1} ? "" : "s"); }
+
+std::string time_in_words(Time time, const Phrasing& phrasing) {
+  const std::string clock = phrasing.zone.format(std::chrono::ceil<std::chrono::seconds>(time));
+  return time > phrasing.now ? fmt::format("{} (in {})", clock, roughly(time - phrasing.now)) : clock;
+}
+
+std::string jobs_in_words(const std::vector<JobId>& jobs, const Phrasing& phrasing) {
+  constexpr std::size_t most_named = 4;
+  std::string text = jobs.size() == 1 ? "job " : "jobs ";
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (i == most_named) return fmt::format("{} and {} more", text, jobs.size() - i);
+    if (i > 0) text += i + 1 == jobs.size() ? " and " : ", ";
+    text += phrasing.job_name(jobs[i]);
+  }
+  return text;
+}
+
+struct ReasonInWords {
+  const Phrasing* phrasing;
+
+  [[nodiscard]] std::string at(Time time) const { return time_in_words(time, *phrasing); }
+  [[nodiscard]] std::string until(Time time) const { return time == never ? "" : " until " + at(time); }
+
+  std::string operator()(const reason::OnHold& /*unused*/) const { return "it is on hold until it is released"; }
+
+  std::string operator()(const reason::Dependencies& why) const {
+    return fmt::format("it is to run after {}", jobs_in_words(why.unfinished, *phrasing));
+  }
+
+  std::string operator()(const reason::ArrayFull& why) const {
+    return fmt::format("its array already runs as many jobs as it may ({})", why.max_running);
+  }
+
+  std::string operator()(const reason::BudgetSpent& why) const {
+    if (why.amount == GpuTime{} && why.until == never) {
+      return fmt::format("the budget of team {} has ended, and only a top-up renews it", why.team);
+    }
+    return fmt::format("team {} has spent its budget of {:g} GPU-hours; it needs a top-up{}", why.team,
+                       in_hours(why.amount), why.until == never ? "" : ", or the next period at " + at(why.until));
+  }
+
+  std::string operator()(const reason::NeedsGuarantee& why) const {
+    return fmt::format(
+        "a non-preemptible job must fit in its team's guarantee for as long as it may run; that guarantee will be as "
+        "low as {}, and other non-preemptible runs hold {}",
+        gpus_in_words(why.lasting), why.taken.count());
+  }
+
+  std::string operator()(const reason::AtLimit& why) const {
+    const std::string who = why.user ? fmt::format("user {} in team {}", *why.user, why.team) : "team " + why.team;
+    return fmt::format("it would take {} over the limit of {} ({} held)", who, gpus_in_words(why.limit),
+                       why.held.count());
+  }
+
+  std::string operator()(const reason::VictimsStopping& why) const {
+    const std::string who = why.victims.empty() ? "runs that were told to stop" : jobs_in_words(why.victims, *phrasing);
+    return fmt::format("its GPUs are being freed by {}", who);
+  }
+
+  std::string operator()(const reason::MinimumRuntimes& why) const {
+    return fmt::format("it needs the GPUs of {}, which may not be stopped before {}{}",
+                       jobs_in_words(why.victims, *phrasing), at(why.until), why.held ? "; they are held for it" : "");
+  }
+
+  std::string operator()(const reason::HeldForAnother& why) const {
+    return fmt::format("the GPUs that it could have are held for job {}{}, and it would not be gone by then",
+                       phrasing->job_name(why.job), until(why.until));
+  }
+
+  std::string operator()(const reason::NodesClosed& why) const {
+    constexpr std::array outages{"drained", "closed for maintenance", "down"};
+    const auto* reservation = std::get_if<std::string>(&why.cause);
+    const std::string state = reservation != nullptr
+                                  ? fmt::format("reserved for another team ({})", *reservation)
+                                  : outages.at(static_cast<std::size_t>(std::get<OutageKind>(why.cause)));
+    if (why.closed.from <= phrasing->now) {
+      return fmt::format("it would fit on {}, which is {}{}", why.node, state, until(why.closed.until));
+    }
+    return fmt::format("it would fit on {}, but could not be gone before that is {} at {}", why.node, state,
+                       at(why.closed.from));
+  }
+
+  std::string operator()(const reason::NoRoom& why) const {
+    const std::array<std::pair<Gpus, std::string_view>, 6> holders{{
+        {why.own_team, "held by its own team's runs, which came before it"},
+        {why.guaranteed, "guaranteed to other teams"},
+        {why.fair_share, "held by teams that are not far enough ahead of their share to give way"},
+        {why.higher_tier, "held by a higher tier"},
+        {why.non_preemptible, "held by non-preemptible runs"},
+        {why.stoppable, "held by runs that it may stop, which is not enough"},
+    }};
+    std::vector<std::string> parts;
+    if (why.free > Gpus{}) {
+      const bool scattered = why.most_free_on_a_node < why.free;
+      parts.push_back(
+          fmt::format("{} free{}", why.free.count(),
+                      scattered ? fmt::format(" (at most {} on a node)", why.most_free_on_a_node.count()) : ""));
+    }
+    for (const auto& [gpus, words] : holders) {
+      if (gpus > Gpus{}) parts.push_back(fmt::format("{} {}", gpus.count(), words));
+    }
+    const std::string_view lack = why.short_of_cpus_or_memory ? "too little CPU or memory is free" : "there is no room";
+    if (parts.empty()) return fmt::format("{} on the nodes that it may use", lack);
+    return fmt::format("{}; the GPUs that it could use are: {}", lack, fmt::join(parts, ", "));
+  }
+
+  std::string operator()(const reason::NoSuitableNodes& /*unused*/) const {
+    return "no node of the cluster as it is now can take it";
+  }
+};
+
+struct ChangeInWords {
+  std::string operator()(const Advice::MinRuntime& change) const { return "--min-runtime " + to_string(change.value); }
+  std::string operator()(const Advice::TimeLimit& change) const { return "--time-limit " + to_string(change.value); }
+  std::string operator()(const Advice::FewerGpus& change) const {
+    return fmt::format("--gpus {}", change.value.count());
+  }
+  std::string operator()(const Advice::BestEffort& /*unused*/) const { return "--tier best-effort"; }
+  std::string operator()(const Advice::Preemptible& /*unused*/) const { return "--preemptible true"; }
+};
+
+std::string_view in_words(Precedence precedence) {
+  constexpr std::array<std::string_view, names<Precedence>.size()> words{
+      "it is within its team's guarantee",
+      "it is express",
+      "it has a higher tier",
+      "its team is further behind its share",
+      "it has a higher priority",
+      "it has an earlier deadline",
+      "its user holds fewer GPUs",
+      "it has waited longer",
+      "it is ahead of jobs that come first in this one's team"};
+  return words.at(static_cast<std::size_t>(precedence));
+}
+
+std::string_view in_words(StopRule rule) {
+  constexpr std::array<std::string_view, names<StopRule>.size()> words{
+      "best-effort runs give way to any charged job",
+      "it was borrowing, and that job was within its team's guarantee",
+      "that job has a higher tier",
+      "that job was express, and this run was past its minimum",
+      "that job's team was further behind its share, and this run was past its minimum",
+      "that job has a higher priority in the team, and this run was past its minimum",
+      "this run had overtaken that job, and was past its minimum",
+      "this run was using GPUs that were held for that job, and was past its minimum"};
+  return words.at(static_cast<std::size_t>(rule));
+}
+
+}  // namespace
+
+std::string_view kind_of(const Reason& reason) {
+  constexpr std::array<std::string_view, std::variant_size_v<Reason>> kinds{
+      "on-hold",          "dependencies", "array-full",       "budget-spent",
+      "needs-guarantee",  "at-limit",     "victims-stopping", "minimum-runtimes",
+      "held-for-another", "nodes-closed", "no-room",          "no-suitable-nodes"};
+  return kinds.at(reason.index());
+}
+
+std::string in_words(const Reason& reason, const Phrasing& phrasing) {
+  return std::visit(ReasonInWords{&phrasing}, reason);
+}
+
+std::string in_words(const Advice& advice) {
+  const bool becomes_express = advice.express && std::holds_alternative<Advice::MinRuntime>(advice.change);
+  const std::string_view start = becomes_express ? "be express, and start now" : "start now";
+  return fmt::format("With {} this job would {}.", std::visit(ChangeInWords{}, advice.change),
+                     advice.starts_now ? start : "be express");
+}
+
+std::string in_words(const Explanation& explanation, const Phrasing& phrasing) {
+  std::vector<std::string> lines{fmt::format("It waits because {}.", in_words(explanation.reason, phrasing))};
+  if (const std::size_t count = explanation.jobs_ahead; count > 0) {
+    lines.push_back(fmt::format("{} {} ahead of it in line{}", count, count == 1 ? "job is" : "jobs are",
+                                count > explanation.ahead.size() ? ", beginning with:" : ":"));
+  }
+  for (const JobAhead& ahead : explanation.ahead) {
+    lines.push_back(fmt::format("  job {} ({}, {}): {}", phrasing.job_name(ahead.job), ahead.team,
+                                gpus_in_words(ahead.gpus), in_words(ahead.because)));
+  }
+  if (const std::optional<Estimate>& estimate = explanation.estimate) {
+    const std::string time = time_in_words(estimate->start, phrasing);
+    lines.push_back(
+        estimate->bound
+            ? fmt::format("It starts by {}. That is a bound, unless a later job or an outage comes between.", time)
+            : fmt::format("It may start around {}. That is a guess.", time));
+  } else if (!std::holds_alternative<reason::OnHold>(explanation.reason)) {
+    lines.emplace_back("Its start is too far off to estimate.");
+  }
+  for (const Advice& advice : explanation.advice) lines.push_back(in_words(advice));
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+std::string why_stopped(const Run& run, const Phrasing& phrasing) {
+  switch (run.outcome) {
+    case Outcome::running:
+    case Outcome::finished:
+      return "";
+    case Outcome::preempted:
+    case Outcome::reclaimed:
+      if (!run.gave_way) break;
+      return fmt::format("{} for job {}: {}", name_of(run.outcome), phrasing.job_name(run.gave_way->to),
+                         in_words(run.gave_way->rule));
+    case Outcome::reserved:
+      return "stopped because a reservation of its node opened or closed";
+    case Outcome::limit:
+      return "stopped because its team or user was over a limit that had fallen";
+    case Outcome::budget:
+      return "stopped because its team had spent its budget";
+    case Outcome::drained:
+      return "stopped because its node was drained or due for maintenance";
+    case Outcome::idle:
+      return "ended because all its GPUs were idle for too long";
+    case Outcome::time_limit:
+      return "ended at its time limit";
+    case Outcome::node_failed:
+      return "lost when its node failed";
+    case Outcome::cancelled:
+      return "cancelled";
+    case Outcome::drilled:
+      return "stopped for a drill";
+  }
+  return std::string{name_of(run.outcome)};
+}
+
+}  // namespace allot

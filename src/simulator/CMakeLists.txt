@@ -1,0 +1,1 @@
+allot_library(simulator USES allot_engine)

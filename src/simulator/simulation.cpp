@@ -1,0 +1,219 @@
+#include "simulator/simulation.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace allot {
+namespace {
+
+/// Longer than any calendar or budget takes to come round. Jobs that got nowhere in this time never will.
+constexpr Duration hopeless_after = std::chrono::days{100};
+
+std::vector<JobId> in_order_of_arrival(std::span<const TraceJob> trace) {
+  std::vector<JobId> ids;
+  ids.reserve(trace.size());
+  for (std::int64_t row = 1; row <= std::ssize(trace); ++row) ids.push_back(JobId{row});
+  std::ranges::stable_sort(ids, {}, [&](JobId id) { return trace[number(id) - 1].submit; });
+  return ids;
+}
+
+/// Maintenance is known ahead; drains and failures are not.
+std::vector<Outage> known_at(std::vector<Outage> outages, Time now) {
+  std::erase_if(outages, [&](const Outage& outage) {
+    return outage.until <= now || (outage.kind != OutageKind::maintenance && outage.from > now);
+  });
+  return outages;
+}
+
+Time latest_date(const Policy& policy, const std::vector<Outage>& outages, Time latest) {
+  const auto note = [&](Time from, Time until) { latest = std::max(latest, until == never ? from : until); };
+  for (const Outage& outage : outages) note(outage.from, outage.until);
+  for (const Reservation& reservation : policy.reservations) note(reservation.when.from, reservation.when.until);
+  for (const Team* team : policy.all_teams()) {
+    for (const Amount* rules : {&team->guarantee, &team->limit, &team->per_user.limit}) {
+      for (const AmountRule& rule : *rules) note(rule.when.from, rule.when.until);
+    }
+  }
+  return latest;
+}
+
+}  // namespace
+
+Simulation::Simulation(Policy policy, Cluster cluster, std::span<const TraceJob> trace, SimulationOptions options)
+    : trace_{trace},
+      options_{options},
+      outages_{cluster.outages},
+      arrivals_{in_order_of_arrival(trace)},
+      begins_{std::min(trace.empty() ? Time{} : traced(arrivals_.front()).submit, options.until.value_or(never))},
+      now_{begins_},
+      last_news_{latest_date(policy, outages_, trace.empty() ? Time{} : traced(arrivals_.back()).submit)} {
+  cluster.outages = known_at(outages_, now_);
+  engine_ = std::make_unique<Engine>(std::move(policy), std::move(cluster), now_);
+  strategy_ = make_strategy(options.strategy, *engine_, now_);
+  for (const Outage& outage : outages_) {
+    if (outage.from > now_) outage_begins_.insert(outage.from);
+  }
+  jobs_.reserve(trace.size());
+  for (const TraceJob& job : trace) {
+    jobs_.push_back({{JobId{std::ssize(jobs_) + 1}, job.request.team, job.request.resources.gpus, job.submit}});
+  }
+}
+
+bool Simulation::step() {
+  const Time next = next_instant();
+  if (next == never || next > options_.until.value_or(never) || (!options_.until && is_hopeless(next))) return false;
+  now_ = next;
+  end_runs();
+  if (now_ == options_.until) return false;
+  change_outages();
+  admit_arrivals();
+  decisions_ = strategy_->decide(now_);
+  carry_out();
+  return true;
+}
+
+Time Simulation::next_instant() const {
+  if (closed_ == jobs_.size()) return never;
+  Time next = decisions_.wake;
+  if (arrived_ < arrivals_.size()) next = std::min(next, traced(arrivals_[arrived_]).submit);
+  if (!outage_begins_.empty()) next = std::min(next, *outage_begins_.begin());
+  if (!ends_.empty()) next = std::min(next, ends_.begin()->first);
+  if (!go_idle_.empty()) next = std::min(next, go_idle_.begin()->first);
+  return next;
+}
+
+bool Simulation::is_hopeless(Time next) const {
+  return next > last_news_ + hopeless_after && std::ranges::none_of(active_, [&](const auto& item) {
+           const Progress& job = jobs_[number(item.second.run.job) - 1];
+           return job.history.useful + work_done(item.second, next) > job.furthest;
+         });
+}
+
+Duration Simulation::work_done(const Active& active, Time time) const {
+  return std::max(std::min(time, active.run.stop.value_or(never)) - active.works_from, Duration{});
+}
+
+void Simulation::end_runs() {
+  while (!ends_.empty() && ends_.begin()->first <= now_) {
+    const RunId id = ends_.begin()->second;
+    end_run(id, active_.at(id).run.stop ? Exit::stopped : Exit::succeeded);
+  }
+  for (; !go_idle_.empty() && go_idle_.begin()->first <= now_; go_idle_.erase(go_idle_.begin())) {
+    if (active_.contains(go_idle_.begin()->second)) strategy_->set_idle(go_idle_.begin()->second, now_);
+  }
+}
+
+void Simulation::end_run(RunId id, Exit exit) {
+  const Active active = std::move(active_.extract(id).mapped());
+  ends_.erase({active.ends, id});
+  Aftermath aftermath = strategy_->end_run(id, exit, now_);
+
+  Progress& job = progress_of(active.run.job);
+  const Duration reached = job.history.useful + work_done(active, now_);
+  if (reached > job.furthest) {
+    job.furthest = reached;
+    last_news_ = std::max(last_news_, now_);
+  }
+  const bool is_kept = exit == Exit::succeeded || (exit == Exit::stopped && traced(active.run.job).request.checkpoints);
+  if (is_kept) job.history.useful = reached;
+  job.history.state = aftermath.state;
+  if (has_ended(aftermath.state)) close(active.run.job, aftermath.state);
+  for (const JobId dropped : aftermath.dropped) close(dropped, JobState::cancelled);
+  ended_.push_back(std::move(aftermath.run));
+}
+
+void Simulation::change_outages() {
+  if (outage_begins_.erase(now_) == 0) return;
+  strategy_->set_outages(known_at(outages_, now_), now_);
+  for (const Outage& outage : outages_) {
+    if (outage.kind != OutageKind::failure || outage.from != now_) continue;
+    const auto has_failed = [&](const Part& part) { return std::ranges::count(outage.nodes, part.node) > 0; };
+    std::vector<RunId> lost;
+    for (const auto& [id, active] : active_) {
+      // A run that was told to stop has already kept its progress.
+      if (!active.run.stop && std::ranges::any_of(active.run.parts, has_failed)) lost.push_back(id);
+    }
+    for (const RunId id : lost) end_run(id, Exit::node_failed);
+  }
+}
+
+void Simulation::admit_arrivals() {
+  while (arrived_ < arrivals_.size() && traced(arrivals_[arrived_]).submit <= now_) arrive(arrivals_[arrived_++]);
+}
+
+void Simulation::arrive(JobId id) {
+  Progress& progress = progress_of(id);
+  progress.arrived = true;
+  JobRequest request = traced(id).request;
+  std::erase_if(request.after, [&](JobId earlier) { return job(earlier).state == JobState::finished; });
+  const bool is_doomed =
+      std::ranges::any_of(request.after, [&](JobId earlier) { return has_ended(job(earlier).state); });
+
+  std::variant<Job, Refusal> verdict = engine_->admit(id, std::move(request), now_);
+  std::optional<Refusal> refusal;
+  if (auto* admitted = std::get_if<Job>(&verdict)) {
+    progress.grace = admitted->terms.grace;
+    if (!is_doomed) refusal = strategy_->submit(std::move(*admitted), traced(id).duration);
+  } else {
+    refusal = std::get<Refusal>(verdict);
+  }
+  if (!refusal && !is_doomed) return;
+  if (refusal) progress.history.refusal = refusal->message;
+  close(id, JobState::cancelled);
+  for (const JobId dropped : strategy_->withdraw(id, now_)) close(dropped, JobState::cancelled);
+}
+
+void Simulation::close(JobId id, JobState state) {
+  progress_of(id).history.state = state;
+  progress_of(id).history.ended = now_;
+  ++closed_;
+}
+
+void Simulation::carry_out() {
+  for (const Run& run : decisions_.starts) {
+    JobHistory& job = progress_of(run.job).history;
+    job.state = JobState::running;
+    job.started = job.started.value_or(now_);
+    const Time works_from = now_ + (run.attempt > 1 ? options_.restart_cost : Duration{});
+    const Time ends = works_from + (traced(run.job).duration - job.useful);
+    active_.emplace(run.id, Active{run, works_from, ends});
+    ends_.emplace(ends, run.id);
+    if (const auto idle_after = traced(run.job).idle_after) go_idle_.emplace(now_ + *idle_after, run.id);
+  }
+  for (const Run& run : decisions_.demotions) active_.at(run.id).run = run;
+  for (const Run& run : decisions_.stops) {
+    Active& active = active_.at(run.id);
+    progress_of(run.job).history.state = JobState::stopping;
+    ends_.erase({active.ends, run.id});
+    active.run = run;
+    active.ends = now_ + std::min(options_.stop_cost, progress_of(run.job).grace);
+    ends_.emplace(active.ends, run.id);
+  }
+}
+
+double Simulation::progress() const {
+  return jobs_.empty() ? 1 : static_cast<double>(arrived_ + closed_) / static_cast<double>(2 * jobs_.size());
+}
+
+History Simulation::finish() && {
+  while (step()) {
+  }
+  Time end = options_.until.value_or(active_.empty() ? begins_ : now_);
+  if (!options_.until && !ended_.empty()) end = std::max(end, ended_.back().end.value_or(end));
+  if (!options_.until && !arrivals_.empty()) end = std::max(end, traced(arrivals_.back()).submit);
+
+  History history{.span = {begins_, end}, .runs = std::move(ended_)};
+  for (auto& [id, active] : active_) {
+    progress_of(active.run.job).history.useful += work_done(active, end);
+    active.run.end = end;
+    history.runs.push_back(std::move(active.run));
+  }
+  std::ranges::sort(history.runs, {}, [](const Run& run) { return std::tie(run.start, run.id); });
+  for (Progress& job : jobs_) {
+    if (job.arrived) history.jobs.push_back(std::move(job.history));
+  }
+  return history;
+}
+
+}  // namespace allot

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "model/history.hpp"
+#include "model/trace.hpp"
+#include "simulator/strategy.hpp"
+
+namespace allot {
+
+struct SimulationOptions {
+  StrategyKind strategy = StrategyKind::share;
+  std::optional<Time> until;
+  Duration stop_cost = std::chrono::seconds{20};
+  Duration restart_cost = std::chrono::seconds{60};
+};
+
+/// Drives a strategy through a trace, in made-up time. It alone knows how long jobs take.
+class Simulation {
+ public:
+  /// The policy must have been fitted to the cluster, and the trace must outlive the simulation.
+  Simulation(Policy policy, Cluster cluster, std::span<const TraceJob> trace, SimulationOptions options);
+
+  /// Goes to the next instant at which something happens: runs end, outages change, jobs arrive, and the strategy
+  /// decides. False when there is no such instant left.
+  bool step();
+  /// Steps to the end.
+  History finish() &&;
+
+  [[nodiscard]] Time now() const { return now_; }
+  /// It knows the jobs only under the strategy `share`.
+  [[nodiscard]] const Engine& engine() const { return *engine_; }
+  [[nodiscard]] const Decisions& decisions() const { return decisions_; }
+  [[nodiscard]] const JobHistory& job(JobId id) const { return jobs_.at(number(id) - 1).history; }
+  /// The runs that have ended, in that order.
+  [[nodiscard]] const std::vector<Run>& ended_runs() const { return ended_; }
+  /// From 0 to 1, as jobs arrive and end.
+  [[nodiscard]] double progress() const;
+
+ private:
+  struct Progress {
+    JobHistory history;
+    bool arrived = false;
+    Duration grace{};
+    Duration furthest{};
+  };
+  struct Active {
+    Run run;
+    Time works_from;
+    Time ends;
+  };
+
+  [[nodiscard]] Time next_instant() const;
+  [[nodiscard]] bool is_hopeless(Time next) const;
+  [[nodiscard]] Duration work_done(const Active& active, Time time) const;
+  void end_runs();
+  void end_run(RunId id, Exit exit);
+  void change_outages();
+  void admit_arrivals();
+  void arrive(JobId id);
+  void close(JobId id, JobState state);
+  void carry_out();
+
+  Progress& progress_of(JobId id) { return jobs_.at(number(id) - 1); }
+  [[nodiscard]] const TraceJob& traced(JobId id) const { return trace_[number(id) - 1]; }
+
+  std::span<const TraceJob> trace_;
+  SimulationOptions options_;
+  std::vector<Outage> outages_;
+  std::vector<JobId> arrivals_;
+  Time begins_;
+  Time now_;
+  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Strategy> strategy_;
+
+  std::size_t arrived_ = 0;
+  std::size_t closed_ = 0;
+  Time last_news_;  ///< The latest date that the input names, or the last time that a job got further than before.
+  std::set<Time> outage_begins_;
+  std::vector<Progress> jobs_;
+  std::map<RunId, Active> active_;
+  std::set<std::pair<Time, RunId>> ends_;
+  std::set<std::pair<Time, RunId>> go_idle_;
+  std::vector<Run> ended_;
+  Decisions decisions_;
+};
+
+}  // namespace allot

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "simulator/simulation.hpp"
+
+namespace allot {
+
+/// What happened to one job in a replay, and why.
+struct Story {
+  struct Started {
+    Run run;
+  };
+  struct Ended {
+    Run run;
+  };
+  struct Event {
+    Time time;
+    /// An explanation each time that it comes in line and cannot start; a reason whenever another rule takes over.
+    std::variant<Explanation, Reason, Started, Ended> what;
+  };
+
+  std::vector<Event> events;
+  JobHistory job;
+};
+
+/// Steps a simulation of the strategy `share` until the job, or the simulation, has ended.
+Story follow(Simulation& simulation, JobId job);
+
+}  // namespace allot

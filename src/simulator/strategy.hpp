@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/engine.hpp"
+
+namespace allot {
+
+enum class StrategyKind : std::uint8_t { share, fifo, fifo_static, sjf_static };
+
+template <>
+inline constexpr auto names<StrategyKind> =
+    std::to_array<std::string_view>({"share", "fifo", "fifo-static", "sjf-static"});
+
+/// What a simulation drives: the engine, or a baseline. The calls mean what they do on `Engine`.
+class Strategy {
+ public:
+  Strategy() = default;
+  Strategy(const Strategy&) = delete;
+  Strategy(Strategy&&) = delete;
+  Strategy& operator=(const Strategy&) = delete;
+  Strategy& operator=(Strategy&&) = delete;
+  virtual ~Strategy() = default;
+
+  /// Only `sjf-static` looks at the true duration.
+  virtual std::optional<Refusal> submit(Job job, Duration duration) = 0;
+  virtual std::vector<JobId> withdraw(JobId job, Time now) = 0;
+  virtual Aftermath end_run(RunId run, Exit exit, Time now) = 0;
+  virtual void set_idle(RunId run, Time now) = 0;
+  virtual void set_outages(std::vector<Outage> outages, Time now) = 0;
+  virtual Decisions decide(Time now) = 0;
+};
+
+/// The engine must outlive the strategy. A baseline takes only its policy and its cluster from it.
+std::unique_ptr<Strategy> make_strategy(StrategyKind kind, Engine& engine, Time start);
+
+}  // namespace allot
