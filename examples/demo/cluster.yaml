@@ -1,0 +1,2 @@
+nodes:
+  - {name: node, count: 16, gpus: 8}
