@@ -12,3 +12,7 @@ set_source_files_properties(program.cpp PROPERTIES COMPILE_DEFINITIONS ALLOT_VER
 add_executable(allot main.cpp)
 target_link_libraries(allot PRIVATE allot_cli)
 set_target_properties(allot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(TARGET cli_tests)
+  target_compile_definitions(cli_tests PRIVATE ALLOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()

@@ -7,6 +7,8 @@ namespace allot::cli {
 Command check_command();
 Command simulate_command();
 
+Command completion_command();
+
 std::vector<Command> all_commands() {
   return {
       // Without a server.
@@ -15,6 +17,7 @@ std::vector<Command> all_commands() {
       // The server and its clients.
 
       // For the shell.
+      completion_command(),
   };
 }
 

@@ -1,6 +1,7 @@
 #include "cli/flags.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include <CLI/App.hpp>
@@ -60,12 +61,19 @@ void read_positionals(const Command& command, const std::vector<std::string>& wo
   }
 }
 
+/// CLI11 would take the next flag for the value.
+void check_values_follow(const Command& command, std::span<const std::string> words) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (!words[i].starts_with("--") || (i + 1 < words.size() && !words[i + 1].starts_with("--"))) continue;
+    const auto option = std::ranges::find(command.options, words[i].substr(2), &Option::name);
+    if (option == command.options.end()) continue;
+    refuse_usage(command, fmt::format("--{} needs a value, {}", option->name, option->value));
+  }
+}
+
 void check_counts(const Command& command, const Arguments& arguments) {
   for (const Option& option : command.options) {
     const std::vector<std::string>& given = arguments.all(option.name);
-    if (std::ranges::any_of(given, [](const std::string& value) { return value.starts_with("--"); })) {
-      refuse_usage(command, fmt::format("--{} needs a value, {}", option.name, option.value));
-    }
     if (given.size() > 1 && !option.repeats) Arguments::refuse(option.name, "given twice; keep one");
     if (given.empty() && option.required) refuse_usage(command, fmt::format("--{} is missing", option.name));
   }
@@ -82,6 +90,7 @@ void check_counts(const Command& command, const Arguments& arguments) {
 std::optional<Arguments> parse_arguments(const Command& command, std::span<const std::string> words) {
   const auto dashes = std::ranges::find(words, "--");
   std::vector<std::string> after_dashes{dashes == words.end() ? dashes : dashes + 1, words.end()};
+  check_values_follow(command, {words.begin(), dashes});
   CLI::App app;
   declare(command, app);
   try {
@@ -89,10 +98,7 @@ std::optional<Arguments> parse_arguments(const Command& command, std::span<const
   } catch (const CLI::CallForHelp&) {
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    const auto is_last = [&](const Option& option) { return *(dashes - 1) == "--" + option.name; };
-    const auto cut_off = std::ranges::find_if(command.options, is_last);
-    if (cut_off == command.options.end()) refuse_usage(command, error.what());
-    refuse_usage(command, fmt::format("--{} needs a value, {}", cut_off->name, cut_off->value));
+    refuse_usage(command, error.what());
   }
 
   Arguments::Values values;

@@ -1,0 +1,72 @@
+#include <gmock/gmock.h>
+
+#include "cli/invocation.hpp"
+#include "formats/files.hpp"
+#include "formats/scratch_folder.hpp"
+
+namespace allot::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+TEST(Check, AcceptsEveryExampleWithoutAWarning) {
+  int checked = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator{ALLOT_SOURCE_DIR "/examples"}) {
+    const fs::path& folder = entry.path();
+    if (!fs::exists(folder / "policy.yaml")) continue;
+    const Invocation done = invoke({"check", folder / "policy.yaml", "--cluster", folder / "cluster.yaml"});
+    EXPECT_EQ(done.status, 0) << folder;
+    EXPECT_EQ(done.err, "");
+    ++checked;
+  }
+  EXPECT_GE(checked, 4);
+}
+
+TEST(Check, AcceptsThePolicyInTheReference) {
+  const ScratchFolder folder;
+  const auto first_example = [&](const std::string& page) {
+    const std::string text = read_text(ALLOT_SOURCE_DIR "/docs/" + page);
+    const std::size_t start = text.find('\n', text.find("```yaml"));
+    write_file(folder / page, text.substr(start, text.find("```", start) - start));
+    return folder / page;
+  };
+  const Invocation done = invoke({"check", first_example("policy.md"), "--cluster", first_example("files.md")});
+  EXPECT_EQ(done.err, "");
+  EXPECT_THAT(done.out, HasSubstr("is valid for 60 GPUs on 8 nodes in 1 pool."));
+}
+
+TEST(Check, NeedsTheClusterToSeeThatGuaranteesExceedIt) {
+  const ScratchFolder folder;
+  write_file(folder / "policy.yaml", "tiers: [urgent]\nteams: {a: {guarantee: 9}}");
+  write_file(folder / "cluster.yaml", "nodes: [{name: n, gpus: 8}]");
+  const Invocation alone = invoke({"check", folder / "policy.yaml", "--json"});
+  EXPECT_EQ(alone.status, 0);
+  EXPECT_THAT(alone.out, testing::StartsWith("{\n  \"valid\": true,"));
+  EXPECT_THAT(alone.err, HasSubstr("tier urgent is granted to no team"));
+
+  const Invocation both = invoke({"check", folder / "policy.yaml", "--cluster", folder / "cluster.yaml", "--json"});
+  EXPECT_EQ(both.status, 2);
+  EXPECT_EQ(both.out, "");
+  EXPECT_THAT(both.err, HasSubstr("policy.yaml:2: guarantees add up to 9 GPUs"));
+}
+
+/// What bash offers for the last of the words.
+std::string offered(const std::string& words) {
+  const ScratchFolder folder;
+  write_file(folder / "script", invoke({"completion", "bash"}).out + "COMP_WORDS=(allot " + words +
+                                    "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _allot; echo -n ${COMPREPLY[*]}");
+  EXPECT_EQ(std::system(("bash '" + folder / "script" + "' > '" + folder / "out" + "'").c_str()), 0);
+  return read_text(folder / "out");
+}
+
+TEST(Completion, OffersCommandsAndTheirFlags) {
+  EXPECT_EQ(offered("chec"), "check");
+  EXPECT_EQ(offered("check policy.yaml --"), "--cluster --json --help");
+  EXPECT_EQ(offered("check --cluster ''"), "");
+  EXPECT_EQ(offered("check -- --"), "");
+  EXPECT_THAT(invoke({"completion", "csh"}).err, HasSubstr("SHELL: 'csh' is unknown"));
+}
+
+}  // namespace
+}  // namespace allot::cli
