@@ -12,6 +12,7 @@
 #include "formats/csv.hpp"
 #include "formats/files.hpp"
 #include "formats/job_fields.hpp"
+#include "formats/spreadsheet_number.hpp"
 #include "formats/text.hpp"
 #include "formats/values.hpp"
 
@@ -32,6 +33,7 @@ struct Column {
   std::size_t index = 0;
   std::string name;
   bool required = false;
+  bool numeric = false;
   Setter set;
 };
 
@@ -48,6 +50,12 @@ Setter setter_of(std::string_view name, const TimeContext& times) {
   return [field, &times](TraceJob& job, Row&, Text text) { field->set(job.request, text, times); };
 }
 
+bool may_hold_numbers(std::string_view name) {
+  const JobField* field = find_job_field(name);
+  if (field == nullptr) return name != "id" && name != "after";
+  return field->value == "N" || field->value == "DURATION" || field->value == "TIME";
+}
+
 std::vector<Column> read_header(const CsvReader& csv, const TimeContext& times, std::vector<std::string>& notes) {
   std::vector<Column> columns;
   std::vector<std::string> ignored;
@@ -57,7 +65,8 @@ std::vector<Column> read_header(const CsvReader& csv, const TimeContext& times, 
       refuse_at(csv.place(), fmt::format("the column '{}' is there twice; keep one", name));
     }
     if (Setter set = setter_of(name, times)) {
-      columns.push_back({index, name, std::ranges::count(required_columns, name) > 0, std::move(set)});
+      columns.push_back(
+          {index, name, std::ranges::count(required_columns, name) > 0, may_hold_numbers(name), std::move(set)});
     } else if (!name.empty()) {
       ignored.push_back(in_quotes(name));
     }
@@ -76,7 +85,7 @@ void read_cell(const CsvReader& csv, const Column& column, TraceJob& job, Row& r
     return;
   }
   try {
-    column.set(job, row, text);
+    column.set(job, row, column.numeric ? plain_number(text, csv.separator()) : text);
   } catch (const BadInput& mistake) {
     refuse_at(csv.place(), fmt::format("{}: {}", column.name, mistake.what()));
   }
@@ -138,6 +147,14 @@ void refuse_cycles(const std::vector<TraceJob>& jobs, const std::vector<Row>& ro
                         fmt::join(ids, " -> "), ids.front()));
 }
 
+/// A spreadsheet that has lost a column's format saves dates as days since 1900, which are valid as seconds too.
+bool look_like_day_numbers(const std::vector<TraceJob>& jobs) {
+  using namespace std::chrono_literals;
+  const auto is_recent = [](const TraceJob& job) { return Time{40'000s} <= job.submit && job.submit < Time{60'000s}; };
+  const auto has_fraction = [](const TraceJob& job) { return job.submit.time_since_epoch() % 1s != 0s; };
+  return std::ranges::all_of(jobs, is_recent) && std::ranges::any_of(jobs, has_fraction);
+}
+
 }  // namespace
 
 JobsFile parse_jobs(std::string_view text, std::string_view file, const Zone& zone) {
@@ -156,6 +173,11 @@ JobsFile parse_jobs(std::string_view text, std::string_view file, const Zone& zo
   }
   link_dependencies(result.jobs, rows, file);
   refuse_cycles(result.jobs, rows, file);
+  if (look_like_day_numbers(result.jobs)) {
+    result.notes.push_back(message_at(
+        {file},
+        "read submit as seconds, but it looks like a spreadsheet's day numbers; if so, format it as 2027-03-01 09:00"));
+  }
   return result;
 }
 

@@ -11,7 +11,7 @@ namespace allot {
 
 struct JobsFile {
   std::vector<TraceJob> jobs;      ///< In row order, which need not be that of `submit`; `after` may name a later row.
-  std::vector<std::string> notes;  ///< What was ignored, for standard error.
+  std::vector<std::string> notes;  ///< What was ignored or is doubtful, for standard error.
 };
 
 /// `zone` is the policy's. Throws BadInput with the file and line. Teams and tiers are left to the engine to judge.

@@ -57,6 +57,7 @@ Settings settings_of(const Policy& policy) {
 
 Settings settings_of(const Team& team, const Zone& zone) {
   std::vector<std::string> grants;
+  grants.reserve(team.tiers.size());
   for (const TierGrant& grant : team.tiers) {
     grants.push_back(grant.gpus ? fmt::format("{} up to {} GPUs", grant.tier, grant.gpus->count()) : grant.tier);
   }

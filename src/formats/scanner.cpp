@@ -43,9 +43,9 @@ void refuse_value(std::string_view text, std::string_view problem) {
   throw BadInput{fmt::format("{} {}", in_quotes(text), problem)};
 }
 
-bool Scanner::take(char expected) {
+bool Scanner::take(std::string_view expected) {
   if (!rest_.starts_with(expected)) return false;
-  rest_.remove_prefix(1);
+  rest_.remove_prefix(expected.size());
   return true;
 }
 
@@ -71,7 +71,7 @@ std::optional<double> Scanner::number() {
 
 std::optional<double> Scanner::signed_number() {
   Scanner ahead = *this;
-  const bool negative = !ahead.take('+') && ahead.take('-');
+  const bool negative = !ahead.take('+') && (ahead.take('-') || ahead.take("\u2212"));
   const std::optional<double> size = ahead.number();
   if (!size) return std::nullopt;
   *this = ahead;

@@ -21,7 +21,8 @@ class Scanner {
   explicit Scanner(std::string_view text) : rest_{trim(text)} {}
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
-  bool take(char expected);
+  bool take(char expected) { return take({&expected, 1}); }
+  bool take(std::string_view expected);
   void skip_spaces() { rest_ = trim(rest_); }
   /// A whole number of `least` to `most` digits.
   std::optional<int> digits(std::size_t least, std::size_t most);

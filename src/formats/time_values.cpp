@@ -83,11 +83,19 @@ std::optional<Seconds> scan_slurm(std::string_view text) {
   return chrono::days{has_days ? *first : 0} + chrono::hours{*hours} + *minutes;
 }
 
+/// Year first, or "01.03.2027": with dots, the day comes first wherever it is written.
 std::optional<chrono::local_days> scan_date(Scanner& scan) {
-  const auto separator = [&] { return scan.take('-') || scan.take('/'); };
-  const std::optional<int> year = scan.digits(4, 4);
+  std::optional<int> year = scan.digits(4, 4);
+  const bool day_first = !year;
+  std::optional<int> day = day_first ? scan.digits(1, 2) : std::nullopt;
+  const auto separator = [&] { return day_first ? scan.take('.') : scan.take('-') || scan.take('/'); };
   const std::optional<int> month = separator() ? scan.digits(1, 2) : std::nullopt;
-  const std::optional<int> day = separator() ? scan.digits(1, 2) : std::nullopt;
+  if (!separator()) return std::nullopt;
+  if (day_first) {
+    year = scan.digits(4, 4);
+  } else {
+    day = scan.digits(1, 2);
+  }
   if (!year || !month || !day) return std::nullopt;
   const chrono::year_month_day date = chrono::year{*year} / *month / *day;
   return date.ok() ? std::optional{chrono::local_days{date}} : std::nullopt;

@@ -25,6 +25,7 @@ namespace {
 using Kind = Yaml::Kind;
 
 constexpr std::string_view merge_key = "<<";
+constexpr const char* no_break_space = "\u00A0";  // In text copied from a web page.
 
 /// Builds the tree from the parser's events: yaml-cpp's own nodes keep duplicate keys and allow cycles.
 class TreeBuilder : public YAML::EventHandler {
@@ -162,11 +163,12 @@ class TreeBuilder : public YAML::EventHandler {
   Yaml document_;
 };
 
-/// yaml-cpp takes a tab for indentation in silence, and then finds another tree than the one that the eye sees.
-void refuse_tabs(const std::string& text, std::string_view file) {
+/// Slips that yaml-cpp reports without their cause or, for a tab, reads as another tree than the eye sees.
+void check_lines(const std::string& text, std::string_view file) {
   std::istringstream lines{text};
   std::string content;
   for (int line = 1; std::getline(lines, content); ++line) {
+    if (content.starts_with("```")) refuse_at({file, line}, "this line is Markdown, not YAML; remove it");
     const std::size_t start = content.find_first_not_of(" \t");
     if (start != std::string_view::npos && content[start] != '#' && content.find('\t') < start) {
       refuse_at({file, line}, "this line is indented with a tab; YAML needs spaces");
@@ -189,8 +191,9 @@ Yaml parse_yaml(std::string_view text, std::string_view file) {
   if (text.size() > max_yaml_bytes) {
     refuse_at({file}, fmt::format("larger than the limit of {}", format_memory(max_yaml_bytes)));
   }
-  const std::string source = absl::StrReplaceAll(decode_text(std::string{text}, file), {{"\r\n", "\n"}, {"\r", "\n"}});
-  refuse_tabs(source, file);
+  const std::string source =
+      absl::StrReplaceAll(decode_text(std::string{text}, file), {{"\r\n", "\n"}, {"\r", "\n"}, {no_break_space, " "}});
+  check_lines(source, file);
   std::istringstream stream{source};
   TreeBuilder builder{source, file};
   try {

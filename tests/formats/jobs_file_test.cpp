@@ -75,8 +75,8 @@ TEST(JobsFile, MeansTheSameHoweverItWasSaved) {
       "sep=;\nID;Team;Submit;GPUs;Duration;Min Runtime\n007;café;1970-01-02 00:00;8.0;1-02:00:00;\n",
       "id\tteam\tsubmit\tgpus\tduration\n007\tcafé\t1970-01-02\t8\t26h\n",
       "Jobs of the \"lab\", by team\n\nid, team, submit, gpus, duration,,\n,,,,\n007, café , 86400, 8, 93600,,\n\n",
-      "\"duration\",\"id\",\"team\",\"submit\",\"gpus\",\"note\"\n\"93600\",\"007\",\"café\",86400,8,\"a, "
-      "\"\"b\"\"\nc\"\n",
+      ("\"duration\",\"id\",\"team\",\"submit\",\"gpus\",\"note\"\n\"93600\",\"007\",\"café\",86400,8,\"a, "
+       "\"\"b\"\"\nc\"\n"),
       latin,
       as_utf16('\xFF' + latin, true).replace(1, 1, "\xFE"),
       as_utf16(latin, true),
@@ -84,6 +84,22 @@ TEST(JobsFile, MeansTheSameHoweverItWasSaved) {
   };
   const TraceJob job{"007", Time{24h}, 26h, std::nullopt, {.team = "café", .resources = {8_gpus}}};
   for (const std::string& variant : variants) EXPECT_THAT(read(variant).jobs, ElementsAre(job)) << printable(variant);
+}
+
+TEST(JobsFile, TakesEachCountrysNumbersButNeverGuesses) {
+  const std::string european = "id;team;submit;gpus;duration\n1,5;a;0;8,0;";
+  for (const char* duration : {"3600,5", "3.600,5", "3,600.5", "3\u00A0600,5", "3600.500"}) {
+    EXPECT_EQ(read(european + duration).jobs.at(0).duration, 3'600'500ms) << duration;
+  }
+  EXPECT_EQ(read(european + "0,125").jobs.at(0).id, "1,5");
+  EXPECT_THAT(refusal(european + "12.000"), HasSubstr("jobs.csv:2: duration: '12.000' may mean 12.000 or 12000"));
+  EXPECT_THAT(refusal(with_after("a,t,0,1,\"12,000\"")), HasSubstr("may mean 12000 or 12.000"));
+  EXPECT_EQ(read(with_after("a,t,0,1,12.000")).jobs.at(0).duration, 12s);
+}
+
+TEST(JobsFile, DoubtsTimesThatLookLikeASpreadsheetsDays) {
+  EXPECT_THAT(read(with_after("a,t,46447.375,1,60\nb,t,46448,1,60")).notes, ElementsAre(HasSubstr("day numbers")));
+  EXPECT_THAT(read(with_after("a,t,46447.375,1,60\nb,t,0,1,60")).notes, IsEmpty());
 }
 
 TEST(JobsFile, AMistakeHasItsLine) {

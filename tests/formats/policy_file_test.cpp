@@ -131,6 +131,10 @@ TEST(PolicyFile, NamesStayText) {
   EXPECT_EQ(read.teams[2].share, 0);
 }
 
+TEST(PolicyFile, MayBeCopiedFromAWebPage) {
+  EXPECT_EQ(policy("teams:\n\u00A0\u00A0a:\u00A0{share: 2}").find("a")->share, 2 * one);
+}
+
 TEST(PolicyFile, AnchorsAndMergeKeysWork) {
   const Policy read = policy("teams:\n  a: &usual {share: 3, limit: 8}\n  b: *usual\n  c: {share: 5, <<: [*usual]}\n");
   EXPECT_EQ(read.teams[1].share, 3 * one);
@@ -169,6 +173,7 @@ TEST(PolicyFile, EveryKindOfMistakeIsNamed) {
       {"teams: {a: {}", "this is not YAML"},
       {"teams: {a: *nothing}", "this is not YAML"},
       {"teams: {a: }\n---\nteams: {b: }", "a second document"},
+      {"```yaml\nteams: {a: }\n```", "this line is Markdown"},
       {",", "this is not YAML"},
       {"teams: &all {a: {teams: *all}}", "inside its own anchor"},
   };

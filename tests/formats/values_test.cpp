@@ -42,8 +42,8 @@ TEST(Durations, AreNeverGuessed) {
 TEST(Times, WithoutAnOffsetAreInTheZone) {
   const Time eight_utc = sys_days{2027y / 3 / 1} + 8h;
   for (const char* text :
-       {"1803888000", "2027-03-01T09:00", "2027-03-01 09:00:00", "2027/03/01 9:00", "2027-03-01T08:00Z",
-        "2027-03-01 08:00:00 UTC", "2027-03-01T13:30+05:30", "2027-03-01 03:00:00.000-0500"}) {
+       {"1803888000", "2027-03-01T09:00", "2027-03-01 09:00:00", "2027/03/01 9:00", "01.03.2027 09:00",
+        "2027-03-01T08:00Z", "2027-03-01 08:00:00 UTC", "2027-03-01T13:30+05:30", "2027-03-01 03:00:00.000-0500"}) {
     EXPECT_EQ(in_berlin(text), eight_utc) << text;
   }
   EXPECT_EQ(in_berlin("2027-07-01"), sys_days{2027y / 6 / 30} + 22h);
@@ -73,6 +73,7 @@ TEST(Numbers, MayBeWrittenAsSpreadsheetsDo) {
   EXPECT_EQ(parse_gpus("8.0"), 8_gpus);
   EXPECT_EQ(parse_gpus("010"), 10_gpus);
   EXPECT_EQ(parse_priority("-3"), -3);
+  EXPECT_EQ(parse_priority("\u22123"), -3);
   EXPECT_EQ(parse_priority("+3"), 3);
   EXPECT_EQ(parse_gpu_hours("0.5"), 30min);
   EXPECT_EQ(refusal(parse_gpus, "0.5"), "'0.5' is not a whole number");
