@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/names.hpp"
+
+namespace allot {
+
+using Environment = std::map<std::string, std::string>;
+
+/// What a command reads from. A pipe and a terminal are fed by whoever is attached to the job.
+enum class Input : std::uint8_t { none, pipe, terminal };
+
+template <>
+inline constexpr auto names<Input> = std::to_array<std::string_view>({"none", "pipe", "terminal"});
+
+struct TerminalSize {
+  std::uint16_t rows = 24;
+  std::uint16_t columns = 80;
+
+  friend bool operator==(const TerminalSize&, const TerminalSize&) = default;
+};
+
+/// What a job runs. The engine never sees it.
+struct JobCommand {
+  std::vector<std::string> arguments;
+  std::string directory;
+  Environment environment;
+  Input input = Input::none;
+  TerminalSize terminal;
+
+  friend bool operator==(const JobCommand&, const JobCommand&) = default;
+};
+
+}  // namespace allot

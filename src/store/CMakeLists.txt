@@ -1,0 +1,3 @@
+find_package(SQLite3 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+allot_library(store USES allot_model fmt::fmt nlohmann_json::nlohmann_json SQLite::SQLite3)

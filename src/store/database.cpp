@@ -1,0 +1,95 @@
+#include "store/database.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+namespace allot::store {
+namespace {
+
+/// The value outlives the statement's use of it, so SQLite need not copy it.
+int bind_value(sqlite3_stmt* statement, int position, const Value& value) {
+  if (const auto* number = std::get_if<std::int64_t>(&value)) return sqlite3_bind_int64(statement, position, *number);
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return sqlite3_bind_text64(statement, position, text->data(), text->size(), SQLITE_STATIC, SQLITE_UTF8);
+  }
+  return sqlite3_bind_null(statement, position);
+}
+
+}  // namespace
+
+std::int64_t Row::integer(int column) const { return sqlite3_column_int64(statement_, column); }
+
+std::optional<std::int64_t> Row::integer_or_null(int column) const {
+  if (sqlite3_column_type(statement_, column) == SQLITE_NULL) return std::nullopt;
+  return integer(column);
+}
+
+std::string Row::text(int column) const {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return bytes == nullptr ? std::string{} : std::string(bytes, sqlite3_column_bytes(statement_, column));
+}
+
+void Database::Close::operator()(sqlite3* connection) const { sqlite3_close(connection); }
+void Database::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+
+Database::Database(const std::filesystem::path& file) : file_{file} {
+  sqlite3* connection = nullptr;
+  const int result = sqlite3_open(file.c_str(), &connection);
+  connection_.reset(connection);
+  check(result);
+  execute_script(
+      "PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+}
+
+void Database::check(int result) const {
+  if (result == SQLITE_OK || result == SQLITE_DONE) return;
+  throw StoreError{fmt::format("{}: {}", file_.string(), sqlite3_errmsg(connection_.get()))};
+}
+
+sqlite3_stmt* Database::prepare(const std::string& sql) const {
+  auto& prepared = statements_[sql];
+  if (!prepared) {
+    sqlite3_stmt* statement = nullptr;
+    check(sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &statement, nullptr));
+    prepared.reset(statement);
+  }
+  return prepared.get();
+}
+
+void Database::execute_script(const std::string& sql) {
+  check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Database::execute(const std::string& sql, const std::vector<Value>& parameters) {
+  for_each(sql, parameters, [](const Row&) {});
+}
+
+void Database::for_each(const std::string& sql, const std::vector<Value>& parameters,
+                        const std::function<void(const Row&)>& visit) const {
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement{prepare(sql), sqlite3_reset};
+  int position = 0;
+  for (const Value& value : parameters) check(bind_value(statement.get(), ++position, value));
+  int result = SQLITE_OK;
+  while ((result = sqlite3_step(statement.get())) == SQLITE_ROW) visit(Row{statement.get()});
+  check(result);
+}
+
+std::int64_t Database::integer(const std::string& sql, const std::vector<Value>& parameters) const {
+  std::int64_t found = 0;
+  for_each(sql, parameters, [&](const Row& row) { found = row.integer(0); });
+  return found;
+}
+
+void Database::transaction(const std::function<void()>& work) {
+  execute("BEGIN IMMEDIATE");
+  try {
+    work();
+    execute("COMMIT");
+  } catch (...) {
+    // After some failures SQLite has rolled back by itself, and this one is refused.
+    sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+}
+
+}  // namespace allot::store

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace allot::store {
+
+/// The database could not be read or written: the disk is full, say. A transaction that met this changed nothing.
+class StoreError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+using Value = std::variant<std::nullptr_t, std::int64_t, std::string>;
+
+class Row {
+ public:
+  explicit Row(sqlite3_stmt* statement) : statement_{statement} {}
+
+  [[nodiscard]] std::int64_t integer(int column) const;
+  [[nodiscard]] std::optional<std::int64_t> integer_or_null(int column) const;
+  [[nodiscard]] std::string text(int column) const;
+
+ private:
+  sqlite3_stmt* statement_;
+};
+
+/// A connection to SQLite that prepares each statement once.
+class Database {
+ public:
+  explicit Database(const std::filesystem::path& file);
+
+  /// Several statements, without parameters.
+  void execute_script(const std::string& sql);
+  void execute(const std::string& sql, const std::vector<Value>& parameters = {});
+  void for_each(const std::string& sql, const std::vector<Value>& parameters,
+                const std::function<void(const Row&)>& visit) const;
+  /// The first column of the last row, or 0 if there is none.
+  [[nodiscard]] std::int64_t integer(const std::string& sql, const std::vector<Value>& parameters = {}) const;
+
+  /// All that `work` writes is on disk when this returns, and none of it if this throws.
+  void transaction(const std::function<void()>& work);
+
+ private:
+  struct Close {
+    void operator()(sqlite3* connection) const;
+    void operator()(sqlite3_stmt* statement) const;
+  };
+
+  void check(int result) const;
+  sqlite3_stmt* prepare(const std::string& sql) const;
+
+  std::filesystem::path file_;
+  std::unique_ptr<sqlite3, Close> connection_;
+  mutable std::map<std::string, std::unique_ptr<sqlite3_stmt, Close>> statements_;
+};
+
+}  // namespace allot::store

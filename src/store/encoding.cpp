@@ -1,0 +1,264 @@
+#include "store/encoding.hpp"
+
+#include <concepts>
+#include <type_traits>
+
+#include <nlohmann/json.hpp>
+
+#include "model/job_command.hpp"
+#include "store/database.hpp"
+#include "store/records.hpp"
+
+namespace allot::store {
+namespace {
+
+using Json = nlohmann::json;
+
+/// `Self` is a `T`, const or not: one list of members serves for writing and for reading.
+template <typename Self, typename T>
+concept Is = std::same_as<std::remove_const_t<Self>, T>;
+
+void members(Is<Resources> auto& self, auto visit) {
+  visit("gpus", self.gpus);
+  visit("millicpus", self.cpus);
+  visit("memory", self.memory);
+}
+
+void members(Is<ArrayMember> auto& self, auto visit) {
+  visit("array", self.array);
+  visit("index", self.index);
+  visit("max_running", self.max_running);
+}
+
+void members(Is<JobRequest> auto& self, auto visit) {
+  visit("name", self.name);
+  visit("team", self.team);
+  visit("user", self.user);
+  visit("project", self.project);
+  visit("resources", self.resources);
+  visit("nodes", self.nodes);
+  visit("class", self.job_class);
+  visit("tier", self.tier);
+  visit("priority", self.priority);
+  visit("min_runtime", self.min_runtime);
+  visit("time_limit", self.time_limit);
+  visit("grace", self.grace);
+  visit("deadline", self.deadline);
+  visit("resumable", self.resumable);
+  visit("preemptible", self.preemptible);
+  visit("checkpoints", self.checkpoints);
+  visit("pools", self.pools);
+  visit("gpu_models", self.gpu_models);
+  visit("gpu_memory", self.gpu_memory);
+  visit("data", self.data);
+  visit("after", self.after);
+  visit("array", self.array);
+}
+
+void members(Is<Terms> auto& self, auto visit) {
+  visit("min_runtime", self.min_runtime);
+  visit("grace", self.grace);
+  visit("time_limit", self.time_limit);
+  visit("idle_timeout", self.idle_timeout);
+  visit("resumable", self.resumable);
+  visit("preemptible", self.preemptible);
+}
+
+void members(Is<Job> auto& self, auto visit) {
+  visit("id", self.id);
+  visit("submitted", self.submitted);
+  visit("request", self.request);
+  visit("terms", self.terms);
+  visit("on_hold", self.on_hold);
+}
+
+void members(Is<JobRecord> auto& self, auto visit) {
+  visit("job", self.job);
+  visit("command", self.command);
+  visit("retries", self.retries);
+  visit("retries_used", self.retries_used);
+  visit("state", self.state);
+  visit("ended", self.ended);
+  visit("exit_code", self.exit_code);
+  visit("message", self.message);
+}
+
+void members(Is<JobCommand> auto& self, auto visit) {
+  visit("arguments", self.arguments);
+  visit("directory", self.directory);
+  visit("environment", self.environment);
+  visit("input", self.input);
+  visit("rows", self.terminal.rows);
+  visit("columns", self.terminal.columns);
+}
+
+void members(Is<Part> auto& self, auto visit) {
+  visit("node", self.node);
+  visit("resources", self.resources);
+}
+
+void members(Is<GaveWay> auto& self, auto visit) {
+  visit("to", self.to);
+  visit("rule", self.rule);
+}
+
+void members(Is<Debts> auto& self, auto visit) {
+  visit("since", self.since);
+  visit("held_by_user", self.held_by_user);
+  visit("backfills", self.backfills);
+}
+
+void members(Is<Run> auto& self, auto visit) {
+  visit("id", self.id);
+  visit("job", self.job);
+  visit("attempt", self.attempt);
+  visit("team", self.team);
+  visit("user", self.user);
+  visit("pool", self.pool);
+  visit("parts", self.parts);
+  visit("tier", self.tier);
+  visit("express", self.express);
+  visit("min_runtime", self.min_runtime);
+  visit("debts", self.debts);
+  visit("start", self.start);
+  visit("stop", self.stop);
+  visit("end", self.end);
+  visit("best_effort_since", self.best_effort_since);
+  visit("outcome", self.outcome);
+  visit("gave_way", self.gave_way);
+}
+
+void members(Is<Claim> auto& self, auto visit) {
+  visit("run", self.run);
+  visit("victims", self.victims);
+  visit("due", self.due);
+}
+
+void members(Is<Outage> auto& self, auto visit) {
+  visit("nodes", self.nodes);
+  visit("kind", self.kind);
+  visit("from", self.from);
+  visit("until", self.until);
+}
+
+void members(Is<Window> auto& self, auto visit) {
+  visit("from", self.from);
+  visit("until", self.until);
+  visit("days", self.days);
+  visit("opens_minute", self.opens);
+  visit("closes_minute", self.closes);
+}
+
+void members(Is<Reservation> auto& self, auto visit) {
+  visit("name", self.name);
+  visit("team", self.team);
+  visit("nodes", self.nodes);
+  visit("gpus", self.gpus);
+  visit("pool", self.pool);
+  visit("when", self.when);
+  visit("lend", self.lend);
+}
+
+void members(Is<TopUp> auto& self, auto visit) {
+  visit("team", self.team);
+  visit("amount", self.amount);
+  visit("at", self.at);
+}
+
+void members(Is<Orders> auto& self, auto visit) {
+  visit("outages", self.outages);
+  visit("reservations", self.reservations);
+  visit("top_ups", self.top_ups);
+}
+
+template <typename T>
+concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::same_as<T, std::string>;
+template <typename T>
+concept Counted = requires(T value) { value.count(); };
+template <typename T>
+concept Optional = requires(T value) { value.has_value(); };
+template <typename T>
+concept Map = requires { typename T::mapped_type; };
+
+using Days = decltype(Window::days);
+
+template <typename T>
+Json write(const T& value) {
+  Json json;
+  if constexpr (Named<T>) {
+    json = name_of(value);
+  } else if constexpr (Plain<T>) {
+    json = value;
+  } else if constexpr (std::same_as<T, Time>) {
+    json = write(value.time_since_epoch());
+  } else if constexpr (std::same_as<T, Days>) {
+    json = value.to_ulong();
+  } else if constexpr (Counted<T>) {
+    json = value.count();
+  } else if constexpr (Optional<T>) {
+    if (value) json = write(*value);
+  } else if constexpr (Map<T>) {
+    json = Json::object();
+    for (const auto& [key, item] : value) json[key] = write(item);
+  } else if constexpr (std::ranges::range<T>) {
+    json = Json::array();
+    for (const auto& item : value) json.push_back(write(item));
+  } else {
+    members(value, [&](const char* key, const auto& member) { json[key] = write(member); });
+  }
+  return json;
+}
+
+template <typename T>
+void read(const Json& json, T& value) {
+  if constexpr (Named<T>) {
+    const std::optional<T> known = named<T>(json.get<std::string>());
+    if (!known) throw StoreError{"the database holds " + json.dump() + ", which this allot does not know"};
+    value = *known;
+  } else if constexpr (Plain<T>) {
+    json.get_to(value);
+  } else if constexpr (std::same_as<T, Time>) {
+    value = Time{Duration{json.get<std::int64_t>()}};
+  } else if constexpr (Counted<T>) {
+    value = T(json.get<std::int64_t>());
+  } else if constexpr (Optional<T>) {
+    if (!json.is_null()) read(json, value.emplace(typename T::value_type{}));
+  } else if constexpr (Map<T>) {
+    for (const auto& [key, item] : json.items()) read(item, value[key]);
+  } else if constexpr (std::ranges::range<T>) {
+    for (const Json& item : json) read(item, value.emplace_back());
+  } else {
+    members(value, [&](const char* key, auto& member) {
+      if (const auto found = json.find(key); found != json.end()) read(*found, member);
+    });
+  }
+}
+
+}  // namespace
+
+template <typename T>
+std::string encode(const T& value) {
+  return write(value).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <typename T>
+T decode(const std::string& text) {
+  T value{};
+  read(Json::parse(text), value);
+  return value;
+}
+
+template std::string encode(const JobRecord&);
+template std::string encode(const JobCommand&);
+template std::string encode(const Run&);
+template std::string encode(const std::vector<Claim>&);
+template std::string encode(const Orders&);
+template std::string encode(const Time&);
+template JobRecord decode(const std::string&);
+template JobCommand decode(const std::string&);
+template Run decode(const std::string&);
+template std::vector<Claim> decode(const std::string&);
+template Orders decode(const std::string&);
+template Time decode(const std::string&);
+
+}  // namespace allot::store

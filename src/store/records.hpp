@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/cluster.hpp"
+#include "model/policy.hpp"
+#include "model/run.hpp"
+
+namespace allot {
+
+/// The jobs of an array share one stored command.
+enum class CommandId : std::int64_t {};
+
+/// A job, and what has become of it.
+struct JobRecord {
+  Job job;
+  CommandId command{};
+  int retries = 0;
+  int retries_used = 0;
+  JobState state = JobState::waiting;
+  std::optional<Time> ended;
+  std::optional<int> exit_code;
+  std::string message;  ///< Why it ended, if that was not its command's doing.
+
+  friend bool operator==(const JobRecord&, const JobRecord&) = default;
+};
+
+struct RunRecord {
+  Run run;
+  std::optional<int> exit_code;
+};
+
+struct PolicyVersion {
+  int version = 0;
+  Time applied;
+  std::string user;
+  std::string source;  ///< The file's name, or the version that was rolled back to.
+  std::string text;
+};
+
+/// What administrators have ordered at run time. It outlasts changes of policy.
+struct Orders {
+  std::vector<Outage> outages;
+  std::vector<Reservation> reservations;
+  std::vector<TopUp> top_ups;
+};
+
+}  // namespace allot

@@ -1,0 +1,176 @@
+#include "store/store.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "model/errors.hpp"
+#include "store/encoding.hpp"
+#include "store/schema.hpp"
+
+namespace allot {
+namespace {
+
+using store::decode;
+using store::encode;
+using store::Row;
+using store::Value;
+
+Value value_of(Time time) { return time.time_since_epoch().count(); }
+Value value_of(JobId job) { return number(job); }
+Value value_of(int count) { return std::int64_t{count}; }
+
+template <typename T>
+Value value_of(const std::optional<T>& value) {
+  return value ? value_of(*value) : Value{nullptr};
+}
+
+template <typename T>
+std::vector<T> decode_all(const store::Database& database, const std::string& sql, const std::vector<Value>& values) {
+  std::vector<T> found;
+  database.for_each(sql, values, [&](const Row& row) { found.push_back(decode<T>(row.text(0))); });
+  return found;
+}
+
+std::vector<PolicyVersion> select_policies(const store::Database& database, const std::string& order) {
+  std::vector<PolicyVersion> found;
+  database.for_each("SELECT version, applied, user, source, text FROM policies " + order, {}, [&](const Row& row) {
+    found.push_back({.version = static_cast<int>(row.integer(0)),
+                     .applied = Time{Duration{row.integer(1)}},
+                     .user = row.text(2),
+                     .source = row.text(3),
+                     .text = row.text(4)});
+  });
+  return found;
+}
+
+}  // namespace
+
+Store::Store(const std::filesystem::path& file) : database_{file} { store::migrate(database_, store::migrations()); }
+
+CommandId Store::add(const JobCommand& command) {
+  database_.execute("INSERT INTO commands (command) VALUES (?)", {encode(command)});
+  return CommandId{database_.integer("SELECT last_insert_rowid()")};
+}
+
+JobCommand Store::command(CommandId id) const {
+  auto found =
+      decode_all<JobCommand>(database_, "SELECT command FROM commands WHERE id = ?", {static_cast<std::int64_t>(id)});
+  ensure(!found.empty(), "every job has a command");
+  return std::move(found.front());
+}
+
+JobId Store::next_job_id() const {
+  return JobId{database_.integer("SELECT seq FROM sqlite_sequence WHERE name = 'jobs'") + 1};
+}
+
+void Store::put(const JobRecord& record) {
+  const JobRequest& request = record.job.request;
+  const std::optional<ArrayMember>& member = request.array;
+  database_.execute(
+      "INSERT INTO jobs (id, state, team, user, name, array_id, array_index, ended, command, record)"
+      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+      " ON CONFLICT (id) DO UPDATE SET state = excluded.state, ended = excluded.ended, record = excluded.record",
+      {number(record.job.id), std::string{name_of(record.state)}, request.team, request.user, request.name,
+       member ? value_of(member->array) : nullptr, member ? value_of(member->index) : nullptr, value_of(record.ended),
+       static_cast<std::int64_t>(record.command), encode(record)});
+}
+
+std::optional<JobRecord> Store::job(JobId id) const {
+  auto found = decode_all<JobRecord>(database_, "SELECT record FROM jobs WHERE id = ?", {number(id)});
+  if (found.empty()) return std::nullopt;
+  return std::move(found.front());
+}
+
+std::vector<JobRecord> Store::jobs(const JobFilter& filter) const {
+  std::string sql = "SELECT record FROM jobs WHERE id > ?";
+  std::vector<Value> values{number(filter.after)};
+  const auto require = [&](const char* condition, Value value) {
+    sql += fmt::format(" AND {}", condition);
+    values.push_back(std::move(value));
+  };
+  std::string states;
+  for (const JobState state : filter.states) states += name_of(state);
+  if (!states.empty()) require("instr(?, state) > 0", states);
+  if (!filter.team.empty()) require("instr(team || '/', ?) = 1", filter.team + '/');
+  if (!filter.user.empty()) require("user = ?", filter.user);
+  if (!filter.name.empty()) require("name GLOB ?", filter.name);
+  if (filter.array) require("array_id = ?", value_of(filter.array));
+  if (filter.array_index) require("array_index = ?", value_of(filter.array_index));
+  // As a subquery it is answered from the index, so the cost does not grow with the history.
+  if (filter.since) require("id IN (SELECT id FROM jobs WHERE ended IS NULL OR ended > ?)", value_of(filter.since));
+  values.push_back(value_of(filter.limit.value_or(-1)));
+  return decode_all<JobRecord>(database_, sql + " ORDER BY id LIMIT ?", values);
+}
+
+RunId Store::last_run_id() const {
+  return RunId{database_.integer("SELECT seq FROM sqlite_sequence WHERE name = 'runs'")};
+}
+
+void Store::put(const Run& run, std::optional<int> exit_code) {
+  database_.execute("INSERT OR REPLACE INTO runs (id, job, ended, exit_code, run) VALUES (?, ?, ?, ?, ?)",
+                    {number(run.id), number(run.job), value_of(run.end), value_of(exit_code), encode(run)});
+}
+
+std::vector<RunRecord> Store::runs_of(JobId job) const {
+  std::vector<RunRecord> found;
+  database_.for_each("SELECT run, exit_code FROM runs WHERE job = ? ORDER BY id", {number(job)}, [&](const Row& row) {
+    found.push_back({.run = decode<Run>(row.text(0))});
+    if (const auto exit_code = row.integer_or_null(1)) found.back().exit_code = static_cast<int>(*exit_code);
+  });
+  return found;
+}
+
+std::vector<Run> Store::open_runs() const {
+  return decode_all<Run>(database_, "SELECT run FROM runs WHERE ended IS NULL ORDER BY id", {});
+}
+
+std::vector<Run> Store::runs_that_count(Time since) const {
+  return decode_all<Run>(database_,
+                         "SELECT run FROM runs WHERE id IN (SELECT id FROM runs WHERE ended >= ?"
+                         " OR job IN (SELECT id FROM jobs WHERE ended IS NULL)) ORDER BY id",
+                         {value_of(since)});
+}
+
+void Store::put(const PolicyVersion& version) {
+  database_.execute("INSERT INTO policies (version, applied, user, source, text) VALUES (?, ?, ?, ?, ?)",
+                    {value_of(version.version), value_of(version.applied), version.user, version.source, version.text});
+}
+
+std::optional<PolicyVersion> Store::policy_in_force() const {
+  auto found = select_policies(database_, "ORDER BY version DESC LIMIT 1");
+  if (found.empty()) return std::nullopt;
+  return std::move(found.front());
+}
+
+std::vector<PolicyVersion> Store::policies() const { return select_policies(database_, "ORDER BY version"); }
+
+void Store::put_startup_policy(const std::string& text) { put_document("startup_policy", text); }
+std::optional<std::string> Store::startup_policy() const { return document("startup_policy"); }
+
+void Store::put(const std::vector<Claim>& claims) { put_document("claims", encode(claims)); }
+std::vector<Claim> Store::claims() const { return decode<std::vector<Claim>>(document("claims").value_or("[]")); }
+
+void Store::put(const Orders& orders) { put_document("orders", encode(orders)); }
+Orders Store::orders() const { return decode<Orders>(document("orders").value_or("{}")); }
+
+void Store::put_clock(Time time) { put_document("clock", encode(time)); }
+
+std::optional<Time> Store::clock() const {
+  const std::optional<std::string> found = document("clock");
+  if (!found) return std::nullopt;
+  return decode<Time>(*found);
+}
+
+void Store::put_document(const std::string& name, const std::string& document) {
+  database_.execute("INSERT OR REPLACE INTO documents (name, document) VALUES (?, ?)", {name, document});
+}
+
+std::optional<std::string> Store::document(const std::string& name) const {
+  std::optional<std::string> found;
+  database_.for_each("SELECT document FROM documents WHERE name = ?", {name},
+                     [&](const Row& row) { found = row.text(0); });
+  return found;
+}
+
+}  // namespace allot

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/job_command.hpp"
+#include "store/database.hpp"
+#include "store/records.hpp"
+
+namespace allot {
+
+/// Which jobs to list. A member that is empty rules nothing out.
+struct JobFilter {
+  std::vector<JobState> states;
+  std::string team;  ///< With its subtree.
+  std::string user;
+  std::string name;  ///< A glob.
+  std::optional<JobId> array;
+  std::optional<int> array_index;
+  std::optional<Time> since;  ///< Leaves out the jobs that had ended by then: with `never`, all that have ended.
+  JobId after{};
+  std::optional<int> limit;
+};
+
+/// Everything that the server must not forget.
+class Store {
+ public:
+  /// Creates the database, or brings it to the current schema.
+  explicit Store(const std::filesystem::path& file);
+
+  /// All that `work` writes is on disk when this returns, and none of it if this throws.
+  void transaction(const std::function<void()>& work) { database_.transaction(work); }
+
+  CommandId add(const JobCommand& command);
+  [[nodiscard]] JobCommand command(CommandId id) const;
+
+  [[nodiscard]] JobId next_job_id() const;
+  void put(const JobRecord& record);
+  [[nodiscard]] std::optional<JobRecord> job(JobId id) const;
+  /// By id.
+  [[nodiscard]] std::vector<JobRecord> jobs(const JobFilter& filter) const;
+
+  [[nodiscard]] RunId last_run_id() const;
+  void put(const Run& run, std::optional<int> exit_code = {});
+  [[nodiscard]] std::vector<RunRecord> runs_of(JobId job) const;
+  /// Those that have not ended, by id.
+  [[nodiscard]] std::vector<Run> open_runs() const;
+  /// By id: all runs of the jobs that have not ended, and others that ended at `since` or later.
+  [[nodiscard]] std::vector<Run> runs_that_count(Time since) const;
+
+  void put(const PolicyVersion& version);
+  /// Nothing only before the first is put.
+  [[nodiscard]] std::optional<PolicyVersion> policy_in_force() const;
+  /// Oldest first.
+  [[nodiscard]] std::vector<PolicyVersion> policies() const;
+  /// The text of the file that the server was last started with.
+  void put_startup_policy(const std::string& text);
+  [[nodiscard]] std::optional<std::string> startup_policy() const;
+
+  void put(const std::vector<Claim>& claims);
+  [[nodiscard]] std::vector<Claim> claims() const;
+
+  void put(const Orders& orders);
+  [[nodiscard]] Orders orders() const;
+
+  /// The time of the last change.
+  void put_clock(Time time);
+  [[nodiscard]] std::optional<Time> clock() const;
+
+ private:
+  void put_document(const std::string& name, const std::string& document);
+  [[nodiscard]] std::optional<std::string> document(const std::string& name) const;
+
+  store::Database database_;
+};
+
+}  // namespace allot
