@@ -1,0 +1,181 @@
+#include "backends/local/local_backend.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <tuple>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "backends/local/processes.hpp"
+#include "backends/local/supervisor.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace allot::local {
+namespace {
+
+/// In a session of its own, with no signal ignored, no environment, and no descriptor of ours but `lock`.
+pid_t spawn_apart(const std::filesystem::path& program, std::vector<std::string> arguments,
+                  const os::Descriptor& lock) {
+  posix_spawn_file_actions_t files;
+  ::posix_spawn_file_actions_init(&files);
+  ::posix_spawn_file_actions_adddup2(&files, lock.get(), inherited_lock);
+  ::posix_spawn_file_actions_addclosefrom_np(&files, inherited_lock + 1);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    ::posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+  }
+  sigset_t all;
+  ::sigfillset(&all);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setsigdefault(&attributes, &all);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<std::string> environment;
+  if (const auto path = os::variable("LD_LIBRARY_PATH")) environment.push_back("LD_LIBRARY_PATH=" + *path);
+  pid_t child = 0;
+  const int error = ::posix_spawn(&child, program.c_str(), &files, &attributes, os::as_argv(arguments).data(),
+                                  os::as_argv(environment).data());
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&files);
+  if (error != 0) throw std::system_error{error, std::generic_category(), "cannot start a supervisor"};
+  return child;
+}
+
+/// For a run whose supervisor died without a word. Process ids may have been reused since, so its processes are known
+/// by their environment, and it has ended only once none is left to hold a GPU.
+std::optional<RunEnd> end_lost_run(const RunFolder& folder) {
+  if (kill_processes_with("ALLOT_DONE=" + folder.done().string())) return std::nullopt;
+  return RunEnd{.time = os::now(), .done = exists(folder.done())};
+}
+
+}  // namespace
+
+LocalBackend::LocalBackend(std::filesystem::path state, Machine machine, std::filesystem::path program)
+    : state_{std::move(state)}, machine_{std::move(machine)}, program_{std::move(program)} {
+  os::make_private_folder(state_ / "runs");
+  os::make_private_folder(state_ / "logs");
+  const std::filesystem::path doorbell = folder_of(RunId{}).servers_doorbell();
+  make_pipe(doorbell);
+  doorbell_ = os::Descriptor::open(doorbell, O_RDWR | O_NONBLOCK);
+  keep_node_name();
+  find_runs();
+}
+
+/// Stored runs and outages name the node, so it keeps its first name when the host's changes.
+void LocalBackend::keep_node_name() {
+  const std::filesystem::path file = state_ / "node-name";
+  if (const std::optional<std::string> name = os::read_file(file)) {
+    machine_.node.name = name->substr(0, name->find('\n'));
+  } else {
+    os::replace_file(file, machine_.node.name + '\n', os::Survives::power_loss);
+  }
+}
+
+void LocalBackend::find_runs() {
+  for (const auto& entry : std::filesystem::directory_iterator{state_ / "runs"}) {
+    const std::string name = entry.path().filename();
+    if (std::int64_t id = 0; std::from_chars(name.data(), &name[name.size()], id).ec == std::errc{}) {
+      devices_[RunId{id}] = RunFolder{entry.path()}.assignment().value_or(Assignment{}).devices;
+    }
+  }
+}
+
+RunFolder LocalBackend::folder_of(RunId run) const { return RunFolder{state_ / "runs" / std::to_string(number(run))}; }
+
+std::filesystem::path LocalBackend::log_of(JobId job) const {
+  return state_ / "logs" / fmt::format("{}.log", number(job));
+}
+
+std::vector<std::string> LocalBackend::free_devices(Gpus wanted) const {
+  std::vector<std::string> free = machine_.devices;
+  for (const auto& [run, devices] : devices_) {
+    for (const std::string& device : devices) std::erase(free, device);
+  }
+  if (std::ssize(free) < wanted.count()) {
+    throw std::runtime_error{fmt::format("{} GPUs are wanted, and {} are free", wanted.count(), free.size())};
+  }
+  free.resize(wanted.count());
+  return free;
+}
+
+void LocalBackend::start(const Launch& launch) {
+  const RunFolder folder = folder_of(launch.run.id);
+  if (os::is_locked(folder.lock()) || folder.is_claimed()) return;
+  devices_.erase(launch.run.id);
+  Assignment assignment{.command = launch.command,
+                        .grace = launch.grace,
+                        .devices = free_devices(launch.run.gpus()),
+                        .log = log_of(launch.run.job)};
+  assignment.command.environment["CUDA_VISIBLE_DEVICES"] = fmt::to_string(fmt::join(assignment.devices, ","));
+  assignment.command.environment["ALLOT_DONE"] = folder.done();
+  folder.create(assignment);
+  devices_[launch.run.id] = assignment.devices;
+  spawn_supervisor(folder);
+}
+
+void LocalBackend::spawn_supervisor(const RunFolder& folder) {
+  const auto lock = os::Descriptor::open(folder.lock(), O_RDWR | O_CREAT);
+  if (lock.try_lock()) unreaped_.push_back(spawn_apart(program_, {"allot", "supervise", folder.path()}, lock));
+}
+
+void LocalBackend::stop(RunId run) {
+  if (devices_.contains(run)) folder_of(run).order_stop();
+}
+
+Listing LocalBackend::list() {
+  std::ignore = doorbell_.read_some();
+  std::erase_if(unreaped_, [](pid_t child) { return ::waitpid(child, nullptr, WNOHANG) != 0; });
+  Listing listing;
+  for (const auto& [run, devices] : devices_) {
+    const RunFolder folder = folder_of(run);
+    // In this order: a supervisor records the end before it lets go of the lock.
+    const bool supervised = os::is_locked(folder.lock());
+    const std::optional<RunEnd> end = folder.end();
+    if (supervised || end) {
+      listing[run] = end;
+    } else if (folder.is_claimed() || !exists(folder.path())) {
+      listing[run] = end_lost_run(folder);
+    }
+  }
+  return listing;
+}
+
+void LocalBackend::forget(RunId run) {
+  devices_.erase(run);
+  std::filesystem::remove_all(folder_of(run).path());
+}
+
+LogPiece LocalBackend::read_log(JobId job, std::int64_t offset, std::size_t at_most) const {
+  const auto log = os::Descriptor::try_open(log_of(job), O_RDONLY);
+  if (!log.is_open() && errno != ENOENT) os::throw_errno("read " + log_of(job).string());
+  const std::int64_t size = log.is_open() ? ::lseek(log.get(), 0, SEEK_END) : 0;
+  const std::int64_t from = std::clamp<std::int64_t>(offset < 0 ? size + offset : offset, 0, size);
+  if (from == size) return {.next_offset = size};
+  ::lseek(log.get(), from, SEEK_SET);
+  LogPiece piece{.bytes = log.read_some(std::min<std::size_t>(at_most, size - from))};
+  piece.next_offset = from + std::ssize(piece.bytes);
+  return piece;
+}
+
+std::size_t LocalBackend::send_input(RunId run, std::string_view bytes) {
+  // This fails to open until the supervisor is there to read.
+  return os::Descriptor::try_open(folder_of(run).input(), O_WRONLY | O_NONBLOCK).write_some(bytes);
+}
+
+void LocalBackend::end_input(RunId run) {
+  if (devices_.contains(run)) folder_of(run).end_input();
+}
+
+void LocalBackend::resize_terminal(RunId run, TerminalSize size) {
+  if (devices_.contains(run)) folder_of(run).resize_terminal(size);
+}
+
+}  // namespace allot::local

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "backends/backend.hpp"
+
+namespace allot::local {
+
+/// All that a supervisor is told at its start.
+struct Assignment {
+  JobCommand command;
+  Duration grace{};
+  std::vector<std::string> devices;
+  std::filesystem::path log;
+};
+
+/// The files through which the server and a run's supervisor talk, so that either can be absent. A supervisor may be
+/// older than the server that reads its files: add to them, and change nothing.
+class RunFolder {
+ public:
+  explicit RunFolder(std::filesystem::path path) : path_{std::move(path)} {}
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// Locked from before the supervisor exists until it is gone.
+  [[nodiscard]] std::filesystem::path lock() const { return path_ / "lock"; }
+  /// A pipe on which the supervisor hears that there is a new order.
+  [[nodiscard]] std::filesystem::path doorbell() const { return path_ / "doorbell"; }
+  /// The pipe on which the server hears that a run has ended.
+  [[nodiscard]] std::filesystem::path servers_doorbell() const { return path_.parent_path() / "doorbell"; }
+  /// A pipe to the command's standard input.
+  [[nodiscard]] std::filesystem::path input() const { return path_ / "input"; }
+  /// `$ALLOT_DONE`.
+  [[nodiscard]] std::filesystem::path done() const { return path_ / "done"; }
+
+  void create(const Assignment& assignment) const;
+  [[nodiscard]] std::optional<Assignment> assignment() const;
+
+  /// True for one caller only, ever: the one that may start the command.
+  [[nodiscard]] bool claim() const;
+  [[nodiscard]] bool is_claimed() const;
+
+  void order_stop() const { order("stop"); }
+  [[nodiscard]] bool stop_is_ordered() const { return exists(path_ / "stop"); }
+  void end_input() const { order("end-of-input"); }
+  [[nodiscard]] bool input_has_ended() const { return exists(path_ / "end-of-input"); }
+  void resize_terminal(TerminalSize size) const;
+  [[nodiscard]] std::optional<TerminalSize> terminal_size() const;
+
+  void record(const RunEnd& end) const;
+  [[nodiscard]] std::optional<RunEnd> end() const;
+
+ private:
+  void order(const char* name) const;
+
+  std::filesystem::path path_;
+};
+
+/// Makes a named pipe, unless it exists.
+void make_pipe(const std::filesystem::path& path);
+
+/// Wakes whoever listens on the pipe, if anyone does.
+void ring(const std::filesystem::path& doorbell);
+
+}  // namespace allot::local

@@ -1,0 +1,1 @@
+allot_library(os USES allot_model fmt::fmt)

@@ -1,0 +1,72 @@
+#include "os/descriptor.hpp"
+
+#include <cerrno>
+#include <system_error>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace allot::os {
+
+void throw_errno(std::string_view action) {
+  const int error = errno;
+  throw std::system_error{error, std::generic_category(), "cannot " + std::string{action}};
+}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(number_, other.number_);
+  return *this;
+}
+
+Descriptor Descriptor::open(const std::filesystem::path& path, int flags) {
+  Descriptor file = try_open(path, flags);
+  if (!file.is_open()) throw_errno("open " + path.string());
+  return file;
+}
+
+Descriptor Descriptor::try_open(const std::filesystem::path& path, int flags) {
+  return Descriptor{::open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+}
+
+void Descriptor::close() {
+  if (is_open()) ::close(std::exchange(number_, -1));
+}
+
+std::string Descriptor::read_some(std::size_t at_most) const {
+  std::string bytes(at_most, '\0');
+  const ssize_t count = TEMP_FAILURE_RETRY(::read(number_, bytes.data(), bytes.size()));
+  bytes.resize(count > 0 ? count : 0);
+  return bytes;
+}
+
+std::size_t Descriptor::write_some(std::string_view bytes) const {
+  const ssize_t count = TEMP_FAILURE_RETRY(::write(number_, bytes.data(), bytes.size()));
+  return count > 0 ? count : 0;
+}
+
+bool Descriptor::write_all(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const std::size_t count = write_some(bytes);
+    if (count == 0) return false;
+    bytes.remove_prefix(count);
+  }
+  return true;
+}
+
+bool Descriptor::try_lock() const {
+  struct flock whole_file{.l_type = F_WRLCK};
+  if (::fcntl(number_, F_OFD_SETLK, &whole_file) == 0) return true;
+  if (errno != EAGAIN && errno != EACCES) throw_errno("lock a file");
+  return false;
+}
+
+bool is_locked(const std::filesystem::path& path) {
+  const Descriptor file = Descriptor::try_open(path, O_RDONLY);
+  if (!file.is_open() && errno == ENOENT) return false;
+  struct flock whole_file{.l_type = F_WRLCK};
+  if (!file.is_open() || ::fcntl(file.get(), F_OFD_GETLK, &whole_file) != 0) throw_errno("examine " + path.string());
+  return whole_file.l_type != F_UNLCK;
+}
+
+}  // namespace allot::os
