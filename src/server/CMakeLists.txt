@@ -1,0 +1,17 @@
+find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+
+allot_library(server USES
+  allot_backends
+  allot_engine
+  allot_formats
+  allot_reports
+  allot_store
+  Boost::headers
+  nlohmann_json::nlohmann_json
+  OpenSSL::Crypto
+  spdlog::spdlog
+  Threads::Threads)

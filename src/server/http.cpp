@@ -1,0 +1,59 @@
+#include "server/http.hpp"
+
+#include <charconv>
+
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "formats/text.hpp"
+#include "formats/values.hpp"
+
+namespace allot::http {
+namespace {
+
+std::string unescape(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    unsigned char byte = 0;
+    const char* digits = text.data() + 1;
+    const bool escape =
+        text.size() >= 3 && text[0] == '%' && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    plain += escape ? static_cast<char>(byte) : text[0];
+    text.remove_prefix(escape ? 3 : 1);
+  }
+  return plain;
+}
+
+}  // namespace
+
+Response error(Status status, std::string_view message) {
+  const nlohmann::json body{{"error", message}};
+  return {.status = status, .body = body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'};
+}
+
+Target parse_target(std::string_view target) {
+  const std::pair<std::string, std::string> halves = absl::StrSplit(std::string{target}, absl::MaxSplits('?', 1));
+  Target parsed;
+  for (const auto segment : absl::StrSplit(halves.first, '/', absl::SkipEmpty())) {
+    parsed.segments.push_back(unescape({segment.data(), segment.size()}));
+  }
+  for (const auto parameter : absl::StrSplit(halves.second, '&', absl::SkipEmpty())) {
+    const std::pair<std::string, std::string> entry = absl::StrSplit(parameter, absl::MaxSplits('=', 1));
+    parsed.query[unescape(entry.first)] = unescape(entry.second);
+  }
+  return parsed;
+}
+
+Address parse_address(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  if (colon == 0 || colon == std::string_view::npos) {
+    throw BadInput{fmt::format("{} is not an address; write HOST:PORT, such as 127.0.0.1:7468", in_quotes(text))};
+  }
+  std::string_view host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  return {.host = std::string{host},
+          .port = static_cast<std::uint16_t>(parse_integer(text.substr(colon + 1), 0, 65535))};
+}
+
+}  // namespace allot::http

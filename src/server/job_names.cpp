@@ -1,0 +1,67 @@
+#include "server/job_names.hpp"
+
+#include <charconv>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "formats/text.hpp"
+
+namespace allot::server {
+namespace {
+
+template <typename Number>
+std::optional<Number> whole_number(std::string_view text) {
+  Number value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end() || value < 0) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+std::string label(const Job& job) {
+  const std::optional<ArrayMember>& member = job.request.array;
+  return member ? fmt::format("{}_{}", number(member->array), member->index) : std::to_string(number(job.id));
+}
+
+JobRecord find_job(const Store& store, std::string_view name) {
+  const std::size_t mark = name.find('_');
+  const bool in_array = mark != std::string_view::npos;
+  const auto id = whole_number<std::int64_t>(name.substr(0, mark));
+  const auto index = in_array ? whole_number<int>(name.substr(mark + 1)) : std::nullopt;
+  if (!id || (in_array && !index)) {
+    throw NotFound{fmt::format("{} is not a job's id; write 12, or 12_3 for a job of an array", in_quotes(name))};
+  }
+  if (in_array) {
+    std::vector<JobRecord> found = store.jobs({.array = JobId{*id}, .array_index = index});
+    if (!found.empty()) return std::move(found.front());
+  } else if (std::optional<JobRecord> found = store.job(JobId{*id})) {
+    return std::move(*found);
+  }
+  throw NotFound{fmt::format("there is no job {}; 'allot jobs --all' lists them", name)};
+}
+
+std::optional<JobFilter> whole_array(const Store& store, std::string_view name) {
+  const Job job = find_job(store, name).job;
+  const std::optional<ArrayMember>& member = job.request.array;
+  if (!member || member->array != job.id || name.find('_') != std::string_view::npos) return std::nullopt;
+  return JobFilter{.array = job.id};
+}
+
+std::vector<JobRecord> find_jobs(const Store& store, std::string_view name) {
+  if (const std::optional<JobFilter> array = whole_array(store, name)) return store.jobs(*array);
+  return {find_job(store, name)};
+}
+
+std::string state_in_words(JobState state) {
+  const bool by_itself = state == JobState::finished || state == JobState::failed;
+  const char* verb = by_itself ? "has" : "was";
+  return fmt::format("{} {}", has_ended(state) ? verb : "is", name_of(state));
+}
+
+std::string dependency_message(const JobRecord& dependency) {
+  return fmt::format("it depends on job {}, which {}", label(dependency.job), state_in_words(dependency.state));
+}
+
+}  // namespace allot::server

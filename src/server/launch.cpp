@@ -1,0 +1,34 @@
+#include "server/launch.hpp"
+
+namespace allot::server {
+namespace {
+
+/// Whole, and rounded down: shells do no fractions, and a job that trusts the figure is never late.
+std::string whole_seconds(Duration duration) {
+  return std::to_string(std::chrono::floor<std::chrono::seconds>(duration).count());
+}
+
+}  // namespace
+
+Launch launch_of(const Run& run, const Store& store) {
+  const JobRecord record = store.job(run.job).value();
+  const Job& job = record.job;
+  Launch launch{.run = run, .command = store.command(record.command), .grace = job.terms.grace};
+
+  Environment& environment = launch.command.environment;
+  // A job that was submitted by another job has inherited that one's variables.
+  for (const char* name : {"ALLOT_ARRAY_ID", "ALLOT_ARRAY_INDEX"}) environment.erase(name);
+  environment["ALLOT_JOB_ID"] = std::to_string(number(job.id));
+  environment["ALLOT_TEAM"] = run.team;
+  environment["ALLOT_RUN_NUMBER"] = std::to_string(run.attempt);
+  environment["ALLOT_RESUMED"] = std::to_string(run.attempt > 1 ? 1 : 0);
+  environment["ALLOT_MIN_RUNTIME_END"] = whole_seconds(run.minimum_ends().time_since_epoch());
+  environment["ALLOT_GRACE"] = whole_seconds(job.terms.grace);
+  if (const std::optional<ArrayMember>& member = job.request.array) {
+    environment["ALLOT_ARRAY_ID"] = std::to_string(number(member->array));
+    environment["ALLOT_ARRAY_INDEX"] = std::to_string(member->index);
+  }
+  return launch;
+}
+
+}  // namespace allot::server

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backends/backend.hpp"
+#include "store/store.hpp"
+
+namespace allot::server {
+
+/// A stored run's command, with what its environment tells it about the run.
+Launch launch_of(const Run& run, const Store& store);
+
+}  // namespace allot::server

@@ -1,0 +1,134 @@
+#include "server/policy_change.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "formats/policy_diff.hpp"
+#include "formats/policy_file.hpp"
+#include "model/policy_checks.hpp"
+#include "server/job_names.hpp"
+#include "server/log.hpp"
+
+namespace allot::server {
+namespace {
+
+constexpr const char* policy_for_everyone = "version: 1\nteams:\n  default: {}\n";
+
+void refuse_orphans(const Store& store, const Policy& policy, const std::string& file) {
+  std::map<std::string, std::vector<std::string>> orphans;
+  for (const JobRecord& record : store.jobs({.since = never})) {
+    const Team* team = policy.find(record.job.request.team);
+    if (team == nullptr || !team->teams.empty()) orphans[record.job.request.team].push_back(label(record.job));
+  }
+  if (orphans.empty()) return;
+  std::vector<std::string> faults;
+  for (auto& [team, jobs] : orphans) {
+    constexpr std::size_t most_named = 50;
+    if (jobs.size() > most_named + 1) {
+      jobs.at(most_named) = fmt::format("and {} more", jobs.size() - most_named);
+      jobs.resize(most_named + 1);
+    }
+    const char* fate = policy.find(team) == nullptr ? "is removed" : "gets teams below it";
+    faults.push_back(fmt::format("team {} {}, but it has jobs: {}", team, fate, fmt::join(jobs, ", ")));
+  }
+  throw BadInput{fmt::format("{}: {}; cancel them, or wait until they have ended", file, fmt::join(faults, "; "))};
+}
+
+/// Throws BadInput unless the policy suits the cluster, the orders and the jobs. Returns its warnings.
+std::vector<std::string> vet(const Store& store, const Cluster& cluster, const Policy& policy, const std::string& file,
+                             Time now) {
+  const Policy fitted = fit_to_cluster(with_orders(policy, store.orders(), now), cluster, file);
+  refuse_orphans(store, policy, file);
+  return policy_warnings(fitted, &cluster, file);
+}
+
+void put_version(Store& store, const PolicyFile& file, const std::string& user, Time now) {
+  const int version = store.policy_in_force().value_or(PolicyVersion{}).version + 1;
+  store.put(PolicyVersion{.version = version, .applied = now, .user = user, .source = file.name, .text = file.text});
+}
+
+/// The stops that are decided up to `horizon`, if each run exits at once when told to, and none by itself.
+std::map<RunId, Run> foresee_stops(Engine engine, Time now, Time horizon) {
+  constexpr int most_steps = 2000;
+  std::map<RunId, Run> stops;
+  for (int step = 0; step < most_steps && now <= horizon; ++step) {
+    const Decisions decisions = engine.decide(now);
+    for (const Run& run : decisions.stops) {
+      stops.emplace(run.id, run);
+      engine.end_run(run.id, Exit::stopped, now);
+    }
+    if (decisions.stops.empty()) now = decisions.wake;
+  }
+  return stops;
+}
+
+std::vector<Run> stops_caused(Scheduler& scheduler, const Engine& changed) {
+  const Time now = scheduler.now();
+  const std::vector<Run> running = scheduler.store().open_runs();
+  Time horizon = now;
+  for (const Run& run : running) horizon = std::max(horizon, run.minimum_ends());
+  const std::map<RunId, Run> before = foresee_stops(scheduler.engine(), now, horizon);
+  const std::map<RunId, Run> after = foresee_stops(changed, now, horizon);
+  std::vector<Run> caused;
+  for (const Run& run : running) {
+    if (!after.contains(run.id)) continue;
+    if (!before.contains(run.id) || after.at(run.id).stop < before.at(run.id).stop) caused.push_back(after.at(run.id));
+  }
+  return caused;
+}
+
+}  // namespace
+
+void settle_startup_policy(Store& store, const Cluster& cluster, const std::optional<PolicyFile>& file,
+                           const std::string& user, Time now) {
+  const std::optional<PolicyVersion> stored = store.policy_in_force();
+  if (!file) {
+    if (!stored) put_version(store, {.name = "built in", .text = policy_for_everyone}, user, now);
+    return;
+  }
+  const bool in_force = stored && stored->text == file->text;
+  if (store.startup_policy() == file->text) {
+    if (!in_force)
+      log_info(fmt::format("{} is as at the last start, so the policy applied since stays in force", file->name));
+    return;
+  }
+  if (!in_force) {
+    for (const std::string& warning : vet(store, cluster, parse_policy(file->text, file->name), file->name, now))
+      log_info(warning);
+  }
+  store.transaction([&] {
+    if (!in_force) put_version(store, *file, user, now);
+    store.put_startup_policy(file->text);
+  });
+}
+
+PolicyReview review_policy(Scheduler& scheduler, const PolicyFile& file) {
+  const Store& store = scheduler.store();
+  const Policy policy = parse_policy(file.text, file.name);
+  PolicyReview review{.same_text = store.policy_in_force().value().text == file.text,
+                      .changes = describe_changes(scheduler.stored_policy(), policy),
+                      .warnings = vet(store, scheduler.backend().cluster(), policy, file.name, scheduler.now())};
+  Engine changed = scheduler.engine_under(policy, store.orders());
+  review.stops = stops_caused(scheduler, changed);
+  Decisions decisions = changed.decide(scheduler.now());
+  review.demotions = std::move(decisions.demotions);
+  review.starts = std::move(decisions.starts);
+  for (const JobRecord& record : store.jobs({.states = {JobState::waiting}, .since = never})) {
+    const std::optional<Reason> reason = changed.reason(record.job.id);
+    if (reason && std::holds_alternative<reason::NoSuitableNodes>(*reason)) review.stranded.push_back(record.job.id);
+  }
+  return review;
+}
+
+void apply_policy(Scheduler& scheduler, const PolicyFile& file, const std::string& user) {
+  scheduler.change([&] {
+    put_version(scheduler.store(), file, user, scheduler.now());
+    scheduler.rebuild_engine();
+  });
+  log_info(fmt::format("{} applied the policy {}", user, file.name));
+}
+
+}  // namespace allot::server

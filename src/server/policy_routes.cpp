@@ -1,0 +1,99 @@
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "formats/text.hpp"
+#include "server/job_names.hpp"
+#include "server/policy_change.hpp"
+#include "server/routes.hpp"
+#include "server/views.hpp"
+
+namespace allot::server {
+namespace {
+
+Json version_view(const PolicyVersion& version) {
+  return {{"version", version.version},
+          {"applied", view(version.applied)},
+          {"user", version.user},
+          {"source", version.source}};
+}
+
+/// The one that the fields name, or else the one that lies `back` versions before the latest.
+PolicyVersion chosen_version(const Store& store, const Fields& fields, std::int64_t back) {
+  const std::vector<PolicyVersion> versions = store.policies();
+  const std::int64_t wanted =
+      fields.integer("version", 1, std::numeric_limits<int>::max()).value_or(std::ssize(versions) - back);
+  if (wanted == 0) throw BadInput{"the first policy is still in force, so there is none to go back to"};
+  if (wanted > std::ssize(versions)) {
+    throw NotFound{fmt::format("there is no version {} of the policy; the latest is {}", wanted, versions.size())};
+  }
+  return versions.at(wanted - 1);
+}
+
+Answer get_policy(const Call& call) {
+  const PolicyVersion version =
+      chosen_version(call.scheduler.store(), Fields::of_query(call.target.query, {"version"}), 0);
+  Json json = version_view(version);
+  json["text"] = version.text;
+  return reply(json);
+}
+
+Answer get_history(const Call& call) {
+  Json versions = Json::array();
+  for (const PolicyVersion& version : call.scheduler.store().policies()) versions.push_back(version_view(version));
+  return reply({{"versions", versions}});
+}
+
+Json effects_view(Scheduler& scheduler, const PolicyReview& review) {
+  Json effects = Json::array();
+  const auto add = [&](JobId id, const char* effect, std::optional<Time> time, std::string_view outcome = {}) {
+    const Job job = scheduler.store().job(id).value().job;
+    effects.push_back({{"id", view(id)},
+                       {"label", label(job)},
+                       {"team", job.request.team},
+                       {"gpus", view(job.gpus())},
+                       {"effect", effect},
+                       {"time", view(time)},
+                       {"outcome", view(std::string{outcome})}});
+  };
+  for (const Run& run : review.stops) add(run.job, "stops", run.stop, name_of(run.outcome));
+  for (const Run& run : review.demotions) add(run.job, "becomes-best-effort", run.best_effort_since);
+  for (const Run& run : review.starts) add(run.job, "starts", run.start);
+  for (const JobId job : review.stranded) add(job, "cannot-start", std::nullopt);
+  return effects;
+}
+
+Answer review_and_apply(const Call& call, const PolicyFile& file, bool dry_run) {
+  const PolicyReview review = review_policy(call.scheduler, file);
+  const bool applies = !dry_run && !review.same_text;
+  if (applies) apply_policy(call.scheduler, file, call.caller.user);
+  return reply({{"applied", applies},
+                {"version", call.scheduler.store().policy_in_force().value().version},
+                {"changes", review.changes},
+                {"warnings", review.warnings},
+                {"effects", effects_view(call.scheduler, review)}});
+}
+
+Answer put_policy(const Call& call) {
+  const Fields body = Fields::of_body(call.request.body, {"text", "source", "dry_run"});
+  const PolicyFile file{.name = printable(body.text("source").value_or("policy")), .text = body.required("text")};
+  return review_and_apply(call, file, body.is_set("dry_run"));
+}
+
+Answer post_rollback(const Call& call) {
+  const Fields body = Fields::of_body(call.request.body, {"version", "dry_run"});
+  const PolicyVersion old = chosen_version(call.scheduler.store(), body, 1);
+  return review_and_apply(call, {.name = fmt::format("version {}", old.version), .text = old.text},
+                          body.is_set("dry_run"));
+}
+
+}  // namespace
+
+std::vector<Route> policy_routes() {
+  return {{"GET", "/api/v1/policy", get_policy},
+          {"PUT", "/api/v1/policy", put_policy},
+          {"GET", "/api/v1/policy/history", get_history},
+          {"POST", "/api/v1/policy/rollback", post_rollback}};
+}
+
+}  // namespace allot::server

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/backend.hpp"
+#include "engine/engine.hpp"
+#include "store/store.hpp"
+
+namespace allot::server {
+
+/// Joins engine, store and back end. The store is the truth: the engine is rebuilt from it, and the back end is made
+/// to agree with it. So nothing is done that is not on disk, and a crash at any point loses nothing.
+class Scheduler {
+ public:
+  /// The store must hold a policy.
+  Scheduler(Store& store, Backend& backend, std::function<Time()> clock);
+
+  /// Reads the clock. `now` then stands still until the next reading, and it never goes back.
+  void read_clock();
+  [[nodiscard]] Time now() const { return now_; }
+
+  /// Stores the ends that the back end reports and what the engine then decides, and has the back end carry out all
+  /// that is stored. Returns when to call it again at the latest.
+  Duration advance();
+
+  /// Runs `edit`, which tells both the engine and the store, and then lets the engine decide. All of it is stored, or
+  /// else this throws and none of it has happened. The next `advance` acts on it.
+  void change(const std::function<void()>& edit);
+
+  // For use in an edit.
+  /// Takes up the policy and the orders that the store now holds.
+  void rebuild_engine();
+  void stop(RunId run, Outcome outcome);
+  /// Ends a job that has no run, and those that depend on it.
+  void withdraw(JobRecord record, std::string message);
+
+  /// An engine with today's jobs and runs, under other rules.
+  [[nodiscard]] Engine engine_under(Policy policy, const Orders& orders) const;
+  [[nodiscard]] Policy stored_policy() const;
+
+  Engine& engine();
+  Store& store() { return store_; }
+  Backend& backend() { return backend_; }
+
+ private:
+  struct Ended {
+    Run run;
+    RunEnd end;
+  };
+
+  [[nodiscard]] Engine build_engine(Policy policy, const Orders& orders, Time time) const;
+  [[nodiscard]] std::vector<Ended> ended_runs(const Listing& listing) const;
+  void record_end(Run run, const RunEnd& end);
+  void record_dropped(const std::vector<JobId>& dropped, const JobRecord& cause);
+  void record(const Run& run, JobState state);
+  void decide();
+  void reconcile(const Listing& listing);
+  [[nodiscard]] JobRecord record_of(JobId job) const;
+
+  Store& store_;
+  Backend& backend_;
+  std::function<Time()> clock_;
+  Time now_;
+  Time wake_;
+  std::optional<Engine> engine_;   ///< Dropped when a change fails, since it then knows what the store does not.
+  std::vector<std::string> news_;  ///< For the log, once the change is stored.
+};
+
+/// The policy with the run-time orders that still bear on it.
+Policy with_orders(Policy policy, const Orders& orders, Time now);
+
+}  // namespace allot::server

@@ -1,0 +1,63 @@
+#include <cstdint>
+
+#include <fmt/core.h>
+
+#include "server/job_names.hpp"
+#include "server/routes.hpp"
+#include "server/submission_body.hpp"
+
+namespace allot::server {
+namespace {
+
+constexpr std::size_t log_piece_bytes = std::size_t{1} << 20;
+
+Answer get_logs(const Call& call) {
+  constexpr std::int64_t farthest = std::int64_t{1} << 50;
+  const std::int64_t offset =
+      Fields::of_query(call.target.query, {"offset", "wait"}).integer("offset", -farthest, farthest).value_or(0);
+  const JobRecord record = find_job(call.scheduler.store(), call.subject);
+  LogPiece piece = call.scheduler.backend().read_log(record.job.id, offset, log_piece_bytes);
+  if (piece.bytes.empty() && !has_ended(record.state) && may_wait(call)) return std::nullopt;
+  return http::Response{.content_type = "application/octet-stream",
+                        .headers = {{"Allot-Next-Offset", std::to_string(piece.next_offset)},
+                                    {"Allot-Job-State", std::string{name_of(record.state)}}},
+                        .body = std::move(piece.bytes)};
+}
+
+/// The run that takes the job's input, if it has one at the moment.
+std::optional<RunId> reading_run(const Call& call) {
+  const JobRecord record = find_job(call.scheduler.store(), call.subject);
+  if (call.scheduler.store().command(record.command).input == Input::none) {
+    throw BadInput{fmt::format("job {} takes no input, since 'allot run' did not start it", label(record.job))};
+  }
+  const Run* run = call.scheduler.engine().run_of(record.job.id);
+  if (run == nullptr) return std::nullopt;
+  return run->id;
+}
+
+Answer post_input(const Call& call) {
+  const std::optional<RunId> run = reading_run(call);
+  return reply({{"accepted", run ? call.scheduler.backend().send_input(*run, call.request.body) : 0}});
+}
+
+Answer delete_input(const Call& call) {
+  if (const std::optional<RunId> run = reading_run(call)) call.scheduler.backend().end_input(*run);
+  return reply(Json::object());
+}
+
+Answer put_terminal(const Call& call) {
+  const TerminalSize size = read_terminal_size(Fields::of_body(call.request.body, {"rows", "columns"}));
+  if (const std::optional<RunId> run = reading_run(call)) call.scheduler.backend().resize_terminal(*run, size);
+  return reply(Json::object());
+}
+
+}  // namespace
+
+std::vector<Route> stream_routes() {
+  return {{"GET", "/api/v1/jobs/{id}/logs", get_logs},
+          {"POST", "/api/v1/jobs/{id}/input", post_input},
+          {"DELETE", "/api/v1/jobs/{id}/input", delete_input},
+          {"PUT", "/api/v1/jobs/{id}/terminal", put_terminal}};
+}
+
+}  // namespace allot::server

@@ -1,0 +1,233 @@
+#include "server/views.hpp"
+
+#include <fmt/format.h>
+
+#include "formats/values.hpp"
+#include "server/job_names.hpp"
+
+namespace allot::server {
+namespace {
+
+Json cpus_view(MilliCpus cpus) {
+  if (cpus == plenty) return {};
+  return cpus % 1000 == 0 ? Json(cpus / 1000) : Json(static_cast<double>(cpus) / 1000);
+}
+
+Json memory_view(Bytes bytes) { return bytes == plenty ? Json{} : Json(bytes); }
+
+Json run_view(const RunRecord& record, const Phrasing& phrasing) {
+  const Run& run = record.run;
+  Json nodes = Json::array();
+  for (const Part& part : run.parts) nodes.push_back({{"name", part.node}, {"gpus", view(part.resources.gpus)}});
+  const bool stopped = run.outcome != Outcome::running && run.outcome != Outcome::finished;
+  return {{"number", run.attempt},
+          {"start", view(run.start)},
+          {"stop", view(run.stop)},
+          {"end", view(run.end)},
+          {"outcome", name_of(run.outcome)},
+          {"for", run.gave_way ? view(run.gave_way->to) : Json{}},
+          {"message", stopped ? view(why_stopped(run, phrasing)) : Json{}},
+          {"exit_code", view(record.exit_code)},
+          {"nodes", nodes},
+          {"pool", run.pool},
+          {"tier", run.tier},
+          {"express", run.express},
+          {"min_runtime_end", view(run.minimum_ends())},
+          {"charged", view(run.charged_until(phrasing.now) - run.start)}};
+}
+
+Json request_view(const Job& job) {
+  const JobRequest& request = job.request;
+  Json after = Json::array();
+  for (const JobId earlier : request.after) after.push_back(view(earlier));
+  Json array;
+  if (const auto& member = request.array) {
+    array = {{"id", view(member->array)}, {"index", member->index}, {"max_running", view(member->max_running)}};
+  }
+  return {{"gpus", view(job.gpus())},
+          {"cpus", cpus_view(request.resources.cpus)},
+          {"memory", request.resources.memory},
+          {"nodes", view(request.nodes)},
+          {"pool", view(fmt::to_string(fmt::join(request.pools, "|")))},
+          {"gpu_model", view(fmt::to_string(fmt::join(request.gpu_models, "|")))},
+          {"gpu_memory", request.gpu_memory},
+          {"data", view(request.data)},
+          {"project", view(request.project)},
+          {"class", name_of(request.job_class)},
+          {"tier", request.tier},
+          {"priority", request.priority},
+          {"deadline", view(request.deadline)},
+          {"min_runtime", view(job.terms.min_runtime)},
+          {"time_limit", view(job.terms.time_limit)},
+          {"grace", view(job.terms.grace)},
+          {"resumable", job.terms.resumable},
+          {"preemptible", job.terms.preemptible},
+          {"checkpoints", request.checkpoints},
+          {"on_hold", job.on_hold},
+          {"after", after},
+          {"array", array}};
+}
+
+/// Why it waits, is stopping, or ended otherwise than by its command's exit.
+Json message_view(const JobRecord& record, const std::optional<Reason>& reason, const Json& runs,
+                  const Phrasing& phrasing) {
+  if (reason) return in_words(*reason, phrasing);
+  if (!record.message.empty() || runs.empty()) return view(record.message);
+  return runs.back().at("message");
+}
+
+Json advice_view(const Advice& advice) {
+  Json change = Json::object();
+  if (const auto* shorter = std::get_if<Advice::MinRuntime>(&advice.change))
+    change["min_runtime"] = view(shorter->value);
+  if (const auto* bounded = std::get_if<Advice::TimeLimit>(&advice.change)) change["time_limit"] = view(bounded->value);
+  if (const auto* fewer = std::get_if<Advice::FewerGpus>(&advice.change)) change["gpus"] = view(fewer->value);
+  if (std::holds_alternative<Advice::BestEffort>(advice.change)) change["tier"] = best_effort_tier;
+  if (std::holds_alternative<Advice::Preemptible>(advice.change)) change["preemptible"] = true;
+  return {{"change", change}, {"express", advice.express}, {"starts_now", advice.starts_now}};
+}
+
+std::string_view node_state(const NodeStatus& status, Time now) {
+  if (!status.outage || status.outage->from > now) return "up";
+  if (status.outage->kind == OutageKind::failure) return "failed";
+  if (status.outage->kind == OutageKind::maintenance) return "maintenance";
+  return status.holders.empty() ? "drained" : "draining";
+}
+
+}  // namespace
+
+Json view(Duration duration) {
+  return duration.count() % 1000 == 0 ? Json(duration.count() / 1000) : Json(in_seconds(duration));
+}
+
+Json view(Time time) { return time >= never || time <= Window{}.from ? Json{} : view(time.time_since_epoch()); }
+
+Phrasing phrasing_for(Scheduler& scheduler) {
+  const auto job_name = [&scheduler](JobId id) {
+    const std::optional<JobRecord> record = scheduler.store().job(id);
+    return record ? label(record->job) : std::to_string(number(id));
+  };
+  return {.zone = scheduler.engine().policy().zone, .now = scheduler.now(), .job_name = job_name};
+}
+
+Json job_view(Scheduler& scheduler, const JobRecord& record) {
+  const Job& job = record.job;
+  const Phrasing phrasing = phrasing_for(scheduler);
+  const JobCommand command = scheduler.store().command(record.command);
+  const std::optional<Reason> reason =
+      record.state == JobState::waiting ? scheduler.engine().reason(job.id) : std::nullopt;
+  Json runs = Json::array();
+  for (const RunRecord& run : scheduler.store().runs_of(job.id)) runs.push_back(run_view(run, phrasing));
+  Json json{{"id", view(job.id)},
+            {"label", label(job)},
+            {"name", view(job.request.name)},
+            {"team", job.request.team},
+            {"user", job.request.user},
+            {"state", name_of(record.state)},
+            {"exit_code", view(record.exit_code)},
+            {"reason", reason ? Json(kind_of(*reason)) : Json{}},
+            {"message", message_view(record, reason, runs, phrasing)},
+            {"submitted", view(job.submitted)},
+            {"ended", view(record.ended)},
+            {"command", command.arguments},
+            {"directory", command.directory},
+            {"input", name_of(command.input)},
+            {"retries", record.retries},
+            {"retries_used", record.retries_used}};
+  json.update(request_view(job));
+  json["runs"] = runs;
+  return json;
+}
+
+Json explanation_view(const Explanation& explanation, const Phrasing& phrasing) {
+  Json ahead = Json::array();
+  for (const JobAhead& job : explanation.ahead) {
+    ahead.push_back(
+        {{"id", view(job.job)}, {"team", job.team}, {"gpus", view(job.gpus)}, {"because", name_of(job.because)}});
+  }
+  Json advice = Json::array();
+  for (const Advice& one : explanation.advice) advice.push_back(advice_view(one));
+  Json estimate;
+  if (explanation.estimate)
+    estimate = {{"start", view(explanation.estimate->start)}, {"bound", explanation.estimate->bound}};
+  return {{"reason", kind_of(explanation.reason)},
+          {"text", in_words(explanation, phrasing)},
+          {"jobs_ahead", explanation.jobs_ahead},
+          {"ahead", ahead},
+          {"estimate", estimate},
+          {"advice", advice}};
+}
+
+Json team_view(const TeamStatus& status) {
+  Json budget;
+  if (status.budget) {
+    budget = {{"gpu_hours", in_hours(status.budget->amount)},
+              {"spent", in_hours(status.budget->spent)},
+              {"left", in_hours(std::max(status.budget->amount - status.budget->spent, GpuTime{}))},
+              {"from", view(status.budget->period.from)},
+              {"until", view(status.budget->period.until)},
+              {"then", name_of(status.budget->then)}};
+  }
+  return {{"team", status.team},
+          {"pool", status.pool},
+          {"guarantee", view(status.guarantee)},
+          {"limit", view(status.limit)},
+          {"held", view(status.held)},
+          {"best_effort", view(status.best_effort)},
+          {"borrowed", view(status.borrowed)},
+          {"lent", view(status.lent)},
+          {"share", status.share},
+          {"use", status.use},
+          {"used_gpu_hours", in_hours(status.used)},
+          {"waiting_jobs", status.waiting_jobs},
+          {"waiting_gpus", view(status.waiting_gpus)},
+          {"budget", budget}};
+}
+
+Json node_view(Scheduler& scheduler, const NodeStatus& status) {
+  const Node& node = status.node;
+  const Phrasing phrasing = phrasing_for(scheduler);
+  Json holders = Json::array();
+  for (const Holder& holder : status.holders) {
+    holders.push_back({{"id", view(holder.job)},
+                       {"label", phrasing.job_name(holder.job)},
+                       {"team", holder.team},
+                       {"user", holder.user},
+                       {"gpus", view(holder.gpus)},
+                       {"stopping", holder.stopping}});
+  }
+  Json outage;
+  if (status.outage) {
+    outage = {{"kind", name_of(status.outage->kind)},
+              {"from", view(status.outage->from)},
+              {"until", view(status.outage->until)}};
+  }
+  return {{"name", node.name},
+          {"state", node_state(status, scheduler.now())},
+          {"pool", node.pool},
+          {"model", view(node.model)},
+          {"gpus", view(node.capacity.gpus)},
+          {"free", view(status.free)},
+          {"gpu_memory", memory_view(node.gpu_memory)},
+          {"cpus", cpus_view(node.capacity.cpus)},
+          {"memory", memory_view(node.capacity.memory)},
+          {"jobs", holders},
+          {"outage", outage},
+          {"reservation", view(status.reservation)},
+          {"empty_by", view(status.empty_by)}};
+}
+
+Json reservation_view(Scheduler& scheduler, const Reservation& reservation) {
+  const Zone& zone = scheduler.engine().policy().zone;
+  return {{"name", reservation.name},
+          {"team", reservation.team},
+          {"nodes", reservation.nodes},
+          {"from", view(reservation.when.from)},
+          {"until", view(reservation.when.until)},
+          {"when", format_window(reservation.when, zone)},
+          {"open", reservation.when.contains(scheduler.now(), zone)},
+          {"lend", reservation.lend},
+          {"in_policy", reservation.line != 0}};
+}
+
+}  // namespace allot::server

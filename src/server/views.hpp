@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "reports/explanation.hpp"
+#include "server/fields.hpp"
+#include "server/scheduler.hpp"
+
+// Values as the API shows them. Times are Unix seconds, durations seconds, memory bytes, and what is absent is null.
+
+namespace allot::server {
+
+Json view(Duration duration);
+Json view(Time time);
+inline Json view(Gpus gpus) { return gpus.count(); }
+inline Json view(JobId job) { return number(job); }
+inline Json view(int value) { return value; }
+/// Empty text is absent.
+inline Json view(const std::string& text) { return text.empty() ? Json{} : Json(text); }
+
+template <typename T>
+Json view(const std::optional<T>& value) {
+  return value ? view(*value) : Json{};
+}
+
+/// Holds on to the scheduler.
+Phrasing phrasing_for(Scheduler& scheduler);
+
+Json job_view(Scheduler& scheduler, const JobRecord& record);
+Json explanation_view(const Explanation& explanation, const Phrasing& phrasing);
+
+Json team_view(const TeamStatus& status);
+Json node_view(Scheduler& scheduler, const NodeStatus& status);
+Json reservation_view(Scheduler& scheduler, const Reservation& reservation);
+
+}  // namespace allot::server
