@@ -2,8 +2,10 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 allot_library(cli USES
+  allot_client
   allot_formats
   allot_reports
+  allot_server
   allot_simulator
   CLI11::CLI11
   nlohmann_json::nlohmann_json)
@@ -16,3 +18,12 @@ set_target_properties(allot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 if(TARGET cli_tests)
   target_compile_definitions(cli_tests PRIVATE ALLOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endif()
+
+# These tests run the program itself.
+allot_tests(e2e USES allot_os nlohmann_json::nlohmann_json)
+foreach(tests IN ITEMS backends_tests e2e_tests)
+  if(TARGET ${tests})
+    add_dependencies(${tests} allot)
+    target_compile_definitions(${tests} PRIVATE ALLOT_PROGRAM="$<TARGET_FILE:allot>")
+  endif()
+endforeach()

@@ -2,10 +2,39 @@
 
 namespace allot::cli {
 
-// Each is defined in the file of its name.
+// Each is defined in the file of its name, or with the commands that it belongs with.
 
 Command check_command();
 Command simulate_command();
+
+Command submit_command();
+Command run_command();
+Command attach_command();
+Command jobs_command();
+Command show_command();
+Command why_command();
+Command logs_command();
+Command wait_command();
+Command cancel_command();
+Command hold_command();
+Command release_command();
+Command priority_command();
+Command drill_command();
+Command teams_command();
+Command nodes_command();
+Command serve_command();
+Command supervise_command();
+Command policy_apply_command();
+Command policy_show_command();
+Command policy_history_command();
+Command policy_rollback_command();
+Command budget_top_up_command();
+Command drain_command();
+Command resume_command();
+Command maintenance_command();
+Command reserve_command();
+Command reservations_command();
+Command unreserve_command();
 
 Command completion_command();
 
@@ -15,6 +44,12 @@ std::vector<Command> all_commands() {
       check_command(), simulate_command(),
 
       // The server and its clients.
+      submit_command(), run_command(), attach_command(), jobs_command(), show_command(), why_command(), logs_command(),
+      wait_command(), cancel_command(), hold_command(), release_command(), priority_command(), drill_command(),
+      teams_command(), nodes_command(), serve_command(), supervise_command(), policy_apply_command(),
+      policy_show_command(), policy_history_command(), policy_rollback_command(), budget_top_up_command(),
+      drain_command(), resume_command(), maintenance_command(), reserve_command(), reservations_command(),
+      unreserve_command(),
 
       // For the shell.
       completion_command(),

@@ -1,0 +1,83 @@
+#include "cli/answers.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "formats/text.hpp"
+#include "os/process.hpp"
+
+namespace allot::cli {
+
+Flag json_flag() { return {"json", "Print the answer as JSON"}; }
+
+Positional job_positional() { return {"ID", "The job: 12, or 12_3 for a job of an array"}; }
+
+Positional jobs_positional() {
+  return {.name = "ID", .help = "The jobs. An array's id stands for all its jobs, and 12_3 for one", .repeats = true};
+}
+
+Json body_of(const Arguments& arguments, std::initializer_list<std::string_view> options) {
+  Json body = Json::object();
+  for (const std::string_view option : options) {
+    std::string key{option};
+    std::ranges::replace(key, '-', '_');
+    if (arguments.has(option)) body[key] = arguments.text(option);
+  }
+  return body;
+}
+
+bool print_json(const Arguments& arguments, const Json& value) {
+  if (arguments.has("json")) fmt::print("{}\n", value.dump(2, ' ', true, Json::error_handler_t::replace));
+  return arguments.has("json");
+}
+
+std::string text_of(const Json& value) {
+  if (value.is_null()) return "-";
+  return value.is_string() ? printable(value.get<std::string>()) : value.dump();
+}
+
+std::string list_of(const Json& values) {
+  std::string text;
+  for (const Json& value : values) text += (text.empty() ? "" : ", ") + text_of(value);
+  return text;
+}
+
+std::string lines_of(const Json& text) {
+  std::string safe;
+  std::istringstream lines{text.is_string() ? text.get<std::string>() : ""};
+  for (std::string line; std::getline(lines, line);) safe += printable(line) + '\n';
+  return safe;
+}
+
+std::string count_of(const Json& count, std::string_view noun) {
+  return fmt::format("{} {}{}", text_of(count), noun, count == 1 ? "" : "s");
+}
+
+Duration duration_of(const Json& seconds) {
+  return std::chrono::round<Duration>(std::chrono::duration<double>{seconds.get<double>()});
+}
+
+Time time_of(const Json& seconds) { return Time{duration_of(seconds)}; }
+
+std::string moment_of(const Json& seconds, const Zone& zone) {
+  if (seconds.is_null()) return "-";
+  const Time time = time_of(seconds);
+  const auto ahead = std::chrono::round<std::chrono::seconds>(time - os::now());
+  std::string distance = "now";
+  if (ahead.count() != 0) distance = ahead.count() > 0 ? "in " + roughly(ahead) : roughly(-ahead) + " ago";
+  return fmt::format("{} ({})", zone.format(std::chrono::floor<std::chrono::seconds>(time)), distance);
+}
+
+int report_end(const Json& job) {
+  const Json& state = job.at("state");
+  if (state == "finished") return 0;
+  const std::string message = job.at("message").is_null() ? "" : ": " + text_of(job.at("message"));
+  if (state != "failed")
+    fmt::print(stderr, "allot: job {} was {}{}\n", text_of(job.at("label")), text_of(state), message);
+  const Json& code = job.at("exit_code");
+  return code.is_null() || code == 0 ? 1 : code.get<int>();
+}
+
+}  // namespace allot::cli

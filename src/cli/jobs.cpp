@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "cli/answers.hpp"
+#include "formats/table.hpp"
+#include "formats/text.hpp"
+#include "os/process.hpp"
+
+namespace allot::cli {
+namespace {
+
+constexpr Duration recent = std::chrono::hours{24};
+constexpr std::ptrdiff_t most_ended_shown = 20;
+
+client::Query query_of(const Arguments& arguments) {
+  client::Query query;
+  for (const char* filter : {"state", "team", "user", "name", "array", "since"}) {
+    if (const std::optional<std::string> value = arguments.find(filter)) query[filter] = *value;
+  }
+  if (arguments.has("mine")) query["mine"] = "true";
+  if (!arguments.has("all") && !arguments.has("array")) query.emplace("since", format_seconds(os::now() - recent));
+  return query;
+}
+
+Json fetch_all(Client& client, client::Query query) {
+  Json jobs = Json::array();
+  for (;;) {
+    Json page = client.get("/jobs", query);
+    for (Json& job : page.at("jobs")) jobs.push_back(std::move(job));
+    if (page.at("next_after").is_null()) return jobs;
+    query["after"] = text_of(page.at("next_after"));
+  }
+}
+
+std::string rounded(Duration duration) {
+  return roughly(std::chrono::round<std::chrono::seconds>(std::max(duration, Duration{})));
+}
+
+std::string time_run(const Json& job) {
+  Duration total{};
+  for (const Json& run : job.at("runs"))
+    total += (run.at("end").is_null() ? os::now() : time_of(run.at("end"))) - time_of(run.at("start"));
+  return job.at("runs").empty() ? "-" : rounded(total);
+}
+
+/// Its name, or else the beginning of its command.
+std::string title_of(const Json& job) {
+  if (!job.at("name").is_null()) return text_of(job.at("name"));
+  constexpr std::size_t longest = 28;
+  std::string title;
+  for (const Json& word : job.at("command")) {
+    if (!title.empty() && title.size() + text_of(word).size() >= longest) return title + " ...";
+    title += title.empty() ? printable(std::filesystem::path{word.get<std::string>()}.filename().string())
+                           : ' ' + text_of(word);
+  }
+  return title;
+}
+
+std::string note_on(const Json& job) {
+  const Json& state = job.at("state");
+  const Json& runs = job.at("runs");
+  if (state == "waiting") return text_of(job.at("reason"));
+  if (state == "failed") return "exit code " + text_of(job.at("exit_code"));
+  if (state == "stopping" || state == "stopped") return runs.empty() ? "" : text_of(runs.back().at("outcome"));
+  if (state == "cancelled") return text_of(job.at("message"));
+  return runs.size() > 1 ? fmt::format("run {}", runs.size()) : "";
+}
+
+/// The latest `keep` of the jobs that have ended, and all the others.
+Json without_older(const Json& jobs, std::ptrdiff_t keep) {
+  std::vector<Time> ends;
+  for (const Json& job : jobs) {
+    if (!job.at("ended").is_null()) ends.push_back(time_of(job.at("ended")));
+  }
+  if (std::ssize(ends) <= keep) return jobs;
+  std::ranges::sort(ends, std::greater{});
+  Json kept = Json::array();
+  for (const Json& job : jobs) {
+    if (job.at("ended").is_null() || time_of(job.at("ended")) > ends.at(keep)) kept.push_back(job);
+  }
+  return kept;
+}
+
+int list_jobs(const Arguments& arguments) {
+  Client client;
+  const Json found = fetch_all(client, query_of(arguments));
+  if (print_json(arguments, found)) return 0;
+  const bool whole = arguments.has("all") || arguments.has("since") || arguments.has("array");
+  const Json jobs = whole ? found : without_older(found, most_ended_shown);
+  Table table{{"id", "name", "team", "user", "gpus", "state", "age", "ran", "note"}};
+  for (const Json& job : jobs) {
+    table.add({text_of(job.at("label")), title_of(job), text_of(job.at("team")), text_of(job.at("user")),
+               text_of(job.at("gpus")), text_of(job.at("state")), rounded(os::now() - time_of(job.at("submitted"))),
+               time_run(job), note_on(job)});
+  }
+  if (!jobs.empty()) fmt::print("{}", table.render());
+  if (found.empty()) fmt::print("No jobs{}.\n", whole ? "" : " now or in the last day");
+  if (jobs.size() < found.size())
+    fmt::print("And {} that ended earlier; --all shows them.\n", found.size() - jobs.size());
+  return 0;
+}
+
+}  // namespace
+
+Command jobs_command() {
+  return {.name = "jobs",
+          .summary = "List the jobs that wait, run, or ended in the last day",
+          .options = {{"state", "STATE,...",
+                       "Only in these states: waiting, running, stopping, finished, failed, cancelled, stopped"},
+                      {"team", "TEAM", "Only of this team and those below it"},
+                      {"user", "USER", "Only of this user"},
+                      {"name", "GLOB", "Only with such a name: 'sweep-*'"},
+                      {"array", "ID", "Only of this array"},
+                      {"since", "TIME", "Go back to this time, instead of a day"}},
+          .flags = {{"mine", "Only your own"}, {"all", "Go back to the beginning", 'a'}, json_flag()},
+          .run = list_jobs};
+}
+
+}  // namespace allot::cli

@@ -1,0 +1,44 @@
+#include <cstdio>
+
+#include "cli/answers.hpp"
+#include "os/descriptor.hpp"
+
+namespace allot::cli {
+namespace {
+
+void print_now(const std::string& bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0)
+    os::throw_errno("write the output");
+}
+
+int logs(const Arguments& arguments) {
+  const bool follow = arguments.has("follow");
+  Client client;
+  if (follow) client.outlast_restarts();
+  client::LogReader log{client, arguments.text("ID")};
+  std::string whole;
+  // The first answer comes at once, since only a server that has answered is waited for through a restart.
+  for (Duration patience{}; !log.is_done(); patience = std::chrono::seconds{follow ? 30 : 0}) {
+    const std::string piece = log.next(patience);
+    if (piece.empty() && !follow) break;
+    if (arguments.has("json")) {
+      whole += piece;
+    } else {
+      print_now(piece);
+    }
+  }
+  print_json(arguments, {{"output", whole}});
+  return 0;
+}
+
+}  // namespace
+
+Command logs_command() {
+  return {.name = "logs",
+          .summary = "Print a job's output, of all its runs",
+          .positionals = {job_positional()},
+          .flags = {{"follow", "Go on until the job has ended", 'f'}, json_flag()},
+          .run = logs};
+}
+
+}  // namespace allot::cli

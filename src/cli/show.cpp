@@ -1,0 +1,141 @@
+#include <fmt/core.h>
+
+#include "cli/answers.hpp"
+#include "formats/table.hpp"
+
+namespace allot::cli {
+namespace {
+
+/// As it would be typed into a shell.
+std::string command_line(const Json& words) {
+  constexpr const char* plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+  std::string line;
+  for (const Json& word : words) {
+    const std::string text = text_of(word);
+    std::string quoted;
+    for (const char letter : text) quoted += letter == '\'' ? std::string{R"('\'')"} : std::string{letter};
+    if (!line.empty()) line += ' ';
+    line += !text.empty() && text.find_first_not_of(plain) == std::string::npos ? text : '\'' + quoted + '\'';
+  }
+  return line;
+}
+
+std::string needs_of(const Json& job) {
+  std::string text = count_of(job.at("gpus"), "GPU");
+  if (!job.at("gpu_model").is_null()) text += fmt::format(" ({})", text_of(job.at("gpu_model")));
+  if (job.at("gpu_memory") != 0) text += " of " + format_memory(job.at("gpu_memory").get<Bytes>());
+  if (job.at("cpus") != 0) text += ", " + count_of(job.at("cpus"), "CPU");
+  if (job.at("memory") != 0) text += ", " + format_memory(job.at("memory").get<Bytes>());
+  if (!job.at("nodes").is_null()) text += ", on " + count_of(job.at("nodes"), "node");
+  if (!job.at("pool").is_null()) text += ", in pool " + text_of(job.at("pool"));
+  if (!job.at("data").is_null()) text += ", data " + text_of(job.at("data"));
+  return text;
+}
+
+std::string terms_of(const Json& job) {
+  std::string text = fmt::format("minimum runtime {}, grace {}", to_string(duration_of(job.at("min_runtime"))),
+                                 to_string(duration_of(job.at("grace"))));
+  if (!job.at("time_limit").is_null()) text += ", time limit " + to_string(duration_of(job.at("time_limit")));
+  if (job.at("resumable") == false) text += ", not resumable";
+  if (job.at("preemptible") == false) text += ", not preemptible";
+  return text;
+}
+
+Table facts_of(const Json& job, const Zone& zone) {
+  Table facts;
+  const auto add = [&](const char* label, const std::string& text) {
+    if (!text.empty() && text != "-") facts.add({label, text});
+  };
+  add("name", text_of(job.at("name")));
+  add("team", fmt::format("{}, user {}", text_of(job.at("team")), text_of(job.at("user"))));
+  add("project", text_of(job.at("project")));
+  add("command", command_line(job.at("command")));
+  add("directory", text_of(job.at("directory")));
+  add("needs", needs_of(job));
+  add("class", fmt::format("{}, tier {}, priority {}", text_of(job.at("class")), text_of(job.at("tier")),
+                           text_of(job.at("priority"))));
+  add("contract", terms_of(job));
+  if (const Json& array = job.at("array"); !array.is_null()) {
+    add("array", fmt::format("index {} of array {}; its own id is {}", text_of(array.at("index")),
+                             text_of(array.at("id")), text_of(job.at("id"))));
+  }
+  add("after", list_of(job.at("after")));
+  if (job.at("retries") != 0)
+    add("retries", fmt::format("{} of {} used", text_of(job.at("retries_used")), text_of(job.at("retries"))));
+  add("deadline", moment_of(job.at("deadline"), zone));
+  add("submitted", moment_of(job.at("submitted"), zone));
+  add("ended", moment_of(job.at("ended"), zone));
+  return facts;
+}
+
+Table runs_of(const Json& job, const Zone& zone) {
+  Table table{{"run", "start", "took", "nodes", "outcome", "exit code"}};
+  for (const Json& run : job.at("runs")) {
+    std::string nodes;
+    for (const Json& node : run.at("nodes"))
+      nodes += fmt::format("{}{}:{}", nodes.empty() ? "" : " ", text_of(node.at("name")), text_of(node.at("gpus")));
+    const Time start = time_of(run.at("start"));
+    const std::string took = run.at("end").is_null() ? "-" : roughly(time_of(run.at("end")) - start);
+    const std::string beneficiary = run.at("for").is_null() ? "" : " for job " + text_of(run.at("for"));
+    table.add({text_of(run.at("number")), zone.format(std::chrono::floor<std::chrono::seconds>(start)), took, nodes,
+               text_of(run.at("outcome")) + beneficiary, text_of(run.at("exit_code"))});
+  }
+  return table;
+}
+
+/// "Job 12 is waiting."
+std::string headline(const Json& job) {
+  const Json& state = job.at("state");
+  std::string words = "is " + text_of(state);
+  if (state == "finished") words = "has finished";
+  if (state == "failed") words = "has failed, with exit code " + text_of(job.at("exit_code"));
+  if (state == "cancelled" || state == "stopped") words = "was " + text_of(state);
+  return fmt::format("Job {} {}.\n", text_of(job.at("label")), words);
+}
+
+int show(const Arguments& arguments) {
+  Client client;
+  const Json job = client.get(job_path(arguments.text("ID")));
+  if (print_json(arguments, job)) return 0;
+  fmt::print("{}{}\n{}", headline(job), lines_of(job.at("message")), facts_of(job, client.zone()).render());
+  if (!job.at("runs").empty()) fmt::print("\n{}", runs_of(job, client.zone()).render());
+  return 0;
+}
+
+int why(const Arguments& arguments) {
+  Client client;
+  const Json answer = client.get(job_path(arguments.text("ID")) + "/why");
+  if (print_json(arguments, answer)) return 0;
+  fmt::print("{}{}", headline(answer), lines_of(answer.at("text")));
+  const Json& runs = answer.at("runs");
+  if (answer.at("state") == "running") {
+    fmt::print("End of its minimum runtime: {}.\n", moment_of(runs.back().at("min_runtime_end"), client.zone()));
+  }
+  for (const Json& run : runs) {
+    if (run.at("message").is_null() || run.at("message") == answer.at("text") || run.at("outcome") == "cancelled")
+      continue;
+    fmt::print("Run {}: {}", text_of(run.at("number")), lines_of(run.at("message")));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command show_command() {
+  return {.name = "show",
+          .summary = "Show a job and its runs",
+          .positionals = {job_positional()},
+          .flags = {json_flag()},
+          .run = show};
+}
+
+Command why_command() {
+  return {.name = "why",
+          .summary = "Say why a job waits, or why it was stopped",
+          .positionals = {job_positional()},
+          .flags = {json_flag()},
+          .details = "For a waiting job: the rule that holds it, who is ahead, when it may start, and what would help.",
+          .run = why};
+}
+
+}  // namespace allot::cli

@@ -1,0 +1,20 @@
+#include "client/log_reader.hpp"
+
+#include "model/errors.hpp"
+
+namespace allot::client {
+
+std::string job_path(std::string_view job) {
+  if (job.empty()) throw BadInput{"the job's id is empty; did the command that should have printed it fail?"};
+  return "/jobs/" + escaped(job);
+}
+
+std::string LogReader::next(Duration patience) {
+  Reply reply = client_.get_bytes(
+      job_path(job_) + "/logs", {{"offset", std::to_string(offset_)}, {"wait", std::to_string(in_seconds(patience))}});
+  offset_ = std::stoll(reply.headers.at("allot-next-offset"));
+  done_ = reply.body.empty() && has_ended(named<JobState>(reply.headers.at("allot-job-state")).value());
+  return std::move(reply.body);
+}
+
+}  // namespace allot::client

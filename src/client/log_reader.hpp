@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "client/client.hpp"
+#include "model/job.hpp"
+
+namespace allot::client {
+
+/// "/jobs/12".
+std::string job_path(std::string_view job);
+
+/// Reads a job's output piece by piece.
+class LogReader {
+ public:
+  /// A negative offset counts from the end.
+  LogReader(Client& client, std::string job, std::int64_t offset = 0)
+      : client_{client}, job_{std::move(job)}, offset_{offset} {}
+
+  /// The next bytes, or none if none come within `patience`.
+  std::string next(Duration patience = {});
+  /// Whether the job has ended, and all its output has been read.
+  [[nodiscard]] bool is_done() const { return done_; }
+
+ private:
+  Client& client_;
+  std::string job_;
+  std::int64_t offset_;
+  bool done_ = false;
+};
+
+}  // namespace allot::client
