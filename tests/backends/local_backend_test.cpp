@@ -1,0 +1,108 @@
+#include "backends/local/local_backend.hpp"
+
+#include <csignal>
+#include <sstream>
+
+#include "backends/backend_suite.hpp"
+#include "backends/eventually.hpp"
+#include "os/files.hpp"
+
+namespace allot {
+namespace {
+
+using testing::ElementsAre;
+
+std::unique_ptr<Backend> connect(const std::string& folder) {
+  return std::make_unique<local::LocalBackend>(folder, local::this_machine(4_gpus), ALLOT_PROGRAM);
+}
+
+bool is_alive(pid_t process) {
+  const std::string stat = os::read_file("/proc/" + std::to_string(process) + "/stat").value_or("");
+  return !stat.empty() && stat.find(") Z") == std::string::npos;
+}
+
+INSTANTIATE_TEST_SUITE_P(Local, AnyBackend, testing::Values(connect), [](const auto&) { return "Machine"; });
+
+class LocalRun : public AnyBackend {
+ protected:
+  void type(RunId run, std::string_view keys) {
+    EXPECT_TRUE(eventually([&] {
+      keys.remove_prefix(backend->send_input(run, keys));
+      return keys.empty();
+    }));
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Local, LocalRun, testing::Values(connect), [](const auto&) { return "Machine"; });
+
+TEST_P(LocalRun, EndsWithAllThatItLeftBehind) {
+  const RunId run = start(script("trap '' TERM; sleep 300 & echo $!; setsid sleep 300 & echo $!"));
+  EXPECT_EQ(end_of(run).exit_code, 0);
+  std::istringstream log{log_of(run)};
+  pid_t in_group = 0;
+  pid_t outside = 0;
+  ASSERT_TRUE(log >> in_group >> outside);
+  EXPECT_FALSE(is_alive(in_group));
+  EXPECT_FALSE(is_alive(outside));
+}
+
+TEST_P(LocalRun, IsLostWithItsSupervisorAndLeavesNothingOnItsGpus) {
+  const RunId run = start(script("sleep 300 & echo $PPID $! ready; wait"));
+  await_log(run, "ready");
+  std::istringstream log{log_of(run)};
+  pid_t supervisor = 0;
+  pid_t worker = 0;
+  ASSERT_TRUE(log >> supervisor >> worker);
+  ::kill(supervisor, SIGKILL);
+  EXPECT_EQ(end_of(run).exit_code, std::nullopt);
+  EXPECT_TRUE(eventually([&] { return !is_alive(worker); }));
+}
+
+TEST_P(LocalRun, InheritsNoDescriptorAndNoIgnoredSignal) {
+  const auto before = std::signal(SIGPIPE, SIG_IGN);
+  const RunId run = start(script("ls /proc/$$/fd; sh -c 'kill -PIPE $$'; echo $?"));
+  EXPECT_NE(std::signal(SIGPIPE, before), SIG_ERR);
+  end_of(run);
+  EXPECT_EQ(log_of(run), "0\n1\n2\n141\n");
+}
+
+TEST_P(LocalRun, ReadsAPipeToItsEnd) {
+  Launch launch = script("wc -c");
+  launch.command.input = Input::pipe;
+  const RunId run = start(launch);
+  type(run, std::string(200'000, 'x'));
+  backend->end_input(run);
+  end_of(run);
+  EXPECT_EQ(log_of(run), "200000\n");
+}
+
+TEST_P(LocalRun, HasATerminalThatCanBeResized) {
+  Launch launch =
+      script("trap 'stty size; exit' WINCH; stty size; read name; echo hello $name; while :; do sleep 0.05; done");
+  launch.command.input = Input::terminal;
+  launch.command.terminal = {30, 100};
+  const RunId run = start(launch);
+  await_log(run, "30 100");
+  type(run, "ada\r");
+  await_log(run, "hello ada");
+  backend->resize_terminal(run, {40, 120});
+  await_log(run, "40 120");
+}
+
+TEST(Machine, TakesItsGpusFromNvidiaSmi) {
+  local::Machine machine;
+  local::add_gpus(machine, "GPU-aa, NVIDIA A100-SXM4-80GB, 81920\nGPU-bb, NVIDIA A100-SXM4-40GB, 40960\n");
+  EXPECT_THAT(machine.devices, ElementsAre("GPU-aa", "GPU-bb"));
+  EXPECT_EQ(machine.node.capacity.gpus, 2_gpus);
+  EXPECT_EQ(machine.node.model, "A100");
+  EXPECT_EQ(machine.node.gpu_memory, Bytes{40} << 30);
+}
+
+TEST(Machine, HasNoGpusWhenTheDriverFails) {
+  local::Machine machine;
+  local::add_gpus(machine, "Failed to initialize NVML: driver, library, mismatch\n");
+  EXPECT_EQ(machine.node.capacity.gpus, 0_gpus);
+}
+
+}  // namespace
+}  // namespace allot

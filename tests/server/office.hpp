@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include "formats/scratch_folder.hpp"
+#include "server/api.hpp"
+
+namespace allot::server {
+
+using Json = nlohmann::ordered_json;
+
+/// One node, "gpu-1", with eight GPUs. Its runs do nothing until a test ends them.
+class FakeBackend final : public Backend {
+ public:
+  [[nodiscard]] Cluster cluster() const override {
+    return {.nodes = {{.name = "gpu-1", .capacity = {8_gpus, plenty, plenty}}}};
+  }
+  void start(const Launch& launch) override;
+  void stop(RunId run) override { told_to_stop.insert(run); }
+  Listing list() override { return listing; }
+  void forget(RunId run) override { listing.erase(run); }
+  [[nodiscard]] int doorbell() const override { return -1; }
+  [[nodiscard]] LogPiece read_log(JobId, std::int64_t, std::size_t) const override { return {}; }
+  std::size_t send_input(RunId, std::string_view bytes) override { return bytes.size(); }
+  void end_input(RunId) override {}
+  void resize_terminal(RunId, TerminalSize) override {}
+
+  Listing listing;
+  std::vector<Launch> launches;
+  std::set<RunId> told_to_stop;
+  bool refuses_starts = false;
+};
+
+struct Answered {
+  int status = 0;
+  Json body;
+
+  [[nodiscard]] std::string error() const { return body.value("error", "no error"); }
+};
+
+/// A whole server but its socket, in made-up time.
+class Office {
+ public:
+  explicit Office(const std::string& policy = "");
+
+  /// With the admin token. As in the server, the scheduler advances after it.
+  Answered ask(const std::string& method, const std::string& path, const Json& body = Json::object());
+  Answer offer(const http::Request& request);
+  Json get(const std::string& path) { return ask("GET", path).body; }
+
+  /// Of a command that does nothing, unless the request names one.
+  int submit(Json request);
+  Json job(int id) { return get("/jobs/" + std::to_string(id)); }
+  std::string state(int id) { return job(id).at("state"); }
+  Answered order(int id, const std::string& action, const Json& body = Json::object());
+
+  /// Ends the job's latest run. The server hears of it at the next `pass`.
+  void exit_unseen(int id, std::optional<int> exit_code, bool done = false);
+  void exit(int id, std::optional<int> exit_code, bool done = false);
+  void pass(Duration duration);
+  void restart(const std::string& policy = "");
+
+  ScratchFolder folder;
+  FakeBackend backend;
+  Time now{std::chrono::seconds{1'800'000'000}};
+
+ private:
+  std::optional<Store> store_;
+  std::optional<Scheduler> scheduler_;
+  std::optional<Api> api_;
+};
+
+}  // namespace allot::server
