@@ -34,6 +34,9 @@ class TreeBuilder : public YAML::EventHandler {
 
   Yaml take_document() { return std::move(document_); }
 
+  /// Of the latest value that was read.
+  [[nodiscard]] int last_line() const { return last_line_; }
+
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
   void OnDocumentEnd() override {}
 
@@ -91,6 +94,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   void add(Yaml value, YAML::anchor_t anchor) {
     count(value, value.line);
+    last_line_ = std::max(last_line_, value.line);
     if (anchor != YAML::NullAnchor) {
       count_copy(value, 0, value.line);
       anchors_[anchor] = value;
@@ -160,8 +164,13 @@ class TreeBuilder : public YAML::EventHandler {
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Yaml> anchors_;
   std::size_t values_ = 0;
+  int last_line_ = 1;
   Yaml document_;
 };
+
+int count_lines(std::string_view text) {
+  return static_cast<int>(std::ranges::count(text, '\n')) + (text.ends_with('\n') ? 0 : 1);
+}
 
 /// Slips that yaml-cpp reports without their cause or, for a tab, reads as another tree than the eye sees.
 void check_lines(const std::string& text, std::string_view file) {
@@ -194,7 +203,8 @@ Yaml parse_yaml(std::string_view text, std::string_view file) {
   const std::string source =
       absl::StrReplaceAll(decode_text(std::string{text}, file), {{"\r\n", "\n"}, {"\r", "\n"}, {no_break_space, " "}});
   check_lines(source, file);
-  std::istringstream stream{source};
+  // yaml-cpp lets an open quote swallow the rest of the file, unless the file ends in the middle of a line.
+  std::istringstream stream{source + "\n#"};
   TreeBuilder builder{source, file};
   try {
     YAML::Parser parser{stream};
@@ -203,7 +213,10 @@ Yaml parse_yaml(std::string_view text, std::string_view file) {
       if (documents == 2) refuse_at({file}, "this is not YAML: look for a stray comma or a second document");
     }
   } catch (const YAML::Exception& error) {
-    refuse_at({file, error.mark.line + 1},
+    if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
+      refuse_at({file, builder.last_line()}, "a quote is opened here, or soon after, and never closed; close it");
+    }
+    refuse_at({file, std::min(error.mark.line + 1, count_lines(source))},
               fmt::format("this is not YAML ({}); check the indentation, brackets and quotes here and just above",
                           printable(error.msg)));
   }
@@ -248,6 +261,9 @@ std::vector<std::string> Section::names(std::string_view key) const {
   std::set<std::string> seen;
   for (const Yaml& item : list->items()) {
     std::string name = convert(item, key, parse_name);
+    if (list->kind == Kind::text && name.find(',') != std::string::npos) {
+      refuse(item, key, fmt::format("put a list in brackets, as in [{}]", name));
+    }
     if (seen.insert(name).second) found.push_back(std::move(name));
   }
   return found;

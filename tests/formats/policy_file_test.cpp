@@ -174,6 +174,8 @@ TEST(PolicyFile, EveryKindOfMistakeIsNamed) {
       {"teams: {a: *nothing}", "this is not YAML"},
       {"teams: {a: }\n---\nteams: {b: }", "a second document"},
       {"```yaml\nteams: {a: }\n```", "this line is Markdown"},
+      {"teams:\n a:\n  members: \"ada\n b: {guarantee: 4}\n", "a quote is opened here"},
+      {"teams:\n a:\n  members: ada, lin", "as in [ada, lin]"},
       {",", "this is not YAML"},
       {"teams: &all {a: {teams: *all}}", "inside its own anchor"},
   };
