@@ -4,6 +4,7 @@ namespace allot::cli {
 
 // Each is defined in the file of its name, or with the commands that it belongs with.
 
+Command init_command();
 Command check_command();
 Command simulate_command();
 
@@ -41,14 +42,38 @@ Command completion_command();
 std::vector<Command> all_commands() {
   return {
       // Without a server.
-      check_command(), simulate_command(),
+      init_command(),
+      check_command(),
+      simulate_command(),
 
       // The server and its clients.
-      submit_command(), run_command(), attach_command(), jobs_command(), show_command(), why_command(), logs_command(),
-      wait_command(), cancel_command(), hold_command(), release_command(), priority_command(), drill_command(),
-      teams_command(), nodes_command(), serve_command(), supervise_command(), policy_apply_command(),
-      policy_show_command(), policy_history_command(), policy_rollback_command(), budget_top_up_command(),
-      drain_command(), resume_command(), maintenance_command(), reserve_command(), reservations_command(),
+      submit_command(),
+      run_command(),
+      attach_command(),
+      jobs_command(),
+      show_command(),
+      why_command(),
+      logs_command(),
+      wait_command(),
+      cancel_command(),
+      hold_command(),
+      release_command(),
+      priority_command(),
+      drill_command(),
+      teams_command(),
+      nodes_command(),
+      serve_command(),
+      supervise_command(),
+      policy_apply_command(),
+      policy_show_command(),
+      policy_history_command(),
+      policy_rollback_command(),
+      budget_top_up_command(),
+      drain_command(),
+      resume_command(),
+      maintenance_command(),
+      reserve_command(),
+      reservations_command(),
       unreserve_command(),
 
       // For the shell.
