@@ -1,0 +1,6 @@
+# For the live part of scripts/demo, with times short enough to watch.
+version: 1
+contract: {reclaim_after: 4s, grace: 5s}
+teams:
+  vision: {guarantee: 4}
+  speech: {guarantee: 4}
