@@ -15,9 +15,9 @@ add_executable(allot main.cpp)
 target_link_libraries(allot PRIVATE allot_cli)
 set_target_properties(allot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-if(TARGET cli_tests)
-  target_compile_definitions(cli_tests PRIVATE ALLOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-endif()
+# Only these read the examples and the docs. A path in their flags keeps ccache from sharing them between clones.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/cli/check_test.cpp ${PROJECT_SOURCE_DIR}/tests/e2e/example_test.cpp
+  PROPERTIES COMPILE_DEFINITIONS ALLOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # These tests run the program itself.
 allot_tests(e2e USES allot_os nlohmann_json::nlohmann_json)

@@ -4,9 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
