@@ -74,8 +74,7 @@ int report_end(const Json& job) {
   const Json& state = job.at("state");
   if (state == "finished") return 0;
   const std::string message = job.at("message").is_null() ? "" : ": " + text_of(job.at("message"));
-  if (state != "failed")
-    fmt::print(stderr, "allot: job {} was {}{}\n", text_of(job.at("label")), text_of(state), message);
+  if (state != "failed") fmt::print(stderr, "allot: job {} did not finish{}\n", text_of(job.at("label")), message);
   const Json& code = job.at("exit_code");
   return code.is_null() || code == 0 ? 1 : code.get<int>();
 }

@@ -14,11 +14,19 @@ namespace {
 constexpr Duration recent = std::chrono::hours{24};
 constexpr std::ptrdiff_t most_ended_shown = 20;
 
+/// "7d" is a week ago. A time is left for the server to read, in the policy's zone.
+std::string since_of(std::string_view text) {
+  if (text.find_last_of("smhd") == text.size() - 1) return format_seconds(os::now() - parse_duration(text));
+  parse_time(text, Zone{});
+  return std::string{text};
+}
+
 client::Query query_of(const Arguments& arguments) {
   client::Query query;
-  for (const char* filter : {"state", "team", "user", "name", "array", "since"}) {
+  for (const char* filter : {"state", "team", "user", "name", "array"}) {
     if (const std::optional<std::string> value = arguments.find(filter)) query[filter] = *value;
   }
+  if (const auto since = arguments.parsed("since", since_of)) query["since"] = *since;
   if (arguments.has("mine")) query["mine"] = "true";
   if (!arguments.has("all") && !arguments.has("array")) query.emplace("since", format_seconds(os::now() - recent));
   return query;
@@ -113,7 +121,7 @@ Command jobs_command() {
                       {"user", "USER", "Only of this user"},
                       {"name", "GLOB", "Only with such a name: 'sweep-*'"},
                       {"array", "ID", "Only of this array"},
-                      {"since", "TIME", "Go back to this time, instead of a day"}},
+                      {"since", "TIME", "Go back to this time, or this far (7d), instead of a day"}},
           .flags = {{"mine", "Only your own"}, {"all", "Go back to the beginning", 'a'}, json_flag()},
           .run = list_jobs};
 }

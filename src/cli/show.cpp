@@ -83,13 +83,14 @@ Table runs_of(const Json& job, const Zone& zone) {
   return table;
 }
 
-/// "Job 12 is waiting."
-std::string headline(const Json& job) {
+/// "Job 12 was stopped: ended at its time limit."
+std::string headline(const Json& job, const Json& message) {
   const Json& state = job.at("state");
   std::string words = "is " + text_of(state);
   if (state == "finished") words = "has finished";
   if (state == "failed") words = "has failed, with exit code " + text_of(job.at("exit_code"));
   if (state == "cancelled" || state == "stopped") words = "was " + text_of(state);
+  if (!message.is_null()) words += ": " + text_of(message);
   return fmt::format("Job {} {}.\n", text_of(job.at("label")), words);
 }
 
@@ -97,7 +98,7 @@ int show(const Arguments& arguments) {
   Client client;
   const Json job = client.get(job_path(arguments.text("ID")));
   if (print_json(arguments, job)) return 0;
-  fmt::print("{}{}\n{}", headline(job), lines_of(job.at("message")), facts_of(job, client.zone()).render());
+  fmt::print("{}\n{}", headline(job, job.at("message")), facts_of(job, client.zone()).render());
   if (!job.at("runs").empty()) fmt::print("\n{}", runs_of(job, client.zone()).render());
   return 0;
 }
@@ -106,7 +107,9 @@ int why(const Arguments& arguments) {
   Client client;
   const Json answer = client.get(job_path(arguments.text("ID")) + "/why");
   if (print_json(arguments, answer)) return 0;
-  fmt::print("{}{}", headline(answer), lines_of(answer.at("text")));
+  const bool waits = answer.at("state") == "waiting";
+  fmt::print("{}{}", headline(answer, waits ? Json{} : answer.at("text")), waits ? lines_of(answer.at("text")) : "");
+  if (answer.at("state") == "failed") fmt::print("'allot logs {}' shows its output.\n", text_of(answer.at("label")));
   const Json& runs = answer.at("runs");
   if (answer.at("state") == "running") {
     fmt::print("End of its minimum runtime: {}.\n", moment_of(runs.back().at("min_runtime_end"), client.zone()));
@@ -114,7 +117,7 @@ int why(const Arguments& arguments) {
   for (const Json& run : runs) {
     if (run.at("message").is_null() || run.at("message") == answer.at("text") || run.at("outcome") == "cancelled")
       continue;
-    fmt::print("Run {}: {}", text_of(run.at("number")), lines_of(run.at("message")));
+    fmt::print("Run {} was {}.\n", text_of(run.at("number")), text_of(run.at("message")));
   }
   return 0;
 }

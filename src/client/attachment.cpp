@@ -76,16 +76,18 @@ class Uplink {
 
  private:
   void wait_for_news() {
-    const bool reads = running_ && input_ != Input::none && unsent_.empty() && !input_ended_;
+    // A pipe waits until the job has taken what it was sent. A terminal is always read, so that Ctrl-] always works.
+    const bool reads = running_ && !input_ended_ && (raw_ || unsent_.empty());
     std::array<pollfd, 2> watched{
         {{.fd = signals_.descriptor(), .events = POLLIN}, {.fd = reads ? keys_.get() : -1, .events = POLLIN}}};
-    ::poll(watched.data(), watched.size(), running_ && unsent_.empty() ? 100 : 20);
+    ::poll(watched.data(), watched.size(), running_ && unsent_.empty() ? 100 : 5);
     if (watched[1].revents == 0) return;
-    unsent_ = keys_.read_some();
-    input_ended_ = unsent_.empty();
-    if (raw_ && (input_ended_ || unsent_.find(detach_key) != std::string::npos)) {
-      unsent_.clear();
+    const std::string keys = keys_.read_some();
+    if (raw_ && (keys.empty() || keys.find(detach_key) != std::string::npos)) {
       detached_ = true;
+    } else {
+      unsent_ += keys;
+      input_ended_ = keys.empty();
     }
   }
 
@@ -110,7 +112,7 @@ class Uplink {
     const auto now = std::chrono::steady_clock::now();
     if (running_ && now < looked_ + heartbeat) return;
     looked_ = now;
-    const Json job = client_.get(path_);
+    const Json job = client_.get(path_, {{"while", "waiting"}, {"wait", std::to_string(in_seconds(heartbeat))}});
     running_ = job.at("state") == "running" || job.at("state") == "stopping";
     if (job.at("runs").size() != runs_) {
       runs_ = job.at("runs").size();

@@ -9,6 +9,7 @@
 #include "formats/values.hpp"
 #include "server/job_control.hpp"
 #include "server/job_names.hpp"
+#include "server/orders.hpp"
 #include "server/routes.hpp"
 #include "server/submission_body.hpp"
 #include "server/views.hpp"
@@ -64,6 +65,12 @@ Answer list_jobs(const Call& call) {
                    .after = JobId{query.integer("after", 0, any_id).value_or(0)},
                    .limit = limit};
   if (const auto array = query.integer("array", 1, any_id)) filter.array = JobId{*array};
+
+  // A team that has been removed may still have a history.
+  if (!filter.team.empty() && scheduler.engine().policy().find(filter.team) == nullptr &&
+      scheduler.store().jobs({.team = filter.team, .limit = 1}).empty()) {
+    team_named(scheduler.engine().policy(), filter.team);
+  }
 
   Json jobs = Json::array();
   for (const JobRecord& record : scheduler.store().jobs(filter)) jobs.push_back(job_view(scheduler, record));

@@ -2,8 +2,10 @@
 
 #include <memory>
 
+#include <poll.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <unistd.h>
 
 #include "formats/text.hpp"
 
@@ -19,9 +21,15 @@ spdlog::logger& logger() {
   return instance;
 }
 
+/// A line is dropped rather than let a reader that has stalled hold up the server's one thread.
+void write(spdlog::level::level_enum level, std::string_view text) {
+  pollfd stream{.fd = STDERR_FILENO, .events = POLLOUT};
+  if (::poll(&stream, 1, 0) > 0) logger().log(level, printable(text));
+}
+
 }  // namespace
 
-void log_info(std::string_view text) { logger().info(printable(text)); }
-void log_error(std::string_view text) { logger().error(printable(text)); }
+void log_info(std::string_view text) { write(spdlog::level::info, text); }
+void log_error(std::string_view text) { write(spdlog::level::err, text); }
 
 }  // namespace allot::server

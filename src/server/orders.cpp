@@ -24,13 +24,6 @@ void edit_orders(Scheduler& scheduler, const std::function<void(Orders&)>& edit)
 
 bool covers(const Outage& outage, const std::string& node) { return std::ranges::count(outage.nodes, node) > 0; }
 
-const Team& team_named(const Policy& policy, const std::string& path) {
-  if (const Team* team = policy.find(path)) return *team;
-  std::vector<std::string> known;
-  for (const Team* team : policy.all_teams()) known.push_back(team->path);
-  throw BadInput{fmt::format("there is no team {}; {}", in_quotes(path), suggest(path, known))};
-}
-
 Span span_of(const Schedule& schedule, Time earliest, Time now) {
   if (schedule.until && schedule.length) throw BadInput{"give --until or --for, not both"};
   const Time from = std::max(schedule.from.value_or(earliest), now);
@@ -64,11 +57,19 @@ Time earliest_opening(Scheduler& scheduler, const Reservation& reservation) {
 /// With its nodes. Throws BadInput if it contradicts the policy or another reservation.
 Reservation fitted(Scheduler& scheduler, const Reservation& reservation) {
   Policy policy = with_orders(scheduler.stored_policy(), scheduler.store().orders(), scheduler.now());
+  fit_to_cluster(policy, scheduler.engine().cluster(), "the policy in force");  // It may no longer suit the cluster.
   policy.reservations.push_back(reservation);
-  return fit_to_cluster(std::move(policy), scheduler.engine().cluster(), "the policy").reservations.back();
+  return fit_to_cluster(std::move(policy), scheduler.engine().cluster(), "").reservations.back();
 }
 
 }  // namespace
+
+const Team& team_named(const Policy& policy, const std::string& path) {
+  if (const Team* team = policy.find(path)) return *team;
+  std::vector<std::string> known;
+  for (const Team* team : policy.all_teams()) known.push_back(team->path);
+  throw BadInput{fmt::format("there is no team {}; {}", in_quotes(path), suggest(path, known))};
+}
 
 NodeStatus node_status(Scheduler& scheduler, const std::string& node) {
   std::vector<std::string> known;

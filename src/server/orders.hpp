@@ -10,6 +10,8 @@
 
 namespace allot::server {
 
+/// Throws BadInput.
+const Team& team_named(const Policy& policy, const std::string& path);
 /// Throws NotFound.
 NodeStatus node_status(Scheduler& scheduler, const std::string& node);
 

@@ -40,7 +40,14 @@ void refuse_orphans(const Store& store, const Policy& policy, const std::string&
 /// Throws BadInput unless the policy suits the cluster, the orders and the jobs. Returns its warnings.
 std::vector<std::string> vet(const Store& store, const Cluster& cluster, const Policy& policy, const std::string& file,
                              Time now) {
-  const Policy fitted = fit_to_cluster(with_orders(policy, store.orders(), now), cluster, file);
+  const Policy whole = with_orders(policy, store.orders(), now);
+  for (const Reservation& reservation : whole.reservations) {
+    if (whole.find(reservation.team) != nullptr) continue;
+    throw BadInput{
+        fmt::format("{0}: team {1} is removed, but it has the reservation {2}; first run 'allot unreserve {2}'", file,
+                    reservation.team, reservation.name)};
+  }
+  const Policy fitted = fit_to_cluster(whole, cluster, file);
   refuse_orphans(store, policy, file);
   return policy_warnings(fitted, &cluster, file);
 }

@@ -179,7 +179,10 @@ void Scheduler::record_end(Run run, const RunEnd& end) {
   JobRecord job = record_of(run.job);
   const bool by_ctrl_c =
       !run.stop && end.exit_code == 128 + SIGINT && store_.command(job.command).input == Input::terminal;
-  if (by_ctrl_c) run = engine().stop(run.id, Outcome::cancelled, time);
+  if (by_ctrl_c) {
+    run = engine().stop(run.id, Outcome::cancelled, time);
+    job.message = "Ctrl-C cancelled it";
+  }
 
   const Exit exit = exit_of(job, run, end);
   const Aftermath aftermath = engine().end_run(run.id, exit, time).value();
