@@ -104,7 +104,7 @@ int list_jobs(const Arguments& arguments) {
                time_run(job), note_on(job)});
   }
   if (!jobs.empty()) fmt::print("{}", table.render());
-  if (found.empty()) fmt::print("No jobs{}.\n", whole ? "" : " now or in the last day");
+  if (found.empty()) fmt::print("No jobs match{}.\n", whole ? "" : ", now or in the last day");
   if (jobs.size() < found.size())
     fmt::print("And {} that ended earlier; --all shows them.\n", found.size() - jobs.size());
   return 0;
