@@ -41,6 +41,8 @@ Contender contender(const State& state, const Entry& entry, AccountIndex owner) 
                  ? Tier::best_effort
                  : state.privileges().tier_for(entry.team, entry.tier, job.gpus);
   job.express = job.charged() && entry.runs == 0 && state.privileges().is_express(*entry.job);
+  const std::optional<Hold>& last_hold = state.last_hold(job.pool());
+  job.had_hold = last_hold && last_hold->job == entry.id();
   job.guaranteed_levels = guaranteed_levels(state, job);
   return job;
 }

@@ -27,8 +27,8 @@ const Entry* waiting(const State& state, JobId job) {
 
 }  // namespace
 
-Engine::Engine(Policy policy, Cluster cluster, Time now, const Saved& saved)
-    : state_{std::make_unique<State>(std::move(policy), std::move(cluster), now, saved)} {}
+Engine::Engine(Policy policy, Cluster cluster, Time now, const Saved& saved, Mode mode)
+    : state_{std::make_unique<State>(std::move(policy), std::move(cluster), now, saved, mode)} {}
 Engine::Engine(const Engine& other) : state_{std::make_unique<State>(*other.state_)} {}
 Engine::Engine(Engine&& other) noexcept = default;
 Engine& Engine::operator=(const Engine& other) { return *this = Engine{other}; }
@@ -130,6 +130,11 @@ std::vector<Claim> Engine::claims() const {
 std::optional<Reason> Engine::reason(JobId job) const {
   const Entry* entry = waiting(*state_, job);
   return entry == nullptr ? std::nullopt : std::optional{engine::reason_for(*state_, *entry)};
+}
+
+std::optional<Time> Engine::bound(JobId job) const {
+  const Entry* entry = waiting(*state_, job);
+  return entry == nullptr ? std::nullopt : engine::start_bound(*state_, *entry);
 }
 
 std::optional<Explanation> Engine::explain(JobId job, Time now) const {

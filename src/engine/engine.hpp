@@ -65,12 +65,15 @@ struct Saved {
   RunId last_run{};  ///< The highest id ever stored.
 };
 
+/// A plain engine takes none of the short cuts. Tests use it to show that they change no decision.
+enum class Mode : std::uint8_t { fast, plain };
+
 /// Decides which jobs run where. Events go in, decisions come out; it has no clock and does no I/O.
 /// Time never goes back: an earlier `now` counts as the latest one seen. A copy is an independent what-if.
 class Engine {
  public:
   /// The policy must have been fitted to the cluster. Of the cluster's outages, give only those that are known.
-  Engine(Policy policy, Cluster cluster, Time now, const Saved& saved = {});
+  Engine(Policy policy, Cluster cluster, Time now, const Saved& saved = {}, Mode mode = Mode::fast);
   Engine(const Engine& other);
   Engine(Engine&& other) noexcept;
   Engine& operator=(const Engine& other);
@@ -113,6 +116,8 @@ class Engine {
 
   /// Why a job waits, as of the last decision. Nothing for one that does not wait.
   [[nodiscard]] std::optional<Reason> reason(JobId job) const;
+  /// By when a waiting job will have started, unless a later arrival or an outage comes between. Often nothing.
+  [[nodiscard]] std::optional<Time> bound(JobId job) const;
   /// The reason, with the line, an estimate and advice. It plays the future on copies, so it is slower.
   [[nodiscard]] std::optional<Explanation> explain(JobId job, Time now) const;
   /// Each pool's teams, parents first.

@@ -109,10 +109,14 @@ std::optional<Time> rehearse(State state, JobId job, Time now) {
 
 }  // namespace
 
+std::optional<Time> start_bound(const State& state, const Entry& entry) {
+  return entry.run ? state[*entry.run].due : bound_by_hold(state, entry);
+}
+
 std::optional<Estimate> estimate_start(const State& state, const Entry& entry, Time now) {
   if (entry.job->on_hold || entry.owners.empty()) return std::nullopt;
-  if (entry.run) return Estimate{state[*entry.run].due, /*bound=*/true};
-  if (const std::optional<Time> bound = bound_by_hold(state, entry)) return Estimate{*bound, /*bound=*/true};
+
+  if (const std::optional<Time> bound = start_bound(state, entry)) return Estimate{*bound, /*bound=*/true};
   const std::optional<Time> guess = rehearse(state, entry.id(), std::max(now, state.now()));
   return guess ? std::optional{Estimate{*guess}} : std::nullopt;
 }

@@ -18,6 +18,10 @@ Layout::Layout(Policy the_policy, std::vector<Node> the_nodes)
     : policy_{std::move(the_policy)}, node_list_{std::move(the_nodes)} {
   add_nodes();
   add_teams(policy_.teams, {});
+  const auto can_reclaim = [](const TeamInfo& info) {
+    return !info.team->guarantee.empty() || !info.team->tiers.empty();
+  };
+  if (std::ranges::none_of(teams_, can_reclaim)) reclaim_ages_.clear();
 }
 
 void Layout::add_nodes() {
@@ -39,6 +43,7 @@ void Layout::add_teams(const std::vector<Team>& teams, const TeamInfo& parent) {
     TeamInfo info{teams_.next(), &team, parent.lineage, parent.users_share || team.per_user.fair_share};
     info.lineage.push_back(info.index);
     team_names_.emplace(team.path, teams_.add(info));
+
     if (std::ranges::find(reclaim_ages_, team.contract.reclaim_after) == reclaim_ages_.end()) {
       reclaim_ages_.push_back(team.contract.reclaim_after);
     }

@@ -54,7 +54,7 @@ class Layout {
   [[nodiscard]] const TeamInfo& operator[](TeamIndex team) const { return teams_[team]; }
   [[nodiscard]] bool has_racks() const { return racks_ > 1; }
   [[nodiscard]] Duration longest_grace() const { return longest_grace_; }
-  /// Each `reclaim_after` in the policy.
+  /// Each `reclaim_after` in the policy, unless it has no guarantee or tier to reclaim for.
   [[nodiscard]] const std::vector<Duration>& reclaim_ages() const { return reclaim_ages_; }
 
   [[nodiscard]] std::optional<PoolIndex> find_pool(std::string_view name) const;

@@ -72,7 +72,8 @@ Account& Ledger::open(PoolIndex pool, TeamIndex team, std::optional<std::string>
 
 void Ledger::book(const LiveRun& run, Side side) {
   const Gpus gpus = side * run.gpus;
-  const Holding holding{run.preemptible(), run.record.start, run.id(), run.gpus, run.charged(), run.phase};
+  const Holding holding{run.preemptible(), run.record.start, run.id(),          run.gpus,
+                        run.charged(),     run.phase,        run.minimum_ends()};
   for (const AccountIndex index : accounts_[run.owner].counted_in) {
     Account& account = accounts_[index];
     if (run.phase != Phase::claimed) account.held += gpus;

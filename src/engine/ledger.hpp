@@ -20,6 +20,7 @@ struct Holding {
   Gpus gpus;
   bool charged = true;
   Phase phase = Phase::running;
+  Time minimum_ends;
 
   friend auto operator<=>(const Holding&, const Holding&) = default;
 };

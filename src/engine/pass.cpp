@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/claims.hpp"
+#include "engine/dead_ends.hpp"
 #include "engine/gates.hpp"
 #include "engine/line.hpp"
 #include "engine/room.hpp"
@@ -32,6 +33,8 @@ class Pass {
     do {
       state_.holds(pool_).clear();
     } while (keep_promises(earlier) == Walk::again || walk_the_line() == Walk::again);
+    const auto hold = std::ranges::find(state_.holds(pool_), false, &Hold::by_guarantee);
+    state_.last_hold(pool_) = hold == state_.holds(pool_).end() ? std::nullopt : std::optional{*hold};
   }
 
  private:
@@ -39,15 +42,18 @@ class Pass {
 
   Walk walk_the_line() {
     Line line{state_, pool_};
+    DeadEnds dead_ends;
     while (const std::optional<Contender> job = line.first()) {
       if (has_hold(*job)) {
         line.next();
         continue;
       }
-      const Turn turn = choose(*job);
+      const Turn turn = choose(*job, dead_ends);
       turn.move == Move::wait || turn.move == Move::hold ? line.skip_lane() : line.next();
       if (make(*job, turn) == Walk::again) return Walk::again;
-      if (turn.move != Move::wait) line.reorder();
+      if (turn.move == Move::wait) continue;
+      line.reorder();
+      dead_ends.clear();
     }
     return Walk::done;
   }
@@ -64,14 +70,24 @@ class Pass {
         return other.within_guarantee(own_level) && !has_hold(other);
       };
       if (!job.within_guarantee(own_level) || std::ranges::any_of(ahead_in_team(state_, job), comes_before)) continue;
-      const Turn turn = choose(job);
+      const Turn turn = closed_gate(state_, job) ? Turn{} : search(job);
       if (turn.move != Move::hold && make(job, turn) == Walk::again) return Walk::again;
     }
     return Walk::done;
   }
 
-  [[nodiscard]] Turn choose(const Contender& job) const {
-    if (closed_gate(state_, job) || is_better_off_later(job, /*fits_here=*/true)) return {};
+  [[nodiscard]] Turn choose(const Contender& job, DeadEnds& dead_ends) const {
+    if (closed_gate(state_, job)) return {};
+    if (state_.mode() == Mode::plain) return search(job);
+    DeadEnds::Search key = DeadEnds::search_of(state_, job);
+    if (dead_ends.contains(key)) return {};
+    Turn turn = search(job);
+    if (turn.move == Move::wait) dead_ends.add(std::move(key));
+    return turn;
+  }
+
+  [[nodiscard]] Turn search(const Contender& job) const {
+    if (is_better_off_later(job, /*fits_here=*/true)) return {};
     const Finder finder{state_, job};
     if (auto room = finder.free_gpus()) return {Move::start, std::move(*room)};
     if (is_better_off_later(job, /*fits_here=*/false)) return {};
@@ -85,7 +101,7 @@ class Pass {
     if (!room) return {};
     if (room->cost.ready <= state_.now()) return {Move::claim, std::move(*room)};
     if (job.guaranteed_levels > 0 && room->cost.ready <= promised) return {Move::hold_by_guarantee, std::move(*room)};
-    return {Move::hold, std::move(*room)};
+    return {Move::hold, finder.least_idle(std::move(*room))};
   }
 
   Walk make(const Contender& job, const Turn& turn) {

@@ -118,7 +118,19 @@ std::vector<Part> parts_of(const Layout& layout, const Placement& placement) {
 }
 
 bool fits(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space) {
-  if (shape.spread == Spread::whole_nodes) return Packer{layout, shape, space}.pack(nodes).has_value();
+  if (shape.spread == Spread::whole_nodes) {
+    const Packer packer{layout, shape, space};
+    Gpus whole;
+    Gpus for_remainder;
+    for (const NodeIndex node : nodes) {
+      if (packer.is_whole(node)) {
+        whole += space[node].gpus;
+      } else {
+        for_remainder = std::max(for_remainder, space[node].gpus);
+      }
+    }
+    return whole + for_remainder >= shape.total.gpus && packer.pack(nodes);
+  }
   const Resources part = shape.part();
   return std::ranges::count_if(nodes, [&](NodeIndex node) { return part.fits_in(space[node]); }) >= shape.parts;
 }
@@ -140,6 +152,7 @@ std::vector<Slice> next_needs(const Layout& layout, const Shape& shape, Nodes no
     }
   }
   std::vector<Slice> needs;
+  needs.reserve(nodes.size());
   for (const NodeIndex node : nodes) {
     const Resources& capacity = layout[node].capacity;
     const Resources need =

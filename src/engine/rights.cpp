@@ -26,20 +26,6 @@ bool borrows_from(const Account& account, const LiveRun& run, const Absent& abse
   return !is_covered(account, run.id(), [](const Holding&) { return true; }) && !is_covered(account, run.id(), stays);
 }
 
-/// Whether the run got its GPUs while the job was ahead of it in line, given that tier and priority are equal.
-bool overtook(const LiveRun& run, const Contender& job) {
-  const Debts& debts = run.record.debts;
-  const Entry& entry = *job.entry;
-  // A job that came back in line at that very instant did so because of the run.
-  if (entry.in_line_since > debts.since || (entry.runs > 0 && entry.in_line_since == debts.since)) return false;
-  const auto passed = debts.held_by_user.find(job.job().request.user);
-  if (passed == debts.held_by_user.end()) return false;
-  const auto rank = [](const Job& one, Gpus user_held) {
-    return std::tuple{one.request.deadline.value_or(never), user_held, Age{one.submitted, one.id}};
-  };
-  return rank(job.job(), passed->second) < rank(*run.job, debts.held_by_user.at(run.record.user));
-}
-
 bool backfills(const LiveRun& run, const Contender& job) {
   return job.entry->backfilled && std::ranges::count(run.record.debts.backfills, job.entry->id()) > 0;
 }
@@ -49,11 +35,6 @@ bool is_in_own_reservation(const State& state, const LiveRun& run, const Contend
     return state.timeline().is_reserved_for(slice.node, run.team) &&
            !state.timeline().is_reserved_for(slice.node, job.entry->team);
   });
-}
-
-bool may_take_by_share(const State& state, const Contender& job, const Account& ahead, Gpus keeps, std::size_t level) {
-  const Account& behind = state.ledger()[job.owner->path[level]];
-  return state.shares().may_take(behind, behind.charged + job.gpus, ahead, keeps);
 }
 
 std::optional<StopRule> rule_in_team(const Contender& job, const LiveRun& run) {
@@ -73,8 +54,11 @@ std::optional<StopRule> rule_between_teams(const State& state, const Contender& 
   if (job.express) return StopRule::express;
   if (backfills(run, job)) return StopRule::backfill;
   const Account& ahead = state.ledger()[state.ledger()[run.owner].path[level]];
-  if (may_take_by_share(state, job, ahead, absent.charged(ahead) - run.gpus, level)) return StopRule::share;
-  return std::nullopt;
+  const Shares::Trade trade{.gained = job.gpus,
+                            .lost = ahead.charged - absent.charged(ahead) + run.gpus,
+                            .begins_hold = run.minimum_ends() > state.now() && !job.had_hold};
+  const bool is_behind = state.shares().may_take(state.ledger()[job.owner->path[level]], ahead, trade);
+  return is_behind ? std::optional{StopRule::share} : std::nullopt;
 }
 
 std::optional<StopRule> rule_for(const State& state, const Contender& job, const LiveRun& run, const Absent& absent) {
@@ -88,6 +72,19 @@ std::optional<StopRule> rule_for(const State& state, const Contender& job, const
 }
 
 }  // namespace
+
+bool overtook(const LiveRun& run, const Contender& job) {
+  const Debts& debts = run.record.debts;
+  const Entry& entry = *job.entry;
+  // A job that came back in line at that very instant did so because of the run.
+  if (entry.in_line_since > debts.since || (entry.runs > 0 && entry.in_line_since == debts.since)) return false;
+  const auto passed = debts.held_by_user.find(job.job().request.user);
+  if (passed == debts.held_by_user.end()) return false;
+  const auto rank = [](const Job& one, Gpus user_held) {
+    return std::tuple{one.request.deadline.value_or(never), user_held, Age{one.submitted, one.id}};
+  };
+  return rank(job.job(), passed->second) < rank(*run.job, debts.held_by_user.at(run.record.user));
+}
 
 bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, const Absent& absent) {
   const std::span path{state.ledger()[run.owner].path};
@@ -118,8 +115,8 @@ bool may_stop_any(const State& state, const Contender& job, const Account& leaf)
   if (job.job().request.resources.cpus > 0 || job.job().request.resources.memory > 0) return true;
   if (leaf.charged < leaf.guarantee) return false;
   if (job.within_guarantee(level) || job.express || job.tier > Tier::normal) return true;
-  const Account& ahead = state.ledger()[leaf.path[level]];
-  return may_take_by_share(state, job, ahead, ahead.charged, level);
+  return state.shares().may_take(state.ledger()[job.owner->path[level]], state.ledger()[leaf.path[level]],
+                                 {.gained = job.gpus});
 }
 
 Debts debts_to_team(const State& state, const Contender& job) {

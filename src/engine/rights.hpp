@@ -18,6 +18,9 @@ std::optional<Right> right_to_stop(const State& state, const Contender& job, con
 /// False only if the job has a right to stop none of a leaf account's runs. It saves asking for each.
 bool may_stop_any(const State& state, const Contender& job, const Account& leaf);
 
+/// Whether the run got its GPUs while the job was ahead of it in line, given that tier and priority are equal.
+bool overtook(const LiveRun& run, const Contender& job);
+
 /// Whether a run is borrowing at every level of its path from `level` down.
 bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, const Absent& absent);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 #include <utility>
 
 #include "engine/gates.hpp"
@@ -54,6 +55,39 @@ std::optional<Room> Finder::by_waiting(Time horizon) const {
     if (due <= start || std::ranges::none_of(room->placement, closes)) return room;
     start = due;
   }
+}
+
+Room Finder::least_idle(Room first) const {
+  const auto idle_in = [this](const Room& room) {
+    Gpus idle;
+    for (const Slice& slice : hold(room).kept_free) idle += slice.resources.gpus;
+    return idle;
+  };
+  if (idle_in(first) == Gpus{}) return first;
+  const Time promised = job_.had_hold ? state_.last_hold(job_.pool())->until : first.cost.ready;
+  const Time horizon = std::clamp(promised, first.cost.ready, first.cost.ready + (first.cost.ready - state_.now()));
+  const std::vector<Victim> stoppable = stoppable_runs(state_, job_, horizon);
+  const WhatIf what_if{state_, job_, When::soon, holds_};
+  const auto free_gpus = [&](NodeIndex node) { return what_if.space()[node].gpus; };
+
+  Room best = std::move(first);
+  for (const Site& site : sites(horizon + state_.layout().longest_grace())) {
+    // Bisect for how few of the nodes with free GPUs will do.
+    std::vector<NodeIndex> nodes{site.nodes().begin(), site.nodes().end()};
+    std::ranges::stable_sort(nodes, {}, free_gpus);
+    std::size_t low = std::ranges::upper_bound(nodes, Gpus{}, {}, free_gpus) - nodes.begin();
+    for (std::size_t high = nodes.size(); low < high;) {
+      const std::size_t count = std::midpoint(low, high);
+      auto room = choose_victims(state_, job_, *site.shape, Nodes{nodes}.first(count), what_if, stoppable, horizon);
+      if (!room) {
+        low = count + 1;
+        continue;
+      }
+      high = count;
+      if (room->cost.ready > state_.now() && idle_in(*room) < idle_in(best)) best = std::move(*room);
+    }
+  }
+  return best;
 }
 
 std::optional<Room> Finder::cheapest(Time start, const Holds& holds, const std::vector<Victim>& stoppable,

@@ -25,6 +25,10 @@ class Finder {
   /// Promise 9: the first GPUs that it can have when runs are old enough to be stopped, no later than `horizon`.
   [[nodiscard]] std::optional<Room> by_waiting(Time horizon) const;
 
+  /// The first room is not the best to hold: it takes in every GPU that comes free, which then stands idle. This one
+  /// counts on runs where it can, and is ready no later than was last promised, nor after twice the wait.
+  [[nodiscard]] Room least_idle(Room first) const;
+
   /// The jobs whose held GPUs it would use.
   [[nodiscard]] std::vector<JobId> backfills(const Room& room) const;
   [[nodiscard]] Hold hold(const Room& room) const;

@@ -16,8 +16,9 @@ Time dawn(const Saved& saved, Time now) {
 
 }  // namespace
 
-State::State(Policy policy, Cluster cluster, Time now, const Saved& saved)
-    : cluster_{std::make_shared<const Cluster>(std::move(cluster))},
+State::State(Policy policy, Cluster cluster, Time now, const Saved& saved, Mode mode)
+    : mode_{mode},
+      cluster_{std::make_shared<const Cluster>(std::move(cluster))},
       layout_{std::make_shared<const Layout>(std::move(policy), cluster_->nodes)},
       now_{dawn(saved, now)},
       wake_{now_},
@@ -29,6 +30,7 @@ State::State(Policy policy, Cluster cluster, Time now, const Saved& saved)
       occupancy_{*layout_},
       queues_{layout_->pools().size()},
       holds_{layout_->pools().size()},
+      last_holds_{layout_->pools().size()},
       last_run_{saved.last_run},
       durations_{layout_->teams().size()} {
   replay_accounts(saved.runs, now);

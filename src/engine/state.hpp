@@ -23,8 +23,9 @@ namespace allot::engine {
 /// Everything that the engine knows. It makes no choices, and keeps the books in step with each change.
 class State {
  public:
-  State(Policy policy, Cluster cluster, Time now, const Saved& saved);
+  State(Policy policy, Cluster cluster, Time now, const Saved& saved, Mode mode);
 
+  [[nodiscard]] Mode mode() const { return mode_; }
   [[nodiscard]] Time now() const { return now_; }
   [[nodiscard]] const Cluster& cluster() const { return *cluster_; }
   [[nodiscard]] const Layout& layout() const { return *layout_; }
@@ -37,6 +38,8 @@ class State {
   [[nodiscard]] const Dependencies& dependencies() const { return dependencies_; }
   [[nodiscard]] const Queue& queue(PoolIndex pool) const { return queues_[pool]; }
   [[nodiscard]] const std::vector<Hold>& holds(PoolIndex pool) const { return holds_[pool]; }
+  /// The hold of promise 9 that the last pass left. It outlasts the pass that is making the holds anew.
+  [[nodiscard]] const std::optional<Hold>& last_hold(PoolIndex pool) const { return last_holds_[pool]; }
   [[nodiscard]] const std::map<RunId, LiveRun>& runs() const { return runs_; }
   [[nodiscard]] const std::set<RunId>& claims() const { return claims_; }
 
@@ -76,6 +79,7 @@ class State {
 
   void set_outages(std::vector<Outage> outages);
   std::vector<Hold>& holds(PoolIndex pool) { return holds_[pool]; }
+  std::optional<Hold>& last_hold(PoolIndex pool) { return last_holds_[pool]; }
 
  private:
   template <typename Change>
@@ -92,6 +96,7 @@ class State {
   void restore(const Saved& saved);
   [[nodiscard]] LiveRun revive(const Run& record, Phase phase);
 
+  Mode mode_;
   std::shared_ptr<const Cluster> cluster_;
   std::shared_ptr<const Layout> layout_;
   Time now_;
@@ -105,6 +110,7 @@ class State {
   ShapeCatalogue shapes_;
   Table<PoolIndex, Queue> queues_;
   Table<PoolIndex, std::vector<Hold>> holds_;
+  Table<PoolIndex, std::optional<Hold>> last_holds_;
   std::unordered_map<JobId, Entry> jobs_;  ///< Never walked, since its order is not defined.
   Dependencies dependencies_;
   std::map<JobId, int> running_in_array_;

@@ -25,7 +25,7 @@ Cost cost_of(const State& state, const Contender& job, std::span<const Victim> v
     const Account& owner = state.ledger()[run->owner];
     const std::size_t level = std::min(parting_level(*job.owner, owner), owner.path.size() - 1);
     const Standing standing = state.shares().standing(state.ledger()[owner.path[level]]);
-    cost.standing = std::max(cost.standing, -static_cast<std::int64_t>(standing));
+    cost.standing = std::max(cost.standing, -standing);
   }
   return cost;
 }
@@ -196,10 +196,13 @@ std::vector<Victim> stoppable_runs(const State& state, const Contender& job, Tim
   std::vector<Victim> found;
   if (!job.charged()) return found;
   const Absent nobody;
+  const bool is_plain = state.mode() == Mode::plain;
+  const bool may_cut_short = is_plain || job.guaranteed_levels > 0 || job.tier > Tier::normal || job.entry->backfilled;
   for (const AccountIndex index : state.ledger().leaves(job.pool())) {
     const Account& leaf = state.ledger()[index];
-    if (!may_stop_any(state, job, leaf)) continue;
+    if (!is_plain && !may_stop_any(state, job, leaf)) continue;
     for (const Holding& holding : leaf.holdings) {
+      if (holding.minimum_ends > horizon && !may_cut_short) continue;
       const LiveRun& run = state[holding.run];
       const std::optional<Right> right = right_to_stop(state, job, run, nobody);
       if (right && right->from <= horizon) found.push_back({&run, *right});
@@ -210,6 +213,11 @@ std::vector<Victim> stoppable_runs(const State& state, const Contender& job, Tim
 
 std::optional<Room> choose_victims(const State& state, const Contender& job, const Shape& shape, Nodes nodes,
                                    WhatIf what_if, const std::vector<Victim>& stoppable, Time horizon) {
+  Space at_best = what_if.space();
+  for (const Victim& victim : stoppable) {
+    for (const Slice& slice : victim.run->placement) at_best[slice.node] += slice.resources;
+  }
+  if (!fits(state.layout(), shape, nodes, at_best)) return std::nullopt;
   return Search{state, job, shape, nodes, std::move(what_if), horizon}.run(stoppable);
 }
 

@@ -21,8 +21,8 @@ struct Cost {
   Gpus wasted;     ///< Of runs whose work is lost.
   Gpus charged;    ///< Of charged runs, and one more for each, since a stop hurts a job of any size.
   Gpus all;
-  std::int64_t standing = 0;  ///< Negated: the team furthest ahead gives way first.
-  std::int64_t newest = 0;    ///< Negated: so does the youngest run.
+  Standing standing = 0;    ///< Negated: the team furthest ahead gives way first.
+  std::int64_t newest = 0;  ///< Negated: so does the youngest run.
 
   friend auto operator<=>(const Cost&, const Cost&) = default;
 };

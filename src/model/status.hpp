@@ -14,6 +14,8 @@ struct BudgetStatus {
   GpuTime spent{};
   Span period;
   WhenSpent then = WhenSpent::best_effort;
+
+  friend bool operator==(const BudgetStatus&, const BudgetStatus&) = default;
 };
 
 /// A team in one pool, its subtree included.
@@ -32,6 +34,8 @@ struct TeamStatus {
   std::size_t waiting_jobs = 0;
   Gpus waiting_gpus;
   std::optional<BudgetStatus> budget;  ///< Across pools.
+
+  friend bool operator==(const TeamStatus&, const TeamStatus&) = default;
 };
 
 struct Holder {

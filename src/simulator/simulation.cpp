@@ -49,7 +49,7 @@ Simulation::Simulation(Policy policy, Cluster cluster, std::span<const TraceJob>
       now_{begins_},
       last_news_{latest_date(policy, outages_, trace.empty() ? Time{} : traced(arrivals_.back()).submit)} {
   cluster.outages = known_at(outages_, now_);
-  engine_ = std::make_unique<Engine>(std::move(policy), std::move(cluster), now_);
+  engine_ = std::make_unique<Engine>(std::move(policy), std::move(cluster), now_, Saved{}, options.mode);
   strategy_ = make_strategy(options.strategy, *engine_, now_);
   for (const Outage& outage : outages_) {
     if (outage.from > now_) outage_begins_.insert(outage.from);

@@ -19,6 +19,7 @@ struct SimulationOptions {
   std::optional<Time> until;
   Duration stop_cost = std::chrono::seconds{20};
   Duration restart_cost = std::chrono::seconds{60};
+  Mode mode = Mode::fast;
 };
 
 /// Drives a strategy through a trace, in made-up time. It alone knows how long jobs take.

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "engine/contender.hpp"
+
+namespace allot::engine {
+
+/// The searches for room that have failed since the last change. Many lanes of a team differ only in what orders
+/// them, and are bound to fail alike.
+class DeadEnds {
+ public:
+  /// All of a job that a search depends on.
+  struct Search {
+    AccountIndex account{};
+    std::size_t choices = 0;
+    Tier tier = Tier::normal;
+    bool express = false;
+    bool preemptible = true;
+    int priority = 0;
+    Duration min_runtime{};
+    Duration grace{};
+    std::optional<Duration> time_left;
+    std::vector<RunId> overtaken_by;
+    std::optional<JobId> itself;  ///< If a hold has given it rights that no other job has.
+
+    friend auto operator<=>(const Search&, const Search&) = default;
+  };
+
+  static Search search_of(const State& state, const Contender& job);
+
+  [[nodiscard]] bool contains(const Search& search) const { return failed_.contains(search); }
+  void add(Search search) { failed_.insert(std::move(search)); }
+  void clear() { failed_.clear(); }
+
+ private:
+  std::set<Search> failed_;
+};
+
+}  // namespace allot::engine
