@@ -9,7 +9,8 @@ namespace allot::cli {
 namespace {
 
 std::string when_of(const Json& reservation) {
-  return reservation.at("when") == "" ? "always" : text_of(reservation.at("when"));
+  const std::string when = text_of(reservation.at("when"));
+  return when.empty() ? "always" : when;
 }
 
 int reserve(const Arguments& arguments) {

@@ -74,7 +74,8 @@ Client::Client(Endpoint endpoint) : endpoint_{std::move(endpoint)}, curl_{curl_e
   if (!curl_) throw std::runtime_error{"cannot set up libcurl"};
 }
 
-Reply Client::exchange(const char* method, const std::string& target, std::string_view body, const char* content_type) {
+Reply Client::exchange(const char* method, const std::string& target, const std::string& body,
+                       const char* content_type) {
   if (is_gone_) throw Unreachable{fmt::format("the server at {} has stopped", endpoint_.url)};
   const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers{curl_slist_append(nullptr, "Expect:"),
                                                                    curl_slist_free_all};
@@ -152,7 +153,7 @@ Json Client::send(const char* method, const std::string& path, const Json& body)
 
 Json Client::post(const std::string& path) { return send("POST", path, Json::object()); }
 
-Json Client::post_bytes(const std::string& path, std::string_view bytes) {
+Json Client::post_bytes(const std::string& path, const std::string& bytes) {
   return json_of(exchange("POST", path, bytes, "application/octet-stream"), endpoint_);
 }
 

@@ -36,7 +36,7 @@ class Client {
   Json send(const char* method, const std::string& path, const Json& body);
   Json post(const std::string& path);
   Reply get_bytes(const std::string& path, const Query& query);
-  Json post_bytes(const std::string& path, std::string_view bytes);
+  Json post_bytes(const std::string& path, const std::string& bytes);
 
   /// Once the server has answered, a `get` waits for it through a restart.
   void outlast_restarts() { outlasts_restarts_ = true; }
@@ -52,7 +52,7 @@ class Client {
     void operator()(void* handle) const;
   };
 
-  Reply exchange(const char* method, const std::string& target, std::string_view body, const char* content_type);
+  Reply exchange(const char* method, const std::string& target, const std::string& body, const char* content_type);
 
   Endpoint endpoint_;
   std::unique_ptr<void, Close> curl_;

@@ -37,7 +37,7 @@ void sync_folder(const std::filesystem::path& path) {
 void make_private_folder(const std::filesystem::path& path) {
   std::error_code reported_by_mkdir;
   std::filesystem::create_directories(path.parent_path(), reported_by_mkdir);
-  if (::mkdir(path.c_str(), S_IRWXU) != 0 && !(errno == EEXIST && std::filesystem::is_directory(path))) {
+  if (::mkdir(path.c_str(), S_IRWXU) != 0 && (errno != EEXIST || !std::filesystem::is_directory(path))) {
     throw_errno("make the folder " + path.string());
   }
 }

@@ -50,9 +50,9 @@ tcp::endpoint resolve(asio::io_context& context, const http::Address& address, R
   const auto found =
       tcp::resolver{context}.resolve(address.host, std::to_string(address.port), tcp::resolver::numeric_service, error);
   if (error || found.empty()) throw BadInput{fmt::format("--listen: there is no host {}", in_quotes(address.host))};
-  const auto ipv4 =
-      std::find_if(found.begin(), found.end(), [](const auto& entry) { return entry.endpoint().address().is_v4(); });
-  tcp::endpoint endpoint = ipv4 != found.end() ? *ipv4 : *found.begin();
+  const std::vector<tcp::endpoint> endpoints{found.begin(), found.end()};
+  // For "localhost", clients are likelier to try IPv4.
+  const tcp::endpoint endpoint = std::ranges::min(endpoints, {}, [](const auto& one) { return one.address().is_v6(); });
   if (reach == Reach::loopback && !endpoint.address().is_loopback()) {
     throw BadInput{
         fmt::format("--listen: other machines can reach {}, and the token would cross the network in plain "

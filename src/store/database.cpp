@@ -60,6 +60,7 @@ void Database::execute_script(const std::string& sql) {
   check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the database, if not this object.
 void Database::execute(const std::string& sql, const std::vector<Value>& parameters) {
   for_each(sql, parameters, [](const Row&) {});
 }

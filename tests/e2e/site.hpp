@@ -47,7 +47,7 @@ class Site : public testing::Test {
   [[nodiscard]] Json show(const std::string& job) const { return json({"show", job}); }
   [[nodiscard]] std::string logs(const std::string& job) const { return allot({"logs", job}).output; }
   [[nodiscard]] int wait(const std::string& job) const { return allot({"wait", job}).status; }
-  void await_state(const std::string& job, const std::string& state) const;
+  void await_state(const std::string& job, const std::string& wanted) const;
   void await_log(const std::string& job, const std::string& text) const;
 
   void write(const std::string& file, const std::string& text = "") const;

@@ -155,8 +155,9 @@ void LocalBackend::forget(RunId run) {
 
 LogPiece LocalBackend::read_log(JobId job, std::int64_t offset, std::size_t at_most) const {
   const auto log = os::Descriptor::try_open(log_of(job), O_RDONLY);
-  if (!log.is_open() && errno != ENOENT) os::throw_errno("read " + log_of(job).string());
-  const std::int64_t size = log.is_open() ? ::lseek(log.get(), 0, SEEK_END) : 0;
+  if (!log.is_open() && errno == ENOENT) return {};
+  if (!log.is_open()) os::throw_errno("read " + log_of(job).string());
+  const std::int64_t size = ::lseek(log.get(), 0, SEEK_END);
   const std::int64_t from = std::clamp<std::int64_t>(offset < 0 ? size + offset : offset, 0, size);
   if (from == size) return {.next_offset = size};
   ::lseek(log.get(), from, SEEK_SET);

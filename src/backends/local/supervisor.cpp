@@ -148,8 +148,7 @@ class Supervisor {
   }
 
   void kill_everything() const {
-    if (!end_.exit_code) return signal_group(command_, SIGKILL);
-    for (const pid_t group : groups_of_children()) signal_group(group, SIGKILL);
+    for (const pid_t group : end_.exit_code ? groups_of_children() : std::set{command_}) signal_group(group, SIGKILL);
   }
 
   /// A command that has only just been forked has no group of its own yet.
@@ -182,7 +181,8 @@ RunEnd run_or_report(const RunFolder& folder, const Assignment& assignment) {
 void record_patiently(const RunFolder& folder, const RunEnd& end) {
   while (exists(folder.path())) {
     try {
-      return folder.record(end);
+      folder.record(end);
+      return;
     } catch (const std::system_error&) {
       std::this_thread::sleep_for(1s);
     }
