@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
-#include <random>
 #include <system_error>
 #include <utility>
 
@@ -16,6 +15,7 @@
 
 #include "formats/text.hpp"
 #include "formats/values.hpp"
+#include "os/files.hpp"
 
 namespace allot {
 namespace {
@@ -26,9 +26,9 @@ using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 File open_file(const fs::path& path, const char* mode) { return {std::fopen(path.c_str(), mode), std::fclose}; }
 
-/// Reports `errno`. A wrong path is the user's to mend; a full or failing disk is not.
-[[noreturn]] void fail_to(std::string_view act, const std::string& path) {
-  const std::error_code cause{errno, std::generic_category()};
+/// A wrong path is the user's to mend; a full or failing disk is not.
+[[noreturn]] void fail_to(std::string_view act, const std::string& path,
+                          std::error_code cause = {errno, std::generic_category()}) {
   const std::string what = fmt::format("cannot {} {}", act, file_name(path));
   constexpr std::array faults{ENOSPC, EDQUOT, EIO, EFBIG, EPIPE, EMFILE, ENFILE, ENOMEM};
   if (std::ranges::find(faults, cause.value()) != faults.end()) throw std::system_error{cause, what};
@@ -49,30 +49,6 @@ std::FILE* standard_stream(const struct stat& target) {
   }
   return nullptr;
 }
-
-/// A file beside its target, which is gone at the end of the scope unless it has been moved into place.
-class Draft {
- public:
-  explicit Draft(const fs::path& target)
-      : path_{target.parent_path() / fmt::format(".allot-{}-{:x}", getpid(), std::random_device{}())} {}
-  Draft(const Draft&) = delete;
-  Draft(Draft&&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  Draft& operator=(Draft&&) = delete;
-  ~Draft() { unlink(path_.c_str()); }
-
-  void write(std::string_view content, std::optional<mode_t> mode, const std::string& target) const {
-    const File file = open_file(path_, "wxe");
-    if (!file || (mode && fchmod(fileno(file.get()), *mode) != 0)) fail_to("write", target);
-    put(file.get(), content, target);
-    if (fsync(fileno(file.get())) != 0) fail_to("write", target);
-  }
-
-  [[nodiscard]] const char* path() const { return path_.c_str(); }
-
- private:
-  fs::path path_;
-};
 
 }  // namespace
 
@@ -107,9 +83,13 @@ void write_file(const std::string& path, std::string_view content) {
   } else {
     if (exists && access(path.c_str(), W_OK) != 0) fail_to("write", path);
     const fs::path target = exists ? fs::canonical(path) : fs::path{path};  // A link stays a link.
-    const Draft draft{target};
-    draft.write(content, exists ? std::optional{old.st_mode & ACCESSPERMS} : std::nullopt, path);
-    if (std::rename(draft.path(), target.c_str()) != 0) fail_to("write", path);
+    const os::Permissions permissions =
+        exists ? os::Permissions{static_cast<fs::perms>(old.st_mode & ACCESSPERMS)} : std::nullopt;
+    try {
+      os::replace_file(target, content, os::Survives::power_loss, permissions);
+    } catch (const std::system_error& error) {
+      fail_to("write", path, error.code());
+    }
   }
 }
 
@@ -118,11 +98,12 @@ void write_new_file(const std::string& path, std::string_view content) {
     put(stdout, content, path);
     return;
   }
-  const Draft draft{path};
-  draft.write(content, std::nullopt, path);
-  if (link(draft.path(), path.c_str()) == 0) return;
-  if (errno == EEXIST) throw BadInput{fmt::format("{} exists; move it away or name another file", file_name(path))};
-  fail_to("write", path);
+  try {
+    os::create_file(path, content, os::Survives::power_loss, std::nullopt);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::file_exists) fail_to("write", path, error.code());
+    throw BadInput{fmt::format("{} exists; move it away or name another file", file_name(path))};
+  }
 }
 
 }  // namespace allot

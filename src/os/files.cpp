@@ -1,14 +1,51 @@
 #include "os/files.hpp"
 
 #include <cerrno>
+#include <cstdio>
+#include <random>
+#include <utility>
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/descriptor.hpp"
 
 namespace allot::os {
+namespace {
+
+/// A file beside its target, whose name is gone at the end of the scope.
+class Draft {
+ public:
+  explicit Draft(std::filesystem::path target)
+      : target_{std::move(target)},
+        folder_{absolute(target_).parent_path()},
+        path_{folder_ / fmt::format(".allot-{}-{:x}", ::getpid(), std::random_device{}())} {}
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { ::unlink(path_.c_str()); }
+
+  /// `give_name` is `rename` or `link`.
+  void publish(std::string_view content, Survives survives, Permissions permissions,
+               int (*give_name)(const char*, const char*)) const {
+    const mode_t mode = permissions ? static_cast<mode_t>(*permissions) : DEFFILEMODE;
+    const bool sync = survives == Survives::power_loss;
+    const Descriptor file{::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)};
+    if (!file.is_open() || (permissions && ::fchmod(file.get(), mode) != 0) || !file.write_all(content) ||
+        (sync && ::fsync(file.get()) != 0) || give_name(path_.c_str(), target_.c_str()) != 0) {
+      throw_errno("write " + target_.string());
+    }
+    if (sync) sync_folder(folder_);
+  }
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path folder_;
+  std::filesystem::path path_;
+};
+
+}  // namespace
 
 std::optional<std::string> read_file(const std::filesystem::path& path) {
   const Descriptor file = Descriptor::try_open(path, O_RDONLY);
@@ -21,17 +58,20 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
   return content;
 }
 
-void replace_file(const std::filesystem::path& path, std::string_view content, Survives survives) {
-  const std::filesystem::path draft = path.string() + ".new";
-  const Descriptor file = Descriptor::open(draft, O_WRONLY | O_CREAT | O_TRUNC);
-  const bool sync = survives == Survives::power_loss;
-  if (!file.write_all(content) || (sync && ::fsync(file.get()) != 0)) throw_errno("write " + path.string());
-  std::filesystem::rename(draft, path);
-  if (sync) sync_folder(path.parent_path());
+void replace_file(const std::filesystem::path& path, std::string_view content, Survives survives,
+                  Permissions permissions) {
+  Draft{path}.publish(content, survives, permissions, std::rename);
+}
+
+void create_file(const std::filesystem::path& path, std::string_view content, Survives survives,
+                 Permissions permissions) {
+  Draft{path}.publish(content, survives, permissions, ::link);
 }
 
 void sync_folder(const std::filesystem::path& path) {
-  if (::fsync(Descriptor::open(path, O_RDONLY | O_DIRECTORY).get()) != 0) throw_errno("write " + path.string());
+  const Descriptor folder = Descriptor::try_open(path, O_RDONLY | O_DIRECTORY);
+  if (folder.is_open() && ::fsync(folder.get()) == 0) return;
+  if (errno != EACCES && errno != EINVAL) throw_errno("write " + path.string());
 }
 
 void make_private_folder(const std::filesystem::path& path) {

@@ -13,10 +13,19 @@ std::optional<std::string> read_file(const std::filesystem::path& path);
 
 enum class Survives : std::uint8_t { crash, power_loss };
 
-/// Readers find the old content or the new, never a part. The file is for its owner alone.
-void replace_file(const std::filesystem::path& path, std::string_view content, Survives survives);
+/// Nothing stands for what the umask gives.
+using Permissions = std::optional<std::filesystem::perms>;
+inline constexpr Permissions owner_only = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
 
-/// Makes the folder's list of files survive a loss of power.
+/// Readers find the old content or the new, never a part. A failure is a std::system_error, and leaves no file behind.
+void replace_file(const std::filesystem::path& path, std::string_view content, Survives survives,
+                  Permissions permissions = owner_only);
+
+/// Likewise, but it fails with `file_exists` rather than replace anything.
+void create_file(const std::filesystem::path& path, std::string_view content, Survives survives,
+                 Permissions permissions = owner_only);
+
+/// Makes the folder's list of files survive a loss of power, if its permissions and its file system allow.
 void sync_folder(const std::filesystem::path& path);
 
 /// Makes the folder, for its owner alone, and its parents. One that exists is left as it is.

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/scratch_folder.hpp"
@@ -61,6 +62,15 @@ TEST(Files, ANewOneNeverReplacesAnother) {
   EXPECT_THAT(refusal_of([&] { write_new_file(folder / "policy", "other"); }), HasSubstr("policy exists"));
   EXPECT_EQ(read_text(folder / "policy"), "mine");
   EXPECT_EQ(folder.count_files(), 1);
+}
+
+TEST(Files, ANewOneHasThePermissionsThatTheUmaskGives) {
+  const ScratchFolder folder;
+  const mode_t usual = umask(027);
+  write_file(folder / "runs", "");
+  write_new_file(folder / "policy", "");
+  umask(usual);
+  for (const char* name : {"runs", "policy"}) EXPECT_EQ(fs::status(folder / name).permissions(), fs::perms{0640});
 }
 
 TEST(Files, AWrongPathIsBadInput) {
