@@ -16,10 +16,13 @@ std::unique_ptr<Backend> connect(const std::string& folder) {
   return std::make_unique<local::LocalBackend>(folder, local::this_machine(4_gpus), ALLOT_PROGRAM);
 }
 
-bool is_alive(pid_t process) {
+/// The letter that `ps` shows. A process that is gone counts as a zombie.
+char state_of(pid_t process) {
   const std::string stat = os::read_file("/proc/" + std::to_string(process) + "/stat").value_or("");
-  return !stat.empty() && stat.find(") Z") == std::string::npos;
+  return stat.empty() ? 'Z' : stat.at(stat.rfind(')') + 2);
 }
+
+bool is_alive(pid_t process) { return state_of(process) != 'Z'; }
 
 INSTANTIATE_TEST_SUITE_P(Local, AnyBackend, testing::Values(connect), [](const auto&) { return "Machine"; });
 
@@ -56,6 +59,22 @@ TEST_P(LocalRun, IsLostWithItsSupervisorAndLeavesNothingOnItsGpus) {
   ::kill(supervisor, SIGKILL);
   EXPECT_EQ(end_of(run).exit_code, std::nullopt);
   EXPECT_TRUE(eventually([&] { return !is_alive(worker); }));
+}
+
+TEST_P(LocalRun, CountsAsStoppedWhenAShutdownEndsItsCommandBeforeItsSupervisorCanAct) {
+  const RunId run = start(script("trap 'exit 0' TERM; echo $PPID $$ ready; while :; do sleep 0.05; done"));
+  await_log(run, "ready");
+  std::istringstream log{log_of(run)};
+  pid_t supervisor = 0;
+  pid_t command = 0;
+  ASSERT_TRUE(log >> supervisor >> command);
+  ::kill(supervisor, SIGSTOP);
+  EXPECT_TRUE(eventually([&] { return state_of(supervisor) == 'T'; }));
+  ::kill(supervisor, SIGTERM);
+  ::kill(command, SIGTERM);
+  EXPECT_TRUE(eventually([&] { return !is_alive(command); }));
+  ::kill(supervisor, SIGCONT);
+  EXPECT_TRUE(end_of(run).told_to_stop);
 }
 
 TEST_P(LocalRun, InheritsNoDescriptorAndNoIgnoredSignal) {

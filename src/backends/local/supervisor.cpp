@@ -80,6 +80,7 @@ class Supervisor {
       if (kill_at_ && SteadyClock::now() >= *kill_at_) kill_everything();
       wait_for_news();
     }
+    take_signals();
     while (streams_.relay()) {
     }
     end_.time = os::now();
@@ -114,10 +115,18 @@ class Supervisor {
     constexpr int while_stopping_ms = 50;
     ::poll(watched.data(), watched.size(), kill_at_ ? while_stopping_ms : -1);
     streams_.relay();
-    while (const std::optional<int> signal = signals_.next()) {
-      if (signal == SIGTERM) stop();  // The machine is shutting down, say.
-    }
+    take_signals();
     if (!doorbell_.read_some().empty()) obey_orders();
+  }
+
+  /// A machine that shuts down sends SIGTERM to the command too, so an exit that comes with it is not the command's
+  /// own.
+  void take_signals() {
+    while (const std::optional<int> signal = signals_.next()) {
+      if (signal != SIGTERM) continue;
+      if (!kill_at_) end_.told_to_stop = true;
+      stop();
+    }
   }
 
   void obey_orders() {
