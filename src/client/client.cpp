@@ -104,7 +104,11 @@ Reply Client::exchange(const char* method, const std::string& target, const std:
   if (content_type != nullptr) curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
 
   if (const CURLcode result = curl_easy_perform(curl); result != CURLE_OK) {
-    throw Unreachable{fmt::format("no answer from the server at {}: {}", endpoint_.url, curl_easy_strerror(result))};
+    long sent = 0;
+    curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &sent);
+    const bool in_doubt = content_type != nullptr && sent > 0;
+    throw Unreachable{fmt::format("no answer from the server at {}: {}{}", endpoint_.url, curl_easy_strerror(result),
+                                  in_doubt ? "; it may have done what was asked, so look before you ask again" : "")};
   }
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);

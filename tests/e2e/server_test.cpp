@@ -1,6 +1,8 @@
+#include <bit>
 #include <csignal>
 
 #include <netdb.h>
+#include <netinet/in.h>
 #include <sys/socket.h>
 
 #include "e2e/site.hpp"
@@ -65,6 +67,24 @@ TEST_F(Server, KilledAndRestartedKnowsEveryJobAndPicksUpTheirExits) {
   EXPECT_EQ(wait(queued), 5);
   EXPECT_EQ(follower.wait(), 0);
   EXPECT_EQ(follower.output(), "ready\n");
+}
+
+TEST_F(Server, ThatDiesOverASubmissionLeavesItsClientWithAWarningNotToRepeatItBlindly) {
+  const os::Descriptor listener{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  sockaddr_in loopback{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  auto address = std::bit_cast<sockaddr>(loopback);
+  socklen_t size = sizeof address;
+  ASSERT_EQ(::bind(listener.get(), &address, size), 0);
+  ASSERT_EQ(::listen(listener.get(), 1), 0);
+  ASSERT_EQ(::getsockname(listener.get(), &address, &size), 0);
+  loopback = std::bit_cast<sockaddr_in>(address);
+  environment["ALLOT_URL"] = "127.0.0.1:" + std::to_string(ntohs(loopback.sin_port));
+
+  Process client{command({"submit", "--gpus", "1", "--", "true"})};
+  EXPECT_THAT(os::Descriptor{::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)}.read_some(),
+              StartsWith("POST"));
+  EXPECT_EQ(client.wait(), 1);
+  EXPECT_THAT(client.errors(), HasSubstr("may have done what was asked"));
 }
 
 TEST_F(Server, IsNotNeededForTheSigkillAfterGrace) {
