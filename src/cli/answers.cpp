@@ -70,11 +70,14 @@ std::string moment_of(const Json& seconds, const Zone& zone) {
   return fmt::format("{} ({})", zone.format(std::chrono::floor<std::chrono::seconds>(time)), distance);
 }
 
+bool failed_by_itself(const Json& job) {
+  return job.at("state") == "failed" && job.at("runs").back().at("outcome") != "node-failed";
+}
+
 int report_end(const Json& job) {
-  const Json& state = job.at("state");
-  if (state == "finished") return 0;
+  if (job.at("state") == "finished") return 0;
   const std::string message = job.at("message").is_null() ? "" : ": " + text_of(job.at("message"));
-  if (state != "failed") fmt::print(stderr, "allot: job {} did not finish{}\n", text_of(job.at("label")), message);
+  if (!failed_by_itself(job)) fmt::print(stderr, "allot: job {} did not finish{}\n", text_of(job.at("label")), message);
   const Json& code = job.at("exit_code");
   return code.is_null() || code == 0 ? 1 : code.get<int>();
 }

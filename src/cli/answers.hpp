@@ -42,6 +42,9 @@ Time time_of(const Json& seconds);
 /// "2027-03-01 09:00:05 (in 3h20m)".
 std::string moment_of(const Json& seconds, const Zone& zone);
 
+/// Whether the job failed by its command's own exit, and not by the loss of its run.
+bool failed_by_itself(const Json& job);
+
 /// What `allot wait` exits with for a job that has ended. Says on standard error why, if that is not the command's
 /// doing.
 int report_end(const Json& job);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -70,23 +71,27 @@ std::string note_on(const Json& job) {
   const Json& state = job.at("state");
   const Json& runs = job.at("runs");
   if (state == "waiting") return text_of(job.at("reason"));
-  if (state == "failed") return "exit code " + text_of(job.at("exit_code"));
-  if (state == "stopping" || state == "stopped") return runs.empty() ? "" : text_of(runs.back().at("outcome"));
+  if (failed_by_itself(job)) return "exit code " + text_of(job.at("exit_code"));
+  if (state == "stopping" || state == "stopped" || state == "failed")
+    return runs.empty() ? "" : text_of(runs.back().at("outcome"));
   if (state == "cancelled") return text_of(job.at("message"));
   return runs.size() > 1 ? fmt::format("run {}", runs.size()) : "";
 }
 
 /// The latest `keep` of the jobs that have ended, and all the others.
 Json without_older(const Json& jobs, std::ptrdiff_t keep) {
-  std::vector<Time> ends;
+  // With the id, since the jobs of an array may all end at one instant.
+  using End = std::pair<Time, std::int64_t>;
+  const auto end_of = [](const Json& job) { return End{time_of(job.at("ended")), job.at("id").get<std::int64_t>()}; };
+  std::vector<End> ends;
   for (const Json& job : jobs) {
-    if (!job.at("ended").is_null()) ends.push_back(time_of(job.at("ended")));
+    if (!job.at("ended").is_null()) ends.push_back(end_of(job));
   }
   if (std::ssize(ends) <= keep) return jobs;
   std::ranges::sort(ends, std::greater{});
   Json kept = Json::array();
   for (const Json& job : jobs) {
-    if (job.at("ended").is_null() || time_of(job.at("ended")) > ends.at(keep)) kept.push_back(job);
+    if (job.at("ended").is_null() || end_of(job) > ends.at(keep)) kept.push_back(job);
   }
   return kept;
 }

@@ -12,7 +12,9 @@ std::string effect_in_words(const Json& effect, const Zone& zone) {
   if (kind == "stops")
     return fmt::format("is stopped ({}) at {}", text_of(effect.at("outcome")), moment_of(effect.at("time"), zone));
   if (kind == "becomes-best-effort") return "becomes best-effort";
-  return kind == "starts" ? "starts now" : "can no longer start on any node";
+  if (kind == "loses-tier") return "loses its tier, and waits as a normal job";
+  if (kind == "cannot-start") return "can no longer start: " + text_of(effect.at("message"));
+  return "starts now";
 }
 
 int report_review(const Arguments& arguments, const Json& review, const Zone& zone) {

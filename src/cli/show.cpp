@@ -87,8 +87,8 @@ Table runs_of(const Json& job, const Zone& zone) {
 std::string headline(const Json& job, const Json& message) {
   const Json& state = job.at("state");
   std::string words = "is " + text_of(state);
-  if (state == "finished") words = "has finished";
-  if (state == "failed") words = "has failed, with exit code " + text_of(job.at("exit_code"));
+  if (state == "finished" || state == "failed") words = "has " + text_of(state);
+  if (failed_by_itself(job)) words += ", with exit code " + text_of(job.at("exit_code"));
   if (state == "cancelled" || state == "stopped") words = "was " + text_of(state);
   if (!message.is_null()) words += ": " + text_of(message);
   return fmt::format("Job {} {}.\n", text_of(job.at("label")), words);

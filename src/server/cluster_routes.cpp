@@ -36,6 +36,7 @@ Answer get_nodes(const Call& call) {
 Json named_node(const Call& call) { return node_view(call.scheduler, node_status(call.scheduler, call.subject)); }
 
 Answer post_drain(const Call& call) {
+  Fields::of_body(call.request.body, {});
   drain(call.scheduler, call.subject);
   return reply(named_node(call));
 }
@@ -94,6 +95,7 @@ Answer post_reservation(const Call& call) {
 }
 
 Answer delete_reservation(const Call& call) {
+  Fields::of_body(call.request.body, {});
   remove_reservation(call.scheduler, call.subject);
   return reply({{"removed", call.subject}});
 }

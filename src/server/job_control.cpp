@@ -1,5 +1,8 @@
 #include "server/job_control.hpp"
 
+#include <map>
+#include <set>
+
 #include <fmt/core.h>
 
 #include "server/job_names.hpp"
@@ -7,13 +10,25 @@
 namespace allot::server {
 namespace {
 
-std::vector<JobId> edit_waiting(Scheduler& scheduler, const std::vector<JobRecord>& jobs, std::string_view what,
-                                const std::function<void(Job&)>& edit) {
-  std::vector<JobRecord> waiting;
+using Jobs = std::map<JobId, JobRecord>;
+
+/// Says whether there were any.
+bool add_waiting(const std::vector<JobRecord>& jobs, Jobs& waiting) {
+  bool found = false;
   for (const JobRecord& record : jobs) {
-    if (record.state == JobState::waiting) waiting.push_back(record);
+    if (record.state != JobState::waiting) continue;
+    waiting.emplace(record.job.id, record);
+    found = true;
   }
-  if (waiting.empty()) {
+  return found;
+}
+
+std::vector<JobId> edit_waiting(Scheduler& scheduler, const JobNames& names, std::string_view what,
+                                const std::function<void(Job&)>& edit) {
+  Jobs waiting;
+  for (const std::string& name : std::set(names.begin(), names.end())) {
+    const std::vector<JobRecord> jobs = find_jobs(scheduler.store(), name);
+    if (add_waiting(jobs, waiting)) continue;
     const JobRecord& first = jobs.front();
     throw BadInput{
         jobs.size() == 1
@@ -22,10 +37,10 @@ std::vector<JobId> edit_waiting(Scheduler& scheduler, const std::vector<JobRecor
   }
   std::vector<JobId> edited;
   scheduler.change([&] {
-    for (JobRecord& record : waiting) {
+    for (auto& [id, record] : waiting) {
       edit(record.job);
       scheduler.store().put(record);
-      edited.push_back(record.job.id);
+      edited.push_back(id);
     }
   });
   return edited;
@@ -33,14 +48,19 @@ std::vector<JobId> edit_waiting(Scheduler& scheduler, const std::vector<JobRecor
 
 }  // namespace
 
-std::vector<JobId> cancel(Scheduler& scheduler, const std::vector<JobRecord>& jobs, const Caller& caller) {
+std::vector<JobId> cancel(Scheduler& scheduler, const JobNames& names, const Caller& caller) {
+  Jobs unended;
+  for (const std::string& name : std::set(names.begin(), names.end())) {
+    for (const JobRecord& record : find_jobs(scheduler.store(), name)) {
+      if (!has_ended(record.state)) unended.emplace(record.job.id, record);
+    }
+  }
   std::vector<JobId> cancelled;
   scheduler.change([&] {
-    for (JobRecord record : jobs) {
-      if (has_ended(record.state)) continue;
+    for (auto& [id, record] : unended) {
       record.message = fmt::format("{} cancelled it", caller.user);
-      cancelled.push_back(record.job.id);
-      if (const Run* run = scheduler.engine().run_of(record.job.id)) {
+      cancelled.push_back(id);
+      if (const Run* run = scheduler.engine().run_of(id)) {
         scheduler.store().put(record);
         scheduler.stop(run->id, Outcome::cancelled);
       } else {
@@ -51,16 +71,15 @@ std::vector<JobId> cancel(Scheduler& scheduler, const std::vector<JobRecord>& jo
   return cancelled;
 }
 
-std::vector<JobId> set_on_hold(Scheduler& scheduler, const std::vector<JobRecord>& jobs, bool on_hold) {
-  return edit_waiting(scheduler, jobs, on_hold ? "be put on hold" : "be released", [&](Job& job) {
+std::vector<JobId> set_on_hold(Scheduler& scheduler, const JobNames& names, bool on_hold) {
+  return edit_waiting(scheduler, names, on_hold ? "be put on hold" : "be released", [&](Job& job) {
     scheduler.engine().set_on_hold(job.id, on_hold, scheduler.now());
     job.on_hold = on_hold;
   });
 }
 
-std::vector<JobId> set_priority(Scheduler& scheduler, const std::vector<JobRecord>& jobs, int priority,
-                                const Caller& caller) {
-  return edit_waiting(scheduler, jobs, "change its priority", [&](Job& job) {
+std::vector<JobId> set_priority(Scheduler& scheduler, const JobNames& names, int priority, const Caller& caller) {
+  return edit_waiting(scheduler, names, "change its priority", [&](Job& job) {
     const auto refusal = scheduler.engine().set_priority(job.id, priority, caller.authority, scheduler.now());
     if (refusal) throw BadInput{refusal->message};
     job.request.priority = priority;

@@ -1,19 +1,23 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "server/identity.hpp"
 #include "server/scheduler.hpp"
 
-// What can be done to jobs after they are submitted. Each function acts on those of the jobs that are in the right
-// state, and returns their ids. Except for `cancel`, it is BadInput if there are none.
+// What can be done to jobs after they are submitted.
 
 namespace allot::server {
 
-std::vector<JobId> cancel(Scheduler& scheduler, const std::vector<JobRecord>& jobs, const Caller& caller);
-std::vector<JobId> set_on_hold(Scheduler& scheduler, const std::vector<JobRecord>& jobs, bool on_hold);
-std::vector<JobId> set_priority(Scheduler& scheduler, const std::vector<JobRecord>& jobs, int priority,
-                                const Caller& caller);
+/// Each names a job or an array.
+using JobNames = std::vector<std::string>;
+
+// These act in one step, so that no job starts in the place of another that is named with it. They act on those jobs
+// that are in the right state, and return their ids. Except for `cancel`, a name that has none is BadInput.
+std::vector<JobId> cancel(Scheduler& scheduler, const JobNames& names, const Caller& caller);
+std::vector<JobId> set_on_hold(Scheduler& scheduler, const JobNames& names, bool on_hold);
+std::vector<JobId> set_priority(Scheduler& scheduler, const JobNames& names, int priority, const Caller& caller);
 
 /// Stops a running job as the policy might, so that it is resumed.
 void drill(Scheduler& scheduler, const JobRecord& record);

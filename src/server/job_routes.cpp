@@ -20,7 +20,6 @@ namespace {
 constexpr int page_size = 500;
 
 JobRecord one_job(const Call& call) { return find_job(call.scheduler.store(), call.subject); }
-std::vector<JobRecord> named_jobs(const Call& call) { return find_jobs(call.scheduler.store(), call.subject); }
 
 Json dry_run_view(Scheduler& scheduler, const Trial& trial) {
   Json json{{"team", trial.job.request.team}, {"starts_now", trial.engine.run_of(trial.job.id) != nullptr}};
@@ -131,16 +130,27 @@ Answer changed(const Call& call, const std::vector<JobId>& ids) {
   return reply({{"changed", jobs}});
 }
 
-Answer post_cancel(const Call& call) { return changed(call, cancel(call.scheduler, named_jobs(call), call.caller)); }
-Answer post_hold(const Call& call) { return changed(call, set_on_hold(call.scheduler, named_jobs(call), true)); }
-Answer post_release(const Call& call) { return changed(call, set_on_hold(call.scheduler, named_jobs(call), false)); }
+/// The job or array in the path, and those under "also".
+JobNames names_in(const Call& call, const Fields& body) {
+  JobNames names = body.list("also");
+  names.push_back(call.subject);
+  return names;
+}
+
+JobNames names_in(const Call& call) { return names_in(call, Fields::of_body(call.request.body, {"also"})); }
+
+Answer post_cancel(const Call& call) { return changed(call, cancel(call.scheduler, names_in(call), call.caller)); }
+Answer post_hold(const Call& call) { return changed(call, set_on_hold(call.scheduler, names_in(call), true)); }
+Answer post_release(const Call& call) { return changed(call, set_on_hold(call.scheduler, names_in(call), false)); }
 
 Answer post_priority(const Call& call) {
-  const int priority = parse_priority(Fields::of_body(call.request.body, {"priority"}).required("priority"));
-  return changed(call, set_priority(call.scheduler, named_jobs(call), priority, call.caller));
+  const Fields body = Fields::of_body(call.request.body, {"priority", "also"});
+  const int priority = parse_priority(body.required("priority"));
+  return changed(call, set_priority(call.scheduler, names_in(call, body), priority, call.caller));
 }
 
 Answer post_drill(const Call& call) {
+  Fields::of_body(call.request.body, {});
   const JobRecord record = one_job(call);
   drill(call.scheduler, record);
   return changed(call, {record.job.id});

@@ -1,8 +1,6 @@
 #include "server/policy_change.hpp"
 
-#include <algorithm>
 #include <map>
-#include <utility>
 
 #include <fmt/format.h>
 
@@ -57,36 +55,6 @@ void put_version(Store& store, const PolicyFile& file, const std::string& user, 
   store.put(PolicyVersion{.version = version, .applied = now, .user = user, .source = file.name, .text = file.text});
 }
 
-/// The stops that are decided up to `horizon`, if each run exits at once when told to, and none by itself.
-std::map<RunId, Run> foresee_stops(Engine engine, Time now, Time horizon) {
-  constexpr int most_steps = 2000;
-  std::map<RunId, Run> stops;
-  for (int step = 0; step < most_steps && now <= horizon; ++step) {
-    const Decisions decisions = engine.decide(now);
-    for (const Run& run : decisions.stops) {
-      stops.emplace(run.id, run);
-      engine.end_run(run.id, Exit::stopped, now);
-    }
-    if (decisions.stops.empty()) now = decisions.wake;
-  }
-  return stops;
-}
-
-std::vector<Run> stops_caused(Scheduler& scheduler, const Engine& changed) {
-  const Time now = scheduler.now();
-  const std::vector<Run> running = scheduler.store().open_runs();
-  Time horizon = now;
-  for (const Run& run : running) horizon = std::max(horizon, run.minimum_ends());
-  const std::map<RunId, Run> before = foresee_stops(scheduler.engine(), now, horizon);
-  const std::map<RunId, Run> after = foresee_stops(changed, now, horizon);
-  std::vector<Run> caused;
-  for (const Run& run : running) {
-    if (!after.contains(run.id)) continue;
-    if (!before.contains(run.id) || after.at(run.id).stop < before.at(run.id).stop) caused.push_back(after.at(run.id));
-  }
-  return caused;
-}
-
 }  // namespace
 
 void settle_startup_policy(Store& store, const Cluster& cluster, const std::optional<PolicyFile>& file,
@@ -115,19 +83,10 @@ void settle_startup_policy(Store& store, const Cluster& cluster, const std::opti
 PolicyReview review_policy(Scheduler& scheduler, const PolicyFile& file) {
   const Store& store = scheduler.store();
   const Policy policy = parse_policy(file.text, file.name);
-  PolicyReview review{.same_text = store.policy_in_force().value().text == file.text,
-                      .changes = describe_changes(scheduler.stored_policy(), policy),
-                      .warnings = vet(store, scheduler.backend().cluster(), policy, file.name, scheduler.now())};
-  Engine changed = scheduler.engine_under(policy, store.orders());
-  review.stops = stops_caused(scheduler, changed);
-  Decisions decisions = changed.decide(scheduler.now());
-  review.demotions = std::move(decisions.demotions);
-  review.starts = std::move(decisions.starts);
-  for (const JobRecord& record : store.jobs({.states = {JobState::waiting}, .since = never})) {
-    const std::optional<Reason> reason = changed.reason(record.job.id);
-    if (reason && std::holds_alternative<reason::NoSuitableNodes>(*reason)) review.stranded.push_back(record.job.id);
-  }
-  return review;
+  return {.same_text = store.policy_in_force().value().text == file.text,
+          .changes = describe_changes(scheduler.stored_policy(), policy),
+          .warnings = vet(store, scheduler.backend().cluster(), policy, file.name, scheduler.now()),
+          .effects = effects_of(policy, scheduler)};
 }
 
 void apply_policy(Scheduler& scheduler, const PolicyFile& file, const std::string& user) {

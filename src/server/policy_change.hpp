@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "server/policy_effects.hpp"
 #include "server/scheduler.hpp"
 
 namespace allot::server {
@@ -18,15 +19,11 @@ struct PolicyFile {
 void settle_startup_policy(Store& store, const Cluster& cluster, const std::optional<PolicyFile>& file,
                            const std::string& user, Time now);
 
-/// What a policy would change, if no job came or ended meanwhile.
 struct PolicyReview {
   bool same_text = false;
   std::vector<std::string> changes;
   std::vector<std::string> warnings;
-  std::vector<Run> stops;       ///< Runs that would be stopped, and would not have been, or not so soon.
-  std::vector<Run> demotions;   ///< Runs that would become best-effort now.
-  std::vector<Run> starts;      ///< Runs that would start now.
-  std::vector<JobId> stranded;  ///< Waiting jobs that no node could take any more.
+  PolicyEffects effects;
 };
 
 /// Throws BadInput if the policy would be refused.

@@ -44,9 +44,10 @@ Answer get_history(const Call& call) {
   return reply({{"versions", versions}});
 }
 
-Json effects_view(Scheduler& scheduler, const PolicyReview& review) {
+Json effects_view(Scheduler& scheduler, const PolicyEffects& foreseen) {
   Json effects = Json::array();
-  const auto add = [&](JobId id, const char* effect, std::optional<Time> time, std::string_view outcome = {}) {
+  const auto add = [&](JobId id, const char* effect, std::optional<Time> time, std::string_view outcome = {},
+                       const std::string& message = "") {
     const Job job = scheduler.store().job(id).value().job;
     effects.push_back({{"id", view(id)},
                        {"label", label(job)},
@@ -54,12 +55,14 @@ Json effects_view(Scheduler& scheduler, const PolicyReview& review) {
                        {"gpus", view(job.gpus())},
                        {"effect", effect},
                        {"time", view(time)},
-                       {"outcome", view(std::string{outcome})}});
+                       {"outcome", view(std::string{outcome})},
+                       {"message", view(message)}});
   };
-  for (const Run& run : review.stops) add(run.job, "stops", run.stop, name_of(run.outcome));
-  for (const Run& run : review.demotions) add(run.job, "becomes-best-effort", run.best_effort_since);
-  for (const Run& run : review.starts) add(run.job, "starts", run.start);
-  for (const JobId job : review.stranded) add(job, "cannot-start", std::nullopt);
+  for (const Run& run : foreseen.stops) add(run.job, "stops", run.stop, name_of(run.outcome));
+  for (const Run& run : foreseen.demotions) add(run.job, "becomes-best-effort", run.best_effort_since);
+  for (const Run& run : foreseen.starts) add(run.job, "starts", run.start);
+  for (const auto& [job, why] : foreseen.stranded) add(job, "cannot-start", std::nullopt, {}, why);
+  for (const JobId job : foreseen.lose_tier) add(job, "loses-tier", std::nullopt);
   return effects;
 }
 
@@ -71,7 +74,7 @@ Answer review_and_apply(const Call& call, const PolicyFile& file, bool dry_run) 
                 {"version", call.scheduler.store().policy_in_force().value().version},
                 {"changes", review.changes},
                 {"warnings", review.warnings},
-                {"effects", effects_view(call.scheduler, review)}});
+                {"effects", effects_view(call.scheduler, review.effects)}});
 }
 
 Answer put_policy(const Call& call) {

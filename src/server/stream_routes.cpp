@@ -41,6 +41,7 @@ Answer post_input(const Call& call) {
 }
 
 Answer delete_input(const Call& call) {
+  Fields::of_body(call.request.body, {});
   if (const std::optional<RunId> run = reading_run(call)) call.scheduler.backend().end_input(*run);
   return reply(Json::object());
 }

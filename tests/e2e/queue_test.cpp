@@ -29,6 +29,37 @@ TEST_F(Queue, SubmitSaysWhyAJobWaitsAndCancelEndsIt) {
   EXPECT_EQ(show(first)["state"], "cancelled");
 }
 
+TEST_F(Queue, JobsThatAreNamedTogetherAreChangedInOneStepOrNotAtAll) {
+  serve();
+  const std::string running = submit({"--gpus", "4"}, until_go);
+  const std::string next = submit({"--gpus", "4"}, "true");
+  const std::string array = submit({"--gpus", "2", "--array", "0-2"}, "true");
+  EXPECT_EQ(allot({"hold", next, running}).status, 2);
+  EXPECT_EQ(show(next)["on_hold"], false);
+
+  EXPECT_EQ(
+      allot({"cancel", running, next, array, next}).output,
+      "Job 1 is cancelled; its run is told to stop.\nJob 2 is cancelled.\nEach of 3 jobs of array 3 is cancelled.\n");
+  await_state(running, "cancelled");
+  for (const std::string& job : {next, array}) EXPECT_TRUE(show(job)["runs"].empty());
+}
+
+TEST_F(Queue, TheLatestJobsAreListedEvenIfManyEndedAtOneInstant) {
+  serve();
+  must({"cancel", submit({"--gpus", "1", "--array", "1-25", "--hold"}, "true")});
+  EXPECT_THAT(allot({"jobs"}).output, testing::AllOf(HasSubstr("1_25"), HasSubstr("And 5 that ended earlier")));
+}
+
+TEST_F(Queue, AJobThatFailsByTheLossOfItsRunSaysSo) {
+  serve();
+  const std::string job = submit({"--gpus", "1", "--resumable", "false"}, "kill -KILL $PPID");
+  const Result result = allot({"wait", job});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.errors, HasSubstr("did not finish: "));
+  EXPECT_THAT(allot({"why", job}).output, testing::StartsWith("Job 1 has failed: "));
+  EXPECT_THAT(allot({"jobs"}).output, HasSubstr("node-failed"));
+}
+
 TEST_F(Queue, AnArrayKeepsToItsCapAndADependentRunsAfterAllOfIt) {
   serve();
   const std::string array =

@@ -93,6 +93,40 @@ TEST(PolicyChange, ADryRunNamesTheRunsThatItWouldStopAndWhen) {
   EXPECT_EQ(office.get("/policy")["text"], two_teams);
 }
 
+TEST(PolicyChange, NamesTheJobsThatCouldNeverStartAgain) {
+  Office office{two_teams};
+  for (const int gpus : {8, 6, 4}) office.submit({{"team", "a"}, {"gpus", gpus}});
+  std::vector<int> stranded;
+  const Json review = apply(office, a_is_limited).body;
+  for (const Json& effect : review["effects"]) {
+    if (effect["effect"] != "cannot-start") continue;
+    stranded.push_back(effect["id"]);
+    EXPECT_THAT(effect["message"], HasSubstr("may hold at most 4"));
+  }
+  EXPECT_THAT(stranded, testing::ElementsAre(1, 2));
+}
+
+TEST(PolicyChange, NamesTheJobsThatLoseTheirTierButNotThoseThatKeepTheirTerms) {
+  Office office{"version: 1\ntiers: [urgent]\nteams: {a: {tiers: [urgent]}}"};
+  for (const char* tier : {"urgent", "urgent", "normal"})
+    office.submit({{"gpus", 8}, {"tier", tier}, {"min_runtime", "8h"}, {"grace", "2m"}});
+  const Json review = apply(office, "version: 1\ncontract: {max_min_runtime: 2h, grace: 1m}\nteams: {a: {}}").body;
+  ASSERT_EQ(review["effects"].size(), 1);
+  EXPECT_EQ(review["effects"][0]["id"], 2);
+  EXPECT_EQ(review["effects"][0]["effect"], "loses-tier");
+  office.exit(1, 0);
+  EXPECT_EQ(office.job(2)["runs"][0]["tier"], "normal");
+}
+
+TEST(Order, WithAKeyThatItDoesNotTakeIsRefusedAndNotCarriedOut) {
+  Office office;
+  const int id = office.submit({{"gpus", 1}});
+  for (const char* path : {"/jobs/1/cancel", "/jobs/1/hold", "/jobs/1/drill", "/nodes/gpu-1/drain"}) {
+    EXPECT_THAT(office.ask("POST", path, {{"dry_run", true}}).error(), HasSubstr("unknown key 'dry_run'")) << path;
+  }
+  EXPECT_EQ(office.state(id), "running");
+}
+
 TEST(PolicyChange, ThatWouldOrphanJobsIsRefusedWithTheirIds) {
   Office office{two_teams};
   for (const char* team : {"a", "b", "a"}) office.submit({{"team", team}, {"gpus", 4}});

@@ -1,0 +1,88 @@
+#include "cli/job_request.hpp"
+
+#include <filesystem>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "formats/job_fields.hpp"
+#include "formats/text.hpp"
+#include "os/process.hpp"
+
+namespace allot::cli {
+namespace {
+
+bool is_a_flag(const JobField& field) { return field.name != "user"; }
+
+bool is_utf8(const std::string& text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::ignore) ==
+         Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Json submitters_environment() {
+  Json environment = Json::object();
+  for (const auto& [name, value] : os::environment()) {
+    // The token would be stored with the job, and the address is of no use without it.
+    if (name == "ALLOT_TOKEN" || name == "ALLOT_URL") continue;
+    if (is_utf8(name) && is_utf8(value)) {
+      environment[name] = value;
+    } else {
+      fmt::print(stderr, "allot: the job will not have the variable {}, which is not UTF-8\n", printable(name));
+    }
+  }
+  return environment;
+}
+
+}  // namespace
+
+std::vector<Option> job_options() {
+  std::vector<Option> options;
+  for (const JobField& field : job_fields()) {
+    if (!is_a_flag(field)) continue;
+    options.push_back({.name = field.flag(),
+                       .value = std::string{field.value},
+                       .help = std::string{field.help},
+                       .required = field.name == "gpus"});
+  }
+  options.push_back(
+      {.name = "after", .value = "ID,...", .help = "Start once these jobs or arrays have finished", .repeats = true});
+  options.push_back({"retries", "N", "Run it again, up to this many times, if it fails"});
+  return options;
+}
+
+Json submission_of(const Arguments& arguments) {
+  Json body = body_of(arguments, {"retries"});
+  if (const std::optional<std::string> team = os::variable("ALLOT_TEAM")) body["team"] = *team;
+  for (const JobField& field : job_fields()) {
+    if (!is_a_flag(field)) continue;
+    // Read here only so that a mistake names the flag. The server reads it for good, in the policy's time zone.
+    const auto checked = arguments.parsed(field.flag(), [&](std::string_view text) {
+      JobRequest scratch;
+      field.set(scratch, text, {.now = os::now()});
+      return std::string{text};
+    });
+    if (checked) body[std::string{field.name}] = *checked;
+  }
+  for (const std::string& list : arguments.all("after")) {
+    std::istringstream ids{list + ','};
+    for (std::string id; std::getline(ids, id, ',');) body["after"].push_back(id);
+  }
+  body["command"] = arguments.trailing();
+  body["directory"] = std::filesystem::current_path().string();
+  body["environment"] = submitters_environment();
+  return body;
+}
+
+// The job is on disk by now, so a failure to explain it must not look like a failure to submit it.
+void say_why_it_waits(Client& client, const Json& job) {
+  if (job.at("state") != "waiting") return;
+  try {
+    const Json why = client.get(job_path(text_of(job.at("label"))) + "/why");
+    if (why.at("state") == "waiting")
+      fmt::print(stderr, "Job {} is waiting.\n{}", text_of(why.at("label")), lines_of(why.at("text")));
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "Job {} is waiting; {}\n", text_of(job.at("label")), printable(error.what()));
+  }
+}
+
+}  // namespace allot::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/answers.hpp"
+
+// What `allot submit` and `allot run` share.
+
+namespace allot::cli {
+
+std::vector<Option> job_options();
+
+/// The body of a submission: those options, the command, and this process's directory and environment.
+Json submission_of(const Arguments& arguments);
+
+/// On standard error, if the job waits.
+void say_why_it_waits(Client& client, const Json& job);
+
+}  // namespace allot::cli
