@@ -9,9 +9,7 @@ namespace allot::engine {
 namespace {
 
 bool is_void(const State& state, const LiveRun& claim) {
-  const auto closed = [&](const Slice& slice) {
-    return state.timeline().in_the_way(slice.node, claim.team, true, state.now() + shortest_run) != nullptr;
-  };
+  const auto closed = [&](const Slice& slice) { return state.timeline().is_closed(slice.node, claim.team); };
   const auto too_small = [&](AccountIndex account) { return state.ledger()[account].limit < claim.gpus; };
   return state.now() >= claim.due + patience || std::ranges::any_of(claim.placement, closed) ||
          std::ranges::any_of(state.ledger()[claim.owner].counted_in, too_small);

@@ -26,6 +26,18 @@ std::size_t guaranteed_levels(const State& state, const Contender& job) {
   return 0;
 }
 
+bool fits_reservation(const State& state, const Contender& job) {
+  if (!job.charged() || !state.timeline().has_open_reservation(job.entry->team)) return false;
+  return std::ranges::any_of(job.entry->choices->shapes, [&](const Shape& shape) {
+    std::vector<NodeIndex> reserved = shape.nodes;
+    std::erase_if(reserved, [&](NodeIndex node) {
+      return !state.timeline().is_reserved_for(node, job.entry->team) ||
+             state.timeline().is_closed(node, job.entry->team);
+    });
+    return shape.pool == job.pool() && fits(state.layout(), shape, reserved, state.occupancy().free_now());
+  });
+}
+
 }  // namespace
 
 Time Contender::stoppable_at(Time start) const {
@@ -43,6 +55,7 @@ Contender contender(const State& state, const Entry& entry, AccountIndex owner) 
   job.express = job.charged() && entry.runs == 0 && state.privileges().is_express(*entry.job);
   const std::optional<Hold>& last_hold = state.last_hold(job.pool());
   job.had_hold = last_hold && last_hold->job == entry.id();
+  job.fits_reservation = fits_reservation(state, job);
   job.guaranteed_levels = guaranteed_levels(state, job);
   return job;
 }
@@ -62,7 +75,7 @@ RankInTeam rank_in_team(const Contender& job) {
 }
 
 RankAmongTeams rank_among_teams(const State& state, const Contender& job, std::size_t level) {
-  return {.beyond_guarantee = !job.within_guarantee(level),
+  return {.beyond_guarantee = !job.within_guarantee(level) && !job.fits_reservation,
           .ordinary = !job.express,
           .tier = -static_cast<int>(job.tier),
           .standing = state.shares().standing(state.ledger()[job.owner->path[level]]),

@@ -14,7 +14,8 @@ struct Contender {
   Gpus gpus;
   Tier tier = Tier::normal;  ///< What its grant and its budget allow now.
   bool express = false;
-  bool had_hold = false;  ///< When the last pass ended.
+  bool fits_reservation = false;  ///< On free GPUs of its team's reservation, where it counts as within guarantee.
+  bool had_hold = false;          ///< When the last pass ended.
   /// It is within guarantee among the siblings at each level of its path above this one, counting the top as 0.
   std::size_t guaranteed_levels = 0;
 

@@ -19,7 +19,9 @@ DeadEnds::Search DeadEnds::search_of(const State& state, const Contender& job) {
                 .min_runtime = terms.min_runtime,
                 .grace = terms.grace,
                 .time_left = job.entry->time_left(),
-                .itself = job.entry->backfilled || job.had_hold ? std::optional{job.entry->id()} : std::nullopt};
+                .itself = job.entry->backfilled || job.had_hold || job.entry->owners.size() > 1
+                              ? std::optional{job.entry->id()}
+                              : std::nullopt};
   const bool may_hold = std::ranges::all_of(state.holds(job.pool()), &Hold::by_guarantee) || job.guaranteed_levels > 0;
   for (const Holding& holding : state.ledger()[job.owner->path.back()].holdings) {
     if (holding.start < job.entry->in_line_since || (holding.minimum_ends > state.now() && !may_hold)) continue;

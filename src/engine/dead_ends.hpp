@@ -24,7 +24,7 @@ class DeadEnds {
     Duration grace{};
     std::optional<Duration> time_left;
     std::vector<RunId> overtaken_by;
-    std::optional<JobId> itself;  ///< If a hold has given it rights that no other job has.
+    std::optional<JobId> itself;  ///< If a hold, here or in another pool, may set it apart.
 
     friend auto operator<=>(const Search&, const Search&) = default;
   };

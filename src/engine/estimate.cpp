@@ -47,20 +47,42 @@ bool stays_first(const State& state, const Contender& job) {
   return (job.express || job.guaranteed_levels > 0) && std::ranges::none_of(state.runs(), may_come_back);
 }
 
+/// On a single node, a job that is within its team's own guarantee gets its GPUs whichever runs turn out to be
+/// borrowing. If it is alone in line, no run can start that is younger than those which are there.
+std::optional<Time> bound_on_one_node(const State& state, const Contender& job) {
+  const auto& queues = state.queue(job.pool()).by_leaf();
+  const Queue::Lanes& lanes = queues.begin()->second;
+  const Resources& wanted = job.job().request.resources;
+  if (state.layout().nodes().size() > 1 || queues.size() > 1 || lanes.size() > 1 || lanes.begin()->second.size() > 1 ||
+      wanted != Resources{wanted.gpus} || !job.within_guarantee(state.layout()[job.entry->team].lineage.size() - 1)) {
+    return std::nullopt;
+  }
+  const Duration age = std::max(state.layout()[job.entry->team].team->contract.reclaim_after, shortest_run);
+  Time latest = state.now();
+  for (const auto& [id, run] : state.runs()) {
+    if (run.phase != Phase::running) return std::nullopt;
+    latest = std::max(latest, std::min(run.minimum_ends(), run.record.start + age));
+  }
+  return latest;
+}
+
 /// A hold is a bound only if nothing that the engine already knows of can undo it.
 std::optional<Time> bound_by_hold(const State& state, const Entry& entry) {
-  if (state.layout().pools().size() > 1 || entry.owners.empty() || !state.dependencies().is_empty())
-    return std::nullopt;
+  if (state.layout().pools().size() > 1 || !entry.in_line() || entry.owners.empty()) return std::nullopt;
   const auto [pool, owner] = entry.owners.front();
   const std::vector<Hold>& holds = state.holds(pool);
   if (holds.empty() || holds.front().job != entry.id()) return std::nullopt;
-  const Time due = holds.front().until + state.layout().longest_grace();
-  const bool is_quiet = state.timeline().is_empty() && state.ledger().next_change() > due && state.budgets().is_empty();
+
   const Contender job = contender(state, entry, owner);
   const auto firm = [&](RunId run) { return is_firm(state, job, state[run]); };
-  const bool holds_good = is_quiet && entry.tier == Tier::normal && !entry.job->request.array &&
-                          stays_first(state, job) && std::ranges::all_of(holds.front().victims, firm);
-  return holds_good ? std::optional{due} : std::nullopt;
+  const bool holds_good =
+      entry.tier == Tier::normal && stays_first(state, job) && std::ranges::all_of(holds.front().victims, firm);
+  const std::optional<Time> ready = holds_good ? holds.front().until : bound_on_one_node(state, job);
+  if (!ready) return std::nullopt;
+  const Time due = *ready + state.layout().longest_grace();
+  const bool is_quiet = state.timeline().is_empty() && state.ledger().next_change() > due &&
+                        state.budgets().is_empty() && state.dependencies().is_empty() && !entry.job->request.array;
+  return is_quiet ? std::optional{due} : std::nullopt;
 }
 
 /// How long a run will go on, going by its team's latest jobs that took longer than this one has so far.

@@ -6,6 +6,11 @@
 
 namespace allot::engine {
 
+bool Account::is_sibling_of(const Account& other) const {
+  return pool == other.pool && path.size() == other.path.size() && path.back() == index &&
+         std::equal(path.begin(), path.end() - 1, other.path.begin());
+}
+
 bool Account::counts_in(AccountIndex account) const {
   return std::ranges::find(counted_in, account) != counted_in.end();
 }
@@ -59,13 +64,11 @@ AccountIndex Ledger::of_user(AccountIndex team, const std::string& user) {
 }
 
 Account& Ledger::open(PoolIndex pool, TeamIndex team, std::optional<std::string> user) {
-  const Duration window = layout_->policy().window;
   Account& account = accounts_[accounts_.add({.index = accounts_.next(),
                                               .pool = pool,
                                               .team = team,
                                               .user = std::move(user),
-                                              .usage = Usage{window},
-                                              .long_usage = Usage{2 * window}})];
+                                              .usage = Usage{layout_->policy().window}})];
   read_calendar(account);
   return account;
 }
@@ -99,6 +102,10 @@ void Ledger::bill(AccountIndex owner, Gpus gpus) {
   }
 }
 
+void Ledger::note_finish(AccountIndex owner) {
+  for (const AccountIndex index : accounts_[owner].path) accounts_[index].last_finish = now_;
+}
+
 void Ledger::advance(Time now) {
   while (next_change_ <= now) {
     now_ = next_change_;
@@ -107,10 +114,7 @@ void Ledger::advance(Time now) {
     for (const AccountIndex index : competing_) update_rate(accounts_[index]);
   }
   now_ = now;
-  for (const AccountIndex index : competing_) {
-    accounts_[index].usage.slide(now);
-    accounts_[index].long_usage.slide(now);
-  }
+  for (const AccountIndex index : competing_) accounts_[index].usage.slide(now);
 }
 
 void Ledger::read_calendar(Account& account) {
@@ -122,7 +126,6 @@ void Ledger::read_calendar(Account& account) {
 
 void Ledger::update_rate(Account& account) const {
   account.usage.set_rate(now_, account.beyond_guarantee(account.billed));
-  account.long_usage.set_rate(now_, account.beyond_guarantee(account.billed));
 }
 
 const Amount& Ledger::limit_rules(const Account& account) const {

@@ -48,11 +48,13 @@ struct Account {
   Gpus held;
   Gpus billed;
 
-  Usage usage;       ///< Of billed GPUs beyond the guarantee, over the window.
-  Usage long_usage;  ///< The same over two windows.
+  Usage usage;  ///< Of billed GPUs beyond the guarantee, over the window.
+
+  std::optional<Time> last_finish;  ///< When one of its runs last ended by itself.
   std::vector<Holding> holdings;
 
-  [[nodiscard]] bool competes() const { return !path.empty() && path.back() == index; }
+  /// Whether the two compete under one parent. An account is its own sibling.
+  [[nodiscard]] bool is_sibling_of(const Account& other) const;
   [[nodiscard]] bool counts_in(AccountIndex account) const;
   [[nodiscard]] Gpus beyond_guarantee(Gpus gpus) const { return std::max(gpus - guarantee, Gpus{}); }
 };
@@ -73,6 +75,7 @@ class Ledger {
   void book(const LiveRun& run, Side side);
   /// The part of `book` that makes history.
   void bill(AccountIndex owner, Gpus gpus);
+  void note_finish(AccountIndex owner);
   /// Follows the calendar and slides the window.
   void advance(Time now);
 

@@ -2,10 +2,8 @@
 
 namespace allot::engine {
 
-Occupancy::Occupancy(const Layout& layout) {
-  for (const NodeInfo& node : layout.nodes()) free_now_.add(node.capacity);
+Occupancy::Occupancy(const Layout& layout) : free_now_{empty_space(layout)}, free_soon_{free_now_} {
   for (const PoolInfo& pool : layout.pools()) in_pool_.add(pool.size.gpus);
-  free_soon_ = free_now_;
 }
 
 void Occupancy::book(const LiveRun& run, PoolIndex pool, Side side) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <tuple>
 #include <utility>
 
 #include "engine/claims.hpp"
@@ -20,38 +21,55 @@ struct Turn {
   Room room;
 };
 
+/// How good a room is for a job that has a choice of pools. The lower is the better.
+auto grade(const State& state, const Contender& job, const Room& room) {
+  const auto is_reserved = [&](const Slice& slice) {
+    return state.timeline().is_reserved_for(slice.node, job.entry->team);
+  };
+  const auto preference = std::ranges::find(job.entry->owners, job.pool(), &std::pair<PoolIndex, AccountIndex>::first);
+  return std::tuple{harm(room), !std::ranges::all_of(room.placement, is_reserved), preference};
+}
+
 /// One walk through one pool's line.
 class Pass {
  public:
-  /// With `defers`, a job leaves this pool alone if one that comes later would serve it better.
+  /// With `defers`, the walk ends at a job that a later pool would serve better, so that it keeps its place here.
   Pass(State& state, PoolIndex pool, bool defers, Decisions& decisions)
       : state_{state}, pool_{pool}, defers_{defers}, decisions_{decisions} {}
 
   /// Stopping runs changes the standings and may free more than was needed, so the walk begins again after that.
   void run() {
     const std::vector<Hold> earlier = std::move(state_.holds(pool_));
-    do {
+    Walk walk = Walk::again;
+    while (walk == Walk::again) {
       state_.holds(pool_).clear();
-    } while (keep_promises(earlier) == Walk::again || walk_the_line() == Walk::again);
+      walk = keep_promises(earlier);
+      if (walk == Walk::done) walk = walk_the_line();
+    }
+    if (walk == Walk::deferred) return;
     const auto hold = std::ranges::find(state_.holds(pool_), false, &Hold::by_guarantee);
     state_.last_hold(pool_) = hold == state_.holds(pool_).end() ? std::nullopt : std::optional{*hold};
   }
 
  private:
-  enum class Walk : std::uint8_t { done, again };
+  enum class Walk : std::uint8_t { done, again, deferred };
 
   Walk walk_the_line() {
     Line line{state_, pool_};
     DeadEnds dead_ends;
     while (const std::optional<Contender> job = line.first()) {
-      if (has_hold(*job)) {
+      if (has_hold(*job, pool_)) {
         line.next();
         continue;
       }
       const Turn turn = choose(*job, dead_ends);
-      turn.move == Move::wait || turn.move == Move::hold ? line.skip_lane() : line.next();
+      if (turn.move == Move::wait) {
+        line.skip_lane();
+        continue;
+      }
+      if (defers_ && is_better_off_later(*job, turn.room)) return Walk::deferred;
+      turn.move == Move::hold ? line.skip_lane() : line.next();
       if (make(*job, turn) == Walk::again) return Walk::again;
-      if (turn.move == Move::wait) continue;
       line.reorder();
       dead_ends.clear();
     }
@@ -67,7 +85,7 @@ class Pass {
       const Contender job = contender(state_, *entry, hold.owner);
       const std::size_t own_level = state_.layout()[entry->team].lineage.size() - 1;
       const auto comes_before = [&](const Contender& other) {
-        return other.within_guarantee(own_level) && !has_hold(other);
+        return other.within_guarantee(own_level) && !has_hold(other, pool_);
       };
       if (!job.within_guarantee(own_level) || std::ranges::any_of(ahead_in_team(state_, job), comes_before)) continue;
       const Turn turn = closed_gate(state_, job) ? Turn{} : search(job);
@@ -87,12 +105,13 @@ class Pass {
   }
 
   [[nodiscard]] Turn search(const Contender& job) const {
-    if (is_better_off_later(job, /*fits_here=*/true)) return {};
     const Finder finder{state_, job};
     if (auto room = finder.free_gpus()) return {Move::start, std::move(*room)};
-    if (is_better_off_later(job, /*fits_here=*/false)) return {};
+
     if (auto room = finder.by_stopping()) return {Move::claim, std::move(*room)};
 
+    const auto holds_there = [&](const auto& owner) { return has_hold(job, owner.first); };
+    if (std::ranges::any_of(job.entry->owners, holds_there)) return {};
     const bool first_to_wait = std::ranges::all_of(state_.holds(pool_), &Hold::by_guarantee);
     if (!first_to_wait && job.guaranteed_levels == 0) return {};
     const Time promised =
@@ -164,20 +183,17 @@ class Pass {
             .time_left = job.entry->time_left()};
   }
 
-  [[nodiscard]] bool has_hold(const Contender& job) const {
-    return std::ranges::count(state_.holds(pool_), job.entry->id(), &Hold::job) > 0;
+  [[nodiscard]] bool has_hold(const Contender& job, PoolIndex pool) const {
+    return std::ranges::count(state_.holds(pool), job.entry->id(), &Hold::job) > 0;
   }
 
-  /// Whether a pool whose turn is still to come has free GPUs for the job: one that it prefers, if it `fits_here`.
-  [[nodiscard]] bool is_better_off_later(const Contender& job, bool fits_here) const {
-    if (!defers_) return false;
-    for (const auto& [pool, owner] : job.entry->owners) {
-      if (pool == pool_ && fits_here) break;
-      if (pool <= pool_) continue;
-      const Contender there = contender(state_, *job.entry, owner);
-      if (Finder{state_, there}.free_gpus()) return true;
-    }
-    return false;
+  [[nodiscard]] bool is_better_off_later(const Contender& job, const Room& here) const {
+    return std::ranges::any_of(job.entry->owners, [&](const auto& owner) {
+      if (owner.first <= pool_) return false;
+      const Contender there = contender(state_, *job.entry, owner.second);
+      const std::optional<Room> room = Finder{state_, there}.without_waiting();
+      return room && grade(state_, there, *room) < grade(state_, job, here);
+    });
   }
 
   State& state_;
@@ -194,7 +210,8 @@ void serve_the_line(State& state, Decisions& decisions) {
     for (const PoolInfo& pool : state.layout().pools()) Pass{state, pool.index, defers, decisions}.run();
     return state.runs().size() > before;
   };
-  if (state.layout().pools().size() > 1) round(/*defers=*/true);
+  while (state.layout().pools().size() > 1 && round(/*defers=*/true)) {
+  }
   // A start changes standings and rights, which may help a job that has had its turn.
   while (round(/*defers=*/false) && state.has_line()) {
   }

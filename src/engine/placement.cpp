@@ -110,6 +110,12 @@ class Packer {
 
 }  // namespace
 
+Space empty_space(const Layout& layout) {
+  Space space;
+  for (const NodeInfo& node : layout.nodes()) space.add(node.capacity);
+  return space;
+}
+
 std::vector<Part> parts_of(const Layout& layout, const Placement& placement) {
   std::vector<Part> parts;
   parts.reserve(placement.size());

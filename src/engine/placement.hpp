@@ -21,7 +21,9 @@ struct Slice {
 /// In the order of the nodes.
 using Placement = std::vector<Slice>;
 
-/// The same by the names of the nodes, as runs are stored.
+Space empty_space(const Layout& layout);
+
+/// A placement by the names of the nodes, as runs are stored.
 std::vector<Part> parts_of(const Layout& layout, const Placement& placement);
 
 bool fits(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space);

@@ -1,6 +1,8 @@
 #include "engine/reasons.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <set>
 #include <span>
 
 #include "engine/gates.hpp"
@@ -20,28 +22,23 @@ std::vector<JobId> jobs_of(const State& state, std::span<const RunId> runs) {
   return jobs;
 }
 
-std::optional<Room> room_now(const Finder& finder) {
-  std::optional<Room> room = finder.free_gpus();
-  return room ? room : finder.by_stopping();
-}
-
 bool overlap(const Placement& a, const Placement& b) {
   return std::ranges::any_of(a,
                              [&](const Slice& slice) { return std::ranges::count(b, slice.node, &Slice::node) > 0; });
 }
 
 std::optional<Reason> at_limit(const State& state, const Contender& job) {
-  const WhatIf what_if{state, job, job.charged() ? When::soon : When::now, {}};
-  const Account* full = what_if.over_limit();
+  const When when = job.charged() ? When::soon : When::now;
+  const Account* full = WhatIf{state, job, when, {}}.over_limit();
   if (full == nullptr) return std::nullopt;
-  return reason::AtLimit{state.layout()[full->team].team->path, full->user,
-                         job.charged() ? state.ledger().lowest_limit(*full, claims_due(state)) : full->limit,
-                         job.charged() ? full->committed : std::max(full->committed, full->held)};
+  const Gpus limit = job.charged() ? state.ledger().lowest_limit(*full, claims_due(state)) : full->limit;
+  return reason::AtLimit{state.layout()[full->team].team->path, full->user, limit,
+                         limit - headroom(state, *full, when, {})};
 }
 
 std::optional<Reason> held_for_another(const State& state, const Contender& job) {
   const Holds holds = Finder{state, job}.binding(claims_due(state));
-  const std::optional<Room> room = holds.empty() ? std::nullopt : room_now(Finder{state, job, {.holds = true}});
+  const std::optional<Room> room = holds.empty() ? std::nullopt : Finder{state, job, {.holds = true}}.without_waiting();
   if (!room) return std::nullopt;
   const auto in_the_way =
       std::ranges::find_if(holds, [&](const Hold* one) { return overlap(one->kept_free, room->placement); });
@@ -54,8 +51,7 @@ std::optional<Reason> claimed_by_another(const State& state, const Contender& jo
   const Finder finder{state, job};
   for (const Shape& shape : job.entry->choices->shapes) {
     if (shape.pool != job.pool()) continue;
-    std::vector<NodeIndex> open = shape.nodes;
-    std::erase_if(open, [&](NodeIndex node) { return finder.closure(node, state.now()) != nullptr; });
+    const std::vector<NodeIndex> open = finder.open_nodes(shape, state.now());
     const std::optional<Placement> placement = place(state.layout(), shape, open, state.occupancy().free_now());
     for (const RunId id : state.claims()) {
       const LiveRun& claim = state[id];
@@ -65,11 +61,25 @@ std::optional<Reason> claimed_by_another(const State& state, const Contender& jo
   return std::nullopt;
 }
 
+/// Where it would go, if it cannot fit on the nodes that are open to it even when they are empty.
+std::optional<Room> on_the_empty_pool(const State& state, const Contender& job) {
+  const Finder finder{state, job};
+  const Space empty = empty_space(state.layout());
+  std::optional<Room> room;
+  for (const Shape& shape : job.entry->choices->shapes) {
+    if (shape.pool != job.pool()) continue;
+    if (fits(state.layout(), shape, finder.open_nodes(shape, state.now()), empty)) return std::nullopt;
+    if (!room) room = {place(state.layout(), shape, shape.nodes, empty).value(), {}, {.ready = state.now()}};
+  }
+  return room;
+}
+
 std::optional<Reason> nodes_closed(const State& state, const Contender& job) {
   if (state.timeline().is_empty()) return std::nullopt;
   const Finder finder{state, job, {.holds = true, .closures = true}};
-  std::optional<Room> room = room_now(finder);
+  std::optional<Room> room = finder.without_waiting();
   if (!room) room = finder.by_waiting(never);
+  if (!room) room = on_the_empty_pool(state, job);
   if (!room) return std::nullopt;
   const Time start = room->cost.ready + state.layout().longest_grace();
   for (const Slice& slice : room->placement) {
@@ -100,9 +110,8 @@ reason::NoRoom no_room(const State& state, const Contender& job) {
   const Finder finder{state, job};
   std::set<NodeIndex> usable;
   for (const Shape& shape : job.entry->choices->shapes) {
-    for (const NodeIndex node : shape.nodes) {
-      if (shape.pool == job.pool() && finder.closure(node, state.now()) == nullptr) usable.insert(node);
-    }
+    if (shape.pool == job.pool())
+      std::ranges::copy(finder.open_nodes(shape, state.now()), std::inserter(usable, usable.end()));
   }
   reason::NoRoom figures;
   for (const NodeIndex node : usable) {
@@ -187,7 +196,7 @@ void list_jobs_ahead(const State& state, const Entry& entry, Explanation& explan
   const Contender job = contender(state, entry, owner);
   Line line{state, pool};
   for (auto other = line.first(); other && other->entry != &entry; line.next(), other = line.first()) {
-    if (++explanation.jobs_ahead > named_ahead) continue;
+    if (closed_gate(state, *other) || ++explanation.jobs_ahead > named_ahead) continue;
     explanation.ahead.push_back(
         {other->entry->id(), other->job().request.team, other->gpus, precedence(state, *other, job)});
   }

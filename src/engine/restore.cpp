@@ -47,7 +47,9 @@ void State::replay_accounts(const std::vector<Run>& runs, Time now) {
     if (!team || !pool) continue;
     advance(time);
     const bool is_leaf = (*layout_)[*team].team->teams.empty();
-    ledger_.bill(is_leaf ? ledger_.owner(*pool, *team, run->user) : ledger_.of_team(*pool, *team), side * run->gpus());
+    const AccountIndex owner = is_leaf ? ledger_.owner(*pool, *team, run->user) : ledger_.of_team(*pool, *team);
+    ledger_.bill(owner, side * run->gpus());
+    if (time == run->end && !run->stop) ledger_.note_finish(owner);
     budgets_.bill(*team, placement_of(*layout_, *run), side);
   }
   advance(now);

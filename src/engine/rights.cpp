@@ -57,7 +57,7 @@ std::optional<StopRule> rule_between_teams(const State& state, const Contender& 
   const Shares::Trade trade{.gained = job.gpus,
                             .lost = ahead.charged - absent.charged(ahead) + run.gpus,
                             .begins_hold = run.minimum_ends() > state.now() && !job.had_hold};
-  const bool is_behind = state.shares().may_take(state.ledger()[job.owner->path[level]], ahead, trade);
+  const bool is_behind = state.shares().may_take(state.ledger(), state.ledger()[job.owner->path[level]], ahead, trade);
   return is_behind ? std::optional{StopRule::share} : std::nullopt;
 }
 
@@ -115,8 +115,8 @@ bool may_stop_any(const State& state, const Contender& job, const Account& leaf)
   if (job.job().request.resources.cpus > 0 || job.job().request.resources.memory > 0) return true;
   if (leaf.charged < leaf.guarantee) return false;
   if (job.within_guarantee(level) || job.express || job.tier > Tier::normal) return true;
-  return state.shares().may_take(state.ledger()[job.owner->path[level]], state.ledger()[leaf.path[level]],
-                                 {.gained = job.gpus});
+  return state.shares().may_take(state.ledger(), state.ledger()[job.owner->path[level]],
+                                 state.ledger()[leaf.path[level]], {.gained = job.gpus});
 }
 
 Debts debts_to_team(const State& state, const Contender& job) {

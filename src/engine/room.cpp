@@ -14,7 +14,9 @@ Finder::Finder(const State& state, const Contender& job, Ignoring ignoring)
   if (ignoring.holds) return;
   for (const Hold& hold : state.holds(job.pool())) {
     const std::size_t level = parting_level(*job.owner, state.ledger()[hold.owner]);
-    const bool overrides = job.within_guarantee(level) && level >= hold.guaranteed_levels;
+    const bool by_reservation =
+        job.fits_reservation && !state.timeline().has_open_reservation(state.ledger()[hold.owner].team);
+    const bool overrides = (job.within_guarantee(level) || by_reservation) && level >= hold.guaranteed_levels;
     if (hold.job != job.entry->id() && !overrides) holds_.push_back(&hold);
   }
 }
@@ -41,6 +43,11 @@ std::optional<Room> Finder::by_stopping() const {
   if (!job_.charged()) return std::nullopt;
   const Time start = claims_due(state_);
   return cheapest(start, binding(start), stoppable_runs(state_, job_, state_.now()), state_.now());
+}
+
+std::optional<Room> Finder::without_waiting() const {
+  std::optional<Room> room = free_gpus();
+  return room ? room : by_stopping();
 }
 
 std::optional<Room> Finder::by_waiting(Time horizon) const {
@@ -100,10 +107,6 @@ std::optional<Room> Finder::cheapest(Time start, const Holds& holds, const std::
   for (const Site& site : sites(start)) {
     std::optional<Room> room = choose_victims(state_, job_, *site.shape, site.nodes(),
                                               WhatIf{state_, job_, When::soon, holds}, stoppable, horizon);
-    // A better choice of site is worth a few more victims, but not a longer wait or a broken minimum.
-    const auto harm = [](const Room& one) {
-      return std::tuple{one.cost.ready, one.cost.reclaimed > Gpus{}, one.cost.charged > Gpus{}, !one.victims.empty()};
-    };
     if (room && (!best || harm(*room) < harm(*best))) best = std::move(room);
   }
   return best;
@@ -119,13 +122,9 @@ std::vector<Finder::Site> Finder::sites(Time start) const {
       anywhere.push_back({&shape});
       continue;
     }
-    std::vector<NodeIndex> open;
-    std::vector<NodeIndex> own;
-    for (const NodeIndex node : shape.nodes) {
-      if (!ignoring_.closures && closure(node, start) != nullptr) continue;
-      open.push_back(node);
-      if (state_.timeline().is_reserved_for(node, job_.entry->team)) own.push_back(node);
-    }
+    std::vector<NodeIndex> open = ignoring_.closures ? shape.nodes : open_nodes(shape, start);
+    std::vector<NodeIndex> own = open;
+    std::erase_if(own, [&](NodeIndex node) { return !state_.timeline().is_reserved_for(node, job_.entry->team); });
     if (!own.empty()) reserved.push_back({&shape, std::move(own)});
     anywhere.push_back({&shape, std::move(open)});
   }
@@ -133,9 +132,23 @@ std::vector<Finder::Site> Finder::sites(Time start) const {
   return reserved;
 }
 
+std::vector<NodeIndex> Finder::open_nodes(const Shape& shape, Time start) const {
+  std::vector<NodeIndex> open = shape.nodes;
+  std::erase_if(open, [&](NodeIndex node) { return closure(node, start) != nullptr; });
+  return open;
+}
+
 const Closure* Finder::closure(NodeIndex node, Time start) const {
-  const Time gone = job_.stoppable_at(start) + job_.job().terms.grace;
-  return state_.timeline().in_the_way(node, job_.entry->team, job_.charged(), gone);
+  const Terms& terms = job_.job().terms;
+  const Time stoppable = job_.stoppable_at(start);
+  for (const Closure& closure : state_.timeline().closures(node)) {
+    // Maintenance does stop a non-preemptible run, if it leaves it as long as a drain would.
+    const Time notice = start + state_.layout()[job_.entry->team].team->contract.max_min_runtime;
+    const Time stops = closure.reservation() == nullptr && !terms.preemptible ? std::min(stoppable, notice) : stoppable;
+    const bool excludes = state_.timeline().excludes(closure, job_.entry->team, job_.charged());
+    if (excludes && closure.span.from < stops + terms.grace) return &closure;
+  }
+  return nullptr;
 }
 
 Holds Finder::binding(Time start) const {

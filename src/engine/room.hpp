@@ -1,11 +1,17 @@
 #pragma once
 
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "engine/victims.hpp"
 
 namespace allot::engine {
+
+/// A better choice of model or pool is worth a few more victims, but not a longer wait or a worse kind of stop.
+inline auto harm(const Room& room) {
+  return std::tuple{room.cost.ready, room.cost.reclaimed > Gpus{}, room.cost.charged > Gpus{}, !room.victims.empty()};
+}
 
 /// Rules to leave aside, to learn whether it is one of them that keeps a job waiting.
 struct Ignoring {
@@ -22,6 +28,8 @@ class Finder {
   [[nodiscard]] std::optional<Room> free_gpus() const;
   /// Promise 8: GPUs that it can have once runs have exited, which are stopping or which it may stop now.
   [[nodiscard]] std::optional<Room> by_stopping() const;
+  /// The first of those two.
+  [[nodiscard]] std::optional<Room> without_waiting() const;
   /// Promise 9: the first GPUs that it can have when runs are old enough to be stopped, no later than `horizon`.
   [[nodiscard]] std::optional<Room> by_waiting(Time horizon) const;
 
@@ -36,6 +44,8 @@ class Finder {
   [[nodiscard]] Holds binding(Time start) const;
   /// The closure that keeps it off a node, if it starts at `start`.
   [[nodiscard]] const Closure* closure(NodeIndex node, Time start) const;
+
+  [[nodiscard]] std::vector<NodeIndex> open_nodes(const Shape& shape, Time start) const;
 
  private:
   struct Site {

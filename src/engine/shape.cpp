@@ -51,8 +51,7 @@ bool suits(const Node& node, const JobRequest& request, const std::string& model
 }
 
 std::vector<Shape> shapes_for(const Layout& layout, const JobRequest& request) {
-  Space empty;
-  for (const NodeInfo& node : layout.nodes()) empty.add(node.capacity);
+  const Space empty = empty_space(layout);
   const std::vector<std::string> models =
       request.gpu_models.empty() ? std::vector<std::string>{""} : request.gpu_models;
   const std::vector<PoolIndex> pools = pools_for(layout, request);

@@ -8,6 +8,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr int longer_windows = 4;
+
 /// Each length is meant for a window of a day or more, and shrinks with a shorter one.
 Duration scaled(Duration length, Duration window) {
   const Duration day = 24h;
@@ -22,10 +24,10 @@ Standing per_share(GpuTime time, const Account& account) {
 
 }  // namespace
 
-// A hold is begun only with a wide lead, and kept with the usual one. Otherwise the drift of standings would undo
-// most holds before their time, and their GPUs would have been idle for nothing.
 Shares::Shares(Duration window)
-    : foresight_{scaled(15min, window)},
+    : window_{window},
+      foresight_{scaled(15min, window)},
+      settling_margin_{scaled(1h, window)},
       stop_margin_{scaled(3h, window)},
       hold_margin_{scaled(4h, window)},
       grid_{scaled(5min, window)} {}
@@ -38,20 +40,44 @@ Standing Shares::standing(const Account& account) const {
   return per_share(account.usage.total() + coming(account, account.charged), account);
 }
 
-bool Shares::may_take(const Account& behind, const Account& ahead, const Trade& trade) const {
-  const GpuTime rise =
-      coming(behind, behind.charged + trade.gained) + (trade.begins_hold ? trade.gained * hold_margin_ : GpuTime{});
-  const GpuTime fall = coming(ahead, ahead.charged - trade.lost) - (trade.lost * stop_margin_);
-  const auto stays_behind = [&](const Usage Account::* usage) {
-    return per_share((behind.*usage).total() + rise, behind) < per_share((ahead.*usage).total() + fall, ahead);
-  };
-  if (!stays_behind(&Account::usage)) return false;
+// The margins are so many hours' use of the GPUs at stake. A hold needs a wider one to begin than to go on, or the
+// drift of standings would undo most holds before their time, and their GPUs would have been idle for nothing.
+//
+// Teams whose jobs just go on have to settle, and a sliding window works against that: each catching up would be
+// repaid a window later, when what it made up for slides out, and so on for ever. So between such teams a trade
+// towards the ratio of their shares is easy, and one away from it has to be due over longer windows as well.
+bool Shares::may_take(const Ledger& ledger, const Account& behind, const Account& ahead, const Trade& trade) const {
   if (per_share(behind.usage.total(), behind) >= per_share(ahead.usage.total(), ahead)) return false;
+  const GpuTime gets = coming(behind, behind.charged + trade.gained);
+  const GpuTime keeps = coming(ahead, ahead.charged - trade.lost);
+  const bool are_steady = behind.last_finish < behind.usage.begins() && ahead.last_finish < ahead.usage.begins();
+  const bool levels = per_share(gets, behind) <= per_share(keeps, ahead);
+  const GpuTime fall = trade.lost * (are_steady && levels ? settling_margin_ : stop_margin_);
+  const auto stays_behind = [&](GpuTime used_behind, GpuTime used_ahead, bool wide) {
+    const GpuTime rise = wide ? trade.gained * hold_margin_ : GpuTime{};
+    return per_share(used_behind + gets + rise, behind) < per_share(used_ahead + keeps - fall, ahead);
+  };
+  if (!stays_behind(behind.usage.total(), ahead.usage.total(), trade.begins_hold)) return false;
+  if (!are_steady || levels || lie_either_side_of_fair(ledger, behind, ahead)) return true;
 
-  // To hold more than its share by stopping runs, a team must be behind over two windows as well. Otherwise each
-  // catching up would be repaid a window later, when what it made up for slides out, and so on for ever.
-  const auto pace = [this](const Account& account) { return per_share(coming(account, account.charged), account); };
-  return pace(behind) < pace(ahead) || stays_behind(&Account::long_usage);
+  for (int step = 0; step <= longer_windows; ++step) {
+    const Duration longer = window_ * step / longer_windows;
+    if (!stays_behind(behind.usage.total_with(longer), ahead.usage.total_with(longer), /*wide=*/true)) return false;
+  }
+  return true;
+}
+
+/// As teams do whose jobs cannot divide the pool at their shares, and so have to take turns.
+bool Shares::lie_either_side_of_fair(const Ledger& ledger, const Account& below, const Account& above) const {
+  GpuTime held{};
+  Thousandths shares = 0;
+  for (const Account& other : ledger.accounts()) {
+    if (!other.is_sibling_of(below) || (other.charged <= other.guarantee && &other != &below)) continue;
+    held += coming(other, other.charged);
+    shares += other.share;
+  }
+  const Standing fair = held.count() * one / std::max<Thousandths>(shares, 1);
+  return per_share(coming(below, below.charged), below) < fair && fair < per_share(coming(above, above.charged), above);
 }
 
 Time Shares::next_look(Time now) const { return Time{(now.time_since_epoch() / grid_ + 1) * grid_}; }

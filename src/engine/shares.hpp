@@ -27,7 +27,8 @@ class Shares {
 
   /// Whether a team may take GPUs from its sibling. It must still come first after the trade, and by a margin
   /// (promise 8), so no stop can be undone by the next.
-  [[nodiscard]] bool may_take(const Account& behind, const Account& ahead, const Trade& trade) const;
+  [[nodiscard]] bool may_take(const Ledger& ledger, const Account& behind, const Account& ahead,
+                              const Trade& trade) const;
 
   /// Standings drift between events, so they are looked at again on a fixed grid.
   [[nodiscard]] Time next_look(Time now) const;
@@ -35,7 +36,11 @@ class Shares {
  private:
   [[nodiscard]] GpuTime coming(const Account& account, Gpus charged) const;
 
+  [[nodiscard]] bool lie_either_side_of_fair(const Ledger& ledger, const Account& below, const Account& above) const;
+
+  Duration window_;
   Duration foresight_;
+  Duration settling_margin_;
   Duration stop_margin_;
   Duration hold_margin_;
   Duration grid_;

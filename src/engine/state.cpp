@@ -216,6 +216,7 @@ Run State::end(RunId run) {
   LiveRun live = std::move(runs_.extract(run).mapped());
   book(live, Side::out);
   live.record.end = now_;
+  if (!live.record.stop) ledger_.note_finish(live.owner);
   change(jobs_.at(live.record.job), [&](Entry& entry) {
     entry.run.reset();
     entry.runs = live.record.attempt;

@@ -40,21 +40,25 @@ void count_waiting(const State& state, const PoolInfo& pool, std::span<TeamStatu
 std::vector<TeamStatus> statuses_in(const State& state, const Ledger& ledger, const PoolInfo& pool) {
   std::map<std::optional<AccountIndex>, Siblings> families;
   Gpus unheld = pool.size.gpus;
+  Gpus borrowed;
   for (const TeamInfo& team : state.layout().teams()) {
     const Account& account = ledger[ledger.of_team(pool.index, team.index)];
     Siblings& siblings = families[parent_of(account)];
     siblings.shares += account.share;
     siblings.used += account.usage.total();
     siblings.unused += unused(account);
-    if (!parent_of(account)) unheld -= account.held;
+    if (parent_of(account)) continue;
+    unheld -= account.held;
+    borrowed += account.beyond_guarantee(account.held);
   }
   // An unused guarantee is lent as far as the GPUs that stand free do not cover it. They are shared out from the top.
-  std::map<std::optional<AccountIndex>, Gpus> standing_free{{std::nullopt, std::max(unheld, Gpus{})}};
+  std::map<std::optional<AccountIndex>, Gpus> standing_free{
+      {std::nullopt, std::max(unheld, families[std::nullopt].unused - borrowed)}};
   std::vector<TeamStatus> statuses;
   for (const TeamInfo& team : state.layout().teams()) {
     const Account& account = ledger[ledger.of_team(pool.index, team.index)];
     const Siblings& siblings = families[parent_of(account)];
-    const Gpus covered = std::min(standing_free[parent_of(account)], siblings.unused);
+    const Gpus covered = std::clamp(standing_free[parent_of(account)], Gpus{}, siblings.unused);
     const Gpus free{unused(account).count() * covered.count() / std::max<std::int64_t>(siblings.unused.count(), 1)};
     standing_free[account.index] = free;
     statuses.push_back({.team = team.team->path,

@@ -27,6 +27,7 @@ void Timeline::advance(Time now) {
 void Timeline::rebuild() {
   closures_ = Table<NodeIndex, std::vector<Closure>>{layout_->nodes().size()};
   empty_ = true;
+  reserving_.clear();
   next_change_ = never;
   for (const Outage& outage : outages_) add(outage.nodes, {{outage.from, outage.until}, outage.kind});
   const Zone& zone = layout_->policy().zone;
@@ -43,6 +44,7 @@ void Timeline::add(const std::vector<std::string>& nodes, const Closure& closure
   const bool has_begun = closure.span.from <= now_;
   next_change_ = std::min(next_change_, has_begun ? closure.span.until : closure.span.from);
   if (!has_begun && !closure.is_planned()) return;
+  if (has_begun && closure.open_to) reserving_.push_back(*closure.open_to);
   for (const std::string& name : nodes) {
     const std::optional<NodeIndex> node = layout_->find_node(name);
     if (!node) continue;
@@ -58,11 +60,10 @@ bool Timeline::excludes(const Closure& closure, TeamIndex team, bool charged) co
   return charged || closure.reservation() == nullptr || !closure.reservation()->lend;
 }
 
-const Closure* Timeline::in_the_way(NodeIndex node, TeamIndex team, bool charged, Time gone) const {
-  for (const Closure& closure : closures_[node]) {
-    if (closure.span.from < gone && excludes(closure, team, charged)) return &closure;
-  }
-  return nullptr;
+bool Timeline::is_closed(NodeIndex node, TeamIndex team) const {
+  return std::ranges::any_of(closures_[node], [&](const Closure& closure) {
+    return closure.span.from <= now_ && excludes(closure, team, /*charged=*/true);
+  });
 }
 
 const Closure* Timeline::reserved(NodeIndex node) const {
@@ -70,6 +71,10 @@ const Closure* Timeline::reserved(NodeIndex node) const {
     if (closure.reservation() != nullptr && closure.span.from <= now_) return &closure;
   }
   return nullptr;
+}
+
+bool Timeline::has_open_reservation(TeamIndex team) const {
+  return std::ranges::any_of(reserving_, [&](TeamIndex owner) { return layout_->is_under(team, owner); });
 }
 
 bool Timeline::is_reserved_for(NodeIndex node, TeamIndex team) const {

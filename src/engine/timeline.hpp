@@ -30,11 +30,12 @@ class Timeline {
   [[nodiscard]] bool is_empty() const { return empty_; }
   [[nodiscard]] const std::vector<Closure>& closures(NodeIndex node) const { return closures_[node]; }
   [[nodiscard]] bool excludes(const Closure& closure, TeamIndex team, bool charged) const;
-  /// The first closure that a run would meet if it stayed until `gone`. That may be one in force.
-  [[nodiscard]] const Closure* in_the_way(NodeIndex node, TeamIndex team, bool charged, Time gone) const;
+  /// To the team's charged runs, now.
+  [[nodiscard]] bool is_closed(NodeIndex node, TeamIndex team) const;
   /// The reservation that is open on a node.
   [[nodiscard]] const Closure* reserved(NodeIndex node) const;
   [[nodiscard]] bool is_reserved_for(NodeIndex node, TeamIndex team) const;
+  [[nodiscard]] bool has_open_reservation(TeamIndex team) const;
   [[nodiscard]] Time next_change() const { return next_change_; }
 
  private:
@@ -44,6 +45,7 @@ class Timeline {
   std::shared_ptr<const Layout> layout_;
   std::vector<Outage> outages_;
   Table<NodeIndex, std::vector<Closure>> closures_;
+  std::vector<TeamIndex> reserving_;  ///< The teams whose reservations are open.
   bool empty_ = true;
   Time now_;
   Time next_change_;

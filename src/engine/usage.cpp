@@ -1,5 +1,7 @@
 #include "engine/usage.hpp"
 
+#include <algorithm>
+
 namespace allot::engine {
 
 void Usage::set_rate(Time now, Gpus rate) {
@@ -13,14 +15,22 @@ void Usage::set_rate(Time now, Gpus rate) {
 }
 
 void Usage::slide(Time now) {
+  begins_ = now - window_;
   if (steps_.empty()) return;
-  const Time begins = now - window_;
-  while (oldest_ + 1 < steps_.size() && steps_[oldest_ + 1].since <= begins) ++oldest_;
-  if (oldest_ > steps_.size() / 2) {
-    steps_.erase(steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(oldest_));
-    oldest_ = 0;
+  while (first_ + 1 < steps_.size() && steps_[first_ + 1].since <= begins_) ++first_;
+  total_ = steps_.back().up_to(now) - steps_[first_].up_to(begins_);
+
+  if (const std::size_t half = first_ / 2; steps_[half].since <= begins_ - window_) {
+    steps_.erase(steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(half));
+    first_ -= half;
   }
-  total_ = steps_.back().up_to(now) - steps_[oldest_].up_to(begins);
+}
+
+GpuTime Usage::total_with(Duration longer) const {
+  if (steps_.empty()) return {};
+  const Time earlier = begins_ - longer;
+  const auto step = std::ranges::upper_bound(steps_.begin() + 1, steps_.end(), earlier, {}, &Step::since) - 1;
+  return total_ + steps_[first_].up_to(begins_) - step->up_to(earlier);
 }
 
 }  // namespace allot::engine

@@ -6,7 +6,7 @@
 
 namespace allot::engine {
 
-/// The GPU time used in a window that slides. It is exact: it keeps each change of rate that the window still holds.
+/// The GPU time used in a window that slides. It is exact: it keeps each change of rate in the last two windows.
 class Usage {
  public:
   Usage() = default;
@@ -16,8 +16,12 @@ class Usage {
   void set_rate(Time now, Gpus rate);
   /// Moves the window's end to `now`.
   void slide(Time now);
+
   /// As of the last `slide`.
+  [[nodiscard]] Time begins() const { return begins_; }
   [[nodiscard]] GpuTime total() const { return total_; }
+  /// The same for a window that begins `longer` earlier, which may be up to another window.
+  [[nodiscard]] GpuTime total_with(Duration longer) const;
 
  private:
   struct Step {
@@ -30,7 +34,8 @@ class Usage {
 
   Duration window_{};
   std::vector<Step> steps_;
-  std::size_t oldest_ = 0;  ///< The step in force where the window begins.
+  Time begins_;
+  std::size_t first_ = 0;  ///< The step in force where the window begins.
   GpuTime total_{};
 };
 

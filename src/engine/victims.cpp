@@ -170,7 +170,8 @@ class Search {
       if (enough()) {
         if (taken_.size() > mark + 1) spare(mark, enough);
         const std::span<const Victim> victims = std::span{taken_}.subspan(mark);
-        const Cost cost = cost_of(state_, job_, victims);
+        Cost cost = cost_of(state_, job_, victims);
+        cost.left_beside = at_best.gpus - what_if_.space()[need.node].gpus;
         if (!best || cost < best->cost) best = {cost, need.node, {victims.begin(), victims.end()}};
       }
       roll_back(mark);

@@ -21,6 +21,9 @@ struct Cost {
   Gpus wasted;     ///< Of runs whose work is lost.
   Gpus charged;    ///< Of charged runs, and one more for each, since a stop hurts a job of any size.
   Gpus all;
+  /// Of other stoppable runs on the node. Runs that may not be stopped so gather on few nodes, and the rest can be
+  /// cleared for larger jobs.
+  Gpus left_beside;
   Standing standing = 0;    ///< Negated: the team furthest ahead gives way first.
   std::int64_t newest = 0;  ///< Negated: so does the youngest run.
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace allot::engine {
-namespace {
 
 Gpus headroom(const State& state, const Account& account, When when, const Holds& holds) {
   const Ledger& ledger = state.ledger();
@@ -20,8 +19,6 @@ Gpus headroom(const State& state, const Account& account, When when, const Holds
   for (const Hold* hold : holds) room -= kept_under_limit(state, account.index, hold->owner, hold->gpus, hold->victims);
   return room;
 }
-
-}  // namespace
 
 void Absent::add(const LiveRun& run, const Account& owner, Side side) {
   if (side == Side::in) {

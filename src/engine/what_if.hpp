@@ -57,6 +57,9 @@ class WhatIf {
   Absent absent_;
 };
 
+/// What a job could still have under an account's limit.
+Gpus headroom(const State& state, const Account& account, When when, const Holds& holds);
+
 /// What a claim needs beyond what its own victims still hold. No other job may start on that.
 Placement kept_free(const State& state, const LiveRun& claim);
 

@@ -26,8 +26,7 @@ class Baseline final : public Strategy {
         layout_{std::make_shared<const engine::Layout>(std::move(policy), cluster.nodes)},
         timeline_{layout_, cluster.outages, start} {
     if (kind == StrategyKind::fifo) {
-      Space& whole = partitions_.emplace_back().size;
-      for (const engine::NodeInfo& node : layout_->nodes()) whole.add(node.capacity);
+      partitions_.push_back({.size = engine::empty_space(*layout_)});
     } else {
       for (Space& size : private_partitions(*layout_, start)) partitions_.push_back({.size = std::move(size)});
     }

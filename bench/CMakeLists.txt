@@ -1,0 +1,3 @@
+add_executable(bench_estimates estimates.cpp)
+target_link_libraries(bench_estimates PRIVATE allot_formats allot_reports allot_simulator)
+set_target_properties(bench_estimates PROPERTIES OUTPUT_NAME estimates)

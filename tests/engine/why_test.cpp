@@ -1,0 +1,87 @@
+#include <gmock/gmock.h>
+
+#include "engine/lab.hpp"
+
+namespace allot::lab {
+namespace {
+
+using testing::ElementsAre;
+using testing::Field;
+
+TEST(Why, NamesWhoIsAheadAndOnWhatGround) {
+  Lab lab{{.teams = {{"a"}, {"b"}}}};
+  lab.submit("a", 8, for_ever, {.min_runtime = 8h});
+  lab.submit("a", 8);
+  const JobId job = lab.after(1min).submit("a", 8);
+  lab.submit("a", 8, 1h, {.priority = 1});
+  lab.submit("b", 8);
+  lab.submit("a", 8);
+  const Explanation why = lab.engine().explain(job, lab.now()).value();
+  const auto because = [](Precedence ground) { return Field(&JobAhead::because, ground); };
+  EXPECT_THAT(why.ahead,
+              ElementsAre(because(Precedence::share), because(Precedence::priority), because(Precedence::age)));
+  EXPECT_EQ(std::get<reason::NoRoom>(why.reason).own_team, 8_gpus);
+}
+
+TEST(Why, GivesABoundWhereTheContractDoes) {
+  Lab lab{{.teams = {{"guest"}, {.path = "owner", .guarantee = always(8)}}, .stop_cost = 2min}};
+  const JobId guest = lab.submit("guest", 8);
+  const JobId owner = lab.after(1min).submit("owner", 8);
+  const Explanation why = lab.engine().explain(owner, lab.now()).value();
+  EXPECT_THAT(std::get<reason::MinimumRuntimes>(why.reason).victims, ElementsAre(guest));
+  EXPECT_TRUE(why.estimate->bound);
+  EXPECT_EQ(why.estimate->start, at(12min));
+  EXPECT_EQ(lab.after(1h).start_of(owner), 12min);
+}
+
+TEST(Why, GivesABoundOnOneNodeWhicheverRunsTurnOutToBorrow) {
+  Lab lab{{.teams = {{.path = "a", .guarantee = always(4)}, {.path = "b", .guarantee = always(4)}}}};
+  lab.submit("a", 8);
+  EXPECT_EQ(lab.engine().bound(lab.after(1min).submit("b", 4)), at(12min));
+}
+
+TEST(Why, GuessesFromHowLongTheTeamsJobsHaveTaken) {
+  Lab lab{{.teams = {{"a"}}}};
+  const JobId last = lab.submit_many(6, "a", 8, 20min).back();
+  const Estimate estimate = lab.after(45min).engine().explain(last, lab.now())->estimate.value();
+  EXPECT_FALSE(estimate.bound);
+  EXPECT_EQ(estimate.start, at(100min));
+}
+
+TEST(Why, AdvisesWhatWouldReallyStart) {
+  Lab lab{{.teams = {{"a"}}, .policy = {.express = Express{}}}};
+  lab.submit("a", 6);
+  const JobId job = lab.after(2h).submit("a", 8);
+  const std::vector<Advice> advice = lab.engine().explain(job, lab.now())->advice;
+  ASSERT_EQ(advice.size(), 2);
+  EXPECT_EQ(std::get<Advice::MinRuntime>(advice[0].change).value, 15min);
+  EXPECT_TRUE(advice[0].express && advice[0].starts_now);
+  EXPECT_EQ(std::get<Advice::FewerGpus>(advice[1].change).value, 2_gpus);
+  EXPECT_EQ(lab.start_of(lab.submit("a", 8, 1h, {.min_runtime = 15min})), 2h);
+}
+
+TEST(Why, AdvisesAMinimumThatEndsBeforeMaintenance) {
+  Lab lab{{.teams = {{"a"}}, .cluster = {.outages = {{{"n-1"}, OutageKind::maintenance, at(3h), at(4h)}}}}};
+  const JobId job = lab.submit("a", 8, 1h, {.min_runtime = 4h});
+  const Explanation why = lab.engine().explain(job, lab.now()).value();
+  EXPECT_EQ(why.estimate->start, at(4h));
+  const Duration advised = std::get<Advice::MinRuntime>(why.advice.at(0).change).value;
+  EXPECT_EQ(lab.start_of(lab.after(3min).submit("a", 8, 1h, {.min_runtime = advised})), 3min);
+}
+
+TEST(Why, AskingChangesNothing) {
+  const auto runs = [](bool asks) {
+    Lab lab{{.teams = {{"a"}, {"b"}}}};
+    lab.submit("a", 8);
+    const JobId job = lab.submit("b", 8);
+    for (int i = 0; i < 40; ++i) {
+      lab.after(17min);
+      if (asks) std::ignore = lab.engine().explain(job, lab.now());
+    }
+    return lab.runs_of(job);
+  };
+  EXPECT_TRUE(runs(true) == runs(false));
+}
+
+}  // namespace
+}  // namespace allot::lab

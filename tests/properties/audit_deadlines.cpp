@@ -1,0 +1,110 @@
+#include <algorithm>
+
+#include "properties/audit.hpp"
+
+namespace allot::properties {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A case of promise 5 that leaves no doubt: the job fits in its team's own guarantee, no rival has a hold,
+/// and there would be room without the best-effort runs and those of teams that are borrowing all that they hold.
+bool is_entitled(const Books& books, const Job& job) {
+  const std::string pool{default_pool};
+  const JobRequest& request = job.request;
+  const Time now = books.now();
+  const Party team{request.team, pool};
+  if (job.gpus() == Gpus{} || books.held(team, stays_charged) + job.gpus() > books.guarantee(team, now)) return false;
+
+  const auto is_plain = [](const Job& one) {
+    return one.request.tier != best_effort_tier && one.terms.preemptible && !one.request.array &&
+           one.request.after.empty();
+  };
+  const auto is_rival = [&](const Job* other) {
+    const Reason why = books.engine().reason(other->id).value();
+    const auto* minimums = std::get_if<reason::MinimumRuntimes>(&why);
+    return other != &job && minimums != nullptr && minimums->held &&
+           (other->request.team == request.team || minimums->until <= now + books.policy().contract.reclaim_after + 1s);
+  };
+  const auto at_limit = [&](const Party& party) {
+    return books.held(party, stays) + job.gpus() > std::min(books.limit(party, now), books.limit(party, now + 2min));
+  };
+  if (!is_plain(job) || std::ranges::any_of(books.bound_by(request, pool), at_limit) ||
+      std::ranges::any_of(books.waiting(), is_rival)) {
+    return false;
+  }
+  const auto must_stay = [&](const Tenant& other) {
+    const auto protects = [&](const Party& party) {
+      return !is_under(request.team, party.team) && books.guarantee(party, now) > Gpus{};
+    };
+    const auto is_reserved = [&](const Part& part) { return books.is_reserved_for(part.node, other.run.team, now); };
+    const bool is_safe = other.run.team == request.team ||
+                         std::ranges::any_of(books.path(other.job.request, pool), protects) ||
+                         std::ranges::any_of(other.run.parts, is_reserved);
+    return other.stays() && (!other.job.terms.preemptible || (other.charged() && is_safe));
+  };
+  const auto free = [&](const Node& node) {
+    return books.is_open(node, request.team, true, now + 9h) ? books.free(node, must_stay) : Resources{Gpus{-1}};
+  };
+  return fewest_racks(books.world().cluster, request, pool, free).has_value();
+}
+
+}  // namespace
+
+void Deadlines::audit(const Books& books, Findings& findings) {
+  audit_guarantees(books, findings);
+  audit_claims(books, findings);
+  audit_bounds(books, findings);
+}
+
+void Deadlines::audit_guarantees(const Books& books, Findings& findings) {
+  const Contract& contract = books.policy().contract;
+  // A run that had a claim when the job came may start after it, and is then `reclaim_after` old a grace later.
+  const Duration longest = std::max<Duration>(contract.reclaim_after, 1s) + contract.grace + 1s;
+  for (const auto& [job, since] : entitled_since_) {
+    findings.expect(books.now() <= since + longest, "5: a job within guarantee has its claim within reclaim_after", job,
+                    books);
+  }
+  std::map<JobId, Time> entitled;
+  for (const Job* job : books.waiting()) {
+    if (books.tenant_of(job->id) != nullptr || !is_entitled(books, *job)) continue;
+    entitled[job->id] = entitled_since_.contains(job->id) ? entitled_since_[job->id] : books.now();
+  }
+  entitled_since_ = std::move(entitled);
+}
+
+void Deadlines::audit_claims(const Books& books, Findings& findings) {
+  std::erase_if(stopped_for_, [&](const auto& item) {
+    const auto& [job, victims] = item;
+    const auto is_exiting = [&](RunId victim) { return books.tenants().contains(victim); };
+    const bool started = std::ranges::count(books.decisions().starts, job, &Run::job) > 0;
+    if (!started && std::ranges::any_of(victims, is_exiting)) return false;
+    // Runs with a shorter grace could leave before those that the claim also counts on, but all have the same here.
+    findings.expect(started || outage_began(books, books.runs().at(victims[0]).stop.value(), books.now()),
+                    "8: a job starts as soon as its victims have exited", job, books);
+    return true;
+  });
+  for (const Run& run : books.decisions().stops) {
+    if (run.gave_way) stopped_for_[run.gave_way->to].push_back(run.id);
+  }
+}
+
+void Deadlines::audit_bounds(const Books& books, Findings& findings) {
+  std::erase_if(bounds_, [&](const auto& item) {
+    const auto& [job, bound] = item;
+    if (books.now() <= bound.until && std::ranges::count(books.decisions().starts, job, &Run::job) == 0) return false;
+    const auto came_later = [&, from = bound.from](const TraceJob& other) {
+      return from < other.submit && other.submit <= books.now();
+    };
+    findings.expect(books.now() <= bound.until || outage_began(books, bound.from, books.now()) ||
+                        std::ranges::any_of(books.world().trace, came_later),
+                    "why: a bound is met", job, books);
+    return true;
+  });
+  for (const Job* job : books.waiting()) {
+    if (const std::optional<Time> bound = books.engine().bound(job->id))
+      bounds_.try_emplace(job->id, Span{books.now(), *bound});
+  }
+}
+
+}  // namespace allot::properties

@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <set>
+
+#include "properties/audit.hpp"
+
+namespace allot::properties {
+namespace {
+
+using namespace std::chrono_literals;
+
+class ReasonAudit {
+ public:
+  ReasonAudit(const Books& books, Findings& findings, const Job& job) : books_{books}, findings_{findings}, job_{job} {}
+
+  void operator()(const reason::OnHold& /*unused*/) { expect(job_.on_hold, "why: on hold"); }
+  void operator()(const reason::NoSuitableNodes& /*unused*/) { expect(false, "1: an admitted job has a shape"); }
+
+  void operator()(const reason::Dependencies& why) {
+    const auto is_open = [&](JobId earlier) {
+      return std::ranges::count(job_.request.after, earlier) > 0 && !books_.history(earlier).ended;
+    };
+    expect(!why.unfinished.empty() && std::ranges::all_of(why.unfinished, is_open), "why: dependencies");
+  }
+
+  void operator()(const reason::ArrayFull& why) {
+    const auto in_array = [](const auto& item) { return item.second.job.request.array.has_value(); };
+    expect(job_.request.array && std::ranges::count_if(books_.tenants(), in_array) == why.max_running,
+           "why: array full");
+  }
+
+  void operator()(const reason::BudgetSpent& why) {
+    const Team* spent = books_.spent_budget(job_.request.team, now_);
+    expect(spent != nullptr && spent->path == why.team && why.until > now_ &&
+               (spent->budget->then == WhenSpent::wait || !job_.terms.preemptible),
+           "why: budget spent");
+  }
+
+  void operator()(const reason::NeedsGuarantee& why) {
+    const auto is_so = [&](const std::string& pool) {
+      const Party team{job_.request.team, pool};
+      const auto is_fixed = [](const Tenant& other) { return other.stays() && !other.job.terms.preemptible; };
+      const Time ends =
+          now_ + grace() + job_.terms.time_limit.value_or(std::chrono::days{30}) - books_.time_used(job_.id);
+      Gpus lowest = no_limit;
+      for (Time time = now_; time < ends; time = books_.policy().next_change(time)) {
+        lowest = std::min(lowest, books_.guarantee(team, time));
+      }
+      return why.taken == books_.held(team, is_fixed) && why.lasting == lowest;
+    };
+    expect(!job_.terms.preemptible && why.taken + job_.gpus() > why.lasting && std::ranges::any_of(pools_, is_so),
+           "why: needs a guarantee");
+  }
+
+  void operator()(const reason::AtLimit& why) {
+    const auto is_so = [&](const std::string& pool) {
+      const Party party{why.team, pool, why.user};
+      return why.limit ==
+                 std::min(books_.limit(party, now_), books_.limit(party, is_charged() ? now_ + grace() : now_)) &&
+             why.held >= books_.held(party, stays) &&
+             why.held <= books_.held(party, [](const Tenant&) { return true; });
+    };
+    expect(is_under(job_.request.team, why.team) && why.held + job_.gpus() > why.limit &&
+               std::ranges::any_of(pools_, is_so),
+           "why: at a limit");
+  }
+
+  void operator()(const reason::VictimsStopping& why) {
+    const auto is_stopping = [&](JobId victim) {
+      const Tenant* tenant = books_.tenant_of(victim);
+      return tenant != nullptr && tenant->run.gave_way && tenant->run.gave_way->to == job_.id;
+    };
+    const auto any_stopping = [](const auto& item) { return !item.second.stays(); };
+    expect(std::ranges::all_of(why.victims, is_stopping) && std::ranges::any_of(books_.tenants(), any_stopping) &&
+               why.due >= now_,
+           "why: victims are stopping");
+  }
+
+  void operator()(const reason::MinimumRuntimes& why) {
+    const auto stays_on = [&](const Tenant& other) {
+      return other.stays() && std::ranges::count(why.victims, other.job.id) == 0;
+    };
+    bool one_is_young = false;
+    for (const JobId victim : why.victims) {
+      const Tenant* tenant = books_.tenant_of(victim);
+      one_is_young = one_is_young || (tenant != nullptr && (!tenant->is_ripe(now_) || tenant->job.terms.time_limit));
+    }
+    expect(why.until > now_ && one_is_young && fits(stays_on, now_), "why: minimum runtimes");
+    if (!why.held) idle_gpus_are_held();
+  }
+
+  void operator()(const reason::HeldForAnother& why) {
+    const std::optional<Reason> theirs = books_.engine().reason(why.job);
+    const auto* hold = theirs ? std::get_if<reason::MinimumRuntimes>(&*theirs) : nullptr;
+    const bool has_claim = theirs && std::holds_alternative<reason::VictimsStopping>(*theirs);
+    expect(has_claim || (hold != nullptr && hold->held && is_charged()), "why: held for another");
+  }
+
+  void operator()(const reason::NodesClosed& why) {
+    const Node& node = *books_.world().cluster.find(why.node);
+    expect(may_use(node, job_.request) && why.closed.until > now_ &&
+               !books_.is_open(node, job_.request.team, is_charged(), std::max(now_, why.closed.from)),
+           "why: nodes closed");
+    expect(!could_start(), "4: no job waits while it fits on free GPUs of open nodes");
+  }
+
+  void operator()(const reason::NoRoom& why) {
+    const auto is_so = [&](const std::string& pool) {
+      Gpus total;
+      Gpus free;
+      for (const Node& node : books_.world().cluster.nodes) {
+        if (node.pool != pool || !may_use(node, job_.request)) continue;
+        total += node.capacity.gpus;
+        free += books_.free(node, stays).gpus;
+      }
+      const Gpus named = why.free + why.non_preemptible + why.guaranteed + why.higher_tier + why.fair_share +
+                         why.own_team + why.stoppable;
+      return named == total ? why.free == free : named < total && why.free <= free;
+    };
+    expect(std::ranges::any_of(pools_, is_so), "why: no room, and who has it");
+    expect(!could_start(), "4: no job waits while it fits on free GPUs");
+    if (is_charged() && !anything_is_held()) {
+      const auto is_in_the_way = [&](const Tenant& other) {
+        return stays_charged(other) || (other.stays() && !other.is_ripe(now_));
+      };
+      expect(!fits(is_in_the_way, now_ + 9h) || !within_limits() || !job_.terms.preemptible,
+             "7: best-effort runs give way");
+    }
+  }
+
+ private:
+  void expect(bool holds, std::string_view promise) { findings_.expect(holds, promise, job_.id, books_); }
+  [[nodiscard]] Duration grace() const { return books_.policy().contract.grace; }
+
+  [[nodiscard]] bool is_charged() const {
+    return job_.request.tier != best_effort_tier && books_.spent_budget(job_.request.team, now_) == nullptr;
+  }
+
+  [[nodiscard]] bool fits(const Filter& counts, Time open_until) const {
+    const auto free = [&](const Node& node) {
+      return books_.is_open(node, job_.request.team, is_charged(), open_until) ? books_.free(node, counts)
+                                                                               : Resources{Gpus{-1}};
+    };
+    return std::ranges::any_of(pools_, [&](const std::string& pool) {
+      return fewest_racks(books_.world().cluster, job_.request, pool, free).has_value();
+    });
+  }
+
+  [[nodiscard]] bool within_limits() const {
+    return std::ranges::all_of(pools_, [&](const std::string& pool) {
+      return std::ranges::all_of(books_.bound_by(job_.request, pool), [&](const Party& party) {
+        return books_.held(party, [](const Tenant&) { return true; }) + job_.gpus() <=
+               std::min(books_.limit(party, now_), books_.limit(party, now_ + grace()));
+      });
+    });
+  }
+
+  [[nodiscard]] bool anything_is_held() const {
+    return std::ranges::any_of(books_.waiting(), [&](const Job* other) {
+      const Reason why = books_.engine().reason(other->id).value();
+      const auto* minimums = std::get_if<reason::MinimumRuntimes>(&why);
+      return minimums != nullptr && minimums->held;
+    });
+  }
+
+  /// On GPUs that nobody holds or claims. A job with a choice of pools is told about the first alone.
+  [[nodiscard]] bool could_start() const {
+    const Time gone = now_ + job_.terms.min_runtime + grace() + 1s;
+    return job_.terms.preemptible && fits([](const Tenant&) { return true; }, gone) && within_limits() &&
+           (pools_.size() == 1 || !anything_is_held());
+  }
+
+  void idle_gpus_are_held() { expect(anything_is_held(), "9: the first job that only waits for minimums has a hold"); }
+
+  const Books& books_;
+  Findings& findings_;
+  const Job& job_;
+  Time now_ = books_.now();
+  std::vector<std::string> pools_ = books_.world().cluster.pools();
+};
+
+}  // namespace
+
+void audit_reasons(const Books& books, Findings& findings) {
+  std::size_t long_holds = 0;
+  for (const Job* job : books.waiting()) {
+    const Reason reason = books.engine().reason(job->id).value();
+    std::visit(ReasonAudit{books, findings, *job}, reason);
+    const auto* minimums = std::get_if<reason::MinimumRuntimes>(&reason);
+    if (minimums == nullptr || !minimums->held) continue;
+    if (minimums->until > books.now() + books.policy().contract.reclaim_after + 1s) ++long_holds;
+    findings.expect(long_holds <= books.world().cluster.pools().size(), "9: one hold, beside those for guarantees",
+                    job->id, books);
+  }
+}
+
+}  // namespace allot::properties

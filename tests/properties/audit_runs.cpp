@@ -1,0 +1,222 @@
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "properties/audit.hpp"
+
+namespace allot::properties {
+namespace {
+
+using namespace std::chrono_literals;
+
+class RunAudit {
+ public:
+  RunAudit(const Books& books, Findings& findings, const Tenant& tenant)
+      : books_{books}, findings_{findings}, tenant_{tenant}, run_{tenant.run}, request_{tenant.job.request} {}
+
+  void at_its_start() {
+    shape();
+    nodes();
+    limits();
+    protection();
+    express();
+    tier();
+  }
+
+  void when_granted() {
+    order();
+    racks();
+    if (books_.policy().find(run_.team)->budget) {
+      const Team* spent = books_.spent_budget(run_.team, now_);
+      expect(spent == nullptr || (spent->budget->then == WhenSpent::best_effort && !tenant_.charged()),
+             "11: a spent budget starts nothing that is charged");
+      expect(spent != nullptr || tenant_.charged() || request_.tier == best_effort_tier,
+             "11: only a spent budget demotes");
+    }
+    for (const JobId earlier : request_.after) {
+      expect(books_.history(earlier).state == JobState::finished, "a job starts after its dependencies");
+    }
+    if (request_.array) {
+      const auto in_array = [](const auto& item) { return item.second.job.request.array.has_value(); };
+      expect(std::ranges::count_if(books_.tenants(), in_array) <= request_.array->max_running,
+             "an array keeps to its cap");
+    }
+  }
+
+  void while_it_holds_gpus() {
+    closures();
+    if (!tenant_.stays()) return;
+    if (const auto limit = tenant_.job.terms.time_limit) expect(books_.time_used(run_.job) < *limit, "14: time limit");
+    if (const auto idle_after = books_.world().trace[number(run_.job) - 1].idle_after) {
+      expect(now_ < run_.start + *idle_after + tenant_.job.terms.idle_timeout.value(), "14: idle runs are ended");
+    }
+    if (!tenant_.is_ripe(now_) || !tenant_.job.terms.preemptible) return;
+    for (const Party& party : books_.bound_by(request_, run_.pool)) {
+      expect(run_.gpus() == Gpus{} || books_.held(party, stays) <= books_.limit(party, now_),
+             "2: runs above a limit stop");
+    }
+    // The engine notices at the next whole second.
+    if (const Team* spent = books_.spent_budget(run_.team, now_ - 1s);
+        spent != nullptr && books_.spent_budget(run_.team, now_) != nullptr) {
+      expect(spent->budget->then == WhenSpent::best_effort && !tenant_.charged(),
+             "11: a spent budget ends charged runs");
+    }
+  }
+
+ private:
+  void expect(bool holds, std::string_view promise) { findings_.expect(holds, promise, run_.job, books_); }
+  [[nodiscard]] const Node& node_of(const Part& part) const { return *books_.world().cluster.find(part.node); }
+
+  void shape() {
+    const auto is_whole = [&](const Part& part) { return part.resources.gpus == node_of(part).capacity.gpus; };
+    const auto is_equal = [&](const Part& part) { return part.resources == run_.parts[0].resources; };
+    expect(run_.gpus() == request_.resources.gpus, "1: a job gets all its GPUs");
+    if (request_.nodes) {
+      expect(std::ssize(run_.parts) == request_.nodes && std::ranges::all_of(run_.parts, is_equal), "1: equal parts");
+    } else {
+      expect(std::ranges::count_if(run_.parts, is_whole) + 1 >= std::ssize(run_.parts),
+             "1: whole nodes and a remainder");
+    }
+  }
+
+  void nodes() {
+    for (const Part& part : run_.parts) {
+      const Node& node = node_of(part);
+      expect(may_use(node, request_) && node.pool == run_.pool, "1, 16: model, GPU memory, pool and data label suit");
+      expect(Resources{}.fits_in(books_.free(node, has_started)), "1: no node is overfilled");
+      expect(books_.is_open(node, run_.team, tenant_.charged(), now_), "13, 15: a closed node takes nothing new");
+    }
+  }
+
+  void racks() {
+    // With nothing else afoot, the free nodes are those that it had to choose from.
+    const auto is_held = [&](const Job* job) {
+      const auto why = books_.engine().reason(job->id);
+      return std::holds_alternative<reason::MinimumRuntimes>(why.value());
+    };
+    const auto is_settled = [](const auto& item) { return item.second.stays() && !item.second.claimed; };
+    if (run_.parts.size() < 2 || request_.gpu_models.size() > 1 || !std::ranges::all_of(books_.tenants(), is_settled) ||
+        std::ranges::any_of(books_.waiting(), is_held) || !books_.policy().reservations.empty() ||
+        books_.decisions().starts.size() > 1) {
+      return;
+    }
+    std::set<std::string> racks;
+    for (const Part& part : run_.parts) racks.insert(node_of(part).rack);
+    const auto free = [&](const Node& node) {
+      const bool open = books_.is_open(node, run_.team, true, now_ + std::chrono::days{9});
+      return open ? books_.free(node, [&](const Tenant& other) { return &other != &tenant_; }) : Resources{Gpus{-1}};
+    };
+    expect(racks.size() <= fewest_racks(books_.world().cluster, request_, run_.pool, free).value_or(racks.size()),
+           "1: the fewest racks");
+  }
+
+  void limits() {
+    for (const Party& party : books_.bound_by(request_, run_.pool)) {
+      expect(books_.held(party, has_started) <= books_.limit(party, now_), "2, 12, 18: no start passes a limit");
+    }
+  }
+
+  void protection() {
+    if (tenant_.job.terms.preemptible || run_.gpus() == Gpus{}) return;
+    const auto is_reserved = [&](const Part& part) {
+      return books_.is_reserved_for(part.node, run_.team, run_.debts.since);
+    };
+    if (std::ranges::all_of(run_.parts, is_reserved)) return;
+    const Party team{run_.team, run_.pool};
+    const Gpus fixed = books_.held(team, [&](const Tenant& other) {
+      return other.stays() && !other.job.terms.preemptible && other.run.id <= run_.id;
+    });
+    const Time ends = now_ + tenant_.job.terms.time_limit.value_or(std::chrono::days{30}) - books_.time_used(run_.job);
+    for (Time time = now_; time < ends; time = books_.policy().next_change(time)) {
+      expect(fixed <= books_.guarantee(team, time), "5, 18: a non-preemptible run fits in a guarantee that lasts");
+    }
+  }
+
+  void express() {
+    if (!run_.express) return;
+    const Express& rules = books_.policy().express.value();
+    Gpus held;
+    GpuTime begun{};
+    for (const auto& [id, other] : books_.runs()) {
+      if (!other.express || other.user != run_.user) continue;
+      if (!other.stop && !other.end) held += other.gpus();
+      if (other.start > now_ - 24h) begun += other.gpus() * other.min_runtime;
+    }
+    expect(run_.attempt == 1 && run_.min_runtime <= rules.min_runtime && held <= rules.gpus_per_user, "10: express");
+    expect(begun <= rules.gpu_time_per_day, "18: express time per day");
+  }
+
+  void tier() {
+    if (books_.height(run_.tier) <= 0) return;
+    bool granted = false;
+    for (const Team* team : books_.policy().lineage(run_.team)) {
+      const auto grant = std::ranges::find(team->tiers, run_.tier, &TierGrant::tier);
+      if (grant == team->tiers.end()) continue;
+      granted = true;
+      Gpus held;
+      for (const std::string& pool : books_.world().cluster.pools()) {
+        held += books_.held({team->path, pool},
+                            [&](const Tenant& other) { return stays_charged(other) && other.run.tier == run_.tier; });
+      }
+      expect(held <= grant->gpus.value_or(no_limit), "18: a tier's grant is bounded");
+    }
+    expect(granted && run_.tier == request_.tier, "3: a tier must be granted and asked for");
+  }
+
+  /// Of two jobs of one user that need the same, the one ahead in line gets it.
+  void order() {
+    const auto needs = [&](const Job& job) {
+      JobRequest request = job.request;
+      request.priority = 0;
+      request.deadline.reset();
+      return std::tuple{request, job.terms, books_.time_used(job.id),
+                        books_.history(job.id).started.value_or(now_) == now_};
+    };
+    const auto rank = [](const Job& job) {
+      return std::tuple{-job.request.priority, job.request.deadline.value_or(never), job.submitted, job.id};
+    };
+    if (tenant_.claimed || !run_.debts.backfills.empty()) return;
+    for (const Job* other : books_.waiting()) {
+      if (books_.tenant_of(other->id) != nullptr || needs(*other) != needs(tenant_.job)) continue;
+      expect(rank(tenant_.job) < rank(*other), "3: priority, deadline and age order a user's jobs");
+    }
+  }
+
+  void closures() {
+    for (const Part& part : run_.parts) {
+      for (const Outage& outage : books_.world().cluster.outages) {
+        if (std::ranges::count(outage.nodes, part.node) == 0 || now_ < outage.from || now_ >= outage.until) continue;
+        const bool may_stay = tenant_.job.terms.preemptible
+                                  ? !tenant_.is_ripe(now_)
+                                  : now_ < outage.from + books_.policy().contract.max_min_runtime;
+        if (outage.kind == OutageKind::maintenance) expect(false, "15: maintenance finds its nodes empty");
+        if (outage.kind == OutageKind::failure) expect(!tenant_.stays(), "15: a failed node ends its runs");
+        if (outage.kind == OutageKind::drain) expect(!tenant_.stays() || may_stay, "15: a drained node empties");
+      }
+      for (const Reservation& reservation : books_.policy().reservations) {
+        if (reservation.nodes[0] != part.node || !reservation.when.contains(now_, books_.policy().zone)) continue;
+        expect(is_under(run_.team, reservation.team) || (reservation.lend && !tenant_.charged()),
+               "13: an open reservation holds no other team's charged run");
+      }
+    }
+  }
+
+  const Books& books_;
+  Findings& findings_;
+  const Tenant& tenant_;
+  const Run& run_;
+  const JobRequest& request_;
+  Time now_ = books_.now();
+};
+
+}  // namespace
+
+void audit_runs(const Books& books, Findings& findings) {
+  for (const Run& run : books.decisions().starts) RunAudit{books, findings, books.tenants().at(run.id)}.at_its_start();
+  for (const RunId id : books.granted()) RunAudit{books, findings, books.tenants().at(id)}.when_granted();
+  for (const auto& [id, tenant] : books.tenants()) {
+    if (!tenant.claimed) RunAudit{books, findings, tenant}.while_it_holds_gpus();
+  }
+}
+
+}  // namespace allot::properties

@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "properties/audit.hpp"
+
+namespace allot::properties {
+namespace {
+
+using namespace std::chrono_literals;
+
+class StopAudit {
+ public:
+  /// `later` holds this run, and those that were stopped after it in the same step.
+  StopAudit(const Books& books, Findings& findings, const Tenant& victim, const std::set<RunId>& later)
+      : books_{books}, findings_{findings}, victim_{victim}, run_{victim.run}, later_{later} {}
+
+  void audit() {
+    const Duration age = now_ - run_.start;
+    if (run_.outcome == Outcome::time_limit) {
+      expect(books_.time_used(run_.job) == victim_.job.terms.time_limit, "14: a time limit stops on time");
+    } else if (run_.outcome == Outcome::idle) {
+      expect(age == 50min, "14: an idle run is ended on time");
+    } else if (run_.outcome == Outcome::reclaimed) {
+      expect(age >= books_.policy().contract.reclaim_after, "7: no run is reclaimed before reclaim_after");
+    } else if (victim_.charged()) {
+      expect(age >= run_.min_runtime, "7: no run is stopped before its minimum");
+    }
+    if (run_.outcome == Outcome::budget)
+      expect(books_.spent_budget(run_.team, now_) != nullptr, "11: only a spent budget stops");
+    if (!run_.gave_way) return;
+    const Tenant* claimant = books_.tenant_of(run_.gave_way->to);
+    expect(claimant != nullptr && claimant->claimed, "8: the freed GPUs are claimed");
+    if (claimant == nullptr) return;
+    expect(victim_.job.terms.preemptible, "5: a non-preemptible run is stopped for no job");
+    expect(claimant->charged(), "7: a best-effort job stops nothing");
+    needed(*claimant);
+    if (victim_.charged()) allowed(*claimant);
+  }
+
+ private:
+  void expect(bool holds, std::string_view promise) { findings_.expect(holds, promise, run_.job, books_); }
+
+  /// As things stood when the claim was made.
+  [[nodiscard]] bool was_there(const Tenant& other, const Tenant& claimant) const {
+    return other.run.id < claimant.run.id && (other.stays() || later_.contains(other.run.id));
+  }
+
+  void needed(const Tenant& claimant) {
+    const auto is_held = [&](const Job* job) {
+      const auto why = books_.engine().reason(job->id);
+      return std::holds_alternative<reason::MinimumRuntimes>(why.value());
+    };
+    // What is held for others, or closed soon, does not show in these books.
+    if (std::ranges::any_of(books_.waiting(), is_held) || books_.granted().size() > 1) return;
+    const auto if_spared = [&](const Tenant& other) {
+      return &other == &victim_ || (other.stays() && &other != &claimant);
+    };
+    const Time due = now_ + books_.policy().contract.grace;
+    const auto over_limit = [&](const Party& party) {
+      return books_.held(party, if_spared) + claimant.job.gpus() >
+             std::min(books_.limit(party, now_), books_.limit(party, due));
+    };
+    const auto free = [&](const Node& node) {
+      const bool usable = claimant.is_on(node.name) ||
+                          (claimant.job.terms.preemptible && books_.is_open(node, claimant.run.team, true, now_ + 9h));
+      return usable ? books_.free(node, if_spared) : Resources{Gpus{-1}};
+    };
+    expect(std::ranges::any_of(books_.bound_by(claimant.job.request, run_.pool), over_limit) ||
+               !fewest_racks(books_.world().cluster, claimant.job.request, run_.pool, free),
+           "8: no victim could have been spared");
+  }
+
+  [[nodiscard]] bool borrows(const Party& party, const Tenant& claimant) const {
+    std::vector<const Tenant*> runs;
+    Gpus total;
+    for (const auto& [id, other] : books_.tenants()) {
+      if (!party.has(other.run) || !other.charged() || !was_there(other, claimant)) continue;
+      runs.push_back(&other);
+      total += other.job.gpus();
+    }
+    Gpus left = books_.guarantee(party, now_);
+    if (total - run_.gpus() >= left) return true;
+    std::ranges::sort(runs, {}, [](const Tenant* one) {
+      return std::tuple{one->job.terms.preemptible, one->run.start, one->run.id};
+    });
+    for (const Tenant* other : runs) {
+      if (other == &victim_) break;
+      if (other->job.gpus() <= left) left -= other->job.gpus();
+    }
+    return run_.gpus() > left;
+  }
+
+  [[nodiscard]] double used_per_share(const Party& party) const {
+    return in_hours(books_.usage(party)) /
+           static_cast<double>(party.user ? one : books_.policy().find(party.team)->share);
+  }
+
+  /// Whether the job was waiting when the run got its GPUs.
+  [[nodiscard]] bool came_first(const Job& job) const {
+    const auto ran_then = [&](const auto& item) {
+      return item.second.job == job.id && item.second.start < run_.debts.since && item.second.end > run_.debts.since;
+    };
+    return job.submitted <= run_.debts.since && std::ranges::none_of(books_.runs(), ran_then);
+  }
+
+  void allowed(const Tenant& claimant) {
+    const std::vector<Party> mine = books_.path(victim_.job.request, run_.pool);
+    const std::vector<Party> theirs = books_.path(claimant.job.request, run_.pool);
+    std::size_t level = 0;
+    while (level < mine.size() && mine[level].has(claimant.run)) ++level;
+    const bool same_team = level == mine.size();
+    for (const Party& party : std::span{mine}.subspan(level)) {
+      expect(borrows(party, claimant), "5: only borrowing runs are stopped for another team");
+    }
+    const auto covers_claimant = [&](const Party& party) {
+      const Gpus held =
+          books_.held(party, [&](const Tenant& other) { return other.charged() && was_there(other, claimant); });
+      return held + claimant.job.gpus() <= books_.guarantee(party, now_);
+    };
+    const int rise = books_.height(claimant.run.tier) - books_.height(run_.tier);
+    const bool is_ripe = run_.outcome == Outcome::preempted;
+    const int lead = claimant.job.request.priority - victim_.job.request.priority;
+    switch (run_.gave_way->rule) {
+      case StopRule::best_effort:
+        return expect(false, "7: a charged run is not stopped as best-effort");
+      case StopRule::guarantee:
+        return expect(std::ranges::any_of(std::span{theirs}.subspan(level), covers_claimant),
+                      "5: stopped for a guarantee");
+      case StopRule::tier:
+        return expect(rise > 0, "7: stopped for a higher tier");
+      case StopRule::express:
+        return expect(claimant.run.express && rise == 0 && is_ripe, "7: stopped for an express job");
+      case StopRule::share:
+        return expect(!same_team && rise == 0 && is_ripe && used_per_share(theirs[level]) < used_per_share(mine[level]),
+                      "6, 7: stopped for a team further behind its share");
+      case StopRule::priority:
+        return expect(same_team && rise == 0 && is_ripe && lead > 0, "3, 7: stopped for a priority in its own team");
+      case StopRule::overtook:
+        return expect(same_team && rise == 0 && is_ripe && lead == 0 && came_first(claimant.job),
+                      "7: stopped for a job that it overtook");
+      case StopRule::backfill:
+        return expect(rise == 0 && is_ripe && came_first(claimant.job), "9: stopped for the job whose GPUs it used");
+    }
+  }
+
+  const Books& books_;
+  Findings& findings_;
+  const Tenant& victim_;
+  const Run& run_;
+  const std::set<RunId>& later_;
+  Time now_ = books_.now();
+};
+
+}  // namespace
+
+void audit_stops(const Books& books, Findings& findings) {
+  std::set<RunId> later;
+  for (const Run& run : books.decisions().stops) later.insert(run.id);
+  for (const Run& run : books.decisions().stops) {
+    StopAudit{books, findings, books.tenants().at(run.id), later}.audit();
+    later.erase(run.id);
+  }
+}
+
+}  // namespace allot::properties

@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <string>
+#include <utility>
+
+#include <gtest/gtest.h>
+
+#include "properties/audit.hpp"
+
+namespace allot::properties {
+namespace {
+
+constexpr std::size_t enough_for_every_check = 50;
+
+std::uint64_t setting(const char* name, std::uint64_t otherwise) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? otherwise : std::stoull(value);
+}
+
+/// ALLOT_FIRST_SEED and ALLOT_SEEDS choose other worlds, or more.
+std::vector<std::uint64_t> seeds(std::uint64_t count) {
+  std::vector<std::uint64_t> all(setting("ALLOT_SEEDS", count));
+  std::iota(all.begin(), all.end(), setting("ALLOT_FIRST_SEED", 1));
+  return all;
+}
+
+void audit_the_calm(const Books& books, Findings& findings) {
+  // A large job that is left from the rough days may have to take turns for ever.
+  const auto is_left_over = [&](const auto& item) {
+    const Run& run = item.second;
+    return run.start > books.world().calm_begins + books.policy().window &&
+           books.history(run.job).submitted < books.world().calm_begins;
+  };
+  if (std::ranges::any_of(books.runs(), is_left_over)) return;
+  for (const Run& run : books.decisions().stops) findings.expect(false, "8: stops cease", run.job, books);
+  for (const auto& [team, part] : books.world().calm_holdings) {
+    findings.expect(books.held({team, std::string{default_pool}}, stays) == part, "6: teams settle at their shares", {},
+                    books);
+  }
+}
+
+void audit(const World& world, Findings& findings) {
+  Simulation simulation{world.policy, world.cluster, world.trace, world.options};
+  Books books{world, simulation};
+  Deadlines deadlines;
+  Time last_look{};
+  while (findings.breaches().empty() && simulation.step()) {
+    // In the calm, most steps only look at the standings and find nothing to do.
+    const Decisions& decisions = simulation.decisions();
+    const bool is_idle_look = simulation.now() > world.calm_begins + std::chrono::days{1} && decisions.starts.empty() &&
+                              decisions.stops.empty();
+    if (is_idle_look && simulation.now() < last_look + world.policy.window) continue;
+    last_look = simulation.now();
+    books.catch_up();
+    audit_stops(books, findings);
+    if (simulation.now() >= world.settled_by) audit_the_calm(books, findings);
+    deadlines.audit(books, findings);
+    audit_runs(books, findings);
+    audit_reasons(books, findings);
+  }
+}
+
+TEST(RandomWorlds, KeepEveryPromiseAndCalmDown) {
+  std::map<std::string_view, std::size_t> checked;
+  for (const std::uint64_t seed : seeds(WORLDS)) {
+    Findings findings;
+    audit(make_world(seed), findings);
+    if (!findings.breaches().empty()) ADD_FAILURE() << "ALLOT_FIRST_SEED=" << seed << ": " << findings.breaches()[0];
+    for (const auto& [promise, count] : findings.checked()) checked[promise] += count;
+  }
+  // A check that no world reaches would pass whatever the engine did.
+  if (seeds(WORLDS).size() < enough_for_every_check) return;
+  for (const std::string_view rare :
+       {"3, 7: stopped for a priority in its own team", "5: stopped for a guarantee",
+        "5: a job within guarantee has its claim within reclaim_after", "6: teams settle at their shares",
+        "7: stopped for a higher tier", "7: stopped for a job that it overtook", "7: stopped for an express job",
+        "9: stopped for the job whose GPUs it used", "11: only a spent budget stops",
+        "13: an open reservation holds no other team's charged run", "14: an idle run is ended on time",
+        "15: a drained node empties", "why: a bound is met"}) {
+    EXPECT_GT(checked[rare], 0) << rare;
+  }
+}
+
+History replay(const World& world, Mode mode) {
+  SimulationOptions options = world.options;
+  options.mode = mode;
+  options.until = world.trace.back().submit + std::chrono::days{1};
+  return Simulation{world.policy, world.cluster, world.trace, options}.finish();
+}
+
+TEST(RandomWorlds, AreDecidedAlikeWithAndWithoutShortCuts) {
+  for (const std::uint64_t seed : seeds(WORLDS)) {
+    const World world = make_world(seed);
+    EXPECT_TRUE(replay(world, Mode::fast).runs == replay(world, Mode::plain).runs) << "ALLOT_FIRST_SEED=" << seed;
+  }
+}
+
+TEST(RandomWorlds, HaveTheSameAccountsAfterARestart) {
+  for (const std::uint64_t seed : seeds(WORLDS)) {
+    const World world = make_world(seed);
+    Simulation simulation{world.policy, world.cluster, world.trace, world.options};
+    Books books{world, simulation};
+    for (std::uint64_t steps = 50 + (seed * 37 % 500); steps > 0 && simulation.step(); --steps) books.catch_up();
+
+    const Engine& before = simulation.engine();
+    const Time now = simulation.now();
+    Saved saved{.claims = before.claims()};
+    for (std::int64_t row = 1; row <= std::ssize(world.trace); ++row) {
+      if (before.find(JobId{row}) == nullptr) continue;
+      Job& job = saved.jobs.emplace_back(*before.find(JobId{row}));
+      std::erase_if(job.request.after, [&](JobId earlier) { return simulation.job(earlier).ended.has_value(); });
+    }
+    for (const auto& [id, run] : books.runs()) {
+      if (run.end.value_or(now) >= Engine::remembers_since(world.policy, now) || before.find(run.job) != nullptr) {
+        saved.runs.push_back(run);
+      }
+    }
+    const Engine after{world.policy, before.cluster(), now, saved};
+    EXPECT_TRUE(after.teams(now) == before.teams(now)) << "ALLOT_FIRST_SEED=" << seed;
+    EXPECT_TRUE(after.claims() == before.claims()) << "ALLOT_FIRST_SEED=" << seed;
+  }
+}
+
+}  // namespace
+}  // namespace allot::properties

@@ -1,0 +1,90 @@
+#include <gmock/gmock.h>
+
+#include "reports/explanation.hpp"
+#include "reports/owed.hpp"
+#include "reports/summary.hpp"
+
+namespace allot {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+Cluster sixteen_gpus() { return {{{.name = "n", .capacity = {16_gpus}}}}; }
+
+Run run(std::int64_t job, std::string team, int gpus, Duration start, Duration end) {
+  return {.job = JobId{job},
+          .team = std::move(team),
+          .parts = {{"n", {Gpus{gpus}}}},
+          .start = Time{start},
+          .end = Time{end}};
+}
+
+TEST(Summary, AddsUpWaitsStopsAndLostTime) {
+  const Policy policy{.teams = {{.path = "lab", .teams = {{"lab/x"}, {"lab/y"}}}}};
+  History history{.span = {Time{}, Time{10h}}};
+  history.jobs = {{JobId{1}, "lab/x", 8_gpus, Time{}, {}, JobState::finished, Time{1h}, Time{7h}, 4h},
+                  {JobId{2}, "lab/y", 2_gpus, Time{5h}},
+                  {JobId{3}, "nobody", 1_gpus, Time{}, "no such team"}};
+  history.runs = {run(1, "lab/x", 8, 1h, 3h), run(1, "lab/x", 8, 4h, 7h)};
+  history.runs[0].stop = Time{150min};
+  history.runs[1].best_effort_since = Time{5h};
+
+  const Summary summary = summarize(history, policy, sixteen_gpus());
+  EXPECT_EQ(summary.occupancy, 0.25);
+  EXPECT_EQ(std::tuple(summary.all.jobs, summary.all.refused, summary.all.never_started, summary.all.stops),
+            std::tuple(3, 1, 1, 1));
+  EXPECT_EQ(summary.all.wait->mean, 3h);
+  EXPECT_EQ(summary.all.delay->mean, 3h);
+  EXPECT_EQ(std::tuple(summary.all.delivered, summary.all.charged, summary.all.lost), std::tuple(40h, 24h, 8h));
+  EXPECT_EQ(std::tuple(summary.all.owed, summary.all.owed_and_delivered), std::tuple(56h + 10h, 40h));
+  EXPECT_EQ(summary.teams[0].figures.jobs, 2);
+  EXPECT_FALSE(summary.teams[2].figures.delay);
+}
+
+TEST(Owed, IsTheGuaranteeAndAShareOfTheRestUpToTheLimitAndTheDemand) {
+  const Policy policy{
+      .teams = {{.path = "a", .share = 2 * one, .guarantee = {{4_gpus}}}, {.path = "b", .limit = {{1_gpus}}}, {"c"}}};
+  History history{.span = {Time{}, Time{2h}}};
+  history.jobs = {{JobId{1}, "a", 16_gpus}, {JobId{2}, "b", 16_gpus}, {JobId{3}, "c", 4_gpus, Time{30min}}};
+  const auto owed = owed_by_team(history, policy, sixteen_gpus());
+  EXPECT_EQ(owed.at("a"), 2 * (4h + 6h));
+  EXPECT_EQ(owed.at("b"), 2h);
+  EXPECT_EQ(owed.at("c"), 2h + 3h);
+}
+
+Phrasing at_noon() {
+  return {.now = Time{12h}, .job_name = [](JobId job) { return std::to_string(number(job)); }};
+}
+
+TEST(Words, GiveTheRuleTheLineTheEstimateAndTheAdvice) {
+  const Explanation explanation{.reason = reason::MinimumRuntimes{{JobId{3}, JobId{4}}, Time{13h}, true},
+                                .jobs_ahead = 1,
+                                .ahead = {{JobId{5}, "vision", 8_gpus, Precedence::share}},
+                                .estimate = Estimate{Time{14h}},
+                                .advice = {{Advice::MinRuntime{15min}, true}}};
+  EXPECT_EQ(in_words(explanation, at_noon()),
+            "It waits because it needs the GPUs of jobs 3 and 4, which may not be stopped before 1970-01-01 13:00 (in "
+            "1h); they are held for it.\n"
+            "1 job is ahead of it in line:\n"
+            "  job 5 (vision, 8 GPUs): its team is further behind its share\n"
+            "It may start around 1970-01-01 14:00 (in 2h). That is a guess.\n"
+            "With --min-runtime 15m this job would be express.");
+}
+
+TEST(Words, TellAClosureInForceFromOneThatIsComing) {
+  EXPECT_EQ(in_words(reason::NodesClosed{"n-1", OutageKind::drain, {Time{1h}, never}}, at_noon()),
+            "it would fit on n-1, which is drained");
+  EXPECT_THAT(in_words(reason::NodesClosed{"n-1", "launch", {Time{13h}, never}}, at_noon()),
+              HasSubstr("could not be gone before that is reserved for another team (launch)"));
+}
+
+TEST(Words, SayWhoTookARunsGpusAndUnderWhichRule) {
+  const allot::Run reclaimed{.outcome = Outcome::reclaimed, .gave_way = GaveWay{JobId{9}, StopRule::guarantee}};
+  EXPECT_EQ(why_stopped(reclaimed, at_noon()),
+            "reclaimed for job 9: it was borrowing, and that job was within its team's guarantee");
+  EXPECT_EQ(why_stopped({.outcome = Outcome::finished}, at_noon()), "");
+}
+
+}  // namespace
+}  // namespace allot
