@@ -8,8 +8,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int longer_windows = 4;
-
 /// Each length is meant for a window of a day or more, and shrinks with a shorter one.
 Duration scaled(Duration length, Duration window) {
   const Duration day = 24h;
@@ -25,8 +23,7 @@ Standing per_share(GpuTime time, const Account& account) {
 }  // namespace
 
 Shares::Shares(Duration window)
-    : window_{window},
-      foresight_{scaled(15min, window)},
+    : foresight_{scaled(15min, window)},
       settling_margin_{scaled(1h, window)},
       stop_margin_{scaled(3h, window)},
       hold_margin_{scaled(4h, window)},
@@ -45,7 +42,7 @@ Standing Shares::standing(const Account& account) const {
 //
 // Teams whose jobs just go on have to settle, and a sliding window works against that: each catching up would be
 // repaid a window later, when what it made up for slides out, and so on for ever. So between such teams a trade
-// towards the ratio of their shares is easy, and one away from it has to be due over longer windows as well.
+// towards the ratio of their shares is easy, and one away from it has to be due over every longer window, up to two.
 bool Shares::may_take(const Ledger& ledger, const Account& behind, const Account& ahead, const Trade& trade) const {
   if (per_share(behind.usage.total(), behind) >= per_share(ahead.usage.total(), ahead)) return false;
   const GpuTime gets = coming(behind, behind.charged + trade.gained);
@@ -60,11 +57,10 @@ bool Shares::may_take(const Ledger& ledger, const Account& behind, const Account
   if (!stays_behind(behind.usage.total(), ahead.usage.total(), trade.begins_hold)) return false;
   if (!are_steady || levels || lie_either_side_of_fair(ledger, behind, ahead)) return true;
 
-  for (int step = 0; step <= longer_windows; ++step) {
-    const Duration longer = window_ * step / longer_windows;
-    if (!stays_behind(behind.usage.total_with(longer), ahead.usage.total_with(longer), /*wide=*/true)) return false;
-  }
-  return true;
+  const auto is_due = [&](Duration longer) {
+    return stays_behind(behind.usage.total_with(longer), ahead.usage.total_with(longer), /*wide=*/true);
+  };
+  return std::ranges::all_of(behind.usage.corners(), is_due) && std::ranges::all_of(ahead.usage.corners(), is_due);
 }
 
 /// As teams do whose jobs cannot divide the pool at their shares, and so have to take turns.

@@ -38,7 +38,6 @@ class Shares {
 
   [[nodiscard]] bool lie_either_side_of_fair(const Ledger& ledger, const Account& below, const Account& above) const;
 
-  Duration window_;
   Duration foresight_;
   Duration settling_margin_;
   Duration stop_margin_;

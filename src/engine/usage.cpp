@@ -26,6 +26,14 @@ void Usage::slide(Time now) {
   }
 }
 
+std::vector<Duration> Usage::corners() const {
+  std::vector<Duration> found{Duration{}, window_};
+  for (const Step& step : steps_) {
+    if (begins_ - window_ < step.since && step.since < begins_) found.push_back(begins_ - step.since);
+  }
+  return found;
+}
+
 GpuTime Usage::total_with(Duration longer) const {
   if (steps_.empty()) return {};
   const Time earlier = begins_ - longer;

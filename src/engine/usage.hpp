@@ -22,6 +22,8 @@ class Usage {
   [[nodiscard]] GpuTime total() const { return total_; }
   /// The same for a window that begins `longer` earlier, which may be up to another window.
   [[nodiscard]] GpuTime total_with(Duration longer) const;
+  /// The values of `longer` between which `total_with` is a straight line.
+  [[nodiscard]] std::vector<Duration> corners() const;
 
  private:
   struct Step {
