@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -23,12 +24,12 @@ def measure(program: Path, folder: Path, strategy: str, flags: list[str]) -> Mea
     command = [str(program), "simulate", "--json", "--strategy", strategy, *flags]
     for flag, name in [("--cluster", "cluster.yaml"), ("--policy", "policy.yaml"), ("--jobs", "jobs.csv")]:
         command += [flag, str(folder / name)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         output = process.stdout.read() if process.stdout else ""
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
-        sys.exit(output)
-    delay = json.loads(output[output.index("{\n") :])["delay"]
+        sys.exit(f"this failed: {shlex.join(command)}")
+    delay = json.loads(output)["delay"]
     return Measure(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, delay["mean"] if delay else float("nan"))
 
 

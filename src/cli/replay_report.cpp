@@ -135,6 +135,7 @@ struct Teller {
   }
   Line operator()(const Story::Started& started) const {
     std::vector<std::string> nodes;
+    nodes.reserve(started.run.parts.size());
     for (const Part& part : started.run.parts) nodes.push_back(part.node);
     return {"started", fmt::format("Run {} starts on {}.", started.run.attempt, fmt::join(nodes, ", "))};
   }

@@ -5,6 +5,7 @@
 
 #include "engine/admission.hpp"
 #include "engine/advice.hpp"
+#include "engine/bounds.hpp"
 #include "engine/decide.hpp"
 #include "engine/estimate.hpp"
 #include "engine/reasons.hpp"

@@ -6,9 +6,6 @@
 
 namespace allot::engine {
 
-/// A time that the contract promises, and that nothing which the engine knows of can put off.
-std::optional<Time> start_bound(const State& state, const Entry& entry);
-
 /// When a waiting job will start: a bound where the contract gives one, or else a guess, or nothing.
 std::optional<Estimate> estimate_start(const State& state, const Entry& entry, Time now);
 

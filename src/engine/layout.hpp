@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,7 +15,7 @@
 namespace allot::engine {
 
 /// Greater is higher. The policy's tiers lie above `normal`.
-enum class Tier : std::int16_t { best_effort = -1, normal = 0 };
+enum class Tier : std::int32_t { best_effort = -1, normal = 0, highest = std::numeric_limits<std::int32_t>::max() };
 
 struct PoolInfo {
   PoolIndex index{};

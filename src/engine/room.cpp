@@ -46,8 +46,8 @@ std::optional<Room> Finder::by_stopping() const {
 }
 
 std::optional<Room> Finder::without_waiting() const {
-  std::optional<Room> room = free_gpus();
-  return room ? room : by_stopping();
+  if (auto room = free_gpus()) return room;
+  return by_stopping();
 }
 
 std::optional<Room> Finder::by_waiting(Time horizon) const {

@@ -98,7 +98,9 @@ void State::book(const LiveRun& run, Side side) {
   if (run.phase == Phase::claimed && side == Side::in) claims_.insert(run.id());
   if (run.phase == Phase::claimed && side == Side::out) claims_.erase(run.id());
   if (const auto& member = run.job->request.array) {
-    if ((running_in_array_[member->array] += static_cast<int>(side)) == 0) running_in_array_.erase(member->array);
+    int& running = running_in_array_[member->array];
+    running += static_cast<int>(side);
+    if (running == 0) running_in_array_.erase(member->array);
   }
 }
 

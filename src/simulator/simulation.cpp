@@ -90,7 +90,7 @@ bool Simulation::is_hopeless(Time next) const {
          });
 }
 
-Duration Simulation::work_done(const Active& active, Time time) const {
+Duration Simulation::work_done(const Active& active, Time time) {
   return std::max(std::min(time, active.run.stop.value_or(never)) - active.works_from, Duration{});
 }
 

@@ -59,7 +59,7 @@ class Simulation {
 
   [[nodiscard]] Time next_instant() const;
   [[nodiscard]] bool is_hopeless(Time next) const;
-  [[nodiscard]] Duration work_done(const Active& active, Time time) const;
+  [[nodiscard]] static Duration work_done(const Active& active, Time time);
   void end_runs();
   void end_run(RunId id, Exit exit);
   void change_outages();

@@ -44,7 +44,10 @@ class RunAudit {
   }
 
   void while_it_holds_gpus() {
-    closures();
+    for (const Part& part : run_.parts) {
+      outages(part.node);
+      reservations(part.node);
+    }
     if (!tenant_.stays()) return;
     if (const auto limit = tenant_.job.terms.time_limit) expect(books_.time_used(run_.job) < *limit, "14: time limit");
     if (const auto idle_after = books_.world().trace[number(run_.job) - 1].idle_after) {
@@ -182,22 +185,23 @@ class RunAudit {
     }
   }
 
-  void closures() {
-    for (const Part& part : run_.parts) {
-      for (const Outage& outage : books_.world().cluster.outages) {
-        if (std::ranges::count(outage.nodes, part.node) == 0 || now_ < outage.from || now_ >= outage.until) continue;
-        const bool may_stay = tenant_.job.terms.preemptible
-                                  ? !tenant_.is_ripe(now_)
-                                  : now_ < outage.from + books_.policy().contract.max_min_runtime;
-        if (outage.kind == OutageKind::maintenance) expect(false, "15: maintenance finds its nodes empty");
-        if (outage.kind == OutageKind::failure) expect(!tenant_.stays(), "15: a failed node ends its runs");
-        if (outage.kind == OutageKind::drain) expect(!tenant_.stays() || may_stay, "15: a drained node empties");
-      }
-      for (const Reservation& reservation : books_.policy().reservations) {
-        if (reservation.nodes[0] != part.node || !reservation.when.contains(now_, books_.policy().zone)) continue;
-        expect(is_under(run_.team, reservation.team) || (reservation.lend && !tenant_.charged()),
-               "13: an open reservation holds no other team's charged run");
-      }
+  void outages(const std::string& node) {
+    for (const Outage& outage : books_.world().cluster.outages) {
+      if (std::ranges::count(outage.nodes, node) == 0 || now_ < outage.from || now_ >= outage.until) continue;
+      const bool may_stay = tenant_.job.terms.preemptible
+                                ? !tenant_.is_ripe(now_)
+                                : now_ < outage.from + books_.policy().contract.max_min_runtime;
+      expect(outage.kind != OutageKind::maintenance, "15: maintenance finds its nodes empty");
+      if (outage.kind == OutageKind::failure) expect(!tenant_.stays(), "15: a failed node ends its runs");
+      if (outage.kind == OutageKind::drain) expect(!tenant_.stays() || may_stay, "15: a drained node empties");
+    }
+  }
+
+  void reservations(const std::string& node) {
+    for (const Reservation& reservation : books_.policy().reservations) {
+      if (reservation.nodes[0] != node || !reservation.when.contains(now_, books_.policy().zone)) continue;
+      expect(is_under(run_.team, reservation.team) || (reservation.lend && !tenant_.charged()),
+             "13: an open reservation holds no other team's charged run");
     }
   }
 

@@ -123,24 +123,31 @@ class StopAudit {
     const int lead = claimant.job.request.priority - victim_.job.request.priority;
     switch (run_.gave_way->rule) {
       case StopRule::best_effort:
-        return expect(false, "7: a charged run is not stopped as best-effort");
+        expect(false, "7: a charged run is not stopped as best-effort");
+        break;
       case StopRule::guarantee:
-        return expect(std::ranges::any_of(std::span{theirs}.subspan(level), covers_claimant),
-                      "5: stopped for a guarantee");
+        expect(std::ranges::any_of(std::span{theirs}.subspan(level), covers_claimant), "5: stopped for a guarantee");
+        break;
       case StopRule::tier:
-        return expect(rise > 0, "7: stopped for a higher tier");
+        expect(rise > 0, "7: stopped for a higher tier");
+        break;
       case StopRule::express:
-        return expect(claimant.run.express && rise == 0 && is_ripe, "7: stopped for an express job");
+        expect(claimant.run.express && rise == 0 && is_ripe, "7: stopped for an express job");
+        break;
       case StopRule::share:
-        return expect(!same_team && rise == 0 && is_ripe && used_per_share(theirs[level]) < used_per_share(mine[level]),
-                      "6, 7: stopped for a team further behind its share");
+        expect(!same_team && rise == 0 && is_ripe && used_per_share(theirs[level]) < used_per_share(mine[level]),
+               "6, 7: stopped for a team further behind its share");
+        break;
       case StopRule::priority:
-        return expect(same_team && rise == 0 && is_ripe && lead > 0, "3, 7: stopped for a priority in its own team");
+        expect(same_team && rise == 0 && is_ripe && lead > 0, "3, 7: stopped for a priority in its own team");
+        break;
       case StopRule::overtook:
-        return expect(same_team && rise == 0 && is_ripe && lead == 0 && came_first(claimant.job),
-                      "7: stopped for a job that it overtook");
+        expect(same_team && rise == 0 && is_ripe && lead == 0 && came_first(claimant.job),
+               "7: stopped for a job that it overtook");
+        break;
       case StopRule::backfill:
-        return expect(rise == 0 && is_ripe && came_first(claimant.job), "9: stopped for the job whose GPUs it used");
+        expect(rise == 0 && is_ripe && came_first(claimant.job), "9: stopped for the job whose GPUs it used");
+        break;
     }
   }
 

@@ -37,6 +37,28 @@ bool takes(const std::vector<const Node*>& nodes, const JobRequest& request, boo
   });
 }
 
+std::set<std::size_t> racks_of_each_way(std::vector<const Node*> allowed, const JobRequest& request, const Free& free) {
+  const auto is_too_small = [&](const Node* node) { return node->capacity.gpus < request.resources.gpus; };
+  const bool needs_several = !request.nodes && std::ranges::all_of(allowed, is_too_small);
+  std::map<const Node*, Resources> room;
+  for (const Node* node : allowed) room[node] = free(*node);
+  std::erase_if(allowed, [&](const Node* node) { return room[node].gpus < std::min(request.resources.gpus, Gpus{1}); });
+
+  std::set<std::size_t> found;
+  for (unsigned subset = 1; subset < 1U << allowed.size(); ++subset) {
+    if (!needs_several && std::popcount(subset) != request.nodes.value_or(1)) continue;
+    std::vector<const Node*> nodes;
+    std::set<std::string> racks;
+    for (std::size_t i = 0; i < allowed.size(); ++i) {
+      if ((subset >> i & 1U) == 0) continue;
+      nodes.push_back(allowed[i]);
+      racks.insert(allowed[i]->rack);
+    }
+    if (takes(nodes, request, needs_several, [&](const Node& node) { return room[&node]; })) found.insert(racks.size());
+  }
+  return found;
+}
+
 }  // namespace
 
 bool Tenant::is_ripe(Time now) const {
@@ -211,27 +233,12 @@ std::optional<std::size_t> fewest_racks(const Cluster& cluster, const JobRequest
   std::optional<std::size_t> fewest;
   for (const std::string& model : request.gpu_models.empty() ? std::vector<std::string>{""} : request.gpu_models) {
     std::vector<const Node*> allowed;
-    std::map<const Node*, Resources> room;
-    bool needs_several = !request.nodes;
     for (const Node& node : cluster.nodes) {
-      if (node.pool != pool || !may_use(node, request) || (!model.empty() && node.model != model)) continue;
-      needs_several = needs_several && node.capacity.gpus < request.resources.gpus;
-      room[&node] = free(node);
-      if (room[&node].gpus >= Gpus{request.resources.gpus > Gpus{} ? 1 : 0}) allowed.push_back(&node);
+      if (node.pool == pool && may_use(node, request) && (model.empty() || node.model == model))
+        allowed.push_back(&node);
     }
-    for (unsigned subset = 1; subset < 1U << allowed.size(); ++subset) {
-      if (!needs_several && std::popcount(subset) != request.nodes.value_or(1)) continue;
-      std::vector<const Node*> nodes;
-      std::set<std::string> racks;
-      for (std::size_t i = 0; i < allowed.size(); ++i) {
-        if ((subset >> i & 1U) == 0) continue;
-        nodes.push_back(allowed[i]);
-        racks.insert(allowed[i]->rack);
-      }
-      if (takes(nodes, request, needs_several, [&](const Node& node) { return room[&node]; })) {
-        fewest = std::min(fewest.value_or(racks.size()), racks.size());
-      }
-    }
+    for (const std::size_t racks : racks_of_each_way(allowed, request, free))
+      fewest = std::min(fewest.value_or(racks), racks);
   }
   return fewest;
 }

@@ -73,8 +73,9 @@ class Maker {
       open_gpus_ += node.capacity.gpus;
       world_.cluster.nodes.push_back(node);
     }
-    if (one_in(4))
+    if (one_in(4)) {
       world_.cluster.nodes.push_back({.name = "vault", .capacity = {4_gpus, plenty, plenty}, .data = {"secret"}});
+    }
     if (one_in(4)) world_.cluster.nodes.push_back({.name = "far", .capacity = {8_gpus, plenty, plenty}, .pool = "far"});
   }
 
@@ -102,13 +103,15 @@ class Maker {
     Team team = make_team(std::move(path));
     const Gpus guarantee{pick<std::int64_t>({0, below(part.count()), part.count() - 1})};
     const std::string pool{default_pool};
-    if (one_in(4))
+    if (one_in(4)) {
       team.guarantee.push_back({.gpus = Gpus{below(guarantee.count() + 1)}, .pool = pool, .when = rough_window()});
+    }
     if (guarantee > Gpus{}) team.guarantee.push_back({.gpus = guarantee, .pool = pool});
     team.share = (part - guarantee).count() * one;
-    if (one_in(4))
+    if (one_in(4)) {
       team.limit = {
           {.gpus = guarantee + Gpus{below(9)}, .when = one_in(2) ? rough_window() : Window{.until = rough_ends}}};
+    }
     leaves_.push_back(team.path);
     world_.calm_holdings[team.path] = part;
     return team;

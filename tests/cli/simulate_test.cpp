@@ -1,0 +1,74 @@
+#include <filesystem>
+
+#include <gmock/gmock.h>
+
+#include "cli/invocation.hpp"
+#include "formats/files.hpp"
+#include "formats/scratch_folder.hpp"
+
+namespace allot::cli {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+class Simulate : public testing::Test {
+ protected:
+  Simulate() {
+    write_file(path("cluster.yaml"), "nodes: [{name: n, count: 2, gpus: 8}]");
+    write_file(path("policy.yaml"), "teams: {a: {guarantee: 8}, b: {guarantee: 8}}");
+    write_file(path("jobs.csv"), "id,team,submit,gpus,duration\nwide,a,0,16,1h\nowner,b,60,8,30m\nhuge,b,0,99,1h\n");
+  }
+
+  [[nodiscard]] std::string path(const std::string& name) const { return folder_ / name; }
+
+  [[nodiscard]] Invocation simulate(std::vector<std::string> flags) const {
+    flags.insert(flags.begin(), {"simulate", "--cluster", path("cluster.yaml"), "--policy", path("policy.yaml"),
+                                 "--jobs", path("jobs.csv")});
+    return invoke(flags);
+  }
+
+ private:
+  ScratchFolder folder_;
+};
+
+TEST_F(Simulate, WritesTheRunsAndNotesARefusedJob) {
+  const Invocation done = simulate({"--runs", path("runs.csv")});
+  EXPECT_EQ(done.status, 0);
+  EXPECT_THAT(done.err, HasSubstr("job huge is refused: it asks for 99 GPUs"));
+  EXPECT_THAT(done.out, ContainsRegex("stops +1\n"));
+  EXPECT_EQ(read_text(path("runs.csv")),
+            "job,team,start,stop,end,nodes,charged,outcome,for\n"
+            "wide,a,0,600,620,n-1:8 n-2:8,620,reclaimed,owner\n"
+            "owner,b,620,,2420,n-1:8,1800,finished,\n"
+            "wide,a,2420,,5480,n-1:8 n-2:8,3060,finished,\n");
+}
+
+TEST_F(Simulate, PutsTheStrategiesSideBySide) {
+  EXPECT_THAT(simulate({"--compare"}).out, ContainsRegex("jobs refused +2 +2 +1 +1\n"));
+  EXPECT_THAT(simulate({"--compare", "--json"}).out, HasSubstr("\"sjf-static\": {"));
+}
+
+TEST_F(Simulate, TellsAJobsStory) {
+  EXPECT_THAT(simulate({"--why", "wide"}).out, HasSubstr("Run 1 was reclaimed for job owner: it was borrowing"));
+  EXPECT_THAT(simulate({"--why", "owner"}).out, HasSubstr("may not be stopped before 1970-01-01 00:10 (in 9m)"));
+  EXPECT_THAT(simulate({"--why", "huge"}).out, HasSubstr("It was refused"));
+}
+
+TEST_F(Simulate, RefusesABadFlagAndWritesNothing) {
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{"--strategy", "fifo-statik"}, "did you mean 'fifo-static'?"},
+      {{"--stop-cost", "soon"}, "--stop-cost"},
+      {{"--compare"}, "does not go with --runs"}};
+  for (auto [flags, message] : cases) {
+    flags.insert(flags.end(), {"--runs", path("runs.csv")});
+    const Invocation done = simulate(flags);
+    EXPECT_EQ(done.status, 2);
+    EXPECT_THAT(done.err, HasSubstr(message));
+  }
+  EXPECT_FALSE(std::filesystem::exists(path("runs.csv")));
+  EXPECT_THAT(simulate({"--why", "nobody"}).err, HasSubstr("no job with the id 'nobody'"));
+}
+
+}  // namespace
+}  // namespace allot::cli
