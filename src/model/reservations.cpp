@@ -1,6 +1,7 @@
 #include "model/reservations.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <tuple>
 
@@ -59,6 +60,23 @@ Nodes choose_nodes(const Reservation& reservation, Gpus wanted, const Policy& po
   return best;
 }
 
+/// Gives nodes to each reservation in turn. True if every one got all its GPUs.
+template <typename Rank>
+bool place_in_order(Policy& policy, const Cluster& cluster, Rank rank) {
+  std::vector<Reservation*> unplaced;
+  for (Reservation& reservation : policy.reservations) {
+    if (reservation.gpus && reservation.nodes.empty()) unplaced.push_back(&reservation);
+  }
+  std::ranges::stable_sort(unplaced, {}, rank);
+  bool all_fit = true;
+  for (Reservation* reservation : unplaced) {
+    const Nodes nodes = choose_nodes(*reservation, *reservation->gpus, policy, cluster);
+    for (const Node* node : nodes) reservation->nodes.push_back(node->name);
+    all_fit = all_fit && gpus_of(nodes) >= *reservation->gpus;
+  }
+  return all_fit;
+}
+
 }  // namespace
 
 std::optional<Time> shared_instant(const Window& a, const Window& b, const Zone& zone) {
@@ -81,12 +99,11 @@ bool may_use(const Policy& policy, std::string_view team, const Node& node) {
 Policy place_reservations(Policy policy, const Cluster& cluster) {
   for (Reservation& reservation : policy.reservations) {
     std::erase_if(reservation.nodes, [&](const std::string& node) { return cluster.find(node) == nullptr; });
-    if (!reservation.gpus || !reservation.nodes.empty()) continue;
-    for (const Node* node : choose_nodes(reservation, *reservation.gpus, policy, cluster)) {
-      reservation.nodes.push_back(node->name);
-    }
   }
-  return policy;
+  // The order of the file keeps earlier reservations where they are when one is added. That of their starts fits more.
+  Policy by_start = policy;
+  if (place_in_order(policy, cluster, std::identity{})) return policy;
+  return place_in_order(by_start, cluster, [](const Reservation* each) { return each->when.from; }) ? by_start : policy;
 }
 
 }  // namespace allot

@@ -13,9 +13,9 @@ std::optional<Time> shared_instant(const Window& a, const Window& b, const Zone&
 /// Whether the team, or an ancestor, is cleared for one of the node's data labels, or the node has none.
 bool may_use(const Policy& policy, std::string_view team, const Node& node);
 
-/// Chooses nodes for each reservation that asks for GPUs and has none yet, in the policy's order, so that a later one
-/// moves an earlier one only by naming its nodes. It refuses nothing, which suits a cluster that has shrunk: nodes that
-/// are gone are left out, and a reservation that cannot be met gets what there is.
+/// Chooses nodes for each reservation that asks for GPUs and has none yet: in the policy's order or, if only that fits
+/// them all, in the order of their starts. It refuses nothing, which suits a cluster that has shrunk: nodes that are
+/// gone are left out, and a reservation that cannot be met gets what there is.
 Policy place_reservations(Policy policy, const Cluster& cluster);
 
 }  // namespace allot

@@ -2460,3 +2460,19 @@ best-effort-in-reservation-of-own:
   - {id: a, team: b, gpus: 8, duration: 1h, submit: '0', tier: best-effort}
   expect:
     start: {a: 0}
+
+gpus-reservations-fit-jointly:
+  nodes:
+  - {name: n, count: 2, gpus: 8}
+  policy:
+    teams:
+      a: {}
+    reservations:
+    - {name: r1, team: a, gpus: 8, from: 0, until: 100}
+    - {name: r2, team: a, gpus: 8, from: 300, until: 500}
+    - {name: r3, team: a, gpus: 8, from: 50, until: 250}
+    - {name: r4, team: a, gpus: 8, from: 200, until: 400}
+  jobs:
+  - {id: a, team: a, gpus: 8, duration: 1h, submit: '0'}
+  expect:
+    start: {a: 0}
