@@ -1013,7 +1013,7 @@ components:
       type: [string, "null"]
       enum: [on-hold, dependencies, array-full, budget-spent, needs-guarantee, at-limit, victims-stopping,
              minimum-runtimes, held-for-another, nodes-closed, capacity-taken, no-room, no-suitable-nodes, planned,
-             not-ready, null]
+             not-ready, unsaved-work, not-lent, null]
     EventKind:
       type: string
       enum: [job.submitted, job.started, job.stopped, job.requeued, job.ended, job.idle, budget.low, budget.spent,

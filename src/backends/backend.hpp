@@ -61,6 +61,14 @@ struct RunEnd {
 /// Every run that was started and not yet forgotten, with its end once all its processes are gone.
 using Listing = std::map<RunId, std::optional<RunEnd>>;
 
+/// What a run has said of its saves.
+struct SaveReport {
+  std::optional<Time> latest;  ///< By the system's clock.
+  std::string problem;         ///< Why its checkpoint folder cannot be watched, for as long as that lasts.
+
+  friend bool operator==(const SaveReport&, const SaveReport&) = default;
+};
+
 struct LogPiece {
   std::string bytes;
   std::int64_t next_offset = 0;
@@ -96,6 +104,8 @@ class Backend {
   /// Likewise, for a run that the server knows. It is repeated until the run has ended. May throw StopRefused.
   virtual void stop_for(RunId run, const StopCause& /*cause*/) { stop(run); }
   virtual Listing list() = 0;
+  /// Of the listed runs that have something to report. It waits for nothing, and a new save rings the doorbell.
+  virtual std::map<RunId, SaveReport> saves() { return {}; }
   /// For a run whose end is stored. Its GPUs may then be given to another.
   virtual void forget(RunId run) = 0;
   /// A descriptor that becomes readable when the listing has changed. It only saves waiting for the next look.

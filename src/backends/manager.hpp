@@ -27,7 +27,7 @@ struct OutsideJob {
   std::string id;
   Time submitted;
   std::string home;        ///< Its account or namespace, by which the policy finds its team.
-  JobRequest request;      ///< But for the team. One that does not checkpoint and names no minimum gets its time limit.
+  JobRequest request;      ///< But for the team.
   std::string deployment;  ///< "NAMESPACE/NAME", for a pod of one. A service of the policy may name it.
   std::string revision;    ///< Of that Deployment's template. A rolling update replaces the pods of another.
   std::string waits_for;   ///< What must happen before it can start, to follow "it waits for": "job 12 to finish".

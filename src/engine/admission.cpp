@@ -69,7 +69,11 @@ Terms terms_for(const ClassDefaults& defaults, const Contract& contract, const J
           .time_limit = request.time_limit ? request.time_limit : defaults.time_limit,
           .idle_timeout = defaults.idle_timeout,
           .resumable = request.resumable.value_or(defaults.resumable),
-          .preemptible = request.preemptible.value_or(defaults.preemptible)};
+          .preemptible = request.preemptible.value_or(defaults.preemptible),
+          .checkpoints = request.checkpoints.value_or(defaults.checkpoints) && !request.checkpoint_every,
+          .max_loss = request.tier == best_effort_tier
+                          ? unlimited
+                          : std::max(contract.max_loss, request.max_loss.value_or(Duration{}))};
 }
 
 /// Promise 19. Its minimum runtime is the time that it takes to replace it, so it starts on no node that closes sooner.

@@ -120,10 +120,17 @@ class Engine {
   /// Since when all of a run's GPUs have been idle; nothing if one is busy or its reading is missing. Returns
   /// whether that was news.
   bool set_idle(RunId run, std::optional<Time> since, Time now);
+  /// The run's job can resume from where it was at `time`. Returns the run, to be stored, if that was news: it is not
+  /// for a run that has ended, a job that is not resumable, or a time before the run's start or its last save.
+  std::optional<Run> note_save(RunId run, Time time, Time now);
+  /// Replaces the `forced_from` of a run that has not ended. Returns the run, to be stored.
+  Run force(RunId run, std::optional<Time> from, Time now);
   /// Replaces the known outages. Whoever reports a failure also ends the node's runs.
   void set_outages(std::vector<Outage> outages, Time now);
   /// Replaces a node's `taken`, which lies outside what its runs hold. The same value again changes nothing.
   void set_taken(std::string_view node, const Resources& taken, Time now);
+  /// What a service is expected to want. No run that can become protected takes that. The same again changes nothing.
+  void set_peaks(const std::string& service, std::shared_ptr<const DemandPeaks> peaks, Time now);
   /// Promise 19: advice for a planned pool, which counts for one of its steps. Any other pool ignores it.
   void set_plan(PoolPlan plan, Time now);
 
@@ -156,6 +163,10 @@ class Engine {
   [[nodiscard]] std::optional<Explanation> explain(JobId job, Time now) const;
   /// Every waiting job, in the order of their turns, with the estimate of `explain`. It plays the future once for all.
   [[nodiscard]] std::vector<Prospect> prospects(Time now) const;
+  /// By run, for each outage, reservation and limit that is in force or known to come, whether or not it is forced.
+  [[nodiscard]] std::vector<WorkAtStake> work_at_stake(Time now) const;
+  /// As of the last decision. Of jobs that are alike it lists the oldest.
+  [[nodiscard]] std::vector<LateGuarantee> late_guarantees() const;
   /// Whether a run that has not ended is charged, and beyond its own team's guarantee.
   [[nodiscard]] bool is_borrowing(RunId run) const;
   /// Each pool's teams, parents first.

@@ -40,7 +40,7 @@ struct LiveRun {
   [[nodiscard]] bool charged() const { return tier != Tier::best_effort; }
   [[nodiscard]] bool preemptible() const { return job->terms.preemptible; }
   [[nodiscard]] bool is_replica() const { return !job->request.service.empty(); }
-  [[nodiscard]] bool loses_its_work() const { return !job->terms.resumable || !job->request.checkpoints; }
+  [[nodiscard]] bool loses_its_work() const { return !job->terms.resumable || !job->terms.checkpoints; }
   /// Whether it will still be there once every stop has taken effect.
   [[nodiscard]] bool stays() const { return phase == Phase::claimed || phase == Phase::running; }
   [[nodiscard]] Time minimum_ends() const {

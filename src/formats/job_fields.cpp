@@ -50,7 +50,12 @@ constexpr auto fields = std::to_array<JobField>({
     {"grace", "DURATION", "From SIGTERM to SIGKILL, up to the policy's", set<&JobRequest::grace, parse_duration>},
     {"resumable", "BOOL", "Whether it goes back in line after a stop", set<&JobRequest::resumable, parse_bool>},
     {"preemptible", "BOOL", "Whether it may be stopped for another job", set<&JobRequest::preemptible, parse_bool>},
-    {"checkpoints", "BOOL", "Whether a stopped run keeps its progress", set<&JobRequest::checkpoints, parse_bool>},
+    {"checkpoints", "BOOL", "Whether it saves its work when it gets SIGTERM, and resumes from there",
+     set<&JobRequest::checkpoints, parse_bool>},
+    {"checkpoint_every", "DURATION", "It saves only by itself, about this often, and reports each save",
+     set<&JobRequest::checkpoint_every, parse_positive_duration>},
+    {"max_loss", "DURATION", "Accept that a stop destroys this much work, or 'unlimited', if the policy says less",
+     set<&JobRequest::max_loss, parse_max_loss>},
 });
 
 }  // namespace

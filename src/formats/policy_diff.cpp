@@ -34,6 +34,8 @@ Settings settings_of(const Contract& contract) {
           {"contract.max_min_runtime", to_string(contract.max_min_runtime)},
           {"contract.reclaim_after", to_string(contract.reclaim_after)},
           {"contract.grace", to_string(contract.grace)},
+          {"contract.max_loss", to_string(contract.max_loss)},
+          {"contract.look_ahead", to_string(contract.look_ahead)},
           {"contract.move_runs", contract.move_runs ? "true" : "false"}};
 }
 
@@ -62,6 +64,7 @@ Settings settings_of(const Policy& policy) {
     settings.emplace_back(prefix + "idle_timeout", words(defaults.idle_timeout));
     settings.emplace_back(prefix + "preemptible", words(defaults.preemptible));
     settings.emplace_back(prefix + "resumable", words(defaults.resumable));
+    settings.emplace_back(prefix + "checkpoints", words(defaults.checkpoints));
   }
   return settings;
 }
@@ -75,6 +78,8 @@ Settings settings_of(const Team& team, const Zone& zone) {
   return {{"share", format_thousandths(team.share)},
           {"guarantee", or_none(describe(team.guarantee, zone))},
           {"limit", or_none(describe(team.limit, zone))},
+          {"lend.gpus", team.lend.gpus ? std::to_string(team.lend.gpus->count()) : "all"},
+          {"lend.only_stoppable", team.lend.only_stoppable ? words(*team.lend.only_stoppable) : "not set"},
           {"budget", team.budget ? describe(*team.budget, zone) : "none"},
           {"tiers", in_any_order(grants)},
           {"data", in_any_order(team.data)},

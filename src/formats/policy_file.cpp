@@ -33,12 +33,6 @@ Thousandths parse_value(std::string_view text) {
   return value;
 }
 
-Duration parse_positive_duration(std::string_view text) {
-  const Duration duration = parse_duration(text);
-  if (duration < std::chrono::seconds{1}) refuse_value(text, "is too short; give at least 1s, or remove the key");
-  return duration;
-}
-
 std::variant<Gpus, Percent> parse_gpus_or_percent(std::string_view text) {
   if (!text.ends_with('%')) return parse_gpus(text);
   return Percent{parse_thousandths(text.substr(0, text.size() - 1), 100)};
@@ -60,8 +54,9 @@ void check_version(const Section& top) {
 Contract read_contract(const Section& owner, Contract contract) {
   const Yaml* value = owner.find("contract");
   if (value == nullptr) return contract;
-  const Section section = owner.open(*value, part_of(owner, "the contract"),
-                                     {"min_runtime", "max_min_runtime", "reclaim_after", "grace", "move_runs"});
+  const Section section =
+      owner.open(*value, part_of(owner, "the contract"),
+                 {"min_runtime", "max_min_runtime", "reclaim_after", "grace", "max_loss", "look_ahead", "move_runs"});
   section.read("max_min_runtime", contract.max_min_runtime, parse_duration);
   contract.min_runtime = std::min(contract.min_runtime, contract.max_min_runtime);
   section.read("min_runtime", contract.min_runtime, parse_duration);
@@ -71,6 +66,8 @@ Contract read_contract(const Section& owner, Contract contract) {
   }
   section.read("reclaim_after", contract.reclaim_after, parse_duration);
   section.read("grace", contract.grace, parse_duration);
+  section.read("max_loss", contract.max_loss, parse_max_loss);
+  section.read("look_ahead", contract.look_ahead, parse_duration);
   section.read("move_runs", contract.move_runs, parse_bool);
   return contract;
 }
@@ -98,14 +95,16 @@ void read_classes(const Section& top, const Yaml& value, Policy& policy) {
   const Section classes = top.open(value, "classes");
   classes.allow_only(names<JobClass>);
   for (const Yaml& entry : classes.entries()) {
-    const Section section = classes.open(entry, "class " + entry.key,
-                                         {"min_runtime", "time_limit", "idle_timeout", "preemptible", "resumable"});
+    const Section section =
+        classes.open(entry, "class " + entry.key,
+                     {"min_runtime", "time_limit", "idle_timeout", "preemptible", "resumable", "checkpoints"});
     ClassDefaults& defaults = policy.classes.at(parse_one_of(entry.key, names<JobClass>));
     section.read("min_runtime", defaults.min_runtime, parse_duration);
     section.read("time_limit", defaults.time_limit, parse_positive_duration);
     section.read("idle_timeout", defaults.idle_timeout, parse_positive_duration);
     section.read("preemptible", defaults.preemptible, parse_bool);
     section.read("resumable", defaults.resumable, parse_bool);
+    section.read("checkpoints", defaults.checkpoints, parse_bool);
   }
 }
 
@@ -175,6 +174,14 @@ std::vector<TierGrant> read_grants(const Section& team, const Yaml& value, const
   return grants;
 }
 
+Lend read_lend(const Section& team, const Yaml& value) {
+  const Section section = team.open(value, part_of(team, "lend"), {"gpus", "only_stoppable"});
+  Lend lend;
+  section.read("gpus", lend.gpus, parse_gpus);
+  section.read("only_stoppable", lend.only_stoppable, parse_bool);
+  return lend;
+}
+
 PerUser read_per_user(const Section& team, const Yaml& value, const Zone& zone) {
   const Section section = team.open(value, part_of(team, "per_user"), {"limit", "fair_share"});
   PerUser per_user{.limit = read_amount(section, "limit", zone)};
@@ -196,11 +203,12 @@ Team read_team(const Section& siblings, const Yaml& entry, const Team& parent, P
   Team team{.path = parent.path.empty() ? name : parent.path + '/' + name, .value = parent.value, .line = entry.line};
   const Section section =
       siblings.open(entry, "team " + team.path,
-                    {"share", "guarantee", "limit", "budget", "tiers", "data", "members", "managers", "per_user",
-                     "max_priority", "value", "contract", "accounts", "namespaces", "services", "teams"});
+                    {"share", "guarantee", "limit", "lend", "budget", "tiers", "data", "members", "managers",
+                     "per_user", "max_priority", "value", "contract", "accounts", "namespaces", "services", "teams"});
   section.read("share", team.share, parse_share);
   team.guarantee = read_amount(section, "guarantee", policy.zone);
   team.limit = read_amount(section, "limit", policy.zone);
+  if (const Yaml* lend = section.find("lend")) team.lend = read_lend(section, *lend);
   if (const Yaml* budget = section.find("budget")) team.budget = read_budget(section, *budget, policy.zone);
   if (const Yaml* tiers = section.find("tiers")) team.tiers = read_grants(section, *tiers, policy);
   team.data = section.names("data");

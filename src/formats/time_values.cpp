@@ -170,6 +170,19 @@ Duration parse_duration(std::string_view text) {
   return chrono::round<Duration>(*length);
 }
 
+Duration parse_max_loss(std::string_view text) {
+  if (absl::AsciiStrToLower(std::string{trim(text)}) == "unlimited") return unlimited;
+  if (std::ranges::none_of(text, absl::ascii_isdigit))
+    refuse_value(text, "is neither a duration, such as 15m, nor 'unlimited'");
+  return parse_duration(text);
+}
+
+Duration parse_positive_duration(std::string_view text) {
+  const Duration duration = parse_duration(text);
+  if (duration < 1s) refuse_value(text, "is too short; give at least 1s, or leave it out");
+  return duration;
+}
+
 Time parse_time(std::string_view text, const Zone& zone, std::optional<Time> now) {
   if (now && trim(text) == "now") return *now;
   if (now && trim(text).starts_with('+')) return *now + parse_duration(trim(text).substr(1));

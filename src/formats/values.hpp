@@ -48,6 +48,10 @@ Enum parse_named(std::string_view text) {
 
 /// Seconds, "1h30m", or Slurm's "1-02:00:00" and "01:30:00".
 Duration parse_duration(std::string_view text);
+/// A duration, or "unlimited".
+Duration parse_max_loss(std::string_view text);
+/// Of a second or more.
+Duration parse_positive_duration(std::string_view text);
 /// Unix seconds or ISO 8601, in `zone` if it has no offset. Where there is a `now`, also "now" and "+2h".
 Time parse_time(std::string_view text, const Zone& zone, std::optional<Time> now = std::nullopt);
 /// Or a length such as "30d", which counts back from `now`.

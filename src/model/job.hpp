@@ -30,6 +30,8 @@ constexpr bool has_ended(JobState state) { return state >= JobState::finished; }
 inline constexpr std::string_view normal_tier = "normal";
 inline constexpr std::string_view best_effort_tier = "best-effort";
 
+inline constexpr Duration default_max_loss = std::chrono::minutes{15};
+
 /// Jobs that were submitted together, as a sweep.
 struct ArrayMember {
   JobId array{};  ///< The array's first job.
@@ -65,9 +67,11 @@ struct JobRequest {
   std::optional<Time> deadline;
   std::optional<bool> resumable;
   std::optional<bool> preemptible;
-  bool checkpoints = true;
-  std::vector<std::string> pools;       ///< Choices, best first; any when empty.
-  std::vector<std::string> gpu_models;  ///< Likewise.
+  std::optional<bool> checkpoints;           ///< It saves when it is told to stop.
+  std::optional<Duration> checkpoint_every;  ///< It saves only by itself, after each so much work in a run.
+  std::optional<Duration> max_loss;          ///< It counts only if it is above its team's.
+  std::vector<std::string> pools;            ///< Choices, best first; any when empty.
+  std::vector<std::string> gpu_models;       ///< Likewise.
   Bytes gpu_memory = 0;
   std::string data;
   std::vector<JobId> after;  ///< It waits until these have finished, and ends if one of them ends otherwise.
@@ -77,6 +81,8 @@ struct JobRequest {
   /// If there are any, `resources` is their sum, and `nodes` is either absent or their number: one on each node.
   std::vector<Members> members;
   bool limit_per_run = false;  ///< Each run has the whole time limit, as under Slurm.
+  bool stateless = false;      ///< It has no work to lose, as a Deployment's pod.
+  bool saves_on_time = false;  ///< Its `checkpoint_every` is a fact, as in a replay, and not only its word.
 
   friend bool operator==(const JobRequest&, const JobRequest&) = default;
 };
@@ -89,6 +95,8 @@ struct Terms {
   std::optional<Duration> idle_timeout;
   bool resumable = true;
   bool preemptible = true;
+  bool checkpoints = false;  ///< It saves when it is told to stop.
+  Duration max_loss = default_max_loss;
 
   friend bool operator==(const Terms&, const Terms&) = default;
 };

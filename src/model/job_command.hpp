@@ -31,7 +31,11 @@ struct JobCommand {
   Environment environment;
   Input input = Input::none;
   TerminalSize terminal;
-  std::string image;  ///< Of its container, on Kubernetes.
+  std::string image;           ///< Of its container, on Kubernetes.
+  std::string checkpoint_dir;  ///< Each new file there, once it is complete, counts as a save.
+  std::optional<int> umask;    ///< Its submitter's.
+  std::string output;          ///< A file of its submitter's that gets all its output.
+  bool logs_terminal = false;  ///< Whether a terminal's output is kept beyond what attaching needs.
 
   friend bool operator==(const JobCommand&, const JobCommand&) = default;
 };

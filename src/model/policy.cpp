@@ -66,6 +66,15 @@ Gpus Policy::limit(const Team& team, const PoolSize& pool, Time time) const {
   return amount(team.limit, pool, time).value_or(no_limit);
 }
 
+bool Policy::lends_only_to_stoppable(const Team& team) const {
+  bool by_tier = false;
+  for (const Team* level : lineage(team.path)) {
+    by_tier = (by_tier || !level->tiers.empty()) && level->lend.only_stoppable.value_or(true);
+  }
+  const auto is_its_own = [&](const Service& service) { return service.replica.team == team.path; };
+  return team.lend.only_stoppable.value_or(by_tier || std::ranges::any_of(services, is_its_own));
+}
+
 Time Policy::next_change(Time after) const {
   Time next = never;
   for (const Team* team : all_teams()) {

@@ -43,6 +43,9 @@ struct Contract {
   Duration max_min_runtime = std::chrono::hours{8};
   Duration reclaim_after = std::chrono::minutes{10};
   Duration grace = std::chrono::minutes{2};
+  Duration max_loss = default_max_loss;  ///< The most work that a stop may destroy. May be `unlimited`.
+  /// How long a job that cannot save, and has no time limit, is taken to run.
+  Duration look_ahead = std::chrono::hours{24};
   bool move_runs = false;  ///< Whether a run past its minimum may be restarted elsewhere, to free a whole node.
 
   friend bool operator==(const Contract&, const Contract&) = default;
@@ -62,6 +65,7 @@ struct ClassDefaults {
   std::optional<Duration> idle_timeout;
   bool preemptible = true;
   bool resumable = true;
+  bool checkpoints = false;
 
   friend bool operator==(const ClassDefaults&, const ClassDefaults&) = default;
 };
@@ -97,6 +101,14 @@ struct TierGrant {
   friend bool operator==(const TierGrant&, const TierGrant&) = default;
 };
 
+/// How others may use a team's unused guarantee.
+struct Lend {
+  std::optional<Gpus> gpus;            ///< All of it, when absent.
+  std::optional<bool> only_stoppable;  ///< See `Policy::lends_only_to_stoppable`.
+
+  friend bool operator==(const Lend&, const Lend&) = default;
+};
+
 struct PerUser {
   Amount limit;
   bool fair_share = false;
@@ -108,6 +120,7 @@ struct Team {
   Thousandths share = one;
   Amount guarantee;
   Amount limit;
+  Lend lend;
   std::optional<Budget> budget;
   std::vector<TierGrant> tiers;
   std::vector<std::string> data;
@@ -172,6 +185,10 @@ struct Policy {
   /// The sum of its children's, at times and in pools for which the team has no rule.
   [[nodiscard]] Gpus guarantee(const Team& team, const PoolSize& pool, Time time) const;
   [[nodiscard]] Gpus limit(const Team& team, const PoolSize& pool, Time time) const;
+
+  /// Whether its guarantee is lent only to runs that can never become protected. That is the default for a team with
+  /// services or a tier above normal.
+  [[nodiscard]] bool lends_only_to_stoppable(const Team& team) const;
 
   /// When a guarantee or a limit next may change, or `never`.
   [[nodiscard]] Time next_change(Time after) const;

@@ -33,6 +33,7 @@ struct BudgetSpent {
   std::string team;
   GpuTime amount{};
   Time until;
+  bool for_lack_of_saves = false;  ///< It would run as best-effort, if it could save.
 };
 
 /// It is not preemptible, and its team's guarantee does not cover it for as long as it may run.
@@ -46,6 +47,8 @@ struct AtLimit {
   std::optional<std::string> user;  ///< If the limit is `per_user`.
   Gpus limit;
   Gpus held;
+  /// If the job cannot save and the limit is only going to be so low. `held` is then by other such runs.
+  std::optional<Time> from;
 };
 
 /// It has a claim on GPUs whose runs are exiting.
@@ -61,6 +64,24 @@ struct MinimumRuntimes {
   bool held = false;  ///< Whether GPUs are held for it meanwhile.
 };
 
+/// It needs the GPUs of runs that a stop would cost work. They have to save, or to end.
+struct UnsavedWork {
+  struct Holder {
+    JobId job{};
+    Duration unsaved{};
+  };
+
+  std::vector<Holder> holders;  ///< The one with the most at stake first.
+  Time until = never;           ///< When their next saves or their time limits are expected to let it start.
+  bool held = false;            ///< Whether GPUs are earmarked for it meanwhile.
+};
+
+/// It would fit, but on a guarantee that is not lent to it.
+struct NotLent {
+  std::string team;
+  bool only_stoppable = false;  ///< Otherwise it is the team's `lend.gpus` that is reached.
+};
+
 /// It would fit, but another job has a hold or a claim on those GPUs.
 struct HeldForAnother {
   JobId job{};
@@ -72,6 +93,7 @@ struct NodesClosed {
   std::string node;
   std::variant<OutageKind, std::string> cause;  ///< An outage, or the name of a reservation.
   Span closed;
+  bool for_lack_of_saves = false;  ///< It could be gone in time, if it could save.
 };
 
 /// It would fit on the node, but some of that has failed or is used by others than allot.
@@ -89,6 +111,7 @@ struct NoRoom {
   Gpus higher_tier;                      ///< Held by runs of a higher tier.
   Gpus fair_share;                       ///< Held by teams that are not far enough ahead of their shares.
   Gpus own_team;                         ///< Held by runs of its own team that were ahead of it.
+  Gpus unsaved;                          ///< Held by protected runs that it could otherwise stop.
   Gpus stoppable;                        ///< Not enough, or not in the right places.
   Gpus taken;                            ///< Failed, or used by others than allot.
   bool short_of_cpus_or_memory = false;  ///< It would fit on the free GPUs.
@@ -106,10 +129,11 @@ struct Planned {
 
 }  // namespace reason
 
-using Reason = std::variant<reason::OnHold, reason::Dependencies, reason::ArrayFull, reason::BudgetSpent,
-                            reason::NeedsGuarantee, reason::AtLimit, reason::VictimsStopping, reason::MinimumRuntimes,
-                            reason::HeldForAnother, reason::NodesClosed, reason::CapacityTaken, reason::NoRoom,
-                            reason::NoSuitableNodes, reason::Planned, reason::NotReady>;
+using Reason =
+    std::variant<reason::OnHold, reason::Dependencies, reason::ArrayFull, reason::BudgetSpent, reason::NeedsGuarantee,
+                 reason::AtLimit, reason::VictimsStopping, reason::MinimumRuntimes, reason::HeldForAnother,
+                 reason::NodesClosed, reason::CapacityTaken, reason::NoRoom, reason::NoSuitableNodes, reason::Planned,
+                 reason::NotReady, reason::UnsavedWork, reason::NotLent>;
 
 /// The first point of promise 3 on which two jobs differ. `own_team`: the job behind has to wait for others of
 /// its own team, and it is those that the job ahead comes before.
@@ -156,8 +180,9 @@ struct Advice {
   };
   struct BestEffort {};
   struct Preemptible {};
+  struct Checkpoints {};
 
-  std::variant<MinRuntime, TimeLimit, FewerGpus, BestEffort, Preemptible> change;
+  std::variant<MinRuntime, TimeLimit, FewerGpus, BestEffort, Preemptible, Checkpoints> change;
   bool express = false;
   bool starts_now = false;
 };

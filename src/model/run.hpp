@@ -79,6 +79,15 @@ struct Debts {
   friend bool operator==(const Debts&, const Debts&) = default;
 };
 
+/// The latest point from which a run's job can resume.
+struct Save {
+  Time time;
+  Time reported;      ///< When allot heard of it.
+  Duration interval;  ///< After how long the next is to be expected, going by the earlier ones.
+
+  friend bool operator==(const Save&, const Save&) = default;
+};
+
 /// One stretch of a job on its GPUs. It says all that the accounts need, without its job.
 struct Run {
   RunId id{};
@@ -99,6 +108,14 @@ struct Run {
   std::optional<Time> best_effort_since;
   Outcome outcome = Outcome::running;  ///< Known from the stop on.
   std::optional<GaveWay> gave_way;
+
+  std::optional<Save> last_save;
+  Duration lost{};  ///< The work that its stop or its node's failure destroyed. Known at its end.
+  /// From when an outage, a reservation or a limit may stop it whatever it loses, as an administrator has ordered.
+  std::optional<Time> forced_from;
+  std::optional<Time> spared_until;  ///< The back end has refused to stop it.
+  std::optional<Time> idle_warned;   ///< The beginning of the idle time that its owner has been warned of.
+  bool needs_reservation = false;    ///< It is not preemptible, and its team's guarantee did not allow it to start.
 
   [[nodiscard]] Gpus gpus() const {
     Gpus total;

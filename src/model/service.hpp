@@ -45,6 +45,14 @@ struct Outlook {
   std::vector<int> replicas;  ///< For each of the steps that were asked for; the first is now.
 };
 
+/// The most replicas that a service is expected to want at once, between now and each of the coming hours.
+struct DemandPeaks {
+  Time from;
+  std::vector<int> replicas;  ///< It never falls. The last stands for all later times too.
+
+  friend bool operator==(const DemandPeaks&, const DemandPeaks&) = default;
+};
+
 /// A pool in which a plan takes the place of the line.
 struct Planning {
   std::string pool;

@@ -6,6 +6,7 @@
 
 #include "model/cluster.hpp"
 #include "model/policy.hpp"
+#include "model/run.hpp"
 
 namespace allot {
 
@@ -52,8 +53,27 @@ struct NodeStatus {
   std::vector<Holder> holders;
   std::optional<Outage> outage;            ///< The one in force, or else the next one.
   std::optional<std::string> reservation;  ///< The one that is open.
-  /// If it took nothing new from now on, when the last run would be gone with no minimum runtime broken.
+  /// If it took nothing new from now on, when the last run would be gone with no minimum runtime broken and no more
+  /// work lost than `max_loss`. It is `never` while a protected run has no end and no save in sight.
   Time empty_by;
+  Time promised_until;  ///< The same, if lost work did not count.
+};
+
+/// A run that an outage, a reservation or a limit wants gone, and that would lose work.
+struct WorkAtStake {
+  JobId job{};
+  RunId run{};
+  Outcome cause = Outcome::drained;  ///< Or `reserved`, or `limit`.
+  Time due;                          ///< When it is wanted gone. That may be past.
+  Duration loss{};                   ///< If it is stopped then, or now if that is later.
+  bool is_protected = false;         ///< The stop then waits for it to save or end, unless it is forced.
+};
+
+/// A job within its team's guarantee, which waits for protected runs.
+struct LateGuarantee {
+  JobId job{};
+  Time since;
+  std::vector<JobId> holders;
 };
 
 }  // namespace allot

@@ -10,6 +10,7 @@ namespace allot {
 using namespace std::chrono_literals;
 
 std::string to_string(Duration duration) {
+  if (duration >= unlimited) return "unlimited";
   std::string text = duration < 0s ? "-" : "";
   Duration rest = std::chrono::abs(duration);
   constexpr std::array<std::pair<Duration, char>, 3> units{{{24h, 'd'}, {1h, 'h'}, {1min, 'm'}}};

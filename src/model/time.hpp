@@ -10,6 +10,8 @@ using Time = std::chrono::sys_time<Duration>;
 
 /// Later than any time, yet far enough from the type's end that a duration can be added to it.
 inline constexpr Time never{Duration::max() / 4};
+/// Longer than any duration.
+inline constexpr Duration unlimited = never.time_since_epoch();
 
 constexpr double in_seconds(Duration duration) { return std::chrono::duration<double>{duration}.count(); }
 constexpr double in_seconds(Time time) { return in_seconds(time.time_since_epoch()); }

@@ -1,6 +1,8 @@
 #include "reports/explanation.hpp"
 
+#include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -49,8 +51,10 @@ struct ReasonInWords {
     if (why.amount == GpuTime{} && why.until == never) {
       return fmt::format("the budget of team {} has ended, and only a top-up renews it", why.team);
     }
-    return fmt::format("team {} has spent its budget of {:g} GPU-hours; it needs a top-up{}", why.team,
-                       in_hours(why.amount), why.until == never ? "" : ", or the next period at " + at(why.until));
+    return fmt::format("team {} has spent its budget of {:g} GPU-hours{}; it needs a top-up{}", why.team,
+                       in_hours(why.amount),
+                       why.for_lack_of_saves ? ", and a job that cannot save is not made best-effort" : "",
+                       why.until == never ? "" : ", or the next period at " + at(why.until));
   }
 
   std::string operator()(const reason::NeedsGuarantee& why) const {
@@ -62,6 +66,12 @@ struct ReasonInWords {
 
   std::string operator()(const reason::AtLimit& why) const {
     const std::string who = why.user ? fmt::format("user {} in team {}", *why.user, why.team) : "team " + why.team;
+    if (why.from) {
+      return fmt::format(
+          "it cannot save, and may still be running at {}, when {} has a limit of {} ({} held by other "
+          "runs that cannot save)",
+          at(*why.from), who, gpus_in_words(why.limit), why.held.count());
+    }
     return fmt::format("it would take {} over the limit of {} ({} held)", who, gpus_in_words(why.limit),
                        why.held.count());
   }
@@ -74,6 +84,27 @@ struct ReasonInWords {
   std::string operator()(const reason::MinimumRuntimes& why) const {
     return fmt::format("it needs the GPUs of {}, which may not be stopped before {}{}",
                        jobs_in_words(why.victims, *phrasing), at(why.until), why.held ? "; they are held for it" : "");
+  }
+
+  std::string operator()(const reason::UnsavedWork& why) const {
+    std::vector<JobId> jobs;
+    std::ranges::transform(why.holders, std::back_inserter(jobs), &reason::UnsavedWork::Holder::job);
+    const bool is_one = jobs.size() == 1;
+    const std::string outlook = why.until == never ? fmt::format("until {}, and nothing says when that will be",
+                                                                 is_one ? "it saves or ends" : "they save or end")
+                                                   : "before a save or a time limit that is due by " + at(why.until);
+    return fmt::format("it needs the GPUs of {}, which {} {}{} of unsaved work and will not be stopped {}{}",
+                       jobs_in_words(jobs, *phrasing), is_one ? "has" : "have", is_one ? "" : "up to ",
+                       roughly(why.holders.front().unsaved), outlook,
+                       why.held ? "; GPUs that come free are kept for it" : "");
+  }
+
+  std::string operator()(const reason::NotLent& why) const {
+    if (!why.only_stoppable) return fmt::format("team {} lends no more of its unused guarantee (lend.gpus)", why.team);
+    return fmt::format(
+        "the GPUs that it could have are team {}'s, which lends them only to runs that it can stop at "
+        "any time (lend.only_stoppable)",
+        why.team);
   }
 
   std::string operator()(const reason::HeldForAnother& why) const {
@@ -90,7 +121,8 @@ struct ReasonInWords {
     if (why.closed.from <= phrasing->now) {
       return fmt::format("it would fit on {}, which is {}{}", why.node, state, until(why.closed.until));
     }
-    return fmt::format("it would fit on {}, but could not be gone before that is {} at {}", why.node, state,
+    return fmt::format("it would fit on {}, but {} before that is {} at {}", why.node,
+                       why.for_lack_of_saves ? "it cannot save, and might not finish" : "could not be gone", state,
                        at(why.closed.from));
   }
 
@@ -103,12 +135,13 @@ struct ReasonInWords {
   }
 
   std::string operator()(const reason::NoRoom& why) const {
-    const std::array<std::pair<Gpus, std::string_view>, 7> holders{{
+    const std::array<std::pair<Gpus, std::string_view>, 8> holders{{
         {why.own_team, "held by its own team's runs, which came before it"},
         {why.guaranteed, "guaranteed to other teams"},
         {why.fair_share, "held by teams that are not far enough ahead of their share to give way"},
         {why.higher_tier, "held by a higher tier"},
         {why.non_preemptible, "held by non-preemptible runs"},
+        {why.unsaved, "held by runs with unsaved work"},
         {why.stoppable, "held by runs that it may stop, which is not enough"},
         {why.taken, "failed or in use outside allot"},
     }};
@@ -148,6 +181,9 @@ struct ChangeInWords {
   }
   std::string operator()(const Advice::BestEffort& /*unused*/) const { return "--tier best-effort"; }
   std::string operator()(const Advice::Preemptible& /*unused*/) const { return "--preemptible true"; }
+  std::string operator()(const Advice::Checkpoints& /*unused*/) const {
+    return "--checkpoints (if it saves on SIGTERM)";
+  }
 };
 
 std::string_view in_words(Precedence precedence) {
@@ -185,9 +221,9 @@ std::string_view in_words(StopRule rule) {
 
 std::string_view kind_of(const Reason& reason) {
   constexpr std::array<std::string_view, std::variant_size_v<Reason>> kinds{
-      "on-hold",        "dependencies",     "array-full",        "budget-spent",     "needs-guarantee",
-      "at-limit",       "victims-stopping", "minimum-runtimes",  "held-for-another", "nodes-closed",
-      "capacity-taken", "no-room",          "no-suitable-nodes", "planned",          "not-ready"};
+      "on-hold",           "dependencies",     "array-full",       "budget-spent", "needs-guarantee", "at-limit",
+      "victims-stopping",  "minimum-runtimes", "held-for-another", "nodes-closed", "capacity-taken",  "no-room",
+      "no-suitable-nodes", "planned",          "not-ready",        "unsaved-work", "not-lent"};
   return kinds.at(reason.index());
 }
 

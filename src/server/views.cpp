@@ -72,7 +72,7 @@ Json request_view(const Job& job) {
           {"grace", view(job.terms.grace)},
           {"resumable", job.terms.resumable},
           {"preemptible", job.terms.preemptible},
-          {"checkpoints", request.checkpoints},
+          {"checkpoints", job.terms.checkpoints},
           {"on_hold", job.on_hold},
           {"after", after},
           {"array", array},
@@ -95,6 +95,7 @@ Json advice_view(const Advice& advice) {
   if (const auto* fewer = std::get_if<Advice::FewerGpus>(&advice.change)) change["gpus"] = view(fewer->value);
   if (std::holds_alternative<Advice::BestEffort>(advice.change)) change["tier"] = best_effort_tier;
   if (std::holds_alternative<Advice::Preemptible>(advice.change)) change["preemptible"] = true;
+  if (std::holds_alternative<Advice::Checkpoints>(advice.change)) change["checkpoints"] = true;
   return {{"change", change}, {"express", advice.express}, {"starts_now", advice.starts_now}};
 }
 

@@ -132,7 +132,8 @@ void Simulation::end_run(RunId id, Exit exit) {
     job.furthest = reached;
     last_news_ = std::max(last_news_, now_);
   }
-  const bool is_kept = exit == Exit::succeeded || (exit == Exit::stopped && traced(active.run.job).request.checkpoints);
+  const bool is_kept =
+      exit == Exit::succeeded || (exit == Exit::stopped && traced(active.run.job).request.checkpoints.value_or(true));
   if (is_kept) job.history.useful = reached;
   if (has_ended(aftermath.state)) close(active.run.job, aftermath.state);
   for (const JobId dropped : aftermath.dropped) close(dropped, JobState::cancelled);

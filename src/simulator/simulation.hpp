@@ -20,6 +20,7 @@ struct SimulationOptions {
   std::optional<Time> until;
   Duration stop_cost = std::chrono::seconds{20};
   Duration restart_cost = std::chrono::seconds{60};
+  bool checkpoints = true;  ///< What is assumed of a job that does not say whether it saves when told to stop.
   Mode mode = Mode::fast;
   std::span<const DemandRecord> demand;  ///< Of the policy's services. It must outlive the simulation.
   Advise advise;                         ///< In place of the advisor.

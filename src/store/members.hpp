@@ -71,7 +71,9 @@ void members(Is<JobRequest> auto& self, auto visit) {
   visit("deadline", self.deadline);
   visit("resumable", self.resumable);
   visit("preemptible", self.preemptible);
-  visit("checkpoints", self.checkpoints);
+  visit("declares_checkpoints", self.checkpoints);  // "checkpoints" was true of every job that did not deny it.
+  visit("checkpoint_every", self.checkpoint_every);
+  visit("max_loss", self.max_loss);
   visit("pools", self.pools);
   visit("gpu_models", self.gpu_models);
   visit("gpu_memory", self.gpu_memory);
@@ -82,6 +84,7 @@ void members(Is<JobRequest> auto& self, auto visit) {
   visit("choice", self.choice);
   visit("members", self.members);
   visit("limit_per_run", self.limit_per_run);
+  visit("stateless", self.stateless);
 }
 
 void members(Is<Terms> auto& self, auto visit) {
@@ -91,6 +94,8 @@ void members(Is<Terms> auto& self, auto visit) {
   visit("idle_timeout", self.idle_timeout);
   visit("resumable", self.resumable);
   visit("preemptible", self.preemptible);
+  visit("checkpoints", self.checkpoints);
+  visit("max_loss", self.max_loss);
 }
 
 void members(Is<Job> auto& self, auto visit) {
@@ -125,6 +130,10 @@ void members(Is<JobCommand> auto& self, auto visit) {
   visit("rows", self.terminal.rows);
   visit("columns", self.terminal.columns);
   visit("image", self.image);
+  visit("checkpoint_dir", self.checkpoint_dir);
+  visit("umask", self.umask);
+  visit("output", self.output);
+  visit("logs_terminal", self.logs_terminal);
 }
 
 void members(Is<Part> auto& self, auto visit) {
@@ -142,6 +151,12 @@ void members(Is<Debts> auto& self, auto visit) {
   visit("since", self.since);
   visit("held_by_user", self.held_by_user);
   visit("backfills", self.backfills);
+}
+
+void members(Is<Save> auto& self, auto visit) {
+  visit("time", self.time);
+  visit("reported", self.reported);
+  visit("interval", self.interval);
 }
 
 void members(Is<Run> auto& self, auto visit) {
@@ -162,6 +177,12 @@ void members(Is<Run> auto& self, auto visit) {
   visit("best_effort_since", self.best_effort_since);
   visit("outcome", self.outcome);
   visit("gave_way", self.gave_way);
+  visit("last_save", self.last_save);
+  visit("lost", self.lost);
+  visit("forced_from", self.forced_from);
+  visit("spared_until", self.spared_until);
+  visit("idle_warned", self.idle_warned);
+  visit("needs_reservation", self.needs_reservation);
 }
 
 void members(Is<Claim> auto& self, auto visit) {

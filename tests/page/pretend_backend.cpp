@@ -108,7 +108,9 @@ void PretendBackend::start(const Launch& launch) {
   const Time works_from = run.start + (run.attempt > 1 ? restart_cost_ : Duration{});
   const Time ends =
       launch.request.service.empty() ? works_from + duration_of(launch.command) - progress_[run.job] : never;
-  if (!runs_.try_emplace(run.id, run, launch.grace, launch.request.checkpoints, works_from, ends).second) return;
+  if (!runs_.try_emplace(run.id, run, launch.grace, launch.request.checkpoints.value_or(false), works_from, ends)
+           .second)
+    return;
   logs_[run.job] += fmt::format("run {} pretends to work, from {}\n", run.attempt, to_string(progress_[run.job]));
 }
 

@@ -79,17 +79,13 @@ void Comment::apply_to(JobRequest& request) const {
   if (at == std::string::npos) return;
   std::string settings = owners.substr(at + settings_mark.size());
   std::ranges::replace(settings, ',', ' ');
-  std::optional<bool> checkpoints;
   for (const std::string& setting : list_in(settings, ' ')) {
     try {
       apply(setting, request);
     } catch (const BadInput& mistake) {
       throw BadInput{fmt::format("in its --comment, {}: {}", in_quotes(setting), mistake.what())};
     }
-    if (setting.starts_with("checkpoints=")) checkpoints = request.checkpoints;
   }
-  // Whoever names a minimum runtime has thought about being stopped.
-  request.checkpoints = checkpoints.value_or(request.min_runtime.has_value());
 }
 
 std::string Comment::of_ticket(std::string_view ticket) { return fmt::format("{}{}", ticket_mark, ticket); }

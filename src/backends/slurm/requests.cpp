@@ -119,7 +119,6 @@ void Requests::fill(JobRequest& request, const Row& row) {
   request.priority = std::clamp(-row.nice, -max_priority, max_priority);
   request.time_limit = row.time_limit;
   request.limit_per_run = true;
-  request.checkpoints = false;
   request.resources.gpus = gpus_on(std::max<std::int64_t>(row.wants.total.nodes, 1), row.wants);
   if (!row.may_requeue) request.resumable = false;
   if (!row.problem.empty()) throw BadInput{row.problem};

@@ -20,7 +20,6 @@
 #include "formats/text.hpp"
 #include "model/policy_checks.hpp"
 #include "model/reservations.hpp"
-#include "model/time_limit.hpp"
 
 namespace allot::cli {
 namespace {
@@ -66,9 +65,6 @@ std::vector<std::string> add_trace(const NamedText& jobs, const Notation& notati
   const auto& [name, text] = jobs;
   JobsFile file = parse_jobs(text, name, inputs.policy.zone, notation);
   inputs.trace = std::move(file.jobs);
-  for (TraceJob& job : inputs.trace) {
-    if (job.request.limit_per_run) promise_time_limit(job.request, inputs.policy);  // It is one of Slurm's.
-  }
   if (with_real_runs) inputs.real_runs = parse_real_runs(text, name, inputs.policy.zone, inputs.trace, notation);
   return std::move(file.notes);
 }

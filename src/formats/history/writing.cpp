@@ -86,7 +86,7 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const TraceJob& j
           {"grace", seconds_if_any(request.grace)},
           {"resumable", plain_if_any(request.resumable)},
           {"preemptible", plain_if_any(request.preemptible)},
-          {"checkpoints", fmt::format("{}", request.checkpoints)},
+          {"checkpoints", plain_if_any(request.checkpoints)},
           {"idle_after", seconds_if_any(job.idle_after)},
           {"after", choices_cell(after)},
           {"slurm", request.limit_per_run ? "true" : ""},

@@ -43,7 +43,7 @@ std::string format_job(const PastJob& job, const JobRequest& request) {
                     fmt::format("{}", fmt::join(request.pools, "|")),
                     fmt::format("{}", fmt::join(request.gpu_models, "|")),
                     time_limit,
-                    fmt::format("{}", request.checkpoints),
+                    fmt::format("{}", request.checkpoints.value_or(false)),
                     job.after,
                     std::string{"true"},
                     record.has_wait ? format_seconds(job.runs.front().span.from) : "",

@@ -9,7 +9,6 @@
 
 #include "model/errors.hpp"
 #include "model/homes.hpp"
-#include "model/time_limit.hpp"
 #include "server/identity.hpp"
 #include "server/permissions.hpp"
 #include "server/policy_change.hpp"
@@ -70,7 +69,6 @@ JobRequest request_of(const OutsideJob& outside, const Manager& manager, const P
 
 bool asks_the_same(JobRequest now, const JobRequest& admitted) {
   now.priority = admitted.priority;
-  if (!now.min_runtime && !now.checkpoints) now.min_runtime = admitted.min_runtime;
   return now == admitted;
 }
 
@@ -87,7 +85,6 @@ Authority authority_behind(const JobRequest& request, const Manager& manager, co
 }
 
 Job admit_outside(const Engine& engine, JobId id, JobRequest request, Authority authority, Time now) {
-  promise_time_limit(request, engine.policy());
   auto verdict = engine.admit(id, std::move(request), now, authority);
   if (const auto* refusal = std::get_if<Refusal>(&verdict)) throw BadInput{refusal->message};
   return std::get<Job>(std::move(verdict));

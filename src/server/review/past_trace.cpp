@@ -25,8 +25,9 @@ std::vector<Span> work_of(const PastJob& job, const std::vector<const Run*>& run
   std::vector<Span> work;
   for (const Run* run : runs) {
     const bool was_stopped = run->stop && run->outcome != Outcome::finished;
-    const bool is_lost = (run->outcome == Outcome::node_failed || (was_stopped && !job.request.checkpoints)) &&
-                         (!job.ended || run != runs.back());
+    const bool is_lost =
+        (run->outcome == Outcome::node_failed || (was_stopped && !job.request.checkpoints.value_or(false))) &&
+        (!job.ended || run != runs.back());
     const Time from = work.empty() ? run->start : std::max(run->start, work.back().until);
     const Time until = was_stopped ? *run->stop : *run->end;
     work.push_back({from, is_lost ? from : std::max(from, until)});

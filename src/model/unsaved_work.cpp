@@ -1,0 +1,30 @@
+#include "model/unsaved_work.hpp"
+
+#include <algorithm>
+
+namespace allot {
+
+Saving saving_of(const Job& job) {
+  const JobRequest& request = job.request;
+  if (request.stateless || request.job_class == JobClass::serving || !request.service.empty())
+    return Saving::not_needed;
+  if (!job.terms.resumable) return Saving::never;
+  if (request.checkpoint_every) return Saving::periodically;
+  return job.terms.checkpoints ? Saving::when_stopped : Saving::never;
+}
+
+bool may_become_protected(const Job& job, std::optional<Duration> time_left) {
+  if (stops_without_loss(job)) return false;
+  Duration most = time_left.value_or(unlimited);
+  if (saving_of(job) == Saving::periodically && job.request.saves_on_time) {
+    most = std::min(most, *job.request.checkpoint_every);
+  }
+  return most > job.terms.max_loss;
+}
+
+Duration unsaved_work(const Job& job, const Run& run, Time time) {
+  if (stops_without_loss(job)) return {};
+  return std::max(time - (run.last_save ? run.last_save->time : run.start), Duration{});
+}
+
+}  // namespace allot
