@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -49,7 +50,9 @@ Target parse_target(std::string_view target) {
     parsed.segments.push_back(unescape({segment.data(), segment.size()}));
   }
   for (const auto parameter : absl::StrSplit(halves.second, '&', absl::SkipEmpty())) {
-    const std::pair<std::string, std::string> entry = absl::StrSplit(parameter, absl::MaxSplits('=', 1));
+    // As in a form: browsers and most libraries write a space so, and a plus as %2B.
+    const std::string spaced = absl::StrReplaceAll(parameter, {{"+", " "}});
+    const std::pair<std::string, std::string> entry = absl::StrSplit(spaced, absl::MaxSplits('=', 1));
     parsed.query[unescape(entry.first)] = unescape(entry.second);
   }
   return parsed;
