@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "model/lost_work.hpp"
 #include "store/encoding.hpp"
 
 namespace allot {
@@ -14,6 +15,7 @@ Total& Total::operator+=(const Total& other) {
   charged += other.charged;
   measured += other.measured;
   active += other.active;
+  lost += other.lost;
   return *this;
 }
 
@@ -24,24 +26,29 @@ constexpr std::size_t day_length = std::string_view{"2027-03-01"}.size();
 constexpr std::size_t month_length = std::string_view{"2027-03"}.size();
 
 Total operator-(const Total& a, const Total& b) {
-  return {a.runs - b.runs, a.allocated - b.allocated, a.charged - b.charged, a.measured - b.measured,
-          a.active - b.active};
+  return {a.runs - b.runs,         a.allocated - b.allocated, a.charged - b.charged,
+          a.measured - b.measured, a.active - b.active,       a.lost - b.lost};
 }
 
 Total total_in(const Row& row, int first) {
-  return {row.integer(first), GpuTime{row.integer(first + 1)}, GpuTime{row.integer(first + 2)},
-          GpuTime{row.integer(first + 3)}, GpuTime{row.integer(first + 4)}};
+  return {row.integer(first),
+          GpuTime{row.integer(first + 1)},
+          GpuTime{row.integer(first + 2)},
+          GpuTime{row.integer(first + 3)},
+          GpuTime{row.integer(first + 4)},
+          GpuTime{row.integer(first + 5)}};
 }
 
 void add(Database& database, const char* table, std::vector<Value> key, const Total& total) {
   std::string sql = fmt::format("INSERT INTO {} VALUES (", table);
   for (std::size_t i = 0; i < key.size(); ++i) sql += "?, ";
   key.insert(key.end(), {total.runs, total.allocated.count(), total.charged.count(), total.measured.count(),
-                         total.active.count()});
+                         total.active.count(), total.lost.count()});
   database.execute(sql +
-                       "?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET runs = runs + excluded.runs,"
+                       "?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET runs = runs + excluded.runs,"
                        " allocated = allocated + excluded.allocated, charged = charged + excluded.charged,"
-                       " measured = measured + excluded.measured, active = active + excluded.active",
+                       " measured = measured + excluded.measured, active = active + excluded.active,"
+                       " lost = lost + excluded.lost",
                    key);
 }
 
@@ -81,7 +88,7 @@ std::map<Heading, Total> Totals::grouped(const TotalsQuery& query) const {
     if (query.user.empty() || heading.user == query.user) found[coarsened(std::move(heading), query.by)] += total;
   };
   database_.for_each(
-      "SELECT day, team, user, pool, runs, allocated, charged, measured, active FROM daily_totals"
+      "SELECT day, team, user, pool, runs, allocated, charged, measured, active, lost FROM daily_totals"
       " WHERE day BETWEEN ? AND ?",
       {first, last},
       [&](const Row& row) { count({row.text(0), row.text(1), row.text(2), row.text(3)}, total_in(row, 4)); });
@@ -95,7 +102,7 @@ std::map<Heading, Total> Totals::grouped(const TotalsQuery& query) const {
 
 std::map<std::pair<std::string, Outcome>, Total> Totals::by_team_and_outcome() const {
   std::map<std::pair<std::string, Outcome>, Total> found;
-  database_.for_each("SELECT team, outcome, runs, allocated, charged, measured, active FROM team_totals", {},
+  database_.for_each("SELECT team, outcome, runs, allocated, charged, measured, active, lost FROM team_totals", {},
                      [&](const Row& row) { found[{row.text(0), row.choice<Outcome>(1)}] = total_in(row, 2); });
   for (const Loose& loose : loose_runs()) {
     const Run& run = loose.run;
@@ -119,11 +126,13 @@ Total Totals::total_until(const Loose& loose, Time time) const {
   const Run& run = loose.run;
   // Activity is known only for the whole run, so it is spread evenly.
   const double part = time == end_of(run) ? 1 : in_seconds(time - run.start) / in_seconds(end_of(run) - run.start);
+  const Span lost = lost_during(run);
   return {.runs = 1,
           .allocated = run.gpus() * (time - run.start),
           .charged = run.gpus() * (std::clamp(run.charged_until(now_), run.start, time) - run.start),
           .measured = std::chrono::round<GpuTime>(part * loose.measured),
-          .active = std::chrono::round<GpuTime>(part * loose.active)};
+          .active = std::chrono::round<GpuTime>(part * loose.active),
+          .lost = run.gpus() * (std::clamp(time, lost.from, lost.until) - lost.from)};
 }
 
 std::map<std::string, Total> Totals::by_day(const Loose& loose) const {

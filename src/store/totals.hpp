@@ -21,6 +21,7 @@ struct Total {
   GpuTime charged{};
   GpuTime measured{};
   GpuTime active{};
+  GpuTime lost{};  ///< Allocated, for work that a stop or a node's failure destroyed.
 
   Total& operator+=(const Total& other);
   friend bool operator==(const Total&, const Total&) = default;

@@ -12,6 +12,7 @@ void enter(const BillLine& line, Dues& dues) {
   Subtotal& subtotal = dues.kinds[line.kind];
   subtotal.gpu_time += line.gpu_time;
   subtotal.cost += line.cost;
+  dues.lost += line.lost;
 }
 
 /// Empty for a team at the top.

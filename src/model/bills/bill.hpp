@@ -49,6 +49,7 @@ struct BillLine {
   GpuTime gpu_time{};
   Price price = 0;  ///< Of a GPU-hour. Under a monthly cost, the nearest to what it came to.
   Cents cost = 0;
+  GpuTime lost{};  ///< The part of its time whose work a stop or a node's failure destroyed.
 };
 
 struct Bill {
@@ -78,6 +79,7 @@ struct Subtotal {
 
 struct Dues {
   std::map<LineKind, Subtotal> kinds;
+  GpuTime lost{};
 
   [[nodiscard]] Subtotal of(LineKind kind) const;
   [[nodiscard]] GpuTime charged() const { return of(LineKind::charged).gpu_time + of(LineKind::reserved).gpu_time; }

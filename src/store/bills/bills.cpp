@@ -37,7 +37,8 @@ BillLine line_of(const Row& row) {
           .span = {row.time(11), row.time(12)},
           .gpu_time = GpuTime{row.integer(13)},
           .price = row.integer(14),
-          .cost = row.integer(15)};
+          .cost = row.integer(15),
+          .lost = GpuTime{row.integer(16)}};
 }
 
 }  // namespace
@@ -67,10 +68,11 @@ void Bills::put_lines(const Bill& bill, std::size_t first, std::size_t count) {
   for (std::size_t position = first; position < std::min(first + count, bill.lines.size()); ++position) {
     const BillLine& line = bill.lines[position];
     database_.execute(
-        "INSERT OR REPLACE INTO bill_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO bill_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         {key, static_cast<std::int64_t>(position), line.team, std::string{name_of(line.kind)}, line.job,
          value_of(line.attempt), line.name, line.user, line.project, line.tier, line.reservation, line.pool, line.model,
-         value_of(line.span.from), value_of(line.span.until), line.gpu_time.count(), line.price, line.cost});
+         value_of(line.span.from), value_of(line.span.until), line.gpu_time.count(), line.price, line.cost,
+         line.lost.count()});
   }
 }
 
@@ -94,7 +96,7 @@ Bill Bills::bill(const BilledMonth& month) const {
   });
   database_.for_each(
       "SELECT team, kind, job, attempt, name, user, project, tier, reservation, pool, model, begins, ends, gpu_time,"
-      " price, cost FROM bill_lines WHERE month = ? ORDER BY position",
+      " price, cost, lost FROM bill_lines WHERE month = ? ORDER BY position",
       key, [&](const Row& row) { bill.lines.push_back(line_of(row)); });
   return bill;
 }
