@@ -53,10 +53,10 @@ paths:
           application/json:
             schema:
               type: object
-              required: [text]
               additionalProperties: false
               properties:
                 text: {type: string}
+                bytes: {type: string, description: "In place of text: the file as it is, in Base64"}
                 file: {type: string, description: "Its name, for messages"}
                 dates: {type: string, enum: [day-first, month-first, day-numbers], description: "Where they are ambiguous"}
                 decimal: {type: string, enum: [point, comma], description: "Likewise"}

@@ -13,14 +13,14 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     post:
       operationId: logIn
-      summary: Exchange a token, or the code of a login link, for a session cookie
+      summary: Exchange a token, or the code of a login link, for a session's key
       description: >-
-        Send either as `Authorization: Bearer`, with the header `Allot-Page: 1`. Each later request by cookie that is not
-        a GET needs `Allot-Page: KEY`, with the key of this answer.
+        Send either as `Authorization: Bearer`. Each later request then needs `Allot-Page: KEY`, with the key of this
+        answer. No cookie is set, and none is read.
       x-role: read-only
       responses:
         "201":
-          description: The session, whose secret is in Set-Cookie
+          description: The session, with its key
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Session"}
@@ -132,6 +132,7 @@ paths:
       x-role: read-only
       parameters:
         - {name: state, in: query, schema: {$ref: "#/components/schemas/JobState"}}
+        - {name: on_hold, in: query, schema: {type: boolean}, description: "Only the waiting jobs that are on hold, or only those that are not"}
         - {$ref: "#/components/parameters/rowTeam"}
         - {$ref: "#/components/parameters/rowUser"}
         - {$ref: "#/components/parameters/rowSearch"}
@@ -201,12 +202,12 @@ paths:
 
 components:
   securitySchemes:
-    session: {type: apiKey, in: cookie, name: allot_session}
+    session: {type: apiKey, in: header, name: Allot-Page}
 
   parameters:
     rowTeam: {name: team, in: query, schema: {type: string}, description: With its subtree}
     rowUser: {name: user, in: query, schema: {type: string}}
-    rowSearch: {name: search, in: query, schema: {type: string}, description: "A job's id, or a part of its name or its user's"}
+    rowSearch: {name: search, in: query, schema: {type: string}, description: "The id of a job or an array, such as 12 or 12_3, or a part of its name or its user's, in any case"}
     rowOffset: {name: offset, in: query, schema: {type: integer}, description: How many of those that match to leave out}
     rowLimit: {name: limit, in: query, schema: {type: integer}, description: "Up to 200; 50 by default"}
 
@@ -215,8 +216,9 @@ components:
       type: object
       properties:
         user: {type: [string, "null"], description: Null for a caller who is not known}
-        expires: {type: [number, "null"], description: "Null without a cookie, as behind the sign-on proxy: there is then no logging out"}
+        expires: {type: [number, "null"], description: "Null without a key, as behind the sign-on proxy: there is then no logging out"}
         key: {type: string, x-sometimes: true, description: Only in the answer to a login}
+        reason: {type: string, x-sometimes: true, description: Why the key that was sent no longer serves}
 
     MappedNode:
       type: object
@@ -228,6 +230,15 @@ components:
         rack: {type: [string, "null"]}
         gpu_memory: {type: [integer, "null"]}
         reservation: {type: [string, "null"], description: The one that is open}
+        free: {type: integer, description: "As in the list of nodes: the GPUs that nothing holds, even while the node is closed"}
+        outage:
+          type: [object, "null"]
+          description: The one in force, or else the next
+          properties:
+            kind: {type: string, enum: [drain, maintenance, failure]}
+            from: {type: [number, "null"]}
+            until: {type: [number, "null"]}
+        empty_by: {type: [number, "null"], description: "If it took nothing new. Null while a protected run has no end and no save in sight."}
         gpus: {type: array, items: {$ref: "#/components/schemas/MappedGpu"}}
 
     MappedGpu:
@@ -290,6 +301,7 @@ components:
         class: {type: string}
         tier: {type: string}
         state: {$ref: "#/components/schemas/JobState"}
+        on_hold: {type: boolean}
         exit_code: {type: [integer, "null"]}
         submitted: {type: number}
         start: {type: [number, "null"], description: Of its first run}

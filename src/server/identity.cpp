@@ -108,15 +108,11 @@ Caller in_session(const Session& session, const AccessRules& rules, const Policy
   return caller;
 }
 
-Session session_by_cookie(const http::Request& request, store::Database& database, Time now) {
-  const std::string secret = session_cookie_of(request);
-  if (secret.empty()) throw no_token();
-  const std::optional<Session> session = store::Sessions{database}.with_hash(digest_of(secret));
-  if (!session || session->is_a_link() || session->expires <= now) throw unknown("the session has ended; log in again");
-  // A browser gives the cookie to every port of the host, a job's notebook included. The key stays with the page.
-  if (request.method != "GET" && digest_of(request.header(page_header)) != session->key_hash) {
-    throw unknown(fmt::format("a change needs the session's key in the header {}; log in again", page_header));
-  }
+Session session_by_key(const http::Request& request, store::Database& database, Time now) {
+  const std::string key = request.header(page_header);
+  if (key.empty()) throw no_token();
+  const std::optional<Session> session = store::Sessions{database}.with_hash(digest_of(key));
+  if (!session || session->is_link || session->expires <= now) throw unknown("the session has ended; log in again");
   return *session;
 }
 
@@ -146,7 +142,7 @@ Caller caller_of(const http::Request& request, const AccessRules& rules, const P
   if (request.authorization.empty()) {
     refuse_other_origins(request);  // A tunnel may bring a browser to the socket, too.
     if (request.peer.user && !from_proxy) return on_socket(*request.peer.user, rules, policy);
-    return in_session(session_by_cookie(request, database, now), rules, policy, database, now);
+    return in_session(session_by_key(request, database, now), rules, policy, database, now);
   }
 
   const std::string scheme = "Bearer ";

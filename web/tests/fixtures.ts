@@ -6,7 +6,7 @@ interface Fixtures {
   site: Site;
   /** What went wrong in any window: console errors, exceptions, alerts, and requests to others. It must stay empty. */
   faults: string[];
-  /** A window with cookies of its own. */
+  /** A window with a storage of its own. */
   newWindow: () => Promise<Page>;
   /** Likewise, logged in with a token of that user, or else with the administrator's. */
   logIn: (user?: User) => Promise<Page>;
@@ -88,6 +88,6 @@ export async function open(page: Page, view: string) {
 }
 
 export async function download(page: Page, name: string) {
-  const [file] = await Promise.all([page.waitForEvent("download"), link(page, `Download ${name}`).click()]);
+  const [file] = await Promise.all([page.waitForEvent("download"), button(page, `Download ${name}`).click()]);
   return { name: file.suggestedFilename(), text: readFileSync(await file.path(), "utf8") };
 }

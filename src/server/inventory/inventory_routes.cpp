@@ -5,8 +5,11 @@
 #include <utility>
 #include <vector>
 
+#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
+#include "formats/files.hpp"
+#include "formats/gzip.hpp"
 #include "formats/inventory/needs_file.hpp"
 #include "formats/plural.hpp"
 #include "formats/text.hpp"
@@ -119,11 +122,20 @@ std::vector<Need> claim_needs(const Call& call, std::vector<Need> needs, std::st
   return needs;
 }
 
+/// A browser sends the file's bytes as they are, so that they are read as `allot inventory import` reads them.
+std::string text_of_sheet(const Fields& body, const std::string& name) {
+  if (!body.has("bytes")) return decode_text(body.required("text"), name);
+  if (body.has("text")) throw BadInput{"give 'text' or 'bytes', not both"};
+  std::string bytes;
+  if (!absl::Base64Unescape(body.required("bytes"), &bytes)) Fields::refuse("bytes", "expected Base64");
+  return decode_text(is_gzip(bytes) ? gunzip(bytes, name, max_yaml_bytes) : std::move(bytes), name);
+}
+
 Answer put_inventory(const Call& call) {
   const std::string name = printable(call.fields.text("file").value_or("inventory"));
   const Notation notation{.dates = call.fields.parsed("dates", parse_named<DateNotation>),
                           .decimal = call.fields.parsed("decimal", parse_named<DecimalMark>)};
-  const NeedsFile file = parse_needs(decode_text(call.fields.required("text"), name), name, times_of(call), notation);
+  const NeedsFile file = parse_needs(text_of_sheet(call.fields, name), name, times_of(call), notation);
   const std::vector<Need> needs = claim_needs(call, file.needs, name);
   if (needs.empty()) refuse_at({name}, "it has no row below its header");
 
@@ -159,7 +171,7 @@ std::vector<Route> inventory_routes() {
   for (const NeedField& field : need_fields()) keys.push_back(field.name);
   return {{"GET", "/api/v1/inventory", read_only, get_inventory},
           {"POST", "/api/v1/inventory", member, post_need, keys},
-          {"PUT", "/api/v1/inventory", member, put_inventory, {"text", "file", "dates", "decimal"}},
+          {"PUT", "/api/v1/inventory", member, put_inventory, {"text", "bytes", "file", "dates", "decimal"}},
           {"DELETE", "/api/v1/inventory/{id}", member, delete_need}};
 }
 

@@ -56,6 +56,10 @@ Json mapped_node(const NodeStatus& status, std::vector<GpuStatus> gpus, const En
   Json mapped = Json::array();
   for (const GpuStatus& gpu : gpus) mapped.push_back(mapped_gpu(gpu, jobs[gpu.run], state));
   const Node& node = status.node;
+  Json outage;
+  if (const auto& next = status.outage) {
+    outage = {{"kind", name_of(next->kind)}, {"from", view(next->from)}, {"until", view(next->until)}};
+  }
   return {{"name", node.name},
           {"state", state},
           {"pool", node.pool},
@@ -63,6 +67,9 @@ Json mapped_node(const NodeStatus& status, std::vector<GpuStatus> gpus, const En
           {"rack", view(node.rack)},
           {"gpu_memory", memory_view(node.gpu_memory)},
           {"reservation", view(status.reservation)},
+          {"free", view(status.free)},
+          {"outage", outage},
+          {"empty_by", view(status.empty_by)},
           {"gpus", mapped}};
 }
 

@@ -15,12 +15,17 @@ namespace {
 constexpr int most_rows = 200;
 constexpr int usual_rows = 50;
 
+std::string parse_search(std::string_view text) {
+  if (text.size() > max_name_length) throw BadInput{"it is longer than any name"};
+  return std::string{text};
+}
+
 /// What is asked of a list: which jobs, and which of those.
 struct RowQuery {
   explicit RowQuery(const Fields& query)
       : search{.team = query.text("team").value_or(""),
                .user = query.text("user").value_or(""),
-               .text = query.text("search").value_or("")},
+               .text = query.parsed("search", parse_search).value_or("")},
         offset{query.integer("offset", 0, any_id).value_or(0)},
         limit{query.integer("limit", 1, most_rows).value_or(usual_rows)} {}
 
@@ -45,11 +50,35 @@ Json job_row(const Store& store, JobId id) {
   const JobRecord record = store.job(id).value();
   const std::vector<RunRecord> runs = store.runs_of(id);
   return job_in_brief(record.job, {{"state", name_of(record.state)},
+                                   {"on_hold", record.state == JobState::waiting && record.job.on_hold},
                                    {"exit_code", view(record.exit_code)},
                                    {"submitted", view(record.job.submitted)},
                                    {"start", runs.empty() ? Json{} : view(runs.front().run.start)},
                                    {"ended", view(record.ended)},
                                    {"runs", runs.size()}});
+}
+
+/// The jobs on one page of a list, and how many match in all.
+struct RowPage {
+  std::vector<JobId> ids;
+  std::int64_t total = 0;
+};
+
+RowPage rows_matching(const store::Database& database, const RowQuery& query) {
+  return {store::search_jobs(database, query.search, query.offset, query.limit),
+          store::count_jobs(database, query.search)};
+}
+
+/// The store has no index of holds, but only a waiting job has one, and the engine knows all of those.
+RowPage waiting_rows(Scheduler& scheduler, RowQuery query, bool on_hold) {
+  if (query.search.state.value_or(JobState::waiting) != JobState::waiting) return {};
+  query.search.state = JobState::waiting;
+  RowPage page;
+  for (const JobId id : store::search_jobs(scheduler.store().database(), query.search)) {
+    if (scheduler.engine().find(id)->on_hold != on_hold) continue;
+    if (page.total++ >= query.offset && std::ssize(page.ids) < query.limit) page.ids.push_back(id);
+  }
+  return page;
 }
 
 }  // namespace
@@ -96,13 +125,11 @@ Answer get_job_rows(const Call& call) {
   Store& store = call.scheduler.store();
   RowQuery query{call.fields};
   query.search.state = call.fields.parsed("state", parse_named<JobState>);
+  const std::optional<bool> on_hold = call.fields.parsed("on_hold", parse_bool);
+  const RowPage page = on_hold ? waiting_rows(call.scheduler, query, *on_hold) : rows_matching(store.database(), query);
   Json jobs = Json::array();
-  for (const JobId id : store::search_jobs(store.database(), query.search, query.offset, query.limit)) {
-    jobs.push_back(job_row(store, id));
-  }
-  return reply({{"time", view(call.scheduler.now())},
-                {"total", store::count_jobs(store.database(), query.search)},
-                {"jobs", jobs}});
+  for (const JobId id : page.ids) jobs.push_back(job_row(store, id));
+  return reply({{"time", view(call.scheduler.now())}, {"total", page.total}, {"jobs", jobs}});
 }
 
 }  // namespace allot::server

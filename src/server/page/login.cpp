@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "server/page/browsers.hpp"
 #include "server/secrets.hpp"
 #include "server/views.hpp"
@@ -25,11 +23,6 @@ http::Response never_cached(const Json& body, http::Status status = http::Status
 
 Json nobody() { return {{"user", nullptr}, {"expires", nullptr}}; }
 
-/// TLS may end at a proxy.
-bool is_secure(const Call& call) {
-  return call.rules.origin.starts_with("https:") || call.request.header("Origin").starts_with("https:");
-}
-
 Credential credential_of(const Call& call) {
   if (call.caller.via == Via::proxy) throw BadInput{"the sign-on proxy logs you in; open the page through it"};
   // It would outlive its own end in its offspring.
@@ -45,7 +38,7 @@ Credential credential_of(const Call& call) {
 Credential credential_to_log_in(const Call& call) {
   store::Sessions sessions = sessions_of(call.scheduler);
   const std::optional<Session> link = call.caller.session ? sessions.with_id(*call.caller.session) : std::nullopt;
-  if (!link || !link->is_a_link()) return credential_of(call);
+  if (!link || !link->is_link) return credential_of(call);
   sessions.remove(link->id);
   return link->credential;
 }
@@ -66,26 +59,20 @@ http::Response session_status(Scheduler& scheduler, const AccessRules& rules, co
     return never_cached({{"user", caller.user()}, {"expires", view(expires)}});
   } catch (const http::Refused& refusal) {
     if (refusal.status != http::Status::unauthorized) throw;
-    return never_cached(nobody());
+    Json unknown = nobody();
+    if (!request.header(page_header).empty()) unknown["reason"] = refusal.what();
+    return never_cached(unknown);
   }
 }
 
 Answer post_session(const Call& call) {
   refuse_other_origins(call.request);
-  if (call.request.header(page_header).empty()) {
-    throw http::Refused{http::Status::forbidden, fmt::format("a login needs the header '{}: 1'", page_header)};
-  }
-  const Time now = call.scheduler.now();
-  const std::string secret = new_token();
   const std::string key = new_token();
-  const Session session{
-      .credential = credential_to_log_in(call), .key_hash = digest_of(key), .expires = end_of(call, session_life)};
-  sessions_of(call.scheduler).add(session, digest_of(secret), now);
+  const Session session{.credential = credential_to_log_in(call), .expires = end_of(call, session_life)};
+  sessions_of(call.scheduler).add(session, digest_of(key), call.scheduler.now());
   call.audit("page.login", "logged in to the page");
-  http::Response response = never_cached(
-      {{"user", call.caller.user()}, {"expires", view(session.expires)}, {"key", key}}, http::Status::created);
-  response.headers["Set-Cookie"] = session_cookie(secret, session.expires - now, is_secure(call));
-  return response;
+  return never_cached({{"user", call.caller.user()}, {"expires", view(session.expires)}, {"key", key}},
+                      http::Status::created);
 }
 
 Answer delete_session(const Call& call) {
@@ -93,14 +80,12 @@ Answer delete_session(const Call& call) {
     sessions_of(call.scheduler).remove(*call.caller.session);
     call.audit("page.logout", "logged out of the page");
   }
-  http::Response response = never_cached(nobody());
-  response.headers["Set-Cookie"] = session_cookie("", {}, is_secure(call));
-  return response;
+  return never_cached(nobody());
 }
 
 Answer post_login_link(const Call& call) {
   const std::string code = std::string{link_prefix} + new_token();
-  const Session link{.credential = credential_of(call), .expires = end_of(call, link_life)};
+  const Session link{.credential = credential_of(call), .is_link = true, .expires = end_of(call, link_life)};
   sessions_of(call.scheduler).add(link, digest_of(code), call.scheduler.now());
   call.audit("page.link", "made a login link");
   // What follows the '#' reaches no server, and so no proxy's log.

@@ -22,7 +22,11 @@ std::vector<Route> page_routes() {
           {"GET", "/api/v1/changes", read_only, get_changes, {"after", "wait"}},
           {"GET", "/api/v1/cluster", read_only, get_cluster_map},
           {"GET", "/api/v1/line", read_only, get_line, {"team", "user", "search", "pool", "offset", "limit"}},
-          {"GET", "/api/v1/job-rows", read_only, get_job_rows, {"state", "team", "user", "search", "offset", "limit"}},
+          {"GET",
+           "/api/v1/job-rows",
+           read_only,
+           get_job_rows,
+           {"state", "on_hold", "team", "user", "search", "offset", "limit"}},
           {"GET", "/api/v1/policy/words", read_only, get_policy_words},
           {"GET", "/api/v1/plans", read_only, get_plans}};
 }

@@ -15,7 +15,7 @@ struct JobSearch {
   std::optional<JobState> state;
   std::string team;  ///< With its subtree.
   std::string user;
-  std::string text;  ///< A job's id, or a part of its name or its user's, in any case.
+  std::string text;  ///< The id of a job or an array, or a part of its name or its user's, in any case.
 };
 
 namespace store {

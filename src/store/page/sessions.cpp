@@ -7,8 +7,9 @@ void Sessions::add(const Session& session, const std::string& hash, Time now) {
   const Value token = or_null(session.credential.token);
   const Value unix_user = or_null(session.credential.unix_user);
   database_.execute(
-      "INSERT INTO sessions (hash, key_hash, token, admin_token, unix_user, expires) VALUES (?, ?, ?, ?, ?, ?)",
-      {hash, session.key_hash, token, session.credential.admin_token, unix_user, value_of(session.expires)});
+      "INSERT INTO sessions (hash, is_link, token, admin_token, unix_user, expires) VALUES (?, ?, ?, ?, ?, ?)",
+      {hash, value_of(session.is_link ? 1 : 0), token, session.credential.admin_token, unix_user,
+       value_of(session.expires)});
   database_.execute(
       "DELETE FROM sessions WHERE expires <= ? OR id IN"
       " (SELECT id FROM sessions WHERE token IS ? AND unix_user IS ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
@@ -22,11 +23,11 @@ std::optional<Session> Sessions::with_id(std::int64_t id) const { return select_
 
 std::optional<Session> Sessions::select_one(const std::string& condition, const Value& value) const {
   std::optional<Session> found;
-  database_.for_each("SELECT id, token, admin_token, unix_user, key_hash, expires FROM sessions WHERE " + condition,
+  database_.for_each("SELECT id, token, admin_token, unix_user, is_link, expires FROM sessions WHERE " + condition,
                      {value}, [&](const Row& row) {
                        found = {.id = row.integer(0),
                                 .credential = {row.integer_or_null(1), row.text(2), row.integer_or_null(3)},
-                                .key_hash = row.text(4),
+                                .is_link = row.integer(4) != 0,
                                 .expires = row.time(5)};
                      });
   return found;

@@ -20,10 +20,8 @@ struct Credential {
 struct Session {
   std::int64_t id = 0;
   Credential credential;
-  std::string key_hash;  ///< A link has no key.
+  bool is_link = false;
   Time expires;
-
-  [[nodiscard]] bool is_a_link() const { return key_hash.empty(); }
 };
 
 namespace store {
@@ -35,7 +33,7 @@ class Sessions {
 
   explicit Sessions(Database& database) : database_{database} {}
 
-  /// It also forgets those that have expired.
+  /// `hash` is that of a session's key, or of a link's code. It also forgets those that have expired.
   void add(const Session& session, const std::string& hash, Time now);
   void remove(std::int64_t id);
 

@@ -17,22 +17,20 @@ using Headers = std::map<std::string, std::string>;
 /// Sends what the page sends.
 struct Browser {
   Office& office;
-  Headers headers{{"host", "gpu.example:7468"}, {"origin", "http://gpu.example:7468"}, {"allot-page", "1"}};
+  Headers headers{{"host", "gpu.example:7468"}, {"origin", "http://gpu.example:7468"}};
   http::Peer peer{.address = "10.0.0.7"};
-  std::string set_cookie;
 
   Answered ask(const std::string& method, const std::string& path, const Json& body = Json::object(),
                const std::string& authorization = "") {
-    http::Response response =
+    const http::Response response =
         office.offer({method, "/api/v1" + path, authorization, body.dump(), headers, peer}).value();
-    set_cookie = response.headers["Set-Cookie"];
+    EXPECT_FALSE(response.headers.contains("Set-Cookie"));
     return {static_cast<int>(response.status), Json::parse(response.body)};
   }
 
   Answered log_in(const std::string& token) {
     Answered answer = ask("POST", "/session", Json::object(), "Bearer " + token);
     if (answer.status != 201) return answer;
-    headers["cookie"] = "theme=dark; " + set_cookie.substr(0, set_cookie.find(';'));
     headers["allot-page"] = answer.body.at("key");
     return answer;
   }
@@ -46,15 +44,14 @@ std::string code_of(const Answered& link) {
   return path.substr(path.find('=') + 1);
 }
 
-TEST(Login, ATokenBecomesACookieThatScriptsAndOtherSitesCannotUse) {
+TEST(Login, ATokenBecomesAKeyThatOutlivesARestart) {
   Office office;
   Browser browser{office};
   EXPECT_EQ(browser.user(), nullptr);
   EXPECT_EQ(browser.log_in("wrong").status, 401);
   const std::string token = office.token_for("lin");
   ASSERT_EQ(browser.log_in(token).status, 201);
-  EXPECT_THAT(browser.set_cookie, AllOf(HasSubstr("; Max-Age=604800; HttpOnly; SameSite=Strict"),
-                                        Not(HasSubstr("Secure")), Not(HasSubstr(token))));
+  EXPECT_NE(browser.headers.at("allot-page"), token);
   EXPECT_EQ(browser.user(), "lin");
   EXPECT_EQ(browser.submit().body.at("user"), "lin");
   EXPECT_EQ(office.get("/audit").at("entries").back().at("via"), "page, by token 1");
@@ -62,18 +59,17 @@ TEST(Login, ATokenBecomesACookieThatScriptsAndOtherSitesCannotUse) {
   EXPECT_EQ(browser.user(), "lin");
 }
 
-TEST(Login, TheCookieIsSecureUnderTlsWhereverThatEnds) {
+TEST(Login, ACookieIsWorthNothingOnAnyRoute) {
   Office office;
-  Browser behind_a_proxy{office};
-  behind_a_proxy.headers["origin"] = "https://gpu.example:7468";
-  behind_a_proxy.log_in("secret");
-  EXPECT_THAT(behind_a_proxy.set_cookie, HasSubstr("; Secure"));
-
-  office.settings.access.origin = "https://gpu.example:7468";
-  office.restart();
-  Browser direct{office, {{"allot-page", "1"}}};
-  direct.log_in("secret");
-  EXPECT_THAT(direct.set_cookie, HasSubstr("; Secure"));
+  Browser owner{office};
+  const std::string key = owner.log_in("secret").body.at("key");
+  Browser notebook{office, {{"cookie", "allot_session=" + key}}};
+  EXPECT_EQ(notebook.user(), nullptr);
+  for (const Route& route : all_routes()) {
+    const http::Request request{
+        std::string{route.method}, std::string{route.path}, "", "", notebook.headers, notebook.peer};
+    EXPECT_EQ(office.offer(request).value().status, http::Status::unauthorized) << route.method << ' ' << route.path;
+  }
 }
 
 TEST(Login, ASessionEndsAtLogoutWithItsTokenOrInAWeek) {
@@ -88,17 +84,17 @@ TEST(Login, ASessionEndsAtLogoutWithItsTokenOrInAWeek) {
   leaves.log_in(token);
   stays.log_in(token);
   expires.log_in(office.ask("POST", "/tokens", {{"user", "lin"}, {"for", "1h"}}).body.at("token"));
-  EXPECT_THAT(expires.set_cookie, HasSubstr("Max-Age=3600;"));
+  EXPECT_EQ(expires.ask("GET", "/session").body.at("expires"), 1'800'003'600);
   owner.log_in("secret");
 
   EXPECT_EQ(leaves.ask("DELETE", "/session").status, 200);
-  EXPECT_THAT(leaves.set_cookie, HasSubstr("allot_session=; Max-Age=0;"));
   office.ask("DELETE", "/tokens/1");
   office.pass(1h);
   EXPECT_EQ(owner.user(), "ada");
   office.settings.access.admin_token = "another";
   office.restart();
   for (Browser* browser : {&leaves, &revoked, &expires, &owner}) EXPECT_EQ(browser->ask("GET", "/me").status, 401);
+  EXPECT_THAT(revoked.ask("GET", "/session").body.at("reason").get<std::string>(), HasSubstr("was revoked"));
   EXPECT_EQ(stays.user(), "lin");
   office.pass(167h);
   EXPECT_EQ(stays.user(), nullptr);
@@ -141,9 +137,6 @@ TEST(Login, AnotherSiteCannotLogABrowserIn) {
   Browser other_site{office};
   other_site.headers["origin"] = "http://evil.example";
   EXPECT_EQ(other_site.log_in("secret").status, 403);
-  Browser form{office};
-  form.headers.erase("allot-page");
-  EXPECT_EQ(form.log_in("secret").status, 403);
 }
 
 TEST(Login, AnotherSiteCannotUseTheProxyOrATunnelToTheSocket) {
@@ -168,8 +161,8 @@ TEST(Login, ALinkLogsItsMakerInOnceAndDoesNothingElse) {
   const std::string code = code_of(terminal.ask("POST", "/login-links"));
   EXPECT_EQ(office.ask_with(code, "GET", "/me").status, 401);
   EXPECT_EQ(office.ask_with(code, "POST", "/login-links").status, 401);
-  Browser as_a_cookie{office, {{"cookie", "allot_session=" + code}}};
-  EXPECT_EQ(as_a_cookie.user(), nullptr);
+  Browser as_a_key{office, {{"allot-page", code}}};
+  EXPECT_EQ(as_a_key.user(), nullptr);
 
   Browser browser{office};
   ASSERT_EQ(browser.log_in(code).status, 201);

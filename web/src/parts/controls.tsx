@@ -1,5 +1,7 @@
-import { useEffect, useId, useRef } from "preact/hooks";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { saveFile } from "../server/api";
 import { Icon } from "./icon";
+import { attempt } from "./toast";
 
 interface ChooserProps<Key extends string> {
   label: string;
@@ -71,12 +73,18 @@ export function Search({ label, value, search }: { label: string; value: string;
   );
 }
 
-export function Download({ address, children }: { address: string; children: string }) {
+export function Download({ ask, children }: { ask: () => Parameters<typeof saveFile>[0]; children: string }) {
+  const [busy, setBusy] = useState(false);
+  async function save() {
+    setBusy(true);
+    await attempt(() => saveFile(ask()));
+    setBusy(false);
+  }
   return (
-    <a class="button" href={address} download>
+    <button type="button" aria-disabled={busy} onClick={() => busy || void save()}>
       <Icon name="download" />
       <span class="unseen">Download </span>
       {children}
-    </a>
+    </button>
   );
 }

@@ -12,13 +12,17 @@ export function announce(text: string) {
   refresh();
 }
 
+export function warn(text: string) {
+  news.value = [text, "bad"];
+}
+
 /** For an action with no form in which to show a refusal. */
 export async function attempt(action: () => Promise<unknown>, done?: string) {
   try {
     await action();
     if (done) announce(done);
   } catch (error) {
-    news.value = [messageOf(error), "bad"];
+    warn(messageOf(error));
   }
 }
 

@@ -7,23 +7,41 @@ import type { Schema } from "./schemas";
 /** Undefined until the server has been asked, and null when it wants a login. */
 export const session = signal<Schema<"Session"> | null>();
 
-/** Changes must carry this key. A cookie also goes to a host's other ports, and local storage does not. */
-export const keyInStorage = "allot.key";
+/** Why there is no session, if there was to be one. */
+export const whyLoggedOut = signal<string>();
 
-// A proxy may serve the page under a path.
-export const api = createClient<paths, "application/json">({ baseUrl: new URL(".", location.href).href });
+// A proxy may serve the dashboard under a path, and several servers under one origin.
+const home = new URL(".", location.href);
+
+/** The session's key is no cookie, since that would go to every port of the host. Local storage does not. */
+export const keyInStorage = `allot.key${home.pathname.slice(0, -1)}`;
+
+export const api = createClient<paths, "application/json">({ baseUrl: home.href });
+
+/** A failure that is not the server's word on the request, so that asking again may succeed. */
+export class NoAnswer extends Error {}
+
+async function endSession(request: Request, refusal: Response) {
+  const key = localStorage.getItem(keyInStorage);
+  // The refusal of a login, or of an earlier key, says nothing of the present session.
+  if (!session.peek() || request.headers.has("Authorization") || request.headers.get("Allot-Page") !== key) return;
+  const { error } = (await refusal.json().catch(() => ({}))) as Partial<Schema<"Error">>;
+  whyLoggedOut.value = key && error ? error : "you have been logged out";
+  localStorage.removeItem(keyInStorage);
+  session.value = null;
+}
 
 api.use({
   onRequest({ request }) {
-    if (request.method === "GET") return;
-    request.headers.set("Content-Type", "application/json");
-    request.headers.set("Allot-Page", localStorage.getItem(keyInStorage) ?? "1");
+    const key = localStorage.getItem(keyInStorage);
+    if (key) request.headers.set("Allot-Page", key);
+    if (request.method !== "GET") request.headers.set("Content-Type", "application/json");
   },
-  onResponse({ response }) {
-    if (response.status === 401) session.value = null;
+  async onResponse({ request, response }) {
+    if (response.status === 401) await endSession(request, response.clone());
     zone.value = response.headers.get("Allot-Timezone") ?? zone.peek();
   },
-  onError: () => new Error("The server cannot be reached."),
+  onError: () => new NoAnswer("The server does not answer."),
 });
 
 interface Reply<Answer> {
@@ -35,8 +53,9 @@ interface Reply<Answer> {
 /** The answer to a call. A refusal is thrown, in the server's own words. */
 export async function answer<Answer>(call: Promise<Reply<Answer>>): Promise<Answer> {
   const { data, error, response } = await call;
-  if (data === undefined) throw new Error(error?.error ?? `The server answered with status ${response.status}.`);
-  return data;
+  if (data !== undefined) return data;
+  const message = error?.error ?? `the server does not answer: the status is ${response.status}`;
+  throw response.status >= 500 ? new NoAnswer(message) : new Error(message);
 }
 
 /** Every page of a list. */
@@ -48,8 +67,18 @@ export async function allPages<Page extends { next_after: number | null }>(
   return pages;
 }
 
-/** The address of a route that answers with a file. */
-export function fileAddress(route: string, query: Record<string, string | number | boolean | undefined>): string {
-  const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
-  return `api/v1/${route}?${new URLSearchParams(given).toString()}`;
+function nameOfFile({ headers }: Response): string {
+  const disposition = headers.get("Content-Disposition") ?? "";
+  const encoded = /filename\*=UTF-8''([^;]+)/.exec(disposition)?.[1];
+  return encoded ? decodeURIComponent(encoded) : (/filename="([^"]+)"/.exec(disposition)?.[1] ?? "");
+}
+
+/** Saves the answer as a file. A plain link would not do, since it cannot carry the session's key. */
+export async function saveFile(call: Promise<Reply<Blob>>) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(await answer(call));
+  link.download = nameOfFile((await call).response);
+  link.click();
+  // The browser reads it in its own time.
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

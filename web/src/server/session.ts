@@ -1,10 +1,10 @@
-import { answer, api, keyInStorage, session } from "./api";
+import { answer, api, keyInStorage, session, whyLoggedOut } from "./api";
 
 export async function findSession() {
   const found = await answer(api.GET("/api/v1/session"));
-  // A cookie without its key could change nothing, so it takes a new login.
-  const lacksKey = found.expires !== null && localStorage.getItem(keyInStorage) === null;
-  session.value = found.user === null || lacksKey ? null : found;
+  if (found.user === null) localStorage.removeItem(keyInStorage);
+  whyLoggedOut.value = found.reason;
+  session.value = found.user === null ? null : found;
 }
 
 /** The secret is a token, or the code of a login link. */
@@ -20,5 +20,6 @@ export async function logIn(secret: string) {
 export async function logOut() {
   await answer(api.DELETE("/api/v1/session"));
   localStorage.removeItem(keyInStorage);
+  whyLoggedOut.value = undefined;
   session.value = null;
 }

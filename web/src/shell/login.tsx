@@ -1,9 +1,11 @@
 import { Field, Form } from "../parts/form";
 import { Logo } from "../parts/icon";
 import { Notice } from "../parts/states";
+import { whyLoggedOut } from "../server/api";
 import { logIn } from "../server/session";
+import { sentence } from "../words/terms";
 
-export function Login({ trouble }: { trouble?: string }) {
+export function Login() {
   return (
     <main class="login">
       <div class="panel">
@@ -11,7 +13,7 @@ export function Login({ trouble }: { trouble?: string }) {
           <Logo /> allot
         </h1>
         <p class="muted">See who has the GPUs, and why.</p>
-        {trouble && <Notice tone="bad">{trouble}</Notice>}
+        {whyLoggedOut.value && <Notice tone="bad">{sentence(whyLoggedOut.value)}</Notice>}
         <Form action="Log in" send={(entries) => logIn(entries.text("token") ?? "")}>
           <Field label="Token" name="token" type="password" autocomplete="current-password" required wide />
         </Form>

@@ -7,7 +7,7 @@ import { Panel } from "../parts/panel";
 import { usePeriod } from "../parts/period";
 import { Loaded, Notes } from "../parts/states";
 import { knownTeams } from "../parts/team";
-import { answer, api, fileAddress } from "../server/api";
+import { answer, api } from "../server/api";
 import { usePeriodic } from "../server/loading";
 import type { Schema } from "../server/schemas";
 import { route, setQuery } from "../shell/route";
@@ -55,6 +55,8 @@ export function ReportView() {
     [bounds, by, team],
   );
   const history = usePeriodic(() => answer(api.GET("/api/v1/series", { params: { query: bounds() } })), [bounds]);
+  const file = () =>
+    api.GET("/api/v1/report", { params: { query: { ...bounds(), by, team, format: "csv" } }, parseAs: "blob" });
   const tools = (
     <>
       {picker}
@@ -64,7 +66,7 @@ export function ReportView() {
         value={team ?? ""}
         choose={(key) => setQuery({ team: key })}
       />
-      <Download address={fileAddress("report", { ...bounds(), by, team, format: "csv" })}>CSV</Download>
+      <Download ask={file}>CSV</Download>
     </>
   );
   const summary = reported.value?.has_data ? span(reported.value.from, reported.value.until) : "For any period.";

@@ -2,7 +2,7 @@ import { billKinds, BillTable, topsOf } from "../../figures/bill-table";
 import { allOr, Download, Menu } from "../../parts/controls";
 import { Panel, Stat, Stats } from "../../parts/panel";
 import { Empty, Loaded, Notes } from "../../parts/states";
-import { answer, api, fileAddress } from "../../server/api";
+import { answer, api } from "../../server/api";
 import { usePeriodic } from "../../server/loading";
 import type { Schema } from "../../server/schemas";
 import { address, route, setQuery } from "../../shell/route";
@@ -47,7 +47,11 @@ function Month({ months }: { months: [string, ...string[]] }) {
   const month = months.find((one) => one === query.month) ?? months[0];
   const team = query.team;
   const bills = usePeriodic(() => load(month, team), [month, team]);
-  const file = (format: string, lines?: true) => fileAddress(`bills/${month}/download`, { format, lines, team });
+  const file = (format: "csv" | "focus", lines?: true) => () =>
+    api.GET("/api/v1/bills/{month}/download", {
+      params: { path: { month }, query: { format, lines, team } },
+      parseAs: "blob",
+    });
   const teams = distinct([...(bills.value?.teams ?? []), ...(team ? [team] : [])]);
   return (
     <>
@@ -67,9 +71,9 @@ function Month({ months }: { months: [string, ...string[]] }) {
           />
         </div>
         <div class="tools">
-          <Download address={file("csv")}>Summary CSV</Download>
-          <Download address={file("csv", true)}>Statement CSV</Download>
-          <Download address={file("focus")}>FOCUS CSV</Download>
+          <Download ask={file("csv")}>Summary CSV</Download>
+          <Download ask={file("csv", true)}>Statement CSV</Download>
+          <Download ask={file("focus")}>FOCUS CSV</Download>
         </div>
       </div>
       <Loaded from={bills}>
