@@ -45,6 +45,8 @@ class Adviser {
     Time until = state_.now();
     if (const auto* held = std::get_if<reason::HeldForAnother>(&reason)) until = held->until;
     if (const auto* closed = std::get_if<reason::NodesClosed>(&reason)) until = closed->closed.from;
+    if (const auto* limit = std::get_if<reason::AtLimit>(&reason)) until = limit->from.value_or(until);
+    if (until == never) return std::nullopt;
     // Leave time to stop at either end, and to submit it again.
     const Duration margin = (2 * state_.layout().longest_grace()) + std::chrono::minutes{5};
     const Duration time = std::chrono::floor<std::chrono::minutes>(until - state_.now() - margin);
@@ -86,15 +88,21 @@ std::vector<Advice> advise(const State& state, const Entry& entry, const Reason&
   }
   if (const std::optional<Duration> time = adviser.time_available(reason)) {
     keep_if_it_starts(
-        terms.preemptible && *time < terms.min_runtime
+        terms.preemptible && !cannot_save(*entry.job) && *time < terms.min_runtime
             ? adviser.with_min_runtime(*time)
             : adviser.attempt(
                   Advice::TimeLimit{*time}, [&](Job& job) { job.terms.time_limit = entry.time_spent() + *time; }));
   }
+  if (cannot_save(*entry.job) && terms.resumable) {
+    keep_if_it_starts(adviser.attempt(Advice::Checkpoints{}, [](Job& job) { job.terms.checkpoints = true; }));
+  }
   if (!terms.preemptible) {
     keep_if_it_starts(adviser.attempt(Advice::Preemptible{}, [](Job& job) { job.terms.preemptible = true; }));
   } else if (entry.tier != Tier::best_effort) {
-    keep_if_it_starts(adviser.attempt(Advice::BestEffort{}, [](Job& job) { job.request.tier = best_effort_tier; }));
+    keep_if_it_starts(adviser.attempt(Advice::BestEffort{}, [](Job& job) {
+      job.request.tier = best_effort_tier;
+      job.terms.max_loss = unlimited;
+    }));
   }
   if (const std::optional<Advice> advice = adviser.with_fewer_gpus()) found.push_back(*advice);
   return found;

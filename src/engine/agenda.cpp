@@ -18,13 +18,15 @@ void list(std::set<Key>& keys, const Key& key, Side side) {
 
 void Agenda::book(const LiveRun& run, Side side) {
   if (run.phase == Phase::claimed) return;
-  if (run.phase != Phase::running || run.idle_since || run.spared_until != Time::min()) {
+  if (run.phase != Phase::running || run.idle_since || run.record.spared_until || run.record.needs_reservation) {
     list(unsettled_, run.id(), side);
   } else if (run.time_left) {
     list(limits_, {run.time_limit_ends(), run.id()}, side);
   }
   if (run.phase != Phase::running) return;
   list(minimums_, {run.minimum_ends(), run.id()}, side);
+  if (run.record.start + run.safe_age > run.minimum_ends())
+    list(minimums_, {run.record.start + run.safe_age, run.id()}, side);
   if (side == Side::in) {
     starts_.emplace_hint(starts_.end(), Date{run.record.start, run.id()}, run.minimum_ends());
   } else {

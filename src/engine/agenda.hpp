@@ -15,11 +15,11 @@ class Agenda {
  public:
   void book(const LiveRun& run, Side side);
 
-  /// Those that are stopping, idle or spared.
+  /// Those that are stopping, idle or spared, or that only a reservation allows.
   [[nodiscard]] const std::set<RunId>& unsettled() const { return unsettled_; }
   /// Of the others, those whose time limits have ended, and the next whose limit will.
   [[nodiscard]] std::vector<RunId> near_their_limits(Time now) const;
-  /// When a run's minimum next ends, or one that is still in its minimum reaches one of the ages.
+  /// When a run's minimum or safe age next ends, or one that is still in its minimum reaches one of the ages.
   [[nodiscard]] Time next_ripening(Time now, std::span<const Duration> ages) const;
 
  private:

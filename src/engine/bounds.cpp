@@ -12,7 +12,8 @@ namespace {
 /// Whether the job's right to stop a run will last, whatever else ends and however the standings drift.
 bool is_firm(const State& state, const Contender& job, const LiveRun& run) {
   const std::optional<Right> right = right_to_stop(state, job, run, {});
-  if (!right || right->rule == StopRule::share || run.spared_until > state.now()) return false;
+  if (!right || right->rule == StopRule::share || run.spared_until() > state.now()) return false;
+  if (run.may_lose_work() && right->way == Right::Way::stops) return false;
   const Account& owner = state.ledger()[run.owner];
   const std::span below = std::span{owner.path}.subspan(parting_level(*job.owner, owner));
   return !run.charged() ||
@@ -56,7 +57,7 @@ std::optional<Time> bound_on_one_node(const State& state, const Contender& job) 
   const Duration age = state.layout()[job.entry->team].reclaim_age;
   Time latest = state.now();
   for (const auto& [id, run] : state.runs()) {
-    if (run.phase != Phase::running || run.spared_until > state.now()) return std::nullopt;
+    if (run.phase != Phase::running || run.spared_until() > state.now() || run.may_lose_work()) return std::nullopt;
     latest = std::max(latest, std::min(run.minimum_ends(), run.record.start + age));
   }
   return latest;
@@ -67,7 +68,7 @@ std::optional<Time> bound_by_hold(const State& state, const Entry& entry) {
   if (state.layout().pools().size() > 1 || !entry.in_line() || entry.owners.empty()) return std::nullopt;
   const auto [pool, owner] = entry.owners.front();
   const std::vector<Hold>& holds = state.holds(pool);
-  if (holds.empty() || holds.front().job != entry.id()) return std::nullopt;
+  if (holds.empty() || holds.front().job != entry.id() || holds.front().until == never) return std::nullopt;
 
   const Contender job = contender(state, entry, owner);
   const auto firm = [&](RunId run) { return is_firm(state, job, state[run]); };
@@ -76,7 +77,8 @@ std::optional<Time> bound_by_hold(const State& state, const Entry& entry) {
   const std::optional<Time> ready = holds_good ? holds.front().until : bound_on_one_node(state, job);
   if (!ready) return std::nullopt;
   const Time due = *ready + state.layout().longest_grace();
-  const bool is_quiet = state.timeline().is_empty() && state.ledger().next_change() > due &&
+  const bool lends_all = !state.layout().limits_loans() && (!state.layout().has_firm_teams() || !job.is_unstoppable());
+  const bool is_quiet = lends_all && state.timeline().is_empty() && state.ledger().next_change() > due &&
                         state.budgets().is_empty() && state.dependencies().is_empty() && !entry.job->request.array;
   return is_quiet ? std::optional{due} : std::nullopt;
 }

@@ -43,8 +43,27 @@ bool fits_reservation(const State& state, const Contender& job) {
 Time Contender::stoppable_at(Time start) const {
   const Terms& terms = job().terms;
   const Time limit_ends = entry->time_left() ? start + entry->time_left().value_or(Duration{}) : never;
-  if (!terms.preemptible) return limit_ends;
-  return std::min(limit_ends, start + std::max(charged() ? terms.min_runtime : Duration{}, shortest_run));
+  const bool accepts_loss = entry->tier == Tier::best_effort;
+  if (!terms.preemptible || (cannot_save(job()) && !accepts_loss)) return limit_ends;
+  Duration age = std::max({charged() ? terms.min_runtime : Duration{}, entry->safe_age, shortest_run});
+  if (saving_of(job()) == Saving::periodically && !accepts_loss) {
+    const Duration every = *job().request.checkpoint_every;
+    age += (every - (age % every)) % every;
+  }
+  return std::min(limit_ends, start + age);
+}
+
+Time expected_end(const State& state, const Contender& job, Time start) {
+  return start + job.entry->time_left().value_or(state.layout()[job.entry->team].team->contract.look_ahead);
+}
+
+Time reclaim_deadline(const State& state, const Contender& job) {
+  return job.entry->in_line_since + state.layout()[job.entry->team].reclaim_age;
+}
+
+bool may_outwait(const State& state, const Contender& job) {
+  const Duration waited = state.now() - job.entry->in_line_since;
+  return job.guaranteed_levels > 0 || waited >= state.layout()[job.entry->team].team->contract.max_min_runtime;
 }
 
 Contender contender(const State& state, const Entry& entry, AccountIndex owner) {

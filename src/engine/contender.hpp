@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/protection.hpp"
 #include "engine/state.hpp"
 
 namespace allot::engine {
@@ -19,7 +20,13 @@ struct Contender {
   bool had_hold = false;          ///< When the last pass ended.
   /// It is within guarantee among the siblings at each level of its path above this one, counting the top as 0.
   std::size_t guaranteed_levels = 0;
-  bool may_move = false;  ///< Only while it looks for runs to move.
+
+  // What a search for room supposes.
+  bool may_move = false;  ///< Runs may be moved.
+  Loss loss = Loss::up_to_max;
+  Time stops_at = Time::min();  ///< No victim is stopped sooner.
+  bool outwaits = false;        ///< It waits for protected runs to end, however long that takes.
+  bool ignores_lending = false;
   // Only in its turn in a plan.
   bool due = false;                  ///< The plan starts it now.
   std::span<const NodeIndex> avoid;  ///< Nodes that the plan keeps for others.
@@ -31,9 +38,19 @@ struct Contender {
   [[nodiscard]] bool within_guarantee(std::size_t level) const { return level < guaranteed_levels; }
   /// If it started at `start`, the earliest time at which it could be told to stop.
   [[nodiscard]] Time stoppable_at(Time start) const;
+  [[nodiscard]] bool is_unstoppable() const { return !job().terms.preemptible || entry->may_become_protected(); }
 };
 
 Contender contender(const State& state, const Entry& entry, AccountIndex owner);
+
+/// Until when a job that cannot save is taken to run: to its time limit, or for `look_ahead`.
+Time expected_end(const State& state, const Contender& job, Time start);
+
+/// By when a job within guarantee, or of a higher tier, is to have its victims told to stop.
+Time reclaim_deadline(const State& state, const Contender& job);
+
+/// Whether GPUs that come free may be earmarked for it while it waits for protected runs with no end in sight.
+bool may_outwait(const State& state, const Contender& job);
 
 /// The level at which two paths part; their length if they are the same.
 std::size_t parting_level(const Account& a, const Account& b);

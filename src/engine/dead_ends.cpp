@@ -13,6 +13,10 @@ DeadEnds::Search DeadEnds::search_of(const State& state, const Contender& job) {
                 .demand = job.entry->demand(),
                 .tier = job.tier,
                 .express = job.express,
+                .may_outwait = may_outwait(state, job),
+                .deadline = job.guaranteed_levels > 0 || job.tier > Tier::normal
+                                ? std::max(state.now(), reclaim_deadline(state, job))
+                                : never,
                 .itself = job.entry->backfilled || job.had_hold || job.entry->owners.size() > 1
                               ? std::optional{job.entry->id()}
                               : std::nullopt};

@@ -18,6 +18,8 @@ class DeadEnds {
     Demand demand;
     Tier tier = Tier::normal;
     bool express = false;
+    bool may_outwait = false;
+    Time deadline;  ///< For how long it may put off a stop, if it has been promised a time.
     std::vector<RunId> overtaken_by;
     std::optional<JobId> itself;  ///< If a hold, here or in another pool, may set it apart.
 

@@ -16,11 +16,23 @@ Time next_change(const State& state) {
     next = std::min({next, state.shares().next_look(state.now()), state.privileges().next_change()});
   }
   for (const PoolInfo& pool : state.layout().pools()) {
+    // A save that is waited for may not come.
+    for (const Hold& hold : state.holds(pool.index)) {
+      if (hold.until > state.now()) next = std::min(next, hold.until);
+    }
     const Guidance* advice = state.last_advice(pool.index);
     if (advice == nullptr || advice->expires <= state.now() || state.queue(pool.index).is_empty()) continue;
     next = std::min(next, advice->expires);
   }
   return next;
+}
+
+Duration work_lost(const LiveRun& run, Exit exit, Time now) {
+  const Run& record = run.record;
+  if (record.outcome == Outcome::cancelled || saving_of(*run.job) == Saving::not_needed) return {};
+  if (exit == Exit::stopped) return unsaved_work(*run.job, record, record.stop.value_or(now));
+  if (exit != Exit::node_failed) return {};
+  return now - (record.last_save ? record.last_save->time : record.start);
 }
 
 JobState fate(const Entry& entry, const Run& run, Exit exit) {
@@ -51,7 +63,7 @@ Decisions decide(State& state, Time now) {
 }
 
 Aftermath end_run(State& state, RunId run, Exit exit) {
-  Aftermath aftermath{.run = state.end(run)};
+  Aftermath aftermath{.run = state.end(run, work_lost(state[run], exit, state.now()))};
   if (aftermath.run.outcome == Outcome::running) {
     aftermath.run.outcome = exit == Exit::node_failed ? Outcome::node_failed : Outcome::finished;
   }

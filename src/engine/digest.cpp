@@ -65,6 +65,7 @@ void digest_jobs(const State& state, const Queue::Lanes& lanes, const std::vecto
     const Contender job{.entry = &entry, .owner = &state.ledger()[likeness.owner], .gpus = entry.job->gpus()};
     digest.smallest = std::min(digest.smallest, job.gpus);
     digest.lacks = std::min(digest.lacks, ripe.empty() ? job.gpus : lack_of(job, ripe));
+    digest.has_stoppable |= !job.is_unstoppable();
     digest.shortest_stay = std::min(digest.shortest_stay, job.stoppable_at(state.now()) - state.now());
   }
 }

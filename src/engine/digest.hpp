@@ -22,6 +22,7 @@ struct Digest {
   // Of those that are not best-effort.
   Gpus smallest = no_limit;
   Gpus lacks = no_limit;  ///< The fewest GPUs that one needs beyond those of the account's own runs that it may stop.
+  bool has_stoppable = false;
   Duration shortest_stay = Duration::max();  ///< Until one could be told to stop.
 };
 

@@ -9,8 +9,10 @@
 #include "engine/claims.hpp"
 #include "engine/decide.hpp"
 #include "engine/estimate.hpp"
+#include "engine/evictions.hpp"
 #include "engine/planned.hpp"
 #include "engine/prospects.hpp"
+#include "engine/protection.hpp"
 #include "engine/reasons.hpp"
 #include "engine/rights.hpp"
 #include "engine/state.hpp"
@@ -106,7 +108,7 @@ Run Engine::stop(RunId run, Outcome outcome, Time now) {
   state_->advance(now);
   const LiveRun& live = (*state_)[run];
   // A scaler repeats its orders at every decision, whereas a person who asks again means it.
-  if (outcome == Outcome::scaled && live.spared_until > state_->now()) return live.record;
+  if (outcome == Outcome::scaled && live.spared_until() > state_->now()) return live.record;
   if (live.phase == Phase::running || outcome == Outcome::cancelled) state_->stop(run, outcome);
   return live.record;
 }
@@ -133,6 +135,30 @@ bool Engine::set_idle(RunId run, std::optional<Time> since, Time now) {
   state_->advance(now);
   state_->set_idle(run, since);
   return true;
+}
+
+std::optional<Run> Engine::note_save(RunId run, Time time, Time now) {
+  const LiveRun* live = state_->find(run);
+  if (live == nullptr || live->phase == Phase::claimed || !live->job->terms.resumable) return std::nullopt;
+  const Run& record = live->record;
+  time = std::min(time, std::max(now, state_->now()));
+  if (time <= (record.last_save ? record.last_save->time : record.start)) return std::nullopt;
+  state_->advance(now);
+  state_->note_save(run, engine::save_at(*live, time, state_->now()));
+  return record;
+}
+
+Run Engine::force(RunId run, std::optional<Time> from, Time now) {
+  state_->advance(now);
+  state_->force(run, from);
+  return (*state_)[run].record;
+}
+
+void Engine::set_peaks(const std::string& service, std::shared_ptr<const DemandPeaks> peaks, Time now) {
+  const DemandPeaks* known = state_->peaks(service);
+  if (known == peaks.get() || (known != nullptr && peaks && *known == *peaks)) return;
+  state_->advance(now);
+  state_->set_peaks(service, std::move(peaks));
 }
 
 void Engine::set_outages(std::vector<Outage> outages, Time now) {
@@ -219,6 +245,12 @@ std::optional<Explanation> Engine::explain(JobId job, Time now) const {
 }
 
 std::vector<Prospect> Engine::prospects(Time now) const { return engine::prospects(*state_, now); }
+
+std::vector<WorkAtStake> Engine::work_at_stake(Time now) const {
+  return engine::work_at_stake(*state_, std::max(now, state_->now()));
+}
+
+std::vector<LateGuarantee> Engine::late_guarantees() const { return engine::late_guarantees(*state_); }
 
 bool Engine::is_borrowing(RunId run) const {
   const LiveRun& live = (*state_)[run];

@@ -8,6 +8,7 @@
 
 #include "engine/bounds.hpp"
 #include "engine/decide.hpp"
+#include "engine/protection.hpp"
 
 namespace allot::engine {
 namespace {
@@ -46,6 +47,7 @@ class Rehearsal {
     Time now = state_.now();
     for (int step = 0; step < longest_rehearsal && now < never; ++step) {
       end_runs(now);
+      make_saves();
       const Decisions decisions = decide(state_, now);
       for (const Run& run : decisions.starts) found.emplace(run.job, now);
       for (const RunId claim : state_.claims()) found.emplace(state_[claim].record.job, now);
@@ -63,6 +65,20 @@ class Rehearsal {
   void expect_end(RunId id) {
     const LiveRun& run = state_[id];
     ends_.emplace(state_.now() + (run.stays() ? time_to_go(state_, run) : Duration{}), id);
+    saves_.emplace(next_save(run, state_.now()), id);
+  }
+
+  /// A save is no step of its own: an earmark wakes the engine for those that matter.
+  void make_saves() {
+    while (!saves_.empty() && saves_.begin()->first <= state_.now()) {
+      const auto [first, id] = saves_.extract(saves_.begin()).value();
+      const LiveRun* run = state_.find(id);
+      if (run == nullptr || !run->stays()) continue;
+      const Duration interval = run->save_interval.value();
+      const Time latest = state_.now() - ((state_.now() - first) % interval);
+      state_.note_save(id, {latest, state_.now(), interval});
+      saves_.emplace(latest + interval, id);
+    }
   }
 
   void end_runs(Time now) {
@@ -75,6 +91,7 @@ class Rehearsal {
 
   State state_;
   std::set<std::pair<Time, RunId>> ends_;
+  std::set<std::pair<Time, RunId>> saves_;
 };
 
 }  // namespace

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <vector>
 
 #include "engine/claims.hpp"
+#include "engine/evictions.hpp"
+#include "engine/protection.hpp"
 
 namespace allot::engine {
 namespace {
@@ -33,48 +36,45 @@ Time idle_ends(const LiveRun& run) {
 
 /// Promise 14.
 Expiry for_idleness(const LiveRun& run) {
-  if (idle_ends(run) == never || run.warned) return stop_at(idle_ends(run), Outcome::idle);
+  if (idle_ends(run) == never || run.is_warned()) return stop_at(idle_ends(run), Outcome::idle);
   const Duration notice =
       std::chrono::floor<std::chrono::seconds>(run.job->terms.idle_timeout.value_or(Duration{}) / 3);
   return {idle_ends(run) - std::min(notice, longest_warning), Expiry::Kind::warn};
+}
+
+/// When a stop for no job, which is due from `time` on, may take place.
+Time stop_time(const State& state, const LiveRun& run, Time time) {
+  const Time forced = std::max({time, run.record.forced_from.value_or(never), run.minimum_ends(), run.spared_until()});
+  return std::min(forced, unhurried_stop(run, std::max(time, run.safe_until()), state.now()));
+}
+
+/// The same for a window that is known ahead. A run that saves periodically leaves at its last save before that.
+Time stop_time_before(const State& state, const LiveRun& run, Time due) {
+  const Time now = state.now();
+  const bool is_last_save = run.may_lose_work() && run.safe_until() <= now && run.time_limit_ends() > due &&
+                            stop_window(run, now, now, Loss::none).from == now && next_save(run, now) > due;
+  if (is_last_save) return now;
+  const Time in_time = stop_window(run, std::max({due, run.safe_until(), now}), now, Loss::up_to_max).from;
+  return std::min(in_time, stop_time(state, run, due));
 }
 
 /// Promise 11.
 Expiry for_budget(const State& state, const LiveRun& run) {
   const Budgets::Purse* purse = state.budgets().spent(run.team);
   if (purse == nullptr || !run.preemptible() || run.is_replica()) return {};
-  if (purse->budget->then == WhenSpent::wait) return stop_at(run.minimum_ends(), Outcome::budget);
-  return run.charged() ? Expiry{run.minimum_ends(), Expiry::Kind::demote} : Expiry{};
-}
-
-/// A non-preemptible run that only a reservation allowed does not outlast it, unless the guarantee has room by then.
-bool has_outstayed_reservation(const State& state, const LiveRun& run) {
-  if (run.preemptible() || run.placement.empty()) return false;
-  const Ledger& ledger = state.ledger();
-  const Account& team = ledger[ledger.of_team(ledger[run.owner].pool, run.team)];
-  if (team.non_preemptible <= team.guarantee || state.timeline().is_reserved_for(run.placement[0].node, run.team)) {
-    return false;
+  if (purse->budget->then == WhenSpent::wait || (run.charged() && cannot_save(*run.job))) {
+    return stop_at(unhurried_stop(run, run.safe_until(), state.now()), Outcome::budget);
   }
-  const Policy& policy = state.layout().policy();
-  return std::ranges::any_of(policy.reservations, [&](const Reservation& reservation) {
-    return is_under(run.record.team, reservation.team) &&
-           reservation.when.contains(run.record.debts.since, policy.zone) &&
-           std::ranges::count(reservation.nodes, run.record.parts[0].node) > 0;
-  });
+  return run.charged() ? Expiry{run.minimum_ends(), Expiry::Kind::demote} : Expiry{};
 }
 
 /// Promises 13 and 15.
 Expiry for_closures(const State& state, const LiveRun& run) {
   Expiry first;
-  if (has_outstayed_reservation(state, run)) first = stop_at(run.minimum_ends(), Outcome::reserved);
-  if (state.timeline().is_empty()) return first;
-  for (const Slice& slice : run.placement) {
-    for (const Closure& closure : state.timeline().closures(slice.node)) {
-      if (!state.timeline().excludes(closure, run.team, run.charged())) continue;
-      const Time time = closure.is_planned() ? std::max(run.minimum_ends(), closure.span.from - run.job->terms.grace)
-                                             : drained_at(state, run, closure.span.from);
-      first.consider(stop_at(time, closure.reservation() != nullptr ? Outcome::reserved : Outcome::drained));
-    }
+  for (const Eviction& eviction : evictions_of(state, run)) {
+    const Time time =
+        eviction.is_planned ? stop_time_before(state, run, eviction.due) : stop_time(state, run, eviction.due);
+    first.consider(stop_at(time, eviction.cause));
   }
   return first;
 }
@@ -87,7 +87,7 @@ Expiry expiry_of(const State& state, const LiveRun& run) {
   Expiry first;
   for (Expiry next : {stop_at(run.time_limit_ends(), Outcome::time_limit), for_idleness(run), for_closures(state, run),
                       for_budget(state, run)}) {
-    if (next.kind == Expiry::Kind::stop) next.at = std::max(next.at, run.spared_until);
+    if (next.kind == Expiry::Kind::stop) next.at = std::max(next.at, run.spared_until());
     first.consider(next);
   }
   return first;
@@ -123,7 +123,8 @@ void enforce_limit(State& state, const Account& account, Decisions& decisions) {
   std::vector<const LiveRun*> ripe;
   for (const Holding& holding : account.holdings) {
     const LiveRun& run = state[holding.run];
-    if (run.phase == Phase::running && run.preemptible() && run.safe_until() <= state.now()) ripe.push_back(&run);
+    if (run.phase == Phase::running && run.preemptible() && stop_time(state, run, state.now()) <= state.now())
+      ripe.push_back(&run);
   }
   std::ranges::stable_partition(ripe, &LiveRun::charged);
   std::ranges::stable_partition(ripe, &LiveRun::is_replica);
@@ -146,22 +147,15 @@ std::vector<RunId> runs_that_may_expire(const State& state) {
     return runs;
   }
   const auto add = [&](const auto& more) { runs.insert(runs.end(), more.begin(), more.end()); };
-  const auto add_of_team = [&](TeamIndex team, bool with_preemptible) {
-    for (const PoolInfo& pool : state.layout().pools()) {
-      for (const Holding& holding : state.ledger()[state.ledger().of_team(pool.index, team)].holdings) {
-        if (holding.preemptible && !with_preemptible) break;
-        runs.push_back(holding.run);
-      }
-    }
-  };
   add(state.agenda().unsettled());
   add(state.agenda().near_their_limits(state.now()));
   for (const NodeIndex node : state.timeline().nodes()) add(state.occupancy().runs_on(node));
   for (const Budgets::Purse& purse : state.budgets().purses()) {
-    if (purse.is_spent()) add_of_team(purse.team, /*with_preemptible=*/true);
-  }
-  for (const Reservation& reservation : state.layout().policy().reservations) {
-    if (const auto team = state.layout().find_team(reservation.team)) add_of_team(*team, /*with_preemptible=*/false);
+    if (!purse.is_spent()) continue;
+    for (const PoolInfo& pool : state.layout().pools()) {
+      const Account& team = state.ledger()[state.ledger().of_team(pool.index, purse.team)];
+      std::ranges::transform(team.holdings, std::back_inserter(runs), &Holding::run);
+    }
   }
   std::ranges::sort(runs);
   runs.erase(std::ranges::unique(runs).begin(), runs.end());
@@ -186,24 +180,21 @@ void end_expired_runs(State& state, Decisions& decisions) {
 }
 
 Time next_expiry(const State& state) {
-  const auto over_limit = [&](AccountIndex account) {
-    return state.ledger()[account].committed > state.ledger()[account].limit;
-  };
-  const bool age_matters = state.has_line() || std::ranges::any_of(state.ledger().limited(), over_limit);
-  Time next = age_matters ? state.agenda().next_ripening(state.now(), state.layout().reclaim_ages()) : never;
+  Time next = state.has_line() ? state.agenda().next_ripening(state.now(), state.layout().reclaim_ages()) : never;
+  for (const AccountIndex index : state.ledger().limited()) {
+    const Account& account = state.ledger()[index];
+    if (account.committed <= account.limit) continue;
+    for (const Holding& holding : account.holdings) {
+      const Time time = stop_time(state, state[holding.run], state.now());
+      if (time > state.now()) next = std::min(next, time);
+    }
+  }
   for (const RunId id : runs_that_may_expire(state)) {
     const LiveRun& run = state[id];
     next = std::min(next, expiry_of(state, run).at);
-    if (run.spared_until > state.now()) next = std::min(next, run.spared_until);
+    if (run.spared_until() > state.now()) next = std::min(next, run.spared_until());
   }
   return next;
-}
-
-Time drained_at(const State& state, const LiveRun& run, Time drained) {
-  // A replica leaves sooner, by its service's order, once another serves in its place.
-  const bool gets_notice = !run.preemptible() || run.is_replica();
-  const Duration notice = gets_notice ? state.layout()[run.team].team->contract.max_min_runtime : Duration{};
-  return std::max(run.minimum_ends(), drained + notice);
 }
 
 }  // namespace allot::engine

@@ -10,7 +10,4 @@ void end_expired_runs(State& state, Decisions& decisions);
 /// The first time at which `end_expired_runs` will have something to do, or a run gets old enough to be stopped.
 Time next_expiry(const State& state);
 
-/// When a run would be told to stop for a drain that began at `drained`.
-Time drained_at(const State& state, const LiveRun& run, Time drained);
-
 }  // namespace allot::engine

@@ -1,12 +1,15 @@
 #include "engine/feasibility.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "engine/lending.hpp"
 #include "engine/misfit.hpp"
 #include "engine/placement.hpp"
+#include "model/unsaved_work.hpp"
 
 namespace allot::engine {
 namespace {
@@ -24,6 +27,8 @@ class Prospects {
 
   [[nodiscard]] std::optional<std::string> why_never() const {
     if (auto why = why_over_limit()) return why;
+    if (auto why = why_not_lent()) return why;
+    if (auto why = cannot_save(job_) ? why_always_interrupted() : std::nullopt) return why;
     if (job_.terms.preemptible || job_.gpus() == Gpus{} || guarantee_could_cover() || reservation_could_hold()) {
       return std::nullopt;
     }
@@ -35,12 +40,99 @@ class Prospects {
   }
 
  private:
-  [[nodiscard]] std::optional<std::string> why_over_limit() const {
+  [[nodiscard]] Amount limit_rules() const {
     Amount all_rules;
     for (const Team* team : lineage_) {
       all_rules.insert(all_rules.end(), team->limit.begin(), team->limit.end());
       all_rules.insert(all_rules.end(), team->per_user.limit.begin(), team->per_user.limit.end());
     }
+    return all_rules;
+  }
+
+  [[nodiscard]] std::string how_to_save() const {
+    return job_.terms.resumable
+               ? "declare that it saves its work (--checkpoints)"
+               : "make it resumable and declare that it saves its work (--resumable true --checkpoints)";
+  }
+
+  [[nodiscard]] bool fits_without(std::span<const NodeIndex> closed) const {
+    Space space = empty_space(layout_);
+    for (const NodeIndex node : closed) space[node] = Resources{} - layout_[node].capacity;
+    return fits(layout_, shape_, shape_.nodes, space);
+  }
+
+  [[nodiscard]] std::optional<std::string> why_not_lent() const {
+    const bool heeds_firm_teams = layout_.has_firm_teams() && may_become_protected(job_, job_.terms.time_limit);
+    if (job_.gpus() == Gpus{} || !(heeds_firm_teams || layout_.limits_loans())) return std::nullopt;
+    const auto loans_at = [&](Time start) { return Loans::on_empty_pool(layout_, shape_.pool, job_, start); };
+    const auto is_lent = [&](Time start) {
+      const Loans loans = loans_at(start);
+      return loans.overdraft() == Gpus{} && fits_without(loans.kept_nodes({&shape_, 1}));
+    };
+    if (is_lent(job_.submitted) || reservation_could_hold()) return std::nullopt;
+    Amount guarantees;
+    for (const TeamInfo& team : layout_.teams())
+      std::ranges::copy(team.team->guarantee, std::back_inserter(guarantees));
+    if (std::ranges::any_of(policy_.samples(guarantees, job_.submitted, never), is_lent)) return std::nullopt;
+
+    const reason::NotLent lender = loans_at(job_.submitted).lender();
+    if (!lender.only_stoppable) {
+      return fmt::format(
+          "it needs more of the guarantee of team {} than that team lends (lend.gpus); ask for fewer GPUs",
+          lender.team);
+    }
+    return fmt::format(
+        "it needs GPUs of team {}, which lends them only to runs that it can stop at any time (lend.only_stoppable); "
+        "{}, "
+        "accept that a stop destroys its work (--max-loss unlimited), give it a time limit of at most {}, or ask for "
+        "fewer GPUs",
+        lender.team, how_to_save(), to_string(job_.terms.max_loss));
+  }
+
+  /// For a job that cannot save: a limit or reservations that come back sooner than it can be sure to be done.
+  [[nodiscard]] std::optional<std::string> why_always_interrupted() const {
+    const Duration length = job_.terms.time_limit.value_or(lineage_.back()->contract.look_ahead);
+    Amount changes = limit_rules();
+    std::vector<const Reservation*> recurring;
+    for (const Reservation& reservation : policy_.reservations) {
+      if (reservation.when.until < never || is_under(job_.request.team, reservation.team)) continue;
+      if (job_.request.tier == best_effort_tier && reservation.lend) continue;
+      recurring.push_back(&reservation);
+      changes.push_back({.when = reservation.when});
+    }
+    if (changes.empty()) return std::nullopt;
+
+    std::optional<std::string> first;
+    for (const Time start : policy_.samples(changes, job_.submitted, never)) {
+      std::optional<std::string> obstacle = interruption({start, start + length}, recurring);
+      if (!obstacle) return std::nullopt;
+      if (!first) first = std::move(obstacle);
+    }
+    return fmt::format("it cannot save its work, and in any {} {}; {}, or give it a{} time limit", to_string(length),
+                       *first, how_to_save(), job_.terms.time_limit ? " shorter" : "");
+  }
+
+  [[nodiscard]] std::optional<std::string> interruption(Span span,
+                                                        std::span<const Reservation* const> reservations) const {
+    for (const Time time : policy_.samples(limit_rules(), span.from, span.until)) {
+      const auto [limit, holder] = tightest_limit(time);
+      if (limit < job_.gpus()) return fmt::format("the limit of {} falls to {} GPUs", holder, limit.count());
+    }
+    std::vector<NodeIndex> closed;
+    for (const Reservation* reservation : reservations) {
+      const Window& when = reservation->when;
+      const Time opens = when.contains(span.from, policy_.zone) ? span.from : when.next_change(span.from, policy_.zone);
+      if (opens >= span.until + job_.terms.grace) continue;
+      for (const std::string& name : reservation->nodes) {
+        if (const auto node = layout_.find_node(name)) closed.push_back(*node);
+      }
+      if (!fits_without(closed)) return fmt::format("the reservation {} takes nodes that it needs", reservation->name);
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::string> why_over_limit() const {
+    const Amount all_rules = limit_rules();
     if (all_rules.empty()) return std::nullopt;
     Gpus highest{-1};
     std::string whose;

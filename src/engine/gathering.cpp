@@ -24,6 +24,7 @@ std::map<NodeIndex, SplitNode> split_nodes(const State& state, const Contender& 
   const Shortlist stoppable{state, job, never};
   for (const Victim& victim : stoppable.victims()) {
     const LiveRun& run = *victim.run;
+    if (victim.right.way == Right::Way::follows || victim.right.until < never) continue;
     if (run.placement.size() != 1 || run.gpus >= state.layout()[run.placement[0].node].capacity.gpus) continue;
     const Account& owner = state.ledger()[run.owner];
     const Account& branch =

@@ -6,7 +6,8 @@
 
 namespace allot::engine {
 
-/// Promise 9: GPUs kept for a job that only has to wait for minimum runtimes to end. Each pass makes them anew.
+/// Promise 9: GPUs kept for a job that only has to wait for minimum runtimes, saves or time limits. Each pass makes
+/// them anew.
 struct Hold {
   struct Awaited {
     RunId run{};
@@ -18,12 +19,15 @@ struct Hold {
   Gpus gpus;
   Tier tier = Tier::normal;
   std::size_t guaranteed_levels = 0;
-  bool by_guarantee = false;  ///< Promise 5 needs it, so it is not the one hold of promise 9.
-  Time until;
+  bool by_guarantee = false;   ///< Promise 5 needs it, so it is not the one hold of promise 9.
+  Time until;                  ///< `never` if it waits for protected runs with no end in sight.
+  std::vector<RunId> unsaved;  ///< The victims whose unsaved work it waits for.
   std::vector<RunId> victims;
   // The GPUs that it keeps are the sum of these two.
   std::vector<Awaited> awaited;
   Placement kept_free;
 };
+
+using Holds = std::vector<const Hold*>;
 
 }  // namespace allot::engine

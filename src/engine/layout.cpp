@@ -42,7 +42,11 @@ void Layout::add_nodes() {
 
 void Layout::add_teams(const std::vector<Team>& teams, const TeamInfo& parent) {
   for (const Team& team : teams) {
-    TeamInfo info{teams_.next(), &team, parent.lineage, parent.users_share || team.per_user.fair_share,
+    TeamInfo info{teams_.next(),
+                  &team,
+                  parent.lineage,
+                  parent.users_share || team.per_user.fair_share,
+                  policy_.lends_only_to_stoppable(team),
                   std::max(team.contract.reclaim_after, shortest_run)};
     info.lineage.push_back(info.index);
     team_names_.emplace(team.path, teams_.add(info));
@@ -50,6 +54,8 @@ void Layout::add_teams(const std::vector<Team>& teams, const TeamInfo& parent) {
     if (std::ranges::count(reclaim_ages_, info.reclaim_age) == 0) reclaim_ages_.push_back(info.reclaim_age);
     longest_grace_ = std::max(longest_grace_, team.contract.grace);
     moves_runs_ |= team.contract.move_runs;
+    limits_loans_ |= team.lend.gpus.has_value();
+    has_firm_teams_ |= info.lends_only_to_stoppable;
     add_teams(team.teams, info);
   }
 }

@@ -38,7 +38,8 @@ struct TeamInfo {
   const Team* team = nullptr;
   std::vector<TeamIndex> lineage;  ///< From the top of the tree down to this team.
   bool users_share = false;        ///< Whether its users count as its children.
-  Duration reclaim_age{};          ///< How old a run must be for its jobs to stop it by a guarantee or a tier.
+  bool lends_only_to_stoppable = false;
+  Duration reclaim_age{};  ///< How old a run must be for its jobs to stop it by a guarantee or a tier.
 };
 
 /// The policy and the nodes, indexed. It never changes, so copies of an engine share it.
@@ -61,6 +62,9 @@ class Layout {
   [[nodiscard]] bool has_racks() const { return racks_ > 1; }
   /// Whether any team lets its runs be moved.
   [[nodiscard]] bool moves_runs() const { return moves_runs_; }
+  /// Whether any team has `lend.gpus`, and whether any has `lend.only_stoppable`.
+  [[nodiscard]] bool limits_loans() const { return limits_loans_; }
+  [[nodiscard]] bool has_firm_teams() const { return has_firm_teams_; }
   [[nodiscard]] Duration longest_grace() const { return longest_grace_; }
   /// Each team's `reclaim_age`, unless the policy has no guarantee or tier to reclaim for.
   [[nodiscard]] const std::vector<Duration>& reclaim_ages() const { return reclaim_ages_; }
@@ -89,6 +93,8 @@ class Layout {
   ByName<TeamIndex> team_names_;
   std::size_t racks_ = 0;
   bool moves_runs_ = false;
+  bool limits_loans_ = false;
+  bool has_firm_teams_ = false;
   Duration longest_grace_{};
   std::vector<Duration> reclaim_ages_;
 };

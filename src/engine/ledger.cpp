@@ -84,9 +84,11 @@ void Ledger::book(const LiveRun& run, Side side) {
                   .charged = run.charged(),
                   .phase = run.phase,
                   .minimum_ends = run.minimum_ends(),
+                  .limit_ends = run.time_limit_ends(),
+                  .cannot_save = cannot_save(*run.job),
                   .leaves_by_itself = run.leaves_by_itself(),
                   .is_replica = run.is_replica(),
-                  .is_precious = run.charged() && (run.tier > Tier::normal || run.loses_its_work()),
+                  .is_precious = run.charged() && (run.tier > Tier::normal || run.may_lose_work()),
                   .overtook = !run.record.debts.held_by_user.empty(),
                   .priority = run.job->request.priority};
   for (const AccountIndex index : accounts_[run.owner].counted_in) {
@@ -95,6 +97,8 @@ void Ledger::book(const LiveRun& run, Side side) {
     if (run.stays()) account.committed += gpus;
     if (run.stays() && run.charged()) account.charged += gpus;
     if (run.stays() && !run.preemptible()) account.non_preemptible += gpus;
+    if (run.stays() && run.is_unstoppable()) account.unstoppable += gpus;
+    if (run.time_left) account.runs_with_time_limits += static_cast<int>(side);
     if (run.gpus == Gpus{}) account.runs_without_gpus += static_cast<int>(side);
 
     holding.after_replicas = !run.is_replica() || account.team != run.team;
@@ -147,14 +151,21 @@ const Amount& Ledger::limit_rules(const Account& account) const {
   return account.user ? team.per_user.limit : team.limit;
 }
 
+std::vector<std::pair<Time, Gpus>> Ledger::coming_limits(const Account& account, Time until) const {
+  std::vector<std::pair<Time, Gpus>> limits;
+  if (next_change_ > until) return limits;
+  const Policy& policy = layout_->policy();
+  const Amount& rules = limit_rules(account);
+  for (const Time time : policy.samples(rules, now_, until + Duration{1})) {
+    if (time > now_)
+      limits.emplace_back(time, policy.amount(rules, (*layout_)[account.pool].size, time).value_or(no_limit));
+  }
+  return limits;
+}
+
 Gpus Ledger::lowest_limit(const Account& account, Time until) const {
   Gpus lowest = account.limit;
-  if (next_change_ > until) return lowest;
-  const Policy& policy = layout_->policy();
-  for (const Time time : policy.samples(limit_rules(account), now_, until + Duration{1})) {
-    lowest =
-        std::min(lowest, policy.amount(limit_rules(account), (*layout_)[account.pool].size, time).value_or(no_limit));
-  }
+  for (const auto& [time, limit] : coming_limits(account, until)) lowest = std::min(lowest, limit);
   return lowest;
 }
 

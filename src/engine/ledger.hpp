@@ -22,6 +22,8 @@ struct Holding {
   bool charged = true;
   Phase phase = Phase::running;
   Time minimum_ends;
+  Time limit_ends;
+  bool cannot_save = false;
   bool leaves_by_itself = false;
   bool is_replica = false;
   bool is_precious = false;  ///< It has a higher tier, or a stop would lose its work.
@@ -51,6 +53,7 @@ struct Account {
   Gpus committed;
   Gpus charged;
   Gpus non_preemptible;
+  Gpus unstoppable;  ///< Of those committed: not preemptible, or able to become protected.
   // Runs that have started and not ended:  billed <= held = committed - claims + runs that were told to stop.
   Gpus held;
   Gpus billed;
@@ -60,6 +63,7 @@ struct Account {
   std::optional<Time> last_finish;  ///< When one of its runs last ended by itself.
   std::vector<Holding> holdings;
   int runs_without_gpus = 0;
+  int runs_with_time_limits = 0;
 
   [[nodiscard]] bool counts_in(AccountIndex account) const;
   [[nodiscard]] Gpus beyond_guarantee(Gpus gpus) const { return std::max(gpus - guarantee, Gpus{}); }
@@ -88,6 +92,8 @@ class Ledger {
   void advance(Time now);
 
   [[nodiscard]] Time next_change() const { return next_change_; }
+  /// From now until then: the instants at which the account's limit may take another value, with that value.
+  [[nodiscard]] std::vector<std::pair<Time, Gpus>> coming_limits(const Account& account, Time until) const;
   [[nodiscard]] Gpus lowest_limit(const Account& account, Time until) const;
   [[nodiscard]] Gpus lowest_guarantee(const Account& account, Time until) const;
 

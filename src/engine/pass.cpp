@@ -172,6 +172,7 @@ class Pass {
     if (!first_to_wait && job.guaranteed_levels == 0) return {};
     const Time promised = state_.now() + state_.layout()[job.entry->team].reclaim_age;
     std::optional<Room> room = finder.by_waiting(first_to_wait ? never : promised);
+    if (!room && first_to_wait && may_outwait(state_, job)) room = finder.by_outwaiting();
     if (!room) return {};
     if (room->cost.ready <= state_.now()) return {Move::claim, std::move(*room)};
     if (job.guaranteed_levels > 0 && room->cost.ready <= promised) return {Move::hold_by_guarantee, std::move(*room)};
@@ -227,6 +228,7 @@ class Pass {
                .debts = debts_to_team(state_, job),
                .start = state_.now(),
                .best_effort_since = job.charged() ? std::nullopt : std::optional{state_.now()}};
+    record.needs_reservation = lacks_guarantee(state_, job, state_.now()).has_value();
     record.debts.backfills = Finder{state_, job}.backfills(room);
     // Members that are alike and lie one on each node are placed as equal parts.
     for (Part& part : record.parts) {
@@ -240,7 +242,9 @@ class Pass {
             .placement = room.placement,
             .gpus = job.gpus,
             .tier = job.tier,
-            .time_left = job.entry->time_left()};
+            .time_left = job.entry->time_left(),
+            .safe_age = job.entry->safe_age,
+            .save_interval = job.entry->save_interval};
   }
 
   [[nodiscard]] bool has_hold(const Contender& job, PoolIndex pool) const {

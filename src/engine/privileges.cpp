@@ -36,6 +36,7 @@ void Privileges::advance(Time now) {
 bool Privileges::is_express(const Job& job) const {
   const std::optional<Express>& express = layout_->policy().express;
   if (!express || job.terms.min_runtime > express->min_runtime) return false;
+  if (cannot_save(job) && may_become_protected(job, job.terms.time_limit)) return false;
   const auto found = express_.find(holder(job.request.user, job.request.team));
   const Allowance taken = found == express_.end() ? Allowance{} : found->second;
   return taken.gpus + job.gpus() <= express->gpus_per_user &&

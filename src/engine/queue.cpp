@@ -1,5 +1,6 @@
 #include "engine/queue.hpp"
 
+#include "engine/protection.hpp"
 #include "model/errors.hpp"
 
 namespace allot::engine {
@@ -25,7 +26,18 @@ Demand Entry::demand() const {
           .grace = job->terms.grace,
           .time_left = time_left(),
           .preemptible = job->terms.preemptible,
-          .replica = !job->request.service.empty()};
+          .replica = !job->request.service.empty(),
+          .saving = saving_of(*job),
+          .checkpoint_every = job->request.checkpoint_every,
+          .may_become_protected = may_become_protected(),
+          .safe_age = safe_age};
+}
+
+void Entry::note_end(const Run& ended) {
+  runs = ended.attempt;
+  used += ended.end.value() - ended.start - ended.lost;
+  safe_age = safe_age_after(ended);
+  if (ended.last_save && !job->request.checkpoint_every) save_interval = ended.last_save->interval;
 }
 
 void Queue::add(AccountIndex leaf, AccountIndex owner, const Entry& entry) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/shape.hpp"
+#include "model/unsaved_work.hpp"
 
 namespace allot::engine {
 
@@ -28,6 +29,10 @@ struct Demand {
   std::optional<Duration> time_left;
   bool preemptible = true;
   bool replica = false;
+  Saving saving = Saving::never;
+  std::optional<Duration> checkpoint_every;
+  bool may_become_protected = false;
+  Duration safe_age{};
 
   friend auto operator<=>(const Demand&, const Demand&) = default;
 };
@@ -42,7 +47,9 @@ struct Entry {
 
   bool depends = false;  ///< On a job that has not finished.
   int runs = 0;
-  Duration used{};
+  Duration used{};                        ///< By its ended runs, less the work that they lost.
+  Duration safe_age{};                    ///< Until its next run is so old, only a guarantee stops it.
+  std::optional<Duration> save_interval;  ///< As declared, or as in its last run that saved.
   Time in_line_since;
   std::optional<RunId> run;  ///< Or claim.
   bool backfilled = false;   ///< Whether any run has used GPUs that were held for it.
@@ -55,7 +62,10 @@ struct Entry {
   [[nodiscard]] std::optional<Duration> time_left() const {
     return job->terms.time_limit ? std::optional{*job->terms.time_limit - time_spent()} : std::nullopt;
   }
+  [[nodiscard]] bool may_become_protected() const { return allot::may_become_protected(*job, time_left()); }
   [[nodiscard]] Demand demand() const;
+
+  void note_end(const Run& ended);
 };
 
 /// The jobs in line, in lanes. The jobs of one lane differ only in age, so when the oldest cannot start, none can.

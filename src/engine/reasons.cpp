@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
+#include <ranges>
 #include <set>
 #include <span>
 
@@ -26,6 +28,28 @@ std::vector<JobId> jobs_of(const State& state, std::span<const RunId> runs) {
 bool overlap(const Placement& a, const Placement& b) {
   return std::ranges::any_of(a,
                              [&](const Slice& slice) { return std::ranges::count(b, slice.node, &Slice::node) > 0; });
+}
+
+Reason waiting_for(const State& state, const Hold& hold, bool held) {
+  reason::UnsavedWork unsaved{.until = hold.until, .held = held};
+  for (const RunId id : hold.unsaved) {
+    const LiveRun* run = state.find(id);
+    if (run != nullptr) unsaved.holders.push_back({run->record.job, unsaved_work(*run->job, run->record, state.now())});
+  }
+  if (unsaved.holders.empty()) return reason::MinimumRuntimes{jobs_of(state, hold.victims), hold.until, held};
+  std::ranges::stable_sort(unsaved.holders, std::greater{}, &reason::UnsavedWork::Holder::unsaved);
+  return unsaved;
+}
+
+std::optional<Reason> not_lent(const State& state, const Contender& job) {
+  const std::optional<Loans> loans = Loans::for_job(state, job, {});
+  if (!loans) return std::nullopt;
+  Contender regardless = job;
+  regardless.ignores_lending = true;
+  const auto has_room = [&](const Contender& one) {
+    return Finder{state, one, {.holds = true}}.without_waiting().has_value();
+  };
+  return has_room(regardless) && !has_room(job) ? std::optional<Reason>{loans->lender()} : std::nullopt;
 }
 
 std::optional<Reason> at_limit(const State& state, const Contender& job) {
@@ -87,6 +111,8 @@ std::optional<Reason> nodes_closed(const State& state, const Contender& job) {
     const Closure* closure = finder.closure(slice.node, start);
     if (closure == nullptr) continue;
     reason::NodesClosed closed{.node = state.layout()[slice.node].node->name, .closed = closure->span};
+    closed.for_lack_of_saves =
+        cannot_save(job.job()) && closure->span.from >= start + job.job().terms.min_runtime + job.job().terms.grace;
     if (closure->reservation() != nullptr) {
       closed.cause = closure->reservation()->name;
     } else {
@@ -134,8 +160,12 @@ std::optional<Reason> capacity_taken(const State& state, const Contender& job) {
 
 Gpus& obstacle(const State& state, const Contender& job, const LiveRun& run, reason::NoRoom& figures) {
   const std::size_t level = parting_level(*job.owner, state.ledger()[run.owner]);
-  if (!run.preemptible() || run.spared_until == never) return figures.non_preemptible;
-  if (right_to_stop(state, job, run, {})) return figures.stoppable;
+  if (!run.preemptible() || run.spared_until() == never) return figures.non_preemptible;
+  Contender patient = job;
+  patient.outwaits = true;
+  if (const auto right = right_to_stop(state, patient, run, {}); right && right->way != Right::Way::follows) {
+    return right->waits_for_unsaved_work ? figures.unsaved : figures.stoppable;
+  }
   if (run.tier > job.tier && !job.within_guarantee(level)) return figures.higher_tier;
   if (level == job.owner->path.size()) return figures.own_team;
   const bool borrows = !run.charged() || is_borrowing(state, run, level, {});
@@ -175,6 +205,7 @@ reason::NoRoom no_room(const State& state, const Contender& job) {
 Reason reason_in_plan(const State& state, const Contender& job, const Guidance& plan) {
   if (auto limit = at_limit(state, job)) return *limit;
   if (auto lack = lacks_guarantee(state, job, claims_due(state))) return *lack;
+  if (auto lent = not_lent(state, job)) return *lent;
   const Guidance::Start* planned = plan.find(job.entry->id());
   reason::Planned reason{.pool = state.layout()[job.pool()].size.name, .horizon = plan.horizon};
   if (planned != nullptr && planned->start) {
@@ -192,19 +223,22 @@ Reason reason_in_pool(const State& state, const Contender& job) {
   if (waits_for_the_plan(state, job)) return reason_in_plan(state, job, *state.plan(job.pool()));
   const std::vector<Hold>& holds = state.holds(job.pool());
   if (const auto hold = std::ranges::find(holds, job.entry->id(), &Hold::job); hold != holds.end()) {
-    return reason::MinimumRuntimes{jobs_of(state, hold->victims), hold->until, /*held=*/true};
+    return waiting_for(state, *hold, /*held=*/true);
   }
   if (auto held = held_for_another(state, job)) return *held;
   if (auto limit = at_limit(state, job)) return *limit;
-  if (const std::optional<Room> room = Finder{state, job, {.holds = true}}.by_waiting(never)) {
-    reason::MinimumRuntimes minimums{.until = room->cost.ready};
-    for (const Victim& victim : room->victims) minimums.victims.push_back(victim.run->record.job);
-    if (minimums.until > state.now()) return minimums;
+  const Finder finder{state, job, {.holds = true}};
+  if (const std::optional<Room> room = finder.by_waiting(never); room && room->cost.ready > state.now()) {
+    return waiting_for(state, finder.hold(*room), /*held=*/false);
   }
   if (auto lack = lacks_guarantee(state, job, claims_due(state))) return *lack;
   if (auto claimed = claimed_by_another(state, job)) return *claimed;
   if (auto closed = nodes_closed(state, job)) return *closed;
   if (auto taken = capacity_taken(state, job)) return *taken;
+  if (auto lent = job.guaranteed_levels == 0 ? not_lent(state, job) : std::nullopt) return *lent;
+  if (const std::optional<Room> room = finder.by_outwaiting())
+    return waiting_for(state, finder.hold(*room), /*held=*/false);
+  if (auto lent = not_lent(state, job)) return *lent;
   return no_room(state, job);
 }
 
@@ -242,10 +276,30 @@ Reason reason_for(const State& state, const Entry& entry) {
   for (const auto& [pool, owner] : entry.owners) {
     Reason reason = reason_in_pool(state, contender(state, entry, owner));
     const auto* minimums = std::get_if<reason::MinimumRuntimes>(&reason);
-    if (minimums != nullptr && minimums->held) return reason;
+    const auto* unsaved = std::get_if<reason::UnsavedWork>(&reason);
+    if ((minimums != nullptr && minimums->held) || (unsaved != nullptr && unsaved->held)) return reason;
     if (!found) found = std::move(reason);
   }
   return found.value_or(reason::NoSuitableNodes{});
+}
+
+std::vector<LateGuarantee> late_guarantees(const State& state) {
+  std::map<JobId, LateGuarantee> late;
+  for (const PoolInfo& pool : state.layout().pools()) {
+    for (const auto& [leaf, lanes] : state.queue(pool.index).by_leaf()) {
+      for (const auto& [likeness, lane] : lanes) {
+        const Contender job = contender(state, state[lane.begin()->job], likeness.owner);
+        if (job.guaranteed_levels == 0) continue;
+        const Reason reason = reason_in_pool(state, job);
+        const auto* unsaved = std::get_if<reason::UnsavedWork>(&reason);
+        if (unsaved == nullptr) continue;
+        LateGuarantee& one = late[job.entry->id()] = {job.entry->id(), job.entry->in_line_since};
+        std::ranges::transform(unsaved->holders, std::back_inserter(one.holders), &reason::UnsavedWork::Holder::job);
+      }
+    }
+  }
+  const auto values = late | std::views::values;
+  return {values.begin(), values.end()};
 }
 
 void list_jobs_ahead(const State& state, const Entry& entry, Explanation& explanation) {

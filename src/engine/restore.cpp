@@ -98,8 +98,7 @@ void State::restore(const Saved& saved) {
       continue;
     }
     book(entry->second, Side::out);
-    entry->second.runs = run.attempt;
-    entry->second.used += *run.end - run.start;
+    entry->second.note_end(run);
     entry->second.in_line_since = *run.end;
     book(entry->second, Side::in);
   }
@@ -143,6 +142,7 @@ const LiveRun& State::adopt(JobId job, std::vector<Part> parts) {
 LiveRun State::revive(const Run& record, Phase phase) {
   const Entry& entry = jobs_.at(record.job);
   const std::optional<PoolIndex> pool = pool_of(*layout_, record);
+  const bool has_own_rhythm = record.last_save && !entry.job->request.checkpoint_every;
   return {.record = record,
           .phase = phase,
           .job = entry.job,
@@ -151,7 +151,9 @@ LiveRun State::revive(const Run& record, Phase phase) {
           .placement = placement_of(*layout_, record),
           .gpus = pool ? record.gpus() : Gpus{},
           .tier = record.best_effort_since ? Tier::best_effort : layout_->find_tier(record.tier).value_or(Tier::normal),
-          .time_left = entry.time_left()};
+          .time_left = entry.time_left(),
+          .safe_age = entry.safe_age,
+          .save_interval = has_own_rhythm ? record.last_save->interval : entry.save_interval};
 }
 
 }  // namespace allot::engine

@@ -83,7 +83,7 @@ std::optional<StopRule> rule_between_teams(const State& state, const Contender& 
   const Shares::Trade trade{.gained = job.gpus,
                             .lost = ahead.charged - absent.charged(ahead) + run.gpus,
                             .begins_hold = run.minimum_ends() > state.now() && !job.had_hold,
-                            .stops_nothing = run.leaves_by_itself() && run.spared_until <= run.minimum_ends()};
+                            .stops_nothing = run.leaves_by_itself() && run.spared_until() <= run.minimum_ends()};
   const bool is_behind = state.shares().may_take(state.ledger(), state.ledger()[job.owner->path[level]], ahead, trade);
   return is_behind ? std::optional{StopRule::share} : std::nullopt;
 }
@@ -98,10 +98,24 @@ std::optional<StopRule> rule_for(const State& state, const Contender& job, const
                                                                                                     : std::nullopt;
 }
 
+Time old_enough_at(const State& state, const Contender& job, const LiveRun& run, StopRule rule) {
+  const auto is_reserved = [&](const Slice& slice) {
+    return state.timeline().is_reserved_for(slice.node, job.entry->team);
+  };
+  const bool is_owner =
+      rule == StopRule::guarantee ||
+      (rule == StopRule::best_effort && (job.guaranteed_levels > 0 || std::ranges::any_of(run.placement, is_reserved)));
+  Time time = run.minimum_ends();
+  if (rule == StopRule::guarantee || rule == StopRule::tier) {
+    time = std::min(time, run.record.start + state.layout()[job.entry->team].reclaim_age);
+  }
+  return std::max({time, run.record.start + (is_owner ? Duration{} : run.safe_age), run.spared_until()});
+}
+
 /// To move a run that fills a node would free none.
 bool can_be_moved(const State& state, const Contender& job, const LiveRun& run) {
   return state.layout()[run.team].team->contract.move_runs && run.preemptible() && !run.is_replica() &&
-         !run.loses_its_work() && run.tier <= job.tier && run.placement.size() == 1 &&
+         !run.may_lose_work() && run.job->terms.resumable && run.tier <= job.tier && run.placement.size() == 1 &&
          run.gpus < state.layout()[run.placement[0].node].capacity.gpus && state.budgets().spent(run.team) == nullptr &&
          !is_in_own_reservation(state, run, job);
 }
@@ -128,18 +142,28 @@ bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, con
 }
 
 std::optional<Right> right_to_stop(const State& state, const Contender& job, const LiveRun& run, const Absent& absent) {
-  if (run.phase != Phase::running || !job.charged() || run.spared_until == never) return std::nullopt;
-  // A run that backfills by its time limit leaves by itself, even if the job may not stop it.
-  const Time leaves = backfills(run, job) ? std::max(run.time_limit_ends(), run.spared_until) : never;
+  if (run.phase != Phase::running || !job.charged() || run.spared_until() == never) return std::nullopt;
+  const Time leaves = std::max(run.time_limit_ends(), run.spared_until());
   const std::optional<StopRule> rule = rule_for(state, job, run, absent);
   if (!rule && job.may_move && can_be_moved(state, job, run)) return Right{StopRule::move, run.safe_until()};
-  if (!rule) return leaves == never ? std::nullopt : std::optional{Right{StopRule::backfill, leaves}};
-
-  Time from = std::min(leaves, run.minimum_ends());
-  if (rule == StopRule::guarantee || rule == StopRule::tier) {
-    from = std::min(from, run.record.start + state.layout()[job.entry->team].reclaim_age);
+  if (!rule) {
+    if (leaves == never) return std::nullopt;
+    return Right{.rule = StopRule::backfill,
+                 .from = leaves,
+                 .way = backfills(run, job) ? Right::Way::outlasts : Right::Way::follows};
   }
-  return Right{*rule, std::max(from, run.spared_until)};
+
+  const Time ripe = old_enough_at(state, job, run, *rule);
+  StopWindow window{ripe, never};
+  if (run.may_lose_work()) {
+    const Loss loss = run.charged() ? job.loss : Loss::up_to_max;
+    window = stop_window(run, std::max({ripe, job.stops_at, state.now()}), state.now(), loss);
+    if (job.outwaits && window.until < never) window = {};
+  }
+  const bool is_put_off = std::min(window.from, leaves) > std::max(ripe, state.now());
+  if (window.from < leaves) return Right{*rule, window.from, window.until, Right::Way::stops, is_put_off};
+  if (leaves == never && !job.outwaits) return std::nullopt;
+  return Right{*rule, leaves, never, Right::Way::outlasts, is_put_off};
 }
 
 Debts debts_to_team(const State& state, const Contender& job) {

@@ -6,10 +6,19 @@
 
 namespace allot::engine {
 
-/// A job's right to stop a run.
+/// When a job can have a run's GPUs, and why.
 struct Right {
+  enum class Way : std::uint8_t {
+    stops,     ///< It stops the run.
+    outlasts,  ///< It could stop the run but for a minimum runtime or unsaved work, and the run ends first.
+    follows,   ///< It has no rule on its side, and the run ends at its time limit.
+  };
+
   StopRule rule = StopRule::best_effort;
-  Time from;
+  Time from;           ///< `never` for a job that `outwaits` the run.
+  Time until = never;  ///< After this the run is protected again.
+  Way way = Way::stops;
+  bool waits_for_unsaved_work = false;  ///< Without that, `from` would be sooner.
 };
 
 struct Victim {
@@ -17,7 +26,7 @@ struct Victim {
   Right right;
 };
 
-/// Promises 5 and 7, with the runs in `absent` already gone.
+/// Guarantees, time-slicing and no lost work, with the runs in `absent` already gone.
 std::optional<Right> right_to_stop(const State& state, const Contender& job, const LiveRun& run, const Absent& absent);
 
 /// Whether the run got its GPUs while the job was ahead of it in line, given that tier and priority are equal.

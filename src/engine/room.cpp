@@ -5,10 +5,21 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/chances.hpp"
 #include "engine/gates.hpp"
 #include "engine/gathering.hpp"
 
 namespace allot::engine {
+namespace {
+
+/// An instant at which enough runs are unprotected may still fail, since not all of them may be stopped together.
+constexpr int most_instants_tried = 4;
+
+bool are_stoppable_together(const Room& room) {
+  return std::ranges::all_of(room.victims, [&](const Victim& one) { return one.right.until >= room.cost.ready; });
+}
+
+}  // namespace
 
 Finder::Finder(const State& state, const Contender& job, Ignoring ignoring)
     : state_{state}, job_{job}, ignoring_{ignoring} {
@@ -17,8 +28,9 @@ Finder::Finder(const State& state, const Contender& job, Ignoring ignoring)
     const std::size_t level = parting_level(*job.owner, state.ledger()[hold.owner]);
     const bool by_reservation =
         job.fits_reservation && !state.timeline().has_open_reservation(state.ledger()[hold.owner].team);
-    const bool overrides =
-        (job.within_guarantee(level) || by_reservation || job.is_replica()) && level >= hold.guaranteed_levels;
+    // No promise that can be kept waits for one that unsaved work has put off.
+    const bool by_guarantee = job.within_guarantee(level) || (job.guaranteed_levels > 0 && hold.until == never);
+    const bool overrides = (by_guarantee || by_reservation || job.is_replica()) && level >= hold.guaranteed_levels;
     if (hold.job != job.entry->id() && !overrides) holds_.push_back(&hold);
   }
 }
@@ -30,7 +42,7 @@ std::optional<Room> Finder::free_gpus() const {
   const std::vector<Site> choices = sites(state_.now());
   const auto avoiding = [&](const Holds& holds) -> std::optional<Room> {
     const WhatIf what_if{state_, job_, When::now, holds};
-    if (what_if.over_limit() != nullptr) return std::nullopt;
+    if (!what_if.is_allowed()) return std::nullopt;
     for (const Site& site : choices) {
       if (auto placement = place(state_.layout(), *site.shape, site.nodes(), what_if.space())) {
         return Room{.placement = std::move(*placement), .cost = {.ready = state_.now()}};
@@ -46,7 +58,10 @@ std::optional<Room> Finder::by_stopping() const {
   if (!job_.charged()) return std::nullopt;
   const Time start = claims_due(state_);
   Shortlist stoppable{state_, job_, state_.now()};
-  return cheapest(start, binding(start), stoppable, state_.now());
+  std::optional<Room> room = cheapest(start, binding(start), stoppable, state_.now());
+  std::optional<Room> harmless = room ? without_loss(*room) : std::nullopt;
+  if (!harmless) return room;
+  return harmless->cost.ready <= state_.now() ? harmless : std::nullopt;
 }
 
 std::optional<Room> Finder::without_waiting() const {
@@ -55,6 +70,65 @@ std::optional<Room> Finder::without_waiting() const {
 }
 
 std::optional<Room> Finder::by_waiting(Time horizon) const {
+  std::optional<Room> room = earliest(horizon);
+  std::optional<Room> harmless = room ? without_loss(*room) : std::nullopt;
+  if (!harmless) return room;
+  return harmless->cost.ready <= horizon ? harmless : std::nullopt;
+}
+
+std::optional<Room> Finder::by_outwaiting() const {
+  const auto has_unsaved_work = [&](AccountIndex top) {
+    return state_.ledger()[top].unstoppable > state_.ledger()[top].non_preemptible;
+  };
+  if (std::ranges::none_of(state_.ledger().siblings(state_.ledger()[job_.owner->path.front()]), has_unsaved_work))
+    return std::nullopt;
+  Contender patient = job_;
+  patient.outwaits = true;
+  Shortlist stoppable{state_, patient, never};
+  std::optional<Room> room = Finder{state_, patient, ignoring_}.cheapest(claims_due(state_), holds_, stoppable, never);
+  return room && room->cost.ready == never ? room : std::nullopt;
+}
+
+std::optional<Room> Finder::without_loss(const Room& room) const {
+  if (room.cost.lost == GpuTime{} || job_.express) return std::nullopt;
+  Time next_saves = room.cost.ready;
+  bool is_promised_a_time = false;
+  for (const auto& [run, right] : room.victims) {
+    if (right.rule == StopRule::service) return std::nullopt;
+    is_promised_a_time |= right.rule == StopRule::guarantee || right.rule == StopRule::tier;
+    const Time save = stop_window(*run, room.cost.ready, state_.now(), Loss::none).from;
+    if (save < never) next_saves = std::max(next_saves, save);
+  }
+  Contender careful = job_;
+  careful.loss = Loss::none;
+  const Time horizon = is_promised_a_time ? std::max(room.cost.ready, reclaim_deadline(state_, job_)) : next_saves;
+  return Finder{state_, careful, ignoring_}.earliest(horizon);
+}
+
+std::optional<Room> Finder::earliest(Time horizon) const {
+  std::optional<Room> room = earliest_one_by_one(horizon);
+  if (!room || are_stoppable_together(*room)) return room;
+
+  Shortlist stoppable{state_, job_, horizon};
+  while (stoppable.widen()) {
+  }
+  const std::vector<Site> choices = sites(room->cost.ready);
+  const auto has_room = [&](const Space& space) {
+    return std::ranges::any_of(
+        choices, [&](const Site& site) { return fits(state_.layout(), *site.shape, site.nodes(), space); });
+  };
+  Chances chances{state_, job_, stoppable.victims(), WhatIf{state_, job_, When::soon, holds_}, horizon};
+  for (int tries = 0; tries < most_instants_tried; ++tries) {
+    Contender then = job_;
+    then.stops_at = chances.next(has_room);
+    if (then.stops_at == never) break;
+    room = Finder{state_, then, ignoring_}.earliest_one_by_one(then.stops_at);
+    if (room && are_stoppable_together(*room)) return room;
+  }
+  return std::nullopt;
+}
+
+std::optional<Room> Finder::earliest_one_by_one(Time horizon) const {
   Shortlist stoppable{state_, job_, horizon};
   if (stoppable.victims().empty()) return std::nullopt;
   // The later it starts, the fewer nodes stay open long enough; so look again until the answer stands.
@@ -75,7 +149,7 @@ Room Finder::least_idle(Room first) const {
     return idle;
   };
   Gpus least = idle_in(first);
-  if (least == Gpus{}) return first;
+  if (least == Gpus{} || first.cost.ready == never) return first;
   const Time promised = job_.had_hold ? state_.last_hold(job_.pool())->until : first.cost.ready;
   const Time horizon = std::clamp(promised, first.cost.ready, first.cost.ready + (first.cost.ready - state_.now()));
   const std::vector<Victim> stoppable = Shortlist{state_, job_, horizon}.victims();
@@ -96,7 +170,8 @@ Room Finder::least_idle(Room first) const {
         continue;
       }
       high = count;
-      if (room->cost.ready <= state_.now()) continue;
+      if (room->cost.ready <= state_.now() || room->cost.lost > best.cost.lost || !are_stoppable_together(*room))
+        continue;
       if (const Gpus idle = idle_in(*room); idle < least) {
         least = idle;
         best = std::move(*room);
@@ -136,16 +211,23 @@ bool Finder::may_fit(const Holds& holds, const std::vector<Victim>& stoppable) c
 
 std::vector<Finder::Site> Finder::sites(Time start) const {
   const bool only_reserved = lacks_guarantee(state_, job_, start).has_value();
+  std::vector<NodeIndex> avoid{job_.avoid.begin(), job_.avoid.end()};
+  if (job_.entry->may_become_protected()) {
+    if (const std::optional<Loans> loans = Loans::for_job(state_, job_, {})) {
+      std::ranges::copy(loans->kept_nodes(job_.entry->choices->shapes), std::back_inserter(avoid));
+    }
+  }
+  std::ranges::sort(avoid);
   std::vector<Site> reserved;
   std::vector<Site> anywhere;
   for (const Shape& shape : job_.entry->choices->shapes) {
     if (shape.pool != job_.pool()) continue;
-    if (state_.timeline().is_empty() && job_.avoid.empty()) {
+    if (state_.timeline().is_empty() && avoid.empty()) {
       anywhere.push_back({&shape});
       continue;
     }
     std::vector<NodeIndex> open = ignoring_.closures ? shape.nodes : open_nodes(shape, start);
-    std::erase_if(open, [&](NodeIndex node) { return std::ranges::count(job_.avoid, node) > 0; });
+    std::erase_if(open, [&](NodeIndex node) { return std::ranges::binary_search(avoid, node); });
     std::vector<NodeIndex> own = open;
     std::erase_if(own, [&](NodeIndex node) { return !state_.timeline().is_reserved_for(node, job_.entry->team); });
     if (!own.empty()) reserved.push_back({&shape, std::move(own)});
@@ -164,10 +246,14 @@ std::vector<NodeIndex> Finder::open_nodes(const Shape& shape, Time start) const 
 const Closure* Finder::closure(NodeIndex node, Time start) const {
   const Terms& terms = job_.job().terms;
   // A replica's successor is asked for at the very instant at which the node would just do, and must go elsewhere.
-  const Time stoppable = job_.stoppable_at(start) + Duration{job_.is_replica() ? 1 : 0};
+  Time stoppable = job_.stoppable_at(start) + Duration{job_.is_replica() ? 1 : 0};
   // Maintenance does stop a non-preemptible run, if it leaves it as long as a drain would.
   const Duration notice = state_.layout()[job_.entry->team].team->contract.max_min_runtime;
-  const Time for_outage = terms.preemptible ? stoppable : std::min(stoppable, start + notice);
+  Time for_outage = terms.preemptible ? stoppable : std::min(stoppable, start + notice);
+  if (cannot_save(job_.job())) {
+    for_outage = std::max(expected_end(state_, job_, start), std::min(stoppable, start + terms.min_runtime));
+    if (terms.preemptible) stoppable = for_outage;
+  }
   for (const Closure& closure : state_.timeline().closures(node)) {
     const Time stops = closure.reservation() == nullptr ? for_outage : stoppable;
     const bool excludes = state_.timeline().excludes(closure, job_.entry->team, job_.charged());
@@ -183,8 +269,9 @@ Holds Finder::binding(Time start) const {
 }
 
 bool Finder::is_gone_in_time(const Hold& hold, Time start) const {
-  if (!job_.charged()) return true;
+  if (!job_.charged() && job_.stoppable_at(start) <= start + shortest_run) return true;
   if (job_.is_replica()) return false;
+  if (hold.until == never) return !job_.is_unstoppable();
   if (const auto left = job_.entry->time_left(); left && start + *left <= hold.until) return true;
   const std::size_t level = parting_level(*job_.owner, state_.ledger()[hold.owner]);
   const bool outranks = job_.tier > hold.tier && level >= hold.guaranteed_levels;
@@ -214,6 +301,7 @@ Hold Finder::hold(const Room& room) const {
   const WhatIf what_if{state_, job_, When::soon, holds_};
   for (const Victim& victim : room.victims) {
     hold.victims.push_back(victim.run->id());
+    if (victim.right.waits_for_unsaved_work) hold.unsaved.push_back(victim.run->id());
     for (const Slice& held : victim.run->placement) {
       const auto kept = std::ranges::find(hold.kept_free, held.node, &Slice::node);
       if (kept == hold.kept_free.end()) continue;
@@ -227,6 +315,10 @@ Hold Finder::hold(const Room& room) const {
 
 Hold Finder::gathering_hold(const Room& room) const {
   Hold first = hold(room);
+  const auto is_left_to_end = [](const Victim& one) { return one.right.way == Right::Way::follows; };
+  // Its guarantee is late already, and no other is to wait for it.
+  if (!first.unsaved.empty() || std::ranges::any_of(room.victims, is_left_to_end)) first.guaranteed_levels = 0;
+  if (first.until == never) return first;
   const std::vector<Site> choices = sites(room.cost.ready + state_.layout().longest_grace());
   if (choices.empty() || choices.front().shape->spread == Spread::gang) return first;
   const WhatIf what_if{state_, job_, When::soon, holds_};

@@ -11,8 +11,12 @@ namespace allot::engine {
 
 /// A better choice of model or pool is worth a few more victims, but not a longer wait or a worse kind of stop.
 inline auto harm(const Room& room) {
-  return std::tuple{room.cost.ready, room.cost.serving > Gpus{}, room.cost.reclaimed > Gpus{},
-                    room.cost.charged > Gpus{}, !room.victims.empty()};
+  return std::tuple{room.cost.ready,
+                    room.cost.serving > Gpus{},
+                    room.cost.lost > GpuTime{},
+                    room.cost.reclaimed > Gpus{},
+                    room.cost.charged > Gpus{},
+                    !room.victims.empty()};
 }
 
 /// Rules to leave aside, to learn whether it is one of them that keeps a job waiting.
@@ -28,12 +32,15 @@ class Finder {
 
   /// Promise 4: GPUs on which it can start now.
   [[nodiscard]] std::optional<Room> free_gpus() const;
-  /// Promise 8: GPUs that it can have once runs have exited, which are stopping or which it may stop now.
+  /// Promise 8: GPUs that it can have once runs have exited, which are stopping or which it may stop now. Nothing if
+  /// that would destroy work, and it can wait for a choice that destroys none.
   [[nodiscard]] std::optional<Room> by_stopping() const;
   /// The first of those two.
   [[nodiscard]] std::optional<Room> without_waiting() const;
-  /// Promise 9: the first GPUs that it can have when runs are old enough to be stopped, no later than `horizon`.
+  /// Promise 9: the first GPUs that it can have when runs have come of age, saved or ended, no later than `horizon`.
   [[nodiscard]] std::optional<Room> by_waiting(Time horizon) const;
+  /// GPUs that it could have by stopping runs, but for their unsaved work. Nothing says when those will end.
+  [[nodiscard]] std::optional<Room> by_outwaiting() const;
 
   /// The first room is not the best to hold: it takes in every GPU that comes free, which then stands idle. This one
   /// counts on runs where it can, and is ready no later than was last promised, nor after twice the wait.
@@ -59,6 +66,12 @@ class Finder {
     [[nodiscard]] Nodes nodes() const { return open ? *open : shape->nodes; }
   };
 
+  /// As `by_waiting`, whatever work that loses within `max_loss`.
+  [[nodiscard]] std::optional<Room> earliest(Time horizon) const;
+  /// Likewise, but each victim is taken at its own first chance, although another's may have passed by then.
+  [[nodiscard]] std::optional<Room> earliest_one_by_one(Time horizon) const;
+  /// In place of a room that costs work: the first that costs none, if the job can wait for it.
+  [[nodiscard]] std::optional<Room> without_loss(const Room& room) const;
   [[nodiscard]] std::vector<Site> sites(Time start) const;
   /// False only if the job would not fit beside the holds even with the runs gone.
   [[nodiscard]] bool may_fit(const Holds& holds, const std::vector<Victim>& stoppable) const;

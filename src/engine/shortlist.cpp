@@ -23,7 +23,8 @@ auto Shortlist::is_dearer() const {
   const bool reclaims = job_.guaranteed_levels > 0 || job_.tier > Tier::normal;
   const auto guess = [reclaims, now = state_.now(), age = state_.layout()[job_.entry->team].reclaim_age](Suspect one) {
     const Holding& run = *one.holding;
-    const Time ready = std::max(now, reclaims ? std::min(run.minimum_ends, run.start + age) : run.minimum_ends);
+    Time ready = std::max(now, reclaims ? std::min(run.minimum_ends, run.start + age) : run.minimum_ends);
+    if (run.cannot_save && ready > run.start + default_max_loss) ready = run.limit_ends;
     const bool is_cut_short = run.minimum_ends > ready;
     return std::tuple{ready,       run.is_replica, is_cut_short,    run.is_precious,
                       run.charged, -one.standing,  -number(run.run)};
@@ -61,11 +62,13 @@ bool Shortlist::widen() {
 void Shortlist::sift(const Account& branch) {
   Sieve sieve{state_, job_, branch, horizon_};
   const bool asks_all = state_.mode() == Mode::plain || job_.may_move;
-  if (!asks_all && !sieve.may_pass_any()) return;
+  const bool some_may_leave = horizon_ > state_.now() && branch.runs_with_time_limits > 0;
+  if (!asks_all && !some_may_leave && !sieve.may_pass_any()) return;
   const Standing standing = state_.shares().standing(branch);
-  if (asks_all || !sieve.passes_only_loans()) {
+  if (asks_all || some_may_leave || !sieve.passes_only_loans()) {
     for (const Holding& holding : branch.holdings) {
-      if (asks_all || sieve.passes(holding)) suspects_.push_back({&holding, standing});
+      const bool leaves = holding.limit_ends < never && holding.limit_ends <= horizon_;
+      if (asks_all || leaves || sieve.passes(holding)) suspects_.push_back({&holding, standing});
     }
     return;
   }

@@ -64,6 +64,11 @@ const Guidance* State::plan(PoolIndex pool) const {
   return last != nullptr && last->failure.empty() && now_ < last->expires ? last : nullptr;
 }
 
+const DemandPeaks* State::peaks(const std::string& service) const {
+  const auto found = peaks_.find(service);
+  return found == peaks_.end() ? nullptr : found->second.get();
+}
+
 bool State::is_hold_vacant(PoolIndex pool) const { return std::ranges::all_of(holds_[pool], &Hold::by_guarantee); }
 
 int State::running_in_array(JobId array) const {
@@ -136,6 +141,7 @@ void State::add(Job job) {
               .tier = layout_->find_tier(job.request.tier).value_or(Tier::normal),
               .choices = choices_for(job.request),
               .depends = !job.request.after.empty(),
+              .save_interval = job.request.checkpoint_every,
               .in_line_since = job.submitted};
   for (const Shape& shape : entry.choices->shapes) {
     const std::pair owner{shape.pool, ledger_.owner(shape.pool, entry.team, job.request.user)};
@@ -232,7 +238,7 @@ void State::stop(RunId run, Outcome outcome, std::optional<GaveWay> gave_way) {
 void State::spare(RunId run, Time until) {
   change(run, [&](LiveRun& live) {
     live.phase = Phase::running;
-    live.spared_until = until;
+    live.record.spared_until = until;
     live.record.stop.reset();
     live.record.outcome = Outcome::running;
     live.record.gave_way.reset();
@@ -251,21 +257,29 @@ void State::mark_stuck(RunId run) {
 }
 
 void State::set_idle(RunId run, std::optional<Time> since) {
-  change(run, [&](LiveRun& live) {
-    live.warned = live.warned && since == live.idle_since;
-    live.idle_since = since;
-  });
+  change(run, [&](LiveRun& live) { live.idle_since = since; });
 }
 
-Run State::end(RunId run) {
+void State::mark_warned(RunId run) {
+  LiveRun& live = runs_.at(run);
+  live.record.idle_warned = live.idle_since;
+}
+
+void State::note_save(RunId run, const Save& save) {
+  LiveRun& live = runs_.at(run);
+  live.record.last_save = save;
+  if (!live.job->request.checkpoint_every) live.save_interval = save.interval;
+}
+
+Run State::end(RunId run, Duration lost) {
   LiveRun live = std::move(runs_.extract(run).mapped());
   book(live, Side::out);
   live.record.end = now_;
+  live.record.lost = lost;
   if (!live.record.stop) ledger_.note_finish(live.owner);
   change(jobs_.at(live.record.job), [&](Entry& entry) {
     entry.run.reset();
-    entry.runs = live.record.attempt;
-    entry.used += now_ - live.record.start;
+    entry.note_end(live.record);
   });
   return std::move(live.record);
 }

@@ -50,6 +50,8 @@ class State {
   /// The plan that a pool follows now. Without one, the line serves it.
   [[nodiscard]] const Guidance* plan(PoolIndex pool) const;
   [[nodiscard]] const Guidance* last_advice(PoolIndex pool) const { return advice_[pool].get(); }
+  /// Null if nothing is known of the service's demand.
+  [[nodiscard]] const DemandPeaks* peaks(const std::string& service) const;
   [[nodiscard]] const std::map<RunId, LiveRun>& runs() const { return runs_; }
   [[nodiscard]] const std::set<RunId>& claims() const { return claims_; }
 
@@ -94,12 +96,17 @@ class State {
   void demote(RunId run);
   void mark_stuck(RunId run);
   void set_idle(RunId run, std::optional<Time> since);
-  void mark_warned(RunId run) { runs_.at(run).warned = true; }
+  void mark_warned(RunId run);
+  void note_save(RunId run, const Save& save);
+  void force(RunId run, std::optional<Time> from) { runs_.at(run).record.forced_from = from; }
   /// Takes a run off the books and puts its job back in line.
-  Run end(RunId run);
+  Run end(RunId run, Duration lost);
 
   void set_outages(std::vector<Outage> outages);
   void set_taken(NodeIndex node, const Resources& taken);
+  void set_peaks(const std::string& service, std::shared_ptr<const DemandPeaks> peaks) {
+    peaks_[service] = std::move(peaks);
+  }
   void set_advice(PoolIndex pool, Guidance advice) { advice_[pool] = std::make_shared<Guidance>(std::move(advice)); }
   std::vector<Hold>& holds(PoolIndex pool) { return holds_[pool]; }
   std::optional<Hold>& last_hold(PoolIndex pool) { return last_holds_[pool]; }
@@ -138,6 +145,7 @@ class State {
   Table<PoolIndex, std::vector<Hold>> holds_;
   Table<PoolIndex, std::optional<Hold>> last_holds_;
   Table<PoolIndex, std::shared_ptr<const Guidance>> advice_;
+  std::map<std::string, std::shared_ptr<const DemandPeaks>> peaks_;
   std::unordered_map<JobId, Entry> jobs_;  ///< Its order is not defined, so no decision walks it.
   Dependencies dependencies_;
   std::map<JobId, int> running_in_array_;

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/expiry.hpp"
+#include "engine/evictions.hpp"
+#include "engine/protection.hpp"
 
 namespace allot::engine {
 namespace {
@@ -78,14 +79,20 @@ std::vector<TeamStatus> statuses_in(const State& state, const Ledger& ledger, co
   return statuses;
 }
 
-Time gone_by(const State& state, const LiveRun& run, NodeIndex node, Time now) {
+void note_departure(const State& state, const LiveRun& run, NodeIndex node, Time now, NodeStatus& status) {
   Time drained = now;
   for (const Closure& closure : state.timeline().closures(node)) {
     if (!closure.is_planned()) drained = std::min(drained, closure.span.from);
   }
-  const Time due = std::min(drained_at(state, run, drained), run.time_limit_ends());
-  const Time stop = run.record.stop.value_or(std::max({now, due, run.spared_until}));
-  return stop + run.job->terms.grace;
+  const auto gone_by = [&](Time due) {
+    const Time stop = std::max({now, std::min(due, run.time_limit_ends()), run.spared_until()});
+    return std::min(run.record.stop.value_or(stop) + run.job->terms.grace, never);
+  };
+  const Time due = drained_at(state, run, drained);
+  const Time forced = std::max(due, run.record.forced_from.value_or(never));
+  status.promised_until = std::max(status.promised_until, gone_by(due));
+  status.empty_by =
+      std::max(status.empty_by, gone_by(std::min(forced, unhurried_stop(run, std::max(due, run.safe_until()), now))));
 }
 
 }  // namespace
@@ -110,8 +117,10 @@ std::vector<NodeStatus> node_statuses(const State& state, Time now) {
   Table<NodeIndex, NodeStatus> statuses;
   for (const Node& described : state.cluster().nodes) {
     const NodeIndex node = statuses.next();
-    NodeStatus status{
-        .node = described, .free = std::max(state.occupancy().free_now()[node].gpus, Gpus{}), .empty_by = now};
+    NodeStatus status{.node = described,
+                      .free = std::max(state.occupancy().free_now()[node].gpus, Gpus{}),
+                      .empty_by = now,
+                      .promised_until = now};
     for (const Outage& outage : state.cluster().outages) {
       const bool applies = outage.until > now && std::ranges::count(outage.nodes, described.name) > 0;
       if (applies && (!status.outage || outage.from < status.outage->from)) status.outage = outage;
@@ -124,7 +133,7 @@ std::vector<NodeStatus> node_statuses(const State& state, Time now) {
     for (const Slice& slice : run.placement) {
       NodeStatus& status = statuses[slice.node];
       status.holders.push_back({run.record.job, run.record.team, run.record.user, slice.resources.gpus, !run.stays()});
-      status.empty_by = std::max(status.empty_by, gone_by(state, run, slice.node, now));
+      note_departure(state, run, slice.node, now, status);
     }
   }
   return {statuses.begin(), statuses.end()};

@@ -56,18 +56,27 @@ class Surveyor {
             .forgiven = entry.used - entry.time_spent()};
   }
 
+  /// A job must be due at the moment of a save to stop the run then, so that counts from the step before.
+  [[nodiscard]] Time yields_from(const LiveRun& run) const {
+    if (!run.may_lose_work()) return run.safe_until();
+    const std::vector<Planning>& pools = state_.layout().policy().planned_pools;
+    const auto planning = std::ranges::find(pools, state_.layout()[pool_].size.name, &Planning::pool);
+    const Time stop = unhurried_stop(run, run.safe_until(), state_.now());
+    return stop == never || planning == pools.end() ? stop : std::max(run.safe_until(), stop - planning->step);
+  }
+
   void list(const LiveRun& run) {
     if (state_.ledger()[run.owner].pool != pool_ || run.phase == Phase::stopping) return;
     const std::size_t own_level = state_.layout()[run.team].lineage.size() - 1;
     const bool yields = run.phase == Phase::running && run.preemptible() && !run.is_replica() &&
                         (!run.charged() || is_borrowing(state_, run, own_level, {}));
     const Survey::Work work = work_of(state_[run.record.job], run.tier, state_.now() - run.record.start);
+    const Time free_from = yields ? yields_from(run) : never;
     for (const auto& [node, resources, members] : run.placement) {
-      if (yields && run.safe_until() <= state_.now()) at_best_[node] += resources;
+      if (free_from <= state_.now()) at_best_[node] += resources;
       const std::optional<std::size_t> place = places_[node];
-      if (!place || resources.gpus == Gpus{} || (yields && !run.charged())) continue;
-      survey_.running.push_back(
-          {work, run.id(), *place, resources.gpus, closes(node), yields ? run.safe_until() : never});
+      if (!place || resources.gpus == Gpus{} || (free_from <= state_.now() + shortest_run && !run.charged())) continue;
+      survey_.running.push_back({work, run.id(), *place, resources.gpus, closes(node), free_from});
     }
   }
 

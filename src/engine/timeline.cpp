@@ -4,6 +4,18 @@
 #include <utility>
 
 namespace allot::engine {
+namespace {
+
+/// When the stretch began that is open now, or else when the next begins.
+Time opening_of(const Window& window, Time now, const Zone& zone) {
+  if (!window.contains(now, zone)) return window.next_change(now, zone);
+  if (!window.recurs()) return window.from;
+  Time opened = now - calendar_cycle;
+  for (Time change = opened; change <= now; change = window.next_change(change, zone)) opened = change;
+  return opened;
+}
+
+}  // namespace
 
 const Reservation* Closure::reservation() const {
   const auto* found = std::get_if<const Reservation*>(&cause);
@@ -32,9 +44,9 @@ void Timeline::rebuild() {
   for (const Outage& outage : outages_) add(outage.nodes, {{outage.from, outage.until}, outage.kind});
   const Zone& zone = layout_->policy().zone;
   for (const Reservation& reservation : layout_->policy().reservations) {
-    const Time opens = reservation.when.contains(now_, zone) ? now_ : reservation.when.next_change(now_, zone);
+    const Time opens = opening_of(reservation.when, now_, zone);
     if (opens == never) continue;
-    const Span span{opens, reservation.when.next_change(opens, zone)};
+    const Span span{opens, reservation.when.next_change(std::max(opens, now_), zone)};
     add(reservation.nodes, {span, &reservation, layout_->find_team(reservation.team)});
   }
 }

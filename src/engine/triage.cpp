@@ -34,7 +34,9 @@ bool Triage::is_hopeless(const Account& leaf) {
 
   Holds holds;
   for (const Hold& hold : state_.holds(pool_)) holds.push_back(&hold);
-  const auto is_gone_in_time = [&](const Hold* hold) { return digest.shortest_stay <= hold->until - state_.now(); };
+  const auto is_gone_in_time = [&](const Hold* hold) {
+    return hold->until == never ? digest.has_stoppable : digest.shortest_stay <= hold->until - state_.now();
+  };
   if (std::ranges::any_of(holds, is_gone_in_time)) holds.clear();
   auto& [free, offers] = holds.empty() ? despite_holds_ : beside_holds_;
 

@@ -18,12 +18,14 @@ Cost cost_of(const State& state, const Contender& job, std::span<const Victim> v
   for (const auto& [run, right] : victims) {
     cost.all += run->gpus;
     cost.newest = std::min(cost.newest, -number(run->id()));
+    if (right.way == Right::Way::stops && cost.ready < never) {
+      (run->charged() ? cost.lost : cost.lost_by_best_effort) += run->gpus * loss_at(*run, cost.ready, state.now());
+    }
     if (!run->charged()) continue;
     if (run->is_replica()) cost.serving += run->gpus;
     if (run->minimum_ends() > cost.ready) cost.reclaimed += run->gpus;
     if (run->tier > Tier::normal) cost.favoured += run->gpus;
     if (is_planned) cost.value += run->gpus.count() * value_of(state.layout(), run->team, run->tier);
-    if (run->loses_its_work()) cost.wasted += run->gpus;
     cost.charged += run->gpus + Gpus{1};
     const Account& owner = state.ledger()[run->owner];
     const std::size_t level = std::min(parting_level(*job.owner, owner), owner.path.size() - 1);
@@ -48,8 +50,8 @@ class Search {
 
   std::optional<Room> run(const std::vector<Victim>& stoppable) {
     rank(stoppable);
-    if (!clear_limits() || !(clear_nodes({}) || clear_for_unlike_members())) return std::nullopt;
-    spare(0, [this] { return what_if_.over_limit() == nullptr && job_fits(); });
+    if (!clear_limits() || !clear_overdraft() || !(clear_nodes({}) || clear_for_unlike_members())) return std::nullopt;
+    spare(0, [this] { return what_if_.is_allowed() && job_fits(); });
     return Room{place(state_.layout(), shape_, nodes_, what_if_.space()).value(), taken_,
                 cost_of(state_, job_, taken_)};
   }
@@ -86,6 +88,14 @@ class Search {
 
   [[nodiscard]] bool job_fits() const { return fits(state_.layout(), shape_, nodes_, what_if_.space()); }
 
+  /// A job that only its team's limit or others' lending holds up needs no earmark to follow a run that ends.
+  bool take_by_right(const LiveRun& run) {
+    if (!take(run)) return false;
+    if (taken_.back().right.way != Right::Way::follows) return true;
+    roll_back(taken_.size() - 1);
+    return false;
+  }
+
   bool take(const LiveRun& run) {
     if (what_if_.absent().contains(run.id())) return false;
     const std::optional<Right> right = right_to_stop(state_, job_, run, what_if_.absent());
@@ -117,11 +127,20 @@ class Search {
   bool clear_limits() {
     while (const Account* full = what_if_.over_limit()) {
       const auto helps = [&](const LiveRun* run) {
-        return state_.ledger()[run->owner].counts_in(full->index) && take(*run);
+        return state_.ledger()[run->owner].counts_in(full->index) && take_by_right(*run);
       };
       if (std::ranges::none_of(cheapest_first_, helps)) return false;
     }
     return true;
+  }
+
+  bool clear_overdraft() {
+    Gpus overdraft = what_if_.overdraft();
+    for (auto run = cheapest_first_.begin(); run != cheapest_first_.end() && overdraft > Gpus{}; ++run) {
+      if (!take_by_right(**run)) continue;
+      if (std::exchange(overdraft, what_if_.overdraft()) == what_if_.overdraft()) roll_back(taken_.size() - 1);
+    }
+    return overdraft == Gpus{};
   }
 
   /// In the order of the nodes, as `earlier` is.

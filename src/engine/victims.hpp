@@ -12,13 +12,14 @@ namespace allot::engine {
 struct Cost {
   Time ready;                  ///< When the last of them may be stopped, or now.
   Gpus serving;                ///< Of replicas.
+  GpuTime lost{};              ///< The work that charged runs lose.
   Gpus reclaimed;              ///< Of runs stopped before their minimum.
   Gpus favoured;               ///< Of runs above the normal tier.
   Thousandths value = 0;       ///< Of the runs' GPUs, where a plan is followed.
-  Gpus wasted;                 ///< Of runs whose work is lost.
   bool splits_a_node = false;  ///< A node's worth is stopped for a part of one.
   Gpus charged;                ///< Of charged runs, and one more for each, since a stop hurts a job of any size.
   Gpus all;
+  GpuTime lost_by_best_effort{};
   /// Of other stoppable runs on the node. Runs that may not be stopped so gather on few nodes, and the rest can be
   /// cleared for larger jobs.
   Gpus left_beside;

@@ -66,7 +66,8 @@ Gpus Absent::charged(const Account& account) const {
 WhatIf::WhatIf(const State& state, const Contender& job, When when, Holds holds)
     : state_{state},
       holds_{std::move(holds)},
-      space_{when == When::now ? state.occupancy().free_now() : state.occupancy().free_soon()} {
+      space_{when == When::now ? state.occupancy().free_now() : state.occupancy().free_soon()},
+      loans_{Loans::for_job(state, job, holds_)} {
   const auto keep = [this](const Placement& placement) {
     for (const Slice& slice : placement) space_[slice.node] -= slice.resources;
   };
@@ -113,7 +114,7 @@ const Account* WhatIf::over_limit() const {
 
 bool WhatIf::has_room_for(const Placement& placement) const {
   const auto fits_there = [this](const Slice& slice) { return slice.resources.fits_in(space_[slice.node]); };
-  return over_limit() == nullptr && std::ranges::all_of(placement, fits_there);
+  return is_allowed() && std::ranges::all_of(placement, fits_there);
 }
 
 Placement kept_free(const State& state, const LiveRun& claim) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/contender.hpp"
+#include "engine/lending.hpp"
 
 namespace allot::engine {
 
@@ -17,6 +18,7 @@ class Absent {
   void add(const LiveRun& run, const Account& owner, Side side);
 
   [[nodiscard]] bool contains(RunId run) const;
+  [[nodiscard]] const std::vector<RunId>& runs() const { return runs_; }
   /// What the account would be charged for without them.
   [[nodiscard]] Gpus charged(const Account& account) const;
 
@@ -29,8 +31,6 @@ enum class When : std::uint8_t {
   now,   ///< On what is free and unclaimed.
   soon,  ///< Once the runs that were told to stop have exited.
 };
-
-using Holds = std::vector<const Hold*>;
 
 /// The room that one job has, on nodes and under limits, while runs are taken away and put back.
 class WhatIf {
@@ -45,6 +45,9 @@ class WhatIf {
   [[nodiscard]] const Absent& absent() const { return absent_; }
   /// An account that the job would take over its limit.
   [[nodiscard]] const Account* over_limit() const;
+  /// The GPUs that the job would borrow against their owners' terms.
+  [[nodiscard]] Gpus overdraft() const { return loans_ ? loans_->overdraft(absent_.runs()) : Gpus{}; }
+  [[nodiscard]] bool is_allowed() const { return over_limit() == nullptr && overdraft() == Gpus{}; }
   [[nodiscard]] bool has_room_for(const Placement& placement) const;
   /// What the job would gain from a run's slice, if that were gone: the part that no hold awaits.
   [[nodiscard]] Resources gain(const LiveRun& run, const Slice& slice) const;
@@ -56,6 +59,7 @@ class WhatIf {
   Holds holds_;
   Space space_;
   std::vector<std::pair<AccountIndex, Gpus>> spare_;  ///< Under each limit, with the job counted.
+  std::optional<Loans> loans_;
   Absent absent_;
 };
 

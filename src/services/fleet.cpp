@@ -124,6 +124,7 @@ void Fleet::decide(const Engine& engine, Time now, ScalingOrders& orders) {
   const int present = std::max(coming + count(roll.obsolete), roll.warm + count(roll.leaving));
   target_.update(engine, count(roll.staying) + count(roll.leaving), present, now);
 
+  orders.peaks[name()] = target_.peaks();
   for (const Job* job : roll.obsolete) orders.withdraw.push_back(job->id);
   refusal_.reset();
   if (is_deployed()) {

@@ -19,7 +19,8 @@ struct ScalingOrders {
   std::vector<RunId> stop;            ///< As `Outcome::scaled`. A replica has one run, so its job ends with it.
   std::vector<JobRequest> submit;     ///< Admit each as an administrator, and `enlist` the job.
   std::map<std::string, int> scales;  ///< How many pods each Deployment should have. Stop the runs first.
-  Time wake = never;                  ///< When to ask again if nothing happens first.
+  std::map<std::string, std::shared_ptr<const DemandPeaks>> peaks;  ///< By service, for `Engine::set_peaks`.
+  Time wake = never;                                                ///< When to ask again if nothing happens first.
 };
 
 struct ServiceStatus {

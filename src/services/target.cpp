@@ -32,6 +32,26 @@ void Target::observe(const DemandSample& sample) {
 }
 
 void Target::update(const Engine& engine, int running, int present, Time now) {
+  update_wanted(engine, running, present, now);
+  update_peaks(now);
+}
+
+/// Once an hour, and whenever the present outgrows them. Demand repeats each week, so they reach no further.
+void Target::update_peaks(Time now) {
+  using namespace std::chrono_literals;
+  const Time hour = std::chrono::floor<std::chrono::hours>(now);
+  if (peaks_ && peaks_->from == hour && peaks_->replicas.front() >= wanted_) return;
+  DemandPeaks peaks{.from = hour};
+  int highest = wanted_;
+  for (Time from = hour; from < hour + std::chrono::days{7}; from += 1h) {
+    // A replica is asked for a lead time before it has to serve.
+    if (!is_quiet(now)) highest = std::max(highest, need_during(from == hour ? now : from + lead_, from + 1h + lead_));
+    peaks.replicas.push_back(highest);
+  }
+  peaks_ = std::make_shared<const DemandPeaks>(std::move(peaks));
+}
+
+void Target::update_wanted(const Engine& engine, int running, int present, Time now) {
   if (!need_) need_ = wanted_ = std::clamp(present, service_.min_replicas, service_.max_replicas);
   const std::optional<DemandSample> latest = forecast_.latest();
   if (!latest || is_quiet(now)) {

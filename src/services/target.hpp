@@ -25,6 +25,8 @@ class Target {
   [[nodiscard]] Duration lead_to_borrow() const { return lead_to_borrow_; }
   [[nodiscard]] bool is_quiet(Time now) const { return now >= quiet_from_; }
   [[nodiscard]] int wanted() const { return wanted_; }
+  /// As of the last update.
+  [[nodiscard]] const std::shared_ptr<const DemandPeaks>& peaks() const { return peaks_; }
   [[nodiscard]] Time next_change(Time now) const;
   [[nodiscard]] std::vector<int> outlook(Time now, Duration step, int steps) const;
 
@@ -35,6 +37,8 @@ class Target {
     Time until;
   };
 
+  void update_wanted(const Engine& engine, int running, int present, Time now);
+  void update_peaks(Time now);
   [[nodiscard]] int need_during(Time from, Time until) const;
   [[nodiscard]] int need_at(const Engine& engine, int running, Time time) const;
   [[nodiscard]] int within_guarantee(const Engine& engine, int running, Time now) const;
@@ -48,6 +52,7 @@ class Target {
   std::optional<int> need_;
   std::deque<Lingering> lingering_;  ///< The highest first, which also ends first.
   int wanted_;
+  std::shared_ptr<const DemandPeaks> peaks_;
 };
 
 }  // namespace allot::services

@@ -76,6 +76,7 @@ bool Simulation::step() {
   now_ = next;
   end_runs();
   if (now_ == options_.until) return false;
+  make_saves();
   change_outages();
   admit_arrivals();
   scale();
@@ -91,6 +92,7 @@ Time Simulation::next_instant() const {
   if (!outage_begins_.empty()) next = std::min(next, *outage_begins_.begin());
   if (!ends_.empty()) next = std::min(next, ends_.begin()->first);
   if (!go_idle_.empty()) next = std::min(next, go_idle_.begin()->first);
+  if (!saves_.empty()) next = std::min(next, saves_.begin()->first);
   return next;
 }
 
@@ -103,6 +105,31 @@ bool Simulation::is_hopeless(Time next) const {
 
 Duration Simulation::work_done(const Active& active, Time time) {
   return std::max(std::min(time, active.run.stop.value_or(never)) - active.works_from, Duration{});
+}
+
+Duration Simulation::work_kept(const Active& active, Exit exit) const {
+  const Duration work = work_done(active, now_);
+  const JobRequest& request = traced(active.run.job).request;
+  if (exit == Exit::succeeded) return work;
+  const Saving saving = jobs_[number(active.run.job) - 1].saving;
+  if (saving == Saving::never) return {};
+  if (request.checkpoint_every) return work - (work % *request.checkpoint_every);
+  return exit == Exit::stopped && request.checkpoints.value_or(true) ? work : Duration{};
+}
+
+void Simulation::make_saves() {
+  while (!saves_.empty() && saves_.begin()->first <= now_) {
+    const RunId id = saves_.extract(saves_.begin()).value().second;
+    engine_->note_save(id, now_, now_);
+    expect_save(active_.at(id), now_);
+  }
+}
+
+void Simulation::expect_save(Active& active, Time after) {
+  const std::optional<Duration> every = traced(active.run.job).request.checkpoint_every;
+  if (!every || options_.strategy != StrategyKind::share || after + *every >= active.ends) return;
+  active.saves = after + *every;
+  saves_.emplace(active.saves, active.run.id);
 }
 
 void Simulation::end_runs() {
@@ -118,6 +145,7 @@ void Simulation::end_runs() {
 void Simulation::end_run(RunId id, Exit exit) {
   const Active active = std::move(active_.extract(id).mapped());
   ends_.erase({active.ends, id});
+  saves_.erase({active.saves, id});
   Aftermath aftermath = strategy_->end_run(id, exit, now_);
 
   Progress& job = progress_of(active.run.job);
@@ -132,9 +160,9 @@ void Simulation::end_run(RunId id, Exit exit) {
     job.furthest = reached;
     last_news_ = std::max(last_news_, now_);
   }
-  const bool is_kept =
-      exit == Exit::succeeded || (exit == Exit::stopped && traced(active.run.job).request.checkpoints.value_or(true));
-  if (is_kept) job.history.useful = reached;
+  // The engine cannot tell work from the time that a restart takes.
+  aftermath.run.lost = work_done(active, now_) - work_kept(active, exit);
+  job.history.useful = reached - aftermath.run.lost;
   if (has_ended(aftermath.state)) close(active.run.job, aftermath.state);
   for (const JobId dropped : aftermath.dropped) close(dropped, JobState::cancelled);
   ended_.push_back(std::move(aftermath.run));
@@ -163,6 +191,8 @@ void Simulation::arrive(JobId id) {
   Progress& progress = progress_of(id);
   progress.arrived = true;
   JobRequest request = traced(id).request;
+  if (!request.checkpoints && options_.checkpoints) request.checkpoints = true;
+  request.saves_on_time = true;
   std::erase_if(request.after, [&](JobId earlier) { return job(earlier).state == JobState::finished; });
   const bool is_doomed =
       std::ranges::any_of(request.after, [&](JobId earlier) { return has_ended(job(earlier).state); });
@@ -171,6 +201,7 @@ void Simulation::arrive(JobId id) {
   std::optional<Refusal> refusal;
   if (auto* admitted = std::get_if<Job>(&verdict)) {
     progress.grace = admitted->terms.grace;
+    progress.saving = saving_of(*admitted);
     if (!is_doomed) refusal = strategy_->submit(std::move(*admitted), traced(id).duration);
   } else {
     refusal = std::get<Refusal>(verdict);
@@ -193,6 +224,7 @@ void Simulation::scale() {
   scales_at_ = never;
   if (options_.strategy != StrategyKind::share) return;
   const ScalingOrders orders = scaler_.decide(*engine_, now_);
+  for (const auto& [service, peaks] : orders.peaks) engine_->set_peaks(service, peaks, now_);
   for (const JobId job : orders.withdraw) {
     strategy_->withdraw(job, now_);
     progress_of(job).history.state = JobState::cancelled;
@@ -236,7 +268,7 @@ void Simulation::carry_out() {
     }
     const Time works_from = now_ + (run.attempt > 1 ? options_.restart_cost : Duration{});
     const Time ends = works_from + (traced(run.job).duration - job.useful);
-    active_.emplace(run.id, Active{run, works_from, ends});
+    expect_save(active_.emplace(run.id, Active{run, works_from, ends}).first->second, works_from);
     ends_.emplace(ends, run.id);
     if (const auto idle_after = traced(run.job).idle_after) go_idle_.emplace(now_ + *idle_after, run.id);
   }
@@ -251,6 +283,7 @@ void Simulation::tell_to_stop(const Run& run) {
   Active& active = active_.at(run.id);
   progress_of(run.job).history.state = JobState::stopping;
   ends_.erase({active.ends, run.id});
+  saves_.erase({active.saves, run.id});
   active.run = run;
   active.ends = now_ + std::min(options_.stop_cost, progress_of(run.job).grace);
   ends_.emplace(active.ends, run.id);

@@ -10,6 +10,7 @@
 
 #include "model/history.hpp"
 #include "model/trace.hpp"
+#include "model/unsaved_work.hpp"
 #include "simulator/demand_replay.hpp"
 #include "simulator/strategy.hpp"
 
@@ -37,7 +38,7 @@ class Simulation {
   Simulation& operator=(Simulation&&) = delete;
   ~Simulation() = default;
 
-  /// Goes to the next instant at which something happens: runs end, outages change, jobs arrive, services
+  /// Goes to the next instant at which something happens: runs end or save, outages change, jobs arrive, services
   /// scale, and the strategy decides. False when there is no such instant left.
   bool step();
   /// Steps to the end. The history has the runs of replicas, but not their jobs.
@@ -62,18 +63,23 @@ class Simulation {
     JobHistory history;
     bool arrived = false;
     Duration grace{};
+    Saving saving = Saving::when_stopped;
     Duration furthest{};
   };
   struct Active {
     Run run;
     Time works_from;
     Time ends;
+    Time saves = never;
   };
 
   [[nodiscard]] Time next_instant() const;
   [[nodiscard]] bool is_hopeless(Time next) const;
   [[nodiscard]] static Duration work_done(const Active& active, Time time);
+  [[nodiscard]] Duration work_kept(const Active& active, Exit exit) const;
   void end_runs();
+  void make_saves();
+  void expect_save(Active& active, Time after);
   void end_run(RunId id, Exit exit);
   void change_outages();
   void admit_arrivals();
@@ -108,6 +114,7 @@ class Simulation {
   std::map<RunId, Active> active_;
   std::set<std::pair<Time, RunId>> ends_;
   std::set<std::pair<Time, RunId>> go_idle_;
+  std::set<std::pair<Time, RunId>> saves_;
   std::vector<Run> ended_;
   Decisions decisions_;
   std::vector<std::string> replicas_;

@@ -53,7 +53,7 @@ class PlannedShare final : public Share {
   Aftermath end_run(RunId run, Exit exit, Time now) override {
     Aftermath aftermath = Share::end_run(run, exit, now);
     Unended& job = unended_.at(aftermath.run.job);
-    job.ran += now - aftermath.run.start;
+    job.ran += now - aftermath.run.start - aftermath.run.lost;
     if (aftermath.state == JobState::finished) advisor_.learn(job.request, job.ran);
     if (has_ended(aftermath.state)) forget(aftermath.run.job, aftermath.dropped);
     return aftermath;
