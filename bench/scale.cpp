@@ -38,7 +38,9 @@ Cluster cluster_of(int nodes) {
   return cluster;
 }
 
+/// Every job saves when told to stop, so every run is a possible victim, which is the most work for the engine.
 Job admitted(const Engine& engine, std::int64_t id, JobRequest request, Time now) {
+  request.checkpoints = true;
   return std::get<Job>(engine.admit(JobId{id}, std::move(request), now));
 }
 

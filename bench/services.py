@@ -123,7 +123,7 @@ def second_week(program: Path, workload: Workload, strategy: str = "share") -> W
         {name: added("services", name, key) for name in workload.services} for key in ("demanded", "unmet", "held")
     )
     useful = {
-        team: added("teams", f"batch/{team}", "delivered") - added("teams", f"batch/{team}", "lost")
+        team: added("teams", f"batch/{team}", "delivered") - added("teams", f"batch/{team}", "overhead")
         for team in workload.teams
     }
     return Week(demanded, unmet, held, useful, two)

@@ -1408,6 +1408,7 @@ components:
         runs: {type: integer}
         allocated: {type: number, description: "GPU-seconds, as are the rest"}
         charged: {type: number}
+        lost: {type: number, description: "Of that allocated, the part whose work a stop or a node's failure destroyed"}
         measured: {type: number}
         active: {type: [number, "null"]}
 

@@ -112,6 +112,7 @@ components:
         currency: {type: string, description: ISO 4217}
         decimals: {type: integer, description: "2 for cents, 0 for yen"}
         cost: {type: number, description: "Of the teams at the top of the list, and the cluster's own lines"}
+        lost_gpu_hours: {type: number, description: "Of those billed, the ones whose work a stop or a node's failure destroyed"}
         teams: {type: array, items: {$ref: "#/components/schemas/BillTeam"}, description: "Those with a line at or below them, parents before their children"}
         cluster: {type: array, items: {$ref: "#/components/schemas/BillSum"}, description: "What no team pays of a monthly cost"}
         notes: {type: array, items: {type: string}, description: "Sentences to show with it, as that nothing ran"}
@@ -123,6 +124,7 @@ components:
       properties:
         team: {type: string}
         gpu_hours: {type: number, description: Charged ones}
+        lost_gpu_hours: {type: number, description: Of all its runs}
         cost: {type: number}
         kinds: {type: array, items: {$ref: "#/components/schemas/BillSum"}, description: They add up to its cost}
 
@@ -158,5 +160,6 @@ components:
         from: {type: number}
         until: {type: number}
         gpu_hours: {type: number}
+        lost_gpu_hours: {type: number, description: The part of them whose work was destroyed}
         price: {type: number, description: "Of a GPU-hour; under a monthly cost, what it came to"}
         cost: {type: number}

@@ -50,11 +50,12 @@ components:
         cluster:
           type: object
           properties:
-            capacity: {type: number, description: "GPU-seconds, as are available and allocated"}
+            capacity: {type: number, description: "GPU-seconds, as are available, allocated and lost"}
             available: {type: number, description: "Not drained, in maintenance or failed"}
             allocated: {type: number}
+            lost: {type: number, description: "Of that allocated, the part whose work a stop or a node's failure destroyed"}
             availability: {type: [number, "null"], description: "available / capacity"}
-            occupancy: {type: [number, "null"], description: "allocated / capacity"}
+            occupancy: {type: [number, "null"], description: "(allocated - lost) / capacity"}
             utilization: {type: [number, "null"], description: "active / measured"}
         total: {$ref: "#/components/schemas/ReportRow"}
         rows:
@@ -82,6 +83,7 @@ components:
         runs: {type: integer, description: "Started in the period"}
         allocated: {type: number}
         charged: {type: number}
+        lost: {type: number, description: "Of that allocated, the part whose work a stop or a node's failure destroyed"}
         measured: {type: number, description: "Of that allocated, the part whose activity is known"}
         active: {type: [number, "null"]}
         idle: {type: [number, "null"], description: "In which a GPU did nothing at all"}
@@ -96,9 +98,10 @@ components:
         reserved: {type: [number, "null"]}
         reserved_used: {type: [number, "null"]}
         borrowed: {type: [number, "null"], description: "Charged time beyond the guarantee"}
+        borrowed_inside: {type: [number, "null"], description: "What the teams below borrowed without leaving this branch of the tree"}
         lent: {type: [number, "null"], description: "Unused guarantee that other runs held"}
         owed: {type: [number, "null"]}
-        owed_delivered: {type: [number, "null"], description: "Leaf by leaf, the lesser of owed and allocated"}
+        owed_delivered: {type: [number, "null"], description: "Leaf by leaf, the lesser of owed and allocated less lost"}
         wait:
           type: [object, "null"]
           description: Seconds until the first run, of the jobs submitted in the period
@@ -107,6 +110,8 @@ components:
             p50: {type: number}
             p90: {type: number}
             p99: {type: number}
+        guaranteed_jobs: {type: integer, description: "Jobs that fitted in their team's guarantee beside all its unfinished ones"}
+        guaranteed_jobs_late: {type: integer, description: "Of those, the ones that did not start within reclaim_after and grace"}
         bursts: {type: integer, description: "Jobs that took their team's demand above its guarantee"}
         bursts_served: {type: integer, description: "Of those, the ones that started within reclaim_after and grace"}
         deadlines: {type: integer}
@@ -145,6 +150,7 @@ components:
         runs: {type: integer, description: "That ended in the period"}
         outcome: {$ref: "#/components/schemas/Outcome", description: "The commonest. Here, finished is a command that exited and was retried."}
         allocated: {type: number}
+        lost: {type: number}
     Series:
       type: object
       description: Step i lasts from times[i] until times[i + 1]. Each list has a value for each step, a mean in GPUs unless it says otherwise.
@@ -157,6 +163,7 @@ components:
             capacity: {type: array, items: {type: number}}
             available: {type: array, items: {type: number}}
             allocated: {type: array, items: {type: number}}
+            lost: {type: array, items: {type: number}, description: "Of those allocated, the GPUs whose work was later destroyed"}
             waiting: {type: array, items: {type: number}}
             active: {type: array, items: {type: [number, "null"]}, description: "A run's activity is spread evenly over it"}
         teams:

@@ -14,7 +14,7 @@ std::string table_of(const Json& rows) {
   std::vector<std::string> headings{"period", "team", "user", "pool"};
   std::erase_if(headings, [&](const std::string& key) { return rows.front().at(key).is_null(); });
   const std::vector<std::string> keys = headings;
-  headings.insert(headings.end(), {"runs", "allocated", "charged", "measured", "active"});
+  headings.insert(headings.end(), {"runs", "allocated", "charged", "lost work", "measured", "active"});
   Table table{headings};
   for (const Json& row : rows) {
     std::vector<std::string> cells;
@@ -22,7 +22,8 @@ std::string table_of(const Json& rows) {
     for (const std::string& key : keys) cells.push_back(text_of(row.at(key)));
     cells.insert(cells.end(),
                  {text_of(row.at("runs")), gpu_hours_of(row.at("allocated")), gpu_hours_of(row.at("charged")),
-                  gpu_hours_of(row.at("measured")), row.at("measured") == 0 ? "-" : gpu_hours_of(row.at("active"))});
+                  gpu_hours_of(row.at("lost")), gpu_hours_of(row.at("measured")),
+                  row.at("measured") == 0 ? "-" : gpu_hours_of(row.at("active"))});
     table.add(cells);
   }
   return table.render() + "\nTimes are in GPU-hours.\n";
@@ -52,7 +53,9 @@ Command usage_command() {
                       {"team", "TEAM", "Only this team and its subtree"},
                       {"user", "USER", "Only this user"}},
           .flags = {json_flag()},
-          .details = "Of the time that was allocated, activity is known for what was measured.",
+          .details =
+              "Of the time that was allocated, activity is known for what was measured.\n"
+              "Lost work is the part whose work a stop or a node's failure destroyed.",
           .run = usage};
 }
 

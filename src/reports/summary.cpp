@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "model/lost_work.hpp"
+#include "reports/arrivals.hpp"
 #include "reports/owed.hpp"
 
 namespace allot {
@@ -15,27 +17,31 @@ struct Tally {
   std::vector<Duration> waits;
   std::vector<Duration> delays;
 
-  void add(const JobHistory& job, Time end) {
+  void add(const JobHistory& job, const Punctuality& punctuality, Time end) {
     ++figures.jobs;
     if (job.refusal) {
       ++figures.refused;
       return;
     }
     if (!job.started) ++figures.never_started;
-    if (job.started || !job.ended) waits.push_back(job.started.value_or(end) - job.submitted);
-    figures.lost -= job.gpus * job.useful;
-    if (job.state != JobState::finished) return;
-    ++figures.finished;
+    if (job.state == JobState::finished) ++figures.finished;
+    figures.guarantees.add(punctuality.of_guarantee);
+    figures.overhead -= job.gpus * job.useful;
+    if (!job.started && job.ended) return;
+    waits.push_back(job.started.value_or(end) - job.submitted);
     delays.push_back(job.ended.value_or(end) - job.submitted - job.useful);
   }
 
-  void add(const Run& run, bool of_job, Time end) {
-    const GpuTime held = run.gpus() * (run.end.value_or(end) - run.start);
-    figures.delivered += held;
-    figures.charged += run.gpus() * (run.charged_until(end) - run.start);
+  void add(const Run& run, bool of_job, const Summary& summary) {
+    const Span held{run.start, run.end.value_or(summary.span.until)};
+    const auto in_period = [&](const Span& span) { return run.gpus() * length_of(common(span, summary.period)); };
+    figures.delivered += in_period(held) - in_period(lost_during(run));
+    figures.charged += in_period({run.start, run.charged_until(held.until)});
+    figures.held += run.gpus() * length_of(held);
+    figures.lost += run.gpus() * run.lost;
     if (!of_job) return;
     if (run.stop) ++figures.stops;
-    figures.lost += held;
+    figures.overhead += run.gpus() * (length_of(held) - run.lost);
   }
 
   Figures close() {
@@ -77,18 +83,21 @@ std::optional<Distribution> distribution_of(std::vector<Duration> values) {
                       percentile(90), percentile(99)};
 }
 
-Summary summarize(const History& history, const Policy& policy, const Cluster& cluster) {
+Summary summarize(const History& history, const Policy& policy, const Cluster& cluster, const SummaryScope& scope) {
+  Summary summary{.span = history.span, .period = common(history.span, {history.span.from, scope.until})};
+  const std::vector<Punctuality> punctuality = punctuality_of(history, scope.trace, policy, cluster, scope.stop_cost);
   Tallies tallies{policy};
   std::map<std::string, Level> wanted;
-  for (const JobHistory& job : history.jobs) {
+  for (std::size_t place = 0; place < history.jobs.size(); ++place) {
+    const JobHistory& job = history.jobs[place];
     if (!job.refusal) wanted[job.team].add({job.submitted, job.ended.value_or(history.span.until)}, job.gpus);
-    for (Tally* tally : tallies.counting(job.team)) tally->add(job, history.span.until);
+    for (Tally* tally : tallies.counting(job.team)) tally->add(job, punctuality[place], history.span.until);
   }
   for (const Run& run : history.runs) {
     const bool of_job = std::ranges::binary_search(history.jobs, run.job, {}, &JobHistory::id);
-    for (Tally* tally : tallies.counting(run.team)) tally->add(run, of_job, history.span.until);
+    for (Tally* tally : tallies.counting(run.team)) tally->add(run, of_job, summary);
   }
-  for (const auto& [team, owed] : owed_by_team(wanted, history.span, policy, cluster)) {
+  for (const auto& [team, owed] : owed_by_team(wanted, summary.period, policy, cluster)) {
     const GpuTime met = std::min(owed, tallies.of(team).figures.delivered);
     for (Tally* tally : tallies.counting(team)) {
       tally->figures.owed += owed;
@@ -96,8 +105,8 @@ Summary summarize(const History& history, const Policy& policy, const Cluster& c
     }
   }
 
-  Summary summary{.span = history.span, .all = tallies.all().close()};
-  const GpuTime supply = cluster.gpus() * (history.span.until - history.span.from);
+  summary.all = tallies.all().close();
+  const GpuTime supply = cluster.gpus() * length_of(summary.period);
   if (supply > GpuTime{}) summary.occupancy = in_hours(summary.all.delivered) / in_hours(supply);
   for (const Team* team : policy.all_teams()) summary.teams.push_back({team->path, tallies.of(team->path).close()});
   return summary;

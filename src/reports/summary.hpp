@@ -1,12 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "model/cluster.hpp"
 #include "model/history.hpp"
 #include "model/policy.hpp"
+#include "model/trace.hpp"
 
 namespace allot {
 
@@ -20,6 +23,18 @@ struct Distribution {
 /// Nothing for no values.
 std::optional<Distribution> distribution_of(std::vector<Duration> values);
 
+/// How often something was wanted, and how often it came about.
+struct MetCount {
+  std::int64_t of = 0;
+  std::int64_t met = 0;
+
+  void add(std::optional<bool> was_met) {
+    if (was_met) ++of;
+    if (was_met == true) ++met;
+  }
+  [[nodiscard]] std::int64_t missed() const { return of - met; }
+};
+
 /// The figures of some jobs: a team's, or all.
 struct Figures {
   std::size_t jobs = 0;
@@ -28,12 +43,17 @@ struct Figures {
   std::size_t never_started = 0;  ///< Of those admitted.
   /// Until the first run or, for a job that was still waiting, until the end.
   std::optional<Distribution> wait;
-  /// Of finished jobs: from submission to end, less the job's own duration.
+  /// Of the same jobs: the time from submission to their end, or the history's, that made no lasting progress.
   std::optional<Distribution> delay;
   std::size_t stops = 0;
-  GpuTime delivered{};
+  MetCount guarantees;  ///< The jobs within guarantee, and those that started in time.
+  GpuTime held{};
+  GpuTime lost{};      ///< Held for work that a stop or a node's failure destroyed.
+  GpuTime overhead{};  ///< Held while stopping and restarting.
+
+  // In the period alone.
+  GpuTime delivered{};  ///< Held, less what was lost.
   GpuTime charged{};
-  GpuTime lost{};  ///< Delivered, but spent on stopping, restarting or work that was not kept.
   GpuTime owed{};
   GpuTime owed_and_delivered{};  ///< Team by team, the lesser of the two.
 };
@@ -45,12 +65,19 @@ struct TeamFigures {
 
 struct Summary {
   Span span;
-  double occupancy = 0;  ///< The part of all GPU time that runs held.
+  Span period;           ///< Its first part, to which the figures of time belong.
+  double occupancy = 0;  ///< The part of the period's GPU time that was delivered.
   Figures all;
   std::vector<TeamFigures> teams;  ///< Parents first; each includes its subtree.
 };
 
+struct SummaryScope {
+  std::span<const TraceJob> trace;  ///< What the history's jobs asked for.
+  Time until = never;               ///< The end of the period.
+  Duration stop_cost{};
+};
+
 /// The jobs must be in the order of their ids. A run of none of them is a replica's, and counts only as GPU time.
-Summary summarize(const History& history, const Policy& policy, const Cluster& cluster);
+Summary summarize(const History& history, const Policy& policy, const Cluster& cluster, const SummaryScope& scope);
 
 }  // namespace allot

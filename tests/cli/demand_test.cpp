@@ -47,7 +47,7 @@ TEST_F(Demand, IsServedOnlyByWarmReplicas) {
 
 TEST_F(Demand, ShowsReplicasInTheRunsAndInAStory) {
   const std::string runs = simulate({"--runs", "-"}).out;
-  EXPECT_THAT(runs, HasSubstr("train,lab,0,1800,1800,n:8,1800,reclaimed,chat#1\n"));
+  EXPECT_THAT(runs, HasSubstr("train,lab,0,1800,1800,n:8,1800,reclaimed,chat#1,0\n"));
   EXPECT_THAT(runs, ContainsRegex("chat#1,web,1800,[0-9,]*n:4,[0-9]*,scaled,"));
   EXPECT_THAT(simulate({"--why", "train"}).out, HasSubstr("reclaimed for job chat#1"));
 }
@@ -63,7 +63,7 @@ TEST_F(Demand, AndJobsInAnAmbiguousNotationAreSettledByFlags) {
     EXPECT_THAT(refused.err, HasSubstr(std::string{flag} + ' ' + value));
     flags.insert(flags.end(), {flag, value});
   }
-  EXPECT_THAT(simulate(flags).out, HasSubstr("train,lab,86400,88200,88200,n:8,1800,reclaimed,chat#1\n"));
+  EXPECT_THAT(simulate(flags).out, HasSubstr("train,lab,86400,88200,88200,n:8,1800,reclaimed,chat#1,0\n"));
   EXPECT_THAT(invoke({"forecast", path("demand.csv"), "--dates", "day-first", "--decimal", "point"}).out,
               ContainsRegex("chat +1970-02-01 01:30 "));
 }

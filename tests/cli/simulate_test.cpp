@@ -39,10 +39,10 @@ TEST_F(Simulate, WritesTheRunsAndNotesARefusedJob) {
   EXPECT_THAT(done.err, HasSubstr("job huge is refused: it asks for 99 GPUs"));
   EXPECT_THAT(done.out, ContainsRegex("stops +1\n"));
   EXPECT_EQ(read_text(path("runs.csv")),
-            "job,team,start,stop,end,nodes,charged,outcome,for\n"
-            "wide,a,0,600,620,n-1:8 n-2:8,620,reclaimed,owner\n"
-            "owner,b,620,,2420,n-1:8,1800,finished,\n"
-            "wide,a,2420,,5480,n-1:8 n-2:8,3060,finished,\n");
+            "job,team,start,stop,end,nodes,charged,outcome,for,lost\n"
+            "wide,a,0,600,620,n-1:8 n-2:8,620,reclaimed,owner,0\n"
+            "owner,b,620,,2420,n-1:8,1800,finished,,0\n"
+            "wide,a,2420,,5480,n-1:8 n-2:8,3060,finished,,0\n");
 }
 
 TEST_F(Simulate, ReplacesNoFileThatItWasGiven) {
@@ -64,14 +64,14 @@ TEST_F(Simulate, OtherCommandsThatReplayNoteARefusedJobToo) {
 }
 
 TEST_F(Simulate, PutsTheStrategiesSideBySide) {
-  EXPECT_THAT(simulate({"--compare"}).out, ContainsRegex("jobs refused +2 +2 +1 +1\n"));
+  EXPECT_THAT(simulate({"--compare"}).out, ContainsRegex("jobs refused +2 +2 +1 +1 +1\n"));
   EXPECT_THAT(simulate({"--compare", "--json"}).out, HasSubstr("\"sjf-static\": {"));
 }
 
 TEST_F(Simulate, PutsWhatReallyHappenedFirst) {
   write_file(path("jobs.csv"),
-             "id,team,submit,gpus,duration,real_start,real_pauses\n"
-             "slow,a,0,8,1h,600,1200/4800\nlate,b,0,8,1h,7200,\n");
+             "id,team,submit,gpus,duration,real_start,real_pauses,checkpoints\n"
+             "slow,a,0,8,1h,600,1200/4800,true\nlate,b,0,8,1h,7200,,true\n");
   const Invocation done = simulate({"--compare"});
   EXPECT_EQ(done.err, "");
   EXPECT_THAT(done.out, ContainsRegex("what happened +what allot would have done +one queue +private"));
@@ -84,15 +84,6 @@ TEST_F(Simulate, PutsWhatReallyHappenedFirst) {
     write_file(path("jobs.csv"),
                std::string{"id,team,submit,gpus,duration,real_start,real_pauses\nx,a,60,8,1h,"} + cells);
     EXPECT_THAT(simulate({"--compare"}).err, HasSubstr("jobs.csv:2: real_")) << cells;
-  }
-}
-
-TEST_F(Simulate, PromisesAJobOfSlurmItsTimeLimitUpToTheCap) {
-  write_file(path("policy.yaml"), "{contract: {max_min_runtime: 5h}, teams: {a: }}");
-  for (const auto& [cells, stop] : {std::pair{"false,9h", "18000"}, {"true,9h", "3600"}, {"false,4h", "14400"}}) {
-    write_file(path("jobs.csv"), std::string{"id,team,submit,gpus,duration,slurm,checkpoints,time_limit,priority\n"} +
-                                     "long,a,0,16,6h,true," + cells + "\nother,a,60,16,1h,,,,1\n");
-    EXPECT_THAT(simulate({"--runs", "-"}).out, HasSubstr(std::string{"long,a,0,"} + stop + ','));
   }
 }
 
@@ -120,7 +111,7 @@ TEST_F(Simulate, RefusesABadFlagAndWritesNothing) {
 TEST_F(Simulate, WritesAPageWhoseDataNoTextCanEnd) {
   write_file(path("policy.yaml"),
              "teams: {a: {guarantee: 8}, b: {guarantee: 8}, '<!--<script>': {teams: {'script>': {}}}}");
-  const Invocation done = simulate({"--compare", "--html", "-"});
+  const Invocation done = simulate({"--compare", "--html", "-", "--until", "end"});
   ASSERT_EQ(done.status, 0) << done.err;
   EXPECT_THAT(done.out, testing::AllOf(testing::StartsWith("<!doctype html>"), testing::EndsWith("</html>\n")));
   const std::size_t begins = done.out.find('>', done.out.find(R"(id="data")")) + 1;

@@ -146,9 +146,9 @@ TEST(RunsFile, ChargesUntilARunBecameBestEffort) {
                                       .best_effort_since = Time{130s},
                                       .outcome = Outcome::time_limit}};
   EXPECT_EQ(format_runs(runs, [](JobId id) { return id == JobId{1} ? "first" : R"(a,"b")"; }),
-            "job,team,start,stop,end,nodes,charged,outcome,for\n"
-            "first,a,10,70,90.5,h-1:8 h-2:4,80.5,reclaimed,\"a,\"\"b\"\"\"\n"
-            "\"a,\"\"b\"\"\",b,100,,200,h-1:0,30,time-limit,\n");
+            "job,team,start,stop,end,nodes,charged,outcome,for,lost\n"
+            "first,a,10,70,90.5,h-1:8 h-2:4,80.5,reclaimed,\"a,\"\"b\"\"\",0\n"
+            "\"a,\"\"b\"\"\",b,100,,200,h-1:0,30,time-limit,,0\n");
 }
 
 }  // namespace

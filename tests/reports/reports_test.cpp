@@ -20,7 +20,7 @@ Run run(std::int64_t job, std::string team, int gpus, Duration start, Duration e
           .end = Time{end}};
 }
 
-TEST(Summary, AddsUpWaitsStopsAndLostTime) {
+TEST(Summary, AddsUpWaitsAndStopsAndKeepsLostWorkApartFromOverhead) {
   const Policy policy{.teams = {{.path = "lab", .teams = {{"lab/x"}, {"lab/y"}}}}};
   History history{.span = {Time{}, Time{10h}}};
   history.jobs = {{JobId{1}, "lab/x", 8_gpus, Time{}, {}, JobState::finished, Time{1h}, Time{7h}, 4h},
@@ -28,18 +28,21 @@ TEST(Summary, AddsUpWaitsStopsAndLostTime) {
                   {JobId{3}, "nobody", 1_gpus, Time{}, "no such team"}};
   history.runs = {run(1, "lab/x", 8, 1h, 3h), run(1, "lab/x", 8, 4h, 7h)};
   history.runs[0].stop = Time{150min};
+  history.runs[0].lost = 15min;
   history.runs[1].best_effort_since = Time{5h};
 
-  const Summary summary = summarize(history, policy, sixteen_gpus());
-  EXPECT_EQ(summary.occupancy, 0.25);
+  const std::vector<TraceJob> trace(3);
+  const Summary summary = summarize(history, policy, sixteen_gpus(), {trace});
+  EXPECT_DOUBLE_EQ(summary.occupancy, 38.0 / 160);
   EXPECT_EQ(std::tuple(summary.all.jobs, summary.all.refused, summary.all.never_started, summary.all.stops),
             std::tuple(3, 1, 1, 1));
   EXPECT_EQ(summary.all.wait->mean, 3h);
-  EXPECT_EQ(summary.all.delay->mean, 3h);
-  EXPECT_EQ(std::tuple(summary.all.delivered, summary.all.charged, summary.all.lost), std::tuple(40h, 24h, 8h));
-  EXPECT_EQ(std::tuple(summary.all.owed, summary.all.owed_and_delivered), std::tuple(56h + 10h, 40h));
+  EXPECT_EQ(summary.all.delay->mean, (3h + 5h) / 2);
+  EXPECT_EQ(std::tuple(summary.all.delivered, summary.all.charged, summary.all.held), std::tuple(38h, 24h, 40h));
+  EXPECT_EQ(std::tuple(summary.all.lost, summary.all.overhead), std::tuple(2h, 6h));
+  EXPECT_EQ(std::tuple(summary.all.owed, summary.all.owed_and_delivered), std::tuple(56h + 10h, 38h));
   EXPECT_EQ(summary.teams[0].figures.jobs, 2);
-  EXPECT_FALSE(summary.teams[2].figures.delay);
+  EXPECT_EQ(summary.teams[2].figures.delay->mean, 5h);
 }
 
 TEST(Owed, IsTheGuaranteeAndAShareOfTheRestUpToTheLimitAndTheDemand) {

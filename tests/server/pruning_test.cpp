@@ -108,6 +108,7 @@ TEST_F(Pruning, KeepsTheTotalsOfEachDayInThePolicysZone) {
                 {"runs", runs},
                 {"allocated", allocated * 3600},
                 {"charged", charged * 3600},
+                {"lost", 0},
                 {"measured", measured * 3600},
                 {"active", measured * 1800}};
   };

@@ -4,12 +4,11 @@
 #include <fmt/core.h>
 
 #include "cli/answers.hpp"
-#include "cli/replay/replay.hpp"
+#include "cli/replay/replay_chronicle.hpp"
 #include "formats/bills/bill_file.hpp"
 #include "formats/files.hpp"
 #include "formats/prices/price_values.hpp"
 #include "formats/table.hpp"
-#include "reports/bills/billing.hpp"
 #include "server/orders.hpp"
 
 namespace allot::cli {
@@ -38,13 +37,16 @@ Bill bill_of_replay(const Arguments& arguments) {
   const auto team = arguments.parsed(
       "team", [&](std::string_view path) { return server::team_named(policy, std::string{path}).path; });
 
-  const Chronicle chronicle = chronicle_of(inputs, replay(inputs, inputs.options.strategy));
+  const ReplayChronicle chronicle{inputs, replay(inputs, inputs.options.strategy)};
   if (month && (month->span.until <= chronicle.span.from || month->span.from >= chronicle.span.until)) {
-    Arguments::refuse("month",
-                      fmt::format("there is no bill for {}; the replay lasts from {} until {}", month->name(),
-                                  policy.zone.format(chronicle.span.from), policy.zone.format(chronicle.span.until)));
+    Arguments::refuse(
+        "month",
+        fmt::format(
+            "there is no bill for {}; the replay is billed from {} until {}{}", month->name(),
+            policy.zone.format(chronicle.span.from), policy.zone.format(chronicle.span.until),
+            chronicle.span.until < chronicle.known_until ? ", its last arrival, unless you add --until end" : ""));
   }
-  Bill bill = month ? bill_of(chronicle, *month) : bill_of(chronicle);
+  Bill bill = chronicle.bill(month);
   if (team) bill.narrow_to({*team});
   return bill;
 }
@@ -62,8 +64,15 @@ std::string bill_from_server(const Arguments& arguments, BillFormat format, bool
 int print_bill(const Arguments& arguments) {
   const BillFormat format = chosen_format(arguments);
   const bool with_lines = arguments.has("lines") || arguments.has("team");
-  fmt::print("{}", asks_for_a_replay(arguments) ? format_bill(bill_of_replay(arguments), format, with_lines)
-                                                : bill_from_server(arguments, format, with_lines));
+  if (!asks_for_a_replay(arguments)) {
+    fmt::print("{}", bill_from_server(arguments, format, with_lines));
+    return 0;
+  }
+  const Bill bill = bill_of_replay(arguments);
+  fmt::print("{}", format_bill(bill, format, with_lines));
+  if (format == BillFormat::csv || format == BillFormat::focus) {
+    for (const std::string& note : bill.notes) fmt::print(stderr, "note: {}\n", note);
+  }
   return 0;
 }
 

@@ -2,8 +2,7 @@
 
 #include "cli/answers.hpp"
 #include "cli/past/report_text.hpp"
-#include "cli/replay/replay.hpp"
-#include "reports/level.hpp"
+#include "cli/replay/replay_chronicle.hpp"
 #include "server/past/report_view.hpp"
 
 namespace allot::cli {
@@ -11,12 +10,14 @@ namespace {
 
 Json report_on_replay(const Arguments& arguments, const ReportQuery& query) {
   const Inputs inputs = read_inputs(arguments);
-  Chronicle chronicle = chronicle_of(inputs, replay(inputs, inputs.options.strategy));
-  const std::optional<Time> from = arguments.time_or_ago("from", inputs.policy.zone, chronicle.span.until);
-  if (from && inputs.options.until && inputs.options.until <= from)
-    Arguments::refuse("until", "it must be later than --from");
-  if (from) chronicle.span = common(chronicle.span, {*from, never});
-  return server::report_view(chronicle, query);
+  ReplayChronicle chronicle{inputs, replay(inputs, inputs.options.strategy)};
+  const Zone& zone = inputs.policy.zone;
+  if (const std::optional<Time> from = arguments.time_or_ago("from", zone, chronicle.span.until)) {
+    if (inputs.options.until && inputs.options.until <= from)
+      Arguments::refuse("until", "it must be later than --from");
+    chronicle.begin_at(*from);
+  }
+  return chronicle.report(query);
 }
 
 Json report_on_server(const Arguments& arguments, const ReportQuery& query) {
@@ -53,7 +54,8 @@ Command report_command() {
       {"team", "TEAM", "Only this team and its subtree"},
       {"from", "TIME", "From this time, or this far back (7d); 30 days, or a whole replay, by default"}};
   for (Option& option : replay_options(false)) {
-    if (option.name == "until") option.help = "Until this time; now, or the end of a replay, by default";
+    if (option.name == "until")
+      option.help = "Until this time; now, or a replay's last arrival, by default; 'end' for all of a replay";
     options.push_back(std::move(option));
   }
   return {.name = "report",

@@ -56,6 +56,7 @@ Column wait_column(const std::string& key) {
 std::vector<Column> use_columns() {
   return {column("allocated", "allocated", "allocated", hours_in),
           column("charged", "charged", "allocated", hours_in),
+          column("lost work", "lost", "allocated", hours_in),
           column("measured", "measured", "measured", hours_in),
           column("active", "active", "measured", hours_in),
           column("idle", "idle", "measured", hours_in),
@@ -72,6 +73,7 @@ std::vector<Column> entitlement_columns() {
           ratio_column("used", "guarantee_used", "guaranteed"),
           column("lent", "lent", "guaranteed", hours_in),
           column("borrowed", "borrowed", "guaranteed", hours_in),
+          column("borrowed inside", "borrowed_inside", "borrowed_inside", hours_in),
           column("reserved", "reserved", "reserved", hours_in),
           ratio_column("used", "reserved_used", "reserved"),
           column("owed", "owed", "owed", hours_in),
@@ -88,6 +90,8 @@ std::vector<Column> job_columns() {
           wait_column("p50"),
           wait_column("p90"),
           wait_column("p99"),
+          column("within guarantee", "guaranteed_jobs", "guaranteed_jobs", text_of),
+          column("late", "guaranteed_jobs_late", "guaranteed_jobs", text_of),
           column("bursts", "bursts", "bursts", text_of),
           ratio_column("served", "bursts_served", "bursts"),
           column("deadlines", "deadlines", "deadlines", text_of),
@@ -156,11 +160,11 @@ std::string underused_as_table(const Json& jobs) {
 
 std::string restarting_as_table(const Json& jobs) {
   if (jobs.empty()) return "";
-  Table table{{"job", "name", "team", "user", "GPUs", "state", "runs", "GPU-hours", "mostly"}};
+  Table table{{"job", "name", "team", "user", "GPUs", "state", "runs", "GPU-hours", "lost work", "mostly"}};
   for (const Json& job : jobs) {
     const std::string outcome = job.at("outcome");
     table.add(
-        cells_naming(job.at("job"), {text_of(job.at("runs")), hours_in(job.at("allocated")),
+        cells_naming(job.at("job"), {text_of(job.at("runs")), hours_in(job.at("allocated")), hours_in(job.at("lost")),
                                      outcome == name_of(Outcome::finished) ? "exited, and was retried" : outcome}));
   }
   return "\nJobs that restart without finishing\n" + table.render();
@@ -180,9 +184,12 @@ std::string report_as_text(const Json& report) {
            notes;
   }
   const Json& cluster = report.at("cluster");
-  return fmt::format("Report {}\nThe cluster had {} GPU-hours: availability {}, occupancy {}, utilization {}.\n{}",
-                     period, hours_in(cluster.at("capacity")), percent_in(cluster.at("availability")),
-                     percent_in(cluster.at("occupancy")), percent_in(cluster.at("utilization")), notes) +
+  return fmt::format(
+             "Report {}\nThe cluster had {} GPU-hours: availability {}, occupancy {}, lost work {}, utilization "
+             "{}.\n{}",
+             period, hours_in(cluster.at("capacity")), percent_in(cluster.at("availability")),
+             percent_in(cluster.at("occupancy")), percent_of(cluster.at("lost"), cluster.at("capacity")),
+             percent_in(cluster.at("utilization")), notes) +
          rows_as_table(report, "Use, in GPU-hours", use_columns()) +
          rows_as_table(report, "Entitlement, in GPU-hours", entitlement_columns()) +
          rows_as_table(report, "Jobs", job_columns()) + stops_in_words(report.at("total")) +

@@ -84,6 +84,15 @@ void note_refusals(const History& history, std::span<const TraceJob> trace) {
 
 }  // namespace
 
+Time Inputs::figures_until() const {
+  if (options.until || counts_to_the_end || trace.empty()) return never;
+  const auto [first, last] = std::ranges::minmax_element(trace, {}, &TraceJob::submit);
+  const DemandReplay services{demand};
+  const Time until = std::max(last->submit, services.ends());
+  // Jobs that all come at once are a batch, and the time that it takes is the only period that it has.
+  return until > std::min(first->submit, services.begins()) ? until : never;
+}
+
 std::vector<Option> replay_options(bool required) {
   return with_notation_options(
       {{"cluster", "FILE", "The nodes and their outages", required},
@@ -91,7 +100,8 @@ std::vector<Option> replay_options(bool required) {
        {"jobs", "FILE", "The jobs, as CSV; - for standard input", required},
        {"demand", "FILE", "The services' demand, as CSV: time, and a column for each"},
        {"strategy", "STRATEGY", "share (the default), or a baseline: fifo, fifo-static, sjf-static"},
-       {"until", "TIME", "End at this time, and not when the last job does"},
+       {"until", "TIME", "End at this time; 'end' counts GPU time until the last job's end, and not its arrival"},
+       {"checkpoints", "BOOL", "Whether the jobs that do not say so save when told to stop (true)"},
        {"stop-cost", "DURATION", "How long a stopped run keeps its GPUs (20s; at most its grace)"},
        {"restart-cost", "DURATION", "How long a resumed run makes no progress (60s)"},
        {"durations", "NOTATION", "For 30:00 in CSV: hours-minutes or minutes-seconds"}});
@@ -122,6 +132,7 @@ Inputs parse_inputs(const ReplayTexts& texts, const Arguments& arguments, bool w
   SimulationOptions& options = inputs.options;
   options.stop_cost = arguments.duration("stop-cost").value_or(options.stop_cost);
   options.restart_cost = arguments.duration("restart-cost").value_or(options.restart_cost);
+  options.checkpoints = arguments.parsed("checkpoints", parse_bool).value_or(options.checkpoints);
 
   inputs.cluster = parse_cluster(texts.cluster.text, texts.cluster.name, inputs.policy.zone);
   if (texts.is_in_force) {
@@ -148,7 +159,8 @@ Inputs read_inputs(const Arguments& arguments, bool with_real_runs) {
   const Zone zone = inputs.policy.zone;
   SimulationOptions& options = inputs.options;
   options.strategy = arguments.choice<StrategyKind>("strategy").value_or(options.strategy);
-  options.until = arguments.time("until", zone);
+  inputs.counts_to_the_end = arguments.find("until") == "end";
+  if (!inputs.counts_to_the_end) options.until = arguments.time("until", zone);
   if (!inputs.trace.empty() && options.until && *options.until < DemandReplay{inputs.demand}.begins()) {
     const Time first = std::ranges::min(inputs.trace, {}, &TraceJob::submit).submit;
     if (*options.until < first) {
@@ -159,14 +171,14 @@ Inputs read_inputs(const Arguments& arguments, bool with_real_runs) {
   return inputs;
 }
 
-Replay replay(const Inputs& inputs, StrategyKind strategy) {
+Replay replay(const Inputs& inputs, StrategyKind strategy, bool is_quiet) {
   Simulation simulation = inputs.simulation(strategy);
   ProgressLine progress;
   while (simulation.step()) progress.show(strategy, simulation.progress());
   progress.clear();
   Replay done{.replicas = simulation.replicas(), .services = simulation.services()};
   done.history = std::move(simulation).finish();
-  if (strategy == inputs.options.strategy) note_refusals(done.history, inputs.trace);
+  if (strategy == inputs.options.strategy && !is_quiet) note_refusals(done.history, inputs.trace);
   return done;
 }
 

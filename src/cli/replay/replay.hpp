@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/replay/assumption.hpp"
 #include "formats/notation/notation.hpp"
 #include "model/chronicle.hpp"
 #include "simulator/simulation.hpp"
@@ -34,7 +35,11 @@ struct Inputs {
   std::vector<std::vector<Span>> real_runs;  ///< Of each job, or empty.
   std::vector<DemandRecord> demand;
   SimulationOptions options;
+  bool counts_to_the_end = false;  ///< Though `options` name no end.
 
+  [[nodiscard]] Assumption assumption() const { return Assumption::about(trace, policy, options.checkpoints); }
+  /// Where figures of GPU time end. After the last arrival a replay's cluster empties, as no real one does.
+  [[nodiscard]] Time figures_until() const;
   [[nodiscard]] Simulation simulation(StrategyKind strategy) const {
     SimulationOptions chosen = options;
     chosen.strategy = strategy;
@@ -54,12 +59,12 @@ std::vector<Option> replay_options(bool required);
 bool asks_for_a_replay(const Arguments& arguments);
 
 ReplayTexts read_texts(const Arguments& arguments);
-/// With the costs that the arguments give. Prints its notes on standard error.
+/// With the costs and the assumption that the arguments give. Prints its notes on standard error.
 Inputs parse_inputs(const ReplayTexts& texts, const Arguments& arguments, bool with_real_runs);
 /// Both, with the strategy and the end that the arguments give.
 Inputs read_inputs(const Arguments& arguments, bool with_real_runs = false);
-/// Under the strategy that the user chose, it notes the refused jobs on standard error.
-Replay replay(const Inputs& inputs, StrategyKind strategy);
+/// Under the strategy that the user chose, it notes the refused jobs on standard error, unless it is to be quiet.
+Replay replay(const Inputs& inputs, StrategyKind strategy, bool is_quiet = false);
 /// Of the whole replay.
 Chronicle chronicle_of(const Inputs& inputs, const Replay& replay);
 

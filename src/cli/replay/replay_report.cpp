@@ -29,10 +29,40 @@ std::string figure(const std::optional<Distribution>& values, Duration Distribut
 
 bool has_reality(std::span<const Replayed> replays) { return !replays.front().strategy; }
 
-std::string_view key_of(const Replayed& replay) { return replay.strategy ? name_of(*replay.strategy) : "real"; }
+bool has_both_extremes(std::span<const Replayed> replays) {
+  return std::ranges::any_of(replays, &Replayed::is_other_extreme);
+}
+
+std::string_view key_of(const Replayed& replay) {
+  if (replay.is_other_extreme) return "share-unsaved";
+  return replay.strategy ? name_of(*replay.strategy) : "real";
+}
+
+/// What the reader must know to read the figures of these replays rightly.
+std::vector<std::string> notes_on(std::span<const Replayed> replays) {
+  std::vector<std::string> notes;
+  const Replayed& last = replays.back();
+  if (replays.size() > 1 && has_both_extremes(replays)) {
+    notes.push_back(fmt::format("{} are replayed both ways: all save, and none does", last.assumption.whom()));
+  } else if (last.assumption.jobs > 0) {
+    notes.push_back(last.assumption.in_words());
+  }
+  if (std::ranges::any_of(replays, [](const Replayed& one) { return one.summary.period != one.summary.span; })) {
+    notes.push_back(
+        fmt::format("occupancy, GPU-hours and costs end at the last arrival, after {}; --until end takes in the rest",
+                    roughly(last.summary.period.until - last.summary.period.from)));
+  }
+  return notes;
+}
+
+std::string late_guarantees(const Figures& figures) {
+  return figures.guarantees.of == 0 ? "-" : fmt::format("{} of {}", figures.guarantees.missed(), figures.guarantees.of);
+}
 
 std::string_view heading(const Replayed& replay, std::span<const Replayed> all) {
   if (!replay.strategy) return "what happened";
+  if (replay.is_other_extreme) return "allot, none saves";
+  if (replay.strategy == StrategyKind::share && has_both_extremes(all)) return "allot, all save";
   if (replay.strategy == StrategyKind::share && has_reality(all)) return "what allot would have done";
   constexpr std::array<std::string_view, names<StrategyKind>.size()> headings{"allot", "one queue", "private",
                                                                               "private, shortest first"};
@@ -49,13 +79,20 @@ std::string overview(std::span<const Replayed> replays) {
   const auto row = [&](std::string label, const std::function<std::string(const Figures&)>& cell) {
     table.add(across(std::move(label), [&](const Replayed& one) { return cell(one.summary.all); }));
   };
-  const auto count_if_any = [&](std::string label, std::size_t Figures::* count) {
-    if (std::ranges::any_of(replays, [&](const Replayed& one) { return one.summary.all.*count > 0; })) {
-      row(std::move(label), [&](const Figures& all) { return std::to_string(all.*count); });
+  const auto count_if_any = [&](std::string label, const std::function<std::size_t(const Figures&)>& count) {
+    if (std::ranges::any_of(replays, [&](const Replayed& one) { return count(one.summary.all) > 0; })) {
+      row(std::move(label), [&](const Figures& all) { return std::to_string(count(all)); });
     }
+  };
+  // A trace does not tell what its real stops cost.
+  const auto part_of_held = [&](std::string label, GpuTime Figures::* part) {
+    table.add(across(std::move(label), [&](const Replayed& one) {
+      return one.strategy ? percent(one.summary.all.*part, one.summary.all.held, 2) : "unknown";
+    }));
   };
   row("jobs finished", [](const Figures& all) { return std::to_string(all.finished); });
   count_if_any("jobs refused", &Figures::refused);
+  count_if_any("jobs unfinished", [](const Figures& all) { return all.jobs - all.refused - all.finished; });
   count_if_any("jobs never started", &Figures::never_started);
   table.add(across("time taken", [](auto& one) { return roughly(one.summary.span.until - one.summary.span.from); }));
   table.add(across("occupancy", [](auto& one) { return fmt::format("{:.1f}%", 100 * one.summary.occupancy); }));
@@ -64,8 +101,10 @@ std::string overview(std::span<const Replayed> replays) {
   row("wait, p90", [](const Figures& all) { return figure(all.wait, &Distribution::p90); });
   row("wait, p99", [](const Figures& all) { return figure(all.wait, &Distribution::p99); });
   row("delay with stops, mean", [](const Figures& all) { return figure(all.delay, &Distribution::mean); });
+  row("late guarantees", late_guarantees);
   row("stops", [](const Figures& all) { return std::to_string(all.stops); });
-  row("GPU time lost to them", [](const Figures& all) { return percent(all.lost, all.delivered, 2); });
+  part_of_held("GPU time whose work was lost", &Figures::lost);
+  part_of_held("GPU time stopping, restarting", &Figures::overhead);
   row("owed GPU time delivered", [](const Figures& all) { return percent(all.owed_and_delivered, all.owed); });
   for (std::size_t i = 0; replays.size() > 1 && i < replays.back().services.size(); ++i) {
     table.add(across("unmet demand of " + replays.back().services[i].service, [&](const Replayed& one) {
@@ -88,11 +127,13 @@ std::string services_of_one(const Replayed& replay) {
 }
 
 std::string teams_of_one(const Summary& summary) {
-  Table table{{"team", "jobs", "mean wait", "p90 wait", "stops", "GPU-hours owed", "delivered", "of owed"}};
+  Table table{{"team", "jobs", "mean wait", "p90 wait", "late guarantees", "stops", "lost work", "GPU-hours owed",
+               "delivered", "of owed"}};
   for (const auto& [team, figures] : summary.teams) {
     table.add({team, std::to_string(figures.jobs), figure(figures.wait, &Distribution::mean),
-               figure(figures.wait, &Distribution::p90), std::to_string(figures.stops), hours(figures.owed),
-               hours(figures.delivered), percent(figures.delivered, figures.owed, 0)});
+               figure(figures.wait, &Distribution::p90), late_guarantees(figures), std::to_string(figures.stops),
+               percent(figures.lost, figures.held, 2), hours(figures.owed), hours(figures.delivered),
+               percent(figures.delivered, figures.owed, 0)});
   }
   return table.render();
 }
@@ -127,6 +168,7 @@ std::string teams_beside_reality(const Summary& real, const Summary& replayed) {
 
 std::string by_team(std::span<const Replayed> replays) {
   if (replays.size() == 1) return teams_of_one(replays.front().summary) + services_of_one(replays.front());
+  if (has_both_extremes(replays)) return teams_side_by_side(replays);
   return has_reality(replays) ? teams_beside_reality(replays[0].summary, replays[1].summary)
                               : teams_side_by_side(replays);
 }
@@ -139,18 +181,23 @@ Json as_json(const std::optional<Distribution>& values) {
           {"p99", in_seconds(values->p99)}};
 }
 
-Json as_json(const Figures& figures) {
+Json as_json(const Figures& figures, const Replayed& of) {
+  const auto if_replayed = [&](GpuTime time) { return of.strategy ? Json(in_hours(time)) : Json{}; };
   return {{"jobs", figures.jobs},
           {"finished", figures.finished},
           {"refused", figures.refused},
           {"never_started", figures.never_started},
           {"wait", as_json(figures.wait)},
           {"delay", as_json(figures.delay)},
+          {"guaranteed_jobs", figures.guarantees.of},
+          {"guaranteed_jobs_late", figures.guarantees.missed()},
           {"stops", figures.stops},
           {"gpu_hours", in_hours(figures.charged)},
           {"delivered_gpu_hours", in_hours(figures.delivered)},
           {"owed_gpu_hours", in_hours(figures.owed)},
-          {"lost_gpu_hours", in_hours(figures.lost)}};
+          {"held_gpu_hours", in_hours(figures.held)},
+          {"lost_gpu_hours", if_replayed(figures.lost)},
+          {"overhead_gpu_hours", if_replayed(figures.overhead)}};
 }
 
 Json as_json(const Replayed& replay) {
@@ -158,15 +205,18 @@ Json as_json(const Replayed& replay) {
   Json json{{"strategy", key_of(replay)},
             {"from", in_seconds(summary.span.from)},
             {"until", in_seconds(summary.span.until)},
+            {"figures_until", in_seconds(summary.period.until)},
+            {"assumed", replay.assumption.as_json()},
+            {"notes", notes_on({&replay, 1})},
             {"occupancy", summary.occupancy}};
-  json.update(as_json(summary.all));
+  json.update(as_json(summary.all, replay));
   const Currency currency = replay.currency.value_or(Currency{});
   json["cost"] = currency.in_units(replay.bill.all.cost());
   json["currency"] = replay.currency ? Json(currency.code) : Json{};
   json["teams"] = Json::object();
   for (const auto& [team, figures] : summary.teams) {
     const auto dues = replay.bill.teams.find(team);
-    json["teams"][team] = as_json(figures);
+    json["teams"][team] = as_json(figures, replay);
     json["teams"][team]["cost"] = currency.in_units(dues == replay.bill.teams.end() ? 0 : dues->second.cost());
   }
   for (std::size_t i = 0; i < replay.services.size(); ++i) {
@@ -231,9 +281,11 @@ std::string job_name(JobId job, std::span<const TraceJob> trace, std::span<const
 std::string replays_as_text(std::span<const Replayed> replays, const Cluster& cluster, const Zone& zone) {
   const Summary& first = replays.front().summary;
   const bool alone = replays.size() == 1;
-  return fmt::format("{} jobs on {} GPUs from {}{}\n\n{}\n{}", first.all.jobs, cluster.gpus().count(),
+  std::string notes;
+  for (const std::string& note : notes_on(replays)) notes += fmt::format("Note: {}\n", note);
+  return fmt::format("{} jobs on {} GPUs from {}{}\n{}\n{}\n{}", first.all.jobs, cluster.gpus().count(),
                      zone.format(first.span.from), alone ? fmt::format(", strategy {}", key_of(replays.front())) : "",
-                     overview(replays), by_team(replays));
+                     notes, overview(replays), by_team(replays));
 }
 
 std::string replays_as_json(std::span<const Replayed> replays) {

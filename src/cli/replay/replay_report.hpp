@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/replay/assumption.hpp"
 #include "model/bills/bill.hpp"
 #include "model/trace.hpp"
 #include "reports/served.hpp"
@@ -21,6 +22,8 @@ struct Replayed {
   std::vector<std::pair<std::string, Accuracy>> forecasts;  ///< For the same services.
   std::optional<Currency> currency;                         ///< Nothing if the policy has no prices.
   BillTotals bill;
+  Assumption assumption;
+  bool is_other_extreme = false;  ///< It repeats the replay before it, with none of the doubtful jobs saving.
 };
 
 /// A job's id in the trace or, for the twelfth replica of a replay, "chat#12".

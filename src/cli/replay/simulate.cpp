@@ -6,12 +6,12 @@
 
 #include "cli/command.hpp"
 #include "cli/page/replay_page.hpp"
-#include "cli/replay/replay.hpp"
+#include "cli/replay/replay_chronicle.hpp"
 #include "cli/replay/replay_report.hpp"
 #include "formats/files.hpp"
 #include "formats/runs_file.hpp"
 #include "formats/text.hpp"
-#include "reports/bills/billing.hpp"
+#include "reports/level.hpp"
 #include "simulator/real_history.hpp"
 
 namespace allot::cli {
@@ -34,12 +34,17 @@ ServiceFigures digest(const Inputs& inputs, const Service& service, const Replay
   }
   const auto record = std::ranges::find(inputs.demand, service.name, &DemandRecord::service);
   const auto demand = record == inputs.demand.end() ? std::span<const DemandStretch>{} : record->stretches;
-  return figures_of(service, demand, runs, replay.history.span);
+  return figures_of(service, demand, runs, common(replay.history.span, {Time::min(), inputs.figures_until()}));
+}
+
+Summary summary_of(const Inputs& inputs, const History& history) {
+  return summarize(history, inputs.policy, inputs.cluster,
+                   {inputs.trace, inputs.figures_until(), inputs.options.stop_cost});
 }
 
 void add_bill(const Inputs& inputs, const Replay& replay, Replayed& replayed) {
   if (!inputs.policy.prices) return;
-  const Bill bill = bill_of(chronicle_of(inputs, replay));
+  const Bill bill = ReplayChronicle{inputs, replay}.bill();
   replayed.currency = bill.currency;
   replayed.bill = add_up(bill);
 }
@@ -48,7 +53,7 @@ void add_bill(const Inputs& inputs, const Replay& replay, Replayed& replayed) {
 /// allows.
 Replayed digest_reality(const Inputs& inputs) {
   Replay real{real_history(inputs.trace, inputs.real_runs, inputs.options.until)};
-  Replayed replayed{.summary = summarize(real.history, inputs.policy, inputs.cluster)};
+  Replayed replayed{.summary = summary_of(inputs, real.history)};
   const auto allows = [](const std::vector<std::string>& choices, const std::string& name) {
     return choices.empty() || std::ranges::count(choices, name) > 0;
   };
@@ -67,7 +72,7 @@ Replayed digest_reality(const Inputs& inputs) {
 
 Replayed digest(const Inputs& inputs, StrategyKind strategy, const Replay& replay) {
   const History& history = replay.history;
-  Replayed replayed{strategy, summarize(history, inputs.policy, inputs.cluster)};
+  Replayed replayed{.strategy = strategy, .summary = summary_of(inputs, history), .assumption = inputs.assumption()};
   for (const JobHistory& job : history.jobs) {
     if (job.refusal) replayed.refusals.emplace_back(inputs.trace[number(job.id) - 1].id, *job.refusal);
   }
@@ -75,6 +80,21 @@ Replayed digest(const Inputs& inputs, StrategyKind strategy, const Replay& repla
   for (const ServiceStatus& status : replay.services) replayed.forecasts.emplace_back(status.name, status.accuracy);
   add_bill(inputs, replay, replayed);
   return replayed;
+}
+
+/// Allot again, with none of the doubtful jobs saving. The baselines stop nothing, so to them it is all the same.
+Replayed digest_other_extreme(Inputs& inputs) {
+  inputs.options.checkpoints = false;
+  Replayed replayed = digest(inputs, StrategyKind::share, replay(inputs, StrategyKind::share, /*is_quiet=*/true));
+  replayed.is_other_extreme = true;
+  inputs.options.checkpoints = true;
+  return replayed;
+}
+
+/// For output that has no place for it.
+void note_assumption(const Inputs& inputs) {
+  if (const Assumption assumed = inputs.assumption(); assumed.jobs > 0)
+    fmt::print(stderr, "note: {}\n", assumed.in_words());
 }
 
 void tell_why(const Inputs& inputs, const Arguments& arguments) {
@@ -86,6 +106,7 @@ void tell_why(const Inputs& inputs, const Arguments& arguments) {
     Arguments::refuse("why", fmt::format("{} has no job with the id {}", file_name(arguments.text("jobs")),
                                          in_quotes(arguments.text("why"))));
   }
+  note_assumption(inputs);
   Simulation simulation = inputs.simulation(StrategyKind::share);
   const Story story = follow(simulation, JobId{row - inputs.trace.begin() + 1});
   fmt::print("{}", (arguments.has("json") ? story_as_json : story_as_text)(story, inputs.trace, inputs.policy.zone));
@@ -142,7 +163,7 @@ int simulate(const Arguments& arguments) {
   refuse_together(arguments, "why", {"runs", "html"});
   for (const std::string_view output : {"runs", "html"}) refuse_to_overwrite(arguments, output);
   const bool prints_a_file = gives_standard_output_to_a_file(arguments);
-  const Inputs inputs = read_inputs(arguments, /*with_real_runs=*/arguments.has("compare"));
+  Inputs inputs = read_inputs(arguments, /*with_real_runs=*/arguments.has("compare"));
   if (arguments.has("why")) {
     tell_why(inputs, arguments);
     return 0;
@@ -151,7 +172,7 @@ int simulate(const Arguments& arguments) {
       arguments.has("compare") ? strategies_to_compare(inputs) : std::vector{inputs.options.strategy};
   std::vector<Replayed> replays;
   if (!inputs.real_runs.empty()) replays.push_back(digest_reality(inputs));
-  std::optional<Chronicle> charted;
+  std::optional<ReplayChronicle> charted;
   for (const StrategyKind strategy : strategies) {
     const Replay done = replay(inputs, strategy);
     if (const auto path = arguments.find("runs")) {
@@ -160,13 +181,19 @@ int simulate(const Arguments& arguments) {
     }
     replays.push_back(digest(inputs, strategy, done));
     if (strategy != inputs.options.strategy) continue;
-    if (arguments.has("html")) charted = chronicle_of(inputs, done);
+    if (arguments.has("html")) charted.emplace(inputs, done);
+    if (arguments.has("compare") && !arguments.has("checkpoints") && inputs.assumption().jobs > 0) {
+      replays.push_back(digest_other_extreme(inputs));
+    }
   }
   if (charted) {
     write_file(arguments.text("html"),
                replay_page(title_of_replay(arguments, inputs.options.strategy), *charted, replays));
   }
-  if (prints_a_file) return 0;
+  if (prints_a_file) {
+    note_assumption(inputs);
+    return 0;
+  }
   fmt::print("{}", arguments.has("json") ? replays_as_json(replays)
                                          : replays_as_text(replays, inputs.cluster, inputs.policy.zone));
   return 0;
@@ -179,15 +206,17 @@ Command simulate_command() {
   options.push_back({"runs", "FILE", "Write every run to this CSV file"});
   options.push_back({"html", "FILE", "Write the charts as one web page, which needs no server"});
   options.push_back({"why", "JOB", "Tell when this job waited, ran and was stopped, and why"});
-  return {.name = "simulate",
-          .summary = "Replay a file of jobs under a policy",
-          .options = std::move(options),
-          .flags = {{"compare", "Put the strategies side by side, and what really happened if the jobs tell"},
-                    {"json", "Print the result as JSON"}},
-          .details =
-              "A job that the policy refuses is noted on standard error, and is no error.\n"
-              "The baselines reserve each service's peak all day.",
-          .run = simulate};
+  return {
+      .name = "simulate",
+      .summary = "Replay a file of jobs under a policy",
+      .options = std::move(options),
+      .flags = {{"compare", "Put the strategies side by side, and what really happened if the jobs tell"},
+                {"json", "Print the result as JSON"}},
+      .details =
+          "A job that the policy refuses is noted on standard error, and is no error.\n"
+          "If some jobs do not say whether they save, --compare replays allot with all of them saving, and with none.\n"
+          "The baselines reserve each service's peak all day.",
+      .run = simulate};
 }
 
 }  // namespace allot::cli

@@ -52,7 +52,8 @@ Record dues_record(const Bill& bill, const std::string& team, const Dues& dues) 
           {"unused_reservation", cost(LineKind::unused_reservation)},
           {"unused_guarantee", cost(LineKind::unused_guarantee)},
           {"given_away", cost(LineKind::given_away)},
-          {"unused", cost(LineKind::unused)}};
+          {"unused", cost(LineKind::unused)},
+          {"lost_gpu_hours", hours_cell(dues.lost)}};
 }
 
 Record line_record(const BillLine& line, const Bill& bill) {
@@ -73,7 +74,8 @@ Record line_record(const BillLine& line, const Bill& bill) {
           {"gpu_hours", hours_cell(line.gpu_time)},
           {"price", format_price(line.price, bill.currency.decimals())},
           {"cost", bill.currency.format(line.cost)},
-          {"currency", bill.currency.code}};
+          {"currency", bill.currency.code},
+          {"lost_gpu_hours", hours_cell(line.lost)}};
 }
 
 std::string focus_description(const BillLine& line) {
@@ -141,6 +143,7 @@ Record focus_record(const BillLine& line, const Bill& bill) {
           {"SubAccountName", line.team},
           {"Tags", focus_tags(line)},
           {"x_Kind", std::string{name_of(line.kind)}},
+          {"x_LostQuantity", hours_cell(line.lost, 1)},
           {"x_Pool", line.pool},
           {"x_Run", run_cell(line)},
           {"x_Tier", line.tier}};

@@ -29,6 +29,7 @@ Json bill_as_json(const Bill& bill) {
   for (const auto& [team, dues] : totals.teams) {
     teams.push_back({{"team", team},
                      {"gpu_hours", in_hours(dues.charged())},
+                     {"lost_gpu_hours", in_hours(dues.lost)},
                      {"cost", currency.in_units(dues.cost())},
                      {"kinds", kinds_as_json(dues, currency)}});
   }
@@ -40,6 +41,7 @@ Json bill_as_json(const Bill& bill) {
           {"currency", currency.code},
           {"decimals", currency.decimals()},
           {"cost", currency.in_units(totals.all.cost())},
+          {"lost_gpu_hours", in_hours(totals.all.lost)},
           {"teams", teams},
           {"cluster", kinds_as_json(totals.cluster, currency)},
           {"notes", notes_to_show(bill)}};
@@ -62,6 +64,7 @@ Json lines_as_json(std::span<const BillLine> lines, const Currency& currency) {
                     {"from", in_seconds(line.span.from)},
                     {"until", in_seconds(line.span.until)},
                     {"gpu_hours", in_hours(line.gpu_time)},
+                    {"lost_gpu_hours", in_hours(line.lost)},
                     {"price", static_cast<double>(line.price) / unit_price},
                     {"cost", currency.in_units(line.cost)}});
   }

@@ -1,6 +1,7 @@
 // The part of bill_file.hpp that writes for a terminal.
 
 #include <algorithm>
+#include <cstdlib>
 #include <span>
 #include <utility>
 #include <vector>
@@ -37,14 +38,24 @@ std::string without_empty_columns(std::vector<Cells> rows) {
   return table.render();
 }
 
+/// So many that a line's price times its GPU-hours, as shown, is within a tenth of a cent of the exact cost.
+int decimals_of_hours(const Bill& bill) {
+  Price highest = 0;
+  for (const BillLine& line : bill.lines) highest = std::max(highest, std::abs(line.price));
+  const auto digits = std::ssize(std::to_string(highest / unit_price));
+  return std::clamp(static_cast<int>(digits) + bill.currency.decimals() + 1, 3, decimals_in_csv);
+}
+
 std::string lines_table(const Bill& bill) {
+  const int decimals = decimals_of_hours(bill);
   std::vector<Cells> rows{{"team", "job", "run", "user", "project", "kind", "reservation", "model", "from", "until",
-                           "GPU-hours", "price", "cost"}};
+                           "GPU-hours", "price", "cost", "lost work"}};
   for (const BillLine& line : bill.lines) {
     rows.push_back({line.team, line.job, run_cell(line), line.user, line.project, std::string{name_of(line.kind)},
                     line.reservation, line.model, bill.zone.format(line.span.from), bill.zone.format(line.span.until),
-                    hours_cell(line.gpu_time, 3, 3), format_price(line.price, bill.currency.decimals()),
-                    bill.currency.format(line.cost)});
+                    hours_cell(line.gpu_time, decimals, decimals), format_price(line.price, bill.currency.decimals()),
+                    bill.currency.format(line.cost),
+                    line.lost > GpuTime{} ? hours_cell(line.lost, decimals, decimals) : ""});
   }
   return without_empty_columns(std::move(rows));
 }
@@ -59,11 +70,14 @@ std::string totals_table(const Bill& bill) {
   if (kinds == std::vector{LineKind::charged}) kinds.clear();
 
   Cells headings{"team", "charged GPU-hours"};
+  const bool has_lost = totals.all.lost > GpuTime{};
+  if (has_lost) headings.emplace_back("lost work");
   for (const LineKind kind : kinds) headings.emplace_back(name_of(kind));
   headings.emplace_back("cost");
   Table table{headings};
   const auto add = [&](const std::string& name, const Dues& dues) {
     Cells cells{name, hours_cell(dues.charged(), 1, 1)};
+    if (has_lost) cells.push_back(hours_cell(dues.lost, 1, 1));
     for (const LineKind kind : kinds) cells.push_back(bill.currency.format(dues.of(kind).cost));
     cells.push_back(bill.currency.format(dues.cost()));
     table.add(std::move(cells));
@@ -77,7 +91,8 @@ std::string totals_table(const Bill& bill) {
     table.add(std::move(cells));
   }
   add("total", totals.all);
-  return table.render();
+  return table.render() +
+         (has_lost ? "\nLost work is in GPU-hours, which are billed like the rest of their runs.\n" : "");
 }
 
 }  // namespace

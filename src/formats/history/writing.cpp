@@ -87,6 +87,8 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const TraceJob& j
           {"resumable", plain_if_any(request.resumable)},
           {"preemptible", plain_if_any(request.preemptible)},
           {"checkpoints", plain_if_any(request.checkpoints)},
+          {"checkpoint_every", seconds_if_any(request.checkpoint_every)},
+          {"max_loss", request.max_loss >= unlimited ? "unlimited" : seconds_if_any(request.max_loss)},
           {"idle_after", seconds_if_any(job.idle_after)},
           {"after", choices_cell(after)},
           {"slurm", request.limit_per_run ? "true" : ""},

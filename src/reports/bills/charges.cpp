@@ -6,6 +6,9 @@
 #include <optional>
 #include <utility>
 
+#include "model/lost_work.hpp"
+#include "reports/level.hpp"
+
 namespace allot::billing {
 namespace {
 
@@ -139,6 +142,7 @@ std::vector<Charge> charges_for(const Chronicle& chronicle, std::span<const Stre
     if (is_new) line = empty_line(chronicle, entry->first, piece);
     line.span = {std::min(line.span.from, piece.span.from), std::max(line.span.until, piece.span.until)};
     line.gpu_time += piece.gpus * (piece.span.until - piece.span.from);
+    if (piece.run != nullptr) line.lost += piece.gpus * length_of(common(piece.span, lost_during(*piece.run)));
   }
   // Runs can hold more than their nodes have, for a while after a GPU is lost.
   for (auto& [heading, line] : lines) line.gpu_time = std::max(line.gpu_time, GpuTime{});

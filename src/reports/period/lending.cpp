@@ -54,6 +54,7 @@ class PoolBooks {
     for (const auto& [team, account] : accounts_) {
       Lending& lending = lendings[{team, pool_}] = account.sums;
       lending.lent = GpuTime{std::llround(account.lent)};
+      lending.borrowed_inside = most_borrowed(account) - account.sums.borrowed;
     }
   }
 
@@ -75,6 +76,13 @@ class PoolBooks {
     Account* team = nullptr;
     Gpus gpus;
   };
+
+  /// By the account, or by the teams below it together if that is more.
+  static GpuTime most_borrowed(const Account& account) {
+    GpuTime below{};
+    for (const Account* child : account.children) below += most_borrowed(*child);
+    return std::max(below, account.sums.borrowed);
+  }
 
   void add(const Span& span, Account* team, Gpus gpus) {
     changes_.push_back({span.from, team, gpus});
@@ -168,6 +176,7 @@ Lending& Lending::operator+=(const Lending& more) {
   guaranteed += more.guaranteed;
   guarantee_used += more.guarantee_used;
   borrowed += more.borrowed;
+  borrowed_inside += more.borrowed_inside;
   lent += more.lent;
   reserved += more.reserved;
   reserved_used += more.reserved_used;

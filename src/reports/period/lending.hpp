@@ -14,6 +14,7 @@ struct Lending {
   GpuTime guaranteed{};
   GpuTime guarantee_used{};
   GpuTime borrowed{};
+  GpuTime borrowed_inside{};  ///< By the teams below it, from its own guarantee. That is no borrowing of its own.
   GpuTime lent{};
   GpuTime reserved{};
   GpuTime reserved_used{};

@@ -77,10 +77,10 @@ std::vector<UnderusedJob> underused_jobs(const Chronicle& chronicle, std::string
   return jobs;
 }
 
-std::vector<RestartingJob> restarting_jobs(const Chronicle& chronicle, std::string_view team) {
+std::vector<RestartingJob> restarting_jobs(const Chronicle& chronicle, const Span& counted, std::string_view team) {
   std::map<JobId, std::vector<const Run*>> by_job;
   for (const auto& [run, activity] : chronicle.runs) {
-    const bool has_ended_in_span = run.outcome != Outcome::running && is_in_span(chronicle, held_during(run).until);
+    const bool has_ended_in_span = run.outcome != Outcome::running && lies_in(counted, held_during(run).until);
     if (has_ended_in_span && (team.empty() || is_under(run.team, team))) by_job[run.job].push_back(&run);
   }
   std::vector<RestartingJob> jobs;
@@ -91,12 +91,14 @@ std::vector<RestartingJob> restarting_jobs(const Chronicle& chronicle, std::stri
     for (const Run* run : runs) {
       ++outcomes[run->outcome];
       job.allocated += run->gpus() * length_of(held_during(*run));
+      job.lost += run->gpus() * run->lost;
     }
     job.outcome = std::ranges::max_element(outcomes, {}, [](const auto& counted) { return counted.second; })->first;
     jobs.push_back(job);
   }
   keep_worst(jobs, most_named, [](const RestartingJob& job) {
-    return std::tuple{job.outcome == Outcome::finished || job.outcome == Outcome::node_failed, job.runs, job.allocated};
+    return std::tuple{job.outcome == Outcome::finished || job.outcome == Outcome::node_failed, job.lost, job.runs,
+                      job.allocated};
   });
   return jobs;
 }

@@ -30,13 +30,14 @@ std::vector<UnderusedJob> underused_jobs(const Chronicle& chronicle, std::string
 
 struct RestartingJob {
   JobId job{};
-  int runs = 0;                         ///< That ended in the span.
+  int runs = 0;                         ///< That ended in the time that counts.
   Outcome outcome = Outcome::finished;  ///< The commonest.
   GpuTime allocated{};                  ///< To those runs.
+  GpuTime lost{};                       ///< Of that.
 };
 
-/// Those that have not finished, though three or more of their runs ended. Jobs whose runs fail come before those
-/// that take turns.
-std::vector<RestartingJob> restarting_jobs(const Chronicle& chronicle, std::string_view team);
+/// Those that have not finished, though three or more of their runs ended. Jobs whose runs fail come first, then
+/// those that lose work, and last those that take turns.
+std::vector<RestartingJob> restarting_jobs(const Chronicle& chronicle, const Span& counted, std::string_view team);
 
 }  // namespace allot

@@ -4,21 +4,21 @@
 #include <vector>
 
 #include "model/chronicle.hpp"
+#include "reports/arrivals.hpp"
 
 namespace allot {
 
-/// How soon a job was served. Each part is absent if it does not apply, lies outside the span, or is not yet known.
+/// How soon a job was served. Each part is absent if it does not apply, lies outside the time that counts, or is not
+/// yet known.
 struct Promptness {
   const Run* first_run = nullptr;
   /// From when its dependencies had ended until its first run or, if it still waits, as far as is known.
   std::optional<Duration> wait;
-  /// For a job that took what its team wanted above its guarantee: whether it started as soon as a job within
-  /// guarantee would have had to.
-  std::optional<bool> burst_was_served;
+  Punctuality punctuality;
   std::optional<bool> deadline_was_met;
 };
 
 /// For each of the chronicle's jobs, in their order.
-std::vector<Promptness> promptness_of_jobs(const Chronicle& chronicle);
+std::vector<Promptness> promptness_of_jobs(const Chronicle& chronicle, const Span& counted, Duration stop_cost);
 
 }  // namespace allot

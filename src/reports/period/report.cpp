@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "model/errors.hpp"
+#include "model/lost_work.hpp"
 #include "reports/owed.hpp"
 #include "reports/period/promptness.hpp"
 #include "reports/period/stretches.hpp"
@@ -25,9 +26,10 @@ constexpr auto job_sizes = std::to_array<std::pair<Gpus, std::string_view>>({{0_
                                                                              {127_gpus, "32-127"},
                                                                              {no_limit, "128+"}});
 
-void score(MetCount& score, std::optional<bool> was_met) {
-  if (was_met) ++score.of;
-  if (was_met == true) ++score.met;
+/// The time in which submissions, ends and stops count. It takes in its end if no later period can have that.
+Span counted_span(const Chronicle& chronicle, const ReportQuery& query) {
+  const bool is_last = query.counts_later_events || chronicle.span.until == chronicle.known_until;
+  return {chronicle.span.from, is_last ? chronicle.known_until + Duration{1} : chronicle.span.until};
 }
 
 class ReportMaker {
@@ -35,7 +37,7 @@ class ReportMaker {
   ReportMaker(const Chronicle& chronicle, const ReportQuery& query) : chronicle_{chronicle}, query_{query} {}
 
   Report make() && {
-    const std::vector<Promptness> promptness = promptness_of_jobs(chronicle_);
+    const std::vector<Promptness> promptness = promptness_of_jobs(chronicle_, counted_, query_.stop_cost);
     for (std::size_t place = 0; place < promptness.size(); ++place) add_job(chronicle_.jobs[place], promptness[place]);
     for (const PastRun& past : chronicle_.runs) add_run(past);
     for (const DemandRecord& demand : chronicle_.demand) add_demand(demand);
@@ -50,7 +52,7 @@ class ReportMaker {
       if (const auto found = rows_.find(name); found != rows_.end()) report_.rows.push_back(found->second.close(name));
     }
     report_.underused = underused_jobs(chronicle_, query_.team);
-    report_.restarting = restarting_jobs(chronicle_, query_.team);
+    report_.restarting = restarting_jobs(chronicle_, counted_, query_.team);
     return std::move(report_);
   }
 
@@ -124,8 +126,8 @@ class ReportMaker {
 
   void add_job(const PastJob& job, const Promptness& promptness) {
     const Span wanted = wanted_during(chronicle_, job);
-    const bool is_new = is_in_span(chronicle_, job.submitted);
-    const bool has_ended = job.ended && is_in_span(chronicle_, *job.ended);
+    const bool is_new = lies_in(counted_, job.submitted);
+    const bool has_ended = job.ended && lies_in(counted_, *job.ended);
     if (!is_new && !has_ended && length_of(common(wanted, chronicle_.span)) == Duration{}) return;
     wanted_[job.request.team].add(wanted, job.request.resources.gpus);
     for (OpenRow* row : rows_of(job.request, promptness.first_run)) {
@@ -135,30 +137,34 @@ class ReportMaker {
       if (has_ended && job.state == JobState::finished) ++row->finished;
       if (has_ended && job.state == JobState::failed) ++row->failed;
       if (promptness.wait) row->waits.push_back(*promptness.wait);
-      score(row->bursts, promptness.burst_was_served);
-      score(row->deadlines, promptness.deadline_was_met);
+      row->guarantees.add(promptness.punctuality.of_guarantee);
+      row->bursts.add(promptness.punctuality.of_burst);
+      row->deadlines.add(promptness.deadline_was_met);
     }
   }
 
   void add_run(const PastRun& past) {
     const Run& run = past.run;
     const Duration time = length_of(common(held_during(run), chronicle_.span));
-    const bool is_new = is_in_span(chronicle_, run.start);
+    const bool is_new = lies_in(counted_, run.start);
     const std::optional<Time> cut_short =
         run.outcome == Outcome::node_failed ? run.stop.value_or(held_during(run).until) : run.stop;
-    const bool was_stopped = cut_short && is_in_span(chronicle_, *cut_short) && run.outcome != Outcome::cancelled &&
+    const bool was_stopped = cut_short && lies_in(counted_, *cut_short) && run.outcome != Outcome::cancelled &&
                              run.outcome != Outcome::scaled && run.outcome != Outcome::finished;
     if (time == Duration{} && !is_new && !was_stopped) return;
 
     const Activity activity = activity_during(past, chronicle_.span);
+    const GpuTime lost = run.gpus() * length_of(common(lost_during(run), chronicle_.span));
     report_.allocated += run.gpus() * time;
+    report_.lost += lost;
     report_.activity += activity;
-    allocated_[run.team] += run.gpus() * time;
+    delivered_[run.team] += run.gpus() * time - lost;
     const Bytes memory = memory_of_each_gpu(run);
     for (OpenRow* row : rows_of(chronicle_.job(run.job).request, &run)) {
       if (is_new) ++row->runs;
       row->allocated += run.gpus() * time;
       row->charged += run.gpus() * length_of(common(charged_during(run), chronicle_.span));
+      row->lost += lost;
       row->activity += activity;
       if (memory != plenty) {
         row->on_known_memory += run.gpus() * time;
@@ -221,19 +227,20 @@ class ReportMaker {
       for (OpenRow* row : rows_of(team)) {
         if (!row->owed) row->owed.emplace();
         row->owed->owed += by_leaf[team];
-        row->owed->delivered += std::min(by_leaf[team], allocated_[team]);
+        row->owed->delivered += std::min(by_leaf[team], delivered_[team]);
       }
     }
   }
 
   const Chronicle& chronicle_;
   const ReportQuery& query_;
+  Span counted_ = counted_span(chronicle_, query_);
   std::vector<std::string> pools_ = chronicle_.clusters.last().pools();
   Report report_{.by = query_.by};
   OpenRow total_;
   std::map<std::string, OpenRow> rows_;
   std::map<std::string, Level> wanted_;       ///< By leaf.
-  std::map<std::string, GpuTime> allocated_;  ///< Likewise.
+  std::map<std::string, GpuTime> delivered_;  ///< Likewise.
   std::map<std::string, Bytes> memory_by_node_;
 };
 

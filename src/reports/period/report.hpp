@@ -21,15 +21,9 @@ template <>
 inline constexpr auto names<ReportBy> =
     std::to_array<std::string_view>({"team", "user", "class", "pool", "project", "size"});
 
-/// How often something was wanted, and how often it came about.
-struct MetCount {
-  std::int64_t of = 0;
-  std::int64_t met = 0;
-};
-
 struct Owed {
   GpuTime owed{};
-  GpuTime delivered{};  ///< Leaf by leaf, the lesser of that owed and that allocated.
+  GpuTime delivered{};  ///< Leaf by leaf, the lesser of that owed and that allocated but not lost.
 };
 
 struct ReportRow {
@@ -40,12 +34,14 @@ struct ReportRow {
   std::int64_t runs = 0;
   GpuTime allocated{};
   GpuTime charged{};
+  GpuTime lost{};  ///< Allocated, for work that a stop or a node's failure destroyed.
   Activity activity;
   GpuTime on_known_memory{};    ///< Of that allocated, on nodes that state their GPUs' memory.
   double memory_allocated = 0;  ///< Over that time, in bytes times GPU-hours.
   std::optional<Lending> lending;
   std::optional<Owed> owed;
   std::optional<Distribution> wait;
+  MetCount guarantees;
   MetCount bursts;
   MetCount deadlines;
   GpuTime service_demand{};
@@ -56,7 +52,10 @@ struct ReportRow {
 
 struct ReportQuery {
   ReportBy by = ReportBy::team;
-  std::string team;  ///< Only this one and its subtree, unless it is empty.
+  std::string team;                ///< Only this one and its subtree, unless it is empty.
+  Duration stop_cost = unlimited;  ///< How long a stop takes, if that is known to be less than the grace.
+  /// Whether jobs, runs and stops after the chronicle's span count too. GPU time there never does.
+  bool counts_later_events = false;
 };
 
 struct Report {
@@ -66,6 +65,7 @@ struct Report {
   GpuTime capacity{};
   GpuTime available{};
   GpuTime allocated{};
+  GpuTime lost{};
   Activity activity;
 
   ReportRow total;

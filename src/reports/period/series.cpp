@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/allowance.hpp"
+#include "model/lost_work.hpp"
 #include "reports/owed.hpp"
 #include "reports/period/stretches.hpp"
 
@@ -52,7 +53,8 @@ class SeriesMaker {
     for (const SteadyStretch& stretch : steady_stretches(chronicle_, span_)) add_entitlements(stretch);
 
     const SupplyOverTime supply = supply_of(chronicle_, span_);
-    Series series{times_, means(supply.capacity), means(supply.available), means(all_.allocated), waiting(all_)};
+    Series series{times_,      means(supply.capacity), means(supply.available), means(all_.allocated), waiting(all_),
+                  means(lost_)};
     for (std::size_t step = 0; step + 1 < times_.size(); ++step) {
       const bool is_known = measured_.during(span_of(step)) > GpuTime{} || series.allocated[step] == 0;
       series.active.push_back(is_known && was_ever_measured_ ? std::optional{active_.mean(span_of(step))}
@@ -83,6 +85,7 @@ class SeriesMaker {
     const Span held = held_during(run);
     if (held.until <= held.from) return;
     all_.allocated.add(held, run.gpus());
+    lost_.add(lost_during(run), run.gpus());
     if (past.activity.measured > GpuTime{}) {
       was_ever_measured_ = true;
       measured_.add(held, run.gpus());
@@ -151,6 +154,7 @@ class SeriesMaker {
   Span span_;
   std::vector<Time> times_;
   TeamLevels all_;
+  Level lost_;
   Level measured_;
   Level active_;
   bool was_ever_measured_ = false;

@@ -34,6 +34,7 @@ struct Series {
   Means available;
   Means allocated;
   Means waiting;
+  Means lost;  ///< Of those allocated.
   std::vector<std::optional<double>> active;
   std::vector<TeamSeries> teams;
 };

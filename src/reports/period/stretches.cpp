@@ -52,11 +52,6 @@ SupplyOverTime supply_of(const Chronicle& chronicle, const Span& span) {
   return supply;
 }
 
-bool is_in_span(const Chronicle& chronicle, Time time) {
-  const auto [from, until] = chronicle.span;
-  return from <= time && (time < until || (time == until && until == chronicle.known_until));
-}
-
 Activity activity_during(const PastRun& past, const Span& span) {
   const Span whole = held_during(past.run);
   const Duration inside = length_of(common(whole, span));

@@ -28,9 +28,6 @@ struct SupplyOverTime {
 
 SupplyOverTime supply_of(const Chronicle& chronicle, const Span& span);
 
-/// Whether the instant belongs to the chronicle's span. Its end does if no later span can have it.
-bool is_in_span(const Chronicle& chronicle, Time time);
-
 inline Span held_during(const Run& run) { return {run.start, run.end.value_or(run.start)}; }
 inline Span charged_during(const Run& run) { return {run.start, run.charged_until(run.start)}; }
 /// From its submission until its end, or as far as is known.

@@ -13,6 +13,7 @@
 #include "server/fields.hpp"
 #include "server/job_names.hpp"
 #include "server/orders.hpp"
+#include "server/past/download.hpp"
 #include "server/routes.hpp"
 
 namespace allot::server {
@@ -83,12 +84,12 @@ FileType file_type(BillFormat format) {
 
 Answer download_bill(const Call& call) {
   const BillFormat format = call.fields.parsed("format", parse_named<BillFormat>).value_or(BillFormat::csv);
-  return from_bill(call, [format, with_lines = call.fields.is_set("lines")](const Bill& bill) {
+  const bool with_lines = call.fields.is_set("lines") && format != BillFormat::focus;
+  return from_bill(call, [format, with_lines, team = call.fields.text("team").value_or("")](const Bill& bill) {
     const FileType type = file_type(format);
-    const std::string disposition = fmt::format("attachment; filename=\"bill-{}{}\"", bill.month->name(), type.ending);
-    return http::Response{.content_type = type.content_type,
-                          .headers = {{"Content-Disposition", disposition}},
-                          .body = format_bill(bill, format, with_lines)};
+    const std::string name = fmt::format("bill-{}{}{}{}", bill.month->name(), with_lines ? "-lines" : "",
+                                         team.empty() ? "" : "-of-" + team, type.ending);
+    return download(name, type.content_type, format_bill(bill, format, with_lines));
   });
 }
 

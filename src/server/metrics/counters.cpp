@@ -13,6 +13,8 @@ using enum MetricType;
 constexpr Metric runs{"runs_total", "Runs that have ended.", counter};
 constexpr Metric allocated{"allocated_gpu_seconds_total", "GPU time that runs have held.", counter};
 constexpr Metric charged{"charged_gpu_seconds_total", "Allocated GPU time that was not best-effort.", counter};
+constexpr Metric lost{"lost_gpu_seconds_total", "Allocated GPU time whose work a stop or a failure destroyed.",
+                      counter};
 constexpr Metric measured{"measured_gpu_seconds_total", "Allocated GPU time whose activity is known.", counter};
 constexpr Metric active{"active_gpu_seconds_total", "Measured GPU time in which the GPU was at work.", counter};
 
@@ -56,6 +58,7 @@ void add_team_counters(Exposition& page, Scheduler& scheduler) {
     const Labels labels{{"team", team}};
     page.add(allocated, labels, in_seconds(total.allocated));
     page.add(charged, labels, in_seconds(total.charged));
+    page.add(lost, labels, in_seconds(total.lost));
     page.add(measured, labels, in_seconds(total.measured));
     page.add(active, labels, in_seconds(total.active));
   }

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -26,18 +28,34 @@ void add_teams(Exposition& page, Scheduler& scheduler) {
     const auto add = [&](const Metric& metric, Gpus gpus) { page.add(metric, labels, gpus.count()); };
     add({"team_held_gpus", "GPUs of all the runs of a team and its subtree."}, team.held);
     add({"team_best_effort_gpus", "Held GPUs of best-effort runs."}, team.best_effort);
-    add({"team_guarantee_gpus", "GPUs that a team can always get back."}, team.guarantee);
+    add({"team_guarantee_gpus", "GPUs that a team gets back, unless a protected run has borrowed them."},
+        team.guarantee);
     add({"team_borrowed_gpus", "Charged GPUs beyond the guarantee."}, team.borrowed);
     add({"team_lent_gpus", "The part of the guarantee that others are using."}, team.lent);
-    add({"team_waiting_gpus", "GPUs that the jobs in line ask for."}, team.waiting_gpus);
+    add({"team_waiting_gpus", "GPUs that the jobs in the queue ask for."}, team.waiting_gpus);
     if (team.limit) add({"team_limit_gpus", "The most GPUs that a team may hold."}, *team.limit);
-    page.add({"team_waiting_jobs", "Jobs in line."}, labels, static_cast<double>(team.waiting_jobs));
+    page.add({"team_waiting_jobs", "Jobs in the queue."}, labels, static_cast<double>(team.waiting_jobs));
 
     if (!team.budget || !with_budget.insert(team.team).second) continue;
     page.add({"team_budget_gpu_seconds", "The budget for this period, with top-ups."}, {{"team", team.team}},
              in_seconds(team.budget->amount));
     page.add({"team_budget_spent_gpu_seconds", "What is spent of the budget, with the weights of GPU models."},
              {{"team", team.team}}, in_seconds(team.budget->spent));
+  }
+}
+
+void add_late_guarantees(Exposition& page, Scheduler& scheduler) {
+  std::map<std::string, Duration> longest;
+  for (const Team* team : scheduler.engine().policy().all_teams()) {
+    if (team->teams.empty()) longest[team->path] = {};
+  }
+  for (const LateGuarantee& late : scheduler.engine().late_guarantees()) {
+    Duration& wait = longest[scheduler.store().job(late.job).value().job.request.team];
+    wait = std::max(wait, scheduler.now() - late.since);
+  }
+  for (const auto& [team, wait] : longest) {
+    page.add({"guarantee_wait_seconds", "The longest that a job within guarantee has now waited for protected runs."},
+             {{"team", team}}, in_seconds(wait));
   }
 }
 
@@ -110,7 +128,7 @@ void add_services(Exposition& page, Scheduler& scheduler) {
     }
   }
   for (const PlanStatus& plan : scheduler.engine().plans()) {
-    page.add({"pool_follows_plan", "0 while the ordinary line serves a planned pool."}, {{"pool", plan.pool}},
+    page.add({"pool_follows_plan", "0 while the ordinary queue serves a planned pool."}, {{"pool", plan.pool}},
              flag(plan.followed));
   }
 }
@@ -142,6 +160,7 @@ Answer get_metrics(const Call& call) {
   Exposition page;
   add_teams(page, scheduler);
   add_team_counters(page, scheduler);
+  add_late_guarantees(page, scheduler);
   add_nodes(page, scheduler);
   add_gpus(page, scheduler.backend());
   add_services(page, scheduler);

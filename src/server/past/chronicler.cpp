@@ -87,6 +87,9 @@ void read_jobs(Store& store, Chronicle& chronicle) {
     }
     PastJob job{.id = record.job.id, .label = label(record.job), .submitted = record.job.submitted};
     job.request = std::move(record.job.request);
+    // What it left unsaid was settled when it was admitted, whatever a later policy says.
+    job.request.resumable = record.job.terms.resumable;
+    job.request.checkpoints = record.job.terms.checkpoints;
     job.state = record.state;
     job.ended = record.ended;
     chronicle.jobs.push_back(std::move(job));

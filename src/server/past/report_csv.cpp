@@ -44,6 +44,8 @@ std::vector<CsvColumn> csv_columns() {
   add(plain, {"bursts", "bursts_served", "deadlines", "deadlines_met"});
   add(gpu_hours, {"service_demand", "service_demand_met"});
   add(plain, {"stops", "idle_gpus_reclaimed"});
+  add(gpu_hours, {"lost", "borrowed_inside"});
+  add(plain, {"guaranteed_jobs", "guaranteed_jobs_late"});
   return columns;
 }
 

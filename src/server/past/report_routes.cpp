@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
+
 #include "formats/values.hpp"
 #include "server/past/chronicler.hpp"
+#include "server/past/download.hpp"
 #include "server/past/pruning_mark.hpp"
 #include "server/past/report_view.hpp"
 #include "server/routes.hpp"
@@ -23,18 +26,24 @@ bool wants_csv(const Call& call) {
   return call.fields.parsed("format", [&](std::string_view text) { return parse_one_of(text, formats); }) == 1U;
 }
 
+std::string report_file_name(const Chronicle& chronicle, const ReportQuery& query) {
+  const auto day_of = [&](Time time) {
+    const std::string text = chronicle.policies.last().zone.format(time);
+    return text.substr(0, text.find(' '));
+  };
+  return fmt::format("report-{}-to-{}-by-{}{}.csv", day_of(chronicle.span.from), day_of(chronicle.span.until),
+                     name_of(query.by), query.team.empty() ? "" : "-of-" + query.team);
+}
+
 Answer get_report(const Call& call) {
   const ReportQuery query{.by = call.fields.parsed("by", parse_named<ReportBy>).value_or(ReportBy::team),
                           .team = call.fields.text("team").value_or("")};
   return call.in_the_study(
       [query, span = period_asked_for(call), now = call.scheduler.now(), as_csv = wants_csv(call)](Store& store) {
         const Chronicle chronicle = read_chronicle(store, span, now);
-        Json report = report_view(chronicle, query);
-        report["notes"] = notes_on_pruning(store, chronicle);
-        if (!as_csv) return reply(report);
-        return http::Response{.content_type = "text/csv; charset=utf-8",
-                              .headers = {{"Content-Disposition", "attachment; filename=\"allot-report.csv\""}},
-                              .body = report_as_csv(report)};
+        const Json report = report_view(chronicle, query, notes_on_pruning(store, chronicle));
+        return as_csv ? download(report_file_name(chronicle, query), "text/csv; charset=utf-8", report_as_csv(report))
+                      : reply(report);
       });
 }
 

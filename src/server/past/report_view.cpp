@@ -45,6 +45,7 @@ Json row_view(const ReportRow& row) {
           {"runs", row.runs},
           {"allocated", view(row.allocated)},
           {"charged", view(row.charged)},
+          {"lost", view(row.lost)},
           {"measured", view(activity.measured)},
           {"active", if_measured(activity.active)},
           {"idle", if_measured(activity.idle)},
@@ -59,10 +60,13 @@ Json row_view(const ReportRow& row) {
           {"reserved", part_view(row.lending, &Lending::reserved)},
           {"reserved_used", part_view(row.lending, &Lending::reserved_used)},
           {"borrowed", part_view(row.lending, &Lending::borrowed)},
+          {"borrowed_inside", part_view(row.lending, &Lending::borrowed_inside)},
           {"lent", part_view(row.lending, &Lending::lent)},
           {"owed", part_view(row.owed, &Owed::owed)},
           {"owed_delivered", part_view(row.owed, &Owed::delivered)},
           {"wait", wait_view(row.wait)},
+          {"guaranteed_jobs", row.guarantees.of},
+          {"guaranteed_jobs_late", row.guarantees.missed()},
           {"bursts", row.bursts.of},
           {"bursts_served", row.bursts.met},
           {"deadlines", row.deadlines.of},
@@ -101,7 +105,8 @@ Json restarting_view(const Chronicle& chronicle, const RestartingJob& job) {
   return {{"job", named_job_view(chronicle.job(job.job))},
           {"runs", job.runs},
           {"outcome", name_of(job.outcome)},
-          {"allocated", view(job.allocated)}};
+          {"allocated", view(job.allocated)},
+          {"lost", view(job.lost)}};
 }
 
 Json mean_view(std::optional<double> gpus) {
@@ -127,21 +132,29 @@ Json team_series_view(const TeamSeries& team) {
 
 }  // namespace
 
-Json report_view(const Chronicle& chronicle, const ReportQuery& query) {
+Json report_view(const Chronicle& chronicle, const ReportQuery& query, std::vector<std::string> notes) {
   const Report report = report_on(chronicle, query);
+  if (const auto& total = report.total.lending;
+      query.by == ReportBy::team && total && total->borrowed_inside > GpuTime{}) {
+    notes.emplace_back(
+        "what a team borrows inside its own branch of the tree is not borrowed by the branch, or in the total; there "
+        "it "
+        "counts as borrowed inside");
+  }
   return {
       {"from", view(chronicle.span.from)},
       {"until", view(chronicle.span.until)},
       {"timezone", chronicle.policies.last().zone.name()},
       {"by", name_of(report.by)},
       {"has_data", report.has_data},
-      {"notes", Json::array()},
+      {"notes", notes},
       {"cluster",
        {{"capacity", view(report.capacity)},
         {"available", view(report.available)},
         {"allocated", view(report.allocated)},
+        {"lost", view(report.lost)},
         {"availability", ratio_view(report.available, report.capacity)},
-        {"occupancy", ratio_view(report.allocated, report.capacity)},
+        {"occupancy", ratio_view(report.allocated - report.lost, report.capacity)},
         {"utilization", ratio_view(report.activity.active, report.activity.measured)}}},
       {"total", row_view(report.total)},
       {"rows", list_view(report.rows, row_view)},
@@ -157,6 +170,7 @@ Json series_view(const Chronicle& chronicle, Time from) {
            {{"capacity", list_view(series.capacity, mean_view)},
             {"available", list_view(series.available, mean_view)},
             {"allocated", list_view(series.allocated, mean_view)},
+            {"lost", list_view(series.lost, mean_view)},
             {"waiting", list_view(series.waiting, mean_view)},
             {"active", list_view(series.active, mean_view)}}},
           {"teams", list_view(series.teams, team_series_view)}};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "reports/period/report.hpp"
 #include "reports/period/series.hpp"
@@ -10,7 +11,7 @@
 
 namespace allot::server {
 
-Json report_view(const Chronicle& chronicle, const ReportQuery& query);
+Json report_view(const Chronicle& chronicle, const ReportQuery& query, std::vector<std::string> notes = {});
 /// The rows and the total of a `report_view`, with GPU time in hours and memory in GiB.
 std::string report_as_csv(const Json& report);
 

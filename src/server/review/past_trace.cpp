@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string_view>
 #include <utility>
 
@@ -25,14 +26,22 @@ std::vector<Span> work_of(const PastJob& job, const std::vector<const Run*>& run
   std::vector<Span> work;
   for (const Run* run : runs) {
     const bool was_stopped = run->stop && run->outcome != Outcome::finished;
-    const bool is_lost =
-        (run->outcome == Outcome::node_failed || (was_stopped && !job.request.checkpoints.value_or(false))) &&
-        (!job.ended || run != runs.back());
+    const bool has_ended_the_job = job.ended && run == runs.back();
     const Time from = work.empty() ? run->start : std::max(run->start, work.back().until);
-    const Time until = was_stopped ? *run->stop : *run->end;
-    work.push_back({from, is_lost ? from : std::max(from, until)});
+    const Time until = (was_stopped ? *run->stop : *run->end) - (has_ended_the_job ? Duration{} : run->lost);
+    work.push_back({from, std::max(from, until)});
   }
   return work;
+}
+
+/// How often a job really saved by itself. Its word counts until a run has had the time to save twice, and has not.
+std::optional<Duration> rhythm_of(const JobRequest& request, const std::vector<const Run*>& runs) {
+  std::optional<Duration> rhythm = request.checkpoint_every;
+  for (const Run* run : runs | std::views::reverse) {
+    if (run->last_save) return std::max<Duration>(run->last_save->interval, std::chrono::seconds{1});
+    if (rhythm && *run->end - run->start > 2 * *rhythm) rhythm.reset();
+  }
+  return rhythm;
 }
 
 class TraceMaker {
@@ -129,6 +138,12 @@ class TraceMaker {
     if (!request.members.empty() || !request.choice.rules.empty()) {
       if (request.nodes && request.resources.gpus.count() % *request.nodes != 0) request.nodes.reset();
       ++remarks_["with a choice of nodes, or a gang of pods: replayed as a plain job of that size"];
+    }
+    request.checkpoints = request.checkpoints.value_or(false) || request.stateless;
+    request.checkpoint_every = *request.checkpoints ? std::nullopt : rhythm_of(request, runs_[job.id]);
+    if (request.checkpoint_every != job.request.checkpoint_every) {
+      ++remarks_[request.checkpoint_every ? "with reported saves: taken to save at their rhythm"
+                                          : "with checkpoint_every, but no reported save: taken not to save"];
     }
     waive_permissions(request);
     return request;

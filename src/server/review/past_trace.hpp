@@ -11,7 +11,7 @@ namespace allot::server {
 
 struct PastTrace {
   std::vector<TraceJob> jobs;
-  std::vector<std::vector<Span>> real_runs;  ///< Of each job. One whose work was lost has no length.
+  std::vector<std::vector<Span>> real_runs;  ///< Of each job. They leave out the work that was lost.
   std::vector<std::string> notes;            ///< On the jobs that could not be given as they were.
 };
 

@@ -17,14 +17,9 @@ std::set<Grouping> parse_groupings(std::string_view text) {
 }
 
 Json usage_view(const Heading& heading, const Total& total) {
-  return {{"period", view(heading.period)},
-          {"team", view(heading.team)},
-          {"user", view(heading.user)},
-          {"pool", view(heading.pool)},
-          {"runs", total.runs},
-          {"allocated", view(total.allocated)},
-          {"charged", view(total.charged)},
-          {"measured", view(total.measured)},
+  return {{"period", view(heading.period)}, {"team", view(heading.team)}, {"user", view(heading.user)},
+          {"pool", view(heading.pool)},     {"runs", total.runs},         {"allocated", view(total.allocated)},
+          {"charged", view(total.charged)}, {"lost", view(total.lost)},   {"measured", view(total.measured)},
           {"active", view(total.active)}};
 }
 

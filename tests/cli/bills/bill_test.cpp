@@ -21,7 +21,9 @@ using Words = std::vector<std::string>;
 
 class Billing : public testing::Test {
  protected:
+  /// Of the whole replay, unless the flags name its end.
   [[nodiscard]] Invocation run(const char* command, Words flags = {}) const {
+    if (std::ranges::count(flags, "--until") == 0) flags.insert(flags.end(), {"--until", "end"});
     for (const auto& [name, text] :
          std::map<std::string, std::string>{{"cluster", cluster}, {"policy", policy}, {"jobs", header + jobs}}) {
       write_file(folder_ / name, text);
@@ -186,10 +188,18 @@ TEST_F(Billing, ATeamsStatementGoesDownToTheRun) {
   EXPECT_EQ(run("bill", {"--team", "a"}).out,
             "Bill in USD, from 2027-03-01 00:00 until 2027-03-01 01:00 UTC\n\n"
             "team  job  run  kind     from              until             GPU-hours  price   cost\n"
-            "a       1    1  charged  2027-03-01 00:00  2027-03-01 01:00      8.000   2.37  18.96\n\n"
+            "a       1    1  charged  2027-03-01 00:00  2027-03-01 01:00     8.0000   2.37  18.96\n\n"
             "team   charged GPU-hours   cost\n"
             "a                    8.0  18.96\n"
-            "total                8.0  18.96\n");
+            "total                8.0  18.96\n\n"
+            "Jobs that do not say whether they save when told to stop (2 here) are taken to save; --checkpoints false "
+            "assumes the opposite.\n");
+}
+
+TEST_F(Billing, ALineShowsEnoughOfItsHoursToCheckItsCost) {
+  policy = "teams: {a: {}}\nprices: {default: 360}";
+  jobs = "1,a,0,1,240.1,,\n";
+  EXPECT_THAT(run("bill", {"--lines"}).out, HasSubstr("0.066694  360.00  24.01"));
 }
 
 TEST_F(Billing, FocusHasTheMandatoryColumnsAndUsersTextStaysText) {
@@ -210,7 +220,8 @@ TEST_F(Billing, SaysWhyThereIsNothingToShow) {
   EXPECT_THAT(run("bill", {"--team", "b"}).out, HasSubstr("There is nothing to bill in this time."));
   EXPECT_THAT(run("bill", {"--team", "c"}).err, HasSubstr("--team: there is no team 'c'"));
   EXPECT_THAT(run("bill", {"--month", "2027-13"}).err, HasSubstr("--month: '2027-13' is not a month"));
-  EXPECT_THAT(run("bill", {"--month", "2027-02"}).err, HasSubstr("no bill for 2027-02; the replay lasts from 2027-03"));
+  EXPECT_THAT(run("bill", {"--month", "2027-02"}).err,
+              HasSubstr("no bill for 2027-02; the replay is billed from 2027-03"));
   EXPECT_THAT(run("bill", {"--csv", "--focus"}).err, HasSubstr("--focus: it does not go with --csv"));
   EXPECT_THAT(invoke({"bill", "--until", "5"}).err, HasSubstr("--until: it ends a replay"));
   jobs = "";

@@ -18,6 +18,7 @@ using namespace std::chrono_literals;
 constexpr const char* policy_with_every_price = R"(
 timezone: Europe/Berlin
 contract: {reclaim_after: 1h}
+classes: {training: {checkpoints: true}}
 teams: {r: {teams: {a: {guarantee: 4, budget: {gpu_hours: 16}}, b: {guarantee: 4}}}}
 reservations: [{name: demo, team: r/b, nodes: [gpu-1], from: 2027-01-31T23:00, until: 2027-02-01T01:00}]
 prices:

@@ -32,15 +32,16 @@ class ReportOfReplay : public testing::Test {
 };
 
 TEST_F(ReportOfReplay, ShowsWhatWasLentAndThatActivityIsUnknown) {
-  const std::string text = report({}).out;
-  EXPECT_THAT(text, HasSubstr("availability 100.0%, occupancy 50.0%, utilization unknown."));
+  const std::string text = report({"--until", "end"}).out;
+  EXPECT_THAT(text, HasSubstr("availability 100.0%, occupancy 50.0%, lost work 0.0%, utilization unknown."));
   EXPECT_THAT(text, ContainsRegex("\nb +32.0 +50.0% +8.0 +0 "));
   EXPECT_THAT(text, Not(HasSubstr("active")));
   EXPECT_TRUE(nlohmann::json::parse(report({"--json"}).out).at("total").at("active").is_null());
 }
 
-TEST_F(ReportOfReplay, CountsBackFromItsEnd) {
-  EXPECT_EQ(report({"--from", "1h"}).out, report({"--from", "10800"}).out);
+TEST_F(ReportOfReplay, CountsBackFromTheEndOfItsPeriod) {
+  EXPECT_EQ(report({"--from", "1h"}).out, report({"--from", "3600"}).out);
+  EXPECT_EQ(report({"--from", "1h", "--until", "end"}).out, report({"--from", "10800"}).out);
 }
 
 TEST(Since, MayBeRelativeToNowInEitherDirection) {
@@ -51,7 +52,7 @@ TEST(Since, MayBeRelativeToNowInEitherDirection) {
 }
 
 TEST_F(ReportOfReplay, AsCsvKeepsUsersTextFromBeingAFormulaAndLeavesTheUnknownEmpty) {
-  const std::string csv = report({"--by", "user", "--csv"}).out;
+  const std::string csv = report({"--by", "user", "--csv", "--until", "end"}).out;
   EXPECT_THAT(
       csv,
       HasSubstr(
@@ -61,7 +62,7 @@ TEST_F(ReportOfReplay, AsCsvKeepsUsersTextFromBeingAFormulaAndLeavesTheUnknownEm
 }
 
 TEST_F(ReportOfReplay, SaysSoOfAPeriodWithNoData) {
-  EXPECT_EQ(report({"--from", "1980-01-01"}).out, "There is no history in that period.\n");
+  EXPECT_THAT(report({"--from", "1980-01-01"}).out, testing::StartsWith("There is no history in that period.\n"));
   EXPECT_THAT(report({"--from", "4000", "--until", "5000"}).out,
               HasSubstr("No job waited or ran from 1970-01-01 01:06:40"));
 }

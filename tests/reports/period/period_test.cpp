@@ -71,6 +71,36 @@ class TenHours : public testing::Test {
   Chronicle chronicle{.span = {Time{}, Time{10h}}, .known_until = Time{10h}};
 };
 
+TEST_F(TenHours, LostWorkLiesBeforeItsStopAndIsNotDelivered) {
+  submit("a", 8);
+  run(0h, 6h, Outcome::preempted).run.lost = 4h;
+  EXPECT_EQ(std::tuple(row("a").allocated, row("a").lost, row("a").owed->delivered), std::tuple(48h, 32h, 16h));
+  chronicle.span.until = Time{3h};
+  EXPECT_EQ(row("a").lost, 8h);
+  const Series series = series_of(chronicle, Time{});
+  EXPECT_EQ(std::pair(series.lost.front(), series.lost.back()), std::pair(0.0, 8.0));
+}
+
+TEST_F(TenHours, AJobWithinGuaranteeIsLateAfterReclaimAfterAndGrace) {
+  submit("a", 4);
+  run(12min, 5h);
+  submit("a", 4, 1h);
+  run(1h + 13min, 5h);
+  submit("a", 1, 2h);  // Beyond the guarantee.
+  submit("b", 1, 3h);
+  submit("b", 1, 10h - 1min);  // Not yet late.
+  EXPECT_EQ(std::pair(row("a").guarantees.of, row("a").guarantees.missed()), std::pair(2L, 1L));
+  EXPECT_EQ(std::pair(row("b").guarantees.of, row("b").guarantees.missed()), std::pair(1L, 1L));
+}
+
+TEST_F(TenHours, WhatAChildBorrowsFromItsSiblingShowsInTheTotal) {
+  policy().teams = {guaranteed("r", 16, {guaranteed("r/a", 4), guaranteed("r/b", 12)})};
+  job("r/a", 8, 0h, 5h);
+  const Lending total = report_on(chronicle, {}).total.lending.value();
+  EXPECT_EQ(row("r/a").lending->borrowed, 20h);
+  EXPECT_EQ(std::pair(total.borrowed, total.borrowed_inside), std::pair(GpuTime{}, GpuTime{20h}));
+}
+
 TEST_F(TenHours, WhatOneTeamBorrowsAnotherLends) {
   job("a", 12, 0h, 5h);
   job("b", 2, 4h, 10h);

@@ -47,6 +47,7 @@ TEST(HistoryFiles, HaveWhatWasAskedForAndNothingPrivate) {
                  {"cpus", 1.5},
                  {"memory", "1GB"},
                  {"priority", 9},
+                 {"checkpoints", false},
                  {"time_limit", "3h"},
                  {"project", "=1+1"},
                  {"name", "secret"},
@@ -59,8 +60,13 @@ TEST(HistoryFiles, HaveWhatWasAskedForAndNothingPrivate) {
   EXPECT_THAT(exported.answer.dump(), Not(HasSubstr("secret")));
   EXPECT_THAT(exported.answer.dump(), HasSubstr(",'=1+1,"));
   EXPECT_EQ(exported.jobs.at("1").duration, 1h);
-  const JobRequest expected{
-      .team = "a", .project = "=1+1", .resources = {2_gpus, 1500, 1'000'000'000}, .priority = 3, .time_limit = 3h};
+  const JobRequest expected{.team = "a",
+                            .project = "=1+1",
+                            .resources = {2_gpus, 1500, 1'000'000'000},
+                            .priority = 3,
+                            .time_limit = 3h,
+                            .resumable = true,
+                            .checkpoints = false};
   EXPECT_TRUE(exported.jobs.at("1").request == expected) << exported.answer.at("jobs");
 }
 
@@ -96,8 +102,8 @@ TEST(HistoryFiles, GiveEachKindOfEndItsLength) {
 TEST(HistoryFiles, CountOnlyTheWorkThatARestartedJobKept) {
   Office office{"teams: {a: {}, b: {guarantee: 8}}"};
   const Time start = office.now;
-  const int keeps = office.submit({{"team", "a"}, {"gpus", 4}});
-  const int loses = office.submit({{"team", "a"}, {"gpus", 4}, {"checkpoints", false}});
+  const int keeps = office.submit({{"team", "a"}, {"gpus", 4}, {"checkpoints", true}});
+  const int loses = office.submit({{"team", "a"}, {"gpus", 4}, {"checkpoints", false}, {"max_loss", "3h"}});
   office.pass(2h);
   const int owner = office.submit({{"team", "b"}, {"gpus", 8}});
   office.pass(1min);
