@@ -220,10 +220,21 @@ paths:
     post:
       operationId: drillJob
       summary: Stop a running job as the policy might, so that it is resumed
-      description: For its submitter, a manager of its team, or an administrator.
+      description: >-
+        For its submitter, a manager of its team, or an administrator. A drill that would cost another user work is
+        refused, unless an administrator forces it.
       x-role: member
       parameters:
         - {$ref: "#/components/parameters/job"}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                dry_run: {$ref: "#/components/schemas/DryRunFlag"}
+                force: {$ref: "#/components/schemas/ForceFlag"}
       responses:
         "200":
           description: The job
@@ -236,7 +247,9 @@ paths:
     get:
       operationId: readLog
       summary: Read a job's output
-      description: For its submitter or an administrator.
+      description: >-
+        For its submitter or an administrator; a terminal's, for its submitter alone unless they asked for a log. Offsets
+        count all that was ever written. Where the middle of a long log is gone, one line says how much.
       x-role: read-only
       parameters:
         - {$ref: "#/components/parameters/job"}
@@ -389,10 +402,19 @@ paths:
   /api/v1/nodes/{name}/drain:
     post:
       operationId: drainNode
-      summary: Empty a node as minimum runtimes end
+      summary: Empty a node as minimum runtimes end and runs save
       x-role: administrator
       parameters:
         - {$ref: "#/components/parameters/name"}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                dry_run: {$ref: "#/components/schemas/DryRunFlag"}
+                force: {$ref: "#/components/schemas/ForceFlag"}
       responses:
         "200":
           description: The node
@@ -441,6 +463,8 @@ paths:
                 from: {$ref: "#/components/schemas/Time"}
                 until: {$ref: "#/components/schemas/Time"}
                 for: {$ref: "#/components/schemas/Duration"}
+                dry_run: {$ref: "#/components/schemas/DryRunFlag"}
+                force: {$ref: "#/components/schemas/ForceFlag"}
       responses:
         "200":
           description: The node
@@ -524,6 +548,7 @@ paths:
     post:
       operationId: reserve
       summary: Hold whole nodes for a team
+      description: One that leaves a guarantee uncovered is refused, unless it is forced.
       x-role: administrator
       requestBody:
         required: true
@@ -545,7 +570,14 @@ paths:
                 days: {type: string, description: mon-fri}
                 hours: {type: string, description: "08:00-20:00"}
                 lend: {type: boolean}
+                dry_run: {$ref: "#/components/schemas/DryRunFlag"}
+                force: {$ref: "#/components/schemas/ForceFlag"}
       responses:
+        "200":
+          description: For a dry run
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Reservation"}
         "201":
           description: The reservation
           content:
@@ -600,7 +632,8 @@ paths:
               properties:
                 text: {type: string}
                 source: {type: string, description: A name for messages}
-                dry_run: {type: boolean}
+                dry_run: {$ref: "#/components/schemas/DryRunFlag"}
+                force: {$ref: "#/components/schemas/ForceFlag"}
       responses:
         "200":
           description: What changes, and for which jobs
@@ -638,7 +671,8 @@ paths:
               additionalProperties: false
               properties:
                 version: {type: integer, description: By default the one before the latest}
-                dry_run: {type: boolean}
+                dry_run: {$ref: "#/components/schemas/DryRunFlag"}
+                force: {$ref: "#/components/schemas/ForceFlag"}
       responses:
         "200":
           description: What changes, and for which jobs
@@ -1018,7 +1052,7 @@ components:
       type: string
       enum: [job.submitted, job.started, job.stopped, job.requeued, job.ended, job.idle, budget.low, budget.spent,
              gpu.out, gpu.back, job.refused, would.start, would.stop, request.made, request.decided, request.changed,
-             request.expired, policy.changed, review.due]
+             request.expired, policy.changed, review.due, guarantee.late, order.late]
 
     Error:
       type: object
@@ -1052,7 +1086,13 @@ components:
         grace: {$ref: "#/components/schemas/Duration"}
         resumable: {type: boolean}
         preemptible: {type: boolean}
-        checkpoints: {type: boolean}
+        checkpoints: {type: boolean, description: "It saves when it gets SIGTERM. False by default, unless its class says so."}
+        checkpoint_every: {$ref: "#/components/schemas/Duration"}
+        checkpoint_dir: {type: string, description: "A new file there, once complete, is a save. %j is the job's id, %A its array's, %a its index."}
+        max_loss: {type: [number, string], description: "A duration, or unlimited. It counts only if it is above the policy's."}
+        umask: {type: string, description: "In octal: 077"}
+        output: {type: string, description: "A file that gets all its output too, with the same patterns"}
+        log_terminal: {type: boolean, description: Keep a terminal's output as any job's}
         directory: {type: string, description: Absolute. By default the home of the user that it runs as.}
         environment: {type: object, additionalProperties: {type: string}, description: "By default PATH, HOME and a few more"}
         after: {type: array, items: {$ref: "#/components/schemas/JobName"}, description: Jobs or arrays that must finish first}
@@ -1084,6 +1124,9 @@ components:
         directory: {type: [string, "null"], description: Likewise}
         image: {type: [string, "null"], description: Likewise}
         input: {type: string, enum: [none, pipe, terminal]}
+        checkpoint_dir: {type: [string, "null"], description: Null unless the caller may see its command}
+        output: {type: [string, "null"], description: Likewise}
+        held_by: {type: [string, "null"], description: Who else put it on hold; only a manager or an administrator can then release it}
         retries: {type: integer}
         retries_used: {type: integer}
         gpus: {type: integer}
@@ -1105,6 +1148,10 @@ components:
         resumable: {type: boolean}
         preemptible: {type: boolean}
         checkpoints: {type: boolean}
+        checkpoint_every: {type: [number, "null"]}
+        max_loss: {type: [number, string], description: "Seconds, or unlimited"}
+        saving: {type: string, enum: [never, periodically, when-stopped, not-needed], description: As it has declared}
+        stop_cost: {type: [string, "null"], description: "What a stop would cost it, in words. Null once it has ended."}
         on_hold: {type: boolean}
         after: {type: array, items: {type: integer}}
         array:
@@ -1137,6 +1184,12 @@ components:
         measured: {type: number, description: "Of those, how many had a reading"}
         active: {type: [number, "null"], description: "Of those measured, how many were in use"}
         peak_gpu_memory: {type: [integer, "null"]}
+        last_save: {type: [number, "null"]}
+        unsaved: {type: [number, "null"], description: Seconds of work that a stop would destroy. Null once it has ended.}
+        protected: {type: boolean, description: That is more than its job's max_loss}
+        forced_from: {type: [number, "null"], description: From when an administrator's order may stop it all the same}
+        save_problem: {type: [string, "null"], description: "Why its saves cannot be watched, for whoever may see its command"}
+        lost: {type: number, description: Seconds of work that its end destroyed}
 
     Part:
       type: object
@@ -1167,6 +1220,7 @@ components:
       properties:
         team: {type: string}
         starts_now: {type: boolean}
+        stop_cost: {type: string}
         reason: {$ref: "#/components/schemas/Reason", x-sometimes: true}
         text: {type: string, x-sometimes: true}
         jobs_ahead: {type: integer, x-sometimes: true}
@@ -1201,6 +1255,7 @@ components:
       type: object
       properties:
         changed: {type: array, items: {$ref: "#/components/schemas/ChangedJob"}}
+        at_stake: {$ref: "#/components/schemas/AtStake", x-sometimes: true, description: Only for a drill}
 
     ChangedJob:
       type: object
@@ -1258,7 +1313,8 @@ components:
             from: {type: number}
             until: {type: [number, "null"]}
         reservation: {type: [string, "null"]}
-        empty_by: {type: [number, "null"]}
+        empty_by: {type: [number, "null"], description: Null while a protected run has no end and no save in sight}
+        at_stake: {$ref: "#/components/schemas/AtStake", x-sometimes: true, description: Only in the answer to an order}
         maintenance: {$ref: "#/components/schemas/Span", x-sometimes: true, description: Only in the answer that plans it}
 
     Span:
@@ -1299,6 +1355,8 @@ components:
         open: {type: boolean}
         lend: {type: boolean}
         in_policy: {type: boolean}
+        at_stake: {$ref: "#/components/schemas/AtStake", x-sometimes: true, description: Only in the answer that makes it}
+        uncovered: {type: array, items: {type: string}, x-sometimes: true, description: "Likewise: the guarantees that it leaves too few GPUs for"}
 
     PolicyVersion:
       type: object
@@ -1317,6 +1375,7 @@ components:
         changes: {type: array, items: {type: string}}
         warnings: {type: array, items: {type: string}}
         effects: {type: array, items: {$ref: "#/components/schemas/Effect"}}
+        at_stake: {$ref: "#/components/schemas/AtStake"}
 
     Effect:
       type: object

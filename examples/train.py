@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A training loop that survives being stopped: it saves a checkpoint on SIGTERM, and goes on from it when resumed.
 
-    allot submit --team research --gpus 1 -- examples/train.py
+    allot submit --team research --gpus 1 --checkpoints -- examples/train.py
 
 The model is a line fitted by gradient descent, so that nothing needs installing. Keep the shape of main(), and replace
 State and train_step() with your own.
@@ -49,6 +49,9 @@ def save(state: State, path: Path) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
+    # Only now is it a save. --checkpoints has promised one on SIGTERM; without that flag, these are all that allot knows.
+    if "ALLOT_SAVED" in os.environ:
+        Path(os.environ["ALLOT_SAVED"]).touch()
 
 
 def parse_options() -> argparse.Namespace:

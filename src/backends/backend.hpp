@@ -17,16 +17,19 @@ namespace allot {
 
 class Manager;
 
-/// The back end adds to the environment what only it knows: the run's GPUs and `ALLOT_DONE`.
+/// The back end adds to the environment what only it knows: the run's GPUs, `ALLOT_DONE` and `ALLOT_SAVED`.
+/// The command's `checkpoint_dir` and `output` are absolute, and this job's own.
 struct Launch {
   Run run;
   JobCommand command;
   Duration grace{};
+  Duration max_loss = default_max_loss;
   std::string account;  ///< The Unix user to run it as. The server has checked that the submitter may.
   JobRequest request;
   std::optional<Duration> time_left;
   std::string home;     ///< Its team's account or namespace, under a cluster's manager.
   std::string outside;  ///< The `OutsideJob` to start. If there is one, the command has only allot's variables.
+  bool stops_without_loss = false;
 };
 
 /// Why a run is stopped, and what is to become of its job.
@@ -34,6 +37,8 @@ struct StopCause {
   Outcome outcome = Outcome::cancelled;
   bool resumes = false;
   std::string words;
+  /// By the system's clock. A stop that has not begun by then would destroy too much work, and is refused.
+  Time lapses = never;
 };
 
 /// The run may not be stopped for now, and goes on untouched.
@@ -116,6 +121,8 @@ class Backend {
   /// Adds allot's own words, which whoever is attached to the job sees too.
   virtual void append_to_log(JobId job, std::string_view text) = 0;
   virtual void remove_log(JobId job) = 0;
+  /// Whoever is attached to the run has read this far. For a while, its output waits for them rather than be cut.
+  virtual void note_reader(RunId /*run*/, std::int64_t /*offset*/) {}
   /// Returns how many of the bytes the run has room for now.
   virtual std::size_t send_input(RunId run, std::string_view bytes) = 0;
   virtual void end_input(RunId run) = 0;

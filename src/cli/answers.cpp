@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <sstream>
+#include <tuple>
 
 #include <fmt/core.h>
 
+#include "formats/scanner.hpp"
 #include "formats/text.hpp"
 #include "os/process.hpp"
 
@@ -26,6 +28,25 @@ Json body_of(const Arguments& arguments, std::initializer_list<std::string_view>
     if (arguments.has(option)) body[key] = arguments.text(option);
   }
   return body;
+}
+
+void require_unit(std::string_view kind, std::string_view text) {
+  text = trim(text);
+  if (kind != "DURATION" && (kind != "TIME" || !text.starts_with('+'))) return;
+  Scanner scan{text.substr(text.starts_with('+') ? 1 : 0)};
+  if (const std::optional<double> count = scan.number(); count && *count != 0 && scan.done()) {
+    throw BadInput{fmt::format("{0} has no unit; write {1}s, {1}m or {1}h", in_quotes(text), text)};
+  }
+}
+
+Json schedule_of(const Arguments& arguments) {
+  for (const std::string_view name : {"from", "until", "for"}) {
+    std::ignore = arguments.parsed(name, [&](std::string_view text) {
+      require_unit(name == "for" ? "DURATION" : "TIME", text);
+      return text;
+    });
+  }
+  return body_of(arguments, {"from", "until", "for"});
 }
 
 bool print_json(const Arguments& arguments, const Json& value) {
@@ -56,8 +77,9 @@ std::string count_of(const Json& count, std::string_view noun) {
 }
 
 std::string parse_since(std::string_view text) {
-  const Time time = parse_time_or_ago(text, Zone{}, os::now());
-  const bool is_relative = text == "now" || text.find_last_of("smhd") == text.size() - 1 || text.starts_with('+');
+  const Time now = os::now();
+  const Time time = parse_time_or_ago(text, Zone{}, now);
+  const bool is_relative = time != parse_time_or_ago(text, Zone{}, now + std::chrono::seconds{1});
   return is_relative ? format_seconds(time) : std::string{text};
 }
 

@@ -25,6 +25,12 @@ Positional jobs_positional();
 /// The options that were given, as the keys of a request: "--gpu-model" becomes "gpu_model".
 Json body_of(const Arguments& arguments, std::initializer_list<std::string_view> options);
 
+/// Throws BadInput for a DURATION, or a TIME from now, that is a bare number: Slurm's users mean minutes by that, and
+/// files mean seconds. `kind` is what stands for the value in help.
+void require_unit(std::string_view kind, std::string_view text);
+/// The options `--from`, `--until` and `--for`, as the keys of a request.
+Json schedule_of(const Arguments& arguments);
+
 /// Prints the value if the user asked for JSON, and says whether it did.
 bool print_json(const Arguments& arguments, const Json& value);
 

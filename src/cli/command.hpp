@@ -28,6 +28,7 @@ struct Option {
   bool required = false;
   bool repeats = false;
   char letter = 0;
+  std::string if_bare;  ///< Its value if none follows it. Without this, one must.
 };
 
 struct Flag {

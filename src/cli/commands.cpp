@@ -26,6 +26,7 @@ Command hold_command();
 Command release_command();
 Command priority_command();
 Command drill_command();
+Command saved_command();
 Command teams_command();
 Command nodes_command();
 Command backend_command();
@@ -98,6 +99,7 @@ std::vector<Command> all_commands() {
       release_command(),
       priority_command(),
       drill_command(),
+      saved_command(),
       teams_command(),
       nodes_command(),
       backend_command(),

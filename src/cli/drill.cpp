@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/answers.hpp"
+#include "cli/stakes.hpp"
 
 namespace allot::cli {
 namespace {
@@ -29,12 +29,23 @@ void report_drill(const Json& job, const Json& run) {
   }
 }
 
+void report_cost(const Json& job, const Json& stakes) {
+  const Duration loss = stakes.empty() ? Duration{} : duration_of(stakes.front().at("loss"));
+  fmt::print("A drill would cost job {} {} work{}. Nothing was stopped.\n", text_of(job.at("label")),
+             stakes.empty() ? "no" : roughly(std::chrono::ceil<std::chrono::seconds>(loss)) + " of",
+             !stakes.empty() && stakes.front().at("waits") == true ? ", so it needs --force" : "");
+}
+
 int drill(const Arguments& arguments) {
   Client client;
   client.outlast_restarts();
   const std::string path = job_path(arguments.text("ID"));
   Json job = client.get(path);
-  client.post(path + "/drill");
+  const Json answer = client.send("POST", path + "/drill", with_consent(Json::object(), arguments));
+  if (arguments.has("dry-run")) {
+    if (!print_json(arguments, answer)) report_cost(job, answer.at("at_stake"));
+    return 0;
+  }
   fmt::print(stderr, "Job {} is sent SIGTERM, and has {} to exit.\n", text_of(job.at("label")),
              to_string(duration_of(job.at("grace"))));
   const std::size_t drilled = std::max<std::size_t>(job.at("runs").size(), 1) - 1;
@@ -51,7 +62,7 @@ Command drill_command() {
   return {.name = "drill",
           .summary = "Stop and resume a running job once, to test its checkpoint",
           .positionals = {job_positional()},
-          .flags = {json_flag()},
+          .flags = order_flags("For an administrator: even if it costs another user work"),
           .details = "The job goes back in line as after any stop, so on a busy cluster it may wait for its GPUs.",
           .run = drill};
 }

@@ -31,6 +31,15 @@ bool looks_like_flag(std::string_view word) {
   return word.size() > 1 && word.front() == '-' && !absl::ascii_isdigit(word[1]);
 }
 
+bool is_bool(std::string_view word) {
+  try {
+    parse_bool(word);
+    return true;
+  } catch (const BadInput&) {
+    return false;
+  }
+}
+
 [[noreturn]] void refuse_flag(const Command& command, std::string_view word) {
   std::vector<std::string> known{"--help"};
   for (const Option& option : command.options) known.push_back("--" + option.name);
@@ -57,6 +66,19 @@ void read_positionals(const Command& command, const std::vector<std::string>& wo
     values[next->name].push_back(words[i]);
     if (!next->repeats) ++next;
   }
+}
+
+/// Without a `--`, the next word is more likely the start of a command, and the refusal should be about that.
+std::vector<std::string> with_bare_values(const Command& command, std::vector<std::string> words, bool has_dashes) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto is_it = [&](const Option& option) { return !option.if_bare.empty() && words[i] == "--" + option.name; };
+    const auto option = std::ranges::find_if(command.options, is_it);
+    if (option == command.options.end()) continue;
+    const bool has_value =
+        i + 1 < words.size() && !looks_like_flag(words[i + 1]) && (has_dashes || is_bool(words[i + 1]));
+    if (!has_value) words[i] += '=' + option->if_bare;
+  }
+  return words;
 }
 
 /// CLI11 would take the next flag for the value.
@@ -88,11 +110,12 @@ void check_counts(const Command& command, const Arguments& arguments) {
 std::optional<Arguments> parse_arguments(const Command& command, std::span<const std::string> words) {
   const auto dashes = std::ranges::find(words, "--");
   std::vector<std::string> after_dashes{dashes == words.end() ? dashes : dashes + 1, words.end()};
-  check_values_follow(command, {words.begin(), dashes});
+  const std::vector<std::string> own = with_bare_values(command, {words.begin(), dashes}, dashes != words.end());
+  check_values_follow(command, own);
   CLI::App app;
   declare(command, app);
   try {
-    app.parse(std::vector<std::string>{std::make_reverse_iterator(dashes), words.rend()});
+    app.parse(std::vector<std::string>{own.rbegin(), own.rend()});
   } catch (const CLI::CallForHelp&) {
     return std::nullopt;
   } catch (const CLI::ParseError& error) {

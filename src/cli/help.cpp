@@ -35,7 +35,8 @@ std::vector<Parameter> parameters(const Command& command) {
   for (const Positional& positional : command.positionals) all.push_back({positional.name, positional.help});
   if (command.trailing) all.push_back({"COMMAND...", command.trailing->help});
   for (const Option& option : command.options) {
-    all.push_back({spelling(option.name, option.letter) + ' ' + option.value, option.help});
+    const std::string value = option.if_bare.empty() ? option.value : '[' + option.value + ']';
+    all.push_back({spelling(option.name, option.letter) + ' ' + value, option.help});
   }
   for (const Flag& flag : command.flags) all.push_back({spelling(flag.name, flag.letter), flag.help});
   return all;

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include "formats/job_fields.hpp"
 #include "formats/text.hpp"
@@ -33,6 +34,12 @@ Json submitters_environment() {
   return environment;
 }
 
+mode_t submitters_umask() {
+  const mode_t mask = ::umask(S_IRWXG | S_IRWXO);
+  ::umask(mask);
+  return mask;
+}
+
 }  // namespace
 
 std::vector<Option> job_options() {
@@ -42,8 +49,11 @@ std::vector<Option> job_options() {
     options.push_back({.name = field.flag(),
                        .value = std::string{field.value},
                        .help = std::string{field.help},
-                       .required = field.name == "gpus"});
+                       .required = field.name == "gpus",
+                       .if_bare = field.name == "checkpoints" ? "true" : ""});
   }
+  options.push_back(
+      {"checkpoint-dir", "DIR", "Take each new file there, once it is complete, for a save; %j is the job's id"});
   options.push_back(
       {.name = "after", .value = "ID,...", .help = "Start once these jobs or arrays have finished", .repeats = true});
   options.push_back({"image", "IMAGE", "On Kubernetes: run it in this container, with none of your environment"});
@@ -56,12 +66,13 @@ std::vector<Option> job_options() {
 }
 
 Json submission_of(const Arguments& arguments) {
-  Json body = body_of(arguments, {"retries", "mail", "image"});
+  Json body = body_of(arguments, {"retries", "mail", "image", "checkpoint-dir"});
   if (const std::optional<std::string> team = os::variable("ALLOT_TEAM")) body["team"] = *team;
   for (const JobField& field : job_fields()) {
     if (!is_a_flag(field)) continue;
     // Read here only so that a mistake names the flag. The server reads it for good, in the policy's time zone.
     const auto checked = arguments.parsed(field.flag(), [&](std::string_view text) {
+      require_unit(field.value, text);
       JobRequest scratch;
       field.set(scratch, text, {.now = os::now()});
       return std::string{text};
@@ -74,6 +85,7 @@ Json submission_of(const Arguments& arguments) {
   }
   body["command"] = arguments.trailing();
   if (!arguments.has("image")) body["directory"] = std::filesystem::current_path().string();
+  if (!arguments.has("image")) body["umask"] = fmt::format("{:03o}", submitters_umask());
   body["environment"] = arguments.has("image") ? Json::object() : submitters_environment();
   for (const std::string& setting : arguments.all("env")) {
     const std::size_t equals = setting.find('=');
@@ -87,6 +99,10 @@ Json submission_of(const Arguments& arguments) {
 
 Json send_submission(Client& client, const Json& body, const Arguments& arguments) {
   return client.post_once("/jobs", body, arguments.parsed("idempotency-key", parse_name).value_or(""));
+}
+
+void say_what_a_stop_costs(const Json& job) {
+  if (!job.value("stop_cost", Json{}).is_null()) fmt::print(stderr, "{}\n", text_of(job.at("stop_cost")));
 }
 
 // The job is on disk by now, so a failure to explain it must not look like a failure to submit it.

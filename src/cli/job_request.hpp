@@ -15,6 +15,8 @@ Json submission_of(const Arguments& arguments);
 /// Once, even if the server is killed before it answers. Returns the job.
 Json send_submission(Client& client, const Json& body, const Arguments& arguments);
 
+/// On standard error, unless the job has ended.
+void say_what_a_stop_costs(const Json& job);
 /// On standard error, if the job waits.
 void say_why_it_waits(Client& client, const Json& job);
 

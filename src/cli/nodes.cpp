@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <set>
 
 #include <fmt/core.h>
 
 #include "cli/answers.hpp"
+#include "cli/stakes.hpp"
 #include "formats/table.hpp"
 
 namespace allot::cli {
@@ -15,14 +17,15 @@ std::string span_of(const Json& span, const Zone& zone) {
 }
 
 std::string when_empty(const Json& node, const Zone& zone) {
-  return node.at("jobs").empty() ? "is empty" : "will be empty by " + moment_of(node.at("empty_by"), zone);
+  const Json& time = node.at("empty_by");
+  return time.is_null() ? "empty once its protected runs save or end" : "empty by " + moment_of(time, zone);
 }
 
 std::string note_on(const Json& node, const Zone& zone) {
   std::string note;
   const Json& outage = node.at("outage");
   if (node.at("state") == "draining") {
-    note = "empty by " + moment_of(node.at("empty_by"), zone);
+    note = when_empty(node, zone);
   } else if (!outage.is_null() && outage.at("kind") == "maintenance") {
     note = "maintenance " + span_of(outage, zone);
   }
@@ -61,7 +64,7 @@ void print_gpus(const Json& nodes) {
     }
   }
   if (!states.empty()) fmt::print("\n{}", table.render());
-  if (states.contains("failed")) fmt::print("\nOnce a GPU is mended, 'allot resume --gpu ID' puts it back.\n");
+  if (states.contains("failed")) fmt::print("\nOnce a GPU is fixed, 'allot resume --gpu ID' puts it back.\n");
 }
 
 int nodes(const Arguments& arguments) {
@@ -101,9 +104,12 @@ Json order(Client& client, const Arguments& arguments, const char* action, const
 
 int drain(const Arguments& arguments) {
   Client client;
-  const Json node = order(client, arguments, "drain", Json::object());
+  const Json node = order(client, arguments, "drain", with_consent(Json::object(), arguments));
   if (print_json(arguments, node)) return 0;
-  fmt::print("Node {} takes nothing new, and {}.\n", text_of(node.at("name")), when_empty(node, client.zone()));
+  const bool dry_run = arguments.has("dry-run");
+  fmt::print("Node {} {} nothing new, and {}.\n", text_of(node.at("name")), dry_run ? "would take" : "takes",
+             node.at("jobs").empty() ? "is empty" : (dry_run ? "be " : "will be ") + when_empty(node, client.zone()));
+  report_stakes(node, arguments, client.zone());
   return 0;
 }
 
@@ -132,10 +138,13 @@ int resume(const Arguments& arguments) {
 
 int maintenance(const Arguments& arguments) {
   Client client;
-  const Json node = order(client, arguments, "maintenance", body_of(arguments, {"from", "until", "for"}));
+  const Json node = order(client, arguments, "maintenance", with_consent(schedule_of(arguments), arguments));
   if (print_json(arguments, node)) return 0;
-  fmt::print("Node {} will be empty for maintenance {}.\n", text_of(node.at("name")),
+  const bool waits = std::ranges::any_of(node.at("at_stake"), [](const Json& run) { return run.at("waits") == true; });
+  fmt::print("Node {} {} be {} for maintenance {}.\n", text_of(node.at("name")),
+             arguments.has("dry-run") ? "would" : "will", waits ? "closed" : "empty",
              span_of(node.at("maintenance"), client.zone()));
+  report_stakes(node, arguments, client.zone(), "give it again for the same time, with --force");
   return 0;
 }
 
@@ -154,9 +163,9 @@ Command nodes_command() {
 
 Command drain_command() {
   return {.name = "drain",
-          .summary = "Let a node take nothing new, and empty as minimum runtimes end",
+          .summary = "Let a node take nothing new, and empty as minimum runtimes end and runs save",
           .positionals = {node_positional()},
-          .flags = {json_flag()},
+          .flags = order_flags(),
           .run = drain};
 }
 
@@ -164,7 +173,7 @@ Command resume_command() {
   return {.name = "resume",
           .summary = "End a node's drain or maintenance, or put back a GPU that failed",
           .positionals = {node_positional()},
-          .options = {{"gpu", "ID", "Put back this GPU, once it is mended; 'allot nodes' gives its id"}},
+          .options = {{"gpu", "ID", "Put back this GPU, once it is fixed; 'allot nodes' gives its id"}},
           .flags = {{"cancel-maintenance", "Also take back maintenance that has not begun"}, json_flag()},
           .run = resume};
 }
@@ -176,7 +185,7 @@ Command maintenance_command() {
           .options = {{"from", "TIME", "Such as 2027-03-01T09:00 or +6h; by default, as soon as it can be empty"},
                       {"until", "TIME", "By default, until 'allot resume'"},
                       {"for", "DURATION", "Instead of --until"}},
-          .flags = {json_flag()},
+          .flags = order_flags(),
           .details = "No minimum runtime is broken: a start that is too soon is refused, with the earliest that works.",
           .run = maintenance};
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/answers.hpp"
+#include "cli/stakes.hpp"
 #include "formats/files.hpp"
 #include "formats/table.hpp"
 
@@ -9,8 +10,10 @@ namespace {
 
 std::string effect_in_words(const Json& effect, const Zone& zone) {
   const Json& kind = effect.at("effect");
-  if (kind == "stops")
-    return fmt::format("is stopped ({}) at {}", text_of(effect.at("outcome")), moment_of(effect.at("time"), zone));
+  if (kind == "stops") {
+    return fmt::format("is stopped ({}) at {}{}", text_of(effect.at("outcome")), moment_of(effect.at("time"), zone),
+                       effect.at("message").is_null() ? "" : ", and " + text_of(effect.at("message")));
+  }
   if (kind == "becomes-best-effort") return "becomes best-effort";
   if (kind == "loses-tier") return "loses its tier, and waits as a normal job";
   if (kind == "cannot-start") return "can no longer start: " + text_of(effect.at("message"));
@@ -27,8 +30,11 @@ int report_review(const Arguments& arguments, const Json& review, const Zone& zo
     table.add({text_of(effect.at("label")), text_of(effect.at("team")), text_of(effect.at("gpus")),
                effect_in_words(effect, zone)});
   }
-  if (!review.at("changes").empty())
+  const bool has_stakes = !review.at("at_stake").empty();
+  if (!review.at("changes").empty() && (!review.at("effects").empty() || !has_stakes))
     fmt::print("\n{}\n", review.at("effects").empty() ? "No job is affected.\n" : table.render());
+  report_stakes(review, arguments, zone, "apply the same policy again with --force");
+  if (has_stakes) fmt::print("\n");
   fmt::print("Version {} {}.\n", text_of(review.at("version")),
              review.at("applied") == true ? "is now in force" : "stays in force");
   return 0;
@@ -36,14 +42,14 @@ int report_review(const Arguments& arguments, const Json& review, const Zone& zo
 
 int apply(const Arguments& arguments) {
   const std::string& path = arguments.text("FILE");
-  const Json body{{"text", read_text(path)}, {"source", file_name(path)}, {"dry_run", arguments.has("dry-run")}};
+  const Json body = with_consent({{"text", read_text(path)}, {"source", file_name(path)}}, arguments);
   Client client;
   const Json review = client.send("PUT", "/policy", body);
   return report_review(arguments, review, client.zone());
 }
 
 int roll_back(const Arguments& arguments) {
-  Json body{{"dry_run", arguments.has("dry-run")}};
+  Json body = with_consent(Json::object(), arguments);
   if (arguments.has("VERSION")) body["version"] = arguments.text("VERSION");
   Client client;
   const Json review = client.send("POST", "/policy/rollback", body);
@@ -76,17 +82,13 @@ int history(const Arguments& arguments) {
   return 0;
 }
 
-Flag dry_run_flag() {
-  return {"dry-run", "Show what would change, and which jobs it would affect, without applying it"};
-}
-
 }  // namespace
 
 Command policy_apply_command() {
   return {.name = "policy apply",
           .summary = "Check a policy and put it in force, with no restart",
           .positionals = {{"FILE", "The policy file, or - for standard input"}},
-          .flags = {dry_run_flag(), json_flag()},
+          .flags = order_flags(),
           .details = "A policy that is refused leaves the old one in force.",
           .run = apply};
 }
@@ -107,7 +109,7 @@ Command policy_rollback_command() {
   return {.name = "policy rollback",
           .summary = "Put an earlier policy back in force, as a new version",
           .positionals = {{.name = "VERSION", .help = "By default, the one before the latest", .required = false}},
-          .flags = {dry_run_flag(), json_flag()},
+          .flags = order_flags(),
           .run = roll_back};
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/answers.hpp"
+#include "cli/stakes.hpp"
 #include "formats/table.hpp"
 
 namespace allot::cli {
@@ -14,14 +15,21 @@ std::string when_of(const Json& reservation) {
 }
 
 int reserve(const Arguments& arguments) {
-  Json body = body_of(arguments, {"team", "gpus", "pool", "from", "until", "for", "days", "hours", "lend"});
+  Json body = body_of(arguments, {"team", "gpus", "pool", "days", "hours", "lend"});
+  body.update(with_consent(schedule_of(arguments), arguments));
   body["name"] = arguments.text("NAME");
   std::istringstream nodes{arguments.find("nodes").value_or("")};
   for (std::string node; std::getline(nodes, node, ',');) body["nodes"].push_back(node);
-  const Json made = Client{}.send("POST", "/reservations", body);
+  Client client;
+  const Json made = client.send("POST", "/reservations", body);
   if (print_json(arguments, made)) return 0;
-  fmt::print("Reservation {} holds {} for {}, {}.\n", text_of(made.at("name")), list_of(made.at("nodes")),
-             text_of(made.at("team")), when_of(made));
+  fmt::print("Reservation {} {} {} for {}, {}.\n", text_of(made.at("name")),
+             arguments.has("dry-run") ? "would hold" : "holds", list_of(made.at("nodes")), text_of(made.at("team")),
+             when_of(made));
+  for (const Json& gap : made.at("uncovered")) {
+    fmt::print("{}: {}.\n", arguments.has("force") ? "By force" : "It needs --force", text_of(gap));
+  }
+  report_stakes(made, arguments, client.zone(), "unreserve it, and reserve it again with --force");
   return 0;
 }
 
@@ -63,7 +71,7 @@ Command reserve_command() {
                   {"days", "DAYS", "Recur on these days: mon-fri"},
                   {"hours", "HOURS", "Recur at these hours: 08:00-20:00"},
                   {"lend", "BOOL", "Whether best-effort jobs may use it while it is idle; true by default"}},
-      .flags = {json_flag()},
+      .flags = order_flags("Even if it leaves a guarantee uncovered; and stop the runs in its way, whatever they lose"),
       .run = reserve};
 }
 

@@ -36,10 +36,12 @@ int run(const Arguments& arguments) {
   const std::optional<TerminalSize> terminal = client::own_terminal();
   body["input"] = name_of(terminal ? Input::terminal : Input::pipe);
   if (terminal) body.update({{"rows", terminal->rows}, {"columns", terminal->columns}});
+  if (arguments.has("log")) body["log_terminal"] = true;
   Client client;
   // From here on, Ctrl-C waits for the attachment, which cancels the job rather than leaving it behind.
   const os::Signals deferred{SIGINT};
   const Json job = send_submission(client, body, arguments);
+  say_what_a_stop_costs(job);
   say_why_it_waits(client, job);
   if (terminal) fmt::print(stderr, "allot: attached to job {}; Ctrl-] detaches\n", text_of(job.at("id")));
   return stay_with(client, job, 0, arguments);
@@ -66,7 +68,7 @@ Command run_command() {
       .name = "run",
       .summary = "Run a job attached to this terminal",
       .options = job_options(),
-      .flags = {json_at_end()},
+      .flags = {{"log", "Keep all that the terminal shows, for you and for administrators to read"}, json_at_end()},
       .trailing = Trailing{.help = "What to run; your shell by default", .required = false},
       .details =
           "Its class is interactive unless you name another. Ctrl-C cancels it, unless its program takes the key, as\n"

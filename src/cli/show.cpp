@@ -37,6 +37,7 @@ std::string terms_of(const Json& job) {
   std::string text = fmt::format("minimum runtime {}, grace {}", to_string(duration_of(job.at("min_runtime"))),
                                  to_string(duration_of(job.at("grace"))));
   if (!job.at("time_limit").is_null()) text += ", time limit " + to_string(duration_of(job.at("time_limit")));
+  if (const Json& most = job.at("max_loss"); most.is_number()) text += ", max loss " + to_string(duration_of(most));
   if (job.at("resumable") == false) text += ", not resumable";
   if (job.at("preemptible") == false) text += ", not preemptible";
   return text;
@@ -54,6 +55,8 @@ Table facts_of(const Json& job, const Zone& zone) {
   add("image", text_of(job.value("image", Json{})));
   add("command", command_line(job.at("command")));
   add("directory", text_of(job.at("directory")));
+  add("output", text_of(job.at("output")));
+  add("saves in", text_of(job.at("checkpoint_dir")));
   add("needs", needs_of(job));
   add("class", fmt::format("{}, tier {}, priority {}", text_of(job.at("class")), text_of(job.at("tier")),
                            text_of(job.at("priority"))));
@@ -68,6 +71,10 @@ Table facts_of(const Json& job, const Zone& zone) {
   add("deadline", moment_of(job.at("deadline"), zone));
   add("submitted", moment_of(job.at("submitted"), zone));
   add("ended", moment_of(job.at("ended"), zone));
+  if (const Json& runs = job.at("runs"); !runs.empty()) {
+    add("last save", moment_of(runs.back().at("last_save"), zone));
+    add("warning", text_of(runs.back().at("save_problem")));
+  }
   return facts;
 }
 
@@ -84,7 +91,7 @@ std::string active_time_of(const Json& run) {
 }
 
 Table runs_of(const Json& job, const Zone& zone) {
-  Table table{{"run", "start", "took", "nodes", "outcome", "exit code", "GPU time", "active", "peak memory"}};
+  Table table{{"run", "start", "took", "nodes", "outcome", "exit code", "lost", "GPU time", "active", "peak memory"}};
   for (const Json& run : job.at("runs")) {
     std::string nodes;
     for (const Json& node : run.at("nodes"))
@@ -95,6 +102,7 @@ Table runs_of(const Json& job, const Zone& zone) {
     const Json peak = run.value("peak_gpu_memory", Json{});
     table.add({text_of(run.at("number")), zone.format(std::chrono::floor<std::chrono::seconds>(start)), took, nodes,
                text_of(run.at("outcome")) + beneficiary, text_of(run.at("exit_code")),
+               run.at("lost") == 0 ? "-" : to_the_second(duration_of(run.at("lost"))),
                run.contains("allocated") ? to_the_second(duration_of(run.at("allocated"))) : "-", active_time_of(run),
                peak.is_null() ? "unknown" : format_memory(peak.get<Bytes>())});
   }
@@ -117,6 +125,7 @@ int show(const Arguments& arguments) {
   const Json job = client.get(job_path(arguments.text("ID")));
   if (print_json(arguments, job)) return 0;
   fmt::print("{}\n{}", headline(job, job.at("message")), facts_of(job, client.zone()).render());
+  if (!job.at("stop_cost").is_null()) fmt::print("\n{}\n", text_of(job.at("stop_cost")));
   if (!job.at("runs").empty()) fmt::print("\n{}", runs_of(job, client.zone()).render());
   return 0;
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <stdexcept>
 #include <thread>
 #include <utility>
 
@@ -183,6 +184,12 @@ Parting attach(Client& client, const std::string& job, Input input, std::int64_t
       std::this_thread::sleep_for(heartbeat);
       client.look_again();
     }
+  }
+  if (input == Input::pipe && log.has_gap()) {
+    throw std::runtime_error{
+        fmt::format("job {} has ended, but some of its output is missing here: it was not read for "
+                    "too long. Have the job write it to a file.",
+                    job)};
   }
   return Parting::job_ended;
 }

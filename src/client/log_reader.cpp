@@ -12,7 +12,8 @@ std::string job_path(std::string_view job) {
 std::string LogReader::next(Duration patience) {
   Reply reply = client_.get_bytes(
       job_path(job_) + "/logs", {{"offset", std::to_string(offset_)}, {"wait", std::to_string(in_seconds(patience))}});
-  offset_ = std::stoll(reply.headers.at("allot-next-offset"));
+  const std::int64_t from = std::exchange(offset_, std::stoll(reply.headers.at("allot-next-offset")));
+  has_gap_ = has_gap_ || (from >= 0 && offset_ - from > std::ssize(reply.body));
   done_ = reply.body.empty() && has_ended(named<JobState>(reply.headers.at("allot-job-state")).value());
   return std::move(reply.body);
 }

@@ -23,12 +23,15 @@ class LogReader {
   std::string next(Duration patience = {});
   /// Whether the job has ended, and all its output has been read.
   [[nodiscard]] bool is_done() const { return done_; }
+  /// Whether the server had cut away some of it.
+  [[nodiscard]] bool has_gap() const { return has_gap_; }
 
  private:
   Client& client_;
   std::string job_;
   std::int64_t offset_;
   bool done_ = false;
+  bool has_gap_ = false;
 };
 
 }  // namespace allot::client

@@ -207,7 +207,8 @@ Time parse_time(std::string_view text, const Zone& zone, std::optional<Time> now
 }
 
 Time parse_time_or_ago(std::string_view text, const Zone& zone, Time now) {
-  const bool is_length = !text.empty() && text.find_last_of("smhd") == text.size() - 1 && !text.starts_with('+');
+  Scanner scan{text};
+  const bool is_length = !trim(text).starts_with('+') && scan.number() && !scan.word().empty();
   return is_length ? now - parse_duration(text) : parse_time(text, zone, now);
 }
 

@@ -44,10 +44,22 @@ Answer get_nodes(const Call& call) {
 
 Json named_node(const Call& call) { return node_view(call.scheduler, node_status(call.scheduler, call.subject)); }
 
+Json closure_view(const Call& call, const Closure& closure, const Consent& consent) {
+  Json node = node_view(call.scheduler, closure.node);
+  node["at_stake"] = stakes_view(call.scheduler, closure.stakes, consent);
+  return node;
+}
+
+void audit_order(const Call& call, std::string_view action, const std::string& done, const Stakes& stakes) {
+  const Consent consent = read_consent(call.fields);
+  if (!consent.dry_run) call.audit(action, done + force_in_words(call.scheduler, stakes, consent));
+}
+
 Answer post_drain(const Call& call) {
-  drain(call.scheduler, call.subject);
-  call.audit("node.drain", "drained " + call.subject);
-  return reply(named_node(call));
+  const Consent consent = read_consent(call.fields);
+  const Closure closure = drain(call.scheduler, call.subject, consent);
+  audit_order(call, "node.drain", "drained " + call.subject, closure.stakes);
+  return reply(closure_view(call, closure, consent));
 }
 
 Answer post_resume(const Call& call) {
@@ -59,11 +71,14 @@ Answer post_resume(const Call& call) {
 }
 
 Answer post_maintenance(const Call& call) {
-  const Outage outage = plan_maintenance(call.scheduler, call.subject, read_schedule(call));
-  call.audit("node.maintenance",
-             fmt::format("planned maintenance of {} {}", call.subject,
-                         format_window({.from = outage.from, .until = outage.until}, call.policy().zone)));
-  Json node = named_node(call);
+  const Consent consent = read_consent(call.fields);
+  const Closure closure = plan_maintenance(call.scheduler, call.subject, read_schedule(call), consent);
+  const Outage& outage = closure.outage;
+  audit_order(call, "node.maintenance",
+              fmt::format("planned maintenance of {} {}", call.subject,
+                          format_window({.from = outage.from, .until = outage.until}, call.policy().zone)),
+              closure.stakes);
+  Json node = closure_view(call, closure, consent);
   node["maintenance"] = {{"from", view(outage.from)}, {"until", view(outage.until)}};
   return reply(node);
 }
@@ -93,11 +108,17 @@ Answer post_reservation(const Call& call) {
     reservation.when.opens = hours->opens;
     reservation.when.closes = hours->closes;
   }
-  reservation = reserve(call.scheduler, reservation, read_schedule(call));
-  call.audit("reservation.add",
-             fmt::format("reserved {} for {} as {}, {}", fmt::join(reservation.nodes, ", "), reservation.team,
-                         reservation.name, format_window(reservation.when, call.policy().zone)));
-  return reply(reservation_view(call.scheduler, reservation), http::Status::created);
+  const Consent consent = read_consent(body);
+  const auto [made, stakes, uncovered] = reserve(call.scheduler, reservation, read_schedule(call), consent);
+  audit_order(call, "reservation.add",
+              fmt::format("reserved {} for {} as {}, {}{}{}", fmt::join(made.nodes, ", "), made.team, made.name,
+                          format_window(made.when, call.policy().zone), uncovered.empty() ? "" : ", although ",
+                          fmt::join(uncovered, "; ")),
+              stakes);
+  Json answer = reservation_view(call.scheduler, made);
+  answer["at_stake"] = stakes_view(call.scheduler, stakes, consent);
+  answer["uncovered"] = uncovered;
+  return reply(answer, consent.dry_run ? http::Status::ok : http::Status::created);
 }
 
 Answer delete_reservation(const Call& call) {
@@ -110,19 +131,24 @@ Answer delete_reservation(const Call& call) {
 
 std::vector<Route> cluster_routes() {
   using enum Role;
-  return {{"GET", "/api/v1/teams", read_only, get_teams},
-          {"POST", "/api/v1/top-ups", member, post_top_up, {"team", "gpu_hours"}},
-          {"GET", "/api/v1/nodes", read_only, get_nodes},
-          {"POST", "/api/v1/nodes/{name}/drain", administrator, post_drain},
-          {"POST", "/api/v1/nodes/{name}/resume", administrator, post_resume, {"cancel_maintenance"}},
-          {"POST", "/api/v1/nodes/{name}/maintenance", administrator, post_maintenance, {"from", "until", "for"}},
-          {"GET", "/api/v1/reservations", read_only, get_reservations},
-          {"POST",
-           "/api/v1/reservations",
-           administrator,
-           post_reservation,
-           {"name", "team", "nodes", "gpus", "pool", "from", "until", "for", "days", "hours", "lend"}},
-          {"DELETE", "/api/v1/reservations/{name}", administrator, delete_reservation}};
+  return {
+      {"GET", "/api/v1/teams", read_only, get_teams},
+      {"POST", "/api/v1/top-ups", member, post_top_up, {"team", "gpu_hours"}},
+      {"GET", "/api/v1/nodes", read_only, get_nodes},
+      {"POST", "/api/v1/nodes/{name}/drain", administrator, post_drain, {"dry_run", "force"}},
+      {"POST", "/api/v1/nodes/{name}/resume", administrator, post_resume, {"cancel_maintenance"}},
+      {"POST",
+       "/api/v1/nodes/{name}/maintenance",
+       administrator,
+       post_maintenance,
+       {"from", "until", "for", "dry_run", "force"}},
+      {"GET", "/api/v1/reservations", read_only, get_reservations},
+      {"POST",
+       "/api/v1/reservations",
+       administrator,
+       post_reservation,
+       {"name", "team", "nodes", "gpus", "pool", "from", "until", "for", "days", "hours", "lend", "dry_run", "force"}},
+      {"DELETE", "/api/v1/reservations/{name}", administrator, delete_reservation}};
 }
 
 }  // namespace allot::server

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "model/unsaved_work.hpp"
 #include "server/launch.hpp"
 #include "server/log.hpp"
 #include "server/manager/intake.hpp"
@@ -18,6 +19,16 @@ namespace {
 bool resumes_after(const Job& job, Outcome outcome) {
   using enum Outcome;
   return job.terms.resumable && outcome != cancelled && outcome != idle && outcome != time_limit;
+}
+
+/// An order may reach its run long after it was given, if the cluster or the server was away.
+Time lapse_of(const Job& job, const Run& run, Duration skew) {
+  using enum Outcome;
+  const bool is_final = run.outcome == cancelled || run.outcome == idle || run.outcome == time_limit ||
+                        run.outcome == drilled || run.outcome == node_failed;
+  if (is_final || run.forced_from || stops_without_loss(job) || job.terms.max_loss == unlimited) return never;
+  const Duration to_spare = std::max(job.terms.max_loss - unsaved_work(job, run, *run.stop), Duration{});
+  return *run.stop + to_spare + std::chrono::minutes{1} + skew;
 }
 
 }  // namespace
@@ -101,9 +112,11 @@ void Dispatch::start(const Run& run) {
 }
 
 void Dispatch::stop(const Run& run) {
+  const Job& job = *scheduler_.engine().find(run.job);
   const StopCause cause{.outcome = run.outcome,
-                        .resumes = resumes_after(*scheduler_.engine().find(run.job), run.outcome),
-                        .words = why_stopped(run, phrasing_for(scheduler_))};
+                        .resumes = resumes_after(job, run.outcome),
+                        .words = why_stopped(run, phrasing_for(scheduler_)),
+                        .lapses = lapse_of(job, run, scheduler_.clock().skew())};
   try {
     scheduler_.backend().stop_for(run.id, cause);
   } catch (const StopRefused& refusal) {

@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "model/unsaved_work.hpp"
 #include "server/job_names.hpp"
+#include "server/notices/loss_words.hpp"
 #include "server/permissions.hpp"
 
 namespace allot::server {
@@ -126,7 +128,7 @@ std::vector<JobId> set_priority(Scheduler& scheduler, const JobNames& names, int
   });
 }
 
-void drill(Scheduler& scheduler, const JobRecord& record, const Caller& caller) {
+Stakes drill(Scheduler& scheduler, const JobRecord& record, const Caller& caller, const Consent& consent) {
   scheduler.require_say();
   require_control(caller, scheduler.engine().policy(), record.job);
   const Job& job = record.job;
@@ -138,7 +140,34 @@ void drill(Scheduler& scheduler, const JobRecord& record, const Caller& caller) 
     throw BadInput{
         fmt::format("job {} is not resumable, so a drill would end it; submit it with --resumable true", label(job))};
   }
-  scheduler.change([&] { scheduler.stop(scheduler.engine().run_of(job.id)->id, Outcome::drilled); });
+  const Run run = *scheduler.engine().run_of(job.id);
+  const Duration loss = unsaved_work(job, run, scheduler.now());
+  const bool needs_force = loss > Duration{} && caller.user() != job.request.user;
+  if (needs_force && consent.force) require_role(caller, Role::administrator);
+  if (needs_force && !consent.force && !consent.dry_run) {
+    throw BadInput{
+        fmt::format("a drill would cost job {} of {} its {} of unsaved work; leave it to them, or an "
+                    "administrator can give --force",
+                    label(job), job.request.user, work_in_words(loss))};
+  }
+  if (!consent.dry_run) scheduler.change([&] { scheduler.stop(run.id, Outcome::drilled); });
+  if (loss == Duration{}) return {};
+  return {{job.id, run.id, Outcome::drilled, scheduler.now(), loss, needs_force}};
+}
+
+std::optional<std::string> report_save(Scheduler& scheduler, const JobRecord& record,
+                                       std::optional<std::int64_t> attempt, Time time, const Caller& caller) {
+  const Job& job = record.job;
+  require_say_over_saves(caller, job);
+  const Run* run = scheduler.engine().run_of(job.id);
+  if (run == nullptr) return fmt::format("job {} {}", label(job), state_in_words(record.state));
+  if (attempt && *attempt != run->attempt) {
+    return fmt::format("it is of run {}, and job {} is in run {}", *attempt, label(job), run->attempt);
+  }
+  if (!job.terms.resumable) return fmt::format("job {} is not resumable, so no run would go on from it", label(job));
+  bool is_news = false;
+  scheduler.change([&, id = run->id] { is_news = record_save(scheduler, id, time, scheduler.now()); });
+  return is_news ? std::nullopt : std::optional{"it is no later than the run's start or its last save"};
 }
 
 }  // namespace allot::server

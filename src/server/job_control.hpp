@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "server/forced_stops.hpp"
 #include "server/identity.hpp"
 #include "server/scheduler.hpp"
 
@@ -20,7 +22,13 @@ std::vector<JobId> cancel(Scheduler& scheduler, const JobNames& names, const Cal
 std::vector<JobId> set_on_hold(Scheduler& scheduler, const JobNames& names, bool on_hold, const Caller& caller);
 std::vector<JobId> set_priority(Scheduler& scheduler, const JobNames& names, int priority, const Caller& caller);
 
-/// Stops a running job as the policy might, so that it is resumed.
-void drill(Scheduler& scheduler, const JobRecord& record, const Caller& caller);
+/// Stops a running job as the policy might, so that it is resumed. Returns what that costs. Another user's work is
+/// destroyed only by an administrator's force.
+Stakes drill(Scheduler& scheduler, const JobRecord& record, const Caller& caller, const Consent& consent);
+
+/// The job can resume from where it was at `time`, in the run with that number or else the present one. Returns why
+/// that changes nothing, if it does not.
+std::optional<std::string> report_save(Scheduler& scheduler, const JobRecord& record,
+                                       std::optional<std::int64_t> attempt, Time time, const Caller& caller);
 
 }  // namespace allot::server

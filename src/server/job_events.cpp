@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "server/job_names.hpp"
+#include "server/notices/loss_words.hpp"
 #include "server/views.hpp"
 
 namespace allot::server {
@@ -56,7 +57,31 @@ Event run_ended_event(const JobRecord& record, const Run& run, std::optional<int
                {{"run", run.attempt},
                 {"outcome", name_of(run.outcome)},
                 {"state", name_of(record.state)},
-                {"exit_code", view(exit_code)}});
+                {"exit_code", view(exit_code)},
+                {"lost", view(run.lost)}});
+}
+
+Event late_guarantee_event(const Job& job, const LateGuarantee& late, const Phrasing& phrasing) {
+  Json ids = Json::array();
+  std::vector<std::string> labels;
+  for (const JobId holder : late.holders) {
+    ids.push_back(view(holder));
+    labels.push_back("job " + phrasing.job_name(holder));
+  }
+  return about(job, EventKind::guarantee_late,
+               fmt::format("is within the guarantee of {}, and has waited {} for the unsaved work of {}",
+                           job.request.team, work_in_words(phrasing.now - late.since), fmt::join(labels, ", ")),
+               {{"since", view(late.since)}, {"holders", ids}});
+}
+
+Event late_order_event(const Job& job, const WorkAtStake& stake, Time now) {
+  const char* order = "a drain or maintenance";
+  if (stake.cause == Outcome::reserved) order = "a reservation";
+  if (stake.cause == Outcome::limit) order = "a limit";
+  return about(job, EventKind::order_late,
+               fmt::format("has held up {} for {}, since a stop would cost it {} of work", order,
+                           work_in_words(now - stake.due), work_in_words(stake.loss)),
+               {{"cause", name_of(stake.cause)}, {"since", view(stake.due)}, {"unsaved", view(stake.loss)}});
 }
 
 std::string wish_in_words(const Run& run, const Phrasing& phrasing) {
@@ -76,7 +101,11 @@ Event wish_event(const Job& job, const Run& run, const Phrasing& phrasing) {
 
 Event withdrawn_event(const JobRecord& record) {
   return about(record.job, EventKind::job_ended, "is cancelled: " + record.message,
-               {{"run", nullptr}, {"outcome", nullptr}, {"state", name_of(record.state)}, {"exit_code", nullptr}});
+               {{"run", nullptr},
+                {"outcome", nullptr},
+                {"state", name_of(record.state)},
+                {"exit_code", nullptr},
+                {"lost", nullptr}});
 }
 
 }  // namespace allot::server

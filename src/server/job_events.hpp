@@ -21,6 +21,11 @@ Event run_ended_event(const JobRecord& record, const Run& run, std::optional<int
 /// Of a job that ended while it waited.
 Event withdrawn_event(const JobRecord& record);
 
+/// About the job that waits.
+Event late_guarantee_event(const Job& job, const LateGuarantee& late, const Phrasing& phrasing);
+/// About the job whose run is waited for.
+Event late_order_event(const Job& job, const WorkAtStake& stake, Time now);
+
 /// A start or a stop that a server which only observes has not made. The words go on from "allot would ".
 Event wish_event(const Job& job, const Run& run, const Phrasing& phrasing);
 std::string wish_in_words(const Run& run, const Phrasing& phrasing);

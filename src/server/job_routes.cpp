@@ -10,6 +10,7 @@
 #include "formats/values.hpp"
 #include "server/job_control.hpp"
 #include "server/job_names.hpp"
+#include "server/notices/loss_words.hpp"
 #include "server/orders.hpp"
 #include "server/permissions.hpp"
 #include "server/requests/request_view.hpp"
@@ -28,6 +29,7 @@ Json shown(const Call& call, const JobRecord& record, const JobCommand& command)
   if (may_look_inside(call.caller, record.job)) return job_view(call.scheduler, record, command);
   Json job = job_view(call.scheduler, record, {.input = command.input});
   job["command"] = job["directory"] = nullptr;
+  for (Json& run : job["runs"]) run["save_problem"] = nullptr;  // It names a folder.
   return job;
 }
 
@@ -56,7 +58,9 @@ http::Response page_of(const Call& call, const std::vector<JobRecord>& records) 
 }
 
 Json dry_run_view(Scheduler& scheduler, const Trial& trial) {
-  Json json{{"team", trial.job.request.team}, {"starts_now", trial.engine.run_of(trial.job.id) != nullptr}};
+  Json json{{"team", trial.job.request.team},
+            {"starts_now", trial.engine.run_of(trial.job.id) != nullptr},
+            {"stop_cost", cost_of_a_stop(trial.job, nullptr, scheduler.now())}};
   if (const std::optional<Explanation> explanation = trial.engine.explain(trial.job.id, scheduler.now())) {
     json.update(explanation_view(*explanation, phrasing_for(scheduler)));
   }
@@ -182,15 +186,20 @@ Answer get_why(const Call& call) {
   return reply(json);
 }
 
-/// Says which jobs were changed, and where each now stands. `done` is for the audit, with {} for the jobs.
-Answer changed(const Call& call, const std::vector<JobId>& ids, std::string_view action, const std::string& done) {
+/// Where each now stands.
+Json changes_view(const Call& call, const std::vector<JobId>& ids) {
   Json jobs = Json::array();
   for (const JobId id : ids) {
     const JobRecord record = call.scheduler.store().job(id).value();
     jobs.push_back({{"id", view(id)}, {"label", label(record.job)}, {"state", name_of(record.state)}});
   }
+  return {{"changed", jobs}};
+}
+
+/// `done` is for the audit, with {} for the jobs.
+Answer changed(const Call& call, const std::vector<JobId>& ids, std::string_view action, const std::string& done) {
   if (!ids.empty()) call.audit(action, fmt::format(fmt::runtime(done), in_ranges(ids)));
-  return reply({{"changed", jobs}});
+  return reply(changes_view(call, ids));
 }
 
 /// The job or array in the path, and those under "also".
@@ -220,8 +229,27 @@ Answer post_priority(const Call& call) {
 
 Answer post_drill(const Call& call) {
   const JobRecord record = one_job(call);
-  drill(call.scheduler, record, call.caller);
-  return changed(call, {record.job.id}, "job.drill", "drilled {}");
+  const Consent consent = read_consent(call.fields);
+  const Stakes stakes = drill(call.scheduler, record, call.caller, consent);
+  const std::vector<JobId> ids = consent.dry_run ? std::vector<JobId>{} : std::vector{record.job.id};
+  if (!consent.dry_run) {
+    call.audit("job.drill",
+               fmt::format("drilled {}{}", in_ranges(ids), force_in_words(call.scheduler, stakes, consent)));
+  }
+  Json answer = changes_view(call, ids);
+  answer["at_stake"] = stakes_view(call.scheduler, stakes, consent);
+  return reply(answer);
+}
+
+/// It is neither audited nor an event, since a job may save every few seconds.
+Answer post_saved(const Call& call) {
+  constexpr Duration clocks_differ_by = std::chrono::minutes{1};
+  const Time now = call.scheduler.now();
+  const Time time = call.time("time").value_or(now);
+  if (time > now + clocks_differ_by) Fields::refuse("time", "it is in the future; report a save once it is complete");
+  const std::optional<std::string> ignored =
+      report_save(call.scheduler, one_job(call), call.fields.integer("run", 1, any_id), time, call.caller);
+  return reply({{"counted", !ignored}, {"message", view(ignored)}});
 }
 
 }  // namespace
@@ -241,7 +269,8 @@ std::vector<Route> job_routes() {
           {"POST", "/api/v1/jobs/{id}/hold", member, post_hold, {"also"}},
           {"POST", "/api/v1/jobs/{id}/release", member, post_release, {"also"}},
           {"POST", "/api/v1/jobs/{id}/priority", member, post_priority, {"priority", "also"}},
-          {"POST", "/api/v1/jobs/{id}/drill", member, post_drill}};
+          {"POST", "/api/v1/jobs/{id}/drill", member, post_drill, {"dry_run", "force"}},
+          {"POST", "/api/v1/jobs/{id}/saved", member, post_saved, {"run", "time"}}};
 }
 
 }  // namespace allot::server

@@ -1,5 +1,8 @@
 #include "server/launch.hpp"
 
+#include "model/unsaved_work.hpp"
+#include "server/job_paths.hpp"
+
 namespace allot::server {
 namespace {
 
@@ -16,19 +19,26 @@ Launch launch_of(const Run& run, const Store& store, Duration skew) {
   Launch launch{.run = run,
                 .command = record.outside.empty() ? store.command(record.command) : JobCommand{},
                 .grace = job.terms.grace,
+                .max_loss = job.terms.max_loss,
                 .account = record.account.empty() ? job.request.user : record.account,
                 .request = job.request,
                 .time_left = job.terms.time_limit,
-                .outside = record.outside};
+                .outside = record.outside,
+                .stops_without_loss = stops_without_loss(job)};
   if (launch.time_left && run.attempt > 1 && !job.request.limit_per_run) {
     for (const RunRecord& earlier : store.runs_of(job.id)) {
-      if (earlier.run.end) *launch.time_left -= *earlier.run.end - earlier.run.start;
+      if (earlier.run.end) *launch.time_left -= *earlier.run.end - earlier.run.start - earlier.run.lost;
     }
   }
+
+  launch.command.checkpoint_dir = path_for(job, launch.command, launch.command.checkpoint_dir);
+  launch.command.output = path_for(job, launch.command, launch.command.output);
 
   Environment& environment = launch.command.environment;
   // A job that was submitted by another job has inherited that one's variables.
   for (const char* name : {"ALLOT_ARRAY_ID", "ALLOT_ARRAY_INDEX"}) environment.erase(name);
+  // Into a pipe, Python writes only when its buffer is full, and a stop would lose the rest.
+  if (record.outside.empty()) environment.try_emplace("PYTHONUNBUFFERED", "1");
   environment["ALLOT_JOB_ID"] = std::to_string(number(job.id));
   environment["ALLOT_TEAM"] = run.team;
   environment["ALLOT_RUN_NUMBER"] = std::to_string(run.attempt);

@@ -3,25 +3,89 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "backends/manager.hpp"
 #include "formats/text.hpp"
+#include "model/allowance.hpp"
 #include "model/exceptions/transfer.hpp"
 #include "model/policy_checks.hpp"
 #include "server/job_names.hpp"
+#include "server/uncovered_guarantees.hpp"
 
 namespace allot::server {
 namespace {
 
-void edit_orders(Scheduler& scheduler, const std::function<void(Orders&)>& edit) {
+/// The engine counts a budget in thousandths of a GPU-millisecond, so this and the largest budget fit in 64 bits.
+constexpr GpuTime most_top_ups = std::chrono::hours{1'000'000'000};
+
+Orders standing_orders(Scheduler& scheduler) {
   Orders orders = scheduler.store().orders();
   std::erase_if(orders.outages, [&](const Outage& outage) { return outage.until <= scheduler.now(); });
-  edit(orders);
+  return orders;
+}
+
+void put_orders(Scheduler& scheduler, const Orders& orders, const Stakes& forced = {}) {
   scheduler.change([&] {
     scheduler.store().put(orders);
     scheduler.rebuild_engine();
+    force_stops(scheduler, forced);
   });
+}
+
+void edit_orders(Scheduler& scheduler, const std::function<void(Orders&)>& edit) {
+  Orders orders = standing_orders(scheduler);
+  edit(orders);
+  put_orders(scheduler, orders);
+}
+
+Engine engine_with(Scheduler& scheduler, const Orders& orders) {
+  return scheduler.engine_under(scheduler.stored_policy(), orders);
+}
+
+NodeStatus status_in(const Engine& engine, const std::string& node, Time now) {
+  std::vector<std::string> known;
+  for (NodeStatus& status : engine.nodes(now)) {
+    if (status.node.name == node) return std::move(status);
+    known.push_back(status.node.name);
+  }
+  throw NotFound{fmt::format("there is no node {}; {}", in_quotes(node), suggest(node, known))};
+}
+
+/// Its stakes are all that it would cost by itself, so that it can be forced after another order, or after itself.
+Closure close_node(Scheduler& scheduler, const Outage& outage, Orders orders, const Consent& consent) {
+  const Time now = scheduler.now();
+  Orders alone = orders;
+  alone.outages.clear();
+  const Engine open = engine_with(scheduler, alone);
+  alone.outages.push_back(outage);
+  const Stakes stakes = stakes_added(open, engine_with(scheduler, alone), now);
+  const Stakes forced = consent.force ? stakes : Stakes{};
+  orders.outages.push_back(outage);
+  if (!consent.dry_run) {
+    put_orders(scheduler, orders, forced);
+    return {outage, node_status(scheduler, outage.nodes.front()), stakes};
+  }
+  Engine trial = engine_with(scheduler, orders);
+  for (const WorkAtStake& stake : forced) trial.force(stake.run, stake.due, now);
+  return {outage, status_in(trial, outage.nodes.front(), now), stakes};
+}
+
+/// When it can be empty without force, if that is known.
+Time clear_by(const NodeStatus& status) { return status.empty_by == never ? status.promised_until : status.empty_by; }
+
+Time latest_in_the_way(Scheduler& scheduler, const Reservation& reservation,
+                       const std::function<Time(const NodeStatus&)>& time_of) {
+  Time latest = scheduler.now();
+  for (const std::string& node : reservation.nodes) {
+    const NodeStatus status = node_status(scheduler, node);
+    const auto in_the_way = [&](const Holder& holder) {
+      return !is_under(holder.team, reservation.team) && !scheduler.engine().run_of(holder.job)->best_effort_since;
+    };
+    if (std::ranges::any_of(status.holders, in_the_way)) latest = std::max(latest, time_of(status));
+  }
+  return latest;
 }
 
 bool covers(const Outage& outage, const std::string& node) { return std::ranges::count(outage.nodes, node) > 0; }
@@ -68,24 +132,21 @@ const Team& team_named(const Policy& policy, const std::string& path) {
 }
 
 NodeStatus node_status(Scheduler& scheduler, const std::string& node) {
-  std::vector<std::string> known;
-  for (NodeStatus& status : scheduler.engine().nodes(scheduler.now())) {
-    if (status.node.name == node) return std::move(status);
-    known.push_back(status.node.name);
-  }
-  throw NotFound{fmt::format("there is no node {}; {}", in_quotes(node), suggest(node, known))};
+  return status_in(scheduler.engine(), node, scheduler.now());
 }
 
-void drain(Scheduler& scheduler, const std::string& node) {
+Closure drain(Scheduler& scheduler, const std::string& node, const Consent& consent) {
   scheduler.require_say();
   node_status(scheduler, node);
-  edit_orders(scheduler, [&](Orders& orders) {
-    const auto drains_it = [&](const Outage& outage) {
-      return outage.kind == OutageKind::drain && covers(outage, node);
-    };
-    if (std::ranges::any_of(orders.outages, drains_it)) return;
-    orders.outages.push_back({.nodes = {node}, .kind = OutageKind::drain, .from = scheduler.now()});
-  });
+  Outage outage{.nodes = {node}, .kind = OutageKind::drain, .from = scheduler.now()};
+  Orders others = standing_orders(scheduler);
+  const auto earlier = std::ranges::find_if(
+      others.outages, [&](const Outage& one) { return one.kind == OutageKind::drain && covers(one, node); });
+  if (earlier != others.outages.end()) {
+    outage = *earlier;
+    others.outages.erase(earlier);
+  }
+  return close_node(scheduler, outage, others, consent);
 }
 
 void resume(Scheduler& scheduler, const std::string& node, bool planned_too) {
@@ -99,29 +160,26 @@ void resume(Scheduler& scheduler, const std::string& node, bool planned_too) {
   if (Manager* manager = scheduler.backend().manager()) manager->resume(node);
 }
 
-Outage plan_maintenance(Scheduler& scheduler, const std::string& node, const Schedule& schedule) {
+Closure plan_maintenance(Scheduler& scheduler, const std::string& node, const Schedule& schedule,
+                         const Consent& consent) {
   scheduler.require_say();
-  const Time earliest = node_status(scheduler, node).empty_by;
-  const Span span = span_of(schedule, earliest, scheduler.now());
-  refuse_if_sooner(span.from, earliest, scheduler.engine().policy().zone);
-  Outage outage{.nodes = {node}, .kind = OutageKind::maintenance, .from = span.from, .until = span.until};
-  edit_orders(scheduler, [&](Orders& orders) { orders.outages.push_back(outage); });
-  return outage;
+  const NodeStatus status = node_status(scheduler, node);
+  const Span span = span_of(schedule, consent.force ? status.promised_until : clear_by(status), scheduler.now());
+  refuse_if_sooner(span.from, status.promised_until, scheduler.engine().policy().zone);
+  Orders others = standing_orders(scheduler);
+  std::erase_if(others.outages, [&](const Outage& one) {
+    return one.kind == OutageKind::maintenance && covers(one, node) && one.until <= span.until &&
+           std::max(one.from, scheduler.now()) == span.from;
+  });
+  const Outage outage{.nodes = {node}, .kind = OutageKind::maintenance, .from = span.from, .until = span.until};
+  return close_node(scheduler, outage, others, consent);
 }
 
 Time earliest_opening(Scheduler& scheduler, const Reservation& reservation) {
-  Time earliest = scheduler.now();
-  for (const std::string& node : reservation.nodes) {
-    const NodeStatus status = node_status(scheduler, node);
-    const auto in_the_way = [&](const Holder& holder) {
-      return !is_under(holder.team, reservation.team) && !scheduler.engine().run_of(holder.job)->best_effort_since;
-    };
-    if (std::ranges::any_of(status.holders, in_the_way)) earliest = std::max(earliest, status.empty_by);
-  }
-  return earliest;
+  return latest_in_the_way(scheduler, reservation, clear_by);
 }
 
-Reservation reserve(Scheduler& scheduler, Reservation reservation, const Schedule& schedule) {
+Reserved reserve(Scheduler& scheduler, Reservation reservation, const Schedule& schedule, const Consent& consent) {
   const Time now = scheduler.now();
   const Zone zone = scheduler.engine().policy().zone;
   team_named(scheduler.engine().policy(), reservation.team);
@@ -135,16 +193,27 @@ Reservation reserve(Scheduler& scheduler, Reservation reservation, const Schedul
   reservation.gpus.reset();
 
   // Only now that the nodes are chosen is it known when they can be clear.
-  const Time earliest = earliest_opening(scheduler, reservation);
-  set_dates(earliest);
+  const Time promised = latest_in_the_way(scheduler, reservation, &NodeStatus::promised_until);
+  set_dates(consent.force ? promised : earliest_opening(scheduler, reservation));
   const Window& when = reservation.when;
-  refuse_if_sooner(when.contains(when.from, zone) ? when.from : when.next_change(when.from, zone), earliest, zone);
+  refuse_if_sooner(when.contains(when.from, zone) ? when.from : when.next_change(when.from, zone), promised, zone);
   reservation = fitted(scheduler, reservation);
-  edit_orders(scheduler, [&](Orders& orders) {
-    std::erase_if(orders.reservations, [&](const Reservation& over) { return over.when.until <= now; });
-    orders.reservations.push_back(reservation);
-  });
-  return reservation;
+
+  Orders orders = standing_orders(scheduler);
+  std::erase_if(orders.reservations, [&](const Reservation& over) { return over.when.until <= now; });
+  const Engine without = engine_with(scheduler, orders);
+  orders.reservations.push_back(reservation);
+  Reserved reserved{reservation, stakes_added(without, engine_with(scheduler, orders), now),
+                    uncovered_guarantees(without.policy(), without.cluster(), reservation)};
+  if (consent.dry_run) return reserved;
+  if (!consent.force && !reserved.uncovered.empty()) {
+    const std::string cost = stakes_in_words(scheduler, reserved.stakes);
+    throw BadInput{fmt::format("{}; reserve less, or give --force to reserve it all the same{}",
+                               fmt::join(reserved.uncovered, "; "),
+                               cost.empty() ? "" : ", which also destroys the unsaved work of " + cost)};
+  }
+  put_orders(scheduler, orders, consent.force ? reserved.stakes : Stakes{});
+  return reserved;
 }
 
 void remove_reservation(Scheduler& scheduler, const std::string& name) {
@@ -174,6 +243,12 @@ void top_up(Scheduler& scheduler, const std::string& team, GpuTime amount) {
     throw BadInput{fmt::format("the budget of team {} is a grant for other dates; change it in the policy", team)};
   }
   if (amount <= GpuTime{}) throw BadInput{"a top-up must be more than 0 GPU-hours"};
+  const Policy& policy = scheduler.engine().policy();
+  const GpuTime added = allowance_of(policy, *policy.find(team), scheduler.now()).amount - budget->amount;
+  if (added + amount > most_top_ups) {
+    throw BadInput{fmt::format("top-ups are limited to {:.0f} GPU-hours in a period, and team {} has had {:.0f}",
+                               in_hours(most_top_ups), team, in_hours(added))};
+  }
   edit_orders(scheduler, [&](Orders& orders) {
     orders.top_ups.push_back({.team = team, .amount = amount, .at = scheduler.now()});
   });

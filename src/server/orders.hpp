@@ -1,7 +1,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "server/forced_stops.hpp"
 #include "server/schedule.hpp"
 #include "server/scheduler.hpp"
 
@@ -15,16 +17,31 @@ const Team& team_named(const Policy& policy, const std::string& path);
 /// Throws NotFound.
 NodeStatus node_status(Scheduler& scheduler, const std::string& node);
 
-void drain(Scheduler& scheduler, const std::string& node);
+/// What an order does, or on a dry run would do, to its node.
+struct Closure {
+  Outage outage;
+  NodeStatus node;
+  Stakes stakes;
+};
+
+Closure drain(Scheduler& scheduler, const std::string& node, const Consent& consent);
 /// Ends the node's drain or maintenance, and if `planned_too`, takes back the maintenance that is still to come.
 void resume(Scheduler& scheduler, const std::string& node, bool planned_too);
 
-Outage plan_maintenance(Scheduler& scheduler, const std::string& node, const Schedule& schedule);
+Closure plan_maintenance(Scheduler& scheduler, const std::string& node, const Schedule& schedule,
+                         const Consent& consent);
 
-/// When the reservation's nodes can be clear of other teams' charged runs.
+/// When the reservation's nodes can be clear of other teams' charged runs, but for those with no end in sight.
 Time earliest_opening(Scheduler& scheduler, const Reservation& reservation);
-/// Returns it with its nodes chosen and its dates set.
-Reservation reserve(Scheduler& scheduler, Reservation reservation, const Schedule& schedule);
+
+struct Reserved {
+  Reservation reservation;  ///< With its nodes chosen and its dates set.
+  Stakes stakes;
+  std::vector<std::string> uncovered;  ///< The guarantees that the other nodes are too few for, in words.
+};
+
+/// Throws BadInput if it leaves a guarantee uncovered, unless it is forced or a dry run.
+Reserved reserve(Scheduler& scheduler, Reservation reservation, const Schedule& schedule, const Consent& consent);
 void remove_reservation(Scheduler& scheduler, const std::string& name);
 
 void top_up(Scheduler& scheduler, const std::string& team, GpuTime amount);

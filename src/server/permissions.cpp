@@ -63,7 +63,15 @@ bool may_look_inside(const Caller& caller, const Job& job) {
   return submitted(caller, job) || is_administrator(caller);
 }
 
-void require_look_inside(const Caller& caller, const Job& job) {
+void require_say_over_saves(const Caller& caller, const Job& job) {
+  if (submitted(caller, job) || is_administrator(caller)) return;
+  forbid("job {0} is {1}'s; only {1} or an administrator can report its saves", label(job), job.request.user);
+}
+
+void require_output(const Caller& caller, const Job& job, const JobCommand& command) {
+  if (command.input == Input::terminal && !command.logs_terminal && !submitted(caller, job)) {
+    forbid("job {0} is {1}'s terminal; only {1} can read it", label(job), job.request.user);
+  }
   if (may_look_inside(caller, job)) return;
   forbid("job {0} is {1}'s; only {1} or an administrator can read its output", label(job), job.request.user);
 }

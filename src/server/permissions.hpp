@@ -3,6 +3,7 @@
 #include <string>
 
 #include "engine/engine.hpp"
+#include "model/job_command.hpp"
 #include "server/identity.hpp"
 
 // Who may do what. Each `require` throws http::Refused, with who may.
@@ -26,7 +27,12 @@ void require_control(const Caller& caller, const Policy& policy, const Job& job)
 
 /// Its command, directory and output: its submitter, or an administrator.
 bool may_look_inside(const Caller& caller, const Job& job);
-void require_look_inside(const Caller& caller, const Job& job);
+
+/// To say that it has saved, which lets it be stopped: its submitter, or an administrator.
+void require_say_over_saves(const Caller& caller, const Job& job);
+
+/// A terminal shows what is typed into it, so its output is for the submitter alone, unless they asked for a log.
+void require_output(const Caller& caller, const Job& job, const JobCommand& command);
 
 /// To add to a budget: a manager above the team, or an administrator.
 void require_say_over_budget(const Caller& caller, const Policy& policy, const std::string& team);

@@ -127,10 +127,11 @@ std::string applied_in_words(const PolicyFile& file, int version, const std::vec
                      fmt::join(changes, "; "));
 }
 
-void apply_policy(Scheduler& scheduler, const PolicyFile& file, const std::string& user) {
+void apply_policy(Scheduler& scheduler, const PolicyFile& file, const std::string& user, const Stakes& forced) {
   scheduler.change([&] {
     put_version(scheduler.store(), file, user, scheduler.now());
     scheduler.rebuild_engine();
+    force_stops(scheduler, forced);
   });
 }
 

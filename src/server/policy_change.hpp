@@ -36,6 +36,6 @@ PolicyReview review_policy(Scheduler& scheduler, const PolicyFile& file);
 std::string applied_in_words(const PolicyFile& file, int version, const std::vector<std::string>& changes);
 
 /// Puts a reviewed policy in force, as a new version.
-void apply_policy(Scheduler& scheduler, const PolicyFile& file, const std::string& user);
+void apply_policy(Scheduler& scheduler, const PolicyFile& file, const std::string& user, const Stakes& forced = {});
 
 }  // namespace allot::server

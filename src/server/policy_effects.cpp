@@ -62,11 +62,22 @@ void judge_again(const Job& job, Scheduler& scheduler, const Engine& changed, Po
   }
 }
 
+void lift_limits(std::vector<Team>& teams) {
+  for (Team& team : teams) {
+    team.limit.clear();
+    team.per_user.limit.clear();
+    lift_limits(team.teams);
+  }
+}
+
 }  // namespace
 
 PolicyEffects effects_of(const Policy& policy, Scheduler& scheduler) {
   Engine changed = scheduler.engine_under(policy, scheduler.store().orders());
-  PolicyEffects effects{.stops = stops_caused(scheduler, changed)};
+  PolicyEffects effects{
+      .stops = stops_caused(scheduler, changed),
+      .stakes = stakes_added(scheduler.engine_under(scheduler.stored_policy(), scheduler.store().orders()), changed,
+                             scheduler.now())};
   Decisions decisions = changed.decide(scheduler.now());
   effects.demotions = std::move(decisions.demotions);
   effects.starts = std::move(decisions.starts);
@@ -77,6 +88,15 @@ PolicyEffects effects_of(const Policy& policy, Scheduler& scheduler) {
       judge_again(job, scheduler, changed, effects);
   }
   return effects;
+}
+
+Stakes stakes_of_policy_in_force(Scheduler& scheduler) {
+  const Orders orders = scheduler.store().orders();
+  Policy lenient = scheduler.stored_policy();
+  lenient.reservations.clear();
+  lift_limits(lenient.teams);
+  return stakes_added(scheduler.engine_under(std::move(lenient), orders),
+                      scheduler.engine_under(scheduler.stored_policy(), orders), scheduler.now());
 }
 
 }  // namespace allot::server

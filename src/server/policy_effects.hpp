@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "server/forced_stops.hpp"
 #include "server/scheduler.hpp"
 
 namespace allot::server {
@@ -18,6 +19,7 @@ struct PolicyEffects {
   std::vector<Run> stops;      ///< Runs that would be stopped, and would not have been, or not so soon.
   std::vector<Run> demotions;  ///< Runs that would become best-effort now.
   std::vector<Run> starts;     ///< Runs that would start now.
+  Stakes stakes;
   // Of the jobs that wait, or would after their stop:
   std::vector<Stranded> stranded;
   std::vector<JobId> lose_tier;  ///< Those that would wait as normal ones.
@@ -25,5 +27,8 @@ struct PolicyEffects {
 
 /// The policy must suit the cluster and the jobs.
 PolicyEffects effects_of(const Policy& policy, Scheduler& scheduler);
+
+/// What the limits and reservations of the policy in force put at stake.
+Stakes stakes_of_policy_in_force(Scheduler& scheduler);
 
 }  // namespace allot::server

@@ -4,7 +4,9 @@
 
 #include "formats/policy_file.hpp"
 #include "formats/text.hpp"
+#include "model/unsaved_work.hpp"
 #include "server/job_names.hpp"
+#include "server/notices/loss_words.hpp"
 #include "server/policy_change.hpp"
 #include "server/routes.hpp"
 #include "server/services/replicas.hpp"
@@ -59,7 +61,11 @@ Json effects_view(Scheduler& scheduler, const PolicyEffects& foreseen) {
                        {"outcome", view(std::string{outcome})},
                        {"message", view(message)}});
   };
-  for (const Run& run : foreseen.stops) add(run.job, "stops", run.stop, name_of(run.outcome));
+  for (const Run& run : foreseen.stops) {
+    const Duration loss = unsaved_work(scheduler.store().job(run.job).value().job, run, *run.stop);
+    add(run.job, "stops", run.stop, name_of(run.outcome),
+        loss == Duration{} ? "" : fmt::format("loses {} of work", work_in_words(loss)));
+  }
   for (const Run& run : foreseen.demotions) add(run.job, "becomes-best-effort", run.best_effort_since);
   for (const Run& run : foreseen.starts) add(run.job, "starts", run.start);
   for (const auto& [job, why] : foreseen.stranded) add(job, "cannot-start", std::nullopt, {}, why);
@@ -68,20 +74,28 @@ Json effects_view(Scheduler& scheduler, const PolicyEffects& foreseen) {
 }
 
 Answer review_and_apply(const Call& call, const PolicyFile& file) {
-  const bool dry_run = call.fields.is_set("dry_run");
+  const Consent consent = read_consent(call.fields);
   const Policy policy = parse_policy(file.text, file.name);
   require_runnable(policy, file.name, call.rules, backend_name(call.scheduler.backend()));
   require_right_to_run(call.policy(), policy, call.caller, call.rules);
   const PolicyReview review = review_policy(call.scheduler, file);
-  const bool applies = !dry_run && !review.same_text;
-  if (applies) apply_policy(call.scheduler, file, call.caller.user());
+  const bool applies = !consent.dry_run && !review.same_text;
+  // So that a policy which waits for protected runs can be applied again, with force.
+  const Stakes stakes = review.same_text ? stakes_of_policy_in_force(call.scheduler) : review.effects.stakes;
+  const bool forces = !consent.dry_run && consent.force && !stakes.empty();
+  if (applies) apply_policy(call.scheduler, file, call.caller.user(), forces ? stakes : Stakes{});
+  if (forces && !applies) call.scheduler.change([&] { force_stops(call.scheduler, stakes); });
   const int version = call.scheduler.store().policy_in_force().value().version;
-  if (applies) call.audit("policy.apply", applied_in_words(file, version, review.changes));
+  if (applies || forces) {
+    call.audit("policy.apply",
+               applied_in_words(file, version, review.changes) + force_in_words(call.scheduler, stakes, consent));
+  }
   return reply({{"applied", applies},
                 {"version", version},
                 {"changes", review.changes},
                 {"warnings", review.warnings},
-                {"effects", effects_view(call.scheduler, review.effects)}});
+                {"effects", effects_view(call.scheduler, review.effects)},
+                {"at_stake", stakes_view(call.scheduler, stakes, consent)}});
 }
 
 Answer put_policy(const Call& call) {
@@ -100,9 +114,9 @@ Answer post_rollback(const Call& call) {
 std::vector<Route> policy_routes() {
   using enum Role;
   return {{"GET", "/api/v1/policy", read_only, get_policy, {"version"}},
-          {"PUT", "/api/v1/policy", administrator, put_policy, {"text", "source", "dry_run"}},
+          {"PUT", "/api/v1/policy", administrator, put_policy, {"text", "source", "dry_run", "force"}},
           {"GET", "/api/v1/policy/history", read_only, get_history},
-          {"POST", "/api/v1/policy/rollback", administrator, post_rollback, {"version", "dry_run"}}};
+          {"POST", "/api/v1/policy/rollback", administrator, post_rollback, {"version", "dry_run", "force"}}};
 }
 
 }  // namespace allot::server

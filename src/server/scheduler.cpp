@@ -10,12 +10,15 @@
 #include "formats/policy_file.hpp"
 #include "model/errors.hpp"
 #include "model/reservations.hpp"
+#include "server/forced_stops.hpp"
 #include "server/job_events.hpp"
 #include "server/job_names.hpp"
 #include "server/log.hpp"
 #include "server/manager/intake.hpp"
 #include "server/manager/outside_request.hpp"
 #include "server/manager/shadow.hpp"
+#include "server/notices/log_notices.hpp"
+#include "server/notices/loss_words.hpp"
 #include "server/requests/request_life.hpp"
 #include "server/services/foresight.hpp"
 #include "server/views.hpp"
@@ -113,6 +116,7 @@ Engine Scheduler::engine_under(Policy policy, const Orders& orders) const {
 
 void Scheduler::rebuild_engine() {
   engine_ = engine_under(stored_policy(), store_.orders());
+  withdraw_lapsed_force(*this);
   annals_are_behind_ = true;
   if (foresight_ && foresight_->policy_version() != store_.policy_in_force().value().version) foresight_.reset();
   if (intake_) intake_->reconsider_under_new_rules();
@@ -142,17 +146,22 @@ Duration Scheduler::advance() {
   try {
     const bool has_news = intake_ && intake_->listen();
     const Listing listing = backend_.list();
+    saves_.listen();
     read_clock();
     const std::vector<Dispatch::Ended> ended = dispatch_.ended_runs(listing);
     if (ended.empty() && clock_.is_due_to_catch_up()) catch_up_with_clock();
-    if (has_news || !ended.empty() || now() >= wake_) {
+    if (has_news || saves_.has_news() || !ended.empty() || now() >= wake_) {
       change([&] {
         for (const auto& [run, end] : ended) record_end(run, end);
+        saves_.record_all();
       });
+      saves_.settle();
     }
+    write_lines();
     nothing_runs_ = engine().runs().empty();
     dispatch_.reconcile(listing);
     if (intake_) intake_->give_orders();
+    delays_.tend();
     read_clock();
     sleep = std::clamp(wake_ - now(), Duration{1}, longest_sleep);
   } catch (const std::exception& error) {
@@ -162,13 +171,25 @@ Duration Scheduler::advance() {
   return sleep;
 }
 
+void Scheduler::write_lines() {
+  for (const auto& [job, words] : std::exchange(lines_, {})) {
+    try {
+      if (!shadow_) say_in_log(*this, record_of(job), words);
+    } catch (const std::exception& error) {
+      log_error(error.what());  // A full disk must not hold up the orders.
+    }
+  }
+}
+
 void Scheduler::together(const std::function<void()>& work) {
   const std::int64_t changes = changes_;
   const std::size_t news = news_.size();
+  const std::size_t lines = lines_.size();
   try {
     store_.transaction(work);
   } catch (...) {
     news_.resize(news);
+    lines_.resize(lines);
     if (changes_ != changes) forget_what_is_not_stored();
     throw;
   }
@@ -237,7 +258,9 @@ void Scheduler::decide_for_real() {
   for (const Run& run : decisions.demotions) store_.put(run);
   for (const Run& run : decisions.starts) record(run, JobState::running);
   for (const IdleWarning& warning : decisions.warnings) {
-    announce(idle_event(*engine().find(warning.job), *engine().run_of(warning.job), warning.ends, now()));
+    const Run& run = *engine().run_of(warning.job);
+    store_.put(run);
+    announce(idle_event(*engine().find(warning.job), run, warning.ends, now()));
   }
   for (const Run& run : decisions.stops) record(run, JobState::stopping);
   wake_ = std::min(decisions.wake, foresight().wake(engine(), decisions, now()));
@@ -249,7 +272,19 @@ void Scheduler::record(const Run& run, JobState state) {
   store_.put(job);
   store_.put(run);
   nothing_runs_ = false;
-  if (is_news) announce(state == JobState::running ? started_event(job.job, run) : stopped_event(job.job, run));
+  if (!is_news) return;
+  announce(state == JobState::running ? started_event(job.job, run) : stopped_event(job.job, run));
+  if (state == JobState::running) open_log(job.job, run);
+}
+
+void Scheduler::open_log(const Job& job, const Run& run) {
+  if (run.attempt == 1) {
+    backend_.remove_log(job.id);  // Whatever is there is another job's.
+    return;
+  }
+  const std::vector<RunRecord> runs = store_.runs_of(run.job);
+  const auto before = std::ranges::find(runs, run.attempt - 1, [](const RunRecord& one) { return one.run.attempt; });
+  if (before != runs.end() && was_interrupted(before->run)) tell(run.job, resume_in_words(job, before->run, run));
 }
 
 void Scheduler::stop(RunId run, Outcome outcome) {
@@ -268,6 +303,7 @@ void Scheduler::withdraw(JobRecord record, std::string message) {
 
 void Scheduler::record_end(Run run, const RunEnd& end) {
   const Time time = std::min(end.time, now());
+  saves_.record_last(run.id, time);
   JobRecord job = record_of(run.job);
   const bool by_ctrl_c =
       !run.stop && end.exit_code == 128 + SIGINT && store_.command(job.command).input == Input::terminal;
@@ -289,6 +325,7 @@ void Scheduler::record_end(Run run, const RunEnd& end) {
     if (ended.stop) ended.stop = ended.end;
     intake_->note_backdated_run();
   }
+  if (was_interrupted(aftermath.run)) tell(run.job, stop_in_words(job.job, aftermath.run, phrasing_for(*this)));
   record_aftermath(std::move(job), aftermath, end.exit_code);
 }
 
@@ -321,7 +358,7 @@ void Scheduler::note_refused_stop(RunId run, const std::string& why) {
     JobRecord job = record_of(spared->job);
     job.state = JobState::running;
     store_.put(job);
-    store_.put(*spared);
+    store_.put(*engine().run_of(spared->job));
     news_.push_back(fmt::format("job {} goes on, since it may not be stopped: {}", label(job.job), why));
   });
 }

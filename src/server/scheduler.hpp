@@ -4,12 +4,15 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "backends/backend.hpp"
 #include "engine/engine.hpp"
 #include "server/clock.hpp"
 #include "server/dispatch.hpp"
+#include "server/notices/delay_watch.hpp"
+#include "server/saves.hpp"
 #include "store/events.hpp"
 #include "store/store.hpp"
 
@@ -51,6 +54,8 @@ class Scheduler {
 
   /// Stores it, as of now, with whatever change is being made.
   void announce(Event event);
+  /// A line for the job's log. It is written once the change is stored, and before the job's next run starts.
+  void tell(JobId job, std::string words) { lines_.emplace_back(job, std::move(words)); }
 
   // Changes, for what the back end would not do.
   /// The command never ran, so the job goes back in line even if it is not resumable.
@@ -84,6 +89,7 @@ class Scheduler {
   [[nodiscard]] const Shadow* shadow() const { return shadow_.get(); }
   Store& store() { return store_; }
   Backend& backend() { return backend_; }
+  [[nodiscard]] const Saves& saves() const { return saves_; }
 
  private:
   [[nodiscard]] Engine build_engine(Policy policy, const Orders& orders, Time time) const;
@@ -93,6 +99,9 @@ class Scheduler {
   void record_end(Run run, const RunEnd& end);
   void record_aftermath(JobRecord job, const Aftermath& aftermath, std::optional<int> exit_code);
   void record_dropped(const std::vector<JobId>& dropped, const JobRecord& cause);
+  /// For a run that starts.
+  void open_log(const Job& job, const Run& run);
+  void write_lines();
   void keep_annals();
   void decide();
   void decide_for_real();
@@ -109,12 +118,15 @@ class Scheduler {
   bool nothing_runs_ = false;
   bool annals_are_behind_ = true;
   Dispatch dispatch_{*this};
+  Saves saves_{*this};
+  DelayWatch delays_{*this};
   std::unique_ptr<Intake> intake_;
   std::unique_ptr<Shadow> shadow_;
   std::optional<Engine> engine_;          ///< Dropped when a change fails, since it then knows what the store does not.
   std::unique_ptr<Foresight> foresight_;  ///< Likewise.
   std::int64_t changes_ = 0;              ///< How many have been begun.
   std::vector<std::string> news_;         ///< For the log, once the change is stored.
+  std::vector<std::pair<JobId, std::string>> lines_;
 };
 
 /// As `--backend` has it.

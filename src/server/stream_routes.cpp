@@ -17,7 +17,12 @@ Answer get_logs(const Call& call) {
   constexpr std::int64_t farthest = std::int64_t{1} << 50;
   const std::int64_t offset = call.fields.integer("offset", -farthest, farthest).value_or(0);
   const JobRecord record = find_job(call.scheduler.store(), call.subject);
-  require_look_inside(call.caller, record.job);
+  const JobCommand command = call.scheduler.store().command(record.command);
+  require_output(call.caller, record.job, command);
+  const Run* run = call.scheduler.engine().run_of(record.job.id);
+  if (run != nullptr && command.input != Input::none && offset >= 0 && call.caller.user() == record.job.request.user) {
+    call.scheduler.backend().note_reader(run->id, offset);
+  }
   if (store::Pruning{call.scheduler.store().database()}.has_lost_log(record.job.id)) {
     throw NotFound{fmt::format("the log of job {} was pruned; the server's --keep-logs says when", label(record.job))};
   }

@@ -134,6 +134,7 @@ JobId submit(Scheduler& scheduler, const Submission& submission, const Caller& c
     for (const Job& job : jobs) {
       record.job = job;
       store.put(record);
+      scheduler.backend().remove_log(job.id);  // One that a restore has left behind.
       failed ? scheduler.announce(withdrawn_event(record)) : put_in_line(scheduler.engine(), job);
     }
   });

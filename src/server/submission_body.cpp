@@ -1,6 +1,7 @@
 #include "server/submission_body.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 #include <set>
 
@@ -13,6 +14,7 @@
 #include "formats/values.hpp"
 #include "server/account_defaults.hpp"
 #include "server/job_names.hpp"
+#include "server/job_paths.hpp"
 
 namespace allot::server {
 namespace {
@@ -27,11 +29,29 @@ std::string parse_mail_address(std::string_view text) {
   return std::string{text};
 }
 
+int parse_umask(std::string_view text) {
+  unsigned mask = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), mask, 8);
+  if (error == std::errc{} && end == text.end() && mask <= 0777) return static_cast<int>(mask);
+  throw BadInput{fmt::format(R"({} is not a umask; write it in octal, such as "077")", in_quotes(text))};
+}
+
 JobCommand read_command(const Fields& body, const std::string& account) {
   JobCommand command{.arguments = body.list("command"),
                      .input = body.parsed("input", parse_named<Input>).value_or(Input::none),
                      .terminal = read_terminal_size(body),
-                     .image = body.text("image").value_or("")};
+                     .image = body.text("image").value_or(""),
+                     .checkpoint_dir = body.parsed("checkpoint_dir", parse_job_path).value_or(""),
+                     .umask = body.parsed("umask", parse_umask),
+                     .output = body.parsed("output", parse_job_path).value_or(""),
+                     .logs_terminal = body.is_set("log_terminal")};
+  if (body.has("array") && body.has("checkpoint_dir") && !is_for_one_job(command.checkpoint_dir)) {
+    Fields::refuse("checkpoint_dir",
+                   "one job's save would pass for all the array's; put %a in it, for each job's index");
+  }
+  if (body.has("output") && command.input == Input::terminal) {
+    Fields::refuse("output", "a job with a terminal writes to that; ask for a log of the terminal instead");
+  }
   // An image brings its own program, directory and environment.
   const bool has_image = !command.image.empty();
   if (body.has("directory") || !has_image)
@@ -67,8 +87,9 @@ std::vector<JobId> read_dependencies(const Fields& body, const Store& store) {
 }  // namespace
 
 std::vector<std::string_view> submission_keys() {
-  std::vector<std::string_view> keys{"command", "directory", "environment", "input",   "rows", "columns", "after",
-                                     "array",   "retries",   "on_hold",     "dry_run", "mail", "image"};
+  std::vector<std::string_view> keys{"command", "directory",      "environment", "input",   "rows",        "columns",
+                                     "after",   "array",          "retries",     "on_hold", "dry_run",     "mail",
+                                     "image",   "checkpoint_dir", "umask",       "output",  "log_terminal"};
   for (const JobField& field : job_fields()) {
     if (field.name != "user") keys.push_back(field.name);  // A job belongs to its caller.
   }

@@ -7,7 +7,10 @@
 #include <fmt/ranges.h>
 
 #include "formats/values.hpp"
+#include "model/unsaved_work.hpp"
 #include "server/job_names.hpp"
+#include "server/job_paths.hpp"
+#include "server/notices/loss_words.hpp"
 #include "store/activity.hpp"
 
 namespace allot::server {
@@ -46,6 +49,17 @@ Json run_view(const RunRecord& record, const Activity& activity, const Phrasing&
           {"peak_gpu_memory", memory_view(activity.peak_memory)}};
 }
 
+Json saves_view(const Job& job, const Run& run, Scheduler& scheduler) {
+  const Time now = scheduler.now();
+  const Time stopped = run.stop.value_or(now);
+  return {{"last_save", run.last_save ? view(run.last_save->time) : Json{}},
+          {"unsaved", run.end ? Json{} : view(unsaved_work(job, run, stopped))},
+          {"protected", !run.end && !run.stop && is_protected(job, run, now)},
+          {"forced_from", view(run.forced_from)},
+          {"save_problem", view(scheduler.saves().problem_of(run.id))},
+          {"lost", view(run.lost)}};
+}
+
 Json request_view(const Job& job) {
   const JobRequest& request = job.request;
   Json after = Json::array();
@@ -73,6 +87,9 @@ Json request_view(const Job& job) {
           {"resumable", job.terms.resumable},
           {"preemptible", job.terms.preemptible},
           {"checkpoints", job.terms.checkpoints},
+          {"checkpoint_every", view(request.checkpoint_every)},
+          {"max_loss", job.terms.max_loss >= unlimited ? Json("unlimited") : view(job.terms.max_loss)},
+          {"saving", name_of(saving_of(job))},
           {"on_hold", job.on_hold},
           {"after", after},
           {"array", array},
@@ -142,6 +159,7 @@ Json job_view(Scheduler& scheduler, const JobRecord& record, const JobCommand& c
   const store::Activities activities{scheduler.store().database()};
   for (const RunRecord& run : scheduler.store().runs_of(job.id)) {
     runs.push_back(run_view(run, activities.of(run.run.id), phrasing));
+    runs.back().update(saves_view(job, run.run, scheduler));
   }
   Json json{{"id", view(job.id)},
             {"label", label(job)},
@@ -159,9 +177,14 @@ Json job_view(Scheduler& scheduler, const JobRecord& record, const JobCommand& c
             {"directory", command.directory},
             {"image", view(command.image)},
             {"input", name_of(command.input)},
+            {"checkpoint_dir", view(path_for(job, command, command.checkpoint_dir))},
+            {"output", view(path_for(job, command, command.output))},
+            {"held_by", view(record.held_by)},
             {"retries", record.retries},
             {"retries_used", record.retries_used}};
   json.update(request_view(job));
+  json["stop_cost"] =
+      has_ended(record.state) ? Json{} : view(cost_of_a_stop(job, scheduler.engine().run_of(job.id), scheduler.now()));
   json["runs"] = runs;
   return json;
 }
@@ -184,6 +207,24 @@ Json explanation_view(const Explanation& explanation, const Phrasing& phrasing) 
           {"ahead", ahead},
           {"estimate", estimate_view(explanation.estimate)},
           {"advice", advice}};
+}
+
+Json stakes_view(Scheduler& scheduler, const Stakes& stakes, const Consent& consent) {
+  Json runs = Json::array();
+  for (const WorkAtStake& stake : stakes) {
+    const Job job = scheduler.store().job(stake.job).value().job;
+    runs.push_back({{"id", view(job.id)},
+                    {"label", label(job)},
+                    {"team", job.request.team},
+                    {"user", job.request.user},
+                    {"gpus", view(job.gpus())},
+                    {"cause", name_of(stake.cause)},
+                    {"due", view(std::max(stake.due, scheduler.now()))},
+                    {"loss", view(stake.loss)},
+                    {"protected", stake.is_protected},
+                    {"waits", stake.is_protected && !consent.force}});
+  }
+  return runs;
 }
 
 Json team_view(const TeamStatus& status) {

@@ -4,6 +4,7 @@
 
 #include "reports/explanation.hpp"
 #include "server/fields.hpp"
+#include "server/forced_stops.hpp"
 #include "server/scheduler.hpp"
 
 // Values as the API shows them. Times are Unix seconds, durations seconds, memory bytes, and what is absent is null.
@@ -32,6 +33,8 @@ Phrasing phrasing_for(Scheduler& scheduler);
 Json job_view(Scheduler& scheduler, const JobRecord& record, const JobCommand& command = {});
 Json estimate_view(const std::optional<Estimate>& estimate);
 Json explanation_view(const Explanation& explanation, const Phrasing& phrasing);
+
+Json stakes_view(Scheduler& scheduler, const Stakes& stakes, const Consent& consent);
 
 Json team_view(const TeamStatus& status);
 std::string_view node_state(const NodeStatus& status, Time now);

@@ -32,13 +32,16 @@ enum class EventKind : std::uint8_t {
   request_expired,
   policy_changed,  ///< One for each team that the change touches.
   review_due,
+  guarantee_late,  ///< It has waited long for protected runs.
+  order_late,      ///< Likewise a drain, maintenance, a reservation or a limit.
 };
 
 template <>
 inline constexpr auto names<EventKind> = std::to_array<std::string_view>(
-    {"job.submitted", "job.started", "job.stopped", "job.requeued", "job.ended", "job.idle", "budget.low",
-     "budget.spent", "gpu.out", "gpu.back", "job.refused", "would.start", "would.stop", "request.made",
-     "request.decided", "request.changed", "request.expired", "policy.changed", "review.due"});
+    {"job.submitted", "job.started",    "job.stopped",     "job.requeued",    "job.ended",       "job.idle",
+     "budget.low",    "budget.spent",   "gpu.out",         "gpu.back",        "job.refused",     "would.start",
+     "would.stop",    "request.made",   "request.decided", "request.changed", "request.expired", "policy.changed",
+     "review.due",    "guarantee.late", "order.late"});
 
 /// Something that has happened. Anyone may read it, so it holds nothing of a job's command.
 struct Event {

@@ -59,7 +59,11 @@ class FakeBackend final : public Backend {
   void stop(RunId run) override { told_to_stop.insert(run); }
   void stop_for(RunId run, const StopCause& cause) override;
   Listing list() override { return listing; }
-  void forget(RunId run) override { listing.erase(run); }
+  std::map<RunId, SaveReport> saves() override { return reports; }
+  void forget(RunId run) override {
+    listing.erase(run);
+    reports.erase(run);
+  }
   [[nodiscard]] int doorbell() const override { return -1; }
   [[nodiscard]] LogPiece read_log(JobId, std::int64_t, std::size_t) const override { return {}; }
   void append_to_log(JobId job, std::string_view text) override { logs[job] += text; }
@@ -74,6 +78,7 @@ class FakeBackend final : public Backend {
   std::vector<GpuStatus> statuses;
   std::map<JobId, std::string> logs;
   Listing listing;
+  std::map<RunId, SaveReport> reports;
   std::vector<Launch> launches;
   std::set<RunId> told_to_stop;
   std::map<RunId, StopCause> causes;

@@ -75,6 +75,7 @@ std::vector<Case> cases_of_jobs_and_policy() {
       {"POST", "/api/v1/jobs/{id}/release", "3", in_control, "job.release"},
       {"POST", "/api/v1/jobs/{id}/priority", "2", in_control, "job.priority", {{"priority", -1}}},
       {"POST", "/api/v1/jobs/{id}/drill", "1", in_control, "job.drill"},
+      {"POST", "/api/v1/jobs/{id}/saved", "1", administrators + People{"submitter"}},
       {"GET", "/api/v1/jobs/{id}/logs", "1", administrators + People{"submitter"}},
       {"POST", "/api/v1/jobs/{id}/input", "1", {"submitter"}},
       {"DELETE", "/api/v1/jobs/{id}/input", "1", {"submitter"}},

@@ -17,6 +17,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "backends/local/output_copier.hpp"
 #include "os/accounts.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
@@ -121,6 +122,9 @@ pid_t start_command(const Assignment& assignment, const Streams& streams) {
   if (cgroup && !born_in_cgroup && !cgroup->adopt(::getpid())) give_up("join the cgroup " + cgroup->path().string());
   shed_servers_privileges(assignment, is_shielded);
   if (account) become(*account, groups);
+  if (const std::optional<int>& mask = assignment.command.umask) ::umask(*mask);
+  if (const std::string& file = assignment.command.output; !file.empty() && !copy_output_to(file))
+    give_up("write " + file);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // A change of user would clear it.
   if (::getppid() != supervisor) ::_exit(cannot_run);
   execute(assignment.command, arguments.data(), environment.data());

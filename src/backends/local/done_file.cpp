@@ -15,7 +15,6 @@ namespace {
 using os::Descriptor;
 
 constexpr const char* inner_name = "job";
-constexpr const char* file_name = "done";
 constexpr int as_folder = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
 
 std::filesystem::path outer_of(const std::filesystem::path& file) { return file.parent_path().parent_path(); }
@@ -38,7 +37,7 @@ DoneFile DoneFile::somewhere_new() {
   // Unlike /tmp, /var/tmp outlasts a reboot and a month of disuse.
   const char* place = ::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
   std::random_device random;
-  return DoneFile{fmt::format("{}/allot-run-{:08x}{:08x}/{}/{}", place, random(), random(), inner_name, file_name)};
+  return DoneFile{fmt::format("{}/allot-run-{:08x}{:08x}/{}/{}", place, random(), random(), inner_name, done_name)};
 }
 
 void DoneFile::make_folders(uid_t user, gid_t group) const {
@@ -51,16 +50,19 @@ void DoneFile::make_folders(uid_t user, gid_t group) const {
   }
 }
 
-bool DoneFile::is_created() const {
+std::optional<struct stat> DoneFile::examine(const char* name) const {
   const Descriptor inner = open_inner(open_outer(path_));
   struct stat about{};
-  return inner.is_open() && ::fstatat(inner.get(), file_name, &about, AT_SYMLINK_NOFOLLOW) == 0;
+  if (!inner.is_open() || ::fstatat(inner.get(), name, &about, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
+  return about;
 }
 
 void DoneFile::remove() const {
   const Descriptor outer = open_outer(path_);
   if (!outer.is_open()) return;
-  if (const Descriptor inner = open_inner(outer); inner.is_open()) ::unlinkat(inner.get(), file_name, 0);
+  if (const Descriptor inner = open_inner(outer); inner.is_open()) {
+    for (const char* name : {done_name, saved_name}) ::unlinkat(inner.get(), name, 0);
+  }
   ::unlinkat(outer.get(), inner_name, AT_REMOVEDIR);
   ::rmdir(outer_of(path_).c_str());
 }

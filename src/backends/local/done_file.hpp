@@ -1,15 +1,21 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <utility>
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 namespace allot::local {
 
+inline constexpr const char* done_name = "done";
+inline constexpr const char* saved_name = "saved";
+
 /// `$ALLOT_DONE` for a run of another user, who cannot enter the state folder: /var/tmp/allot-run-RANDOM/job/done.
-/// The outer folder is root's, so the user cannot put a link in the place of the inner one, which is theirs alone.
-/// Whatever else they leave there is theirs too, like any file in /var/tmp, and root does not touch it.
+/// `$ALLOT_SAVED` lies beside it. The outer folder is root's, so the user cannot put a link in the place of the inner
+/// one, which is theirs alone. Whatever else they leave there is theirs too, like any file in /var/tmp, and root does
+/// not touch it.
 class DoneFile {
  public:
   explicit DoneFile(std::filesystem::path path) : path_{std::move(path)} {}
@@ -19,7 +25,8 @@ class DoneFile {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
   void make_folders(uid_t user, gid_t group) const;
-  [[nodiscard]] bool is_created() const;
+  /// Of a file in the inner folder, without following a link. Nothing if it is not there.
+  [[nodiscard]] std::optional<struct stat> examine(const char* name) const;
   /// With its folders, if they are then empty.
   void remove() const;
 

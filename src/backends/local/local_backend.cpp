@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <random>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -56,7 +57,8 @@ LocalBackend::LocalBackend(std::filesystem::path state, Machine machine, std::fi
       devices_{under_first_name(std::move(machine), state_ / "node-name"), state_ / "failed-gpus"},
       launcher_{std::move(program), state_ / "runs"},
       cgroups_{std::move(cgroups)},
-      own_account_{os::user_name()} {
+      own_account_{os::user_name()},
+      terminals_{state_ / "terminals"} {
   os::make_private_folder(state_ / "runs");
   os::make_private_folder(state_ / "logs");
   const std::filesystem::path doorbell = folder_of(RunId{}).servers_doorbell();
@@ -73,14 +75,20 @@ void LocalBackend::find_runs() {
     }
   }
   // Oldest first: one that has ended, and is not yet forgotten, may have left its GPUs to a later one.
+  std::set<JobId> jobs;
   for (const auto& [run, seen_alive] : runs_) {
-    devices_.restore(run, folder_of(run).assignment().value_or(Assignment{}).devices);
+    const Assignment assignment = folder_of(run).assignment().value_or(Assignment{});
+    devices_.restore(run, assignment.devices);
+    jobs.insert(assignment.job);
   }
+  terminals_.wipe_soon_all_but(jobs);
 }
 
 RunFolder LocalBackend::folder_of(RunId run) const { return RunFolder{state_ / "runs", run}; }
 
-std::filesystem::path LocalBackend::log_of(JobId job) const { return log_file_of(state_, job); }
+std::filesystem::path LocalBackend::log_of(JobId job) const {
+  return exists(terminals_.file_of(job)) ? terminals_.file_of(job) : log_file_of(state_, job);
+}
 
 std::vector<GpuStatus> LocalBackend::gpus() {
   std::vector<GpuStatus> all = devices_.statuses();
@@ -123,12 +131,16 @@ void LocalBackend::start(const Launch& launch) {
 Assignment LocalBackend::assignment_for(const Launch& launch) {
   Assignment assignment{.command = launch.command,
                         .grace = launch.grace,
+                        .max_loss = launch.max_loss,
+                        .job = launch.run.job,
                         .devices = devices_.hand_out(launch.run),
                         .log = log_of(launch.run.job),
                         .open_files = open_files_at_start};
+  if (assignment.is_unlogged()) assignment.log = terminals_.open(launch.run.job);
   isolate(launch, assignment);
   assignment.command.environment["CUDA_VISIBLE_DEVICES"] = fmt::to_string(fmt::join(assignment.devices, ","));
   assignment.command.environment["ALLOT_DONE"] = folder_of(launch.run.id).done(assignment);
+  assignment.command.environment["ALLOT_SAVED"] = folder_of(launch.run.id).saved(assignment);
   return assignment;
 }
 
@@ -152,8 +164,24 @@ void LocalBackend::stop(RunId run) {
   if (runs_.contains(run)) folder_of(run).order_stop();
 }
 
+void LocalBackend::stop_for(RunId run, const StopCause& cause) {
+  if (os::now() > cause.lapses && runs_.contains(run) && !folder_of(run).stop_is_ordered()) {
+    throw StopRefused{"the order is late, and the run has done more work since"};
+  }
+  stop(run);
+}
+
+std::map<RunId, SaveReport> LocalBackend::saves() {
+  std::map<RunId, SaveReport> reports;
+  for (const auto& [run, seen_alive] : runs_) {
+    if (SaveReport report = folder_of(run).saves(); report != SaveReport{}) reports.emplace(run, std::move(report));
+  }
+  return reports;
+}
+
 Listing LocalBackend::list() {
   std::ignore = doorbell_.read_some();
+  terminals_.wipe_what_is_due();
   Listing listing;
   std::vector<RunId> abandoned;
   const Moment now = Moment::now();
@@ -189,6 +217,7 @@ void LocalBackend::forget(RunId run) {
   const Assignment assignment = folder.assignment().value_or(Assignment{});
   if (assignment.cgroup) std::ignore = assignment.cgroup->remove();
   if (assignment.done) assignment.done->remove();
+  if (assignment.is_unlogged()) terminals_.wipe_soon(assignment.job);
   // A run that was never claimed may be started again at once, in the same folder.
   folder.is_claimed() ? sweeper_.remove(folder) : folder.remove();
 }
@@ -199,7 +228,12 @@ LogPiece LocalBackend::read_log(JobId job, std::int64_t offset, std::size_t at_m
 
 void LocalBackend::append_to_log(JobId job, std::string_view text) { append_to_log_file(log_of(job), text); }
 
-void LocalBackend::remove_log(JobId job) { std::filesystem::remove(log_of(job)); }
+void LocalBackend::remove_log(JobId job) {
+  std::filesystem::remove(log_file_of(state_, job));
+  std::filesystem::remove(terminals_.file_of(job));
+}
+
+void LocalBackend::note_reader(RunId run, std::int64_t offset) { folder_of(run).note_reader(offset); }
 
 std::size_t LocalBackend::send_input(RunId run, std::string_view bytes) {
   // This fails to open until the supervisor is there to read.

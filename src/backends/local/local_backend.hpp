@@ -13,6 +13,7 @@
 #include "backends/local/launcher.hpp"
 #include "backends/local/run_folder.hpp"
 #include "backends/local/sweeper.hpp"
+#include "backends/local/terminal_logs.hpp"
 #include "os/descriptor.hpp"
 
 namespace allot::local {
@@ -33,7 +34,9 @@ class LocalBackend final : public Backend {
   void prepare(JobRequest& request, const JobCommand& command) const override;
   void start(const Launch& launch) override;
   void stop(RunId run) override;
+  void stop_for(RunId run, const StopCause& cause) override;
   Listing list() override;
+  std::map<RunId, SaveReport> saves() override;
   void forget(RunId run) override;
   void put_back(const std::string& gpu) override { devices_.put_back(gpu); }
   [[nodiscard]] int doorbell() const override { return doorbell_.get(); }
@@ -41,6 +44,7 @@ class LocalBackend final : public Backend {
   [[nodiscard]] LogPiece read_log(JobId job, std::int64_t offset, std::size_t at_most) const override;
   void append_to_log(JobId job, std::string_view text) override;
   void remove_log(JobId job) override;
+  void note_reader(RunId run, std::int64_t offset) override;
   std::size_t send_input(RunId run, std::string_view bytes) override;
   void end_input(RunId run) override;
   void resize_terminal(RunId run, TerminalSize size) override;
@@ -62,6 +66,7 @@ class LocalBackend final : public Backend {
   std::string own_account_;
   os::Descriptor doorbell_;
   std::map<RunId, std::optional<Moment>> runs_;  ///< Those that have a folder, and when this last saw them alive.
+  TerminalLogs terminals_;
   Sweeper sweeper_;
 };
 

@@ -14,6 +14,8 @@ struct Moment {
 
   static Moment now();
 
+  [[nodiscard]] Moment after(Duration time) const { return {by_clock + time, boot, since_boot + time}; }
+
   /// By the system's clock as it reads now.
   [[nodiscard]] Time time() const { return seen_from(now()); }
   [[nodiscard]] Time seen_from(const Moment& present) const;

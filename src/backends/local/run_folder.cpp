@@ -7,10 +7,12 @@
 #include <tuple>
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/clocks.hpp"
 #include "os/descriptor.hpp"
 #include "os/files.hpp"
 
@@ -79,6 +81,27 @@ void get_isolation(const Json& json, Assignment& assignment) {
   }
 }
 
+void put_files(Json& json, const Assignment& assignment) {
+  const JobCommand& command = assignment.command;
+  json["job"] = number(assignment.job);
+  json["max_loss_ms"] = assignment.max_loss.count();
+  json["checkpoint_dir"] = command.checkpoint_dir;
+  json["output"] = command.output;
+  json["logs_terminal"] = command.logs_terminal;
+  if (command.umask) json["umask"] = *command.umask;
+}
+
+/// An older assignment has none of these, and its terminal is logged.
+void get_files(const Json& json, Assignment& assignment) {
+  JobCommand& command = assignment.command;
+  assignment.job = JobId{json.value("job", std::int64_t{0})};
+  assignment.max_loss = Duration{json.value("max_loss_ms", default_max_loss.count())};
+  command.checkpoint_dir = json.value("checkpoint_dir", "");
+  command.output = json.value("output", "");
+  command.logs_terminal = json.value("logs_terminal", true);
+  if (json.contains("umask")) command.umask = json.at("umask").get<int>();
+}
+
 }  // namespace
 
 void make_pipe(const std::filesystem::path& path) {
@@ -91,11 +114,26 @@ void ring(const std::filesystem::path& doorbell) {
 }
 
 std::filesystem::path RunFolder::done(const Assignment& assignment) const {
-  return assignment.done ? assignment.done->path() : path_ / "done";
+  return assignment.done ? assignment.done->path() : path_ / done_name;
 }
 
 bool RunFolder::is_done(const Assignment& assignment) const {
-  return assignment.done ? assignment.done->is_created() : exists(symlink_status(done(assignment)));
+  return assignment.done ? assignment.done->examine(done_name).has_value() : exists(symlink_status(done(assignment)));
+}
+
+std::filesystem::path RunFolder::saved(const Assignment& assignment) const {
+  return done(assignment).replace_filename(saved_name);
+}
+
+std::optional<std::chrono::nanoseconds> RunFolder::last_touch(const Assignment& assignment) const {
+  std::optional<struct stat> about;
+  if (assignment.done) {
+    about = assignment.done->examine(saved_name);
+  } else if (::lstat(saved(assignment).c_str(), &about.emplace()) != 0) {
+    about.reset();
+  }
+  if (!about) return std::nullopt;
+  return std::chrono::seconds{about->st_ctim.tv_sec} + std::chrono::nanoseconds{about->st_ctim.tv_nsec};
 }
 
 void RunFolder::create(const Assignment& assignment) const {
@@ -108,7 +146,9 @@ void RunFolder::create(const Assignment& assignment) const {
             {"environment", command.environment},   {"input", name_of(command.input)},
             {"grace_ms", assignment.grace.count()}, {"devices", assignment.devices},
             {"log", assignment.log.string()}};
+  put_files(json, assignment);
   put_isolation(json, assignment);
+  if (command.input != Input::none) note_reader(0);
   // No supervisor reads it before it is whole.
   if (!os::Descriptor::open(path_ / "assignment.json", O_WRONLY | O_CREAT | O_TRUNC).write_all(json.dump())) {
     os::throw_errno("write in " + path_.string());
@@ -126,6 +166,7 @@ std::optional<Assignment> RunFolder::assignment() const {
   assignment.command.input = named<Input>(json->at("input").get<std::string>()).value_or(Input::none);
   assignment.grace = Duration{json->at("grace_ms").get<std::int64_t>()};
   assignment.log = json->at("log").get<std::string>();
+  get_files(*json, assignment);
   get_isolation(*json, assignment);
   return assignment;
 }
@@ -161,6 +202,34 @@ std::optional<TerminalSize> RunFolder::terminal_size() const {
   if (!json) return std::nullopt;
   return TerminalSize{.rows = json->at("rows").get<std::uint16_t>(),
                       .columns = json->at("columns").get<std::uint16_t>()};
+}
+
+void RunFolder::note_reader(std::int64_t offset) const {
+  // Always as long, so that one write replaces it.
+  const std::string note = fmt::format(R"({{"offset":{:20},"since_boot_ms":{:20}}})", offset, os::uptime().count());
+  std::ignore = os::Descriptor::try_open(path_ / "reader.json", O_WRONLY | O_CREAT).write_some(note);
+}
+
+std::optional<std::int64_t> RunFolder::reader(Duration within) const {
+  const std::optional<Json> json = read_json(path_ / "reader.json");
+  if (!json || os::uptime() - Duration{json->at("since_boot_ms").get<std::int64_t>()} > within) return std::nullopt;
+  return json->at("offset").get<std::int64_t>();
+}
+
+void RunFolder::record_saves(const std::optional<Moment>& latest, const std::string& problem) const {
+  Json json{{"problem", problem}};
+  if (latest) json["latest"] = json_of(*latest);
+  os::replace_file(path_ / "saves.json", json.dump(-1, ' ', false, Json::error_handler_t::replace),
+                   os::Survives::crash);
+  ring(servers_doorbell());
+}
+
+SaveReport RunFolder::saves() const {
+  const std::optional<Json> json = read_json(path_ / "saves.json");
+  if (!json) return {};
+  SaveReport report{.problem = json->at("problem").get<std::string>()};
+  if (json->contains("latest")) report.latest = moment_in(json->at("latest")).time();
+  return report;
 }
 
 void RunFolder::give_sign_of_life() const {

@@ -17,6 +17,8 @@ namespace allot::local {
 struct Assignment {
   JobCommand command;
   Duration grace{};
+  Duration max_loss = default_max_loss;
+  JobId job{};
   std::vector<std::string> devices;
   std::filesystem::path log;
   std::string account;           ///< Empty for the server's own user.
@@ -25,6 +27,9 @@ struct Assignment {
   Confines confines;
   std::optional<Cgroup> supervisors_cgroup;
   std::uint64_t open_files = 0;  ///< The command's soft limit. With 0, it is the supervisor's.
+
+  /// A terminal shows what is typed into it, secrets included.
+  [[nodiscard]] bool is_unlogged() const { return command.input == Input::terminal && !command.logs_terminal; }
 };
 
 /// The files through which the server and a run's supervisor talk, so that either can be absent. A supervisor may be
@@ -48,6 +53,10 @@ class RunFolder {
   /// `$ALLOT_DONE`.
   [[nodiscard]] std::filesystem::path done(const Assignment& assignment) const;
   [[nodiscard]] bool is_done(const Assignment& assignment) const;
+  /// `$ALLOT_SAVED`.
+  [[nodiscard]] std::filesystem::path saved(const Assignment& assignment) const;
+  /// When that was last touched, whatever date it was given.
+  [[nodiscard]] std::optional<std::chrono::nanoseconds> last_touch(const Assignment& assignment) const;
 
   void create(const Assignment& assignment) const;
   [[nodiscard]] std::optional<Assignment> assignment() const;
@@ -62,6 +71,15 @@ class RunFolder {
   [[nodiscard]] bool input_has_ended() const { return exists(path_ / "end-of-input"); }
   void resize_terminal(TerminalSize size) const;
   [[nodiscard]] std::optional<TerminalSize> terminal_size() const;
+
+  /// How far whoever is attached has read. It never fails.
+  void note_reader(std::int64_t offset) const;
+  /// Nothing if nobody has read for that long. A run that has only just begun is read from its start.
+  [[nodiscard]] std::optional<std::int64_t> reader(Duration within) const;
+
+  /// Tells the server too. A server that is down finds it when it is back.
+  void record_saves(const std::optional<Moment>& latest, const std::string& problem) const;
+  [[nodiscard]] SaveReport saves() const;
 
   /// The supervisor gives a sign every few seconds, for the case that it is lost. It never fails.
   void give_sign_of_life() const;

@@ -1,15 +1,38 @@
 #include "backends/local/run_log.hpp"
 
+#include <algorithm>
+#include <system_error>
 #include <utility>
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
+#include "backends/log_file.hpp"
 #include "os/disk.hpp"
 
 namespace allot::local {
+namespace {
 
-RunLog::RunLog(std::filesystem::path path) : path_{std::move(path)} {}
+constexpr Bytes mebibyte = Bytes{1} << 20;
+
+/// So that it takes many jobs to fill even a small disk.
+Bytes largest_log_in(const std::filesystem::path& folder) {
+  return std::clamp(os::disk_space(folder).size / 100, 4 * mebibyte, 64 * mebibyte);
+}
+
+}  // namespace
+
+RunLog::RunLog(std::filesystem::path path, Keeps keeps)
+    : path_{std::move(path)},
+      keeps_{keeps},
+      most_{keeps == Keeps::start_and_end ? largest_log_in(path_.parent_path()) : mebibyte} {}
+
+bool RunLog::could_outrun(std::int64_t offset) const {
+  try {
+    return read_log_file(path_, -1, 1).next_offset - offset > most_ / 4;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
 
 void RunLog::write(std::string_view output) {
   if (output.empty()) return;
@@ -27,8 +50,11 @@ bool RunLog::say(std::string_view words) {
 }
 
 bool RunLog::append(std::string_view bytes) {
-  if (!file_.is_open()) file_ = os::Descriptor::try_open(path_, O_WRONLY | O_CREAT | O_APPEND);
-  if (!file_.write_all(bytes)) return false;
+  try {
+    if (append_to_log_file(path_, bytes) > most_) cut_log_file(path_, keeps_ == Keeps::start_and_end, most_ / 2);
+  } catch (const std::system_error&) {
+    return false;
+  }
   is_mid_line_ = !bytes.ends_with('\n');
   return true;
 }

@@ -13,6 +13,9 @@ namespace {
 
 using os::Descriptor;
 
+/// After this, they are taken to have detached.
+constexpr Duration patience_with_reader = std::chrono::seconds{30};
+
 void open_pipe(Descriptor& reader, Descriptor& writer) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) os::throw_errno("make a pipe");
@@ -22,7 +25,7 @@ void open_pipe(Descriptor& reader, Descriptor& writer) {
 
 }  // namespace
 
-Streams::Streams(const RunFolder& folder, Input input, RunLog& log) : kind_{input}, log_{log} {
+Streams::Streams(const RunFolder& folder, Input input, RunLog& log) : folder_{folder}, kind_{input}, log_{log} {
   if (input != Input::none) keyboard_ = Descriptor::open(folder.input(), O_RDWR | O_NONBLOCK);
   if (input == Input::terminal) {
     open_terminal(folder);
@@ -73,13 +76,15 @@ void Streams::become_standard() const {
 
 std::vector<pollfd> Streams::watched() const {
   return {
-      {.fd = output_.get(), .events = POLLIN},
+      {.fd = waits_for_reader_ ? -1 : output_.get(), .events = POLLIN},
       typed_.empty() ? pollfd{.fd = keyboard_.get(), .events = POLLIN} : pollfd{.fd = input_.get(), .events = POLLOUT}};
 }
 
-void Streams::relay() {
+void Streams::relay(bool may_wait) {
   pass_input();
-  pass_output();
+  if (!waits_for_reader_ && !pass_output()) return;
+  const auto reader = may_wait && kind_ != Input::none ? folder_.reader(patience_with_reader) : std::nullopt;
+  waits_for_reader_ = reader && log_.could_outrun(*reader);
 }
 
 void Streams::drain() {

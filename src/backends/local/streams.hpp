@@ -25,8 +25,9 @@ class Streams {
 
   /// What to wait for before the next `relay`.
   [[nodiscard]] std::vector<pollfd> watched() const;
-  /// Moves what can be moved without blocking.
-  void relay();
+  /// Moves what can be moved without blocking. Output that `may_wait` does so for an attached reader who is far behind.
+  void relay(bool may_wait);
+  [[nodiscard]] bool waits_for_reader() const { return waits_for_reader_; }
   /// Logs the last of the output, once the run's processes are gone.
   void drain();
 
@@ -40,6 +41,7 @@ class Streams {
   void pass_input();
   bool pass_output();
 
+  const RunFolder& folder_;
   Input kind_;
   RunLog& log_;
   os::Descriptor commands_input_;
@@ -49,6 +51,7 @@ class Streams {
   os::Descriptor keyboard_;  ///< Where the server puts the input.
   std::string typed_;        ///< Read from the keyboard, and not yet taken by the command.
   bool input_has_ended_ = false;
+  bool waits_for_reader_ = false;
 };
 
 }  // namespace allot::local

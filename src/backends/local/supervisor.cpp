@@ -17,6 +17,7 @@
 #include "backends/local/launcher.hpp"
 #include "backends/local/processes.hpp"
 #include "backends/local/run_folder.hpp"
+#include "backends/local/save_watch.hpp"
 #include "backends/local/streams.hpp"
 #include "os/process.hpp"
 
@@ -50,17 +51,21 @@ class Supervisor {
   RunEnd run() {
     // Orphans become our children, so that none escapes by leaving the group.
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+    const Moment start = Moment::now();
     command_ = start_command(assignment_, streams_);
+    SaveWatch saves{folder_, assignment_, start};  // After the fork, since it may start a thread.
     if (assignment_.supervisors_cgroup) std::ignore = assignment_.supervisors_cgroup->adopt(::getpid());
     obey_orders();
     while (reap()) {
       if (end_.exit_code) terminate_leftovers();
       if (kill_at_ && SteadyClock::now() >= *kill_at_) kill_everything();
       show_life();
+      saves.tend();
       wait_for_news();
     }
     take_signals();
     streams_.drain();
+    saves.finish(was_cut_short());
     end_.done = folder_.is_done(assignment_);
     return end_;
   }
@@ -72,12 +77,21 @@ class Supervisor {
     next_sign_ = SteadyClock::now() + between_signs_of_life;
   }
 
+  /// A wrapper script dies of SIGTERM at once, while its child goes on to write the checkpoint.
+  [[nodiscard]] bool was_cut_short() const {
+    const bool took_its_time =
+        end_.told_to_stop && kill_at_ && SteadyClock::now() - (*kill_at_ - assignment_.grace) > 1s;
+    return had_to_kill_ || (died_of_signal_ && !took_its_time);
+  }
+
   /// Says whether any descendant is left.
   bool reap() {
     int status = 0;
     pid_t child = 0;
     while ((child = ::waitpid(-1, &status, WNOHANG)) > 0) {
-      if (child == command_ && !end_.exit_code) end_.exit_code = os::exit_status(status);
+      if (child != command_ || end_.exit_code) continue;
+      end_.exit_code = os::exit_status(status);
+      died_of_signal_ = WIFSIGNALED(status);
     }
     return child == 0;
   }
@@ -86,9 +100,10 @@ class Supervisor {
     std::vector<pollfd> watched = streams_.watched();
     watched.push_back({.fd = signals_.descriptor(), .events = POLLIN});
     watched.push_back({.fd = doorbell_.get(), .events = POLLIN});
-    const Duration at_most = kill_at_ ? 50ms : between_signs_of_life;
+    Duration at_most = kill_at_ ? 50ms : SaveWatch::between_looks;
+    if (streams_.waits_for_reader()) at_most = 5ms;
     ::poll(watched.data(), watched.size(), static_cast<int>(at_most.count()));
-    streams_.relay();
+    streams_.relay(!kill_at_);
     take_signals();
     if (!doorbell_.read_some().empty()) obey_orders();
   }
@@ -120,7 +135,9 @@ class Supervisor {
 
   /// After a stop they keep the whole grace: a wrapper script dies at once, while its child writes the checkpoint.
   void terminate_leftovers() {
-    if (!kill_at_) kill_at_ = SteadyClock::now() + std::min(assignment_.grace, grace_for_leftovers);
+    // The copier of the output is among them, and must finish.
+    const Duration grace = assignment_.command.output.empty() ? assignment_.grace : grace_for_leftovers;
+    if (!kill_at_) kill_at_ = SteadyClock::now() + std::min(grace, grace_for_leftovers);
     for (const pid_t group : groups_of_children()) terminate(group);
   }
 
@@ -130,7 +147,8 @@ class Supervisor {
     signal_group(group, SIGCONT);
   }
 
-  void kill_everything() const {
+  void kill_everything() {
+    had_to_kill_ = true;
     if (assignment_.cgroup) assignment_.cgroup->kill();
     for (const pid_t group : end_.exit_code ? groups_of_children() : std::set{command_}) signal_group(group, SIGKILL);
   }
@@ -149,6 +167,8 @@ class Supervisor {
   std::set<pid_t> terminated_;  ///< Each group hears SIGTERM once: many programs take a second as "do not save".
   std::optional<SteadyClock::time_point> kill_at_;
   SteadyClock::time_point next_sign_;
+  bool died_of_signal_ = false;
+  bool had_to_kill_ = false;
   RunEnd end_;
 };
 
@@ -192,7 +212,8 @@ void record_patiently(const RunFolder& folder, const RunEnd& end, const Moment& 
 void see_through(const RunFolder& folder) {
   const std::optional<Assignment> assignment = folder.assignment();
   if (!assignment || !folder.claim()) return;
-  RunLog log{assignment->log};
+  RunLog log{assignment->log,
+             assignment->is_unlogged() ? RunLog::Keeps::what_attach_needs : RunLog::Keeps::start_and_end};
   const RunEnd end = run_or_report(folder, *assignment, log);
   if (assignment->cgroup) close_down(*assignment->cgroup, assignment->confines, log);
   record_patiently(folder, end, Moment::now());

@@ -62,7 +62,8 @@ int print_request(const Arguments& arguments, const Json& request, const Zone& z
 }
 
 int ask(const Arguments& arguments) {
-  Json body = body_of(arguments, {"team", "gpus", "gpu-hours", "tier", "pool", "from", "until", "for", "reason"});
+  Json body = body_of(arguments, {"team", "gpus", "gpu-hours", "tier", "pool", "reason"});
+  body.update(schedule_of(arguments));
   body["kind"] = name_of(*arguments.choice<Extra>("KIND"));
   if (const auto team = os::variable("ALLOT_TEAM"); team && !arguments.has("team")) body["team"] = *team;
   Client client;

@@ -35,7 +35,7 @@ void say_in_log(Scheduler& scheduler, const JobRecord& record, std::string_view 
   // The attached terminal is raw, so a line feed alone would not go back to the margin.
   const char* line_end = has_terminal(scheduler.store(), record) ? "\r\n" : "\n";
   const std::string last = backend.read_log(record.job.id, -1, 1).bytes;
-  const bool is_mid_line = !last.empty() && last != "\n";
+  const bool is_mid_line = !last.empty() && !last.ends_with('\n');
   backend.append_to_log(record.job.id,
                         fmt::format("{}allot: {}{}", is_mid_line ? line_end : "", printable(words), line_end));
 }

@@ -8,8 +8,7 @@
 
 namespace allot::server {
 
-/// Warns in a job's log that it is idle, and tells a terminal why policy stops its run. Other logs hold nothing of a
-/// stop, since scripts read them.
+/// Warns in a job's log that it is idle, and tells a terminal why policy stops its run while there is time to react.
 class LogNotices {
  public:
   explicit LogNotices(Scheduler& scheduler)

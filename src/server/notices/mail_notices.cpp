@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "os/process.hpp"
 #include "server/job_names.hpp"
 #include "server/log.hpp"
 #include "server/notices/log_notices.hpp"
@@ -19,9 +20,10 @@ constexpr std::size_t most_at_once = 4;
 bool MailNotices::tend() {
   for (auto sending = sending_.begin(); sending != sending_.end();) {
     const JobId job = sending->job;
+    const bool is_for_owner = sending->is_for_owner;
     const std::optional<std::string> failure = sending->program.result(scheduler_.now());
     sending = failure ? sending_.erase(sending) : std::next(sending);
-    if (failure && !failure->empty()) report_failure(job, *failure);
+    if (failure && !failure->empty()) report_failure(job, is_for_owner, *failure);
   }
   if (sending_.size() == most_at_once) return true;
   return feed_.offer([this](const Event& event) { return take(event); }) || !sending_.empty();
@@ -31,22 +33,27 @@ EventFeed::Taken MailNotices::take(const Event& event) {
   using Taken = EventFeed::Taken;
 
   const std::optional<JobRecord> record = scheduler_.store().job(*event.job);
-  std::optional<Mail> mail = record ? mail_about(event, *record, scheduler_) : std::nullopt;
+  if (!record) return Taken::ignored;
+  const bool is_for_owner = event.kind != EventKind::guarantee_late && event.kind != EventKind::order_late;
+  const std::string user = is_for_owner ? event.user : os::user_name();
+  std::optional<Mail> mail =
+      is_for_owner ? mail_about(event, *record, scheduler_) : mail_about_delay(event, record->job, user);
   if (!mail) return Taken::ignored;
   if (sending_.size() == most_at_once) return Taken::not_yet;
 
-  const std::size_t allowance = allowance_of(event.user);
+  const std::size_t allowance = allowance_of(user);
   if (allowance == 0) return Taken::acted_on;
   if (allowance == 1) {
     const std::string limit = fmt::format("a user is limited to {} mails an hour", most_per_user_per_hour);
     mail->body += fmt::format("\nThe next may be left out: {}.\n", limit);
-    log_info(fmt::format("mail for {} is left out for a while: {}", event.user, limit));
+    log_info(fmt::format("mail for {} is left out for a while: {}", user, limit));
   }
   try {
-    sending_.push_back({*event.job, Sendmail{program_, *mail, scheduler_.now()}});
-    sent_[event.user].push_back(scheduler_.now());
+    sending_.push_back({*event.job, is_for_owner, Sendmail{program_, *mail, scheduler_.now()}});
+    sent_[user].push_back(scheduler_.now());
   } catch (const std::system_error& error) {
-    report_failure(*event.job, fmt::format("{}; the server's --sendmail names the program", error.what()));
+    report_failure(*event.job, is_for_owner,
+                   fmt::format("{}; the server's --sendmail names the program", error.what()));
   }
   return Taken::acted_on;
 }
@@ -57,12 +64,12 @@ std::size_t MailNotices::allowance_of(const std::string& user) {
   return most_per_user_per_hour - times.size();
 }
 
-void MailNotices::report_failure(JobId job, const std::string& why) {
+void MailNotices::report_failure(JobId job, bool is_for_owner, const std::string& why) {
   const std::optional<JobRecord> record = scheduler_.store().job(job);
   if (!record) return;
   const std::string words = fmt::format("no mail about job {} was sent: {}", label(record->job), why);
   log_error(words);
-  say_in_log(scheduler_, *record, words);
+  if (is_for_owner) say_in_log(scheduler_, *record, words);
 }
 
 }  // namespace allot::server

@@ -75,4 +75,12 @@ std::optional<Mail> mail_about(const Event& event, const JobRecord& record, Sche
   return Mail{.to = record.mail, .subject = "[allot] " + news->headline, .body = body};
 }
 
+Mail mail_about_delay(const Event& event, const Job& job, const std::string& to) {
+  const bool is_guarantee = event.kind == EventKind::guarantee_late;
+  return {.to = to,
+          .subject = fmt::format("[allot] {} waits for unsaved work", is_guarantee ? "a guarantee" : "an order"),
+          .body = fmt::format("{}\n\n  more: allot {} {}\n", printable(event.message), is_guarantee ? "why" : "show",
+                              label(job))};
+}
+
 }  // namespace allot::server

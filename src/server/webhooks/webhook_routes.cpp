@@ -52,8 +52,8 @@ Webhook one_hook(const Call& call) {
 std::set<EventKind> kinds_in(const Fields& body) {
   using enum EventKind;
   if (!body.has("events")) {
-    return {job_started,  job_stopped, job_ended,      job_idle,  budget_low,
-            budget_spent, gpu_out,     policy_changed, review_due};
+    return {job_started, job_stopped,    job_ended,  job_idle,       budget_low, budget_spent,
+            gpu_out,     policy_changed, review_due, guarantee_late, order_late};
   }
   std::set<EventKind> kinds;
   const std::vector<std::string> names = body.list("events");

@@ -1,0 +1,81 @@
+#include "backends/checkpoint_names.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+#include <absl/strings/ascii.h>
+
+namespace allot {
+namespace {
+
+using Spellings = std::initializer_list<std::string_view>;
+
+bool is_among(std::string_view word, Spellings spellings) { return std::ranges::count(spellings, word) > 0; }
+
+/// Its runs of letters, in lower case.
+std::vector<std::string> words_in(const std::string& name) {
+  std::vector<std::string> words{""};
+  for (const char letter : name) {
+    if (absl::ascii_isalpha(letter)) {
+      words.back() += absl::ascii_tolower(letter);
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  return words;
+}
+
+bool has_word(const std::string& name, Spellings spellings) {
+  return std::ranges::any_of(words_in(name), [&](const std::string& word) { return is_among(word, spellings); });
+}
+
+bool is_temporary(const std::filesystem::path& name) {
+  const auto is_tmp = [](const std::string& word) { return word.starts_with("tmp") || word.starts_with("tempstate"); };
+  return name.extension() == ".part" || name.native().ends_with('~') || std::ranges::any_of(words_in(name), is_tmp) ||
+         has_word(name, {"temp", "partial", "incomplete", "unfinished"});
+}
+
+bool is_record(const std::filesystem::path& name) {
+  const std::string extension = absl::AsciiStrToLower(name.extension().native());
+  if (is_among(extension, {".pt", ".pth", ".ckpt", ".safetensors"})) return false;
+  return is_among(extension, {".out", ".err", ".csv", ".tsv", ".jsonl", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf",
+                              ".html", ".mp4", ".wav", ".lock", ".pid"}) ||
+         has_word(name, {"tfevents", "events", "log", "logs", "stdout", "stderr", "metrics", "stats", "loss", "history",
+                         "results", "progress", "status", "heartbeat"});
+}
+
+}  // namespace
+
+FileRole role_of(const std::filesystem::path& file) {
+  const auto is_hidden = [](const std::filesystem::path& name) { return name.native().starts_with('.'); };
+  if (is_record(file.filename())) return FileRole::record;
+  if (std::any_of(file.begin(), file.end(), is_temporary)) return FileRole::temporary;
+  return std::any_of(file.begin(), file.end(), is_hidden) ? FileRole::hidden : FileRole::checkpoint;
+}
+
+bool is_folder_of_records(const std::filesystem::path& folder) {
+  return is_among(folder.filename().native(), {"wandb", "tensorboard", "__pycache__", ".git", ".cache"});
+}
+
+std::string series_of(const std::filesystem::path& file) {
+  std::string series;
+  bool has_step = false;
+  for (const std::string name : file) {
+    const bool is_step = !has_step && std::ranges::any_of(name, absl::ascii_isdigit) &&
+                         !has_word(name, {"of", "shard", "rank", "part", "chunk", "distcp", "worker", "layer"});
+    has_step = has_step || is_step;
+    series += '/';
+    for (const char letter : name) {
+      if (!is_step || !absl::ascii_isdigit(letter)) {
+        series += letter;
+      } else if (!series.ends_with('#')) {
+        series += '#';
+      }
+    }
+  }
+  return series;
+}
+
+}  // namespace allot

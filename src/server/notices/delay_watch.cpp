@@ -1,0 +1,73 @@
+#include "server/notices/delay_watch.hpp"
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "server/forced_stops.hpp"
+#include "server/job_events.hpp"
+#include "server/views.hpp"
+
+namespace allot::server {
+namespace {
+
+/// What has been announced and still waits. It is stored with the events, so that a restart repeats none.
+const std::string delays_document = "delays_announced";
+
+struct Delays {
+  std::set<JobId> guarantees;
+  std::set<std::pair<RunId, std::string>> orders;  ///< The run, and the cause that wants it gone.
+  std::vector<Event> news;
+};
+
+void look_at_guarantees(Scheduler& scheduler, Time since, Delays& delays) {
+  const Engine& engine = scheduler.engine();
+  std::erase_if(delays.guarantees,
+                [&](JobId job) { return engine.find(job) == nullptr || engine.run_of(job) != nullptr; });
+  for (const LateGuarantee& late : engine.late_guarantees()) {
+    if (late.since > since || !delays.guarantees.insert(late.job).second) continue;
+    delays.news.push_back(late_guarantee_event(*engine.find(late.job), late, phrasing_for(scheduler)));
+  }
+}
+
+void look_at_orders(Scheduler& scheduler, Time since, Delays& delays) {
+  const Engine& engine = scheduler.engine();
+  const auto announced = std::exchange(delays.orders, {});
+  for (const WorkAtStake& stake : engine.work_at_stake(scheduler.now())) {
+    const std::pair order{stake.run, std::string{name_of(stake.cause)}};
+    const bool is_late = stake.is_protected && stake.due <= since && !engine.run_of(stake.job)->stop;
+    if (announced.contains(order)) delays.orders.insert(order);
+    if (is_late && delays.orders.insert(order).second) {
+      delays.news.push_back(late_order_event(*engine.find(stake.job), stake, scheduler.now()));
+    }
+  }
+}
+
+}  // namespace
+
+void DelayWatch::tend() {
+  using namespace std::chrono_literals;
+  const Time now = scheduler_.now();
+  if (now < next_look_ || scheduler_.shadow() != nullptr) return;
+  const Duration patience = scheduler_.engine().policy().contract.max_min_runtime;
+  next_look_ = now + std::clamp<Duration>(patience / 100, 1s, 10s);
+  if (has_lapsed_force(scheduler_)) scheduler_.change([&] { withdraw_lapsed_force(scheduler_); });
+
+  const Json before = Json::parse(scheduler_.store().document(delays_document).value_or("[[], []]"));
+  Delays delays;
+  before.at(0).get_to(delays.guarantees);
+  before.at(1).get_to(delays.orders);
+  look_at_guarantees(scheduler_, now - patience, delays);
+  look_at_orders(scheduler_, now - patience, delays);
+  const Json after = Json::array({delays.guarantees, delays.orders});
+  if (after == before) return;
+  scheduler_.together([&] {
+    for (const Event& event : delays.news) scheduler_.announce(event);
+    scheduler_.store().put_document(delays_document, after.dump());
+  });
+}
+
+}  // namespace allot::server

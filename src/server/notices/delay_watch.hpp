@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/time.hpp"
+
+namespace allot::server {
+
+class Scheduler;
+
+/// Announces, once, that a guarantee or an order has waited `max_min_runtime` for a protected run.
+class DelayWatch {
+ public:
+  explicit DelayWatch(Scheduler& scheduler) : scheduler_{scheduler} {}
+
+  void tend();
+
+ private:
+  Scheduler& scheduler_;
+  Time next_look_;
+};
+
+}  // namespace allot::server

@@ -1,0 +1,23 @@
+#pragma once
+
+// What a job's owner is told of the work that a stop costs it.
+
+#include <string>
+
+#include "model/run.hpp"
+#include "reports/explanation.hpp"
+
+namespace allot::server {
+
+/// To the second, as "3h20m".
+std::string work_in_words(Duration work);
+
+/// What a stop would cost the job, and what declaring checkpoints would gain it. `run` is null unless it has one.
+std::string cost_of_a_stop(const Job& job, const Run* run, Time now);
+
+/// Whether a run that has ended was cut short, other than by a wish to be rid of it.
+bool was_interrupted(const Run& run);
+std::string stop_in_words(const Job& job, const Run& ended, const Phrasing& phrasing);
+std::string resume_in_words(const Job& job, const Run& before, const Run& run);
+
+}  // namespace allot::server

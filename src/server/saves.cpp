@@ -1,0 +1,58 @@
+#include "server/saves.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/scheduler.hpp"
+
+namespace allot::server {
+namespace {
+
+/// One save's time wavers by this much while the system's clock differs from the machine's uptime.
+constexpr Duration wavering{5};
+
+}  // namespace
+
+bool record_save(Scheduler& scheduler, RunId run, Time time, Time now) {
+  const std::optional<Run> saved = scheduler.engine().note_save(run, std::min(time, now), now);
+  if (saved) scheduler.store().put(*saved);
+  return saved.has_value();
+}
+
+void Saves::listen() {
+  const std::map<RunId, SaveReport> reports = scheduler_.backend().saves();
+  std::erase_if(recorded_, [&](const auto& one) { return !reports.contains(one.first); });
+  news_.clear();
+  std::map<RunId, std::string> earlier = std::exchange(problems_, {});
+  if (reports.empty()) return;
+  for (const Run* run : scheduler_.engine().runs()) {
+    const auto found = reports.find(run->id);
+    if (found == reports.end()) continue;
+    const auto& [latest, problem] = found->second;
+    const auto recorded = recorded_.find(run->id);
+    if (latest && (recorded == recorded_.end() || abs(*latest - recorded->second) > wavering)) news_[run->id] = *latest;
+    if (problem.empty()) continue;
+    problems_[run->id] = problem;
+    if (problem != earlier[run->id]) {
+      scheduler_.tell(run->job, problem + "; no save there counts meanwhile, so the run is taken to have unsaved work");
+    }
+  }
+}
+
+void Saves::record_last(RunId run, Time end) {
+  if (news_.contains(run)) record_save(scheduler_, run, news_.at(run) - scheduler_.clock().skew(), end);
+}
+
+void Saves::record_all() {
+  for (const auto& [run, time] : news_) {
+    record_save(scheduler_, run, time - scheduler_.clock().skew(), scheduler_.now());
+  }
+}
+
+void Saves::settle() {
+  for (const auto& [run, time] : std::exchange(news_, {})) recorded_[run] = time;
+}
+
+std::string Saves::problem_of(RunId run) const { return problems_.contains(run) ? problems_.at(run) : ""; }
+
+}  // namespace allot::server
