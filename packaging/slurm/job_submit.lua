@@ -11,6 +11,7 @@ local FOLDER = debug.getinfo(1, "S").source:match("^@(.*/)") or ""
 local HELD = "[held]"  -- Begins the comment of a job that a person holds, which allot then leaves waiting.
 local RELEASE = 0xffffffff  -- The priority that 'scontrol release' asks for.
 local PENDING = 0
+local SAVE = "allot_saved="  -- Begins the comment by which a run reports a save. Its restart count follows.
 
 local site_submit, site_modify
 local site_file = io.open(FOLDER .. "site_job_submit.lua")
@@ -73,9 +74,15 @@ local function refuse(words)
   return slurm.ESLURM_ACCESS_DENIED
 end
 
+-- The command that a job runs after each save. An array's last task has the array's id, which stands for all its tasks.
+local function save_command(job)
+  local id = given(job.array_inx) and "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID" or "$SLURM_JOB_ID"
+  return ("scontrol update JobId=%s Comment=%s${SLURM_RESTART_COUNT:-0} || true"):format(id, SAVE)
+end
+
 function slurm_job_submit(job, partitions, uid)
   local mandate = read_mandate()
-  if job.name == "allot-probe" then return refuse("allot's hook is here: " .. mandate) end
+  if job.name == "allot-probe" then return refuse("version 2 of allot's hook is here: " .. mandate) end
   local verdict = site_submit and site_submit(job, partitions, uid) or slurm.SUCCESS
   if verdict ~= slurm.SUCCESS then return verdict end
 
@@ -92,6 +99,7 @@ function slurm_job_submit(job, partitions, uid)
     return refuse("allot needs --gpus beside --ntasks-per-gpu")
   end
   job.priority = 0
+  if job.script then job.environment.ALLOT_REPORT_SAVE = save_command(job) end
   return slurm.SUCCESS
 end
 
@@ -132,9 +140,22 @@ local function modify_governed(change, job, uid, has_left)
   return refuse("allot decides when and where this job runs; 'squeue -O JobID,Comment:200' says why it waits")
 end
 
+local function restarts_of_save(change) return (change.comment or ""):match("^" .. SAVE .. "(%d+)$") end
+
+-- The save is dated here, so the clocks of the nodes do not matter, and the rest of the comment stays.
+local function with_save(comment, restarts)
+  local rest = (comment or ""):gsub(" ?%[allot saved %d+ %d+%]$", "")
+  return ("%s%s[allot saved %d %s]"):format(rest, rest == "" and "" or " ", os.time(), restarts)
+end
+
 function slurm_job_modify(change, job, partitions, uid)
   local verdict = site_modify and site_modify(change, job, partitions, uid) or slurm.SUCCESS
   if verdict ~= slurm.SUCCESS then return verdict end
+
+  if restarts_of_save(change) then
+    if uid ~= job.user_id or job.job_state == PENDING then return refuse("only a job that runs reports its saves") end
+    change.comment = with_save(job.comment, restarts_of_save(change))
+  end
 
   local mandate = read_mandate()
   local has_left = mandate:find("^left") ~= nil

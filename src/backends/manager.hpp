@@ -57,6 +57,7 @@ struct Notice {
     policy,   ///< More nodes would not help.
     no_room,  ///< More nodes would.
     refused,  ///< It will not start unless it, the policy or the cluster changes.
+    running,  ///< It does not wait: the text says what a stop would cost it, and what the last one did.
   };
 
   Kind kind = Kind::policy;

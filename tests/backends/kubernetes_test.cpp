@@ -6,6 +6,7 @@
 
 #include "backends/kubernetes/access.hpp"
 #include "backends/kubernetes/description.hpp"
+#include "backends/kubernetes/pod_saves.hpp"
 #include "backends/kubernetes/seal.hpp"
 #include "backends/kubernetes/sorter.hpp"
 #include "formats/scratch_folder.hpp"
@@ -116,6 +117,29 @@ TEST(KubernetesJob, CountsTheIndexesThatAreYetToRun) {
       "status": {"succeeded": 2, "failedIndexes": "0,3-5"}})"));
   EXPECT_TRUE(job.is_gang);
   EXPECT_EQ(job.unfinished, 3);
+}
+
+TEST(KubernetesJob, SparesAsManyEvictionsAsItsFirstMatchingRuleAndItsLimitAllow) {
+  const auto spare = [](const std::string& rules) {
+    JsonReader reader;
+    return read_job(
+               reader.read(R"({"status": {"failed": 4}, "spec": {"backoffLimit": 6, "podFailurePolicy": {"rules": [)" +
+                           rules + "]}}}"))
+        .spare_evictions;
+  };
+  const std::string ignore = R"({"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]})";
+  EXPECT_EQ(spare(""), 2);
+  EXPECT_EQ(spare(ignore), plenty);
+  EXPECT_EQ(spare(R"({"action": "FailJob", "onExitCodes": {"operator": "In", "values": [42]}}, )" + ignore), plenty);
+  EXPECT_EQ(spare(R"({"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [42]}}, )" + ignore), 0);
+}
+
+TEST(KubernetesSave, IsALineThatEndsInItsWords) {
+  EXPECT_EQ(age_of_save_in("allot: saved\n"), 0s);
+  EXPECT_EQ(age_of_save_in("\r 40%|####   |allot: saved 3s ago\r\n"), 3s);
+  for (const char* line :
+       {"saved\n", "allot: saved nothing\n", "allot: saved -3s ago", "allot: saved ", "allot: saved3"})
+    EXPECT_EQ(age_of_save_in(line), std::nullopt) << line;
 }
 
 TEST(KubernetesCensus, CountsWhatIsNotBookedAsTakenAndFitsNoPodBeyondTheNode) {

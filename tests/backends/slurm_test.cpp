@@ -8,6 +8,8 @@
 #include "backends/slurm/exporters.hpp"
 #include "backends/slurm/reporter.hpp"
 #include "formats/scratch_folder.hpp"
+#include "os/accounts.hpp"
+#include "os/process.hpp"
 
 namespace allot::slurm {
 namespace {
@@ -265,6 +267,70 @@ TEST_F(SlurmAnswers, AJobThatHasMoreThanWasBookedOrALongerLimitIsReportedAsItIs)
   EXPECT_FALSE(stays_booked({{"OverSubscribe", "NO"}}));
   EXPECT_TRUE(stays_booked({}, true));
   EXPECT_FALSE(stays_booked({{"EndTime", "99999999999"}}, true));
+}
+
+TEST_F(SlurmAnswers, AJobSavesOnlyIfItsCommentSaysSo) {
+  EXPECT_EQ(read({{"Comment", "allot: min-runtime=2h"}}).request.checkpoints, std::nullopt);
+  EXPECT_EQ(read({{"Comment", "allot: checkpoints"}}).request.checkpoints, true);
+  const JobRequest request = read({{"Comment", "allot: checkpoint-every=30m max-loss=unlimited"}}).request;
+  EXPECT_EQ(request.checkpoint_every, 30min);
+  EXPECT_EQ(request.max_loss, unlimited);
+}
+
+TEST_F(SlurmAnswers, ASaveCountsOnceForItsOwnRunAndChangesNoJob) {
+  const auto poll_at = [&](Time time, const std::string& stamp) {
+    picture.taken = time;
+    return poll(
+        {{{"State", "RUNNING"}, {"NodeList", "a1"}, {"RestartCnt", "1"}, {"Comment", "allot: class=batch" + stamp}}});
+  };
+  const auto stamp = [](Time time, int restarts) {
+    return fmt::format(" [allot saved {:.0f} {}]", in_seconds(time), restarts);
+  };
+  const auto latest = [&] { return conductor.runs().begin()->second.saves.report().latest; };
+  poll({{{"RestartCnt", "1"}, {"Comment", "allot: class=batch"}}});
+  conductor.start({.run = {.parts = {{"a1", {1_gpus}}}}, .outside = "1"});
+  const Time start{4'000'000'000s};
+
+  poll_at(start, stamp(start, 0));
+  EXPECT_EQ(latest(), std::nullopt);
+  EXPECT_TRUE(poll_at(start + 10s, stamp(start + 1h, 1)).jobs.empty());
+  EXPECT_EQ(latest(), start);
+  poll_at(start + 20s, stamp(start + 1h, 1));
+  poll_at(start + 30s, stamp(start - 1h, 1));
+  EXPECT_EQ(latest(), start);
+}
+
+TEST_F(SlurmAnswers, AStopThatHasLapsedIsNotCarriedOut) {
+  poll({{}});
+  conductor.start({.run = {.parts = {{"a1", {1_gpus}}}}, .outside = "1"});
+  conductor.stop(RunId{}, {.outcome = Outcome::reclaimed, .resumes = true, .lapses = Time{100s}});
+  poll({{{"State", "RUNNING"}, {"NodeList", "a1"}}});
+  conductor.act();
+  EXPECT_TRUE(conductor.runs().begin()->second.stop_has_lapsed);
+  EXPECT_EQ(conductor.runs().begin()->second.halt, Halt::none);
+}
+
+TEST(SlurmSaves, ATouchIsDatedByTheLookBeforeItWhateverTheFileServersClockSays) {
+  const ScratchFolder folder;
+  const Submission own{.spool = {os::user_name(), folder / ""}};
+  const auto touch = [&](std::chrono::hours ahead) {
+    std::ofstream{own.spool.saved()}.close();
+    last_write_time(own.spool.saved(), std::filesystem::file_time_type::clock::now() + ahead);
+  };
+  SaveWatcher watcher{Time{10s}};
+  watcher.look({}, own, Time{20s});
+  EXPECT_EQ(watcher.report().latest, std::nullopt);
+  touch(5h);
+  watcher.look({}, own, Time{30s});
+  watcher.look({}, own, Time{40s});
+  EXPECT_EQ(watcher.report().latest, Time{20s});
+  touch(-5h);
+  watcher.look({}, own, Time{50s});
+  EXPECT_EQ(watcher.report().latest, Time{40s});
+
+  SaveWatcher after_a_restart;
+  after_a_restart.look({}, own, Time{60s});
+  EXPECT_EQ(after_a_restart.report().latest, std::nullopt);
 }
 
 TEST_F(SlurmAnswers, AfterARequeueOnlySlurmsOwnDelayIsLifted) {

@@ -8,7 +8,7 @@ target_link_libraries(kubernetes_suite PRIVATE allot_backends GTest::gmock GTest
 target_compile_options(kubernetes_suite PRIVATE -O0)
 set_target_properties(kubernetes_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-foreach(name IN ITEMS scheduling faults suite)
+foreach(name IN ITEMS scheduling faults suite unsaved_work containers)
   add_test(NAME Kubernetes.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
   set_tests_properties(Kubernetes.${name} PROPERTIES LABELS "kubernetes;lab" TIMEOUT 900 SKIP_RETURN_CODE 77
     ENVIRONMENT "ALLOT_PROGRAM=$<TARGET_FILE:allot>;ALLOT_KUBERNETES_SUITE=$<TARGET_FILE:kubernetes_suite>")

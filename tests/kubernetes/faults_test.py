@@ -208,7 +208,7 @@ class Faults(harness.LabTest):
 
     def test_a_node_that_fails_ends_its_gang_whole(self):
         server = self.serve()
-        self.lab.create("jobs", "vision", job("gang", template(8), 2, indexed=True))
+        self.lab.create("jobs", "vision", job("gang", template(8, {"allot/checkpoints": "true"}), 2, indexed=True))
         node = min(self.await_bound("vision", count=2).values())
         self.change_node(f"{node}/status", {"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}},
                          {"status": {"conditions": [{"type": "Ready", "status": "True"}]}})

@@ -69,9 +69,11 @@ class Server:
 class LabTest(unittest.TestCase):
     """No node may ever be overfilled, and the server must end cleanly, whatever else a test looks at."""
 
+    kind_of_lab = labs.Lab
+
     @classmethod
     def setUpClass(cls):
-        cls.lab = labs.Lab(len(NODES), 8)
+        cls.lab = cls.kind_of_lab(len(NODES), 8)
         cls.addClassCleanup(cls.lab.close)
         cls.token = cls.lab.grant_charts_rights()
         cls.auditor = labs.Auditor(cls.lab, 8)
@@ -168,8 +170,8 @@ class LabTest(unittest.TestCase):
                    "the budget is counted")
 
 
-def require_lab():
-    if missing := labs.what_is_missing():
+def require_lab(missing=None):
+    if missing := labs.what_is_missing() or missing:
         is_required = os.environ.get("ALLOT_REQUIRE_LABS") == "1"
         print(f"{'Failed' if is_required else 'Skipped'}: {missing}")
         sys.exit(1 if is_required else 77)

@@ -83,17 +83,97 @@ TEST_F(Managed, JobsThatArriveTogetherKeepTheirOrder) {
   EXPECT_EQ(job("100")["id"], 3);
 }
 
-TEST_F(Managed, AScriptThatSaysNothingGetsItsTimeLimitAsItsMinimumUpToTheCap) {
-  for (const auto& [id, limit] : {std::pair{"1", 3h}, std::pair{"2", 72h}}) {
-    JobRequest& request = arrive(id, "a", 8_gpus).request;
-    request.checkpoints = false;
-    request.time_limit = limit;
-  }
+TEST_F(Managed, AScriptThatSaysNothingIsProtectedAndItsOwnerIsToldSo) {
+  arrive("1", "a", 8_gpus).request.min_runtime = 5min;
   office.pass(0s);
+  office.pass(20min);
+  EXPECT_EQ(manager.notices.at("1").kind, Notice::Kind::running);
+  EXPECT_THAT(manager.notices.at("1").text, HasSubstr("protected while that is over 15m"));
+
+  arrive("2", "physics", 4_gpus);
+  office.pass(0s);
+  office.pass(9h);
+  EXPECT_EQ(state("1"), "running");
+  EXPECT_EQ(job("2")["reason"], "unsaved-work");
+  EXPECT_EQ(manager.notices.at("2").kind, Notice::Kind::no_room);
+}
+
+TEST_F(Managed, MoreNodesAreNotAskedForWhenAGuaranteeIsOnlyNotLent) {
+  office.ask("PUT", "/policy", {{"text", "teams: {a: {}, b: {guarantee: 8, lend: {gpus: 0}}}"}});
+  arrive("1", "a", 1_gpus);
+  office.pass(0s);
+  EXPECT_EQ(job("1")["reason"], "not-lent");
+  EXPECT_EQ(manager.notices.at("1").kind, Notice::Kind::policy);
+}
+
+TEST_F(Managed, TheOwnerIsToldOfAStopAndOfTheResume) {
+  arrive("1", "a", 8_gpus).request.checkpoints = true;
+  office.pass(0s);
+  arrive("2", "physics", 4_gpus);
+  office.pass(1min);
+  end("1", {.time = office.now, .exit_code = 143, .told_to_stop = true}, false);
+  EXPECT_THAT(manager.notices.at("1").text, AllOf(HasSubstr("run 1 was reclaimed"), HasSubstr("no work is lost")));
+  end("2", {.time = office.now, .exit_code = 0});
+  office.pass(1min);
+  EXPECT_THAT(manager.notices.at("1").text, HasSubstr("it has started again, as run 2"));
+}
+
+TEST_F(Managed, AJobThatChangesOnlyWhatAStopCostsItStaysTheSameJob) {
+  OutsideJob& outside = arrive("1", "a", 1_gpus);
+  outside.waits_for = "its time";
+  outside.request.min_runtime = 3h;  // As the first release stored a script's time limit.
+  office.pass(0s);
+  office.order(1, "priority", {{"priority", 9}});
+
+  outside.request.min_runtime.reset();
+  outside.request.checkpoints = true;
+  office.pass(1min);
   office.restart();
-  EXPECT_EQ(job("1")["min_runtime"], 3 * 3600);
-  EXPECT_EQ(job("2")["min_runtime"], 8 * 3600);
-  EXPECT_EQ(job("2")["id"], 2);
+  const Json shown = job("1");
+  EXPECT_EQ(shown["id"], 1);
+  EXPECT_EQ(shown["submitted"], 1'800'000'000);
+  EXPECT_EQ(shown["priority"], 9);
+  EXPECT_EQ(shown["min_runtime"], 3600);
+  EXPECT_EQ(shown["checkpoints"], true);
+
+  outside.request.min_runtime = 9h;
+  office.pass(0s);
+  EXPECT_EQ(manager.notices.at("1").kind, Notice::Kind::refused);
+}
+
+TEST_F(Managed, APodThatWasStoredBeforeItWasKnownToBeStatelessGoesOnAndIsNotProtected) {
+  OutsideJob& pod = arrive("1", "a", 8_gpus);
+  office.pass(0s);
+  pod.request.stateless = true;
+  office.restart();
+  office.pass(1h);
+  EXPECT_EQ(state("1"), "running");
+  arrive("2", "physics", 4_gpus);
+  office.pass(0s);
+  EXPECT_EQ(office.state(1), "stopping");
+}
+
+TEST_F(Managed, ARunWhoseTimeLimitIsExtendedKeepsItsAgeAndSoItsProtection) {
+  JobRequest& request = arrive("1", "a", 8_gpus).request;
+  request.limit_per_run = true;
+  request.time_limit = 1h;
+  office.pass(0s);
+  request.time_limit = 5h;
+  office.pass(30min);
+  arrive("2", "physics", 4_gpus);
+  office.pass(35min);
+  EXPECT_EQ(office.state(1), "running");
+  EXPECT_THAT(office.backend.told_to_stop, IsEmpty());
+}
+
+TEST_F(Managed, ARunThatAllotCountsAsBestEffortHasNotAgreedToLoseItsWork) {
+  arrive("1", "physics", 8_gpus).request.user = "max";
+  run_outside("1", office.now - 48h);
+  arrive("2", "a", 4_gpus);
+  office.pass(0s);
+  office.pass(5min);
+  EXPECT_EQ(job("1")["tier"], "best-effort");
+  EXPECT_EQ(state("1"), "running");
 }
 
 TEST_F(Managed, ARefusalIsToldToTheOwnerAndLiftedByANewPolicy) {
@@ -375,7 +455,7 @@ class Observed : public Managed {
 };
 
 TEST_F(Observed, KeepsAccountsOfWhatRunsAndSaysWhatItWouldDo) {
-  arrive("1", "a", 8_gpus);
+  arrive("1", "a", 8_gpus).request.checkpoints = true;
   run_outside("1", office.now - 2h);
   arrive("2", "physics", 4_gpus);
   office.pass(0s);

@@ -13,5 +13,9 @@ foreach(case IN ITEMS CommonSuite Sharing Scripts Submit Faults Steps OtherHook)
     ENVIRONMENT "ALLOT_PROGRAM=$<TARGET_FILE:allot>;ALLOT_SLURM_SUITE=$<TARGET_FILE:slurm_suite>")
 endforeach()
 
+add_test(NAME Slurm.UnsavedWork COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/unsaved_work_test.py -v)
+set_tests_properties(Slurm.UnsavedWork PROPERTIES LABELS "slurm;lab" TIMEOUT 900 SKIP_RETURN_CODE 77
+  ENVIRONMENT "ALLOT_PROGRAM=$<TARGET_FILE:allot>")
+
 add_test(NAME Slurm.Script COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/script_test.py)
 set_tests_properties(Slurm.Script PROPERTIES LABELS slurm)

@@ -16,7 +16,8 @@ trap 'sleep 1; echo saved >checkpoint; exit 0' TERM
 until [ -e finish ]; do sleep 0.2; done
 """
 STAYS = "--comment=allot: preemptible=false"
-MAY_STOP = "--comment=allot: min-runtime=2s"
+MAY_STOP = "--comment=allot: min-runtime=2s checkpoints"
+SAVES = "--comment=allot: checkpoints"
 
 
 class CommonSuite(LabTest):
@@ -29,7 +30,7 @@ class CommonSuite(LabTest):
 class Sharing(LabTest):
     def test_a_borrower_gives_way_saves_its_work_and_resumes_while_its_dependent_waits(self):
         self.await_state(self.sbatch("-Aa", "--gres=gpu:4", STAYS), "RUNNING")
-        borrower = self.sbatch("-Aa", "--gres=gpu:4", script=TRAINING)
+        borrower = self.sbatch("-Aa", "--gres=gpu:4", SAVES, script=TRAINING)
         dependent = self.sbatch("-Aa", "--gres=gpu:1", f"--dependency=afterok:{borrower}", script="touch after")
         eventually(lambda: self.text("progress"))
         first_id = self.shown(f"slurm:{borrower}")["id"]
@@ -56,7 +57,7 @@ class Sharing(LabTest):
         self.await_comment(gang, "allot says")
         self.run_("scancel", single)
         eventually(lambda: self.text("gang") == "0,1,2,3\n" * 2)
-        self.assertEqual(self.field(gang, "Comment"), "allot: min-runtime=2s")
+        self.assertEqual(self.field(gang, "Comment"), "allot: min-runtime=2s checkpoints")
         self.await_state(self.sbatch("-Ab", "--gres=gpu:1"), "RUNNING")
         self.await_state(gang, "PENDING")
 
@@ -103,7 +104,7 @@ class Sharing(LabTest):
         self.assertEqual(len(self.outcomes(f"slurm:{job}")), 1)
         self.run_("scontrol", "release", job, user=USER)
         self.await_state(job, "RUNNING")
-        self.assertEqual(self.field(job, "Comment"), "mine")
+        self.assertRegex(self.field(job, "Comment"), r"^mine($| \[allot says: it has started again)")
         self.assertEqual(self.field(job, "ReqNodes"), self.field(job, "NodeList"))
 
     def test_drains_are_seen_in_both_directions(self):
@@ -150,12 +151,13 @@ class Scripts(LabTest):
             self.assertEqual(int(self.field(job, "NumNodes")), len(shown["runs"][0]["nodes"]))
 
     def test_the_time_and_the_comment_give_the_terms(self):
-        for flags, terms in ((["--time=10"], (600, "training", "normal")),
-                             (["--time=2-0"], (3600, "training", "normal")),
+        keys = "time_limit", "min_runtime", "checkpoints", "class", "tier"
+        for flags, terms in ((["--time=10"], (600, 2, False, "training", "normal")),
+                             (["--time=2-0", SAVES], (172_800, 2, True, "training", "normal")),
                              (["--comment=run 3 allot: min-runtime=5m class=batch tier=urgent"],
-                              (300, "batch", "urgent"))):
+                              (None, 300, False, "batch", "urgent"))):
             shown = self.shown("slurm:" + self.sbatch("-Aa", "--gres=gpu:1", *flags))
-            self.assertEqual((shown["min_runtime"], shown["class"], shown["tier"]), terms)
+            self.assertEqual(tuple(shown[key] for key in keys), terms)
 
     def test_an_array_keeps_its_limit_and_each_task_runs_once(self):
         array = self.sbatch("-Aa", "--gres=gpu:1", "--array=1-5%2",
@@ -240,6 +242,31 @@ class Submit(LabTest):
         self.assertEqual((self.folder / "odd").read_bytes(), odd.encode())
         eventually(lambda: not list(self.folder.glob(".allot-run-*")))
 
+    def test_its_files_have_its_submitters_umask_and_its_output_goes_where_it_asks(self):
+        job = self.submit("--team=a", "--gpus=8", "--output=out", umask=0o077, script="touch made; echo $NODE_RANK >&2")
+        self.shown(job, "finished")
+        self.assertEqual([(self.folder / name).stat().st_mode & 0o777 for name in ("made", "out")], [0o600, 0o600])
+        self.assertEqual(sorted(self.text("out").split()), ["0", "1"])
+        self.assertEqual(sorted(self.allot("logs", job).split()), ["0", "1"])
+
+    def test_its_environment_is_not_given_to_slurm_and_goes_with_its_run_while_the_server_is_away(self):
+        self.submit("--team=a", "--gpus=8", env=self.environment | {"TOKEN": "hunter2"},
+                    script="echo $SLURM_JOB_ID $TOKEN >id; until [ -e finish ]; do sleep 0.2; done")
+        number, token = eventually(lambda: self.text("id").split())
+        self.assertEqual(token, "hunter2")
+        self.assertNotIn(token, self.run_("scontrol", "write", "batch_script", number, "-"))
+        end(self.server)
+        (self.folder / "finish").touch()
+        self.await_state(number, "COMPLETED")
+        files = [*self.folder.glob(".allot-run-*/*"), *self.folder.glob("state/slurm/*")]
+        self.assertIn("end", [file.name for file in files])
+        self.assertEqual([file for file in files if token in file.read_text()], [])
+
+    def test_a_first_run_starts_an_empty_log(self):
+        (self.folder / "state" / "logs" / "1.log").write_text("of another user's job\n")
+        self.shown(self.submit("--team=a", "--gpus=1", script="echo mine"), "finished")
+        self.assertEqual(self.allot("logs", 1), "mine")
+
     def test_an_output_too_large_to_copy_holds_nobody_up(self):
         job = self.submit("--team=a", "--gpus=1", script='truncate -s 1T "${ALLOT_DONE%/*}/output"')
         self.shown(job, "finished")
@@ -256,9 +283,9 @@ class Submit(LabTest):
 
     def test_a_borrower_is_resumed_unless_it_is_done(self):
         self.shown(self.submit("--team=a", "--gpus=4", "--preemptible=false", script="exec sleep 300"), "running")
-        resumed = self.submit("--team=a", "--gpus=2", "--min-runtime=1h",
+        resumed = self.submit("--team=a", "--gpus=2", "--min-runtime=1h", "--checkpoints",
                               script="echo run $ALLOT_RUN_NUMBER" + TRAINING)
-        done = self.submit("--team=a", "--gpus=2",
+        done = self.submit("--team=a", "--gpus=2", "--checkpoints",
                            script="trap 'touch $ALLOT_DONE; exit 0' TERM; echo ready; while :; do sleep 0.2; done")
         eventually(lambda: self.text("progress") and "ready" in self.allot("logs", done))
         owner = self.submit("--team=b", "--gpus=4", script="cat checkpoint")
@@ -481,7 +508,7 @@ class Steps(LabTest):
         self.serve("--observe")
         brief = self.sbatch("-Ab", "--gres=gpu:1", script="true")
         self.assertEqual(len(self.shown(f"slurm:{brief}", "finished")["runs"]), 1)
-        borrower = self.sbatch("-Aa", "--gres=gpu:4")
+        borrower = self.sbatch("-Aa", "--gres=gpu:4", SAVES)
         self.shown(f"slurm:{borrower}", "running")
         owner = self.sbatch("-Ab", "--gres=gpu:4")
         wishes = eventually(lambda: self.ask("backend")["would"])
@@ -502,7 +529,7 @@ class Steps(LabTest):
         self.assertTrue(self.finds("warning", "runs no job_submit.lua"))
         held = self.sbatch("-Aa", "--gres=gpu:4", "--hold", STAYS)
         self.await_state(held, "RUNNING")
-        free = self.sbatch("-Aa", "--gres=gpu:4")
+        free = self.sbatch("-Aa", "--gres=gpu:4", SAVES)
         self.shown(f"slurm:{free}", "running")
         plain = self.sbatch("--hold")
         self.shown(self.submit("--team=b", "--gpus=4", script="true"), "finished")

@@ -17,7 +17,7 @@ namespace {
 /// The other fields of a job come from the pod itself, or from its namespace.
 constexpr auto settings = std::to_array<std::string_view>(
     {"name", "project", "pool", "gpu-model", "gpu-memory", "data", "class", "tier", "priority", "min-runtime",
-     "time-limit", "deadline", "grace", "resumable", "preemptible", "checkpoints"});
+     "time-limit", "deadline", "grace", "resumable", "preemptible", "checkpoints", "checkpoint-every", "max-loss"});
 
 constexpr std::size_t longest_value = 1024;
 constexpr std::int64_t largest_group = 100'000;
@@ -84,6 +84,7 @@ void describe(const std::vector<PodPtr>& pods, std::size_t size, const Census& c
     request.members = std::move(members);
   }
 
+  request.stateless = std::ranges::none_of(pods, [](const PodPtr& pod) { return pod->wishes->deployment.empty(); });
   try {
     for (const auto& [key, value] : settings_of(pods, census)) apply(key, value, request);
   } catch (const BadInput& mistake) {

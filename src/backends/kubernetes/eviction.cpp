@@ -9,6 +9,7 @@
 #include "backends/kubernetes/pod_run.hpp"
 #include "backends/kubernetes/requests.hpp"
 #include "formats/text.hpp"
+#include "os/process.hpp"
 
 namespace allot::kubernetes {
 namespace {
@@ -37,6 +38,8 @@ void PodRun::stop(const StopCause& cause) {
   if (!refusal_.empty()) throw StopRefused{std::exchange(refusal_, "")};
   if (site_.clock < spared_until_ && cause.outcome != Outcome::cancelled)
     throw StopRefused{"a disruption budget lets only some of its pods go"};
+  if (!order_ && cause.lapses != never && would_take_older_pods_along())
+    throw StopRefused{"an eviction would fail its Job, and so end that Job's older pods too"};
   if (!std::exchange(order_, cause)) ask_for_review(/*is_urgent=*/true);
   evict_when_free_to();
 }
@@ -49,9 +52,28 @@ std::vector<std::size_t> PodRun::evictable() const {
   return places;
 }
 
+/// The server has weighed this run's work alone, and pods that are no older have no more to lose.
+bool PodRun::would_take_older_pods_along() const {
+  const std::vector<std::size_t> places = evictable();
+  if (places.empty()) return false;
+  const TrackedPod& own = *seats_[places.front()].pod;
+  const BatchJob* job = site_.census.job_of(own);
+  if (job == nullptr || job->is_gang || !own.wishes->group.empty() || job->spare_evictions > 0) return false;
+  return std::ranges::any_of(site_.census.pods(), [&](const auto& other) {
+    const TrackedPod& pod = *other.second;
+    return pod.owner == own.owner && pod.is_active() && pod.scheduled && *pod.scheduled < own.scheduled.value_or(never);
+  });
+}
+
 void PodRun::evict_when_free_to() {
   const std::vector<std::size_t> places = evictable();
   if (places.empty() || round_.open > 0 || site_.clock < next_round_) return;
+  if (order_ && os::now() > order_->lapses && is_whole()) {
+    order_.reset();
+    refusal_ = "the order did not reach the cluster in time, and the run has unsaved work by now";
+    site_.is_urgent = true;
+    return;
+  }
   const std::string& space = seats_[places.front()].pod->name.space;
   const bool must_check = places.size() > 1 && is_whole();
   if (site_.gangs_asking.contains(space) || (must_check && site_.asking.contains(space))) return;
@@ -73,7 +95,8 @@ void PodRun::check_budgets() {
 
 void PodRun::evict() {
   round_.is_check = false;
-  const std::string why = order_ ? order_->words : "its job has lacked a pod or a node for " + to_string(gang_patience);
+  const std::string why =
+      order_ ? order_->words : "its job has lacked a pod or a node for " + to_string(gang_patience + extra_patience());
   for (const std::size_t place : evictable()) {
     const PodPtr& pod = seats_[place].pod;
     ask(evict_request(*pod, receipt_.grace), [this, place, pod, why](const Reply& reply) {

@@ -57,7 +57,7 @@ class KubernetesBackend final : public Backend, public Manager {
       : options_{std::move(options)},
         seal_{own_folder(state) / "seal"},
         lease_{api_, options_.lease, identity_of(seal_, state)},
-        logs_{api_, state} {
+        logs_{api_, saves_, state} {
     await_first_sight();
     nodes_ = nodes_now();
     if (!options_.conventions.exporters.empty()) activity_.emplace(mutex_, census_, workloads_);
@@ -112,6 +112,13 @@ class KubernetesBackend final : public Backend, public Manager {
     if (command.image.empty()) throw BadInput{"on Kubernetes a job runs in a container; name one with --image"};
     if (command.input != Input::none)
       throw BadInput{"allot cannot attach to a container; use 'allot submit', and then 'kubectl exec'"};
+    if (!command.checkpoint_dir.empty()) {
+      throw BadInput{
+          "on Kubernetes a stop removes the container with its files, so --checkpoint-dir would lose work; save "
+          "to a store outside it, and then touch $ALLOT_SAVED or print the line 'allot: saved'"};
+    }
+    if (!command.output.empty())
+      throw BadInput{"on Kubernetes a job cannot reach your files; leave out --output, and use 'allot logs ID > FILE'"};
     if (const std::scoped_lock lock{mutex_}; !census_.sees_jobs()) {
       throw BadInput{
           "allot may not see Jobs, so it can make none; give it the rights to list, watch, create and delete jobs"};
@@ -139,7 +146,17 @@ class KubernetesBackend final : public Backend, public Manager {
 
   // Only the server's thread touches the listing.
   Listing list() override { return workloads_.listing(); }
-  void forget(RunId run) override { workloads_.forget(run); }
+
+  std::map<RunId, SaveReport> saves() override {
+    const std::scoped_lock lock{mutex_};
+    return saves_.reports();
+  }
+
+  void forget(RunId run) override {
+    const std::scoped_lock lock{mutex_};
+    workloads_.forget(run);
+    saves_.forget(run);
+  }
 
   void tell(const std::string& job, const Notice& notice) override {
     const std::scoped_lock lock{mutex_};
@@ -227,6 +244,7 @@ class KubernetesBackend final : public Backend, public Manager {
       remarks_.tend();
     }
     if (logs_.tend()) site_.is_urgent = true;
+    if (saves_.tend()) site_.is_urgent = true;
 
     if (!census_.has_changes() && !site_.is_urgent && trouble() == told_trouble_) return between_rings;
     if (const Duration early = last_ring_ + between_rings - os::uptime(); early > Duration{}) return early;
@@ -278,6 +296,7 @@ class KubernetesBackend final : public Backend, public Manager {
   Outbox remarks_{api_, notices_at_once};
   Notices notices_{remarks_, options_.conventions.scheduler_name};
   Site site_{census_, orders_, notices_, seal_, options_.conventions};
+  PodSaves saves_{api_};
   PodLogs logs_;
   Workloads workloads_{site_, logs_};
   Scaling scaling_{site_};

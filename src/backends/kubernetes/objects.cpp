@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <csignal>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
@@ -140,6 +141,8 @@ Wishes read_wishes(JsonView object, const Pod& pod, const std::string& uncounted
     if (key == "batch.kubernetes.io/job-completion-index")
       wishes.index = static_cast<int>(std::min<std::int64_t>(read_quantity(value.view()), no_limit.count()));
   }
+  wishes.index_failures =
+      read_quantity(object["metadata"]["annotations"]["batch.kubernetes.io/job-index-failure-count"].view());
   for (const auto& [key, field] : {std::pair{"group", &wishes.group}, std::pair{"group-size", &wishes.group_size}}) {
     const auto setting = wishes.settings.extract(key);
     *field = setting ? setting.mapped() : first_of(wishes.labels, std::array{std::string{key_prefix} + key});
@@ -163,6 +166,15 @@ Wishes read_wishes(JsonView object, const Pod& pod, const std::string& uncounted
         uncounted);
   }
   return wishes;
+}
+
+std::string main_container_of(JsonView spec, const Conventions& conventions) {
+  std::string name;
+  for (const JsonView& container : spec["containers"].items()) {
+    if (container["resources"]["requests"][conventions.gpu_resource].exists()) return container["name"].text();
+    if (name.empty() || container["name"].view() == "main") name = container["name"].view();
+  }
+  return name;
 }
 
 std::vector<Repulsion> read_repulsions(JsonView spec, const std::string& space) {
@@ -227,6 +239,31 @@ std::int64_t count_of_indexes(const std::string& ranges) {
   return count;
 }
 
+/// The action of the first rule of a podFailurePolicy that matches an evicted pod, which SIGTERM has ended.
+std::string_view action_on_eviction(JsonView policy) {
+  const auto is_disruption = [](const JsonView& pattern) {
+    return pattern["type"].view() == "DisruptionTarget" && pattern["status"].view() != "False";
+  };
+  const auto is_of_sigterm = [](const JsonView& code) { return code.integer() == 128 + SIGTERM; };
+  for (const JsonView& rule : policy["rules"].items()) {
+    const JsonView codes = rule["onExitCodes"];
+    const bool is_listed = std::ranges::any_of(codes["values"].items(), is_of_sigterm);
+    if (codes.exists() ? is_listed == (codes["operator"].view() == "In")
+                       : std::ranges::any_of(rule["onPodConditions"].items(), is_disruption)) {
+      return rule["action"].view();
+    }
+  }
+  return "Count";
+}
+
+void read_failure_limits(JsonView spec, JsonView status, BatchJob& job) {
+  const std::string_view action = action_on_eviction(spec["podFailurePolicy"]);
+  if (action == "Ignore") return;
+  const std::int64_t left = spec["backoffLimit"].integer().value_or(plenty) - status["failed"].integer().value_or(0);
+  job.spare_evictions = action == "FailJob" ? 0 : left;
+  job.failures_per_index = action == "FailIndex" ? 0 : spec["backoffLimitPerIndex"].integer().value_or(plenty);
+}
+
 }  // namespace
 
 std::int64_t read_quantity(std::string_view text, int per_unit) {
@@ -281,6 +318,7 @@ Pod read_pod(JsonView object, const Conventions& conventions) {
     pod.kill_time = metadata["deletionTimestamp"].time();
 
     pod.wishes = read_wishes(object, pod, requests.uncounted());
+    pod.wishes->container = main_container_of(spec, conventions);
   }
   read_status(object["status"], pod);
   return pod;
@@ -338,6 +376,7 @@ BatchJob read_job(JsonView object) {
                                     count_of_indexes(status["failedIndexes"].text()));
   job.is_over = is("Complete") || is("Failed") || is("FailureTarget") || is("SuccessCriteriaMet") ||
                 object["metadata"]["deletionTimestamp"].exists();
+  read_failure_limits(spec, status, job);
   return job;
 }
 

@@ -71,9 +71,11 @@ struct Wishes {
   Labels marks;     ///< Those that begin with `mark_prefix`, with it.
   std::string group;
   std::string group_size;
-  std::optional<int> index;  ///< In an indexed Job.
-  std::string deployment;    ///< Its name alone.
-  std::string revision;      ///< Of that.
+  std::optional<int> index;         ///< In an indexed Job.
+  std::int64_t index_failures = 0;  ///< Of the earlier pods of that index.
+  std::string container;            ///< The one whose log counts: that with the GPUs.
+  std::string deployment;           ///< Its name alone.
+  std::string revision;             ///< Of that.
   NodeChoice choice;
 
   std::string gate;
@@ -127,6 +129,10 @@ struct BatchJob {
   int parallelism = 1;
   int unfinished = 0;  ///< Of its indexes.
   bool is_over = false;
+  /// How many more of its pods can be evicted before the whole Job fails.
+  std::int64_t spare_evictions = plenty;
+  /// How many failures an index may have had, and still be given a new pod after them.
+  std::int64_t failures_per_index = plenty;
 
   friend bool operator==(const BatchJob&, const BatchJob&) = default;
 };

@@ -7,17 +7,20 @@
 
 #include "backends/kubernetes/api.hpp"
 #include "backends/kubernetes/census.hpp"
+#include "backends/kubernetes/pod_saves.hpp"
+#include "backends/kubernetes/seal.hpp"
 #include "model/ids.hpp"
 
 namespace allot::kubernetes {
 
-/// Copies the output of allot's own jobs into the state folder, since a pod's log goes when the pod is evicted.
+/// Follows the logs of pods, for the saves that they report. It copies the output of allot's own jobs into the state
+/// folder, since a pod's log goes when the pod is evicted.
 class PodLogs {
  public:
-  PodLogs(Api& api, std::filesystem::path state);
+  PodLogs(Api& api, PodSaves& saves, std::filesystem::path state);
 
-  /// It may be repeated. A pod's log is open from now until all of it has been copied.
-  void follow(JobId job, const std::vector<PodPtr>& pods, bool is_gang);
+  /// It may be repeated. If it `copies`, a pod's log is open from now until all of it has been copied.
+  void follow(const Receipt& run, const std::vector<PodPtr>& pods, bool copies);
   /// The job's run is over.
   void forget(JobId job);
   /// Says whether a log has closed.
@@ -30,7 +33,10 @@ class PodLogs {
  private:
   struct Follower {
     JobId job{};
+    RunId run{};
     PodPtr pod;
+    bool copies = false;
+    bool is_open = true;
     std::string prefix;
     std::string copied_until;  ///< The time of the last line.
     std::string unwritten;
@@ -42,11 +48,14 @@ class PodLogs {
   };
 
   void open(Follower& follower);
+  void hear(Follower& follower, std::string_view line);
+  void hear_of_end(Follower& follower, const Reply& reply);
   void write_out(Follower& follower) const;
 
   [[nodiscard]] std::filesystem::path bookmark_of(const Pod& pod) const;
 
   Api& api_;
+  PodSaves& saves_;
   std::filesystem::path state_;
   std::map<std::string, Follower> followers_;  ///< By the pod's uid.
 };

@@ -16,6 +16,7 @@ PodRun::PodRun(Site& site, Receipt receipt, const std::vector<PodPtr>& bound)
   for (const PodPtr& pod : bound) {
     Seat& place = seats_.emplace_back(Seat{.node = pod->node, .each = pod->resources});
     place.choice = pod->wishes->choice;
+    stops_without_loss_ = !pod->wishes->deployment.empty();
     seat(place, pod);
   }
   // Those that failed earlier in the run have been replaced.
@@ -47,6 +48,7 @@ void PodRun::lay_out(const Launch& launch, bool any_pod) {
   annotations_ = run_annotations(launch.command.environment);
   annotations_.try_emplace("run.allot/job-id", std::to_string(number(receipt_.job)));
   takes_any_pod_ = any_pod;
+  stops_without_loss_ = launch.stops_without_loss;
 }
 
 void PodRun::seat(Seat& seat, const PodPtr& pod) {
@@ -172,6 +174,12 @@ bool PodRun::is_whole() const {
   return std::cmp_greater_equal(std::ranges::count_if(seats_, is_sound), receipt_.pods);
 }
 
+Duration PodRun::extra_patience() const {
+  const auto is_there = [](const Seat& one) { return one.is_done() || (one.is_bound && one.is_active()); };
+  const bool has_its_pods = std::cmp_greater_equal(std::ranges::count_if(seats_, is_there), receipt_.pods);
+  return has_its_pods && !stops_without_loss_ ? patience_with_a_node - gang_patience : Duration{};
+}
+
 std::size_t PodRun::unfinished() const {
   return receipt_.pods - std::min<std::size_t>(std::ranges::count_if(seats_, &Seat::is_done), receipt_.pods);
 }
@@ -191,7 +199,7 @@ void PodRun::keep_whole(const std::vector<PodPtr>& pods) {
   const bool is_queued = !has_begun_ && std::ranges::none_of(seats_, &Seat::is_empty);
   if (is_queued) return;
   if (!deadline_) deadline_ = site_.clock + gang_patience;
-  if (site_.clock >= *deadline_) is_broken_ = true;
+  if (site_.clock >= *deadline_ + extra_patience()) is_broken_ = true;
   const bool is_alive = !has_begun_ || std::ranges::any_of(seats_, &Seat::is_active);
   if (is_alive && !is_stopping() && !annotations_.empty() && std::ranges::any_of(seats_, &Seat::is_empty)) fill(pods);
 }

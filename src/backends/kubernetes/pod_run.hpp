@@ -19,6 +19,10 @@ namespace allot::kubernetes {
 /// For how long a run may lack a pod or a node, with no bind succeeding, before what is left of it is evicted.
 inline constexpr Duration gang_patience = std::chrono::seconds{30};
 
+/// The same for a run with unsaved work whose pods are all there. They may well be running on a node that is only out
+/// of touch, and Kubernetes itself waits this long.
+inline constexpr Duration patience_with_a_node = std::chrono::minutes{5};
+
 /// What all runs share.
 struct Site {
   Census& census;
@@ -92,6 +96,7 @@ class PodRun : public std::enable_shared_from_this<PodRun> {
 
   // In pod_run.cpp.
   [[nodiscard]] bool is_whole() const;
+  [[nodiscard]] Duration extra_patience() const;
   void seat(Seat& seat, const PodPtr& pod);
   void vacate(Seat& seat);
   void look_at(Seat& seat);
@@ -104,6 +109,7 @@ class PodRun : public std::enable_shared_from_this<PodRun> {
 
   // In eviction.cpp.
   [[nodiscard]] std::vector<std::size_t> evictable() const;
+  [[nodiscard]] bool would_take_older_pods_along() const;
   void evict_when_free_to();
   void check_budgets();
   void evict();
@@ -116,7 +122,8 @@ class PodRun : public std::enable_shared_from_this<PodRun> {
   std::vector<Seat> seats_;
   Labels annotations_;  ///< For its Bindings. There are none if somebody else started it.
   bool takes_any_pod_ = false;
-  bool has_begun_ = false;  ///< A bind has been sent.
+  bool stops_without_loss_ = false;  ///< As far as this server knows.
+  bool has_begun_ = false;           ///< A bind has been sent.
   std::optional<Duration> deadline_;
   std::string rejection_;
   std::optional<int> failure_;

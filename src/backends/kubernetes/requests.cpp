@@ -26,6 +26,14 @@ constexpr auto run_variables = std::to_array<std::pair<const char*, const char*>
     {"ALLOT_MIN_RUNTIME_END", "run.allot/min-runtime-end"},
 });
 
+constexpr const char* saves_folder = "/run/allot";
+/// Turns a touch of $ALLOT_SAVED into the line that pod_saves.cpp looks for. The kubelet runs it as a readiness probe,
+/// which leaves the command as it is, and ends nothing in an image that has no shell.
+constexpr std::string_view save_relay = R"([ ! -e "$ALLOT_SAVED" ] || { mv -f "$ALLOT_SAVED" "$ALLOT_SAVED.seen" && )"
+                                        R"(age=$(($(date +%s) - $(stat -c %Y "$ALLOT_SAVED.seen") + 1)) && )"
+                                        R"(echo "allot: saved ${age}s ago" >/proc/1/fd/2; } || true)";
+constexpr int seconds_between_relays = 2;
+
 std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 std::string escaped(std::string_view text) {
@@ -63,7 +71,9 @@ std::string literally(std::string_view text) {
 Json container_of(const Launch& launch, const Conventions& conventions) {
   Json container{{"name", "main"}, {"image", launch.command.image}};
   for (const std::string& argument : launch.command.arguments) container["command"].push_back(literally(argument));
-  for (const auto& [name, value] : launch.command.environment) {
+  Environment environment = launch.command.environment;
+  environment["ALLOT_SAVED"] = fmt::format("{}/saved", saves_folder);
+  for (const auto& [name, value] : environment) {
     Json& variable = container["env"].emplace_back(Json{{"name", name}});
     const auto* of_run = std::ranges::find(run_variables, name, [](const auto& pair) { return pair.first; });
     if (of_run == run_variables.end()) {
@@ -71,6 +81,12 @@ Json container_of(const Launch& launch, const Conventions& conventions) {
     } else {
       variable["valueFrom"]["fieldRef"]["fieldPath"] = fmt::format("metadata.annotations['{}']", of_run->second);
     }
+  }
+  container["volumeMounts"].push_back({{"name", "allot"}, {"mountPath", saves_folder}});
+  if (!launch.stops_without_loss) {
+    container["readinessProbe"] = {{"exec", {{"command", {"sh", "-c", literally(save_relay)}}}},
+                                   {"periodSeconds", seconds_between_relays},
+                                   {"timeoutSeconds", 30}};
   }
   const Resources& each = launch.request.members.at(0).each;
   Json& resources = container["resources"] = Json::object();
@@ -196,10 +212,14 @@ Request create_job_request(const Name& job, const Launch& launch, const Conventi
            {"automountServiceAccountToken", false},
            {"terminationGracePeriodSeconds", grace_seconds(launch.grace)},
            {"containers", Json::array({container_of(launch, conventions)})}};
+  pod["volumes"].push_back({{"name", "allot"}, {"emptyDir", Json::object()}});
   for (const Toleration& toleration : members.choice.tolerations)
     pod["tolerations"].push_back({{"key", toleration.key}, {"operator", "Exists"}});
   const Json labels{{"app.kubernetes.io/managed-by", "allot"},
                     {"run.allot/job-id", std::to_string(number(launch.run.job))}};
+  Json metadata{{"labels", labels}};
+  const auto is_allots = [](const auto& variable) { return variable.first.starts_with("ALLOT_"); };
+  if (!std::ranges::all_of(launch.command.environment, is_allots)) metadata["annotations"][environment_mark] = "true";
   const Json ignore{{"action", "Ignore"}, {"onPodConditions", Json::array({{{"type", "DisruptionTarget"}}})}};
   const Json body{{"apiVersion", "batch/v1"},
                   {"kind", "Job"},
@@ -213,7 +233,7 @@ Request create_job_request(const Name& job, const Launch& launch, const Conventi
                     {"backoffLimitPerIndex", 0},
                     {"podFailurePolicy", {{"rules", Json::array({ignore})}}},
                     {"ttlSecondsAfterFinished", std::chrono::seconds{24h}.count()},
-                    {"template", {{"metadata", {{"labels", labels}}}, {"spec", pod}}}}}};
+                    {"template", {{"metadata", metadata}, {"spec", pod}}}}}};
   return {.method = "POST",
           .path = fmt::format("/apis/batch/v1/namespaces/{}/jobs", escaped(job.space)),
           .body = text_of(body),
@@ -229,8 +249,15 @@ Request delete_job_request(const Name& job, const std::string& uid) {
           .right = "delete jobs"};
 }
 
-Request log_request(const Name& pod, std::string_view since) {
-  std::string path = path_of(pod, "log?container=main&follow=true&timestamps=true");
+Request recent_log_request(const Pod& pod, std::chrono::seconds age) {
+  return {
+      .path = path_of(pod.name, fmt::format("log?container={}&sinceSeconds={}", pod.wishes->container, age.count())),
+      .right = "get pods/log"};
+}
+
+Request log_request(const Pod& pod, std::string_view since) {
+  std::string path =
+      path_of(pod.name, fmt::format("log?container={}&follow=true&timestamps=true", pod.wishes->container));
   if (!since.empty()) path += "&sinceTime=" + escaped(since);
   return {.path = std::move(path), .right = "get pods/log", .patience = 5min};
 }

@@ -12,6 +12,9 @@
 
 namespace allot::kubernetes {
 
+/// Marks the pods of `allot submit` whose Job holds variables of its user's, which may be secrets.
+inline constexpr const char* environment_mark = "run.allot/has-environment";
+
 struct LeaseRecord {
   std::string version;  ///< Empty if there is no Lease yet.
   std::string holder;
@@ -49,7 +52,9 @@ Request event_request(const PodEvent& event, const std::string& scheduler, Time 
 Request create_job_request(const Name& job, const Launch& launch, const Conventions& conventions);
 Request delete_job_request(const Name& job, const std::string& uid);
 /// Each line begins with its time. `since` is such a time, or empty.
-Request log_request(const Name& pod, std::string_view since);
+Request log_request(const Pod& pod, std::string_view since);
+/// The lines that are at most so old, by the clock that has dated them.
+Request recent_log_request(const Pod& pod, std::chrono::seconds age);
 Request scale_request(const Name& deployment, int replicas);
 
 /// A line of a Role.

@@ -61,7 +61,12 @@ void Workload::stand_for(const Name& job, const std::string& uid) {
   lingers_until_ = for_ever;
 }
 
-void Workload::recover(const Receipt& receipt, const std::vector<PodPtr>& bound) {
+void Workload::recover(Receipt receipt, const std::vector<PodPtr>& bound) {
+  // Members that have succeeded may have been deleted since, and the run does not lack those.
+  if (const BatchJob* job = batch_job(); job != nullptr && form_ == Form::gang) {
+    const auto succeeded = static_cast<std::size_t>(std::ranges::count(bound, Phase::succeeded, &Pod::phase));
+    receipt.pods = std::min(receipt.pods, succeeded + static_cast<std::size_t>(std::max(job->unfinished, 1)));
+  }
   run_ = std::make_shared<PodRun>(site_, receipt, bound);
   described_ = description_of(run_->pods(), receipt.pods);
   if (!own_) described_->waits_for = "its last run to end";
@@ -184,6 +189,16 @@ bool Workload::is_whole_job() const {
   return own_ || (job != nullptr && (form_ == Form::gang || job->parallelism <= 1));
 }
 
+/// What a Deployment makes in a pod's place is a job of its own. A group's controller is taken to make all its pods
+/// anew.
+bool Workload::is_replaced_after_eviction(const std::vector<PodPtr>& pods) const {
+  if (form_ == Form::pod || owner_.kind.empty()) return false;
+  const BatchJob* job = batch_job();
+  if (job == nullptr) return true;
+  const auto has_a_try_left = [&](const PodPtr& pod) { return pod->wishes->index_failures < job->failures_per_index; };
+  return std::ssize(pods) <= job->spare_evictions && std::ranges::all_of(pods, has_a_try_left);
+}
+
 bool Workload::lingers() {
   if (form_ != Form::group && site_.census.sees_jobs() && batch_job() == nullptr) return false;
   return lingers_until_ == for_ever || is_before(lingers_until_);
@@ -211,13 +226,12 @@ OutsideJob Workload::description_of(const std::vector<PodPtr>& pods, std::size_t
   job.home = name_.space;
   job.request.name = name_.name;
   job.request.user = "namespace/" + name_.space;
-  // An evicted pod is gone, and what a Deployment makes in its place is a job of its own.
-  if (form_ == Form::pod || owner_.kind.empty()) job.request.resumable = false;
   if (const Wishes& wishes = *pods.front()->wishes; form_ == Form::pod && !wishes.deployment.empty()) {
     job.deployment = name_.space + '/' + wishes.deployment;
     job.revision = wishes.revision;
   }
   describe(pods, size, site_.census, job);
+  if (!is_replaced_after_eviction(pods)) job.request.resumable = false;  // Whatever its annotations say.
   return job;
 }
 
@@ -282,8 +296,12 @@ bool Workload::is_before(Duration time) {
 }
 
 void Workload::tell(const Notice& notice) {
-  notice_ = notice;
-  show_remark();
+  if (notice.kind != Notice::Kind::running) {
+    notice_ = notice;
+    show_remark();
+  } else if (run_ && !own_) {
+    for (const PodPtr& pod : run_->pods()) site_.notices.post_event(*pod, /*is_warning=*/false, "Running", notice.text);
+  }
 }
 
 void Workload::show_remark() {

@@ -21,7 +21,7 @@ class Workload {
   /// It is this Job, which may have no pods at the moment.
   void stand_for(const Name& job, const std::string& uid);
   /// Takes up a run that an earlier server began.
-  void recover(const Receipt& receipt, const std::vector<PodPtr>& bound);
+  void recover(Receipt receipt, const std::vector<PodPtr>& bound);
 
   /// Throws StartRefused.
   void start(const Launch& launch);
@@ -38,7 +38,10 @@ class Workload {
   void dismiss(const std::string& why);
 
   [[nodiscard]] const std::shared_ptr<PodRun>& run() const { return run_; }
+  [[nodiscard]] const Name& name() const { return name_; }
   [[nodiscard]] std::optional<JobId> own() const { return own_; }
+  /// Whether its pods have said that they report saves in their logs.
+  [[nodiscard]] bool reports_saves() const { return described_ && described_->request.checkpoint_every; }
   /// What allot cannot honour in the pods that its run is waiting for. The cluster may have added that to its own.
   [[nodiscard]] std::string problem_with_new_pods() const;
 
@@ -52,6 +55,7 @@ class Workload {
 
   [[nodiscard]] const BatchJob* batch_job() const;
   [[nodiscard]] bool is_whole_job() const;
+  [[nodiscard]] bool is_replaced_after_eviction(const std::vector<PodPtr>& pods) const;
   [[nodiscard]] bool lingers();
   [[nodiscard]] Quorum quorum() const;
   [[nodiscard]] std::vector<PodPtr> bound_by_others() const;

@@ -153,7 +153,11 @@ void Workloads::review(const std::string& id, News& news) {
   if (const std::optional<RunEnd> end = workload->review_run()) {
     listing_[run->receipt().run] = end;
     runs_.erase(run->receipt().run);
-    if (own) logs_.forget(*own);
+    logs_.forget(run->receipt().job);
+    const auto has_variables = [](const PodPtr& pod) { return pod->wishes->marks.contains(environment_mark); };
+    const bool is_last = !end->told_to_stop && !end->again && !end->cause;
+    if (own && is_last && std::ranges::any_of(run->pods(), has_variables))
+      spent_jobs_[run->receipt().run] = workload->name();
   }
   follow_logs(*workload);
   for (const PodPtr& stray : workload->take_strays()) {
@@ -192,9 +196,16 @@ void Workloads::start(const Launch& launch) {
   follow_logs(*workload);
 }
 
+void Workloads::forget(RunId run) {
+  listing_.erase(run);
+  if (const auto spent = spent_jobs_.extract(run))
+    site_.orders.add({[request = delete_job_request(spent.mapped(), "")] { return request; }});
+}
+
 void Workloads::follow_logs(const Workload& workload) {
-  if (const auto& run = workload.run(); run && workload.own())
-    logs_.follow(*workload.own(), run->pods(), run->receipt().pods > 1);
+  const std::shared_ptr<PodRun>& run = workload.run();
+  if (run && !site_.conventions.observes && (workload.own() || workload.reports_saves()))
+    logs_.follow(run->receipt(), run->pods(), /*copies=*/workload.own().has_value());
 }
 
 Workload& Workloads::create_job(const Launch& launch) {

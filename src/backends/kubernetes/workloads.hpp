@@ -21,7 +21,7 @@ class Workloads {
   void refresh(const Census::Changes& changes, News& news);
 
   void start(const Launch& launch);
-  void forget(RunId run) { listing_.erase(run); }
+  void forget(RunId run);
 
   [[nodiscard]] const Listing& listing() const { return listing_; }
   [[nodiscard]] Workload* find(const std::string& id);
@@ -52,6 +52,7 @@ class Workloads {
 
   Listing listing_;
   std::map<RunId, std::shared_ptr<PodRun>> runs_;
+  std::map<RunId, Name> spent_jobs_;  ///< To delete, with the variables in them, once these runs' ends are stored.
   std::set<RunId> part_bound_;
   std::set<RunId> left_out_;
   std::map<std::string, PodPtr> ended_unseen_;  ///< Pods that the server may have adopted, and which have ended since.

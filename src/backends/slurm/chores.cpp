@@ -55,7 +55,8 @@ void Chores::note(const Queue::Ids& changed) {
   for (const std::string& job : changed) {
     const Row* row = waiting(job);
     if (row == nullptr) {
-      notices_.erase(job);
+      if (addressee(job) == nullptr) notices_.erase(job);
+      if (notices_.contains(job)) put_in_line(job, false);
     } else if (picture_.governs(*row)) {
       if (!row->is_held) unheld_.insert(job);
       if (notices_.contains(job)) put_in_line(job, false);  // Its owner may have written over it.
@@ -68,6 +69,15 @@ void Chores::note(const Queue::Ids& changed) {
 const Row* Chores::waiting(const std::string& job) const {
   const Row* row = picture_.queue.find(job);
   return row != nullptr && row->stage == Stage::pending && conductor_.run_of(job) == nullptr ? row : nullptr;
+}
+
+const Row* Chores::addressee(const std::string& job) const {
+  const auto notice = notices_.find(job);
+  if (notice == notices_.end()) return nullptr;
+  if (notice->second.kind != Notice::Kind::running) return waiting(job);
+  // A notice may come before its run has begun.
+  const BookedRun* run = conductor_.run_of(job);
+  return run == nullptr || run->own ? nullptr : picture_.queue.find(job);
 }
 
 void Chores::tend(const std::function<bool()>& may_go_on) {
@@ -167,8 +177,9 @@ void Chores::post_notices(const std::function<bool()>& may_go_on) {
     const std::string job = std::move(line_.front());
     line_.pop_front();
     in_line_.erase(job);
-    const Row* row = waiting(job);
-    if (row == nullptr || !notices_.contains(job) || dismissals_.contains(job)) continue;
+    const Row* row = addressee(job);
+    if (row == nullptr || dismissals_.contains(job)) continue;
+    if (notices_.at(job).kind == Notice::Kind::running && row->stage != Stage::running) continue;
     // Tasks that share a record show the reason of the first. To write each its own would split the record.
     if (row->tasks.size() > 1 && job != fmt::format("{}_{}", row->array, row->tasks.front())) continue;
     Comment comment = row->comment;
@@ -183,7 +194,7 @@ void Chores::post_notices(const std::function<bool()>& may_go_on) {
 
 void Chores::post(const Words& jobs, const std::string& setting) const {
   Words addresses;
-  for (const std::string& job : jobs) addresses.push_back(waiting(job)->address());
+  for (const std::string& job : jobs) addresses.push_back(addressee(job)->address());
   slurm_.update(addresses, {setting});
   for (const std::string& job : jobs) {
     // The owner of an srun is looking at its terminal.

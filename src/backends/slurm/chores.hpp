@@ -28,6 +28,8 @@ class Chores {
 
  private:
   [[nodiscard]] const Row* waiting(const std::string& job) const;
+  /// Null unless the job has a notice, and is at the stage that this is for.
+  [[nodiscard]] const Row* addressee(const std::string& job) const;
   void hold_strays(const std::function<bool()>& may_go_on);
   void cancel_dismissed(const std::function<bool()>& may_go_on);
   void drain_and_resume();

@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::string_view hold_mark = "[held]";
 constexpr std::string_view notice_mark = "[allot says: ";
+constexpr std::string_view save_mark = "[allot saved ";
 constexpr std::string_view settings_mark = "allot:";
 constexpr std::string_view ticket_mark = "allot-ticket=";
 constexpr std::string_view pin_mark = "[allot run ";
@@ -24,8 +25,9 @@ constexpr std::string_view pin_mark = "[allot run ";
 constexpr std::size_t longest_comment = 1024;
 
 /// The rest has a flag of Slurm's own.
-constexpr auto settable = std::to_array<std::string_view>(
-    {"min_runtime", "class", "tier", "priority", "project", "data", "resumable", "preemptible", "checkpoints"});
+constexpr auto settable =
+    std::to_array<std::string_view>({"min_runtime", "class", "tier", "priority", "project", "data", "resumable",
+                                     "preemptible", "checkpoints", "checkpoint_every", "max_loss"});
 
 std::string side_by_side(std::string_view left, std::string_view right) {
   return fmt::format("{}{}{}", left, left.empty() || right.empty() ? "" : " ", right);
@@ -41,7 +43,22 @@ std::optional<std::string_view> take_suffix(std::string_view& text, std::string_
   return inside;
 }
 
+std::optional<SaveStamp> take_save(std::string_view& text) {
+  const std::size_t at = text.rfind(save_mark);
+  if (at == std::string_view::npos || text.find(']', at) != text.size() - 1) return std::nullopt;
+  const Words words = list_in(text.substr(at + save_mark.size()), ' ');
+  const std::optional<Time> time = words.size() == 2 ? time_in(words.front()) : std::nullopt;
+  if (!time) return std::nullopt;
+  text = text.substr(0, at);
+  if (text.ends_with(' ')) text.remove_suffix(1);
+  return SaveStamp{*time, static_cast<int>(leading_number(words.back()).value_or(0))};
+}
+
 void apply(const std::string& setting, JobRequest& request) {
+  if (setting == "checkpoints") {
+    request.checkpoints = true;
+    return;
+  }
   const std::size_t sign = setting.find('=');
   if (sign == std::string::npos) throw BadInput{"write a setting as min-runtime=2h, and other text before 'allot:'"};
   std::string key = setting.substr(0, sign);
@@ -59,6 +76,7 @@ void apply(const std::string& setting, JobRequest& request) {
 Comment Comment::read(std::string_view text) {
   Comment comment;
   if (text == "(null)" || text == " ") return comment;
+  comment.save = take_save(text);
   comment.notice = take_suffix(text, notice_mark).value_or("");
   comment.on_hold = text.starts_with(hold_mark);
   if (comment.on_hold) text.remove_prefix(hold_mark.size());

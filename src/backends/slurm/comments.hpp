@@ -10,14 +10,23 @@
 
 namespace allot::slurm {
 
+/// What job_submit.lua adds to the comment of a job that reports a save.
+struct SaveStamp {
+  Time time;         ///< By slurmctld's clock, rounded down.
+  int restarts = 0;  ///< Of the run that has saved.
+
+  friend bool operator==(const SaveStamp&, const SaveStamp&) = default;
+};
+
 /// Its owner's to write, so nothing in it is trusted: "[held] allot: tier=urgent [allot says: ...]".
 struct Comment {
   bool on_hold = false;  ///< A person holds the job. job_submit.lua marks that, since to Slurm it is held anyway.
   std::string owners;
   std::string notice;
+  std::optional<SaveStamp> save;
 
   static Comment read(std::string_view text);
-  /// With the notice cut to fit.
+  /// With the notice cut to fit, and without the save, which allot has seen by then.
   [[nodiscard]] std::string text() const;
 
   /// Applies the settings that follow "allot:". Throws BadInput.

@@ -22,6 +22,8 @@ constexpr Duration eager_for = 5s;
 /// So that no job's output holds up the others.
 constexpr int pieces_per_poll = 8;
 constexpr Bytes largest_backlog = Bytes{256} << 20;
+/// Of output that has been copied, in case a loss of power sets the bookmark back.
+constexpr Bytes kept_in_spool = Bytes{16} << 20;
 
 }  // namespace
 
@@ -45,6 +47,8 @@ void Conductor::start(const Launch& launch) {
   run.job = launch.run.job;
   run.parts = launch.run.parts;
   run.patience_since = os::now();
+  run.saves = SaveWatcher{os::now()};
+  run.keeps_work = launch.stops_without_loss;
   if (launch.outside.empty()) {
     try {
       run.own = Submission::of(launch, picture_.machines, options_.spool);
@@ -66,9 +70,7 @@ void Conductor::link(BookedRun& run, const std::string& job) {
   live_[job] = run.id;
   touched_.insert(job);
   book_.note_change();
-  if (!run.own) return;
-  run.own->flags.clear();
-  run.own->script.clear();
+  if (run.own) run.own->drop_texts();
 }
 
 void Conductor::stop(RunId id, const StopCause& cause) {
@@ -79,10 +81,13 @@ void Conductor::stop(RunId id, const StopCause& cause) {
   Halt halt = Halt::cancel;
   if (!run.own && row != nullptr && cause.resumes && row->may_requeue) halt = Halt::requeue;
   if (!run.own && row != nullptr && cause.outcome == Outcome::time_limit && row->time_limit) halt = Halt::time_limit;
+  // The order is repeated after a restart, when it may have begun.
+  if (run.halt == Halt::none || cause.lapses == never) run.stop_lapses = cause.lapses;
+  run.stop_has_lapsed = false;
+  book_.note_change();
   if (std::exchange(run.halt, halt) == halt) return;
   run.patience_since = os::now();
   run.is_due = true;
-  book_.note_change();
 }
 
 void Conductor::forget(RunId id) {
@@ -157,6 +162,8 @@ bool Conductor::copy_output(BookedRun& run, bool is_over) const {
       log.write(piece);
       run.output_copied += std::ssize(piece);
       os::replace_file(bookmark_of(run), std::to_string(run.output_copied), os::Survives::crash);
+      const std::int64_t surely_copied = (run.output_copied - kept_in_spool) / kept_in_spool * kept_in_spool;
+      if (surely_copied > run.output_dropped) spool.drop_output(run.output_dropped = surely_copied);
     }
     return false;
   } catch (const std::exception& error) {

@@ -58,6 +58,7 @@ class Conductor {
   // In conductor_following.cpp.
   void find_by_ticket(BookedRun& run);
   void follow(BookedRun& run);
+  void follow_saves(BookedRun& run, const Row* row);
   void follow_requeued(BookedRun& run, const Row& row);
   void follow_running(BookedRun& run, const Row& row);
   [[nodiscard]] bool exceeds_booking(const BookedRun& run, const Row& row) const;
@@ -72,7 +73,8 @@ class Conductor {
   // In conductor_acting.cpp.
   void act(BookedRun& run);
   void submit(BookedRun& run);
-  void act_on_own(const BookedRun& run, const Row& row) const;
+  void drop_lapsed_stop(BookedRun& run, const Row& row);
+  void act_on_own(BookedRun& run, const Row& row);
   void act_on_outside(const BookedRun& run, const Row& row) const;
   void release(const BookedRun& run, const Row& row) const;
 

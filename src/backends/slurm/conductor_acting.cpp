@@ -58,6 +58,7 @@ void Conductor::act(BookedRun& run) {
     const Row* row = row_of(run);
     if (run.slurm_id.empty() && run.halt == Halt::none) submit(run);
     if (row == nullptr || row->stage == Stage::completing || row->stage == Stage::ended) return;
+    drop_lapsed_stop(run, *row);
     run.own ? act_on_own(run, *row) : act_on_outside(run, *row);
   } catch (const Away& absence) {
     complaints_[run.id] = absence.what();
@@ -87,7 +88,16 @@ void Conductor::submit(BookedRun& run) {
   act_on_own(run, {.is_held = true});
 }
 
-void Conductor::act_on_own(const BookedRun& run, const Row& row) const {
+/// The stop was decided when it would have lost little, and slurmctld or the server has been away since.
+void Conductor::drop_lapsed_stop(BookedRun& run, const Row& row) {
+  if (row.stage != Stage::running || was_requeued(run, row) || os::now() <= run.stop_lapses) return;
+  run.halt = Halt::none;
+  run.stop_lapses = never;
+  run.stop_has_lapsed = true;
+  book_.note_change();
+}
+
+void Conductor::act_on_own(BookedRun& run, const Row& row) {
   const Words job{run.slurm_id};
   const bool is_pending = row.stage == Stage::pending;
   const bool is_late = run.halt != Halt::none && os::now() > run.patience_since + run.own->grace + scripts_patience;
@@ -95,7 +105,8 @@ void Conductor::act_on_own(const BookedRun& run, const Row& row) const {
     slurm_.for_jobs({"scancel"}, job);
   } else if (run.halt != Halt::none) {
     // Again after each poll, since a script that is only just starting does not hear it.
-    std::ignore = slurm_.attempt({"scancel", "--batch", "--signal=URG", run.slurm_id});
+    const bool is_heard = slurm_.attempt({"scancel", "--batch", "--signal=URG", run.slurm_id}).succeeded();
+    if (is_heard && std::exchange(run.stop_lapses, never) != never) book_.note_change();
     if (run.parts.size() > 1) std::ignore = slurm_.attempt({"scancel", "--signal=URG", run.slurm_id});
   } else if (is_pending && row.is_held) {
     slurm_.update(job, {"Comment=" + Comment::of_ticket(run.own->ticket)});  // Without the mark of a person's hold.

@@ -66,6 +66,7 @@ void Conductor::follow(BookedRun& run) {
     return;
   }
   const Row* row = row_of(run);
+  follow_saves(run, row);
   const bool is_over = row == nullptr || row->stage == Stage::ended;
   if (run.own && !copy_output(run, is_over) && is_over) return;  // Its end comes after all its output.
   if (is_over) {
@@ -81,6 +82,13 @@ void Conductor::follow(BookedRun& run) {
   } else {
     follow_running(run, *row);
   }
+}
+
+void Conductor::follow_saves(BookedRun& run, const Row* row) {
+  std::optional<SaveStamp> stamp = row == nullptr ? std::nullopt : row->comment.save;
+  if (stamp && stamp->restarts < run.restarts) stamp.reset();
+  run.saves.look(stamp, run.own, picture_.taken);
+  if (run.saves.report().latest && !std::exchange(run.keeps_work, true)) book_.note_change();
 }
 
 void Conductor::follow_requeued(BookedRun& run, const Row& row) {
@@ -204,8 +212,12 @@ RunEnd Conductor::end_of_own(const BookedRun& run, const Row* row) const {
   } else if (run.halt != Halt::none) {
     end.told_to_stop = true;
   }
-  // The partition's limit has ended the run, and not the job.
-  if (end.cause == Outcome::time_limit) end = {.time = end.time, .told_to_stop = true, .done = end.done};
+  // The partition's limit has ended the run, and not the job, unless that would only start over and meet it again.
+  if (end.cause == Outcome::time_limit && run.keeps_work) {
+    end = {.time = end.time, .told_to_stop = true, .done = end.done};
+  } else if (end.cause == Outcome::time_limit) {
+    say(run, "Slurm has ended it at its time limit, and it is not run again, since it has saved nothing");
+  }
   if (!recorded && row != nullptr && row->state == "FAILED" && run.output_copied == 0) {
     say(run, fmt::format("Slurm could not run it ({}); if its node does not see {}, start the server with a --spool "
                          "that it does",
@@ -216,6 +228,7 @@ RunEnd Conductor::end_of_own(const BookedRun& run, const Row* row) const {
 
 void Conductor::finish(BookedRun& run, const RunEnd& end) {
   run.end = end;
+  if (run.own) run.own->drop_texts();
   book_.note_change();
   if (run.own && end.again) say(run, fmt::format("it did not start, and waits again: {}", run.setback));
   if (run.slurm_id.empty()) return;

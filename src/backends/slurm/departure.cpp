@@ -20,7 +20,7 @@ constexpr int seconds_to_spare = 15;
 /// What takes allot's traces off a waiting job.
 Words settings_that_restore(const Row& row) {
   Words settings;
-  if (!row.comment.notice.empty()) {
+  if (!row.comment.notice.empty() || row.comment.save) {
     settings.push_back("Comment=" + Comment{.on_hold = row.comment.on_hold, .owners = row.comment.owners}.text());
   }
   if (row.admin_comment.pin) {

@@ -11,6 +11,7 @@ namespace allot::slurm {
 namespace {
 
 constexpr std::string_view answer_mark = "allot's hook is here: ";
+constexpr std::string_view version_mark = "version 2 of ";
 constexpr const char* empty_script = "#!/bin/sh\n";
 
 }  // namespace
@@ -54,7 +55,9 @@ Hook Hook::ask(const Commands& slurm, const Settings& settings) {
   const std::string said = slurm.attempt({"sbatch", "--test-only", "--job-name=allot-probe"}, {}, empty_script).errors;
   const std::size_t at = said.find(answer_mark);
   if (at == std::string::npos) return {.kind = Kind::foreign};
-  return {.kind = Kind::allots, .mandate = Mandate::parse(said.substr(at + answer_mark.size()))};
+  return {.kind = Kind::allots,
+          .mandate = Mandate::parse(said.substr(at + answer_mark.size())),
+          .is_outdated = !said.substr(0, at).ends_with(version_mark)};
 }
 
 bool holds_every_job(const Commands& slurm, const std::string& partition) {

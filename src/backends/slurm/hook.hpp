@@ -34,7 +34,8 @@ struct Hook {
   enum class Kind : std::uint8_t { none, foreign, allots };
 
   Kind kind = Kind::none;
-  Mandate mandate;  ///< As allot's hook sees it, on slurmctld's machine.
+  Mandate mandate;           ///< As allot's hook sees it, on slurmctld's machine.
+  bool is_outdated = false;  ///< It is allot's, but of a release that took no reports of saves.
 
   /// Submits nothing.
   static Hook ask(const Commands& slurm, const Settings& settings);

@@ -13,6 +13,7 @@ struct Picture {
   Hook hook;
   Machines machines;
   Queue queue;
+  Time taken;  ///< It shows all that happened before this.
 
   /// All other jobs are left to Slurm.
   [[nodiscard]] bool governs(const Row& row) const {

@@ -133,6 +133,7 @@ std::optional<OutsideJob> Reporter::describe(const std::string& id, Readiness& r
     std::optional<OutsideJob> job = as_before(id);
     if (!job) job = read(id, *row);
     job->running.reset();
+    if (row->stage == Stage::running) job->request.time_limit = row->time_limit;  // An administrator may extend it.
     return job;
   }
   if (!picture_.governs(*row)) return std::nullopt;

@@ -48,8 +48,15 @@ RunEnd end_of(const Json& json) {
 }
 
 Json stored(const Submission& own) {
-  return {{"ticket", own.ticket},          {"user", own.spool.user}, {"spool", own.spool.folder.string()},
-          {"grace_ms", own.grace.count()}, {"flags", own.flags},     {"script", own.script}};
+  return {{"ticket", own.ticket},
+          {"user", own.spool.user},
+          {"spool", own.spool.folder.string()},
+          {"grace_ms", own.grace.count()},
+          {"flags", own.flags},
+          {"script", own.script},
+          {"command", own.command},
+          {"checkpoint_dir", own.checkpoint_dir},
+          {"max_loss_ms", own.max_loss.count()}};
 }
 
 Submission submission_of(const Json& json) {
@@ -60,19 +67,23 @@ Submission submission_of(const Json& json) {
   own.grace = Duration{json.at("grace_ms").get<std::int64_t>()};
   own.flags = json.at("flags").get<Words>();
   own.script = json.at("script");
+  own.command = json.value("command", "");
+  own.checkpoint_dir = json.value("checkpoint_dir", "");
+  own.max_loss = Duration{json.value("max_loss_ms", default_max_loss.count())};
   return own;
 }
 
 Json stored(const BookedRun& run) {
   Json json{{"run", number(run.id)},    {"job", number(run.job)},     {"slurm_id", run.slurm_id},
             {"restarts", run.restarts}, {"has_begun", run.has_begun}, {"halt", name_of(run.halt)},
-            {"setback", run.setback},   {"parts", Json::array()}};
+            {"setback", run.setback},   {"parts", Json::array()},     {"keeps_work", run.keeps_work}};
   for (const auto& [node, resources, members] : run.parts) {
     json["parts"].push_back(
         {{"node", node}, {"gpus", resources.gpus.count()}, {"cpus", resources.cpus}, {"memory", resources.memory}});
   }
   if (run.own) json["own"] = stored(*run.own);
   if (run.submitted) json["submitted"] = stored(*run.submitted);
+  if (run.stop_lapses != never) json["stop_lapses"] = stored(run.stop_lapses);
   if (run.end) json["end"] = stored(*run.end);
   return json;
 }
@@ -86,10 +97,12 @@ BookedRun run_of(const Json& json) {
   run.slurm_id = json.at("slurm_id");
   run.restarts = json.at("restarts");
   run.has_begun = json.at("has_begun");
+  run.keeps_work = json.value("keeps_work", false);
   run.halt = enum_of<Halt>(json.at("halt"));
   run.setback = json.at("setback");
   if (json.contains("own")) run.own = submission_of(json.at("own"));
   if (json.contains("submitted")) run.submitted = time_of(json.at("submitted"));
+  if (json.contains("stop_lapses")) run.stop_lapses = time_of(json.at("stop_lapses"));
   if (json.contains("end")) run.end = end_of(json.at("end"));
   run.patience_since = os::now();
   return run;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/slurm/save_watcher.hpp"
 #include "backends/slurm/submission.hpp"
 
 namespace allot::slurm {
@@ -30,14 +31,19 @@ struct BookedRun {
   std::optional<Time> submitted;
 
   bool has_begun = false;
+  bool keeps_work = false;  ///< It has saved, or would if it were stopped.
   Halt halt = Halt::none;
-  std::string setback;  ///< Why it is being taken back, if Slurm would not start it.
+  Time stop_lapses = never;  ///< Unless it has begun.
+  std::string setback;       ///< Why it is being taken back, if Slurm would not start it.
   std::optional<RunEnd> end;
 
   // These are not stored.
   Time patience_since;  ///< When it was last ordered to start or to stop.
   bool is_due = true;   ///< No order has been given for it since the last poll.
   std::int64_t output_copied = 0;
+  std::int64_t output_dropped = 0;
+  SaveWatcher saves;
+  bool stop_has_lapsed = false;
 };
 
 /// The runs, in a file that is written before anything is done about them.

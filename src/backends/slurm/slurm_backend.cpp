@@ -8,6 +8,7 @@
 
 #include "backends/log_file.hpp"
 #include "model/errors.hpp"
+#include "os/process.hpp"
 #include "os/spawn.hpp"
 
 namespace allot::slurm {
@@ -118,6 +119,8 @@ void SlurmBackend::adopt(const Survey& survey) {
   trouble_ = survey.news.trouble;
 
   listing_ = survey.listing;
+  saves_ = survey.saves;
+  lapsed_stops_ = survey.lapsed_stops;
   std::erase_if(unconfirmed_, [this](RunId run) { return listing_.contains(run); });
   for (const RunId run : unconfirmed_) listing_.try_emplace(run);
   std::erase_if(forgotten_, [this](RunId run) { return listing_.erase(run) == 0; });
@@ -150,13 +153,18 @@ void SlurmBackend::start(const Launch& launch) {
 
 void SlurmBackend::stop_for(RunId run, const StopCause& cause) {
   if (!listing_.contains(run)) return;
-  const auto [known, is_new] = stopped_.try_emplace(run, cause.outcome);
-  if (std::exchange(known->second, cause.outcome) == cause.outcome && !is_new) return;
+  if (lapsed_stops_.contains(run) && os::now() > cause.lapses) {
+    throw StopRefused{"the order did not reach Slurm in time, and the run has unsaved work by now"};
+  }
+  const std::pair order{cause.outcome, cause.lapses};
+  const auto [known, is_new] = stopped_.try_emplace(run, order);
+  if (std::exchange(known->second, order) == order && !is_new) return;
   leave_errand([&](Errands& errands) { errands.stops[run] = cause; });
 }
 
 void SlurmBackend::forget(RunId run) {
   listing_.erase(run);
+  saves_.erase(run);
   stopped_.erase(run);
   forgotten_.insert(run);
   leave_errand([&](Errands& errands) { errands.forgettings.insert(run); });

@@ -32,6 +32,7 @@ class SlurmBackend : public Backend, public Manager {
   void stop(RunId run) override { stop_for(run, {.resumes = true}); }
   void stop_for(RunId run, const StopCause& cause) override;
   Listing list() override { return listing_; }
+  std::map<RunId, SaveReport> saves() override { return saves_; }
   void forget(RunId run) override;
   [[nodiscard]] int doorbell() const override { return doorbell_.get(); }
 
@@ -70,12 +71,14 @@ class SlurmBackend : public Backend, public Manager {
   // The server's thread has these to itself.
   Cluster cluster_;
   Listing listing_;
+  std::map<RunId, SaveReport> saves_;
+  std::set<RunId> lapsed_stops_;
   bool counts_memory_ = false;
   std::vector<std::string> gaps_;
   std::string trouble_;
-  std::set<RunId> unconfirmed_;  ///< Started, and not yet in a survey.
-  std::set<RunId> forgotten_;    ///< And still in the last survey.
-  std::map<RunId, Outcome> stopped_;
+  std::set<RunId> unconfirmed_;                        ///< Started, and not yet in a survey.
+  std::set<RunId> forgotten_;                          ///< And still in the last survey.
+  std::map<RunId, std::pair<Outcome, Time>> stopped_;  ///< Why, and when the order lapses.
 
   std::mutex mutex_;  ///< For the next three.
   std::condition_variable_any errands_await_;

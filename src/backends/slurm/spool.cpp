@@ -16,6 +16,7 @@
 #include "model/errors.hpp"
 #include "os/accounts.hpp"
 #include "os/descriptor.hpp"
+#include "os/files.hpp"
 
 namespace allot::slurm {
 namespace {
@@ -77,9 +78,10 @@ Spool Spool::somewhere(const std::string& user, std::span<const std::filesystem:
   throw BadInput{fmt::format("{} cannot write to {}, where the run's output would go", user, places.front().string())};
 }
 
-void Spool::make() const {
+void Spool::make(std::string_view command_text) const {
   const AsUser rights{user};
   if (::mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) os::throw_errno("make " + folder.string());
+  os::replace_file(command(), command_text, os::Survives::crash);
 }
 
 std::string Spool::read(const std::filesystem::path& path, std::int64_t offset) const {
@@ -94,6 +96,28 @@ std::int64_t Spool::output_size() const {
   const AsUser rights{user};
   struct stat about{};
   return open_plain(output(), about).is_open() ? about.st_size : 0;
+}
+
+void Spool::drop_output(std::int64_t offset) const {
+  const AsUser rights{user};
+  const os::Descriptor file = os::Descriptor::try_open(output(), O_WRONLY | O_NONBLOCK | O_NOFOLLOW);
+  if (file.is_open()) ::fallocate(file.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, offset);
+}
+
+std::optional<Spool::Touch> Spool::last_touch() const {
+  const AsUser rights{user};
+  // NFS asks its server anew about what is opened, and may otherwise show a change a minute late.
+  os::Descriptor::try_open(folder, O_RDONLY | O_DIRECTORY);
+  const os::Descriptor file = os::Descriptor::try_open(saved(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+  if (!file.is_open() && errno == ENOENT) return std::nullopt;
+  struct stat about{};
+  if (!file.is_open() || ::fstat(file.get(), &about) != 0) os::throw_errno("read $ALLOT_SAVED");
+  return Touch{static_cast<std::int64_t>(about.st_ino), about.st_mtim.tv_sec, about.st_mtim.tv_nsec};
+}
+
+void Spool::with_its_rights(const std::function<void()>& act) const {
+  const AsUser rights{user};
+  act();
 }
 
 std::optional<RunEnd> Spool::end() const {

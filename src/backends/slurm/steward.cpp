@@ -103,6 +103,7 @@ Survey Steward::poll() {
   Survey survey;
   try {
     read_settings();
+    picture_.taken = os::now();
     // In this order, a job that has lost a node is never seen without that node's failure.
     unreported_.merge(picture_.queue.refresh(slurm_, picture_.settings.release()));
     picture_.machines = Machines::ask(slurm_, options_.partitions);
@@ -117,7 +118,11 @@ Survey Steward::poll() {
     trouble_ = error.what();
   }
   survey.news.trouble = trouble_.empty() ? own_trouble_ : trouble_;
-  for (const auto& [id, run] : conductor_.runs()) survey.listing[id] = run.end;
+  for (const auto& [id, run] : conductor_.runs()) {
+    survey.listing[id] = run.end;
+    if (run.saves.report() != SaveReport{}) survey.saves[id] = run.saves.report();
+    if (run.stop_has_lapsed) survey.lapsed_stops.insert(id);
+  }
   if (survey.news.cluster_changed) survey.cluster = reporter_.cluster();
   survey.counts_memory = picture_.settings.counts_memory();
   survey.gaps = gaps();
@@ -125,16 +130,26 @@ Survey Steward::poll() {
 }
 
 Words Steward::gaps() const {
-  if (options_.observes || picture_.hook.kind == Hook::Kind::allots) {
-    const Mandate& wanted = picture_.mandate;
-    if (options_.observes || picture_.hook.mandate == wanted || !trouble_.empty()) return {};
-    return {fmt::format("job_submit.lua may hold the wrong jobs: it reads {}; on slurmctld's machine, write '{}' to {}",
-                        in_quotes(picture_.hook.mandate.text()), wanted.text(),
-                        Mandate::file(picture_.settings).string())};
+  if (options_.observes) return {};
+  const Hook& hook = picture_.hook;
+  if (hook.kind != Hook::Kind::allots) {
+    return {fmt::format(
+        "allot governs only its own jobs and those that are held: {}; 'allot doctor' says what to do",
+        hook.kind == Hook::Kind::none ? "Slurm runs no job_submit.lua" : "Slurm's job_submit.lua is not allot's")};
   }
-  return {fmt::format("allot governs only its own jobs and those that are held: {}; 'allot doctor' says what to do",
-                      picture_.hook.kind == Hook::Kind::none ? "Slurm runs no job_submit.lua"
-                                                             : "Slurm's job_submit.lua is not allot's")};
+  Words gaps;
+  const std::filesystem::path file = Mandate::file(picture_.settings);
+  if (hook.mandate != picture_.mandate && trouble_.empty()) {
+    gaps.push_back(
+        fmt::format("job_submit.lua may hold the wrong jobs: it reads {}; on slurmctld's machine, write '{}' to {}",
+                    in_quotes(hook.mandate.text()), picture_.mandate.text(), file.string()));
+  }
+  if (hook.is_outdated) {
+    gaps.push_back(fmt::format(
+        "Slurm's jobs cannot report saves, since job_submit.lua is of an earlier allot; run 'allot slurm hook > {}'",
+        (file.parent_path() / "job_submit.lua").string()));
+  }
+  return gaps;
 }
 
 std::vector<GpuStatus> Steward::gpus() const { return exporters_ ? exporters_->gpus() : std::vector<GpuStatus>{}; }

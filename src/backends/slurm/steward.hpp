@@ -31,6 +31,8 @@ struct Errands {
 struct Survey {
   News news;
   Listing listing;
+  std::map<RunId, SaveReport> saves;
+  std::set<RunId> lapsed_stops;
   std::optional<Cluster> cluster;  ///< If it has changed. With nothing `taken`.
   bool counts_memory = false;
   Words gaps;

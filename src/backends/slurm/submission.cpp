@@ -34,19 +34,26 @@ bool is_identifier(const std::string& name) {
 /// A job that is submitted from another has inherited these.
 bool is_slurms_to_set(const std::string& name) {
   return (name.starts_with("SLURM") && name != "SLURM_CONF") || name == "CUDA_VISIBLE_DEVICES" ||
-         name == "ROCR_VISIBLE_DEVICES" || name == "GPU_DEVICE_ORDINAL";
+         name == "ROCR_VISIBLE_DEVICES" || name == "GPU_DEVICE_ORDINAL" || name == "ALLOT_REPORT_SAVE";
 }
 
-/// The user's variables travel in the script. In sbatch's own environment they would steer a program of root's.
 std::string script_for(const Launch& launch, const Spool& spool) {
   const JobCommand& command = launch.command;
   const std::string program = std::filesystem::path{command.arguments.front()}.filename();
   const bool on_each_node = launch.run.parts.size() > 1 && std::ranges::count(launchers, program) == 0;
-  std::string script = fmt::format("#!/bin/bash\nfolder={} grace={:.3f} on_each_node={}\nbecome() {{\n",
-                                   for_bash(spool.folder.string()), in_seconds(launch.grace), on_each_node ? "1" : "");
-  script += fmt::format("  cd -- {} || exit 126\n", for_bash(command.directory));
+  return fmt::format("#!/bin/bash\nfolder={} grace={:.3f} on_each_node={} output={}\n{}. {} || exit 126\n\n{}",
+                     for_bash(spool.folder.string()), in_seconds(launch.grace), on_each_node ? "1" : "",
+                     for_bash(command.output), command.umask ? fmt::format("umask {:03o}\n", *command.umask) : "",
+                     for_bash(spool.command().string()), rest_of_script);
+}
+
+/// The user's variables travel in the spool. In sbatch's own environment they would steer a program of root's, and
+/// Slurm may keep a script in its accounts for good.
+std::string function_for(const JobCommand& command, const Spool& spool) {
+  std::string script = fmt::format("become() {{\n  cd -- {} || exit 126\n", for_bash(command.directory));
   Environment environment = command.environment;
   environment["ALLOT_DONE"] = spool.done();
+  environment["ALLOT_SAVED"] = spool.saved();
   Words words{"exec"};
   for (const auto& [name, value] : environment) {
     if (is_slurms_to_set(name)) continue;
@@ -60,8 +67,8 @@ std::string script_for(const Launch& launch, const Spool& spool) {
   }
   words.insert(words.begin() + 1, "--");
   for (const std::string& argument : command.arguments) words.push_back(for_bash(argument));
-  return fmt::format("{}  export CUDA_VISIBLE_DEVICES=${{CUDA_VISIBLE_DEVICES-}}\n  {}\n}}\n\n{}", script,
-                     fmt::join(words, " "), rest_of_script);
+  return fmt::format("{}  export CUDA_VISIBLE_DEVICES=${{CUDA_VISIBLE_DEVICES-}}\n  {}\n}}\n", script,
+                     fmt::join(words, " "));
 }
 
 /// Of the partitions that have all its nodes, the one that lets it run longest.
@@ -78,9 +85,11 @@ void add_partition_and_time(Words& flags, const Launch& launch, const Machines& 
   const Duration time =
       launch.time_left ? std::min(best->second, *launch.time_left + launch.grace + time_to_spare) : best->second;
   flags.push_back("--partition=" + best->first);
-  // So that it can run before a reservation of Slurm's.
-  const Duration least = std::clamp<Duration>(launch.run.min_runtime, Duration{1}, std::max(time, Duration{1}));
-  flags.push_back(fmt::format("--time-min={}", std::chrono::ceil<std::chrono::minutes>(least).count()));
+  // So that it can run before a reservation of Slurm's, at which Slurm then ends it.
+  if (launch.stops_without_loss) {
+    const Duration least = std::clamp<Duration>(launch.run.min_runtime, Duration{1}, std::max(time, Duration{1}));
+    flags.push_back(fmt::format("--time-min={}", std::chrono::ceil<std::chrono::minutes>(least).count()));
+  }
   flags.push_back(time == Duration::max()
                       ? "--time=UNLIMITED"
                       : fmt::format("--time={}", std::chrono::ceil<std::chrono::minutes>(time).count()));
@@ -126,9 +135,13 @@ Submission Submission::of(const Launch& launch, const Machines& machines, const 
   std::vector<std::filesystem::path> places{spools};
   if (spools.empty()) places = {account->home, launch.command.directory, "/var/tmp"};
 
-  Submission submission{.ticket = secret_word(20), .grace = launch.grace};
+  Submission submission{.ticket = secret_word(20),
+                        .grace = launch.grace,
+                        .checkpoint_dir = launch.command.checkpoint_dir,
+                        .max_loss = launch.max_loss};
   submission.spool = Spool::somewhere(user, places);
   submission.script = script_for(launch, submission.spool);
+  submission.command = function_for(launch.command, submission.spool);
   Words& flags = submission.flags;
   const std::string& name = launch.request.name;
   flags = {"--job-name=" + (name.empty() ? fmt::format("allot-{}", number(launch.run.job)) : name),
@@ -143,8 +156,14 @@ Submission Submission::of(const Launch& launch, const Machines& machines, const 
   return submission;
 }
 
+void Submission::drop_texts() {
+  flags.clear();
+  script.clear();
+  command.clear();
+}
+
 std::string Submission::submit(const Commands& slurm) const {
-  spool.make();
+  spool.make(command);
   Words arguments{"sbatch", "--parsable", "--hold", "--no-requeue", "--open-mode=append", "--chdir=/"};
   arguments.insert(arguments.end(), flags.begin(), flags.end());
   os::Captured answer = slurm.attempt(arguments, {}, script);

@@ -12,13 +12,17 @@ struct Submission {
   std::string ticket;  ///< A secret until it is submitted.
   Spool spool;
   Duration grace{};
-  // Both are dropped once Slurm has the job.
+  std::string checkpoint_dir;
+  Duration max_loss = default_max_loss;
+  // These are dropped once Slurm has the job.
   Words flags;
   std::string script;
+  std::string command;  ///< For the spool.
 
   /// Throws BadInput if its user cannot be given a spool. `spools` may be empty.
   static Submission of(const Launch& launch, const Machines& machines, const std::filesystem::path& spools);
 
+  void drop_texts();
   /// Submits it on hold, and returns its id. Throws BadInput if Slurm will not have it, and otherwise Failure.
   [[nodiscard]] std::string submit(const Commands& slurm) const;
 };

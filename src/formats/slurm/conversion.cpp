@@ -118,7 +118,7 @@ Conversion convert(const Exports& exports, const ConversionOptions& options) {
 
   const PastCluster past{std::move(hosts), jobs, remarks};
   const Cluster cluster = past.cluster();
-  StartingPolicy policy = starting_policy(std::move(accounts), jobs, options.zone, options.checkpoints);
+  StartingPolicy policy = starting_policy(std::move(accounts), jobs, options.zone);
   result.jobs_file = jobs_header;
   result.span = {jobs.front().submit, jobs.front().submit};
   for (const PastJob& job : jobs) {

@@ -76,25 +76,17 @@ class TeamWriter {
   StartingPolicy* policy_;
 };
 
-std::string contract(std::span<const PastJob> jobs, bool checkpoints) {
-  if (checkpoints) {
-    return R"(# Jobs checkpoint, so they take turns once they have run for an hour.
-contract: {min_runtime: 1h, max_min_runtime: 8h}
+/// It is the same whether or not the replay supposes checkpoints, since this policy goes on to govern real jobs.
+constexpr std::string_view contract =
+    R"(# No stop destroys more than max_loss of a run's work, so a job that does not save is left alone once it has run for
+# that long. One with --comment="allot: checkpoints" takes turns after min_runtime. If all your jobs save on SIGTERM,
+# say so for them with 'classes: {training: {checkpoints: true}}'.
+contract: {min_runtime: 1h, max_loss: 15m}
 )";
-  }
-  Duration longest = Contract{}.max_min_runtime;
-  for (const PastJob& job : jobs) longest = std::max(longest, job.duration());
-  return fmt::format(
-      R"(# A job that does not checkpoint is promised its --time, up to this. No job of the history ran for longer, so only a
-# guarantee could cost one its work.
-contract: {{max_min_runtime: {}}}
-)",
-      to_string(std::min<Duration>(std::chrono::ceil<std::chrono::hours>(longest), max_duration)));
-}
 
 }  // namespace
 
-StartingPolicy starting_policy(Account root, std::span<const PastJob> jobs, const Zone& zone, bool checkpoints) {
+StartingPolicy starting_policy(Account root, std::span<const PastJob> jobs, const Zone& zone) {
   Usage usage;
   for (const PastJob& job : jobs) usage[job.record->account] += job.record->tres.gres.total() * job.duration();
   Usage unknown = usage;
@@ -109,13 +101,13 @@ version: 1
 timezone: {}
 
 {}
-# A job with a --time of 15 minutes or less goes ahead of the line.
+# A job with a --time of 15 minutes or less goes ahead of the queue.
 express: {{min_runtime: 15m, gpus_per_user: 8, gpu_hours_per_day: 8}}
 
 # Slurm's accounts have no guarantees. To try one, give a team that owns nodes 'guarantee: GPUS', and replay again.
 teams:
 )",
-      yaml_text(zone.name()), contract(jobs, checkpoints));
+      yaml_text(zone.name()), contract);
   TeamWriter{usage, policy}.write(root.children, "", 2);
   return policy;
 }

@@ -14,8 +14,7 @@ struct StartingPolicy {
   std::map<std::string, std::string> teams;  ///< The path of each leaf, by its account.
 };
 
-/// The accounts as teams, with their shares and limits. One that only the jobs know joins the root. If the jobs do not
-/// checkpoint, the contract lets the longest of them finish.
-StartingPolicy starting_policy(Account root, std::span<const PastJob> jobs, const Zone& zone, bool checkpoints);
+/// The accounts as teams, with their shares and limits. One that only the jobs know joins the root.
+StartingPolicy starting_policy(Account root, std::span<const PastJob> jobs, const Zone& zone);
 
 }  // namespace allot::slurm

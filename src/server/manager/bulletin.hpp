@@ -12,7 +12,7 @@
 namespace allot::server {
 
 /// Shows in a cluster's manager what its users and administrators would otherwise have to ask allot: why each job
-/// waits, and which nodes are drained.
+/// waits, what a stop costs it, and which nodes are drained.
 class Bulletin {
  public:
   explicit Bulletin(Scheduler& scheduler) : scheduler_{scheduler} {}
@@ -29,6 +29,8 @@ class Bulletin {
 
   void post_drains(Manager& manager);
   void look_at(const std::string& outside, Manager& manager);
+  /// Nothing if there is nothing to say yet.
+  std::optional<Notice> notice_of_run(const std::string& outside, const Run& run);
   void schedule(const std::string& outside, Time due);
 
   Scheduler& scheduler_;

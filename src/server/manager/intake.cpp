@@ -182,7 +182,7 @@ bool Intake::follow(const OutsideJob& outside, const store::Link& link, Time& su
     return true;
   }
   if (scheduler_.engine().run_of(link.job) != nullptr) {
-    if (!outside.deployment.empty()) follow_service(outside, *job);
+    follow_run(outside, *job);
     return true;
   }
   if (outside.running) {
@@ -196,7 +196,9 @@ bool Intake::follow(const OutsideJob& outside, const store::Link& link, Time& su
   std::string change = outside.problem;
   try {
     const JobRequest request = request_of(outside, manager_, scheduler_.engine().policy());
-    if (change.empty() && !asks_the_same(request, job->request)) change = "it was changed, and goes on as a new job";
+    if (change.empty() && !differs_only_in_stops(request, job->request))
+      change = "it was changed, and goes on as a new job";
+    if (change.empty() && !asks_the_same(request, job->request)) follow_terms(link.job, request);
     if (change.empty()) follow_priority(outside, link, request);
   } catch (const BadInput& mistake) {
     change = mistake.what();
@@ -221,6 +223,35 @@ void Intake::follow_priority(const OutsideJob& outside, const store::Link& link,
   record.job.request.priority = request.priority;
   scheduler_.store().put(record);
   links().put({.outside = outside.id, .job = link.job, .priority = request.priority});
+}
+
+/// It stays the same job, so that its owner loses nothing by saying that it saves. Throws BadInput.
+void Intake::follow_terms(JobId job, JobRequest request) {
+  const Engine& engine = scheduler_.engine();
+  const Authority authority = authority_behind(request, manager_, engine.policy());
+  const Job admitted = admit_outside(engine, job, std::move(request), authority, scheduler_.now());
+  JobRecord record = scheduler_.store().job(job).value();
+  const int priority = record.job.request.priority;
+  record.job.request = admitted.request;
+  record.job.request.priority = priority;
+  record.job.terms = admitted.terms;
+  scheduler_.store().put(record);
+  engine_is_stale_ = true;
+}
+
+/// A run keeps its terms, but for a time limit that has been extended and the news that it has no work to lose.
+void Intake::follow_run(const OutsideJob& outside, const Job& job) {
+  const JobRequest& request = outside.request;
+  const bool is_extended = request.limit_per_run && job.request.time_limit &&
+                           request.time_limit.value_or(unlimited) > *job.request.time_limit;
+  if (is_extended || (request.stateless && !job.request.stateless)) {
+    JobRecord record = scheduler_.store().job(job.id).value();
+    if (is_extended) record.job.terms.time_limit = record.job.request.time_limit = request.time_limit;
+    record.job.request.stateless = request.stateless;
+    scheduler_.store().put(record);
+    engine_is_stale_ = true;
+  }
+  if (!outside.deployment.empty()) follow_service(outside, job);
 }
 
 /// A pod that runs goes on, as a replica or no longer as one, when the policy gives its Deployment to a service or not.

@@ -59,6 +59,8 @@ class Intake {
   /// Says whether the link still stands.
   bool follow(const OutsideJob& outside, const store::Link& link, Time& submitted);
   void follow_priority(const OutsideJob& outside, const store::Link& link, const JobRequest& request);
+  void follow_terms(JobId job, JobRequest request);
+  void follow_run(const OutsideJob& outside, const Job& job);
   void follow_service(const OutsideJob& outside, const Job& job);
   void admit(const OutsideJob& outside, Time submitted);
   void refuse(const OutsideJob& outside, const std::string& why);

@@ -72,6 +72,16 @@ bool asks_the_same(JobRequest now, const JobRequest& admitted) {
   return now == admitted;
 }
 
+bool differs_only_in_stops(JobRequest now, const JobRequest& admitted) {
+  now.min_runtime = admitted.min_runtime;
+  now.resumable = admitted.resumable;
+  now.checkpoints = admitted.checkpoints;
+  now.checkpoint_every = admitted.checkpoint_every;
+  now.max_loss = admitted.max_loss;
+  now.stateless = admitted.stateless;
+  return asks_the_same(std::move(now), admitted);
+}
+
 Authority authority_behind(const JobRequest& request, const Manager& manager, const Policy& policy) {
   if (!manager.knows_users()) return Authority::member;
   const Caller caller = caller_named(request.user, policy);
@@ -91,9 +101,15 @@ Job admit_outside(const Engine& engine, JobId id, JobRequest request, Authority 
 }
 
 Job admit_running(const Engine& engine, JobId id, JobRequest request, const Manager& manager, Time now) {
+  const Contract& contract = engine.policy().find(request.team)->contract;
+  // That allot counts it as best-effort is no consent of its owner's to lose work.
+  const Duration max_loss =
+      request.tier == best_effort_tier ? unlimited : std::max(contract.max_loss, request.max_loss.value_or(Duration{}));
   const auto admitted = [&](Authority authority) -> std::optional<Job> {
     try {
-      return admit_outside(engine, id, request, authority, now);
+      Job job = admit_outside(engine, id, request, authority, now);
+      job.terms.max_loss = max_loss;
+      return job;
     } catch (const BadInput&) {
       return std::nullopt;
     }
@@ -111,9 +127,12 @@ Job admit_running(const Engine& engine, JobId id, JobRequest request, const Mana
   request.min_runtime.reset();
   if (std::optional<Job> job = admitted(Authority::administrator)) return std::move(*job);
 
-  const Contract& contract = engine.policy().find(request.team)->contract;
   Job job{.id = id, .submitted = now};
-  job.terms = {.min_runtime = contract.min_runtime, .grace = contract.grace, .resumable = request.resumable != false};
+  job.terms = {.min_runtime = contract.min_runtime,
+               .grace = contract.grace,
+               .resumable = request.resumable != false,
+               .checkpoints = request.checkpoints == true && !request.checkpoint_every,
+               .max_loss = max_loss};
   job.request = std::move(request);
   return job;
 }

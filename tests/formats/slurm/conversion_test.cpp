@@ -96,7 +96,7 @@ TEST(SlurmImport, KeepsAllThatAJobAskedForAndWhenItReallyStarted) {
   EXPECT_EQ(job.request.nodes, 2);
   EXPECT_EQ(job.request.time_limit, 24h);
   EXPECT_THAT(job.request.gpu_models, ElementsAre("a100"));
-  EXPECT_FALSE(job.request.checkpoints);
+  EXPECT_EQ(job.request.checkpoints, false);
   EXPECT_TRUE(job.request.limit_per_run);
   EXPECT_THAT(got.runs.at(0), ElementsAre(Span{at("09:10"), at("11:10")}));
   EXPECT_EQ(got.nodes(), "n1 gpu a100 4; n2 gpu a100 4; ");
@@ -248,7 +248,7 @@ TEST(SlurmImport, MakesTeamsOfTheAccountsFromSacctmgrOrSshare) {
               "research=1000000 research/nlp=2 research/vision=5 research/research=3 it's%2fa: b=0.25 null=0.25 ");
     EXPECT_EQ(got.jobs.at(0).request.team, "research/research");
     EXPECT_EQ(team_of(got.policy, HomeKind::account, "it's/a: b"), got.jobs.at(2).request.team);
-    EXPECT_EQ(got.policy.contract.max_min_runtime, 49h);
+    EXPECT_EQ(got.policy.contract, Contract{});
     EXPECT_EQ(got.policy.find("research/nlp")->limit.size(), shares == sacctmgr ? 1 : 0);
   }
 }
