@@ -29,7 +29,7 @@ struct Demand {
   std::optional<Duration> time_left;
   bool preemptible = true;
   bool replica = false;
-  Saving saving = Saving::never;
+  Saving saving = Saving::none;
   std::optional<Duration> checkpoint_every;
   bool may_become_protected = false;
   Duration safe_age{};

@@ -1,9 +1,13 @@
 #include "model/allowance.hpp"
 
+#include <algorithm>
 #include <variant>
 
 namespace allot {
 namespace {
+
+/// More than any cluster can spend, and small enough to be counted in thousandths.
+constexpr GpuTime largest_allowance = std::chrono::hours{2'000'000'000};
 
 Allowance without_top_ups(const Budget& budget, Time time, const Zone& zone) {
   const auto* grant = std::get_if<Span>(&budget.per);
@@ -18,7 +22,8 @@ Allowance allowance_of(const Policy& policy, const Team& team, Time time) {
   Allowance allowance = without_top_ups(team.budget.value(), time, policy.zone);
   for (const TopUp& top_up : policy.top_ups) {
     const bool in_period = allowance.period.from <= top_up.at && top_up.at < allowance.period.until;
-    if (in_period && top_up.team == team.path) allowance.amount += top_up.amount;
+    if (in_period && top_up.team == team.path)
+      allowance.amount = std::min(allowance.amount + top_up.amount, largest_allowance);
   }
   return allowance;
 }

@@ -8,9 +8,9 @@ Saving saving_of(const Job& job) {
   const JobRequest& request = job.request;
   if (request.stateless || request.job_class == JobClass::serving || !request.service.empty())
     return Saving::not_needed;
-  if (!job.terms.resumable) return Saving::never;
+  if (!job.terms.resumable) return Saving::none;
   if (request.checkpoint_every) return Saving::periodically;
-  return job.terms.checkpoints ? Saving::when_stopped : Saving::never;
+  return job.terms.checkpoints ? Saving::when_stopped : Saving::none;
 }
 
 bool may_become_protected(const Job& job, std::optional<Duration> time_left) {

@@ -9,7 +9,7 @@ namespace allot {
 
 /// How a job's work outlives a stop.
 enum class Saving : std::uint8_t {
-  never,         ///< As far as it has declared. A run that reports saves all the same loses only what came after.
+  none,          ///< As far as it has declared. A run that reports saves all the same loses only what came after.
   periodically,  ///< By itself, and not when it is told to stop.
   when_stopped,
   not_needed,  ///< It serves, and has no work to lose.
@@ -20,7 +20,7 @@ inline constexpr auto names<Saving> =
 
 Saving saving_of(const Job& job);
 
-inline bool cannot_save(const Job& job) { return saving_of(job) == Saving::never; }
+inline bool cannot_save(const Job& job) { return saving_of(job) == Saving::none; }
 
 inline bool stops_without_loss(const Job& job) { return saving_of(job) >= Saving::when_stopped; }
 

@@ -112,7 +112,7 @@ Duration Simulation::work_kept(const Active& active, Exit exit) const {
   const JobRequest& request = traced(active.run.job).request;
   if (exit == Exit::succeeded) return work;
   const Saving saving = jobs_[number(active.run.job) - 1].saving;
-  if (saving == Saving::never) return {};
+  if (saving == Saving::none) return {};
   if (request.checkpoint_every) return work - (work % *request.checkpoint_every);
   return exit == Exit::stopped && request.checkpoints.value_or(true) ? work : Duration{};
 }

@@ -136,7 +136,7 @@ TEST(Member, SkipsTheListOfMembersAndNothingElse) {
 
 TEST(WaitsFor, EndsAClaimAndKeepsTheJobOutOfLine) {
   Lab lab{shared_nodes()};
-  lab.submit("guest", 8, for_ever, {.resumable = false});
+  lab.submit("guest", 8, for_ever, {.resumable = false, .max_loss = unlimited});
   const JobId owner = lab.after(2h).submit("owner", 8);
   lab.engine().set_waits_for(owner, "its volume", lab.now());
   lab.after(1h).restart();

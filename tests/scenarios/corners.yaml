@@ -1486,7 +1486,7 @@ higher-priority-not-blocked-by-equal-guarantee:
   expect:
     start: {high: 2h}
 
-never-finishing-ends:
+a-job-that-could-never-finish-is-refused:
   nodes:
   - {name: n, count: 1, gpus: 8}
   policy:
@@ -1497,8 +1497,9 @@ never-finishing-ends:
         - {gpus: 0}
   jobs:
   - {id: j, team: a, gpus: 8, duration: 9h, submit: '0', checkpoints: 'false'}
+  - {id: brief, team: a, gpus: 8, duration: 1h, submit: '0', checkpoints: 'false', time_limit: 90m}
   expect:
-    start: {j: 0}
+    outcomes: {j: [], brief: [finished]}
 
 no-gap-long-enough:
   nodes:

@@ -29,6 +29,7 @@ Shop& Shop::follow(Signal signal) {
 JobId Shop::submit(const std::string& team, int gpus, JobRequest request) {
   request.team = team;
   request.resources.gpus = Gpus{gpus};
+  request.checkpoints = request.checkpoints.value_or(true);
   const JobId id = add(request);
   after(0s);
   return id;

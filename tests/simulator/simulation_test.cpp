@@ -69,11 +69,13 @@ TEST(Simulation, CutsRunsOffAtUntilAndLeavesOutLaterJobs) {
   EXPECT_EQ(history.jobs.size(), 1);
 }
 
-TEST(Simulation, EndsWhenJobsOnlyUndoEachOthersWork) {
-  const JobRequest forgetful{.checkpoints = false};
+TEST(Simulation, JobsThatUndoEachOthersWorkStillFinish) {
+  const JobRequest forgetful{.checkpoints = false, .max_loss = unlimited};
   const History history =
       replay(guaranteed(0, 0), nodes(1), {job("a", 8, 0s, 99h, forgetful), job("b", 8, 0s, 99h, forgetful)});
-  EXPECT_FALSE(history.jobs[0].ended || history.jobs[1].ended);
+  EXPECT_TRUE(history.jobs[0].ended && history.jobs[1].ended);
+  EXPECT_EQ(history.runs[0].lost, *history.runs[0].stop - history.runs[0].start);
+  EXPECT_EQ(history.jobs[0].useful, 99h);
 }
 
 TEST(Simulation, AJobEndsWithTheRefusedJobThatItDependsOn) {
