@@ -81,6 +81,44 @@ paths:
               schema: {$ref: "#/components/schemas/Bill"}
         default: {$ref: "#/components/responses/Error"}
 
+  /api/v1/bills/{month}/corrections:
+    post:
+      operationId: correctBill
+      summary: Correct a wrong price in a closed month
+      description: The closed bill keeps its lines. The present month's gets one for each of them that had the price.
+      x-role: administrator
+      parameters:
+        - {$ref: "#/components/parameters/billMonth"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [was, price, reason]
+              properties:
+                was: {type: [number, string], description: "The wrong price of a GPU-hour, or monthly cost, as earlier corrections left it"}
+                price: {type: [number, string], description: The right one}
+                reason: {type: string}
+                team: {type: string, description: Only the lines of this subtree}
+                kind: {$ref: "#/components/schemas/BillKind"}
+                pool: {type: string}
+                model: {type: string}
+                tier: {type: string}
+                dry_run: {type: boolean}
+      responses:
+        "200":
+          description: A dry run
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BillCorrection"}
+        "201":
+          description: It is stored, and in the audit log
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BillCorrection"}
+        default: {$ref: "#/components/responses/Error"}
+
 components:
   parameters:
     billMonth:
@@ -137,10 +175,10 @@ components:
 
     BillKind:
       type: string
-      enum: [charged, reserved, over-budget, best-effort, unused-reservation, unused-guarantee, given-away, unused]
+      enum: [charged, reserved, over-budget, best-effort, unused-reservation, unused-guarantee, given-away, unused, correction]
       description: >-
-        The first four are time in runs. The last two are the cluster's own, under a monthly cost: best-effort time,
-        and what nobody used.
+        The first four are time in runs. given-away and unused are the cluster's own, under a monthly cost: best-effort
+        time, and what nobody used. A correction's price and cost are differences, and may be negative.
 
     BillLine:
       type: object
@@ -163,3 +201,21 @@ components:
         lost_gpu_hours: {type: number, description: The part of them whose work was destroyed}
         price: {type: number, description: "Of a GPU-hour; under a monthly cost, what it came to"}
         cost: {type: number}
+        corrects: {type: [string, "null"], description: The closed month that a correction is for}
+
+    BillCorrection:
+      type: object
+      properties:
+        month: {type: string}
+        billed_in: {type: [string, "null"], description: The month whose bill has the difference; null for a dry run}
+        lines: {type: integer}
+        currency: {type: string}
+        difference: {type: number, description: Negative for a credit}
+        teams:
+          type: array
+          description: Parents first, each with its subtree
+          items:
+            type: object
+            properties:
+              team: {type: string}
+              difference: {type: number}

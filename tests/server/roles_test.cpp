@@ -5,6 +5,7 @@
 
 #include "server/office.hpp"
 #include "server/receiver.hpp"
+#include "store/bills/bills.hpp"
 
 namespace allot::server {
 namespace {
@@ -151,6 +152,12 @@ std::vector<Case> cases_of_people_and_accounts() {
       {"GET", "/api/v1/bills/{month}", "this", everyone},
       {"GET", "/api/v1/bills/{month}/lines", "this", everyone},
       {"GET", "/api/v1/bills/{month}/download", "this", everyone},
+      {"POST",
+       "/api/v1/bills/{month}/corrections",
+       "2026-12",
+       administrators,
+       "bill.correct",
+       {{"was", 1}, {"price", 2}, {"reason", "a typo"}}},
       {"GET", "/api/v1/webhooks", "", administrators},
       {"POST", "/api/v1/webhooks", "", administrators, "webhook.add", {{"url", receiver().url()}}},
       {"GET", "/api/v1/webhooks/{id}", "1", administrators},
@@ -197,6 +204,7 @@ class Company {
     for (int count = 0; count < 2; ++count) office.ask_with(token_of("submitter"), "POST", "/requests", more_budget());
     office.ask("POST", "/requests/2/approve");
     office.ask_with(token_of("submitter"), "POST", "/inventory", a_need());
+    close_last_month();
   }
 
   const std::string& token_of(const std::string& person) {
@@ -218,6 +226,14 @@ class Company {
   Office office;
 
  private:
+  void close_last_month() {
+    store::Bills bills{office.server().scheduler().store().database()};
+    const Bill bill{.month = Month::in(Zone{}, std::chrono::year{2026} / 12), .lines = {{.price = unit_price}}};
+    bills.open(*bill.month, Zone{});
+    bills.put_lines(bill, 0, 1);
+    bills.close(bill, office.now);
+  }
+
   std::map<std::string, std::string> tokens_{{"owner", "secret"}};
 };
 

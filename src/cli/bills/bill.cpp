@@ -91,6 +91,8 @@ int list_months(const Arguments& arguments) {
 
 }  // namespace
 
+Command correct_bill_command();
+
 std::vector<Command> bill_commands() {
   std::vector<Option> options{{"month", "MONTH", "2027-03, this (the default) or last; of a replay, all by default"},
                               {"team", "TEAM", "This team's statement, with its subtree, down to the run"}};
@@ -105,6 +107,7 @@ std::vector<Command> bill_commands() {
            .details = "With --cluster, --policy and --jobs, it bills a replay of those files.\n"
                       "The server closes a month an hour after its end, and that bill never changes.",
            .run = print_bill},
+          correct_bill_command(),
           {.name = "bills", .summary = "List the months that have a bill", .flags = {json_flag()}, .run = list_months}};
 }
 

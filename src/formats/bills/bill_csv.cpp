@@ -16,6 +16,11 @@ namespace {
 /// Each column's name, and its cell.
 using Record = std::vector<std::pair<std::string_view, std::string>>;
 
+/// No formula, though it begins as one may.
+bool is_negative_number(std::string_view cell) {
+  return cell.size() > 1 && cell.front() == '-' && cell.find_first_not_of("0123456789.", 1) == std::string_view::npos;
+}
+
 /// A file without rows still has its header, from `blank`.
 class CsvWriter {
  public:
@@ -25,7 +30,7 @@ class CsvWriter {
   }
 
   void add(const Record& record) {
-    for (const auto& [column, cell] : record) text.append(csv_text(cell)) += ',';
+    for (const auto& [column, cell] : record) text.append(is_negative_number(cell) ? cell : csv_text(cell)) += ',';
     text.back() = '\n';
   }
 
@@ -53,7 +58,8 @@ Record dues_record(const Bill& bill, const std::string& team, const Dues& dues) 
           {"unused_guarantee", cost(LineKind::unused_guarantee)},
           {"given_away", cost(LineKind::given_away)},
           {"unused", cost(LineKind::unused)},
-          {"lost_gpu_hours", hours_cell(dues.lost)}};
+          {"lost_gpu_hours", hours_cell(dues.lost)},
+          {"correction", cost(LineKind::correction)}};
 }
 
 Record line_record(const BillLine& line, const Bill& bill) {
@@ -75,10 +81,15 @@ Record line_record(const BillLine& line, const Bill& bill) {
           {"price", format_price(line.price, bill.currency.decimals())},
           {"cost", bill.currency.format(line.cost)},
           {"currency", bill.currency.code},
-          {"lost_gpu_hours", hours_cell(line.lost)}};
+          {"lost_gpu_hours", hours_cell(line.lost)},
+          {"corrects", line.corrects}};
 }
 
 std::string focus_description(const BillLine& line) {
+  if (line.kind == LineKind::correction) {
+    return fmt::format("Correction of the price in {}{}", line.corrects,
+                       line.job.empty() ? "" : fmt::format(", for run {} of job {}", line.attempt, line.job));
+  }
   if (!line.job.empty()) return fmt::format("Run {} of job {}, {}", line.attempt, line.job, name_of(line.kind));
   if (line.kind == LineKind::unused_reservation) return "Unused part of reservation " + line.reservation;
   if (line.kind == LineKind::unused_guarantee) return "Unused guarantee in pool " + line.pool;
@@ -93,16 +104,39 @@ std::string focus_tags(const BillLine& line) {
   return tags.is_null() ? "" : tags.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+std::string sku_of(const BillLine& line) { return line.model.empty() ? "GPU" : line.model; }
+
+/// The cells that a correction leaves null: it has a cost, but adds no GPU time, and no unit price may be negative.
+struct FocusPricing {
+  std::string hours;
+  std::string unit;
+  std::string price;
+  std::string id;
+  std::string details;
+};
+
+FocusPricing focus_pricing(const BillLine& line, const Currency& currency) {
+  if (line.kind == LineKind::correction) return {};
+  const std::string price = format_price(line.price, currency.decimals());
+  nlohmann::ordered_json details{{"GpuCount", 1}, {"x_Kind", name_of(line.kind)}};
+  for (const auto& [key, text] : {std::pair{"x_GpuModel", line.model}, {"x_Pool", line.pool}, {"x_Tier", line.tier}}) {
+    if (!text.empty()) details[key] = text;
+  }
+  // Prices go by the hour and the day too, and their rules have no names, so only the price itself tells them apart.
+  return {hours_cell(line.gpu_time, 1), "GPU-Hours", price,
+          fmt::format("{}:{}:{}:{}:{}{}", sku_of(line), name_of(line.kind), line.pool, line.tier, price, currency.code),
+          details.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
+}
+
 /// An empty cell is FOCUS's null. The list cost must be the price times the quantity, so it is not rounded to cents.
 Record focus_record(const BillLine& line, const Bill& bill) {
-  const int decimals = bill.currency.decimals();
+  const bool is_correction = line.kind == LineKind::correction;
   const std::string cost = bill.currency.format(line.cost);
-  const std::string list_cost =
-      format_quotient(cost_of(line.price, line.gpu_time), exact_unit, decimals, decimals_in_csv);
-  const std::string price = format_price(line.price, decimals);
-  const std::string hours = hours_cell(line.gpu_time, 1);
+  const std::string list_cost = is_correction ? cost
+                                              : format_quotient(cost_of(line.price, line.gpu_time), exact_unit,
+                                                                bill.currency.decimals(), decimals_in_csv);
+  const auto [hours, unit, price, price_id, details] = focus_pricing(line, bill.currency);
   const std::string account = line.team.empty() ? "/" : line.team.substr(0, line.team.find('/'));
-  const std::string sku = line.model.empty() ? "GPU" : line.model;
   const std::string_view use = line.job.empty() ? "Unused" : "Used";
   const Span period = month_of(line, bill).span;
   return {{"BilledCost", cost},
@@ -114,13 +148,13 @@ Record focus_record(const BillLine& line, const Bill& bill) {
           {"CapacityReservationId", line.reservation},
           {"CapacityReservationStatus", std::string{line.reservation.empty() ? "" : use}},
           {"ChargeCategory", "Usage"},
-          {"ChargeClass", ""},
+          {"ChargeClass", is_correction ? "Correction" : ""},
           {"ChargeDescription", focus_description(line)},
           {"ChargeFrequency", "Usage-Based"},
           {"ChargePeriodEnd", end_cell(line)},
           {"ChargePeriodStart", utc_cell(line.span.from)},
           {"ConsumedQuantity", hours},
-          {"ConsumedUnit", "GPU-Hours"},
+          {"ConsumedUnit", unit},
           {"ContractedCost", list_cost},
           {"ContractedUnitPrice", price},
           {"EffectiveCost", cost},
@@ -129,7 +163,7 @@ Record focus_record(const BillLine& line, const Bill& bill) {
           {"ListUnitPrice", price},
           {"PricingCategory", "Standard"},
           {"PricingQuantity", hours},
-          {"PricingUnit", "GPU-Hours"},
+          {"PricingUnit", unit},
           {"ProviderName", "allot"},
           {"PublisherName", "allot"},
           {"ResourceId", line.job},
@@ -137,8 +171,10 @@ Record focus_record(const BillLine& line, const Bill& bill) {
           {"ResourceType", line.job.empty() ? "" : "Job"},
           {"ServiceCategory", "Compute"},
           {"ServiceName", "GPU cluster"},
-          {"SkuId", sku},
-          {"SkuPriceId", fmt::format("{}:{}:{}:{}", sku, name_of(line.kind), line.pool, line.tier)},
+          {"SkuId", sku_of(line)},
+          {"SkuMeter", "GPU Usage"},
+          {"SkuPriceDetails", details},
+          {"SkuPriceId", price_id},
           {"SubAccountId", line.team},
           {"SubAccountName", line.team},
           {"Tags", focus_tags(line)},

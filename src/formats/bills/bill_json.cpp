@@ -66,7 +66,8 @@ Json lines_as_json(std::span<const BillLine> lines, const Currency& currency) {
                     {"gpu_hours", in_hours(line.gpu_time)},
                     {"lost_gpu_hours", in_hours(line.lost)},
                     {"price", static_cast<double>(line.price) / unit_price},
-                    {"cost", currency.in_units(line.cost)}});
+                    {"cost", currency.in_units(line.cost)},
+                    {"corrects", text_or_null(line.corrects)}});
   }
   return json;
 }

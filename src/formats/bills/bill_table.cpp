@@ -65,7 +65,7 @@ std::string totals_table(const Bill& bill) {
   const BillTotals totals = add_up(bill);
   std::vector<LineKind> kinds;
   for (const auto& [kind, sum] : totals.all.kinds) {
-    if (sum.cost > 0 && !totals.cluster.kinds.contains(kind)) kinds.push_back(kind);
+    if (kind == LineKind::correction || (sum.cost > 0 && !totals.cluster.kinds.contains(kind))) kinds.push_back(kind);
   }
   if (kinds == std::vector{LineKind::charged}) kinds.clear();
 
@@ -87,6 +87,7 @@ std::string totals_table(const Bill& bill) {
     Cells cells(headings.size());
     cells.front() = fmt::format("({} GPU-hours {})", hours_cell(sum.gpu_time, 1, 1),
                                 kind == LineKind::unused ? "that nobody used" : "given away");
+    if (kind == LineKind::correction) cells.front() = "(corrections that no team pays)";
     cells.back() = bill.currency.format(sum.cost);
     table.add(std::move(cells));
   }

@@ -15,8 +15,8 @@ namespace allot {
 namespace {
 
 // Enough for the weakest currencies, and low enough that a bill's cents fit in 64 bits.
-Price parse_hourly_price(std::string_view text) { return parse_price(text, 10'000'000); }
-Price parse_monthly_cost(std::string_view text) { return parse_price(text, 1'000'000'000'000); }
+Price parse_hourly_price(std::string_view text) { return parse_price(text, most_for_an_hour); }
+Price parse_monthly_cost(std::string_view text) { return parse_price(text, most_for_a_month); }
 
 std::string parse_charged_tier(std::string_view text, const Policy& policy) {
   if (text == best_effort_tier) refuse_value(text, "is never charged; give its price as 'best_effort'");

@@ -37,6 +37,11 @@ bool TreeOrder::operator()(std::string_view a, std::string_view b) const {
   return std::ranges::lexicographical_compare(a, b, {}, rank, rank);
 }
 
+bool comes_first(const BillLine& a, const BillLine& b) {
+  if (a.team == b.team) return a.span.from < b.span.from;
+  return !a.team.empty() && (b.team.empty() || TreeOrder{}(a.team, b.team));
+}
+
 Subtotal Dues::of(LineKind kind) const {
   const auto found = kinds.find(kind);
   return found == kinds.end() ? Subtotal{} : found->second;

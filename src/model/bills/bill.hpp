@@ -25,12 +25,13 @@ enum class LineKind : std::uint8_t {
   // The parts of a monthly cost that no team pays.
   given_away,  ///< As best-effort time.
   unused,
+  correction,  ///< What a wrong price in a closed month came to. Its price and cost are differences.
 };
 
 template <>
 inline constexpr auto names<LineKind> =
     std::to_array<std::string_view>({"charged", "reserved", "over-budget", "best-effort", "unused-reservation",
-                                     "unused-guarantee", "given-away", "unused"});
+                                     "unused-guarantee", "given-away", "unused", "correction"});
 
 /// GPU time of one kind, at one price, in one month. It says all that it needs to, so it outlasts its job.
 struct BillLine {
@@ -49,7 +50,8 @@ struct BillLine {
   GpuTime gpu_time{};
   Price price = 0;  ///< Of a GPU-hour. Under a monthly cost, the nearest to what it came to.
   Cents cost = 0;
-  GpuTime lost{};  ///< The part of its time whose work a stop or a node's failure destroyed.
+  GpuTime lost{};        ///< The part of its time whose work a stop or a node's failure destroyed.
+  std::string corrects;  ///< The month of a correction's time.
 };
 
 struct Bill {
@@ -71,6 +73,9 @@ struct Bill {
 struct TreeOrder {
   bool operator()(std::string_view a, std::string_view b) const;
 };
+
+/// The order of a bill's lines.
+bool comes_first(const BillLine& a, const BillLine& b);
 
 struct Subtotal {
   GpuTime gpu_time{};

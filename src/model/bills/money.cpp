@@ -33,6 +33,7 @@ double Currency::in_units(Cents cents) const {
 }
 
 std::string format_quotient(absl::int128 dividend, std::int64_t divisor, int least, int most) {
+  if (dividend < 0) return '-' + format_quotient(-dividend, divisor, least, most);
   const std::int64_t scale = ten_to_the(most);
   const absl::int128 scaled = rounded_quotient(dividend * scale, divisor);
   const auto whole = static_cast<std::int64_t>(scaled / scale);

@@ -19,6 +19,10 @@ inline constexpr Price unit_price = 1'000'000;
 /// In the currency's smallest unit, whatever that is called.
 using Cents = std::int64_t;
 
+/// In whole units.
+inline constexpr std::int64_t most_for_an_hour = 10'000'000;
+inline constexpr std::int64_t most_for_a_month = 1'000'000'000'000;
+
 /// What is owed before rounding: a price for an hour, times the milliseconds that it was paid for.
 using ExactMoney = absl::int128;
 inline constexpr std::int64_t exact_unit = unit_price * Duration{std::chrono::hours{1}}.count();
@@ -43,7 +47,7 @@ inline absl::int128 rounded_quotient(absl::int128 dividend, std::int64_t divisor
   return (2 * dividend + divisor) / (2 * absl::int128{divisor});
 }
 
-/// Likewise, to `most` decimals, of which those beyond `least` are left out if they are zeros.
+/// Likewise, but of either sign, to `most` decimals, of which those beyond `least` are left out if they are zeros.
 std::string format_quotient(absl::int128 dividend, std::int64_t divisor, int least, int most);
 
 /// "2.37", "2", "0.000125".

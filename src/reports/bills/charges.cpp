@@ -124,13 +124,6 @@ Charge share_of(ExactMoney pot, GpuTime whole, BillLine line) {
   return {std::move(line), pot / whole.count() * part + pot % whole.count() * part / whole.count(), true};
 }
 
-bool comes_first(const Charge& first, const Charge& second) {
-  const BillLine& a = first.line;
-  const BillLine& b = second.line;
-  if (a.team == b.team) return a.span.from < b.span.from;
-  return !a.team.empty() && (b.team.empty() || TreeOrder{}(a.team, b.team));
-}
-
 }  // namespace
 
 std::vector<Charge> charges_for(const Chronicle& chronicle, std::span<const Stretch> stretches,
@@ -157,7 +150,7 @@ std::vector<Charge> charges_for(const Chronicle& chronicle, std::span<const Stre
       charges.push_back({std::move(line), exact});
     }
   }
-  std::ranges::stable_sort(charges, comes_first);
+  std::ranges::stable_sort(charges, comes_first, &Charge::line);
   return charges;
 }
 

@@ -10,6 +10,7 @@
 #include "formats/values.hpp"
 #include "server/bills/bill_scope.hpp"
 #include "server/bills/bookkeeping.hpp"
+#include "server/bills/correction_route.hpp"
 #include "server/fields.hpp"
 #include "server/job_names.hpp"
 #include "server/orders.hpp"
@@ -18,16 +19,6 @@
 
 namespace allot::server {
 namespace {
-
-BilledMonth billed_month(Store& store, const Month& wanted) {
-  const std::vector<BilledMonth> months = store::Bills{store.database()}.months();
-  const auto found = std::ranges::find(months, wanted.date, [](const BilledMonth& one) { return one.month.date; });
-  if (found != months.end()) return *found;
-  if (months.empty())
-    throw NotFound{"there are no bills, since the policy has no prices; add prices: {default: 2.50}, say"};
-  throw NotFound{fmt::format("there is no bill for {}; the first is for {} and the latest for {}", wanted.name(),
-                             months.front().month.name(), months.back().month.name())};
-}
 
 /// Answers from as much of the month's bill as the caller asks for and may see.
 Answer from_bill(const Call& call, std::function<http::Response(const Bill&)> answer) {
@@ -99,7 +90,8 @@ std::vector<Route> bill_routes() {
   return {{"GET", "/api/v1/bills", Role::read_only, list_bills, {}},
           {"GET", "/api/v1/bills/{month}", Role::read_only, get_bill, {"team"}},
           {"GET", "/api/v1/bills/{month}/lines", Role::read_only, list_bill_lines, {"team", "after", "limit"}},
-          {"GET", "/api/v1/bills/{month}/download", Role::read_only, download_bill, {"team", "format", "lines"}}};
+          {"GET", "/api/v1/bills/{month}/download", Role::read_only, download_bill, {"team", "format", "lines"}},
+          correction_route()};
 }
 
 }  // namespace allot::server

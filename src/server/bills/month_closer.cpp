@@ -62,7 +62,7 @@ class MonthCloser final : public Chore {
     const Time now = scheduler_.now() + std::min(scheduler_.clock().skew(), Duration{});
     if (oldest == months.end() || now < oldest->month.span.until + closing_delay) return false;
     drawing_ = read_aside(scheduler_.store().database().file(),
-                          [month = *oldest, now](Store& store) { return read_bill(store, month, now); });
+                          [month = *oldest, now](Store& store) { return draw_bill(store, month, now); });
     return true;
   }
 

@@ -1,6 +1,7 @@
 #include "store/bills/bills.hpp"
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 #include <string>
 
@@ -99,6 +100,37 @@ Bill Bills::bill(const BilledMonth& month) const {
       " price, cost, lost FROM bill_lines WHERE month = ? ORDER BY position",
       key, [&](const Row& row) { bill.lines.push_back(line_of(row)); });
   return bill;
+}
+
+void Bills::add(const Correction& correction) {
+  const std::int64_t id = database_.insert(
+      "INSERT INTO corrections (month, billed_in, time, user, reason, was, price) VALUES (?, ?, ?, ?, ?, ?, ?)",
+      {key_of(correction.month), key_of(correction.billed_in), value_of(correction.time), correction.user,
+       correction.reason, correction.was, correction.price});
+  for (const CorrectedLine& line : correction.lines) {
+    database_.execute("INSERT INTO corrected_lines VALUES (?, ?, ?, ?)",
+                      {id, static_cast<std::int64_t>(line.position), line.price_change, line.cost_change});
+  }
+}
+
+std::vector<Correction> Bills::corrections(const Month& month) const {
+  std::map<std::int64_t, Month> by_key;
+  for (const BilledMonth& billed : months()) by_key[key_of(billed.month)] = billed.month;
+  std::vector<Correction> found;
+  database_.for_each(
+      "SELECT month, billed_in, time, user, reason, was, price, id FROM corrections WHERE ? IN (month, billed_in)"
+      " ORDER BY id",
+      {key_of(month)}, [&](const Row& row) {
+        found.push_back({by_key.at(row.integer(0)), by_key.at(row.integer(1)), row.time(2), row.text(3), row.text(4),
+                         row.integer(5), row.integer(6)});
+        database_.for_each(
+            "SELECT position, price_change, cost_change FROM corrected_lines WHERE correction = ? ORDER BY position",
+            {row.integer(7)}, [&](const Row& line) {
+              found.back().lines.push_back(
+                  {static_cast<std::size_t>(line.integer(0)), line.integer(1), line.integer(2)});
+            });
+      });
+  return found;
 }
 
 }  // namespace allot::store

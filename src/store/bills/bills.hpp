@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/bills/bill.hpp"
+#include "model/bills/correction.hpp"
 #include "store/database.hpp"
 
 namespace allot {
@@ -35,6 +35,10 @@ class Bills {
 
   /// Of a closed month.
   [[nodiscard]] Bill bill(const BilledMonth& month) const;
+
+  void add(const Correction& correction);
+  /// Those that correct the month or are billed in it, oldest first.
+  [[nodiscard]] std::vector<Correction> corrections(const Month& month) const;
 
  private:
   Database& database_;

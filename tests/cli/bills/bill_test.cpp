@@ -216,6 +216,18 @@ TEST_F(Billing, FocusHasTheMandatoryColumnsAndUsersTextStaysText) {
               ElementsAre("a a allot allot allot GPU cluster Run 1 of job =1+1, charged"));
 }
 
+TEST_F(Billing, InFocusEachPriceHasAnIdOfItsOwn) {
+  cluster = "nodes: [{name: n, gpus: 8, model: H100}]";
+  policy = "teams: {a: {}}\nprices: {default: 2, charged: {price: 0.5, hours: '22:00-06:00'}}";
+  jobs = "1,a,2027-03-01T21:00,1,2h,,\n";
+  EXPECT_THAT(rows({"--focus"}, {"skupriceid", "listunitprice", "skumeter"}),
+              ElementsAre("H100:charged:default:normal:2.00USD 2.00 GPU Usage",
+                          "H100:charged:default:normal:0.50USD 0.50 GPU Usage"));
+  EXPECT_THAT(
+      rows({"--focus"}, {"skupricedetails"}),
+      testing::Each(R"({"GpuCount":1,"x_Kind":"charged","x_GpuModel":"H100","x_Pool":"default","x_Tier":"normal"})"));
+}
+
 TEST_F(Billing, SaysWhyThereIsNothingToShow) {
   EXPECT_THAT(run("bill", {"--team", "b"}).out, HasSubstr("There is nothing to bill in this time."));
   EXPECT_THAT(run("bill", {"--team", "c"}).err, HasSubstr("--team: there is no team 'c'"));

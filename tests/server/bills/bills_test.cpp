@@ -220,6 +220,81 @@ teams:
   EXPECT_EQ(lines[0]["team"], "p");
 }
 
+class Corrections : public Bills {
+ protected:
+  Answered correct(const char* was, const char* price, Json more = Json::object()) {
+    more.update({{"was", was}, {"price", price}, {"reason", "a misplaced point"}});
+    return office.ask("POST", "/bills/2027-01/corrections", more);
+  }
+
+  /// The server forgets January's jobs once its bill is closed.
+  void close_january() {
+    office.settings.retention.history = 1s;
+    office.restart();
+    pass_until("2027-02-02");
+    pass_until("2027-02-20");
+  }
+};
+
+TEST_F(Corrections, CreditTheDifferenceThisMonthAndLeaveTheClosedLinesAlone) {
+  apply(two_teams + "prices: {default: 23.7}");
+  run_for(10h);
+  run_for(1h, "b");
+  close_january();
+  const std::string january = download("2027-01", "lines=true").body;
+  EXPECT_EQ(correct("23.70", "2.37", {{"dry_run", true}}).body["difference"], -234.63);
+  EXPECT_EQ(cost("this"), 0);
+
+  EXPECT_EQ(correct("23.70", "2.37").body["billed_in"], "2027-02");
+  EXPECT_EQ(download("2027-01", "lines=true").body, january);
+  EXPECT_THAT(office.get("/bills/2027-01")["notes"].dump(), HasSubstr("The difference is on the bill for 2027-02"));
+  EXPECT_EQ(office.get("/audit?action=bill.correct")["entries"][0]["text"],
+            "corrected the price 23.70 of 2027-01 to 2.37 in 2 lines, by -234.63 USD: a misplaced point");
+  EXPECT_THAT(download("this", "lines=true").body, HasSubstr(",10,-21.33,-213.30,USD,0,2027-01\n"));
+  EXPECT_THAT(download("this", "format=focus").body, testing::ContainsRegex("\n-213.30,a,.*,Usage,Correction,"));
+
+  pass_until("2027-03-02");
+  const Json february = office.get("/bills/2027-02?team=a");
+  EXPECT_EQ(february["cost"], -213.3);
+  EXPECT_EQ(february["teams"][0]["gpu_hours"], 0);
+  EXPECT_EQ(cost("2027-03"), 0);
+}
+
+TEST_F(Corrections, BuildOnEachOtherAndCannotBeMadeTwice) {
+  run_for(1h);
+  run_for(1h, "b");
+  apply(two_teams);
+  close_january();
+  EXPECT_EQ(correct("2", "3", {{"team", "a"}}).body["difference"], 1);
+  EXPECT_THAT(correct("2", "3", {{"team", "a"}}).error(), HasSubstr("with the corrections so far, they have 3.00"));
+  EXPECT_EQ(correct("3", "2").body["difference"], -1);
+  EXPECT_EQ(correct("2", "2.5").body["lines"], 2);
+  EXPECT_EQ(cost("this"), 1);
+}
+
+TEST_F(Corrections, ShareOutAnotherMonthlyCostInTheSameProportions) {
+  apply(two_teams + "prices: {monthly_cost: 5952}");  // 1 for each of January's GPU-hours.
+  run_for(7h);
+  close_january();
+  const Answered answer = correct("5952", "2976");
+  EXPECT_EQ(answer.body["teams"][0]["difference"], -3.5);
+  EXPECT_EQ(answer.body["difference"], -cost("2027-01").get<double>() / 2);
+}
+
+TEST_F(Corrections, AreRefusedWithTheReason) {
+  run_for(1h);
+  EXPECT_THAT(correct("2", "3").error(), HasSubstr("the bill for 2027-01 is still open"));
+  close_january();
+  EXPECT_THAT(correct("2", "2").error(), HasSubstr("the same as the wrong one"));
+  EXPECT_THAT(correct("2", "-1").error(), HasSubstr("is negative"));
+  EXPECT_THAT(correct("2", "99999999999").error(), HasSubstr("too much for a GPU-hour"));
+  EXPECT_THAT(correct("2", "3", {{"model", "B200"}}).error(), HasSubstr("has no such line"));
+  EXPECT_THAT(office.ask("POST", "/bills/last/corrections", {{"was", 2}, {"price", 3}}).error(), HasSubstr("reason"));
+  apply(two_teams + "prices: {default: 2, currency: EUR}");
+  EXPECT_THAT(correct("2", "3").error(), HasSubstr("is in USD"));
+  EXPECT_EQ(rows("corrections"), 0);
+}
+
 TEST(NoPrices, MeanNoBills) {
   Office office;
   EXPECT_THAT(office.get("/bills")["bills"], IsEmpty());
