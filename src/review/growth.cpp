@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <string>
 #include <tuple>
@@ -12,11 +13,13 @@
 #include "model/errors.hpp"
 
 namespace allot::review {
+namespace {
+
+auto kind_of(const Node& node) { return std::tuple{node.pool, node.model, node.capacity.gpus, node.data}; }
+
+}  // namespace
 
 const Node& typical_node(const Cluster& cluster, std::string_view pool) {
-  const auto kind_of = [](const Node& node) {
-    return std::tuple{node.pool, node.model, node.capacity.gpus, node.data};
-  };
   std::map<decltype(kind_of(Node{})), int> counts;
   for (const Node& node : cluster.nodes) ++counts[kind_of(node)];
   return *std::ranges::max_element(cluster.nodes, {}, [&](const Node& node) {
@@ -36,6 +39,32 @@ Cluster with_more(Cluster cluster, Gpus gpus, const Node& like) {
     gpus -= node.capacity.gpus;
     cluster.nodes.push_back(std::move(node));
   }
+  return cluster;
+}
+
+Cluster with_fewer(const Setting& setting, Gpus gpus, const Node& like) {
+  Cluster cluster = setting.cluster;
+  std::set<std::string> reserved;
+  for (const Reservation& reservation : setting.policy.reservations)
+    reserved.insert(reservation.nodes.begin(), reservation.nodes.end());
+  std::set<std::string> gone;
+  Gpus removed;
+  for (Node& node : cluster.nodes | std::views::reverse) {
+    if (removed == gpus || kind_of(node) != kind_of(like) || reserved.contains(node.name)) continue;
+    const Gpus taken = std::min(node.capacity.gpus, gpus - removed);
+    removed += taken;
+    node.capacity.gpus -= taken;
+    if (node.capacity.gpus == Gpus{}) gone.insert(node.name);
+  }
+  if (removed < gpus) {
+    throw BadInput{
+        fmt::format("the nodes like {} that are not reserved have only {} GPUs; remove fewer, or use --other-cluster",
+                    like.name, removed.count())};
+  }
+  if (cluster.gpus() == Gpus{}) throw BadInput{"that would leave the cluster no GPUs; remove fewer"};
+  std::erase_if(cluster.nodes, [&](const Node& node) { return gone.contains(node.name); });
+  for (Outage& outage : cluster.outages)
+    std::erase_if(outage.nodes, [&](const std::string& name) { return gone.contains(name); });
   return cluster;
 }
 

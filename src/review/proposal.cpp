@@ -22,6 +22,10 @@ Margin margin_to_gain(const Margin& given) {
   return {std::min(given.percent, Margin{}.percent), std::min(given.time, Margin{}.time)};
 }
 
+Range<Duration> delay_of(const Trial& trial, const std::string& team) {
+  return range_of(trial.fates(team), &Fate::mean_delay);
+}
+
 /// Keeps each suggestion that a replay bears out, and builds the next on it.
 class Search {
  public:
@@ -52,7 +56,9 @@ class Search {
     }
     if (bounds_.on_replay) bounds_.on_replay(best_.replays);
     ++best_.replays;
-    Trial trial = try_out(workload_, setting);
+    Trial trial = try_once(workload_, setting);
+    // More replays can only widen its range, so they are spared if the first is no better than the best so far.
+    if (delay_of(best_.trial, team).lies_above(delay_of(trial, team))) add_perturbed(trial, workload_, setting);
     const std::optional<std::string> fault = objection(team, trial);
     attempt.is_kept = !fault;
     attempt.result = fault.value_or(effect(team, trial));
@@ -64,18 +70,25 @@ class Search {
 
  private:
   [[nodiscard]] std::string effect(const std::string& team, const Trial& trial) const {
-    return fmt::format("the mean delay of {} goes from {} to {}, and that of all jobs from {} to {}", team,
-                       roughly(best_.trial.of(team).mean_delay()), roughly(trial.of(team).mean_delay()),
-                       roughly(best_.trial.all.mean_delay()), roughly(trial.all.mean_delay()));
+    const auto change = [&](const std::string& of) -> std::string {
+      const Range<Duration> from = delay_of(best_.trial, of);
+      const Range<Duration> to = delay_of(trial, of);
+      if (!from.lies_above(to) && !to.lies_above(from)) return "moves no more than by chance";
+      return fmt::format("goes from {} to {}", roughly(from.median), roughly(to.median));
+    };
+    return fmt::format("the mean delay of {} {}, and that of all jobs {}", team, change(team), change(""));
   }
 
   [[nodiscard]] std::optional<std::string> objection(const std::string& team, const Trial& trial) const {
-    const Duration before = best_.trial.of(team).mean_delay();
-    if (!margin_to_gain(bounds_.margin).is_exceeded(before - trial.of(team).mean_delay(), before)) {
+    const Range<Duration> before = delay_of(best_.trial, team);
+    const Range<Duration> after = delay_of(trial, team);
+    if (!before.lies_above(after)) return fmt::format("it does not shorten the mean delay of {} in every replay", team);
+    if (!margin_to_gain(bounds_.margin).is_exceeded(before.median - after.median, before.median)) {
       return "it helps too little: " + effect(team, trial);
     }
-    if (trial.all.total_delay >= best_.trial.all.total_delay) {
-      return "it only passes the delay on: " + effect(team, trial);
+    if (range_of(trial.fates(), &Fate::total_delay).median >=
+        range_of(best_.trial.fates(), &Fate::total_delay).median) {
+      return "it does not shorten the delay of all jobs: " + effect(team, trial);
     }
     for (const TeamVerdict& other : verdicts(baseline_, trial, bounds_.margin)) {
       if (other.harm) return fmt::format("it hurts {}: {}", other.team, *other.harm);

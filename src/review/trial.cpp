@@ -4,8 +4,14 @@
 #include <numeric>
 #include <utility>
 
+#include "model/bills/prices.hpp"
+#include "model/lost_work.hpp"
+#include "reports/arrivals.hpp"
+#include "reports/bills/billing.hpp"
 #include "reports/owed.hpp"
+#include "reports/replayed_history.hpp"
 #include "reports/served.hpp"
+#include "review/variation.hpp"
 
 namespace allot::review {
 namespace {
@@ -16,14 +22,19 @@ void count_for(Trial& trial, const std::string& team, const auto& count) {
   for (const std::string& path : paths_down_to(team)) count(trial.teams[path]);
 }
 
-void count_jobs(Trial& trial) {
+void count_jobs(Trial& trial, const Workload& workload, const Setting& setting) {
+  const History& history = trial.history;
+  const std::vector<Punctuality> punctuality =
+      punctuality_of(history, workload.trace, setting.policy, setting.cluster, workload.options.stop_cost);
   std::map<Fate*, std::vector<Duration>> delays;
-  for (const JobHistory& job : trial.history.jobs) {
+  for (std::size_t place = 0; place < history.jobs.size(); ++place) {
+    const JobHistory& job = history.jobs[place];
     if (job.submitted < trial.span.from) continue;
     count_for(trial, job.team, [&](Fate& fate) {
       ++fate.jobs;
       if (job.ended) ++(job.state == JobState::finished ? fate.finished : fate.cut_short);
-      if (!job.refusal) delays[&fate].push_back(job.ended.value_or(trial.span.until) - job.submitted - job.useful);
+      if (!job.refusal) delays[&fate].push_back(job.ended.value_or(history.span.until) - job.submitted - job.useful);
+      fate.guarantees.add(punctuality[place].of_guarantee);
     });
   }
   for (auto& [fate, values] : delays) {
@@ -35,8 +46,10 @@ void count_jobs(Trial& trial) {
 void count_runs(Trial& trial) {
   for (const Run& run : trial.history.runs) {
     if (*run.end <= trial.span.from) continue;
+    const auto during = [&](const Span& a, const Span& b) { return run.gpus() * length_of(common(a, b)); };
     count_for(trial, run.team, [&](Fate& fate) {
-      fate.delivered += run.gpus() * (*run.end - std::max(run.start, trial.span.from));
+      fate.delivered += during({run.start, *run.end}, trial.span) - during(lost_during(run), trial.span);
+      fate.lost += during(lost_during(run), {trial.span.from, never});
       if (run.stop >= trial.span.from && run.outcome != Outcome::scaled) ++fate.stops;
     });
   }
@@ -68,23 +81,57 @@ void count_unmet(Trial& trial, const Workload& workload, const Policy& policy, s
   }
 }
 
-}  // namespace
+void count_costs(Trial& trial, const ReplayedJobs& jobs, const Setting& setting) {
+  if (!setting.policy.prices) return;
+  Chronicle chronicle = chronicle_of(trial.history, jobs, setting.policy, setting.cluster);
+  chronicle.span = trial.span;
+  const BillTotals totals = add_up(bill_of(chronicle));
+  trial.currency = setting.policy.prices->currency;
+  trial.all.cost = totals.all.cost();
+  for (auto& [team, fate] : trial.teams) fate.cost = totals.teams.contains(team) ? totals.teams.at(team).cost() : 0;
+}
 
-Trial try_out(const Workload& workload, const Setting& setting) {
+Trial replay_variant(const Workload& original, int variant, const Setting& setting) {
+  const Variation variation{original, variant};
+  const Workload& workload = variation.workload();
   Simulation simulation{setting.policy, setting.cluster, workload.trace, workload.options};
   while (simulation.step()) {
   }
   const std::vector<std::string> replicas = simulation.replicas();
-  Trial trial = appraise(std::move(simulation).finish(), workload.from, setting);
+  Trial trial = appraise(std::move(simulation).finish(), workload, setting);
   count_unmet(trial, workload, setting.policy, replicas);
+  count_costs(trial, {workload.trace, replicas, workload.options.demand}, setting);
   return trial;
 }
 
-Trial appraise(History history, Time from, const Setting& setting) {
-  Trial trial{.span = {std::clamp(from, history.span.from, history.span.until), history.span.until}};
+}  // namespace
+
+Fates Trial::fates(const std::string& team) const {
+  Fates each{team.empty() ? all : of(team)};
+  for (const Trial& other : perturbed) each.push_back(other.fates(team).front());
+  return each;
+}
+
+Trial try_out(const Workload& workload, const Setting& setting) {
+  Trial trial = try_once(workload, setting);
+  add_perturbed(trial, workload, setting);
+  return trial;
+}
+
+Trial try_once(const Workload& workload, const Setting& setting) { return replay_variant(workload, 0, setting); }
+
+void add_perturbed(Trial& trial, const Workload& workload, const Setting& setting) {
+  for (int variant = 1; variant < workload.replays; ++variant) {
+    trial.perturbed.emplace_back(replay_variant(workload, variant, setting)).history = {};
+  }
+}
+
+Trial appraise(History history, const Workload& workload, const Setting& setting) {
+  const Time from = std::clamp(workload.from, history.span.from, history.span.until);
+  Trial trial{.span = common(history.span, {from, workload.figures_until > from ? workload.figures_until : never})};
   trial.history = std::move(history);
-  if (from > trial.span.until) return trial;
-  count_jobs(trial);
+  if (workload.from > trial.span.until) return trial;
+  count_jobs(trial, workload, setting);
   count_runs(trial);
   count_owed(trial, setting);
   return trial;

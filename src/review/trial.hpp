@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "model/bills/money.hpp"
 #include "reports/summary.hpp"
 #include "simulator/simulation.hpp"
 
@@ -18,6 +19,9 @@ struct Workload {
   std::span<const TraceJob> trace;
   SimulationOptions options;
   Time from;
+  Time figures_until = never;  ///< Where GPU time and costs cease to count, if that is before the replay's end.
+  int replays = 1;             ///< How often each setting is tried: once as the jobs came, and then perturbed.
+  int growth_percent = 0;      ///< More jobs and more demand for services than there were.
 };
 
 /// What a trial may vary. The policy must have been fitted to the cluster.
@@ -31,29 +35,43 @@ struct Fate {
   std::int64_t jobs = 0;
   std::int64_t finished = 0;
   std::int64_t cut_short = 0;  ///< Refused, or ended before their work was done.
-  /// Of those admitted: the time from submission to end, or to the period's end, that made no progress.
+  /// Of those admitted: the time from submission to end, or to the period's end, that made no lasting progress.
   std::optional<Distribution> delay;
   Duration total_delay{};
   std::int64_t stops = 0;
-  GpuTime delivered{};
+  MetCount guarantees;  ///< The jobs within guarantee, and those that started in time.
+  GpuTime lost{};       ///< Work that stops and failures destroyed.
+  GpuTime delivered{};  ///< Held, less what was lost.
   GpuTime owed{};
   GpuTime unmet{};  ///< Of its services' demand.
+  Cents cost = 0;
 
   [[nodiscard]] Duration mean_delay() const { return delay ? delay->mean : Duration{}; }
+  [[nodiscard]] std::int64_t late_guarantees() const { return guarantees.missed(); }
 };
 
+/// One for each replay of a trial, the unperturbed one first.
+using Fates = std::vector<Fate>;
+
 struct Trial {
-  Span span;
+  Span span;                         ///< In which GPU time counts.
+  std::optional<Currency> currency;  ///< Nothing without prices.
   Fate all;
   std::map<std::string, Fate> teams;  ///< Those that had jobs, runs or demand in the period, and their ancestors.
   History history;
+  std::vector<Trial> perturbed;  ///< Without their histories.
 
   [[nodiscard]] Fate of(const std::string& team) const { return teams.contains(team) ? teams.at(team) : Fate{}; }
+  /// Of all jobs, if the team is empty.
+  [[nodiscard]] Fates fates(const std::string& team = "") const;
 };
 
 Trial try_out(const Workload& workload, const Setting& setting);
-/// The same figures, of something that happened. They leave out services.
-Trial appraise(History history, Time from, const Setting& setting);
+/// Its two steps, for a caller who may not need the second.
+Trial try_once(const Workload& workload, const Setting& setting);
+void add_perturbed(Trial& trial, const Workload& workload, const Setting& setting);
+/// The same figures, of something that happened. They leave out services and costs.
+Trial appraise(History history, const Workload& workload, const Setting& setting);
 
 /// The paths of the team's ancestors, and its own.
 std::vector<std::string> paths_down_to(const std::string& team);

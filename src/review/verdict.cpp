@@ -1,28 +1,90 @@
 #include "review/verdict.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
+#include <string_view>
 
 #include <fmt/core.h>
 
 namespace allot::review {
 
-std::optional<std::string> harm(const Fate& before, const Fate& after, const Margin& margin) {
-  if (after.cut_short > before.cut_short) {
-    return fmt::format("its jobs that are refused or cut short go from {} to {}", before.cut_short, after.cut_short);
+namespace {
+
+/// A figure before and after.
+template <typename Value>
+struct Change {
+  Range<Value> from;
+  Range<Value> to;
+
+  [[nodiscard]] bool is_a_rise() const { return to.lies_above(from); }
+};
+
+template <typename Figure>
+auto change_of(const Fates& before, const Fates& after, const Figure& figure) {
+  return Change<decltype(range_of(before, figure).low)>{range_of(before, figure), range_of(after, figure)};
+}
+
+/// A count must rise as a part of all jobs too, since there may be more of those.
+bool count_rises(const Fates& before, const Fates& after, const auto& count) {
+  const auto part = [&](const Fate& fate) {
+    return static_cast<double>(std::invoke(count, fate)) / static_cast<double>(std::max<std::int64_t>(fate.jobs, 1));
+  };
+  return change_of(before, after, count).is_a_rise() && change_of(before, after, part).is_a_rise();
+}
+
+std::optional<std::string> rise_in_hours(std::string_view what, const Change<GpuTime>& change, const Margin& margin) {
+  if (!margin.shows_rise(change.from, change.to)) return std::nullopt;
+  return fmt::format("{} goes from {:.1f} to {:.1f} GPU-hours", what, in_hours(change.from.median),
+                     in_hours(change.to.median));
+}
+
+/// What stands out whichever way it is read: the reverse of each is a gain.
+std::optional<std::string> harm_to_jobs(const Fates& before, const Fates& after, const Margin& margin) {
+  if (count_rises(before, after, &Fate::cut_short)) {
+    const auto [from, to] = change_of(before, after, &Fate::cut_short);
+    return fmt::format("its jobs that are refused or cut short go from {} to {}", from.median, to.median);
   }
-  if (before.delay && after.delay &&
-      margin.is_exceeded(after.mean_delay() - before.mean_delay(), before.mean_delay())) {
-    return fmt::format("its mean delay goes from {} to {}", roughly(before.mean_delay()), roughly(after.mean_delay()));
+  const auto delay = change_of(before, after, &Fate::mean_delay);
+  if (before.front().delay && after.front().delay && margin.shows_rise(delay.from, delay.to)) {
+    return fmt::format("its mean delay goes from {} to {}", roughly(delay.from.median), roughly(delay.to.median));
   }
-  if (margin.is_exceeded(after.unmet - before.unmet, before.unmet)) {
-    return fmt::format("its services' unmet demand goes from {:.1f} to {:.1f} GPU-hours", in_hours(before.unmet),
-                       in_hours(after.unmet));
+  return rise_in_hours("its services' unmet demand", change_of(before, after, &Fate::unmet), margin);
+}
+
+/// Delay takes in lost work and late starts, so these count only for a team whose delay does not fall.
+std::optional<std::string> lesser_harm(const Fates& before, const Fates& after, const Margin& margin) {
+  if (const auto [from, to] = change_of(before, after, &Fate::mean_delay); to.median < from.median) return std::nullopt;
+  if (auto lost = rise_in_hours("its lost work", change_of(before, after, &Fate::lost), margin)) return lost;
+  if (const auto [from, to] = change_of(before, after, &Fate::late_guarantees);
+      count_rises(before, after, &Fate::late_guarantees) &&
+      100 * (to.median - from.median) > from.median * margin.percent) {
+    return fmt::format("its late guarantees go from {} to {}", from.median, to.median);
   }
-  if (margin.is_exceeded(before.delivered - after.delivered, before.delivered)) {
-    return fmt::format("its GPU-hours go from {:.1f} to {:.1f}", in_hours(before.delivered), in_hours(after.delivered));
+  const auto [from, to] = change_of(before, after, &Fate::delivered);
+  if (!from.lies_above(to) || !margin.is_exceeded(from.median - to.median, from.median)) return std::nullopt;
+  return fmt::format("its GPU-hours go from {:.1f} to {:.1f}", in_hours(from.median), in_hours(to.median));
+}
+
+}  // namespace
+
+std::optional<std::string> harm(const Fates& before, const Fates& after, const Margin& margin) {
+  if (auto words = harm_to_jobs(before, after, margin)) return words;
+  return lesser_harm(before, after, margin);
+}
+
+TeamVerdict verdict_on(const std::string& team, const Trial& before, const Trial& after, const Margin& margin) {
+  TeamVerdict one{team, before.fates(team), after.fates(team)};
+  one.harm = harm(one.before, one.after, margin);
+  // The jobs that remain may wait less for the loss of others, which is no gain.
+  const bool gains =
+      !count_rises(one.before, one.after, &Fate::cut_short) && harm_to_jobs(one.after, one.before, margin);
+  if (one.harm) {
+    one.verdict = gains ? Verdict::mixed : Verdict::loses;
+  } else if (gains) {
+    one.verdict = Verdict::gains;
   }
-  return std::nullopt;
+  return one;
 }
 
 std::vector<TeamVerdict> verdicts(const Trial& before, const Trial& after, const Margin& margin) {
@@ -31,17 +93,8 @@ std::vector<TeamVerdict> verdicts(const Trial& before, const Trial& after, const
     for (const auto& [team, fate] : trial->teams) teams.insert(team);
   }
   std::vector<TeamVerdict> all;
-  for (const std::string& team : teams) {
-    TeamVerdict& one = all.emplace_back(team, before.of(team), after.of(team));
-    one.harm = harm(one.before, one.after, margin);
-    // The jobs that remain may wait less for the loss of others, which is no gain.
-    const bool gains = one.after.cut_short <= one.before.cut_short && harm(one.after, one.before, margin);
-    if (one.harm) {
-      one.verdict = gains ? Verdict::mixed : Verdict::loses;
-    } else if (gains) {
-      one.verdict = Verdict::gains;
-    }
-  }
+  all.reserve(teams.size());
+  for (const std::string& team : teams) all.push_back(verdict_on(team, before, after, margin));
   return all;
 }
 

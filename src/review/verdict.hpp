@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/names.hpp"
-#include "review/trial.hpp"
+#include "review/range.hpp"
 
 namespace allot::review {
 
@@ -18,21 +18,28 @@ struct Margin {
   [[nodiscard]] bool is_exceeded(Duration difference, Duration of) const {
     return difference > time && in_seconds(difference) > in_seconds(of) * percent / 100;
   }
+  /// Whether a rise stands out: from chance, and beyond the margin.
+  [[nodiscard]] bool shows_rise(const Range<Duration>& from, const Range<Duration>& to) const {
+    return to.lies_above(from) && is_exceeded(to.median - from.median, from.median);
+  }
 };
 
-/// How a team is worse off, in words: "its mean delay goes from 2m to 9m". Nothing if it is not, beyond the margin.
-std::optional<std::string> harm(const Fate& before, const Fate& after, const Margin& margin);
+/// How a team is worse off, in words: "its mean delay goes from 2m to 9m", which are medians. Nothing if no such
+/// change stands out.
+std::optional<std::string> harm(const Fates& before, const Fates& after, const Margin& margin);
 
 enum class Verdict : std::uint8_t { same, gains, loses, mixed };
 
 struct TeamVerdict {
   std::string team;
-  Fate before;
-  Fate after;
+  Fates before;
+  Fates after;
   Verdict verdict = Verdict::same;
   std::optional<std::string> harm;
 };
 
+/// Of all jobs, if the team is empty.
+TeamVerdict verdict_on(const std::string& team, const Trial& before, const Trial& after, const Margin& margin);
 /// For each team of either trial, by path.
 std::vector<TeamVerdict> verdicts(const Trial& before, const Trial& after, const Margin& margin);
 

@@ -13,6 +13,7 @@
 #include "review/growth.hpp"
 #include "review/guarantees.hpp"
 #include "review/proposal.hpp"
+#include "review/variation.hpp"
 
 namespace allot::review {
 namespace {
@@ -81,7 +82,7 @@ TEST(Verdict, NamesWhoGainsAndWhoLoses) {
   EXPECT_EQ(teams.at(0).verdict, Verdict::loses);
   EXPECT_EQ(teams.at(0).harm, "its mean delay goes from 0s to 2h1m");
   EXPECT_EQ(teams.at(1).verdict, Verdict::gains);
-  EXPECT_EQ(teams.at(1).after.mean_delay(), 9min + 20s);
+  EXPECT_EQ(teams.at(1).after.front().mean_delay(), 9min + 20s);
 
   const auto refused = verdicts(before, try_out(workload, setting("teams: {bulk: {}, quick: {limit: 2}}")), {});
   EXPECT_EQ(refused.at(0).verdict, Verdict::same);
@@ -90,11 +91,66 @@ TEST(Verdict, NamesWhoGainsAndWhoLoses) {
 }
 
 TEST(Verdict, ADifferenceMustPassBothMargins) {
-  const auto delayed = [](Duration mean) { return Fate{.delay = Distribution{.mean = mean}}; };
+  const auto delayed = [](Duration mean) { return Fates{{.delay = Distribution{.mean = mean}}}; };
   EXPECT_FALSE(harm(delayed(1s), delayed(61s), {}));
   EXPECT_TRUE(harm(delayed(1s), delayed(62s), {}));
   EXPECT_FALSE(harm(delayed(100min), delayed(110min), {}));
   EXPECT_TRUE(harm(delayed(100min), delayed(111min), {}));
+}
+
+Fates with_delays(std::initializer_list<Duration> means, Fate rest = {}) {
+  Fates fates;
+  for (const Duration mean : means) {
+    rest.delay = Distribution{.mean = mean};
+    fates.push_back(rest);
+  }
+  return fates;
+}
+
+TEST(Verdict, ADifferenceWithinTheRangeOfChanceIsNone) {
+  const Fates before = with_delays({10min, 12min, 31min});
+  EXPECT_FALSE(harm(before, with_delays({40min, 30min, 45min}), {}));
+  EXPECT_EQ(harm(before, with_delays({40min, 32min, 45min}), {}), "its mean delay goes from 12m to 40m");
+}
+
+TEST(Verdict, ATeamThatWaitsLessDoesNotLose) {
+  const Fates before = with_delays({10min}, {.delivered = 100h});
+  const Fate worse{.guarantees = {.of = 5}, .lost = 9h, .delivered = 50h};
+  EXPECT_FALSE(harm(before, with_delays({10min - 1s}, worse), {}));
+  EXPECT_EQ(harm(before, with_delays({10min}, worse), {}), "its lost work goes from 0.0 to 9.0 GPU-hours");
+}
+
+TEST(Variation, PutsArrivalsOffALittleTheSameWayEachTimeAndKeepsThemInThePeriod) {
+  const Past past{"before,a,3599.999,1,1h\ninside,a,5000,1,1h\nlast,a,7199.999,1,1h\n"};
+  const auto arrivals = [&](int variant) {
+    const Variation variation{past.during(1h, 2h), variant};
+    std::vector<Duration> times;
+    for (const TraceJob& job : variation.workload().trace) times.push_back(job.submit.time_since_epoch());
+    return times;
+  };
+  EXPECT_THAT(arrivals(0), ElementsAre(1h - 1ms, 5000s, 2h - 1ms));
+  EXPECT_THAT(arrivals(1), ElementsAre(1h - 1ms, testing::AllOf(testing::Gt(5000s), testing::Lt(5060s)), 2h - 1ms));
+  EXPECT_EQ(arrivals(1), arrivals(1));
+  EXPECT_NE(arrivals(1), arrivals(2));
+}
+
+TEST(Variation, GrowsEachTeamsJobsAndEachServicesDemand) {
+  const auto demand = parse_demand_file("time,chat\n0,10\n3600,10\n", "", Zone{});
+  const Past past = ten_days();
+  const Variation variation{{.trace = past.trace, .options = {.demand = demand}, .growth_percent = 30}, 2};
+  const Workload& grown = variation.workload();
+  for (const char* team : {"bulk", "quick"}) {
+    EXPECT_EQ(std::ranges::count(grown.trace, team, [](const TraceJob& job) { return job.request.team; }), 13);
+  }
+  EXPECT_DOUBLE_EQ(grown.options.demand[0].stretches[0].demand, 13);
+}
+
+TEST(Trial, DoesNotCountLostWorkAsDelivered) {
+  const Past past{"guest,a,0,16,5h,false\nowner,b,7200,16,1h,true\n", ",checkpoints"};
+  const Trial trial =
+      try_out(past.during(0h, 3h), setting("contract: {max_loss: unlimited}\nteams: {a: {}, b: {guarantee: 16}}"));
+  EXPECT_EQ(trial.of("a").lost, 16_gpus * 2h);
+  EXPECT_EQ(trial.of("a").delivered, 16_gpus * 20s);
 }
 
 TEST(Verdict, CountsAServicesUnmetDemand) {
@@ -138,7 +194,7 @@ TEST(Proposal, DropsAChangeThatHurtsAnotherTeamOrDoesNotHelp) {
   EXPECT_EQ(proposal.text, policy);
   EXPECT_FALSE(proposal.changes_anything());
   EXPECT_EQ(proposal.attempts.at(1).result, "it hurts bulk: its mean delay goes from 0s to 2h1m");
-  EXPECT_THAT(proposal.attempts.at(0).result, HasSubstr("it helps too little"));
+  EXPECT_THAT(proposal.attempts.at(0).result, HasSubstr("it does not shorten the mean delay of quick"));
 }
 
 TEST(Proposal, KeepsToItsNumberOfReplays) {

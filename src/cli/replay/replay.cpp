@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -20,6 +19,7 @@
 #include "formats/text.hpp"
 #include "model/policy_checks.hpp"
 #include "model/reservations.hpp"
+#include "reports/replayed_history.hpp"
 
 namespace allot::cli {
 namespace {
@@ -183,33 +183,7 @@ Replay replay(const Inputs& inputs, StrategyKind strategy, bool is_quiet) {
 }
 
 Chronicle chronicle_of(const Inputs& inputs, const Replay& replay) {
-  const History& history = replay.history;
-  Chronicle chronicle{.span = history.span, .known_until = history.span.until};
-  chronicle.policies.all.emplace_back(history.span.from, inputs.policy);
-  chronicle.clusters.all.emplace_back(history.span.from, Cluster{.nodes = inputs.cluster.nodes});
-  chronicle.outages = inputs.cluster.outages;
-  chronicle.demand = inputs.demand;
-  for (const JobHistory& job : history.jobs) {
-    if (job.refusal) continue;
-    const TraceJob& traced = inputs.trace[number(job.id) - 1];
-    chronicle.jobs.emplace_back(job.id, traced.id, job.submitted, traced.request, job.state, job.ended);
-  }
-
-  std::map<JobId, PastJob> replicas;
-  for (const Run& run : history.runs) {
-    chronicle.runs.emplace_back(run);
-    const std::int64_t index = number(run.job) - std::ssize(inputs.trace) - 1;
-    if (index < 0) continue;
-    const auto service = std::ranges::find(inputs.policy.services, replay.replicas[index], &Service::name);
-    const std::string label = job_name(run.job, inputs.trace, replay.replicas);
-    PastJob& job = replicas.try_emplace(run.job, run.job, label, run.start, service->replica).first->second;
-    const bool goes_on = run.outcome == Outcome::running;
-    job.state = goes_on ? JobState::running : JobState::stopped;
-    job.ended = goes_on ? std::nullopt : run.end;
-  }
-  for (auto& [id, job] : replicas) chronicle.jobs.push_back(std::move(job));
-  std::ranges::sort(chronicle.runs, {}, [](const PastRun& past) { return past.run.id; });
-  return chronicle;
+  return chronicle_of(replay.history, {inputs.trace, replay.replicas, inputs.demand}, inputs.policy, inputs.cluster);
 }
 
 }  // namespace allot::cli

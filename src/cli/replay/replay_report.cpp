@@ -11,6 +11,7 @@
 #include "formats/table.hpp"
 #include "formats/text.hpp"
 #include "reports/explanation.hpp"
+#include "reports/replayed_history.hpp"
 
 namespace allot::cli {
 namespace {
@@ -272,11 +273,6 @@ std::string fate_of(const Story& story) {
 }
 
 }  // namespace
-
-std::string job_name(JobId job, std::span<const TraceJob> trace, std::span<const std::string> replicas) {
-  const std::int64_t replica = number(job) - std::ssize(trace);
-  return replica > 0 ? fmt::format("{}#{}", replicas[replica - 1], replica) : trace[number(job) - 1].id;
-}
 
 std::string replays_as_text(std::span<const Replayed> replays, const Cluster& cluster, const Zone& zone) {
   const Summary& first = replays.front().summary;

@@ -26,9 +26,6 @@ struct Replayed {
   bool is_other_extreme = false;  ///< It repeats the replay before it, with none of the doubtful jobs saving.
 };
 
-/// A job's id in the trace or, for the twelfth replica of a replay, "chat#12".
-std::string job_name(JobId job, std::span<const TraceJob> trace, std::span<const std::string> replicas);
-
 /// One replay, or several side by side. What really happened comes first if it is there, and then allot.
 std::string replays_as_text(std::span<const Replayed> replays, const Cluster& cluster, const Zone& zone);
 std::string replays_as_json(std::span<const Replayed> replays);

@@ -12,6 +12,7 @@
 #include "formats/runs_file.hpp"
 #include "formats/text.hpp"
 #include "reports/level.hpp"
+#include "reports/replayed_history.hpp"
 #include "simulator/real_history.hpp"
 
 namespace allot::cli {

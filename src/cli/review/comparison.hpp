@@ -16,6 +16,8 @@ bool has_nothing(const review::Trial& trial);
 std::string margin_in_words(const review::Margin& margin);
 std::string gpu_hours_in_words(GpuTime time);
 std::string mean_delay_in_words(const review::Fate& fate);
+/// Their range.
+std::string delays_in_words(const review::Fates& fates, Duration Distribution::* which = &Distribution::mean);
 /// "2 teams gain, and 1 loses".
 std::string tally_in_words(const review::Trial& before, const review::Trial& after, const review::Margin& margin);
 
@@ -25,7 +27,7 @@ std::string comparison_as_text(const review::Trial& before, const review::Trial&
 Json comparison_as_json(const review::Trial& before, const review::Trial& after, const review::Margin& margin);
 Json fate_as_json(const review::Fate& fate);
 
-/// How far the replay under the present policy can be trusted. Empty if nothing is known of that.
+/// How far the replay under the present policy can be trusted.
 std::string fidelity_as_text(const std::optional<review::Fidelity>& fidelity, const review::Trial& baseline,
                              const Subject& subject);
 /// With the margin and the subject's notes.

@@ -23,14 +23,17 @@ std::vector<std::string> net_changes(const ReviewFindings& findings, const Subje
 }
 
 std::string evidence_as_text(const ReviewFindings& findings, bool names_pools) {
-  Table table{{"team", "guarantee", "used", "need", "borrowing", "mean delay", "GPU-hours owed", "delivered"}};
+  Table table{{"team", "guarantee", "used", "need", "borrowing", "mean delay", "GPU-hours owed", "delivered",
+               "lost work", "late guarantees"}};
   for (const Evidence& team : findings.evidence) {
     const review::Fate fate = findings.baseline.of(team.team);
     table.add({names_pools ? fmt::format("{} in {}", team.team, team.pool) : team.team,
                std::to_string(team.guarantee.count()),
                team.guaranteed > GpuTime{} ? fmt::format("{:.0f}%", 100 * team.part_used()) : "-",
                std::to_string(team.need.count()), fmt::format("{:.0f}%", 100 * team.borrowing),
-               mean_delay_in_words(fate), gpu_hours_in_words(fate.owed), gpu_hours_in_words(fate.delivered)});
+               delays_in_words(findings.baseline.fates(team.team)), gpu_hours_in_words(fate.owed),
+               gpu_hours_in_words(fate.delivered), gpu_hours_in_words(fate.lost),
+               std::to_string(fate.late_guarantees())});
   }
   return table.render() +
          "\nNeed is the most GPUs wanted for 95% of the time. Borrowing is the time spent above the guarantee.\n";
@@ -67,20 +70,23 @@ std::string held_out_as_text(const ReviewFindings& findings, const Subject& subj
                      findings.proposal.changes_anything()
                          ? comparison_as_text(present, proposed, subject.margin, "proposed")
                          : fmt::format("The proposal is the present policy, which has a mean delay of {} there.\n",
-                                       mean_delay_in_words(present.all)));
+                                       delays_in_words(present.fates())));
 }
 
 std::string purchases_as_text(const ReviewFindings& findings, const review::Margin& margin) {
   if (findings.purchases.empty()) return "";
-  Table table{{"more GPUs", "jobs finished", "mean delay", "p99 delay", "stops", "GPU-hours", ""}};
-  const auto row = [&](Gpus gpus, const review::Fate& all, std::string tally) {
-    table.add({std::to_string(gpus.count()), std::to_string(all.finished), mean_delay_in_words(all),
-               all.delay ? roughly(all.delay->p99) : "-", std::to_string(all.stops), gpu_hours_in_words(all.delivered),
-               std::move(tally)});
+  Table table{{"more GPUs", "jobs finished", "mean delay", "p99 delay", "late guarantees", "lost work", ""}};
+  const auto row = [&](Gpus gpus, const review::Trial& trial, std::string tally) {
+    const review::Fates all = trial.fates();
+    const auto count = [](std::int64_t number) { return std::to_string(number); };
+    table.add({count(gpus.count()), review::range_of(all, &review::Fate::finished).in_words(count),
+               delays_in_words(all), delays_in_words(all, &Distribution::p99),
+               review::range_of(all, &review::Fate::late_guarantees).in_words(count),
+               review::range_of(all, &review::Fate::lost).in_words(gpu_hours_in_words), std::move(tally)});
   };
-  row(Gpus{}, findings.baseline.all, "");
+  row(Gpus{}, findings.baseline, "");
   for (const Purchase& purchase : findings.purchases) {
-    row(purchase.gpus, purchase.trial.all, tally_in_words(findings.baseline, purchase.trial, margin));
+    row(purchase.gpus, purchase.trial, tally_in_words(findings.baseline, purchase.trial, margin));
   }
   const Node& like = findings.purchases.front().like;
   return fmt::format("\nWhat more GPUs would buy under the present policy, in pool {} on nodes like {}\n{}",

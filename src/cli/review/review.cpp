@@ -47,7 +47,7 @@ review::Bounds bounds_of(const Arguments& arguments, const Subject& subject) {
   bounds.most_replays = static_cast<int>(arguments.integer("replays", 0, 1000).value_or(bounds.most_replays));
   if (isatty(STDERR_FILENO) != 0) {
     bounds.on_replay = [most = bounds.most_replays](int done) {
-      fmt::print(stderr, "\rreplay {} of at most {}", done + 1, most);
+      fmt::print(stderr, "\rchange {} of at most {}", done + 1, most);
     };
   }
   return bounds;
@@ -119,8 +119,7 @@ Command review_command() {
   std::vector<Option> options{
       {"out", "FILE", fmt::format("Where to write the proposed policy ({})", usual_proposal_file)},
       {"hold-out", "DURATION", "Keep this much of the period's end unseen, and judge the proposal on it"},
-      {"replays", "N",
-       fmt::format("The most changes to try, with one replay each ({})", review::Bounds{}.most_replays)},
+      {"replays", "N", fmt::format("The most changes to try ({})", review::Bounds{}.most_replays)},
       {"more-gpus", "N,N", "The purchases to try (8,64); 0 for none"}};
   std::ranges::move(subject_options(), std::back_inserter(options));
   return {.name = "review",

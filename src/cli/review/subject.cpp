@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "review/variation.hpp"
 #include "simulator/real_history.hpp"
 
 namespace allot::cli {
@@ -26,11 +27,10 @@ Subject subject_of(ReplayTexts texts, const Arguments& arguments) {
   Subject subject{.inputs = parse_inputs(texts, arguments, /*with_real_runs=*/true)};
   subject.policy = std::move(texts.policy);
   review::Margin& margin = subject.margin;
-  const auto percent = [](std::string_view text) {
-    return parse_integer(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)), 0, 1000);
-  };
-  margin.percent = static_cast<int>(arguments.parsed("margin", percent).value_or(margin.percent));
+  margin.percent =
+      arguments.parsed("margin", [](std::string_view text) { return parse_percent(text, 0); }).value_or(margin.percent);
   margin.time = arguments.duration("margin-time").value_or(margin.time);
+  subject.replays = static_cast<int>(arguments.integer("repeats", 1, 100).value_or(subject.replays));
   return subject;
 }
 
@@ -38,7 +38,8 @@ Subject subject_from_files(const Arguments& arguments) {
   Subject subject = subject_of(read_texts(arguments), arguments);
   const Zone& zone = subject.inputs.policy.zone;
   const Time last = subject.end();
-  subject.until = arguments.time_or_ago("until", zone, last);
+  subject.inputs.counts_to_the_end = arguments.find("until") == "end";
+  if (!subject.inputs.counts_to_the_end) subject.until = arguments.time_or_ago("until", zone, last);
   subject.from = arguments.time_or_ago("from", zone, last).value_or(Time{});
   if (arguments.has("from") && subject.until) refuse_if_empty(subject.from, *subject.until, zone);
   return subject;
@@ -60,7 +61,7 @@ Subject subject_from_server(const Arguments& arguments) {
 }  // namespace
 
 review::Workload Subject::workload(Time begins, std::optional<Time> ends) const {
-  review::Workload chosen{inputs.trace, inputs.options, begins};
+  review::Workload chosen{inputs.trace, inputs.options, begins, ends ? never : inputs.figures_until(), replays};
   chosen.options.demand = inputs.demand;
   chosen.options.until = ends;
   return chosen;
@@ -71,17 +72,34 @@ Time Subject::end() const {
   return std::ranges::max_element(inputs.trace, {}, &TraceJob::submit)->submit;
 }
 
+std::vector<std::string> Subject::method() const {
+  std::vector<std::string> said{replays == 1 ? "each setting is replayed only once, so a difference may be chance"
+                                             : fmt::format("each setting is replayed {} times, with arrivals up to {} "
+                                                           "later; a change stands out only if the ranges do not meet",
+                                                           replays, to_string(review::most_perturbation))};
+  if (const Assumption assumed = inputs.assumption(); assumed.jobs > 0) said.push_back(assumed.in_words());
+  if (!until && inputs.figures_until() != never)
+    said.emplace_back("GPU-hours and costs end at the last arrival; --until end takes in the rest");
+  return said;
+}
+
 std::optional<review::Fidelity> Subject::fidelity(const review::Workload& workload,
                                                   const review::Trial& baseline) const {
   if (inputs.real_runs.empty()) return std::nullopt;
   History real = real_history(inputs.trace, inputs.real_runs, workload.options.until);
-  return review::fidelity(review::appraise(std::move(real), workload.from, setting()), baseline, margin);
+  return review::fidelity(review::appraise(std::move(real), workload, setting()), baseline, margin);
+}
+
+int parse_percent(std::string_view text, int least) {
+  return static_cast<int>(parse_integer(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)), least, 1000));
 }
 
 std::vector<Option> subject_options() {
   std::vector<Option> options{
       {"from", "TIME", "When the period begins, or how long ago (30d on a server, and the first job of a file)"},
-      {"until", "TIME", "When it ends, or how long ago (now on a server, and with the last job of a file)"},
+      {"until", "TIME", "When it ends, or how long ago (now on a server, and a file's last arrival); or 'end'"},
+      {"repeats", "N",
+       "How often each setting is replayed, with its arrivals perturbed, to tell a change from chance (5)"},
       {"margin", "PERCENT", "A team gains or loses if a figure moves by more than this (10)"},
       {"margin-time", "DURATION", "And by more than this (1m)"}};
   for (Option& option : replay_options(/*required=*/false)) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <initializer_list>
 #include <iterator>
 #include <optional>
 #include <string>
@@ -14,6 +15,7 @@
 #include "formats/policy_diff.hpp"
 #include "formats/policy_file.hpp"
 #include "formats/text.hpp"
+#include "model/bills/prices.hpp"
 #include "model/policy_checks.hpp"
 #include "review/evidence.hpp"
 #include "review/growth.hpp"
@@ -28,6 +30,13 @@ struct Alternative {
   std::vector<std::string> changes;
 };
 
+bool has_any(const Arguments& arguments, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view name) { return arguments.has(name); });
+}
+
+bool adds_gpus(const Arguments& arguments) { return has_any(arguments, {"add-gpus", "add-nodes"}); }
+bool removes_gpus(const Arguments& arguments) { return has_any(arguments, {"remove-gpus", "remove-nodes"}); }
+
 const Node& node_named(const Cluster& cluster, const std::string& name) {
   if (const Node* node = cluster.find(name)) return *node;
   std::vector<std::string> known(cluster.nodes.size());
@@ -35,15 +44,28 @@ const Node& node_named(const Cluster& cluster, const std::string& name) {
   Arguments::refuse("like", fmt::format("there is no node {}; {}", in_quotes(name), suggest(name, known)));
 }
 
-void add_nodes(const Arguments& arguments, const std::string& pool, Alternative& alternative) {
+void resize(const Arguments& arguments, const std::string& pool, const Policy& present, Alternative& alternative) {
   Cluster& cluster = alternative.setting.cluster;
   const Node like =
       arguments.has("like") ? node_named(cluster, arguments.text("like")) : review::typical_node(cluster, pool);
-  const Gpus gpus{arguments.integer("add-gpus", 1, most_new_nodes).value_or(0) +
-                  arguments.integer("add-nodes", 1, most_new_nodes).value_or(0) * like.capacity.gpus.count()};
-  cluster = review::with_more(std::move(cluster), gpus, like);
-  alternative.changes.push_back(
-      fmt::format("{} more in pool {}, on nodes like {}", counted(gpus.count(), "GPU"), like.pool, like.name));
+  const bool adds = adds_gpus(arguments);
+  const auto count = [&](const std::string& what) {
+    return arguments.integer((adds ? "add-" : "remove-") + what, 1, most_new_nodes).value_or(0);
+  };
+  if (like.capacity.gpus == Gpus{}) Arguments::refuse("like", fmt::format("node {} has no GPUs", like.name));
+  const Gpus gpus{count("gpus") + count("nodes") * like.capacity.gpus.count()};
+  cluster =
+      adds ? review::with_more(std::move(cluster), gpus, like) : review::with_fewer({present, cluster}, gpus, like);
+  alternative.changes.push_back(fmt::format("{} {} in pool {}, on nodes like {}", counted(gpus.count(), "GPU"),
+                                            adds ? "more" : "fewer", like.pool, like.name));
+}
+
+/// Prices say what teams pay, and not what hardware costs.
+std::optional<std::string> note_on_cost(const review::Setting& present, const review::Setting& other) {
+  if (!other.policy.prices || present.cluster.gpus() == other.cluster.gpus()) return std::nullopt;
+  return other.policy.prices->monthly_cost.empty()
+             ? "the cost is what teams are billed, and has nothing for buying or selling GPUs"
+             : "a monthly cost does not follow the number of GPUs; give a POLICY with the new one";
 }
 
 Alternative read_alternative(const Arguments& arguments, const Subject& subject, const review::Trial& baseline) {
@@ -58,9 +80,9 @@ Alternative read_alternative(const Arguments& arguments, const Subject& subject,
     alternative.changes.push_back(fmt::format("cluster: {} -> {} GPUs, as in {}", present.cluster.gpus().count(),
                                               cluster.gpus().count(), file_name(*other)));
   }
-  if (arguments.has("add-gpus") || arguments.has("add-nodes")) {
+  if (adds_gpus(arguments) || removes_gpus(arguments)) {
     const auto evidence = review::gather_evidence(baseline, subject.inputs.trace, present);
-    add_nodes(arguments, review::tightest_pool(evidence, cluster), alternative);
+    resize(arguments, review::tightest_pool(evidence, cluster), present.policy, alternative);
   }
   if (!path && !arguments.has("other-cluster")) {
     policy = present.policy;
@@ -73,15 +95,26 @@ Alternative read_alternative(const Arguments& arguments, const Subject& subject,
 }
 
 int whatif(const Arguments& arguments) {
-  const bool grows = arguments.has("add-gpus") || arguments.has("add-nodes");
-  if (arguments.has("like") && !grows) Arguments::refuse("like", "it needs --add-nodes or --add-gpus");
-  if (!grows && !arguments.has("POLICY") && !arguments.has("other-cluster")) {
-    throw BadInput{"there is nothing to compare; give a POLICY, --add-nodes, --add-gpus or --other-cluster"};
+  const bool resizes = adds_gpus(arguments) || removes_gpus(arguments);
+  if (adds_gpus(arguments) && removes_gpus(arguments)) {
+    throw BadInput{"GPUs can be added or removed, but not both; describe such a cluster with --other-cluster"};
   }
-  const Subject subject = read_subject(arguments);
-  const review::Workload workload = subject.workload(subject.from, subject.until);
-  const review::Trial before = review::try_out(workload, subject.setting());
-  const Alternative alternative = read_alternative(arguments, subject, before);
+  if (arguments.has("like") && !resizes)
+    Arguments::refuse("like", "it needs --add-nodes, --add-gpus, --remove-nodes or --remove-gpus");
+  if (!resizes && !has_any(arguments, {"POLICY", "other-cluster", "grow"})) {
+    throw BadInput{
+        "there is nothing to compare; give a POLICY, --grow, --add-nodes, --remove-nodes or --other-cluster"};
+  }
+  const int growth = arguments.parsed("grow", [](std::string_view text) { return parse_percent(text, 1); }).value_or(0);
+  Subject subject = read_subject(arguments);
+  review::Workload workload = subject.workload(subject.from, subject.until);
+  review::Trial before = review::try_once(workload, subject.setting());
+  Alternative alternative = read_alternative(arguments, subject, before);
+  review::add_perturbed(before, workload, subject.setting());
+  if (auto note = note_on_cost(subject.setting(), alternative.setting)) subject.notes.push_back(std::move(*note));
+  if (growth > 0)
+    alternative.changes.push_back(fmt::format("{}% more jobs in each team, and demand for each service", growth));
+  workload.growth_percent = growth;
   const review::Trial after = review::try_out(workload, alternative.setting);
   const std::optional<review::Fidelity> fidelity = subject.fidelity(workload, before);
 
@@ -108,12 +141,15 @@ Command whatif_command() {
   std::vector<Option> options{
       {"add-nodes", "N", "With this many more nodes"},
       {"add-gpus", "N", "With this many more GPUs, on as few nodes as hold them"},
+      {"remove-nodes", "N", "With this many fewer nodes"},
+      {"remove-gpus", "N", "With this many fewer GPUs"},
+      {"grow", "PERCENT", "With this much more demand: 30%"},
       {"like", "NODE", "What those nodes are like (the usual kind in the pool with the most waiting)"},
       {"other-cluster", "FILE", "On this cluster instead"}};
   std::ranges::move(subject_options(), std::back_inserter(options));
   return {
       .name = "whatif",
-      .summary = "Replay the history under another policy or with more nodes, and show who gains and who loses",
+      .summary = "Replay the history with another policy, cluster or demand, and show who gains and who loses",
       .positionals = {{.name = "POLICY", .help = "The other policy; by default the present one", .required = false}},
       .options = std::move(options),
       .flags = {json_flag()},

@@ -54,7 +54,7 @@ TEST_F(TenDays, WhatifShowsWhoGainsAndLosesAndHowTrueTheReplayIs) {
   write_file(folder / "other.yaml", "teams: {bulk: {}, idle: {guarantee: 12}, quick: {guarantee: 4}}");
   const std::string text = run({"whatif", folder / "other.yaml"}).out;
   EXPECT_THAT(text, HasSubstr("  idle: guarantee 16 -> 12\n"));
-  EXPECT_THAT(text, ContainsRegex("quick +10 +7h59m +9m20s .* gains"));
+  EXPECT_THAT(text, ContainsRegex("quick +10 +7h59m +9m[0-9]+s to 9m[0-9]+s .* gains"));
   EXPECT_THAT(text, HasSubstr("bulk: its mean delay goes from 0s to 2h1m"));
   EXPECT_THAT(text, HasSubstr("starts 19 of 20 jobs within"));
   EXPECT_THAT(text, HasSubstr("That is not close"));
@@ -69,10 +69,43 @@ TEST_F(TenDays, WhatifAddsNodesInAChosenPeriod) {
   EXPECT_THAT(run({"whatif", "--add-gpus", "8", "--from", "2030-01-01"}).out, HasSubstr("No job waited or ran"));
 }
 
+TEST_F(TenDays, WhatifRemovesGpus) {
+  const auto answer = json({"whatif", "--remove-gpus", "4"});
+  EXPECT_EQ(answer["changes"][0], "4 GPUs fewer in pool default, on nodes like n-1");
+  EXPECT_EQ(answer["teams"]["bulk"]["harm"], "its jobs that are refused or cut short go from 0 to 10");
+  EXPECT_EQ(answer["teams"]["quick"]["verdict"], "gains");
+}
+
+TEST_F(TenDays, WhatifGrowsTheDemandAndGivesItsCost) {
+  write_file(folder / "policy.yaml", "teams: {bulk: {}, quick: {}}\nprices: {default: 2, currency: EUR}");
+  const auto answer = json({"whatif", "--grow", "30%", "--add-nodes", "9", "--until", "end"});
+  EXPECT_EQ(answer["after"]["jobs"], 26);
+  EXPECT_EQ(answer["teams"]["quick"]["before"]["cost"], 10 * 4 * 2 * 2);
+  EXPECT_EQ(answer["teams"]["quick"]["after"]["cost"], 13 * 4 * 2 * 2);
+  EXPECT_EQ(answer["teams"]["bulk"]["verdict"], "same");
+  EXPECT_THAT(run({"whatif", "--grow", "30%", "--until", "end"}).out, ContainsRegex("cost +2720.00 EUR"));
+}
+
+TEST_F(TenDays, WhatifDoesNotTakeTheLuckOfOneReplayForAVerdict) {
+  // Whoever comes a moment sooner has the cluster for eight hours.
+  write_file(folder / "jobs.csv", "id,team,submit,gpus,duration,min_runtime\nb,bulk,0,16,8h,8h\nq,quick,0,16,8h,8h\n");
+  write_file(folder / "other.yaml", "teams: {bulk: {}, quick: {guarantee: 16}}\ncontract: {reclaim_after: 8h}");
+  EXPECT_EQ(json({"whatif", folder / "other.yaml", "--repeats", "1"})["teams"]["bulk"]["verdict"], "loses");
+  const auto answer = json({"whatif", folder / "other.yaml"});
+  EXPECT_EQ(answer["teams"]["bulk"]["verdict"], "same");
+  EXPECT_EQ(answer["teams"]["bulk"]["before"]["ranges"]["mean_delay"]["low"], 0);
+  EXPECT_GT(answer["teams"]["bulk"]["before"]["ranges"]["mean_delay"]["high"], 7 * 3600);
+  EXPECT_EQ(answer, json({"whatif", folder / "other.yaml"}));
+}
+
 TEST_F(TenDays, MistakesAreNamed) {
   write_file(folder / "greedy.yaml", "teams: {bulk: {guarantee: 24}}");
   for (const auto& [words, message] : std::vector<std::pair<std::vector<std::string>, std::string>>{
            {{"whatif"}, "nothing to compare"},
+           {{"whatif", "--grow", "lots"}, "--grow: "},
+           {{"whatif", "--remove-nodes", "3"}, "have only 16 GPUs"},
+           {{"whatif", "--remove-gpus", "16"}, "would leave the cluster no GPUs"},
+           {{"whatif", "--remove-gpus", "1", "--add-nodes", "1"}, "not both"},
            {{"whatif", folder / "greedy.yaml"}, "greedy.yaml:1: guarantees add up to 24"},
            {{"whatif", "--add-nodes", "1", "--like", "n-3"}, "--like: there is no node 'n-3'"},
            {{"whatif", "--add-nodes", "1", "--from", "1d", "--until", "2d"}, "--from: "},
