@@ -34,6 +34,9 @@ std::optional<std::string> match(std::string_view pattern, const std::vector<std
 }
 
 Fields fields_of(const http::Request& request, const http::Target& target, const Route& route) {
+  if (target.repeated_key) {
+    throw BadInput{fmt::format("the query gives {} twice; keep one", in_quotes(*target.repeated_key))};
+  }
   if (request.method == "GET")
     return route.keys.empty() ? Fields::of_query({}, {}) : Fields::of_query(target.query, route.keys);
   // Only the body is read, and "?dry_run=true" must not be taken for the real thing.

@@ -7,6 +7,7 @@
 
 #include "formats/text.hpp"
 #include "formats/values.hpp"
+#include "server/request_json.hpp"
 
 namespace allot::server {
 namespace {
@@ -22,22 +23,6 @@ std::string as_text(std::string_view key, const Value& value) {
   return text;
 }
 
-/// Before parsing, since the parser's own way to watch the depth takes quadratic time on long lists.
-void check_depth(std::string_view json) {
-  int depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < json.size(); ++at) {
-    const char letter = json[at];
-    if (letter == '\\') ++at;
-    if (letter == '"') in_string = !in_string;
-    if (in_string) continue;
-    if (letter == '[' || letter == '{') ++depth;
-    if (letter == ']' || letter == '}') --depth;
-    if (depth > max_json_depth)
-      throw BadInput{fmt::format("a request's JSON is limited to a depth of {}", max_json_depth)};
-  }
-}
-
 }  // namespace
 
 Fields::Fields(Value object, const std::vector<std::string_view>& known) : object_(std::move(object)) {
@@ -50,14 +35,7 @@ Fields::Fields(Value object, const std::vector<std::string_view>& known) : objec
 }
 
 Fields Fields::of_body(const std::string& body, const std::vector<std::string_view>& known) {
-  check_depth(body);
-  try {
-    return {body.empty() ? Value::object() : Value::parse(body), known};
-  } catch (const Value::parse_error& error) {
-    throw BadInput{fmt::format("the request's body is not JSON: it goes wrong at byte {}", error.byte)};
-  } catch (const Value::out_of_range&) {
-    throw BadInput{"the request's body has a number that is too large"};
-  }
+  return {body.empty() ? Value::object() : parse_request_json(body), known};
 }
 
 Fields Fields::of_query(const std::map<std::string, std::string>& query, const std::vector<std::string_view>& known) {

@@ -15,7 +15,6 @@ namespace allot::server {
 
 using Json = nlohmann::ordered_json;
 
-inline constexpr int max_json_depth = 8;
 /// Above the id of any job, event or token.
 inline constexpr std::int64_t any_id = std::int64_t{1} << 42;
 

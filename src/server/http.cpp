@@ -53,7 +53,8 @@ Target parse_target(std::string_view target) {
     // As in a form: browsers and most libraries write a space so, and a plus as %2B.
     const std::string spaced = absl::StrReplaceAll(parameter, {{"+", " "}});
     const std::pair<std::string, std::string> entry = absl::StrSplit(spaced, absl::MaxSplits('=', 1));
-    parsed.query[unescape(entry.first)] = unescape(entry.second);
+    const auto [known, is_new] = parsed.query.emplace(unescape(entry.first), unescape(entry.second));
+    if (!is_new) parsed.repeated_key = known->first;
   }
   return parsed;
 }

@@ -90,6 +90,7 @@ Response error(Status status, std::string_view message);
 struct Target {
   std::vector<std::string> segments;
   std::map<std::string, std::string> query;
+  std::optional<std::string> repeated_key;
 };
 
 Target parse_target(std::string_view target);
