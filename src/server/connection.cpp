@@ -6,6 +6,7 @@
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <poll.h>
 
 namespace allot::server {
 namespace {
@@ -36,6 +37,11 @@ void Connection::allow(Duration time) {
 }
 
 bool Connection::has_timed_out() const { return std::chrono::steady_clock::now() >= deadline_.expiry(); }
+
+bool Connection::has_hung_up() {
+  pollfd watched{.fd = socket_.native_handle(), .events = POLLRDHUP};
+  return ::poll(&watched, 1, 0) > 0;
+}
 
 asio::awaitable<bool> Connection::shake_hands(const Tls& tls) {
   constexpr char handshake_record = 0x16;

@@ -30,6 +30,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// For all that is read and written from now on.
   void allow(Duration time);
   [[nodiscard]] bool has_timed_out() const;
+  /// Whether the client has closed its side. It does not wait, and reads nothing.
+  [[nodiscard]] bool has_hung_up();
 
   [[nodiscard]] bool is_encrypted() const { return encrypted_ != nullptr; }
 

@@ -56,7 +56,7 @@ class Conversation {
 
     http::Request request = reader.take();
     request.peer = peer_;
-    http::Response response = co_await host_.answer(request);
+    http::Response response = co_await host_.answer(request, connection_);
     const bool keep_alive = reader.keeps_alive() && request.method != "HEAD" && response.continues_at.empty();
     const bool sent = co_await send(http::serialize(response, keep_alive));
     if (sent && !response.continues_at.empty()) co_await stream(std::move(request), std::move(response.continues_at));
@@ -85,7 +85,7 @@ class Conversation {
     for (bool sent = true; sent;) {
       request.target = std::move(target);
       request.waited = {};
-      http::Response piece = co_await host_.answer(request);
+      http::Response piece = co_await host_.answer(request, connection_);
       if (piece.continues_at.empty()) break;
       target = std::move(piece.continues_at);
       sent = co_await send(std::move(piece.body));

@@ -11,7 +11,7 @@ namespace allot::server {
 struct Host {
   const Tls* tls = nullptr;
   Capacity capacity = Capacity::of_one_listener();
-  std::function<boost::asio::awaitable<http::Response>(http::Request&)> answer;
+  std::function<boost::asio::awaitable<http::Response>(http::Request&, Connection&)> answer;
 };
 
 /// Answers one client's requests until it leaves, is too slow, or breaks a limit.

@@ -193,12 +193,15 @@ class EventLoop::Running {
     co_return std::move(change.response);
   }
 
-  awaitable<http::Response> read(http::Request& request) {
+  awaitable<http::Response> read(http::Request& request, Connection& client) {
     const auto arrived = SteadyClock::now();
     const auto timer = std::make_shared<asio::steady_timer>(context_);
     for (Duration pause = first_pause;;) {
       Answer answer = server_->api().read(request);
       if (answer) co_return std::move(*answer);
+      if (client.has_hung_up()) {
+        co_return http::error(http::Status::bad_request, "the connection was closed before the answer was ready");
+      }
       if (pause == first_pause) paused_.push_back(timer);
       timer->expires_after(pause);
       const error_code woken = std::get<0>(co_await timer->async_wait(without_throwing));
@@ -209,8 +212,9 @@ class EventLoop::Running {
 
   Listener listener_;
   Server* server_ = nullptr;
-  Host unix_host_{
-      .answer = [this](http::Request& request) { return request.method == "GET" ? read(request) : change(request); }};
+  Host unix_host_{.answer = [this](http::Request& request, Connection& client) {
+    return request.method == "GET" ? read(request, client) : change(request);
+  }};
   Host tcp_host_{.tls = listener_.tls ? &*listener_.tls : nullptr, .answer = unix_host_.answer};
   asio::io_context context_{1};
   std::vector<Change*> changes_;

@@ -16,13 +16,16 @@ Connection::Connection(const std::filesystem::path& runtime_folder) {
   ensure(!path_.empty(), "a server has made its socket");
 }
 
-std::optional<Reply> Connection::ask(std::string_view line, std::string_view body, std::string_view idempotency_key) {
+bool Connection::send(std::string_view line, std::string_view body, std::string_view idempotency_key) {
   const std::string request = fmt::format(
       "{} HTTP/1.1\r\nHost: allot\r\n{}Content-Length: {}\r\n\r\n{}", line,
       idempotency_key.empty() ? "" : fmt::format("Idempotency-Key: {}\r\n", idempotency_key), body.size(), body);
-  const bool is_sent = (socket_.is_open() || connect()) &&
-                       ::send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL) == std::ssize(request);
-  std::optional<Reply> reply = is_sent ? receive() : std::nullopt;
+  return (socket_.is_open() || connect()) &&
+         ::send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL) == std::ssize(request);
+}
+
+std::optional<Reply> Connection::ask(std::string_view line, std::string_view body, std::string_view idempotency_key) {
+  std::optional<Reply> reply = send(line, body, idempotency_key) ? receive() : std::nullopt;
   if (!reply) socket_.close();
   return reply;
 }

@@ -23,6 +23,8 @@ class Connection {
 
   /// `line` is such as "GET /api/v1/jobs". Nothing if the server is gone; the next request then connects again.
   std::optional<Reply> ask(std::string_view line, std::string_view body = {}, std::string_view idempotency_key = {});
+  /// Likewise, without waiting for the answer.
+  bool send(std::string_view line, std::string_view body = {}, std::string_view idempotency_key = {});
 
  private:
   bool connect();
