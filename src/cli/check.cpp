@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "client/discovery.hpp"
 #include "formats/cluster_file.hpp"
 #include "formats/files.hpp"
 #include "formats/plural.hpp"
@@ -13,6 +14,7 @@
 #include "formats/table.hpp"
 #include "formats/text.hpp"
 #include "model/policy_checks.hpp"
+#include "server/unknown_people.hpp"
 #include "services/scaler.hpp"
 
 namespace allot::cli {
@@ -77,7 +79,12 @@ int check(const Arguments& arguments) {
     policy = fit_to_cluster(std::move(policy), *cluster, file);
     check_services(policy, *cluster, file, Time{});
   }
-  const std::vector<std::string> warnings = policy_warnings(policy, cluster ? &*cluster : nullptr, file);
+  std::vector<std::string> warnings = policy_warnings(policy, cluster ? &*cluster : nullptr, file);
+  // On a machine that has nothing to do with the cluster, every name would be a warning.
+  if (const server::PeopleCheck people = server::check_people(policy, file);
+      people.knows_some || client::has_local_server()) {
+    warnings.insert(warnings.end(), people.warnings.begin(), people.warnings.end());
+  }
   for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", printable(warning));
   if (arguments.has("json")) {
     fmt::print("{}\n", summary_json(policy, cluster, warnings).dump(2));

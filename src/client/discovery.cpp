@@ -136,6 +136,8 @@ std::vector<Endpoint> announced_servers() {
   return in_order(by_start);
 }
 
+bool has_local_server() { return !announced_servers().empty() || !machines_servers().empty(); }
+
 Endpoint find_server() {
   if (const std::optional<std::string> url = os::variable("ALLOT_URL")) return endpoint_at(*url);
   std::vector<Endpoint> servers = announced_servers();

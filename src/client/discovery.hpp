@@ -55,6 +55,9 @@ class ServerSocket {
 /// This user's running servers, the latest to start first.
 std::vector<Endpoint> announced_servers();
 
+/// Whether this machine runs a server for this user, or for everyone.
+bool has_local_server();
+
 /// The server of `ALLOT_URL` and `ALLOT_TOKEN`, else this user's own, else the machine's. Throws if there is none.
 Endpoint find_server();
 

@@ -26,6 +26,10 @@ Account as_account(const passwd& entry) {
       .name = entry.pw_name, .id = entry.pw_uid, .group = entry.pw_gid, .home = entry.pw_dir, .shell = entry.pw_shell};
 }
 
+std::optional<gid_t> group_named(const std::string& name) {
+  return look_up(::getgrnam_r, name.c_str(), [](const group& entry) { return entry.gr_gid; });
+}
+
 }  // namespace
 
 std::optional<Account> account_named(const std::string& name) {
@@ -47,9 +51,11 @@ std::vector<gid_t> groups_of(const Account& account) {
   return groups;
 }
 
+bool is_a_group(const std::string& name) { return group_named(name).has_value(); }
+
 bool is_in_group(const std::string& user, const std::string& group) {
   const std::optional<Account> account = account_named(user);
-  const auto id = look_up(::getgrnam_r, group.c_str(), [](const struct group& entry) { return entry.gr_gid; });
+  const auto id = group_named(group);
   return account && id && std::ranges::count(groups_of(*account), *id) > 0;
 }
 

@@ -27,6 +27,7 @@ std::string name_of_user(uid_t id);
 
 /// With the account's own group.
 std::vector<gid_t> groups_of(const Account& account);
+bool is_a_group(const std::string& name);
 bool is_in_group(const std::string& user, const std::string& group);
 
 }  // namespace allot::os

@@ -1,6 +1,9 @@
+#include <cstdlib>
+
 #include <gmock/gmock.h>
 
 #include "cli/invocation.hpp"
+#include "client/discovery.hpp"
 #include "formats/files.hpp"
 #include "formats/scratch_folder.hpp"
 #include "os/capture.hpp"
@@ -11,7 +14,39 @@ namespace {
 namespace fs = std::filesystem;
 using testing::HasSubstr;
 
-TEST(Check, AcceptsEveryExampleWithoutAWarning) {
+/// Whatever servers this machine runs, the command finds none.
+class Check : public testing::Test {
+ protected:
+  Check() { ::setenv("ALLOT_RUNTIME_DIR", (runtime / "").c_str(), 1); }
+  ~Check() override { ::unsetenv("ALLOT_RUNTIME_DIR"); }
+
+  std::string warnings_for(const std::string& policy) {
+    write_file(runtime / "policy.yaml", policy);
+    const Invocation done = invoke({"check", runtime / "policy.yaml"});
+    EXPECT_EQ(done.status, 0);
+    return done.err;
+  }
+
+  ScratchFolder runtime;
+};
+
+TEST_F(Check, WarnsOfEachNameThatThePeoplesMachineLacks) {
+  EXPECT_EQ(warnings_for("teams: {a: {members: [nobody, group:root]}}"), "");
+  EXPECT_THAT(warnings_for("administrators: [group:rooot]\nread_only: [nobdy]\n"
+                           "teams: {a: {teams: {b: {members: [nobody, deamon], managers: [noobody]}}}}"),
+              testing::AllOf(HasSubstr("'administrators' names 'rooot', and this machine has no such group"),
+                             HasSubstr("'read_only' names 'nobdy'"), HasSubstr("'members' of a/b names 'deamon'"),
+                             HasSubstr("'managers' of a/b names 'noobody'")));
+}
+
+TEST_F(Check, WarnsOfAPolicyOfStrangersOnlyOnTheServersMachine) {
+  const std::string policy = "teams: {a: {members: [root, nobdy]}}";
+  EXPECT_EQ(warnings_for(policy), "");
+  const client::ServerSocket server{"state"};
+  EXPECT_THAT(warnings_for(policy), HasSubstr("'nobdy', and this machine has no such user"));
+}
+
+TEST_F(Check, AcceptsEveryExampleWithoutAWarning) {
   int checked = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator{ALLOT_SOURCE_DIR "/examples"}) {
     const fs::path& folder = entry.path();
@@ -24,7 +59,7 @@ TEST(Check, AcceptsEveryExampleWithoutAWarning) {
   EXPECT_GE(checked, 4);
 }
 
-TEST(Check, AcceptsThePolicyInTheReference) {
+TEST_F(Check, AcceptsThePolicyInTheReference) {
   const ScratchFolder folder;
   const auto first_example = [&](const std::string& page) {
     const std::string text = read_text(ALLOT_SOURCE_DIR "/docs/" + page);
@@ -37,7 +72,7 @@ TEST(Check, AcceptsThePolicyInTheReference) {
   EXPECT_THAT(done.out, HasSubstr("is valid for 60 GPUs on 8 nodes in 1 pool."));
 }
 
-TEST(Check, NeedsTheClusterToSeeThatGuaranteesExceedIt) {
+TEST_F(Check, NeedsTheClusterToSeeThatGuaranteesExceedIt) {
   const ScratchFolder folder;
   write_file(folder / "policy.yaml", "tiers: [urgent]\nteams: {a: {guarantee: 9}}");
   write_file(folder / "cluster.yaml", "nodes: [{name: n, gpus: 8}]");
