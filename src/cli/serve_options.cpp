@@ -94,7 +94,7 @@ std::vector<Option> serve_options() {
       {"max-waiting", "N", fmt::format("Waiting jobs for each user; {} by default", usual.access.max_waiting_per_user)},
       {"sendmail", "FILE", fmt::format("What sends users their mail; {} by default", usual.sendmail.string())},
       {"keep-logs", "DURATION",
-       fmt::format("After a job's end, or 'forever'; {} by default", to_string(server::Retention::usual_logs))},
+       "After a job's end, or 'forever'; by default as long as the job, while the disk has room"},
       {"keep-history", "DURATION",
        fmt::format("Likewise for jobs and runs; {} by default. Their totals stay",
                    to_string(server::Retention::usual_history))}};

@@ -1,6 +1,7 @@
 #include "server/clock.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <sstream>
 #include <utility>
 
@@ -12,14 +13,22 @@
 namespace allot::server {
 namespace {
 
-/// Holds the boot's id, and the uptime at which the store's clock was read.
+/// Holds the uptime at which the store's clock was read, the boot's id, and the two ends of each leap.
 const std::string anchor = "clock_anchor";
+
+/// Since they are written with every change. Beyond this many, the oldest two become one.
+constexpr std::size_t most_leaps = 16;
 
 void move_along(Run& run, Duration leap) {
   run.start += leap;
   run.debts.since += leap;
-  if (run.stop) *run.stop += leap;
-  if (run.best_effort_since) *run.best_effort_since += leap;
+  for (std::optional<Time>* time : {&run.stop, &run.best_effort_since, &run.spared_until, &run.idle_warned}) {
+    if (*time) **time += leap;
+  }
+  if (run.last_save) {
+    run.last_save->time += leap;
+    run.last_save->reported += leap;
+  }
 }
 
 }  // namespace
@@ -27,22 +36,44 @@ void move_along(Run& run, Duration leap) {
 ClockReading read_machines_clocks() { return {.system = os::now(), .uptime = os::uptime(), .boot = os::boot_id()}; }
 
 Clock::Clock(Source source, const Store& store) : source_{std::move(source)}, last_{source_()} {
-  const Time stored = store.clock().value_or(Time{});
+  now_ = store.clock().value_or(last_.system);
   std::istringstream words{store.document(anchor).value_or("")};
   std::string boot;
   Duration::rep uptime = 0;
-  if (words >> uptime >> boot && boot == last_.boot && Duration{uptime} <= last_.uptime) {
-    now_ = stored;
+  words >> uptime >> boot;
+  for (Duration::rep from = 0, to = 0; words >> from >> to;)
+    leaps_.push_back({Time{Duration{from}}, Time{Duration{to}}});
+  if (!boot.empty() && boot == last_.boot && Duration{uptime} <= last_.uptime) {
     last_.uptime = Duration{uptime};
   } else {
-    now_ = std::max(stored, last_.system);  // No run has outlived the machine's restart.
+    leap_to(std::max(now_, last_.system));  // No run has outlived the machine's restart.
   }
   read(/*nothing_runs=*/false);
 }
 
 void Clock::save(Store& store) const {
   store.put_clock(now_);
-  store.put_document(anchor, fmt::format("{} {}", last_.uptime.count(), last_.boot));
+  std::string words = fmt::format("{} {}", last_.uptime.count(), last_.boot);
+  for (const auto& [from, to] : leaps_) {
+    words += fmt::format(" {} {}", from.time_since_epoch().count(), to.time_since_epoch().count());
+  }
+  store.put_document(anchor, words);
+}
+
+void Clock::leap_to(Time time) {
+  if (time - now_ > probation) leaps_.push_back({.from = now_, .to = time});
+  now_ = time;
+  if (leaps_.size() <= most_leaps) return;
+  leaps_[1].from = leaps_[0].from;
+  leaps_.erase(leaps_.begin());
+}
+
+Time Clock::surely_before(Time time, Duration age) const {
+  Time before = time - age;
+  for (const Leap& leap : leaps_ | std::views::reverse) {
+    if (before < leap.to && leap.to <= time) before -= leap.to - leap.from;
+  }
+  return before;
 }
 
 void Clock::read(bool nothing_runs) {
@@ -62,7 +93,7 @@ bool Clock::is_due_to_catch_up() const { return behind_since_ && last_.uptime - 
 
 void Clock::catch_up(Store& store) {
   Clock leapt = *this;
-  leapt.now_ += skew_;
+  leapt.leap_to(now_ + skew_);
   leapt.skew_ = {};
   leapt.behind_since_.reset();
   store.transaction([&] {

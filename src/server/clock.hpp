@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "store/store.hpp"
 
@@ -41,12 +42,24 @@ class Clock {
   /// Leaps to the system's time. The open runs and the claims are moved along, so that they are no older for it.
   void catch_up(Store& store);
 
+  /// The time from which `age` has passed until `time`, leaving out the leaps. Only the system's clock says that those
+  /// took any time, and it may be wrong, so nothing is deleted on its word.
+  [[nodiscard]] Time surely_before(Time time, Duration age) const;
+
  private:
+  struct Leap {
+    Time from;
+    Time to;
+  };
+
+  void leap_to(Time time);
+
   Source source_;
   ClockReading last_;
   Time now_;
   Duration skew_{};
   std::optional<Duration> behind_since_;  ///< As an uptime.
+  std::vector<Leap> leaps_;               ///< The oldest first.
 };
 
 }  // namespace allot::server

@@ -89,5 +89,22 @@ TEST(Clock, AfterARebootIsTheSystemsUnlessThatHasGoneBack) {
   EXPECT_EQ(office.get("/status")["time"], time);
 }
 
+TEST(Clock, ThatLeapsMakesNoSaveOlder) {
+  Office office;
+  office.submit({{"gpus", 1}});
+  Store& store = office.server().scheduler().store();
+  allot::Run run = store.open_runs().at(0);
+  run.last_save = {.time = run.start + 1s, .reported = run.start + 2s};
+  run.spared_until = run.start + 3s;
+  store.put(run);
+
+  ClockReading reading{.system = office.now + days{400}, .uptime = office.now.time_since_epoch(), .boot = office.boot};
+  Clock{[&] { return reading; }, store}.catch_up(store);
+  const allot::Run moved = store.open_runs().at(0);
+  EXPECT_EQ(moved.start, run.start + days{400});
+  EXPECT_EQ(moved.last_save, (Save{.time = moved.start + 1s, .reported = moved.start + 2s}));
+  EXPECT_EQ(moved.spared_until, moved.start + 3s);
+}
+
 }  // namespace
 }  // namespace allot::server

@@ -14,8 +14,16 @@ using testing::IsEmpty;
 
 class Pruning : public testing::Test {
  protected:
+  Pruning() {
+    office.settings.retention.disk_space = [this](const std::filesystem::path&) {
+      return os::DiskSpace{.size = 100, .free = room - std::ssize(office.backend.logs)};
+    };
+    office.restart();
+  }
+
   void keep(std::optional<Duration> logs, std::optional<Duration> history, const std::string& policy = "") {
-    office.settings.retention = {logs, history};
+    office.settings.retention.logs = logs;
+    office.settings.retention.history = history;
     office.restart(policy);
   }
 
@@ -44,10 +52,11 @@ class Pruning : public testing::Test {
   store::Database& database() { return office.server().scheduler().store().database(); }
   std::int64_t rows(const std::string& table) { return database().integer("SELECT count(*) FROM " + table); }
 
+  Bytes room = 5;  ///< On a disk of 100, without the logs, which take 1 each.
   Office office;
 };
 
-TEST_F(Pruning, TakesLogsAfterThirtyDaysAndJobsAfterFourHundredAndSaysSo) {
+TEST_F(Pruning, TakesLogsFromAFullDiskAfterThirtyDaysAndJobsAfterFourHundredAndSaysSo) {
   run_for(1h);
   pass(days{30} - 1h);
   EXPECT_EQ(office.backend.logs.size(), 1);
@@ -73,6 +82,69 @@ TEST_F(Pruning, TakesLogsAfterThirtyDaysAndJobsAfterFourHundredAndSaysSo) {
   EXPECT_EQ(office.submit({{"gpus", 1}}), 2);
   EXPECT_EQ(office.backend.launches.back().run.id, RunId{2});
   EXPECT_EQ(office.get("/events")["events"][0]["id"], 4);
+}
+
+TEST_F(Pruning, KeepsALogAsLongAsItsJobWhileThereIsRoom) {
+  room = 50;
+  run_for(1h);
+  pass(days{399});
+  EXPECT_EQ(office.backend.logs.size(), 1);
+  pass(days{2});
+  EXPECT_THAT(office.backend.logs, IsEmpty());
+  EXPECT_THAT(jobs(), IsEmpty());
+}
+
+TEST_F(Pruning, TakesOnlyAsManyLogsAsMakeRoomAndTheOldestFirst) {
+  room = 12;
+  for (int count = 0; count < 5; ++count) run_for(1h);
+  pass(days{100});
+  EXPECT_THAT(office.backend.logs, ElementsAre(testing::Key(JobId{4}), testing::Key(JobId{5})));
+}
+
+class AClockSetFarAhead : public Pruning {
+ protected:
+  AClockSetFarAhead() {
+    run_for(1h);
+    office.jump = days{3650};
+  }
+
+  void expect_only_true_time_to_count() {
+    EXPECT_EQ(office.get("/status")["time"], in_seconds(office.now + office.jump));
+    pass(days{29});
+    office.restart();
+    pass(1h);
+    EXPECT_EQ(office.backend.logs.size(), 1);
+    EXPECT_EQ(rows("events"), 3);
+    const int later = run_for(days{20});
+    pass(days{350});
+    EXPECT_THAT(jobs(), ElementsAre(1, later));
+    pass(days{2});
+    EXPECT_THAT(jobs(), ElementsAre(later));
+    pass(days{50});
+    EXPECT_THAT(jobs(), IsEmpty());
+  }
+};
+
+TEST_F(AClockSetFarAhead, ForHoursAgesNothing) {
+  for (int hour = 0; hour < 3; ++hour) pass(1h);
+  expect_only_true_time_to_count();
+}
+
+TEST_F(AClockSetFarAhead, OverARebootAgesNothing) {
+  office.boot = "second";
+  office.restart();
+  expect_only_true_time_to_count();
+}
+
+TEST_F(AClockSetFarAhead, IsNotForgottenAfterManyReboots) {
+  keep({}, days{20});
+  for (int boot = 0; boot < 40; ++boot) {
+    office.boot = std::to_string(boot);
+    office.jump += 2h;
+    office.restart();
+    pass(1min);
+  }
+  EXPECT_THAT(jobs(), ElementsAre(1));
 }
 
 TEST_F(Pruning, IsNotedByWhateverReadsThatPartOfTheHistory) {

@@ -26,8 +26,8 @@ constexpr Duration settling_time = 30s;
 const std::string first_start_document = "prunes_since";
 
 /// To a whole hour if it is far, so that the audit does not get a line for each job.
-Time back_from(Time now, Duration age) {
-  return age < 24h ? now - age : std::chrono::floor<std::chrono::hours>(now - age);
+Time rounded_back(Time time, Time now) {
+  return now - time < 24h ? time : std::chrono::floor<std::chrono::hours>(time);
 }
 
 }  // namespace
@@ -57,10 +57,16 @@ bool Pruner::add_to_totals() {
 }
 
 bool Pruner::prune_logs(Sweep& sweep) {
-  const Time before = std::max(horizon(retention_.logs, Retention::usual_logs), history_horizon());
+  const Time with_their_jobs = history_horizon();
+  const Time before = std::max(horizon(retention_.logs, Retention::usual_logs), with_their_jobs);
   const std::vector<store::EndedJob> jobs = pruning_.with_logs(sweep.place, before, rows_per_step);
   std::vector<JobId> pruned;
+  bool has_more = std::ssize(jobs) == rows_per_step;
   for (const store::EndedJob& job : jobs) {
+    if (!retention_.logs && job.ended >= with_their_jobs && has_room()) {
+      has_more = false;
+      break;
+    }
     sweep.place = job;
     if (job.array && !store::JobCounts{scheduler_.store().database()}.array_has_ended(*job.array)) continue;
     // Before anything is written, since this may be what makes room on a full disk.
@@ -72,7 +78,11 @@ bool Pruner::prune_logs(Sweep& sweep) {
     for (const JobId job : pruned) pruning_.note_lost_log(job);
     if (!pruned.empty()) audit("prune.logs", "pruned the logs of " + in_ranges(pruned));
   });
-  return std::ssize(jobs) == rows_per_step;
+  return has_more;
+}
+
+bool Pruner::has_room() const {
+  return !Retention::is_short_of_room(retention_.disk_space(scheduler_.store().database().file()));
 }
 
 bool Pruner::prune_history(Sweep& sweep) {
@@ -102,7 +112,7 @@ bool Pruner::prune_history(Sweep& sweep) {
 
 bool Pruner::prune_events() {
   // By whole days, so that the audit gets one line a day.
-  const Time before = std::chrono::floor<std::chrono::days>(now() - Retention::events);
+  const Time before = std::chrono::floor<std::chrono::days>(surely_ago(Retention::events));
   std::int64_t count = 0;
   scheduler_.together([&] {
     count = pruning_.remove_events(before, 10 * rows_per_step);
@@ -112,23 +122,26 @@ bool Pruner::prune_events() {
 }
 
 Time Pruner::horizon(std::optional<Duration> keep, Duration usual) {
-  if (keep) return back_from(now(), *keep);
+  if (keep) return rounded_back(surely_ago(*keep), now());
   Store& store = scheduler_.store();
   if (!store.document(first_start_document)) {
     store.put_document(first_start_document, std::to_string(now().time_since_epoch().count()));
   }
   const Time first_start{Duration{std::stoll(store.document(first_start_document).value())}};
-  return back_from(now(), now() >= first_start + usual ? usual : Retention::forever);
+  return rounded_back(surely_ago(surely_ago(usual) >= first_start ? usual : Retention::forever), now());
 }
 
 Time Pruner::history_horizon() {
   const Time counted_since = Engine::remembers_since(scheduler_.engine().policy(), now());
-  return std::min({horizon(retention_.history, Retention::usual_history), back_from(now(), now() - counted_since),
+  return std::min({horizon(retention_.history, Retention::usual_history),
+                   rounded_back(surely_ago(now() - counted_since), now()),
                    store::Bills{scheduler_.store().database()}.open_since()});
 }
 
 /// When the server's clock and the system's disagree, the earlier.
 Time Pruner::now() const { return scheduler_.now() + std::min(scheduler_.clock().skew(), Duration{}); }
+
+Time Pruner::surely_ago(Duration age) const { return scheduler_.clock().surely_before(now(), age); }
 
 void Pruner::audit(const char* action, std::string text) {
   store::Audit{scheduler_.store().database()}.add(

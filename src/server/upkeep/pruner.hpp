@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "server/scheduler.hpp"
 #include "server/upkeep/retention.hpp"
@@ -14,8 +15,8 @@ namespace allot::server {
 /// Adds ended runs to the totals, and deletes old logs, jobs and events, a few at each call.
 class Pruner {
  public:
-  Pruner(Scheduler& scheduler, const Retention& retention)
-      : scheduler_{scheduler}, retention_{retention}, pruning_{scheduler.store().database()} {}
+  Pruner(Scheduler& scheduler, Retention retention)
+      : scheduler_{scheduler}, retention_{std::move(retention)}, pruning_{scheduler.store().database()} {}
 
   /// Says whether there is more to do.
   bool tend();
@@ -43,6 +44,8 @@ class Pruner {
   Time horizon(std::optional<Duration> keep, Duration usual);
   Time history_horizon();
   [[nodiscard]] Time now() const;
+  [[nodiscard]] Time surely_ago(Duration age) const;
+  [[nodiscard]] bool has_room() const;
   void audit(const char* action, std::string text);
 
   Scheduler& scheduler_;
