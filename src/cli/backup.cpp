@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "cli/answers.hpp"
+#include "cli/setback_words.hpp"
 #include "formats/text.hpp"
-#include "server/job_names.hpp"
 #include "server/upkeep/restore.hpp"
 
 namespace allot::cli {
@@ -29,30 +29,24 @@ int backup(const Arguments& arguments) {
                    {"bytes", made.bytes},
                    {"logs", made.logs}};
   if (print_json(arguments, facts)) return 0;
-  fmt::print(
-      "{} is a backup of {}: {}, {}.\nIt holds the admin token and the jobs' environments, so keep it private.\n",
-      printable(target), printable(state), format_memory(static_cast<Bytes>(made.bytes)),
-      with_logs ? "with " + count_of(made.logs, "log") : "without logs");
+  fmt::print("{} is a backup of {}: {}, {}.\nIt holds the environments of unended jobs, so keep it private.\n",
+             printable(target), printable(state), format_memory(static_cast<Bytes>(made.bytes)),
+             with_logs ? "with " + count_of(made.logs, "log") : "without logs");
   return 0;
 }
 
 int restore(const Arguments& arguments) {
   const std::string& state = arguments.text("state");
-  const server::Hold hold = arguments.has("hold") ? server::Hold::all_waiting : server::Hold::not_resumable;
-  const server::Restored restored = server::restore(arguments.text("DIR"), state, hold);
-  const Json facts{
-      {"state", state}, {"taken", in_seconds(restored.taken)}, {"lost", restored.lost}, {"held", restored.held}};
+  const server::Setback restored = server::restore(arguments.text("DIR"), state);
+  const Json facts{{"state", state},
+                   {"taken", in_seconds(restored.time)},
+                   {"lost", restored.lost},
+                   {"held", restored.held},
+                   {"revoked_tokens", restored.revoked_tokens}};
   if (print_json(arguments, facts)) return 0;
-  fmt::print("{} is as of {} UTC, and ready for 'allot serve'.\n", printable(state),
+  fmt::print("{} is as of {} UTC, and ready for 'allot serve', which makes a new admin token.\n", printable(state),
              clock_time_of(facts.at("taken"), Zone{}));
-  if (!restored.lost.empty()) {
-    fmt::print("Running then: {}. Those runs count as lost, and resumable jobs go back in line.\n",
-               server::in_ranges(restored.lost));
-  }
-  if (!restored.held.empty()) {
-    fmt::print("Put on hold: {}. Each was waiting then and may have run since; 'allot release' lets it run.\n",
-               server::in_ranges(restored.held));
-  }
+  for (const std::string& line : setback_in_words(restored)) fmt::print("{}\n", line);
   return 0;
 }
 
@@ -73,7 +67,7 @@ Command restore_command() {
           .summary = "Make a state folder from a backup",
           .positionals = {{"DIR", "The backup"}},
           .options = {{.name = "state", .value = "DIR", .help = "A new or empty folder", .required = true}},
-          .flags = {{"hold", "Put all waiting jobs on hold, not only those that are not resumable"}, json_flag()},
+          .flags = {{"hold", "Put on hold what may have run since, as it does by default"}, json_flag()},
           .details = "Run it as the server's user. What has happened since the backup is forgotten.",
           .run = restore};
 }

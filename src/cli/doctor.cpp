@@ -7,8 +7,10 @@
 #include "cli/doctor/machine_checks.hpp"
 #include "cli/doctor/slurm_checks.hpp"
 #include "cli/doctor/state_checks.hpp"
+#include "cli/setback_words.hpp"
 #include "formats/text.hpp"
 #include "os/process.hpp"
+#include "server/upkeep/repair.hpp"
 
 namespace allot::cli {
 namespace {
@@ -72,11 +74,26 @@ void print(const Json& findings) {
   }
 }
 
+Findings repair_state(const std::filesystem::path& state) {
+  const server::Repair done = server::repair(state);
+  Findings findings;
+  for (const std::string& record : done.records) findings.push_back({Verdict::ok, record});
+  if (done.setback) {
+    findings.push_back({Verdict::ok, "The database goes on without what it has lost."});
+    for (const std::string& line : setback_in_words(*done.setback)) findings.push_back({Verdict::ok, line});
+  }
+  if (findings.empty()) findings.push_back({Verdict::ok, "nothing needs repair"});
+  return findings;
+}
+
 int examine(const Arguments& arguments) {
   const std::optional<std::filesystem::path> state = arguments.find("state");
   if (state && state->empty()) Arguments::refuse("state", "name a folder");
-  const doctor::ServerVisit server = doctor::visit_server(state);
-  const std::vector<Check> checks = checks_for(backend_to_check(arguments, server), state, server);
+  const bool repairs = arguments.has("repair");
+  if (repairs && !state) Arguments::refuse("repair", "name the folder with --state");
+  const doctor::ServerVisit server = repairs ? doctor::ServerVisit{} : doctor::visit_server(state);
+  const std::vector<Check> checks = repairs ? std::vector<Check>{{"repair", [&] { return repair_state(*state); }}}
+                                            : checks_for(backend_to_check(arguments, server), state, server);
   Json findings = Json::array();
   bool is_sound = true;
   for (const Check& check : checks) {
@@ -99,9 +116,10 @@ Command doctor_command() {
           .summary = "Check this machine and its server, and say how to mend what is wrong",
           .options = {{"state", "DIR", "The state folder; by default the running server's"},
                       {"backend", "NAME", "The back end to check for; by default the running server's"}},
-          .flags = {json_flag()},
+          .flags = {{"repair", "Give up what the database has lost or cannot read, so that a server can go on"},
+                    json_flag()},
           .details =
-              "It changes nothing, and is safe beside a running server. Run it as the server's user.\n"
+              "Without --repair it changes nothing, and is safe beside a running server. Run it as the server's user.\n"
               "The exit status is 1 if something is broken, and 0 if there are only warnings.",
           .run = examine};
 }

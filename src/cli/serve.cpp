@@ -15,6 +15,7 @@
 #include "server/policy_change.hpp"
 #include "server/server.hpp"
 #include "server/state_folder.hpp"
+#include "server/upkeep/setback.hpp"
 
 namespace allot::cli {
 namespace {
@@ -68,6 +69,7 @@ int serve(const Arguments& arguments) {
   const std::unique_ptr<Backend> backend = open_backend(state.path());
   if (watches && !store.policy_in_force()) policy = policy_for(arguments, settings.access);
   server::settle_startup_policy(store, backend->cluster(), policy, os::user_name(), os::now());
+  server::skip_forgotten_ids(store, os::now());
   server::Server whole{store, *backend, server::read_machines_clocks, settings};
   whole.advance();
 

@@ -2,6 +2,7 @@
 
 #include "formats/text.hpp"
 #include "formats/values.hpp"
+#include "os/accounts.hpp"
 #include "server/job_names.hpp"
 #include "server/routes.hpp"
 #include "server/secrets.hpp"
@@ -79,6 +80,7 @@ Answer post_token(const Call& call) {
                   fmt::format("a user is limited to {} valid tokens; revoke some", max_tokens_per_user)};
   }
 
+  if (const std::optional<os::Account> account = os::account_named(token.user)) token.account = account->id;
   const std::string secret = "allot_" + new_token();
   token.id = tokens(call).add(token, digest_of(secret));
   call.audit("token.create",

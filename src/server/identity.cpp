@@ -51,9 +51,19 @@ Caller on_socket(uid_t user, const AccessRules& rules, const Policy& policy) {
   return {.person = person, .role = role_under(policy, person), .via = Via::socket};
 }
 
+/// The token is not revoked for it, since a directory service that is down may deny an account that it has.
+void require_account(const Token& token) {
+  if (!token.account) return;
+  const std::optional<os::Account> account = os::account_named(token.user);
+  if (account && (token.account == account->id || token.account == Token::some_account)) return;
+  throw unknown(
+      fmt::format("this token was made for an account, {}, that the server's machine no longer has", token.user));
+}
+
 Caller with_token(const Token& token, const Policy& policy, Time now) {
   if (token.revoked) throw unknown(fmt::format("this token was revoked at {}", policy.zone.format(*token.revoked)));
   if (token.expires <= now) throw unknown(fmt::format("this token expired at {}", policy.zone.format(token.expires)));
+  require_account(token);
   const Person person = person_named(token.user);
   // What people make for themselves is never worth more than they are now.
   const bool granted = token.role == Role::administrator && token.by_owner;
@@ -125,6 +135,13 @@ Session link_with(const std::string& code, const http::Request& request, store::
 }
 
 }  // namespace
+
+void bind_tokens_to_accounts(store::Database& database, Time now) {
+  store::Tokens tokens{database};
+  for (const std::string& user : tokens.unbound_users(now)) {
+    if (const std::optional<os::Account> account = os::account_named(user)) tokens.bind(user, account->id);
+  }
+}
 
 Caller caller_named(const std::string& user, const Policy& policy) {
   const Person person = person_named(user);

@@ -50,6 +50,9 @@ struct Caller {
   [[nodiscard]] const std::string& user() const { return person.name; }
 };
 
+/// Makes the tokens that are older than their users' accounts, or than this allot, end with those accounts too.
+void bind_tokens_to_accounts(store::Database& database, Time now);
+
 /// A Unix user whom a cluster's manager has identified.
 Caller caller_named(const std::string& user, const Policy& policy);
 

@@ -52,6 +52,7 @@ Server::Server(Store& store, Backend& backend, Clock::Source clock, const Settin
       mail_notices_{scheduler_, settings.sendmail},
       pruner_{scheduler_, settings.retention} {
   keep_to_one_backend(store, backend_name(backend));
+  bind_tokens_to_accounts(store.database(), scheduler_.now());
   scheduler_.engine();
 }
 
@@ -62,6 +63,8 @@ Duration Server::advance() {
   // After it, so that they see its runs' true ends, and pass its events on at once.
   const auto has_more = {awaits_demand,       tend(policy_),  tend(bulletin_),   tend(budgets_), tend(log_notices_),
                          tend(mail_notices_), tend(*herald_), tend(deliveries_), tend(*months_), tend(pruner_)};
+  tend(high_water_);
+  tend(eraser_);
   return std::ranges::max(has_more) ? std::min(sleep, breather) : sleep;
 }
 

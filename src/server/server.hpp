@@ -12,6 +12,8 @@
 #include "server/notices/mail_notices.hpp"
 #include "server/policy_watch.hpp"
 #include "server/services/demand_poller.hpp"
+#include "server/upkeep/eraser.hpp"
+#include "server/upkeep/high_water.hpp"
 #include "server/upkeep/pruner.hpp"
 #include "server/webhooks/deliveries.hpp"
 
@@ -48,6 +50,8 @@ class Server {
   MailNotices mail_notices_;
   Deliveries deliveries_{scheduler_};
   Pruner pruner_;
+  Eraser eraser_{scheduler_};
+  HighWater high_water_{scheduler_.store().database()};
   std::unique_ptr<Chore> months_ = make_month_closer(scheduler_);
   std::unique_ptr<Chore> herald_ = make_policy_herald(scheduler_);
 };

@@ -14,6 +14,7 @@
 #include "os/process.hpp"
 #include "server/log.hpp"
 #include "server/secrets.hpp"
+#include "server/upkeep/high_water.hpp"
 
 namespace allot::server {
 
@@ -44,6 +45,7 @@ StateFolder::StateFolder(const std::filesystem::path& path) {
         fmt::format("another server is already using {}; stop it, or give this one another --state", path_.string())};
   }
   warn_unless_ours_alone(path_);
+  if (const std::optional<std::string> loss = find_loss(path_)) throw std::runtime_error{*loss};
   // It holds users' environments, and SQLite would let everyone read it.
   os::Descriptor::open(database(), O_RDWR | O_CREAT);
 

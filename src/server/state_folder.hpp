@@ -10,7 +10,8 @@ namespace allot::server {
 /// The folder of `allot serve --state`, held by one server at a time.
 class StateFolder {
  public:
-  /// Makes it, and the admin token, on the first start. Throws if another server has it.
+  /// Makes it, and the admin token, on the first start. Throws if another server has it, or its database has lost
+  /// anything.
   explicit StateFolder(const std::filesystem::path& path);
 
   /// Absolute.

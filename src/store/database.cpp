@@ -6,6 +6,8 @@
 namespace allot::store {
 namespace {
 
+constexpr int patience_ms = 5000;
+
 /// The value outlives the statement's use of it, so SQLite need not copy it.
 int bind_value(sqlite3_stmt* statement, int position, const Value& value) {
   if (const auto* number = std::get_if<std::int64_t>(&value)) return sqlite3_bind_int64(statement, position, *number);
@@ -15,7 +17,22 @@ int bind_value(sqlite3_stmt* statement, int position, const Value& value) {
   return sqlite3_bind_null(statement, position);
 }
 
+/// Even a reader makes a write-ahead log beside the database, unless it is told that nobody writes. While anybody does,
+/// there is one already.
+std::string uri_for(const std::filesystem::path& file, Database::Purpose purpose) {
+  std::string uri = "file:";
+  for (const unsigned char letter : file.string()) uri += fmt::format("%{:02x}", letter);
+  if (purpose == Database::Purpose::use) return uri + "?mode=rwc";
+  return uri + (std::filesystem::exists(file.string() + "-wal") ? "?mode=ro" : "?mode=ro&immutable=1");
+}
+
 }  // namespace
+
+void throw_damaged_file(const std::filesystem::path& file, std::string_view fault) {
+  throw DamageError{fmt::format(
+      "{} is damaged: {}; stop the server, keep a copy of the folder, and restore what 'allot backup' last wrote",
+      file.string(), fault)};
+}
 
 std::int64_t Row::integer(int column) const { return sqlite3_column_int64(statement_, column); }
 
@@ -37,22 +54,27 @@ std::string Row::text(int column) const {
 void Database::Close::operator()(sqlite3* connection) const { sqlite3_close(connection); }
 void Database::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
-Database::Database(const std::filesystem::path& file) : file_{file} {
+Database::Database(const std::filesystem::path& file, Purpose purpose) : file_{file} {
   sqlite3* connection = nullptr;
   // A connection belongs to one thread, and nobody reads the statistics for which every allocation takes a lock.
   [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-  const int result = sqlite3_open_v2(file.c_str(), &connection,
-                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+  constexpr int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+  const int result = sqlite3_open_v2(uri_for(file, purpose).c_str(), &connection, flags, nullptr);
   connection_.reset(connection);
   check(result);
+  check(sqlite3_busy_timeout(connection, patience_ms));
+  if (purpose == Purpose::look) return;
+  // With secure_delete, what is erased does not linger in free pages.
   execute_script(
-      "PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
       "PRAGMA cache_size = -16384");
 }
 
 void Database::check(int result) const {
   if (result == SQLITE_OK || result == SQLITE_DONE) return;
-  throw StoreError{fmt::format("{}: {}", file_.string(), sqlite3_errmsg(connection_.get()))};
+  const char* cause = sqlite3_errmsg(connection_.get());
+  if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB) throw_damaged_file(file_, cause);
+  throw StoreError{fmt::format("{}: {}", file_.string(), cause)};
 }
 
 sqlite3_stmt* Database::prepare(const std::string& sql) const {
@@ -124,6 +146,14 @@ void Database::transaction(const std::function<void()>& work) {
     throw;
   }
   --depth_;
+}
+
+bool Database::empty_log() {
+  sqlite3_busy_timeout(connection_.get(), 0);
+  const int result = sqlite3_wal_checkpoint_v2(connection_.get(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(connection_.get(), patience_ms);
+  if (result != SQLITE_BUSY) check(result);
+  return result == SQLITE_OK;
 }
 
 }  // namespace allot::store

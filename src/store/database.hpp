@@ -27,6 +27,14 @@ class StoreError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// What was read is not what allot or SQLite wrote.
+class DamageError : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
+[[noreturn]] void throw_damaged_file(const std::filesystem::path& file, std::string_view fault);
+
 using Value = std::variant<std::nullptr_t, std::int64_t, std::string>;
 
 inline Value value_of(Time time) { return time.time_since_epoch().count(); }
@@ -67,7 +75,10 @@ class Row {
 /// A connection to SQLite that prepares each statement once.
 class Database {
  public:
-  explicit Database(const std::filesystem::path& file);
+  /// To look is to leave the file and its write-ahead log as they are, whoever else has them open.
+  enum class Purpose : std::uint8_t { use, look };
+
+  explicit Database(const std::filesystem::path& file, Purpose purpose = Purpose::use);
 
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
 
@@ -87,6 +98,10 @@ class Database {
 
   /// All that `work` reads is of one instant, and it takes the file's locks once. It must not write.
   void read_together(const std::function<void()>& work);
+
+  /// Moves all changes from the write-ahead log into the file, and cuts the log to nothing. It does not wait for
+  /// readers, and says whether there were none.
+  bool empty_log();
 
  private:
   struct Close {

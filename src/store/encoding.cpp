@@ -145,7 +145,7 @@ T decode(const std::string& text) {
   try {
     read(parser.parse(text).value(), value);
   } catch (const simdjson::simdjson_error& error) {
-    throw StoreError{fmt::format("a stored value cannot be read: {}", error.what())};
+    throw DamageError{fmt::format("a stored value is damaged ({}); 'allot doctor' says what to do", error.what())};
   }
   return value;
 }

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "model/errors.hpp"
+#include "store/damage.hpp"
 #include "store/encoding.hpp"
 #include "store/schema.hpp"
 
@@ -21,7 +22,7 @@ using store::value_of;
 template <typename T>
 std::vector<T> decode_all(const store::Database& database, const std::string& sql, const std::vector<Value>& values) {
   std::vector<T> found;
-  database.for_each(sql, values, [&](const Row& row) { found.push_back(decode<T>(row.text(0))); });
+  database.for_each(sql, values, [&](const Row& row) { found.push_back(store::read_record<T>(database, row)); });
   return found;
 }
 
@@ -66,8 +67,9 @@ CommandId Store::add(const JobCommand& command) {
 }
 
 JobCommand Store::command(CommandId id) const {
-  auto found =
-      decode_all<JobCommand>(database_, "SELECT command FROM commands WHERE id = ?", {static_cast<std::int64_t>(id)});
+  auto found = decode_all<JobCommand>(
+      database_, "SELECT command, id, (SELECT min(id) FROM jobs WHERE command = ?1) FROM commands WHERE id = ?1",
+      {static_cast<std::int64_t>(id)});
   ensure(!found.empty(), "every job has a command");
   return std::move(found.front());
 }
@@ -89,7 +91,7 @@ void Store::put(const JobRecord& record) {
 }
 
 std::optional<JobRecord> Store::job(JobId id) const {
-  auto found = decode_all<JobRecord>(database_, "SELECT record FROM jobs WHERE id = ?", {number(id)});
+  auto found = decode_all<JobRecord>(database_, "SELECT record, id, id FROM jobs WHERE id = ?", {number(id)});
   if (found.empty()) return std::nullopt;
   return std::move(found.front());
 }
@@ -102,8 +104,8 @@ std::optional<JobId> Store::job_known_as(const std::string& outside) const {
 std::vector<JobRecord> Store::jobs(const JobFilter& filter) const {
   const bool none_has_ended = !may_have_ended(database_, filter);
   const bool searches_history = !none_has_ended && !filter.since && !filter.array;
-  std::string sql =
-      fmt::format("SELECT record FROM jobs {} WHERE id > ?", searches_history ? "INDEXED BY jobs_in_brief" : "");
+  std::string sql = fmt::format("SELECT record, id, id FROM jobs {} WHERE id > ?",
+                                searches_history ? "INDEXED BY jobs_in_brief" : "");
   std::vector<Value> values{number(filter.after)};
   const auto require = [&](const char* condition, Value value) {
     sql += fmt::format(" AND {}", condition);
@@ -155,20 +157,22 @@ void Store::put(const Run& run, std::optional<int> exit_code) {
 
 std::vector<RunRecord> Store::runs_of(JobId job) const {
   std::vector<RunRecord> found;
-  database_.for_each("SELECT run, exit_code FROM runs WHERE job = ? ORDER BY id", {number(job)}, [&](const Row& row) {
-    found.push_back({.run = decode<Run>(row.text(0))});
-    if (const auto exit_code = row.integer_or_null(1)) found.back().exit_code = static_cast<int>(*exit_code);
-  });
+  database_.for_each("SELECT run, id, job, exit_code FROM runs WHERE job = ? ORDER BY id", {number(job)},
+                     [&](const Row& row) {
+                       found.push_back({.run = store::read_record<Run>(database_, row)});
+                       if (const auto exit_code = row.integer_or_null(3))
+                         found.back().exit_code = static_cast<int>(*exit_code);
+                     });
   return found;
 }
 
 std::vector<Run> Store::open_runs() const {
-  return decode_all<Run>(database_, "SELECT run FROM runs WHERE ended IS NULL ORDER BY id", {});
+  return decode_all<Run>(database_, "SELECT run, id, job FROM runs WHERE ended IS NULL ORDER BY id", {});
 }
 
 std::vector<Run> Store::runs_that_count(Time since) const {
   return decode_all<Run>(database_,
-                         "SELECT run FROM runs WHERE id IN (SELECT id FROM runs WHERE ended >= ?"
+                         "SELECT run, id, job FROM runs WHERE id IN (SELECT id FROM runs WHERE ended >= ?"
                          " OR job IN (SELECT id FROM jobs WHERE ended IS NULL)) ORDER BY id",
                          {value_of(since)});
 }

@@ -6,14 +6,33 @@ namespace allot::store {
 
 std::int64_t Tokens::add(const Token& token, const std::string& hash) {
   return database_.insert(
-      "INSERT INTO tokens (hash, name, user, role, created, created_by, expires, by_owner) VALUES (?, ?, ?, ?, ?, ?, "
-      "?, ?)",
+      "INSERT INTO tokens (hash, name, user, role, created, created_by, expires, by_owner, account)"
+      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {hash, token.name, token.user, std::string{name_of(token.role)}, value_of(token.created), token.created_by,
-       value_of(token.expires), value_of(token.by_owner ? 1 : 0)});
+       value_of(token.expires), value_of(token.by_owner ? 1 : 0), token.account ? Value{*token.account} : nullptr});
 }
 
 void Tokens::revoke(std::int64_t id, Time now) {
   database_.execute("UPDATE tokens SET revoked = ? WHERE id = ? AND revoked IS NULL", {value_of(now), id});
+}
+
+std::int64_t Tokens::revoke_all(Time now) {
+  const std::int64_t valid =
+      database_.integer("SELECT count(*) FROM tokens WHERE revoked IS NULL AND expires > ?", {value_of(now)});
+  database_.execute("UPDATE tokens SET revoked = ? WHERE revoked IS NULL", {value_of(now)});
+  return valid;
+}
+
+std::vector<std::string> Tokens::unbound_users(Time now) const {
+  std::vector<std::string> users;
+  database_.for_each(
+      "SELECT DISTINCT user FROM tokens WHERE coalesce(account, -1) < 0 AND revoked IS NULL AND expires > ?",
+      {value_of(now)}, [&](const Row& row) { users.push_back(row.text(0)); });
+  return users;
+}
+
+void Tokens::bind(const std::string& user, std::int64_t account) {
+  database_.execute("UPDATE tokens SET account = ? WHERE user = ? AND coalesce(account, -1) < 0", {account, user});
 }
 
 std::optional<Token> Tokens::with_hash(const std::string& hash) const { return select_one("hash = ?", hash); }
@@ -31,7 +50,8 @@ std::int64_t Tokens::count_valid(const std::string& user, Time now) const {
 std::vector<Token> Tokens::select(const std::string& condition, const std::vector<Value>& values) const {
   std::vector<Token> found;
   database_.for_each(
-      "SELECT id, name, user, role, created, created_by, expires, revoked, by_owner FROM tokens WHERE " + condition,
+      "SELECT id, name, user, role, created, created_by, expires, revoked, by_owner, account FROM tokens WHERE " +
+          condition,
       values, [&](const Row& row) {
         found.push_back({.id = row.integer(0),
                          .name = row.text(1),
@@ -41,7 +61,8 @@ std::vector<Token> Tokens::select(const std::string& condition, const std::vecto
                          .created_by = row.text(5),
                          .by_owner = row.integer(8) != 0,
                          .expires = row.time(6),
-                         .revoked = row.time_or_null(7)});
+                         .revoked = row.time_or_null(7),
+                         .account = row.integer_or_null(9)});
       });
   return found;
 }

@@ -19,6 +19,9 @@ inline constexpr auto names<Role> = std::to_array<std::string_view>({"read-only"
 
 /// All that is known of a token, which is not its secret.
 struct Token {
+  /// Its user had an account, whose id an older allot did not note.
+  static constexpr std::int64_t some_account = -1;
+
   std::int64_t id = 0;
   std::string name;
   std::string user;
@@ -28,6 +31,7 @@ struct Token {
   bool by_owner = false;  ///< The server's owner made it.
   Time expires;
   std::optional<Time> revoked;
+  std::optional<std::int64_t> account;  ///< The Unix id of its user, if they have had an account.
 };
 
 namespace store {
@@ -39,6 +43,13 @@ class Tokens {
   /// Returns its id.
   std::int64_t add(const Token& token, const std::string& hash);
   void revoke(std::int64_t id, Time now);
+  /// Returns how many were valid.
+  std::int64_t revoke_all(Time now);
+
+  /// Those who have a valid token without the id of an account.
+  [[nodiscard]] std::vector<std::string> unbound_users(Time now) const;
+  /// Gives those tokens of the user the id.
+  void bind(const std::string& user, std::int64_t account);
 
   [[nodiscard]] std::optional<Token> with_hash(const std::string& hash) const;
   [[nodiscard]] std::optional<Token> with_id(std::int64_t id) const;

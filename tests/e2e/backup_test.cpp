@@ -30,18 +30,12 @@ class Backup : public Site {
   }
 };
 
-TEST_F(Backup, TakenUnderLoadRestoresJobsAccountsTokensAndPolicy) {
+TEST_F(Backup, TakenUnderLoadRestoresJobsAccountsAndPolicy) {
   serve(policy);
   must({"token", "create", "--name", "kept"});
   for (const char* script : {"echo first", "exit 3"}) std::ignore = wait(submit({"--gpus", "1"}, script));
   const auto facts = [&] {
-    return Json{show("1"),
-                show("2"),
-                logs("1"),
-                json({"token", "list"}),
-                json({"policy", "history"}),
-                read(state + "/admin.token"),
-                read(state + "/node-name")};
+    return Json{show("1"), show("2"), logs("1"), json({"policy", "history"}), read(state + "/node-name")};
   };
   const Json before = facts();
   const Json allocated = json({"usage", "--by", "team"})[0]["allocated"];
@@ -59,7 +53,9 @@ TEST_F(Backup, TakenUnderLoadRestoresJobsAccountsTokensAndPolicy) {
     EXPECT_EQ(file.status().permissions() & ~fs::perms::owner_all, fs::perms::none) << file;
   }
 
-  must({"restore", "copy", "--state", "restored"});
+  const std::string admin_token = read(state + "/admin.token");
+  const Json restored = json({"restore", "copy", "--state", "restored"});
+  EXPECT_EQ(restored["revoked_tokens"], 1);
   move_to("restored");
   EXPECT_EQ(facts(), before);
   EXPECT_EQ(json({"usage", "--by", "team"})[0]["allocated"], allocated);
@@ -67,11 +63,15 @@ TEST_F(Backup, TakenUnderLoadRestoresJobsAccountsTokensAndPolicy) {
   const auto jobs = std::ssize(json({"jobs", "--all"}));
   EXPECT_GE(jobs, at_least);
   EXPECT_EQ(jobs % 3, 2) << "an array is there whole or not at all";
-  EXPECT_EQ(wait(std::to_string(at_least)), 0);
+  EXPECT_NE(read(state + "/admin.token"), admin_token);
+  const std::string next = submit({"--gpus", "1"}, "echo mine");
+  EXPECT_GT(std::stoll(next), answered);
+  EXPECT_EQ(wait(next), 0);
+  EXPECT_EQ(logs(next), "mine\n");
   EXPECT_EQ(json({"audit", "--action", "state.restore"}).size(), 1);
 }
 
-TEST_F(Backup, NoRunStartsTwiceAndNoJobThatIsNotResumableRunsAgainUnasked) {
+TEST_F(Backup, NoRunStartsTwiceAndNoJobRunsAgainUnasked) {
   serve();
   const std::string script = "echo -n $ALLOT_RUN_NUMBER >> runs-$ALLOT_JOB_ID; " + until_go;
   for (const char* resumable : {"true", "false", "false", "true"})
@@ -84,13 +84,14 @@ TEST_F(Backup, NoRunStartsTwiceAndNoJobThatIsNotResumableRunsAgainUnasked) {
 
   const Json restored = json({"restore", "copy", "--state", "restored"});
   EXPECT_THAT(restored["lost"], ElementsAre(1, 2));
-  EXPECT_THAT(restored["held"], ElementsAre(3));
-  EXPECT_THAT(json({"restore", "copy", "--state", "careful", "--hold"})["held"], ElementsAre(3, 4));
+  EXPECT_THAT(restored["held"], ElementsAre(1, 3, 4));
+  EXPECT_EQ(json({"restore", "copy", "--state", "careful", "--hold"})["held"], restored["held"]);
   move_to("restored");
+  EXPECT_EQ(json({"jobs", "--state", "waiting"}).size(), 3);
+  must({"release", "1"});
   await_log("1", "ready");
-  await_log("4", "ready");
   EXPECT_THAT((Words{read("runs-1"), read("runs-2"), read("runs-3"), read("runs-4")}),
-              ElementsAre("12", "1", "1", "11"));
+              ElementsAre("12", "1", "1", "1"));
   const Json lost = show("2");
   EXPECT_EQ(lost["runs"][0]["outcome"], "node-failed");
   EXPECT_EQ(lost["ended"], backup["taken"]);

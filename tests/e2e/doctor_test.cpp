@@ -41,6 +41,10 @@ class Doctor : public Site {
   /// Leaves a state folder that is not in use, and that the fixture will not serve again.
   void serve_once() {
     serve();
+    serve_no_more();
+  }
+
+  void serve_no_more() {
     server->signal(SIGTERM);
     ASSERT_EQ(server->wait(), 0);
     std::filesystem::remove(folder / (state + "/url"));
@@ -120,6 +124,39 @@ TEST_F(Doctor, FindsADatabaseThatIsTooNewOrDamaged) {
   EXPECT_THAT(findings_of("state", 1), HasSubstr("allot.db is damaged"));
   overwrite_database(0, "not a database at all");
   EXPECT_THAT(findings_of("state", 1), HasSubstr("allot.db is damaged"));
+}
+
+TEST_F(Doctor, FindsWhatADatabaseHasLostAndRepairsIt) {
+  serve();
+  const std::string job = submit({"--gpus", "1"}, "true");
+  kill_server();
+  EXPECT_THAT(findings_of("state", 0), HasSubstr("the database is sound"));
+  std::filesystem::remove(folder / (state + "/allot.db"));
+  EXPECT_THAT(findings_of("state", 1), AllOf(HasSubstr("allot.db is missing"), HasSubstr("allot doctor --repair")));
+  const Result refused = allot(serve_words());
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.errors, HasSubstr("allot doctor --repair"));
+
+  must({"doctor", "--repair", "--state", state});
+  serve();
+  EXPECT_NE(submit({"--gpus", "1"}, "true"), job);
+  EXPECT_THAT(allot({"doctor", "--repair", "--state", state}).output, HasSubstr("stop it first"));
+}
+
+TEST_F(Doctor, FindsADamagedRecordAndRepairsIt) {
+  serve();
+  const std::string job = submit({"--gpus", "1", "--hold"}, "true");
+  serve_no_more();
+  const std::string bytes = read(state + "/allot.db");
+  const std::string start = R"({"job":{"id":1,)";
+  ASSERT_NE(bytes.find(start), std::string::npos);
+  overwrite_database(static_cast<std::streamoff>(bytes.find(start)), "?");
+  EXPECT_THAT(findings_of("state", 1), HasSubstr("the record of job 1 is damaged -> stop the server"));
+  EXPECT_THAT(allot(serve_words()).errors, HasSubstr("the record of job 1 is damaged"));
+
+  must({"doctor", "--repair", "--state", state});
+  serve();
+  EXPECT_EQ(show(job)["state"], "failed");
 }
 
 TEST_F(Doctor, FindsAStateFolderThatIsAFile) {

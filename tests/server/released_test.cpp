@@ -1,13 +1,28 @@
 #include <gmock/gmock.h>
 
-#include "os/files.hpp"
-#include "server/office.hpp"
+#include "backends/local/run_folder.hpp"
+#include "server/upkeep/backup.hpp"
+#include "server/upkeep/high_water.hpp"
+#include "server/upkeep/restore.hpp"
+#include "server/upkeep/state_files.hpp"
 
 namespace allot::server {
 namespace {
 
 std::string released(const std::string& file) {
   return os::read_file(ALLOT_SOURCE_DIR "/tests/server/released/" + file).value();
+}
+
+void expect_answers(Office& office, const Json& answers) {
+  for (const auto& [path, answer] : answers.items()) {
+    const Json then = answer.flatten();
+    const Json now = office.get(path).flatten();
+    for (const auto& [place, value] : then.items()) {
+      // It was true of every job that did not deny it, and is now true only of one that declares it.
+      const Json expected = place.ends_with("/checkpoints") ? Json(false) : value;
+      EXPECT_EQ(now.value(place, Json("missing")), expected) << path << place;
+    }
+  }
 }
 
 void open_released(Office& office) {
@@ -21,13 +36,7 @@ void open_released(Office& office) {
 TEST(AReleasedDatabase, GivesEveryAnswerThatItsOwnServerGave) {
   Office office;
   open_released(office);
-  const Json answers = Json::parse(released("1.json"));
-  for (const auto& [path, answer] : answers.items()) {
-    const Json then = answer.flatten();
-    const Json now = office.get(path).flatten();
-    for (const auto& [place, value] : then.items())
-      EXPECT_EQ(now.value(place, Json("missing")), value) << path << place;
-  }
+  expect_answers(office, Json::parse(released("1.json")));
   EXPECT_EQ(office.get("/teams")["teams"][0]["budget"]["gpu_hours"], 120);
   EXPECT_EQ(office.get("/nodes")["nodes"][0]["outage"]["kind"], "maintenance");
 }
@@ -43,6 +52,72 @@ TEST(AReleasedDatabase, GoesOnWithItsJobsAsTheirOwnUser) {
   EXPECT_EQ(office.backend.launches[0].run.job, JobId{4});
   EXPECT_EQ(office.backend.launches[0].account, "root");
   EXPECT_EQ(office.submit({{"team", "a"}, {"gpus", 1}}), 8);
+}
+
+/// Made by `released/record`. Jobs 1 and 2 have finished, 3 runs, and 4 waits.
+class Version11 : public testing::Test {
+ protected:
+  Version11() {
+    copy(std::filesystem::path{ALLOT_SOURCE_DIR "/tests/server/released/11/state"}, state,
+         std::filesystem::copy_options::recursive);
+    office.now = Time{Duration{std::stoll(released("11/backup/taken"))}} + std::chrono::minutes{1};
+  }
+
+  Office office;
+  std::filesystem::path state = office.folder / "state";
+  Json recorded = Json::parse(released("11/answers.json"));
+};
+
+TEST_F(Version11, AStateFolderOpensWholeAndItsRunGoesOn) {
+  office.backend.listing[RunId{3}] = std::nullopt;
+  serve_from(office, state);
+  expect_answers(office, recorded.at("answers"));
+  EXPECT_EQ(office.get("/teams")["teams"][0]["budget"]["gpu_hours"], 120);
+  EXPECT_EQ(office.ask_with(recorded.at("token"), "GET", "/me").status, 200);
+  EXPECT_EQ(local::RunFolder(state / "runs", RunId{3}).assignment().value().devices.size(), 8);
+  EXPECT_FALSE(holds_bytes(state, "of-an-ended-job"));
+
+  office.backend.listing[RunId{3}] = RunEnd{.time = office.now, .exit_code = 0};
+  office.pass({});
+  EXPECT_EQ(office.state(3), "finished");
+  ASSERT_EQ(office.backend.launches.size(), 1);
+  EXPECT_EQ(office.backend.launches[0].command.environment.at("SECRET"), "of-a-waiting-job");
+  EXPECT_EQ(office.submit({{"team", "a"}, {"gpus", 1}}), 5);
+}
+
+TEST_F(Version11, ABackupOpensWholeWithWhatMayHaveRunOnHold) {
+  const std::filesystem::path restored = office.folder / "restored";
+  restore(ALLOT_SOURCE_DIR "/tests/server/released/11/backup", restored);
+  serve_from(office, restored);
+  for (const char* path : {"/jobs/3", "/jobs/4", "/tokens"}) recorded.at("answers").erase(path);
+  expect_answers(office, recorded.at("answers"));
+  EXPECT_EQ(os::read_file(restored / "logs/3.log"), "running\n");
+  EXPECT_NE(os::read_file(restored / "admin.token").value(), released("11/backup/admin.token"));
+  EXPECT_FALSE(holds_bytes(restored, "of-an-ended-job"));
+
+  EXPECT_TRUE(office.backend.launches.empty());
+  office.order(3, "release");
+  EXPECT_EQ(office.backend.launches.at(0).command.environment.at("SECRET"), "of-a-running-job");
+}
+
+TEST_F(Version11, ABackupBeforeTheUpgradeKeepsItsVersionAndNoOldEnvironment) {
+  const std::filesystem::path backup = office.folder / "backup";
+  back_up(state, backup, Logs::left_out);
+  EXPECT_FALSE(holds_bytes(backup, "of-an-ended-job"));
+  EXPECT_TRUE(holds_bytes(backup, "of-a-waiting-job"));
+  EXPECT_EQ(store::Database{backup / backup_files::database}.integer("PRAGMA user_version"), 11);
+}
+
+TEST_F(Version11, ATokenOfAnAccountThatWasRemovedBeforeTheUpgradeFails) {
+  store::Database{state / "allot.db"}.execute_script(
+      "UPDATE tokens SET user = 'has-left'; UPDATE audit SET user = 'has-left'");
+  serve_from(office, state);
+  EXPECT_EQ(office.ask_with(recorded.at("token"), "GET", "/me").status, 401);
+}
+
+TEST_F(Version11, ADatabaseThatIsGoneIsMissed) {
+  remove(state / "allot.db");
+  EXPECT_THAT(find_loss(state), testing::Optional(testing::HasSubstr("is missing")));
 }
 
 }  // namespace

@@ -176,8 +176,7 @@ TEST(Encoding, AnyTextComesBackAndBytesThatAreNoTextAreMarked) {
 
 TEST(Encoding, DamageIsNamed) {
   for (const char* text : {"", "{\"id\":", R"({"id":"7"})"}) {
-    EXPECT_THAT([&] { store::decode<allot::Run>(text); },
-                ThrowsMessage<store::StoreError>(HasSubstr("cannot be read")));
+    EXPECT_THAT([&] { store::decode<allot::Run>(text); }, ThrowsMessage<store::StoreError>(HasSubstr("is damaged")));
   }
 }
 

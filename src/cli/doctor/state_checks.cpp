@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -11,7 +12,8 @@
 #include "formats/values.hpp"
 #include "os/accounts.hpp"
 #include "os/disk.hpp"
-#include "store/inspection.hpp"
+#include "server/upkeep/high_water.hpp"
+#include "store/damage.hpp"
 #include "store/schema.hpp"
 
 namespace allot::cli::doctor {
@@ -128,20 +130,25 @@ void check_disk(const Path& folder, Findings& findings) {
        "free space there; the logs of jobs that have ended may be deleted"});
 }
 
-Finding check_database(const Path& file) {
-  if (!exists(file)) return {ok, "it has no database yet"};
-  const store::Inspection found = store::inspect(file);
+Findings check_database(const Path& folder) {
+  if (const std::optional<std::string> loss = server::find_loss(folder)) return {finding_from(broken, *loss, "")};
+  if (!exists(folder / "allot.db") || is_empty(folder / "allot.db")) return {{ok, "it has no database yet"}};
+  const store::Database database{folder / "allot.db", store::Database::Purpose::look};
+  store::check_integrity(database);
+  const std::int64_t version = database.integer("PRAGMA user_version");
   const std::int64_t known = std::ssize(store::migrations());
-  if (!found.damage.empty()) {
-    return {broken, fmt::format("{} is damaged: {}", file.string(), found.damage),
-            "stop the server, keep a copy of the folder, and restore what 'allot backup' last wrote"};
+  if (version > known) {
+    return {{broken, fmt::format("the database is at version {}, and this allot knows up to {}", version, known),
+             "run the newer allot that wrote it"}};
   }
-  if (found.version > known) {
-    return {broken, fmt::format("the database is at version {}, and this allot knows up to {}", found.version, known),
-            "run the newer allot that wrote it"};
+  if (version == 0) return {{ok, "it has no database yet"}};
+  Findings findings;
+  for (const store::DamagedRecord& record : store::damaged_records(database)) {
+    findings.push_back({broken, record.in_words(), store::how_to_repair(folder)});
   }
-  return {ok, fmt::format("the database is sound, at version {}{}", found.version,
-                          found.version < known ? fmt::format(", which the next start takes to {}", known) : "")};
+  if (!findings.empty()) return findings;
+  return {{ok, fmt::format("the database is sound, at version {}{}", version,
+                           version < known ? fmt::format(", which the next start takes to {}", known) : "")}};
 }
 
 }  // namespace
@@ -162,7 +169,11 @@ Findings check_state(const Path& folder, const std::string& user) {
     findings.push_back({ok, fmt::format("{} is private to {}, on a local disk with {} free", place.string(), user,
                                         format_memory(os::disk_space(place).free))});
   }
-  findings.push_back(check_database(place / "allot.db"));
+  try {
+    std::ranges::move(check_database(place), std::back_inserter(findings));
+  } catch (const store::DamageError& damage) {
+    findings.push_back(finding_from(broken, damage.what(), ""));
+  }
   return findings;
 }
 

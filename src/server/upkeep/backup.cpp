@@ -12,6 +12,7 @@
 #include "model/errors.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
+#include "server/upkeep/high_water.hpp"
 #include "server/upkeep/manifest.hpp"
 #include "store/snapshot.hpp"
 
@@ -61,6 +62,8 @@ Backup back_up(const fs::path& state, const fs::path& target, Logs logs) {
     throw BadInput{fmt::format("cannot read {}: {}; name a server's state folder, as the server's user",
                                (state / "allot.db").string(), std::generic_category().message(errno))};
   }
+  // It would take the place of a good one in a rotation.
+  if (const std::optional<std::string> loss = find_loss(state)) throw std::runtime_error{*loss};
   const fs::path place = (absolute(target) / "").parent_path();
   if (exists(symlink_status(place))) {
     throw BadInput{fmt::format("{} exists, and a backup replaces nothing; give it a new name", target.string())};

@@ -19,7 +19,9 @@ inline const std::string database = "snapshot.db";
 /// When it was taken, in Unix milliseconds.
 inline const std::string time = "taken";
 /// Each is copied if the state folder has it.
-inline constexpr std::array small{"admin.token", "node-name", "failed-gpus"};
+inline constexpr std::array small{"node-name", "failed-gpus"};
+/// Only in a backup of an older allot's. It is not restored, since it may have been replaced after a leak.
+inline const std::string admin_token = "admin.token";
 
 /// "logs/12.log".
 bool is_log(std::string_view path);

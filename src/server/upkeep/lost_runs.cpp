@@ -25,7 +25,7 @@ LostRuns LostRuns::read(const std::filesystem::path& state) {
 void LostRuns::write(const std::filesystem::path& state) const {
   std::string text = std::to_string(since.time_since_epoch().count());
   for (const RunId run : runs) text += ' ' + std::to_string(number(run));
-  os::replace_file(state / lost_runs_file, text + '\n', os::Survives::crash);
+  os::replace_file(state / lost_runs_file, text + '\n', os::Survives::power_loss);
 }
 
 }  // namespace allot::server

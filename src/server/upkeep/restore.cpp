@@ -14,7 +14,6 @@
 #include "os/process.hpp"
 #include "server/job_names.hpp"
 #include "server/upkeep/backup.hpp"
-#include "server/upkeep/lost_runs.hpp"
 #include "server/upkeep/manifest.hpp"
 #include "store/audit.hpp"
 #include "store/store.hpp"
@@ -38,7 +37,7 @@ void require_all_files(const fs::path& backup, const Manifest& manifest) {
   }
   for (const auto& [name, digest] : manifest) {
     const bool belongs = name == backup_files::database || name == backup_files::time || backup_files::is_log(name) ||
-                         std::ranges::count(backup_files::small, name) > 0;
+                         name == backup_files::admin_token || std::ranges::count(backup_files::small, name) > 0;
     if (!belongs) refuse(backup, name, "is in its list of files, and is no part of a backup");
     if (!is_regular_file(backup / name)) refuse(backup, name, "is missing");
   }
@@ -68,49 +67,24 @@ os::Descriptor take_empty_folder(const fs::path& state) {
   }
 }
 
-/// The jobs that Slurm or Kubernetes has by itself go on, and the server asks it how they stand.
-std::vector<JobId> lose_open_runs(const Store& store, const fs::path& state, Time taken) {
-  std::vector<JobId> jobs;
-  LostRuns lost{.since = taken};
-  for (const Run& run : store.open_runs()) {
-    if (!store.job(run.job).value().outside.empty()) continue;
-    lost.runs.insert(run.id);
-    jobs.push_back(run.job);
-  }
-  lost.write(state);
-  std::ranges::sort(jobs);
-  return jobs;
-}
-
-std::vector<JobId> hold_waiting_jobs(Store& store, Hold hold) {
-  std::vector<JobId> jobs;
-  for (JobRecord& record : store.jobs({.states = {JobState::waiting}, .since = never})) {
-    if (record.job.on_hold || !record.outside.empty() || (record.job.terms.resumable && hold == Hold::not_resumable))
-      continue;
-    record.job.on_hold = true;
-    store.put(record);
-    jobs.push_back(record.job.id);
-  }
-  return jobs;
-}
-
-Restored settle_jobs(const fs::path& state, Time taken, Hold hold) {
+Setback settle_restored(const fs::path& state, Time taken) {
   Store store{state / backup_files::database};
-  Restored restored{.taken = taken, .lost = lose_open_runs(store, state, taken)};
+  const std::string backup =
+      fmt::format("the backup of {} UTC", Zone{}.format(std::chrono::floor<std::chrono::seconds>(taken)));
+  Setback setback;
   store.transaction([&] {
-    restored.held = hold_waiting_jobs(store, hold);
-    std::string text =
-        fmt::format("restored the backup of {} UTC", Zone{}.format(std::chrono::floor<std::chrono::seconds>(taken)));
-    if (!restored.held.empty()) text += fmt::format(", and put {} on hold", in_ranges(restored.held));
+    setback = settle_setback(store, taken, "the server was restored from " + backup);
+    std::string text = "restored " + backup;
+    if (!setback.held.empty()) text += fmt::format(", and put {} on hold", in_ranges(setback.held));
     store::Audit{store.database()}.add(
         {.time = os::now(), .user = os::user_name(), .via = "command", .action = "state.restore", .text = text});
   });
-  return restored;
+  return setback;
 }
 
 }  // namespace
 
-Restored restore(const fs::path& backup, const fs::path& state, Hold hold) {
+Setback restore(const fs::path& backup, const fs::path& state) {
   const Manifest manifest = read_manifest(backup);
   require_all_files(backup, manifest);
   const os::Descriptor lock = take_empty_folder(state);
@@ -125,7 +99,8 @@ Restored restore(const fs::path& backup, const fs::path& state, Hold hold) {
   }
   const Time taken{Duration{std::stoll(os::read_file(state / backup_files::time).value())}};
   remove(state / backup_files::time);
-  Restored restored = settle_jobs(state, taken, hold);
+  remove(state / backup_files::admin_token);
+  Setback restored = settle_restored(state, taken);
 
   // Last, so that a restore that is cut short leaves nothing that a server would take for the state.
   sync_files(state);

@@ -55,7 +55,8 @@ void add_old_jobs(Office& office) {
       INSERT INTO commands SELECT n, command FROM ids, commands WHERE id = 1;
       INSERT INTO jobs (id, state, team, user, name, ended, command, log_pruned, record)
         SELECT n, state, team, user, name, ended, n, 1, json_set(record, '$.job.id', n) FROM ids, jobs WHERE id = 1;
-      INSERT INTO runs (id, job, ended, totalled, run) SELECT n, n, ended, 1, run FROM ids, runs WHERE id = 1;
+      INSERT INTO runs (id, job, ended, totalled, run)
+        SELECT n, n, ended, 1, json_set(run, '$.id', n, '$.job', n) FROM ids, runs WHERE id = 1;
       INSERT INTO outside_jobs SELECT n, n, 0, 0 FROM ids;
       INSERT INTO audit (time, user, via, action, text) SELECT time, user, via, action, text FROM ids, audit WHERE id = 1;
       INSERT INTO events (time, kind, job, team, user, message, details)
