@@ -83,6 +83,7 @@ class Store {
 
   /// For the tables that have files of their own, such as `store::Events`.
   store::Database& database() { return database_; }
+  [[nodiscard]] const store::Database& database() const { return database_; }
 
  private:
   store::Database database_;
