@@ -248,7 +248,7 @@ TEST_F(SlurmAnswers, AJobThatSlurmHasHeldForAFailureIsNotStartedAgainAtOnce) {
   EXPECT_TRUE(conductor.runs().begin()->second.end.value().again);
 }
 
-TEST_F(SlurmAnswers, AJobThatHasMoreThanWasBookedOrALongerLimitIsReportedAsItIs) {
+TEST_F(SlurmAnswers, AJobThatHasMoreThanWasBookedIsReportedAsItIsAndOneWithALongerLimitIsSpared) {
   Launch launch;
   launch.run.parts = {{"a1", {1_gpus}}};
   launch.outside = "1";
@@ -266,7 +266,9 @@ TEST_F(SlurmAnswers, AJobThatHasMoreThanWasBookedOrALongerLimitIsReportedAsItIs)
   EXPECT_FALSE(stays_booked({{"tres-per-job", "gres:gpu:2"}}));
   EXPECT_FALSE(stays_booked({{"OverSubscribe", "NO"}}));
   EXPECT_TRUE(stays_booked({}, true));
-  EXPECT_FALSE(stays_booked({{"EndTime", "99999999999"}}, true));
+  EXPECT_EQ(conductor.run_of("1")->reprieve, Reprieve::none);
+  EXPECT_TRUE(stays_booked({{"EndTime", "99999999999"}}, true));
+  EXPECT_EQ(conductor.run_of("1")->reprieve, Reprieve::limit_extended);
 }
 
 TEST_F(SlurmAnswers, AJobSavesOnlyIfItsCommentSaysSo) {
@@ -306,7 +308,7 @@ TEST_F(SlurmAnswers, AStopThatHasLapsedIsNotCarriedOut) {
   conductor.stop(RunId{}, {.outcome = Outcome::reclaimed, .resumes = true, .lapses = Time{100s}});
   poll({{{"State", "RUNNING"}, {"NodeList", "a1"}}});
   conductor.act();
-  EXPECT_TRUE(conductor.runs().begin()->second.stop_has_lapsed);
+  EXPECT_EQ(conductor.runs().begin()->second.reprieve, Reprieve::order_lapsed);
   EXPECT_EQ(conductor.runs().begin()->second.halt, Halt::none);
 }
 

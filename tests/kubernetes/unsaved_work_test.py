@@ -72,13 +72,14 @@ class UnsavedWork(harness.LabTest):
         (finished, _), (rest, node) = sorted(self.await_bound("vision", count=2).items())
         self.lab.patch("pods", "vision", finished, {"metadata": {"annotations": {"lab/run-seconds": "0"}}})
         eventually(lambda: self.lab.get("jobs", "vision", "gang")["status"].get("succeeded") == 1)
+        self.await_event("vision", rest, "so it is protected")
         server.stop()
         self.lab.delete("pods", "vision", finished)
         self.change_node(f"{node}/status", {"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}},
                          {"status": {"conditions": [{"type": "Ready", "status": "True"}]}})
         server.start()
         time.sleep(36)  # A run that lacks a pod is evicted after 30 seconds.
-        self.assertEqual(list(self.bound("vision")), [rest])
+        self.assertEqual(list(self.bound("vision")), [rest], server.log())
         server.await_job("vision/job/gang", "running", runs=1)
 
     def test_a_stop_that_cannot_be_carried_out_in_time_is_given_up(self):

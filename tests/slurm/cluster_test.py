@@ -17,7 +17,7 @@ until [ -e finish ]; do sleep 0.2; done
 """
 STAYS = "--comment=allot: preemptible=false"
 MAY_STOP = "--comment=allot: min-runtime=2s checkpoints"
-SAVES = "--comment=allot: checkpoints"
+BORROWS = "--comment=allot: min-runtime=1h checkpoints"
 
 
 class CommonSuite(LabTest):
@@ -30,7 +30,7 @@ class CommonSuite(LabTest):
 class Sharing(LabTest):
     def test_a_borrower_gives_way_saves_its_work_and_resumes_while_its_dependent_waits(self):
         self.await_state(self.sbatch("-Aa", "--gres=gpu:4", STAYS), "RUNNING")
-        borrower = self.sbatch("-Aa", "--gres=gpu:4", SAVES, script=TRAINING)
+        borrower = self.sbatch("-Aa", "--gres=gpu:4", BORROWS, script=TRAINING)
         dependent = self.sbatch("-Aa", "--gres=gpu:1", f"--dependency=afterok:{borrower}", script="touch after")
         eventually(lambda: self.text("progress"))
         first_id = self.shown(f"slurm:{borrower}")["id"]
@@ -153,7 +153,7 @@ class Scripts(LabTest):
     def test_the_time_and_the_comment_give_the_terms(self):
         keys = "time_limit", "min_runtime", "checkpoints", "class", "tier"
         for flags, terms in ((["--time=10"], (600, 2, False, "training", "normal")),
-                             (["--time=2-0", SAVES], (172_800, 2, True, "training", "normal")),
+                             (["--time=2-0", "--comment=allot: checkpoints"], (172_800, 2, True, "training", "normal")),
                              (["--comment=run 3 allot: min-runtime=5m class=batch tier=urgent"],
                               (None, 300, False, "batch", "urgent"))):
             shown = self.shown("slurm:" + self.sbatch("-Aa", "--gres=gpu:1", *flags))
@@ -508,7 +508,7 @@ class Steps(LabTest):
         self.serve("--observe")
         brief = self.sbatch("-Ab", "--gres=gpu:1", script="true")
         self.assertEqual(len(self.shown(f"slurm:{brief}", "finished")["runs"]), 1)
-        borrower = self.sbatch("-Aa", "--gres=gpu:4", SAVES)
+        borrower = self.sbatch("-Aa", "--gres=gpu:4", BORROWS)
         self.shown(f"slurm:{borrower}", "running")
         owner = self.sbatch("-Ab", "--gres=gpu:4")
         wishes = eventually(lambda: self.ask("backend")["would"])
@@ -529,7 +529,7 @@ class Steps(LabTest):
         self.assertTrue(self.finds("warning", "runs no job_submit.lua"))
         held = self.sbatch("-Aa", "--gres=gpu:4", "--hold", STAYS)
         self.await_state(held, "RUNNING")
-        free = self.sbatch("-Aa", "--gres=gpu:4", SAVES)
+        free = self.sbatch("-Aa", "--gres=gpu:4", BORROWS)
         self.shown(f"slurm:{free}", "running")
         plain = self.sbatch("--hold")
         self.shown(self.submit("--team=b", "--gpus=4", script="true"), "finished")

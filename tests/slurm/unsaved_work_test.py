@@ -119,6 +119,13 @@ class UnsavedWork(LabTest):
         self.await_reason("slurm:" + self.sbatch("-Ab", "--gres=gpu:4"), "unsaved-work")
         self.await_comment(job, "a stop would end it")
 
+    def test_a_run_goes_on_when_its_time_limit_is_extended(self):
+        job = self.sbatch("-Aa", "--gres=gpu:1", "--time=5", script=PLAIN)
+        self.await_protection(f"slurm:{job}")
+        self.run_("scontrol", "update", f"JobId={job}", "TimeLimit=60")
+        eventually(lambda: self.shown(1)["time_limit"] == 3600)
+        self.assertEqual(self.outcomes(1), ["running"])
+
     def test_slurm_may_shorten_only_a_run_that_loses_nothing(self):
         script = "echo $SLURM_JOB_ID >>starts; exec sleep 300"
         self.submit("--team=a", "--gpus=1", script=script)

@@ -83,11 +83,18 @@ void Conductor::stop(RunId id, const StopCause& cause) {
   if (!run.own && row != nullptr && cause.outcome == Outcome::time_limit && row->time_limit) halt = Halt::time_limit;
   // The order is repeated after a restart, when it may have begun.
   if (run.halt == Halt::none || cause.lapses == never) run.stop_lapses = cause.lapses;
-  run.stop_has_lapsed = false;
+  run.reprieve = Reprieve::none;
   book_.note_change();
   if (std::exchange(run.halt, halt) == halt) return;
   run.patience_since = os::now();
   run.is_due = true;
+}
+
+void Conductor::spare(BookedRun& run, Reprieve why) {
+  run.halt = Halt::none;
+  run.stop_lapses = never;
+  run.reprieve = why;
+  book_.note_change();
 }
 
 void Conductor::forget(RunId id) {

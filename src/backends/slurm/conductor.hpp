@@ -53,6 +53,7 @@ class Conductor {
   /// Its job has gone back in line since the run began.
   static bool was_requeued(const BookedRun& run, const Row& row);
   [[nodiscard]] const Row* row_of(const BookedRun& run) const;
+  void spare(BookedRun& run, Reprieve why);
   void link(BookedRun& run, const std::string& job);
 
   // In conductor_following.cpp.
@@ -73,7 +74,6 @@ class Conductor {
   // In conductor_acting.cpp.
   void act(BookedRun& run);
   void submit(BookedRun& run);
-  void drop_lapsed_stop(BookedRun& run, const Row& row);
   void act_on_own(BookedRun& run, const Row& row);
   void act_on_outside(const BookedRun& run, const Row& row) const;
   void release(const BookedRun& run, const Row& row) const;

@@ -58,7 +58,9 @@ void Conductor::act(BookedRun& run) {
     const Row* row = row_of(run);
     if (run.slurm_id.empty() && run.halt == Halt::none) submit(run);
     if (row == nullptr || row->stage == Stage::completing || row->stage == Stage::ended) return;
-    drop_lapsed_stop(run, *row);
+    // The stop was decided when it would have lost little, and slurmctld or the server has been away since.
+    if (row->stage == Stage::running && !was_requeued(run, *row) && os::now() > run.stop_lapses)
+      spare(run, Reprieve::order_lapsed);
     run.own ? act_on_own(run, *row) : act_on_outside(run, *row);
   } catch (const Away& absence) {
     complaints_[run.id] = absence.what();
@@ -86,15 +88,6 @@ void Conductor::submit(BookedRun& run) {
   }
   book_.save();
   act_on_own(run, {.is_held = true});
-}
-
-/// The stop was decided when it would have lost little, and slurmctld or the server has been away since.
-void Conductor::drop_lapsed_stop(BookedRun& run, const Row& row) {
-  if (row.stage != Stage::running || was_requeued(run, row) || os::now() <= run.stop_lapses) return;
-  run.halt = Halt::none;
-  run.stop_lapses = never;
-  run.stop_has_lapsed = true;
-  book_.note_change();
 }
 
 void Conductor::act_on_own(BookedRun& run, const Row& row) {

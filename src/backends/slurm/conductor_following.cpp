@@ -106,11 +106,10 @@ void Conductor::follow_running(BookedRun& run, const Row& row) {
   if (run.own || row.stage != Stage::running) return;
   run.setback.clear();  // It has started after all.
   if (run.halt == Halt::requeue && !row.may_requeue) run.halt = Halt::cancel;
-  const bool is_extended = run.halt == Halt::time_limit && row.ended.value_or(never) > os::now() + longest_lag;
-  // The job goes on, and the server makes a new run of what it really has.
-  if (is_extended || (is_news && exceeds_booking(run, row))) {
-    finish(run, {.time = os::now(), .told_to_stop = is_extended, .again = !is_extended});
-  }
+  if (run.halt == Halt::time_limit && row.ended.value_or(never) > os::now() + longest_lag)
+    spare(run, Reprieve::limit_extended);
+  // The job goes on, and the server makes a new run of what it really has, with all its unsaved work.
+  if (is_news && exceeds_booking(run, row)) finish(run, {.time = row.started.value_or(os::now()), .again = true});
 }
 
 /// Slurm takes a list of nodes as the least, and a job may have been changed since it was read.

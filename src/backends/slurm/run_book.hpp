@@ -19,6 +19,9 @@ enum class Halt : std::uint8_t {
   time_limit,  ///< Slurm is about to do it, and then the job shows as TIMEOUT, as its owner's scripts expect.
 };
 
+/// Why an order to stop a run has been set aside.
+enum class Reprieve : std::uint8_t { none, order_lapsed, limit_extended };
+
 /// A run, from the order to start it until the server has stored its end.
 struct BookedRun {
   RunId id{};
@@ -43,7 +46,7 @@ struct BookedRun {
   std::int64_t output_copied = 0;
   std::int64_t output_dropped = 0;
   SaveWatcher saves;
-  bool stop_has_lapsed = false;
+  Reprieve reprieve = Reprieve::none;
 };
 
 /// The runs, in a file that is written before anything is done about them.

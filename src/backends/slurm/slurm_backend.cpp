@@ -120,7 +120,7 @@ void SlurmBackend::adopt(const Survey& survey) {
 
   listing_ = survey.listing;
   saves_ = survey.saves;
-  lapsed_stops_ = survey.lapsed_stops;
+  reprieves_ = survey.reprieves;
   std::erase_if(unconfirmed_, [this](RunId run) { return listing_.contains(run); });
   for (const RunId run : unconfirmed_) listing_.try_emplace(run);
   std::erase_if(forgotten_, [this](RunId run) { return listing_.erase(run) == 0; });
@@ -153,9 +153,11 @@ void SlurmBackend::start(const Launch& launch) {
 
 void SlurmBackend::stop_for(RunId run, const StopCause& cause) {
   if (!listing_.contains(run)) return;
-  if (lapsed_stops_.contains(run) && os::now() > cause.lapses) {
+  const Reprieve reprieve = reprieves_.contains(run) ? reprieves_.at(run) : Reprieve::none;
+  if (reprieve == Reprieve::order_lapsed && os::now() > cause.lapses)
     throw StopRefused{"the order did not reach Slurm in time, and the run has unsaved work by now"};
-  }
+  if (reprieve == Reprieve::limit_extended && cause.outcome == Outcome::time_limit)
+    throw StopRefused{"its time limit in Slurm ends later"};
   const std::pair order{cause.outcome, cause.lapses};
   const auto [known, is_new] = stopped_.try_emplace(run, order);
   if (std::exchange(known->second, order) == order && !is_new) return;

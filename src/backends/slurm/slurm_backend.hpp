@@ -72,7 +72,7 @@ class SlurmBackend : public Backend, public Manager {
   Cluster cluster_;
   Listing listing_;
   std::map<RunId, SaveReport> saves_;
-  std::set<RunId> lapsed_stops_;
+  std::map<RunId, Reprieve> reprieves_;
   bool counts_memory_ = false;
   std::vector<std::string> gaps_;
   std::string trouble_;

@@ -121,7 +121,7 @@ Survey Steward::poll() {
   for (const auto& [id, run] : conductor_.runs()) {
     survey.listing[id] = run.end;
     if (run.saves.report() != SaveReport{}) survey.saves[id] = run.saves.report();
-    if (run.stop_has_lapsed) survey.lapsed_stops.insert(id);
+    if (run.reprieve != Reprieve::none) survey.reprieves[id] = run.reprieve;
   }
   if (survey.news.cluster_changed) survey.cluster = reporter_.cluster();
   survey.counts_memory = picture_.settings.counts_memory();

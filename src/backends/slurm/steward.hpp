@@ -32,7 +32,7 @@ struct Survey {
   News news;
   Listing listing;
   std::map<RunId, SaveReport> saves;
-  std::set<RunId> lapsed_stops;
+  std::map<RunId, Reprieve> reprieves;
   std::optional<Cluster> cluster;  ///< If it has changed. With nothing `taken`.
   bool counts_memory = false;
   Words gaps;
