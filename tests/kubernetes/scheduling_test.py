@@ -159,6 +159,7 @@ class Scheduling(harness.LabTest):
             for name in names:
                 member = pod(name, 4, {"lab/run-seconds": "0"} if name == "setup" else {},
                              {"allot/group": "gang", "allot/group-size": "3"})
+                member["metadata"]["annotations"]["allot/checkpoints"] = "true"
                 member["metadata"]["ownerReferences"] = [
                     {"apiVersion": "none/v1", "kind": "Trainer", "name": "t", "uid": controller, "controller": True}]
                 self.add("vision", member)

@@ -218,7 +218,9 @@ Request create_job_request(const Name& job, const Launch& launch, const Conventi
   const Json labels{{"app.kubernetes.io/managed-by", "allot"},
                     {"run.allot/job-id", std::to_string(number(launch.run.job))}};
   Json metadata{{"labels", labels}};
-  const auto is_allots = [](const auto& variable) { return variable.first.starts_with("ALLOT_"); };
+  const auto is_allots = [](const auto& variable) {
+    return variable.first.starts_with("ALLOT_") || variable.first == "PYTHONUNBUFFERED";
+  };
   if (!std::ranges::all_of(launch.command.environment, is_allots)) metadata["annotations"][environment_mark] = "true";
   const Json ignore{{"action", "Ignore"}, {"onPodConditions", Json::array({{{"type", "DisruptionTarget"}}})}};
   const Json body{{"apiVersion", "batch/v1"},
