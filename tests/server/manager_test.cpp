@@ -99,11 +99,11 @@ TEST_F(Managed, AScriptThatSaysNothingIsProtectedAndItsOwnerIsToldSo) {
 }
 
 TEST_F(Managed, MoreNodesAreNotAskedForWhenAGuaranteeIsOnlyNotLent) {
-  office.ask("PUT", "/policy", {{"text", "teams: {a: {}, b: {guarantee: 8, lend: {gpus: 0}}}"}});
-  arrive("1", "a", 1_gpus);
+  office.ask("PUT", "/policy", {{"text", "teams: {a: {}, b: {guarantee: 8, lend: {gpus: 1}}}"}});
+  for (const char* id : {"1", "2"}) arrive(id, "a", 1_gpus);
   office.pass(0s);
-  EXPECT_EQ(job("1")["reason"], "not-lent");
-  EXPECT_EQ(manager.notices.at("1").kind, Notice::Kind::policy);
+  EXPECT_EQ(job("2")["reason"], "not-lent");
+  EXPECT_EQ(manager.notices.at("2").kind, Notice::Kind::policy);
 }
 
 TEST_F(Managed, TheOwnerIsToldOfAStopAndOfTheResume) {
