@@ -42,7 +42,8 @@ class Containers(harness.LabTest):
         pods = template(gpus, annotations, automountServiceAccountToken=False,
                         volumes=[{"name": "work", "hostPath": {"path": str(self.folder)}}])
         pods["spec"]["containers"][0] |= {"name": "trainer", "image": IMAGE, "command": ["sh", "-c", script],
-                                          "workingDir": "/work", "volumeMounts": [{"name": "work", "mountPath": "/work"}]}
+                                          "workingDir": "/work",
+                                          "volumeMounts": [{"name": "work", "mountPath": "/work"}]}
         self.lab.create("jobs", team, job(name, pods))
         return f"{team}/job/{name}"
 

@@ -181,7 +181,8 @@ class Scheduling(harness.LabTest):
 
     def test_a_guarantee_comes_back_with_the_policys_grace_and_the_replacement_keeps_its_place(self):
         server = self.serve()
-        self.lab.create("jobs", "vision", job("big", template(8, {"lab/stop-seconds": "2", "allot/checkpoints": "true"}), 4, indexed=True))
+        pods = template(8, {"lab/stop-seconds": "2", "allot/checkpoints": "true"})
+        self.lab.create("jobs", "vision", job("big", pods, 4, indexed=True))
         first = server.await_job("vision/job/big", "running")
         self.await_bound("vision", "big", 4)
         self.add("speech", pod("owner", 8))

@@ -18,7 +18,8 @@ trap 'case $BASH_SUBSHELL:$BASH_COMMAND in 2:trap* | "2:exec cat") echo >"$folde
 class Script(unittest.TestCase):
     def test_the_output_of_a_command_that_ends_at_once_is_kept(self):
         with tempfile.TemporaryDirectory() as folder:
-            head = f"folder={folder} grace=60 on_each_node= output=\nbecome() {{ echo last words; exit 3; }}{SLOW_COPIER}"
+            head = f"folder={folder} grace=60 on_each_node= output=\n"
+            head += "become() { echo last words; exit 3; }" + SLOW_COPIER
             done = subprocess.run(["bash", "-c", head + SCRIPT.read_text()], capture_output=True, text=True)
             self.assertTrue((Path(folder) / "slow").exists())
         self.assertEqual((done.returncode, done.stdout), (3, "last words\n"))

@@ -98,8 +98,10 @@ class UnsavedWork(LabTest):
         eventually(lambda: "cannot be read" in self.allot("logs", job))
 
     def test_a_save_counts_for_one_task_and_only_its_owner_can_report_it(self):
-        array = self.sbatch("-Aa", "--gres=gpu:1", "--array=1-2",
-                            script=f"until [ -e go ]; do sleep 0.2; done; [ $SLURM_ARRAY_TASK_ID = 1 ] || {REPORT}; {PLAIN}")
+        array = self.sbatch("-Aa", "--gres=gpu:1", "--array=1-2", script=f"""
+            until [ -e go ]; do sleep 0.2; done
+            [ $SLURM_ARRAY_TASK_ID = 1 ] || {REPORT}
+            {PLAIN}""")
         for task in 1, 2:
             self.await_state(f"{array}_{task}", "RUNNING")
         report = "scontrol", "update", f"JobId={array}_1", "Comment=allot_saved=0"

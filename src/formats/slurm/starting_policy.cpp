@@ -78,9 +78,9 @@ class TeamWriter {
 
 /// It is the same whether or not the replay supposes checkpoints, since this policy goes on to govern real jobs.
 constexpr std::string_view contract =
-    R"(# No stop destroys more than max_loss of a run's work, so a job that does not save is left alone once it has run for
-# that long. One with --comment="allot: checkpoints" takes turns after min_runtime. If all your jobs save on SIGTERM,
-# say so for them with 'classes: {training: {checkpoints: true}}'.
+    R"(# No stop destroys more than max_loss of a run's work, so a job that does not save is left alone once
+# it has run for that long. One with --comment="allot: checkpoints" takes turns after min_runtime. If all your jobs save
+# on SIGTERM, say so for them with 'classes: {training: {checkpoints: true}}'.
 contract: {min_runtime: 1h, max_loss: 15m}
 )";
 
