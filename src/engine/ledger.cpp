@@ -156,7 +156,7 @@ std::vector<std::pair<Time, Gpus>> Ledger::coming_limits(const Account& account,
   if (next_change_ > until) return limits;
   const Policy& policy = layout_->policy();
   const Amount& rules = limit_rules(account);
-  for (const Time time : policy.samples(rules, now_, until + Duration{1})) {
+  for (const Time time : policy.samples(rules, now_, std::min(until + Duration{1}, never))) {
     if (time > now_)
       limits.emplace_back(time, policy.amount(rules, (*layout_)[account.pool].size, time).value_or(no_limit));
   }
