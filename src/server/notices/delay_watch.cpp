@@ -1,8 +1,10 @@
 #include "server/notices/delay_watch.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -14,12 +16,14 @@
 namespace allot::server {
 namespace {
 
-/// What has been announced and still waits. It is stored with the events, so that a restart repeats none.
+/// What waits, and what has been announced. It is stored with the events, so that a restart repeats none.
 const std::string delays_document = "delays_announced";
 
 struct Delays {
   std::set<JobId> guarantees;
-  std::set<std::pair<RunId, std::string>> orders;  ///< The run, and the cause that wants it gone.
+  /// By the run and the cause that wants it gone: since when, in milliseconds, and whether that has been announced.
+  /// A limit's due time does not tell, since that is the end of the run's minimum, however long before the limit.
+  std::map<std::pair<RunId, std::string>, std::pair<std::int64_t, bool>> orders;
   std::vector<Event> news;
 };
 
@@ -35,13 +39,18 @@ void look_at_guarantees(Scheduler& scheduler, Time since, Delays& delays) {
 
 void look_at_orders(Scheduler& scheduler, Time since, Delays& delays) {
   const Engine& engine = scheduler.engine();
-  const auto announced = std::exchange(delays.orders, {});
-  for (const WorkAtStake& stake : engine.work_at_stake(scheduler.now())) {
+  const Time now = scheduler.now();
+  const auto known = std::exchange(delays.orders, {});
+  for (WorkAtStake stake : engine.work_at_stake(now)) {
+    if (stake.due > now) continue;
     const std::pair order{stake.run, std::string{name_of(stake.cause)}};
-    const bool is_late = stake.is_protected && stake.due <= since && !engine.run_of(stake.job)->stop;
-    if (announced.contains(order)) delays.orders.insert(order);
-    if (is_late && delays.orders.insert(order).second) {
-      delays.news.push_back(late_order_event(*engine.find(stake.job), stake, scheduler.now()));
+    const Time first_due = stake.cause == Outcome::limit ? now : stake.due;
+    const auto fresh = std::pair{first_due.time_since_epoch().count(), false};
+    auto& [due, is_announced] =
+        delays.orders.emplace(order, known.contains(order) ? known.at(order) : fresh).first->second;
+    stake.due = Time{Duration{due}};
+    if (stake.is_protected && stake.due <= since && !std::exchange(is_announced, true)) {
+      delays.news.push_back(late_order_event(*engine.find(stake.job), stake, now));
     }
   }
 }
