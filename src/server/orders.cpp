@@ -17,7 +17,7 @@
 namespace allot::server {
 namespace {
 
-/// The engine counts a budget in thousandths of a GPU-millisecond, so this and the largest budget fit in 64 bits.
+/// With the largest budget, this is all that an allowance can hold.
 constexpr GpuTime most_top_ups = std::chrono::hours{1'000'000'000};
 
 Orders standing_orders(Scheduler& scheduler) {

@@ -83,7 +83,8 @@ PolicyEffects effects_of(const Policy& policy, Scheduler& scheduler) {
   effects.starts = std::move(decisions.starts);
   for (const JobRecord& record : scheduler.store().jobs({.since = never})) {
     const Job& job = record.job;
-    const bool stops = record.state == JobState::stopping || std::ranges::count(effects.stops, job.id, &Run::job) > 0;
+    const bool stops = record.state == JobState::stopping || std::ranges::count(effects.stops, job.id, &Run::job) > 0 ||
+                       std::ranges::count(effects.stakes, job.id, &WorkAtStake::job) > 0;
     if (record.state == JobState::waiting || (stops && job.terms.resumable))
       judge_again(job, scheduler, changed, effects);
   }

@@ -78,9 +78,9 @@ TEST_P(ReportedSaves, LetAScriptBeStoppedJustAfterOneAndResume) {
   write("begin");
   EXPECT_EQ(wait(job), 0);
   const Json run = first_run(job);
-  EXPECT_EQ(run["outcome"], "reclaimed");
+  EXPECT_EQ(run["for"], 2);
   EXPECT_LE(run["stop"].get<double>() - run["last_save"].get<double>(), 3);
-  EXPECT_THAT(logs(job), MatchesRegex("allot: run 1 was reclaimed for job 2: [^\n]* is lost\n"
+  EXPECT_THAT(logs(job), MatchesRegex("allot: run 1 was preempted for job 2: [^\n]* is lost\n"
                                       "allot: run 2 resumes the job after [0-9ms]+\nfrom [1-9]\n"));
 }
 

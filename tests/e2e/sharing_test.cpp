@@ -18,14 +18,15 @@ const std::string checkpointing =
 
 TEST_F(Sharing, ABorrowerIsReclaimedSavesResumesAndEndsWithItsOwnStatus) {
   serve(two_teams);
-  const std::string borrower = submit({"--team", "a", "--gpus", "4"}, checkpointing);
+  const std::string borrower = submit({"--team", "a", "--gpus", "4", "--checkpoints"}, checkpointing);
   await_log(borrower, "ready");
   const std::string owner = submit({"--team", "b", "--gpus", "2"}, "echo $CUDA_VISIBLE_DEVICES");
   EXPECT_EQ(wait(owner), 0);
   EXPECT_EQ(wait(borrower), 7);
 
   EXPECT_EQ(logs(owner), "0,1\n");
-  EXPECT_EQ(logs(borrower), "ready\nresumed from step-42\n");
+  EXPECT_THAT(logs(borrower), testing::MatchesRegex("ready\nallot: run 1 was reclaimed [^\n]*; no work is lost\n"
+                                                    "allot: run 2 resumes [^\n]*\nresumed from step-42\n"));
   const Json runs = show(borrower)["runs"];
   ASSERT_EQ(runs.size(), 2);
   EXPECT_EQ(runs[0]["outcome"], "reclaimed");
@@ -48,7 +49,7 @@ TEST_F(Sharing, ARunThatIgnoresSigtermIsKilledAfterItsGrace) {
 
 TEST_F(Sharing, ADrillStopsAndResumesOnce) {
   serve();
-  const std::string job = submit({"--gpus", "1"}, checkpointing);
+  const std::string job = submit({"--gpus", "1", "--checkpoints"}, checkpointing);
   await_log(job, "ready");
   EXPECT_THAT(allot({"drill", job}).output, HasSubstr("It has been resumed"));
   EXPECT_EQ(wait(job), 7);
@@ -57,7 +58,7 @@ TEST_F(Sharing, ADrillStopsAndResumesOnce) {
 
 TEST_F(Sharing, ADrainEmptiesTheNodeAndAResumeBringsTheJobBack) {
   serve();
-  const std::string job = submit({"--gpus", "1", "--min-runtime", "1s"}, checkpointing);
+  const std::string job = submit({"--gpus", "1", "--min-runtime", "1s", "--checkpoints"}, checkpointing);
   await_log(job, "ready");
   EXPECT_THAT(allot({"drain"}).output, HasSubstr("empty"));
   await_state(job, "waiting");
@@ -70,7 +71,8 @@ TEST_F(Sharing, ADrainEmptiesTheNodeAndAResumeBringsTheJobBack) {
 
 TEST_F(Sharing, APolicyChangeUnderLoadTakesEffectAndLosesNoJob) {
   serve("version: 1\ncontract: {min_runtime: 1s}\nteams: {a: {}, b: {}}");
-  const std::string array = submit({"--team", "a", "--gpus", "1", "--array", "1-8"}, until_go + "; echo >>finished");
+  const std::string array =
+      submit({"--team", "a", "--gpus", "1", "--array", "1-8", "--checkpoints"}, until_go + "; echo >>finished");
   const auto running = [&] { return json({"jobs", "--state", "running,stopping"}).size(); };
   EXPECT_EQ(running(), 4);
 

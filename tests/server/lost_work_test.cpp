@@ -225,6 +225,12 @@ TEST_F(UnsavedWork, HoldsUpALimitForSomeTimeBeforeThatIsAnnounced) {
   EXPECT_THAT(told("order.late"), ElementsAre(HasSubstr("has held up a limit for 8h")));
 }
 
+TEST_F(UnsavedWork, IsKeptFromAStopThatTheServerCouldNotGiveInTime) {
+  office.submit({{"team", "b"}, {"gpus", 4}});
+  report(office.now - 5min);
+  EXPECT_EQ(office.backend.causes.at(RunId{1}).lapses, office.now + 11min);
+}
+
 TEST(ARefusedStop, IsNotTriedAgainAtOnceAfterARestart) {
   Office office;
   office.backend.may_not_stop.insert(JobId{office.submit({{"gpus", 1}, {"min_runtime", 0}, {"checkpoints", true}})});

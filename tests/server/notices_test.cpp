@@ -2,6 +2,7 @@
 
 #include "backends/eventually.hpp"
 #include "os/files.hpp"
+#include "os/process.hpp"
 #include "server/office.hpp"
 
 namespace allot::server {
@@ -142,23 +143,34 @@ TEST_F(Notices, AnIdleJobIsWarnedOnceInItsLogAndByMail) {
   office.exit(job, 143);
   EXPECT_THAT(mails(), ElementsAre(AllOf(HasSubstr("job 1 was stopped\n"), HasSubstr("GPUs were idle for too long"))));
   EXPECT_THAT(office.backend.logs[JobId{job}],
-              testing::MatchesRegex("allot: job 1 has idle GPUs, and is ended in [0-9]+s unless it uses them\n"));
+              testing::MatchesRegex("allot: job 1 has idle GPUs, and is ended in [0-9]+s unless it uses them\n"
+                                    "allot: run 1 was ended because all its GPUs were idle .* of work was unsaved\n"));
 }
 
-TEST_F(Notices, AStopIsMailedAndToldToATerminalButLeavesOtherLogsAlone) {
+TEST_F(Notices, AStopIsMailedAndLoggedAndToldToATerminalAtOnce) {
   const int batch = submit({});
   preempt(batch);
   EXPECT_THAT(mails(), ElementsAre(AllOf(HasSubstr("job 1 is stopped, and goes back in line"), HasSubstr("job 2"))));
   office.order(batch, "cancel");
   office.exit(batch, 143);
   EXPECT_THAT(mails(), ElementsAre(HasSubstr("job 1 was cancelled")));
-  EXPECT_THAT(office.backend.logs, IsEmpty());
+  EXPECT_THAT(office.backend.logs[JobId{batch}],
+              testing::MatchesRegex("allot: run 1 was reclaimed for job 2: [^\n]*; 10m of work is lost\n"
+                                    "allot: run 2 resumes [^\n]*; run 1 reported no save\n"));
 
   const int shell = office.submit({{"team", "a"}, {"gpus", 8}, {"input", "terminal"}});
   preempt(shell);
   EXPECT_THAT(office.backend.logs[JobId{shell}],
               AllOf(StartsWith("allot: job 3 is reclaimed for job 4: "), testing::EndsWith("\r\n")));
   EXPECT_THAT(mails(), IsEmpty());
+}
+
+TEST_F(Notices, ALongWaitForUnsavedWorkIsMailedToTheServersAccount) {
+  submit({});
+  office.ask("POST", "/nodes/gpu-1/drain");
+  office.pass(10h);
+  EXPECT_THAT(mails(), ElementsAre(AllOf(StartsWith("-i -- " + os::user_name() + '\n'),
+                                         HasSubstr("job 1 has held up a drain or maintenance for 9h"))));
 }
 
 TEST_F(Notices, UsersTextStaysInTheBody) {

@@ -18,7 +18,7 @@ Answered apply(Office& office, const std::string& text, bool dry_run = false) {
 
 TEST(Drain, EmptiesTheNodeAtTheMinimumAndOutlastsARestart) {
   Office office;
-  const int id = office.submit({{"gpus", 1}, {"min_runtime", "30m"}});
+  const int id = office.submit({{"gpus", 1}, {"min_runtime", "30m"}, {"checkpoints", true}});
   const Json node = office.ask("POST", "/nodes/gpu-1/drain").body;
   EXPECT_EQ(node["state"], "draining");
   EXPECT_EQ(node["empty_by"], 1'800'000'000 + 32 * 60);
@@ -32,7 +32,7 @@ TEST(Drain, EmptiesTheNodeAtTheMinimumAndOutlastsARestart) {
 
 TEST(Maintenance, ThatWouldBreakAMinimumIsRefusedWithTheEarliestTime) {
   Office office;
-  office.submit({{"gpus", 1}});
+  office.submit({{"gpus", 1}, {"checkpoints", true}});
   EXPECT_THAT(office.ask("POST", "/nodes/gpu-1/maintenance", {{"from", "+10m"}}).error(),
               HasSubstr("2027-01-15 09:02"));
   EXPECT_EQ(office.ask("POST", "/nodes/gpu-1/maintenance", {{"from", "2027-01-15 09:02"}, {"for", "1h"}}).status, 200);
@@ -73,7 +73,7 @@ TEST(Reservation, OpensOnlyWhenOtherTeamsMinimumsHaveEnded) {
 
 TEST(TopUp, LetsATeamThatHasSpentItsBudgetRunAgain) {
   Office office{"version: 1\nteams: {a: {budget: {gpu_hours: 8, per: month, then: wait}}, b: {}}"};
-  const int id = office.submit({{"team", "a"}, {"gpus", 8}});
+  const int id = office.submit({{"team", "a"}, {"gpus", 8}, {"checkpoints", true}});
   office.pass(1h);
   office.exit(id, 143);
   EXPECT_EQ(office.job(id)["reason"], "budget-spent");
@@ -84,8 +84,8 @@ TEST(TopUp, LetsATeamThatHasSpentItsBudgetRunAgain) {
 
 TEST(PolicyChange, ADryRunNamesTheRunsThatItWouldStopAndWhen) {
   Office office{two_teams};
-  office.submit({{"team", "a"}, {"gpus", 4}});
-  office.submit({{"team", "a"}, {"gpus", 4}});
+  office.submit({{"team", "a"}, {"gpus", 4}, {"checkpoints", true}});
+  office.submit({{"team", "a"}, {"gpus", 4}, {"checkpoints", true}});
   const Json review = apply(office, a_is_limited, /*dry_run=*/true).body;
   ASSERT_EQ(review["effects"].size(), 1);
   EXPECT_EQ(review["effects"][0]["outcome"], "limit");
@@ -122,7 +122,7 @@ TEST(Order, WithAKeyThatItDoesNotTakeIsRefusedAndNotCarriedOut) {
   Office office;
   const int id = office.submit({{"gpus", 1}});
   for (const char* path : {"/jobs/1/cancel", "/jobs/1/hold", "/jobs/1/drill", "/nodes/gpu-1/drain"}) {
-    EXPECT_THAT(office.ask("POST", path, {{"dry_run", true}}).error(), HasSubstr("unknown key 'dry_run'")) << path;
+    EXPECT_THAT(office.ask("POST", path, {{"pretend", true}}).error(), HasSubstr("unknown key 'pretend'")) << path;
   }
   EXPECT_EQ(office.state(id), "running");
 }

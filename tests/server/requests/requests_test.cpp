@@ -107,7 +107,7 @@ class Exceptions : public testing::Test {
 
   /// Of 8 GPUs.
   int submit_to(const std::string& path, Json more = Json::object()) {
-    more.update({{"team", path}, {"gpus", more.value("gpus", 8)}});
+    more.update({{"team", path}, {"gpus", more.value("gpus", 8)}, {"checkpoints", more.value("checkpoints", true)}});
     return office.submit(more);
   }
 
@@ -205,6 +205,16 @@ TEST_F(Exceptions, AGuaranteeThatNonPreemptibleRunsStandOnIsNotGivenUp) {
   EXPECT_THAT(step("mia", "approve", ask_for("guarantee", {{"gpus", 2}}), {{"out_of", "research/vision"}}).error(),
               HasSubstr("holds 3 GPUs of its guarantee of 4 in runs that cannot be stopped"));
   granted("guarantee", {{"gpus", 1}}, "research/vision");
+}
+
+TEST_F(Exceptions, AnApprovedReservationWaitsForUnsavedWork) {
+  office.restart("teams: {lab: {managers: [mia], guarantee: 32, teams: {a: {members: [vic]}, b: {members: [lin]}}}}");
+  for (int count = 0; count < 4; ++count) submit_to("lab/a", {{"checkpoints", false}});
+  office.pass(2h);
+  const int id = granted("reservation", {{"gpus", 8}}, "lab");
+  office.pass(5h);
+  EXPECT_EQ(state_of(id), "active");
+  EXPECT_THAT(office.backend.told_to_stop, IsEmpty());
 }
 
 TEST_F(Exceptions, ALimitRisesNoHigherThanTheManagersAndFallsAtItsEnd) {
