@@ -149,7 +149,7 @@ std::string tally_in_words(const Trial& before, const Trial& after, const review
 
 std::string comparison_as_text(const Trial& before, const Trial& after, const review::Margin& margin,
                                const std::string& heading) {
-  return fmt::format("{}\n{}\n{}\n{}, by more than chance and {}.\n", totals_side_by_side(before, after, heading),
+  return fmt::format("{}\n{}\n{}\n{}, by more than chance, {}.\n", totals_side_by_side(before, after, heading),
                      teams_before_and_after(before, after, margin, heading), overall_in_words(before, after, margin),
                      tally_in_words(before, after, margin), margin_in_words(margin));
 }

@@ -52,7 +52,9 @@ std::vector<Promptness> promptness_of_jobs(const Chronicle& chronicle, const Spa
     const PastJob& job = chronicle.jobs[place];
     all[place].deadline_was_met = deadline_was_met(counted, job);
     if (!lies_in(counted, job.submitted) || !job.request.service.empty()) continue;
-    if (arrivals[place].started || !job.ended) all[place].wait = arrivals[place].wait();
+    // Leaving out everyone who gave up would hide the longest waits.
+    const bool was_late = punctuality[place].of_guarantee == false || punctuality[place].of_burst == false;
+    if (arrivals[place].started || !job.ended || was_late) all[place].wait = arrivals[place].wait();
     all[place].punctuality = punctuality[place];
   }
   return all;

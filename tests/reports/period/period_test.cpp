@@ -93,6 +93,12 @@ TEST_F(TenHours, AJobWithinGuaranteeIsLateAfterReclaimAfterAndGrace) {
   EXPECT_EQ(std::pair(row("b").guarantees.of, row("b").guarantees.missed()), std::pair(1L, 1L));
 }
 
+TEST_F(TenHours, AUserWhoGaveUpCountsAmongTheWaitsButNotOneWhoChangedTheirMind) {
+  submit("a", 1).ended = Time{6h};
+  submit("a", 1).ended = Time{5s};
+  EXPECT_EQ(row("a").wait.value().mean, 6h);
+}
+
 TEST_F(TenHours, WhatAChildBorrowsFromItsSiblingShowsInTheTotal) {
   policy().teams = {guaranteed("r", 16, {guaranteed("r/a", 4), guaranteed("r/b", 12)})};
   job("r/a", 8, 0h, 5h);
