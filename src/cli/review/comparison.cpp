@@ -64,7 +64,7 @@ std::string totals_side_by_side(const Trial& before, const Trial& after, const s
 std::string teams_before_and_after(const Trial& before, const Trial& after, const review::Margin& margin,
                                    const std::string& heading) {
   const bool has_costs = before.currency || after.currency;
-  std::vector<std::string> headings{
+  const std::vector<std::string> headings{
       "team", "jobs", "mean delay", heading, "lost work", heading, has_costs ? "cost" : "GPU-hours", heading, ""};
   Table table{headings};
   const auto lost = [](const Fates& fates) { return range_of(fates, &Fate::lost).in_words(gpu_hours_in_words); };
