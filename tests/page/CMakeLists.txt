@@ -13,4 +13,4 @@ set_tests_properties(Page.parity PROPERTIES LABELS page TIMEOUT 300
 add_test(NAME Page.browser
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser_test.sh --output ${CMAKE_CURRENT_BINARY_DIR}/results)
 set_tests_properties(Page.browser PROPERTIES LABELS "page;lab" TIMEOUT 1500 SKIP_RETURN_CODE 77
-  ENVIRONMENT "ALLOT_PROGRAM=$<TARGET_FILE:allot>")
+  ENVIRONMENT "ALLOT_PROGRAM=$<TARGET_FILE:allot>;ALLOT_REHEARSE=$<TARGET_FILE:rehearse>")

@@ -35,13 +35,14 @@ def write_jobs(path: Path) -> None:
     with path.open("w", newline="") as file:
         rows = csv.writer(file)
         rows.writerow(["id", "team", "user", "project", "submit", "gpus", "duration", "min_runtime", "tier",
-                       "deadline"])
+                       "deadline", "checkpoints"])
         for number in range(1, 121):
             submit = BEGINS + (number - 1) * 860.001
             rows.writerow([number, draw.choice(["research/nlp", "research/vision", "product", "students"]),
                            draw.choice(["ada", "lin", "max"]), draw.choice(["", "one", "two"]), f"{submit:.3f}",
                            draw.choice([1, 2, 4, 8, 16]), draw.randrange(300, 9000), draw.choice(["10m", "1h", "2h"]),
-                           draw.choice(["normal"] * 5 + ["best-effort"]), draw.choice(["", int(submit) + 9000])])
+                           draw.choice(["normal"] * 5 + ["best-effort"]), draw.choice(["", int(submit) + 9000]),
+                           ["true", "false", ""][number % 3]])
 
 
 class Parity(unittest.TestCase):
@@ -72,7 +73,7 @@ class Parity(unittest.TestCase):
             with self.subTest(by):
                 live = self.allot("report", "--by", by)
                 self.assertEqual(live, self.allot("report", "--by", by, *self.replay))
-                for figure in ["stops", "borrowed", "lent", "deadlines"] if by == "team" else ["stops"]:
+                for figure in ["stops", "borrowed", "lent", "deadlines", "lost"] if by == "team" else ["stops"]:
                     self.assertGreater(live["total"][figure], 0, figure)
 
 

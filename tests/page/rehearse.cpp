@@ -41,6 +41,7 @@ class Rehearsal {
   Rehearsal(Store& store, const cli::Inputs& inputs, const PolicyFile& policy, Settings settings, Time begins)
       : store_{store},
         settings_{std::move(settings)},
+        assumes_checkpoints_{inputs.options.checkpoints},
         now_{begins},
         backend_{inputs.cluster, inputs.options, [this] { return now(); }} {
     store.database().execute_script("PRAGMA synchronous = OFF");
@@ -71,6 +72,7 @@ class Rehearsal {
     Scheduler& scheduler = server_->scheduler();
     const Caller caller{.person = {job.request.user, [](std::string_view) { return false; }}, .role = Role::member};
     Submission submission{job.request, command_that_takes(job.duration)};
+    if (!job.request.checkpoints && assumes_checkpoints_) submission.request.checkpoints = true;
     submission.array = std::move(array);
     try {
       server::submit(scheduler, submission, caller, settings_.access);
@@ -114,6 +116,7 @@ class Rehearsal {
 
   Store& store_;
   Settings settings_;
+  bool assumes_checkpoints_;  ///< Of the jobs that do not say, as the simulator does.
   Time now_;
   bool is_live_ = false;
   PretendBackend backend_;
@@ -182,7 +185,9 @@ cli::Command rehearse_command() {
           .summary = "Play a file of jobs through the server until some time, and serve what has come of it",
           .options = std::move(options),
           .flags = {{"live", "Move the jobs so that --until is now, make up readings, and let the clock run on"}},
-          .details = "Services get a made-up demand. Failures of nodes, idle_after and --strategy are not played.",
+          .details =
+              "Services get a made-up demand. Failures of nodes, idle_after, checkpoint_every and --strategy are not "
+              "played.",
           .run = rehearse};
 }
 

@@ -29,6 +29,7 @@ function Figures({ report, series, compare, bill }: Replay) {
   const shown = aspectsOf(report).filter((aspect) => aspect !== "idle" || report.total.idle !== null);
   return (
     <>
+      {compare && <Comparison compared={compare} />}
       <ReportSummary report={report} />
       <Panel title="GPUs held" note="By team">
         <HeldChart series={series} height={260} />
@@ -36,7 +37,6 @@ function Figures({ report, series, compare, bill }: Replay) {
       <Panel title="GPUs waited for">
         <WaitingChart times={series.times} waiting={series.cluster.waiting} height={140} />
       </Panel>
-      {compare && <Comparison compared={compare} />}
       <StandingCharts times={series.times} teams={series.teams} />
       <BudgetCharts times={series.times} teams={series.teams} />
       {shown.map((aspect) => (

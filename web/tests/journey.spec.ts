@@ -34,8 +34,8 @@ test("a job waits, gets an exception, starts, and is billed", async ({ site, log
   const manager = await logIn("research-manager");
   await test.step("approve it", async () => {
     await expect(manager.getByRole("navigation")).toContainText("1 to decide");
-    await open(manager, "Line");
-    await expect(rows(manager, "The line")).toHaveText([/rebuttal.*No room/]);
+    await open(manager, "Queue");
+    await expect(rows(manager, "The queue")).toHaveText([/rebuttal.*No room/]);
     await open(manager, "Requests");
     await expect(panel(manager, "For you to decide")).toContainText("It is due on Friday");
     await button(manager, "Approve").click();
@@ -49,7 +49,7 @@ test("a job waits, gets an exception, starts, and is billed", async ({ site, log
     await expect(member.getByRole("log")).toContainText("working on");
     await expect(panel(member, "Its GPUs now")).toContainText("Their activity is unknown");
     await open(manager, "Policy");
-    await expect(rows(manager, "Each team's rules").nth(1)).toContainText("It can always get 2 GPUs.");
+    await expect(rows(manager, "Each team's rules").nth(1)).toContainText("It is guaranteed 2 GPUs.");
     await expect(panel(manager, "Exceptions that have been granted")).toContainText("2 more GPUs of guarantee");
   });
 
@@ -114,7 +114,7 @@ test("10,000 waiting jobs are paged and searched", async ({ site, logIn }) => {
   await site.submit("nlp-member", "--gpus", "8", "--name", "needle");
   const member = await logIn("nlp-member");
   for (const [view, table, total] of [
-    ["Line", "The line", "10,000"],
+    ["Queue", "The queue", "10,000"],
     ["Jobs", "Jobs", "10,001"],
   ] as const) {
     await open(member, view);
@@ -127,7 +127,7 @@ test("10,000 waiting jobs are paged and searched", async ({ site, logIn }) => {
 });
 
 test("a replay's file has its charts and its bill", async ({ site, newWindow }) => {
-  const jobs = "id,team,submit,gpus,duration\nwide,research/nlp,0,4,1h\nsmall,research/vision,60,1,30m\n";
+  const jobs = "id,team,submit,gpus,duration\nwide,research/nlp,0,4,1h\nsmall,research/vision,60,1,30m\nlast,research/nlp,7200,1,1m\n";
   await site.allot([
     ...["simulate", "--compare", "--policy", site.path("policy.yaml"), "--html", site.path("replay.html")],
     ...["--cluster", site.write("cluster.yaml", "nodes: [{name: n, gpus: 8}]"), "--jobs", site.write("jobs.csv", jobs)],

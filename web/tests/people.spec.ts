@@ -1,7 +1,9 @@
 import { expect, type Page } from "@playwright/test";
 import { button, download, field, jobState, link, open, panel, rows, test } from "./fixtures";
 
-test("a login link works once, and logging out lasts", async ({ site, newWindow, faults }) => {
+test("a login link works once, and logging out lasts", async ({ site, newWindow, tolerate }) => {
+  // The used link is refused, and so may be a request that was under way at the logout.
+  tolerate(401);
   const address = await site.allot(["page"], "nlp-member");
   const first = await newWindow();
   await first.goto(address);
@@ -15,11 +17,8 @@ test("a login link works once, and logging out lasts", async ({ site, newWindow,
 
   const second = await newWindow();
   await second.goto(address);
-  await expect(second.getByRole("alert")).toBeVisible();
+  await expect(second.getByRole("alert")).toContainText("This link has been used");
   await expect(field(second, "Token")).toBeVisible();
-  // The used link is refused, and so may be a request that was under way at the logout.
-  await expect.poll(() => faults).toContainEqual(expect.stringMatching(/status of 401.*session/));
-  faults.splice(0, Infinity, ...faults.filter((fault) => !fault.includes("status of 401")));
 });
 
 test("users' text stays text, on the page and in a spreadsheet", async ({ site, logIn }) => {
@@ -38,7 +37,7 @@ test("users' text stays text, on the page and in a spreadsheet", async ({ site, 
   await shows("GPUs by node");
   await rows(member, "Running jobs").getByRole("link").first().click();
   await shows("Details", "Output");
-  for (const view of ["Line", "Jobs", "Requests", "Inventory", "Bills"]) {
+  for (const view of ["Queue", "Jobs", "Requests", "Inventory", "Bills"]) {
     await open(member, view);
     await shows();
   }

@@ -7,9 +7,10 @@ import { promisify } from "node:util";
 import { expect } from "@playwright/test";
 
 const program = process.env.ALLOT_PROGRAM ?? "../build/allot";
+const rehearse = process.env.ALLOT_REHEARSE ?? "../build/tests/rehearse";
 
 /** A GPU-second costs a dollar. Research has 4 GPUs of guarantee to spare. */
-const policy = `
+export const usualPolicy = `
 contract: {min_runtime: 1h, reclaim_after: 1s, grace: 30s}
 prices: {default: 3600}
 read_only: [accountant]
@@ -24,49 +25,92 @@ teams:
 
 export type User = "nlp-member" | "vision-member" | "research-manager" | "accountant";
 
-/** The real server, with 8 placeholder GPUs, in a folder of its own. */
+export interface Setup {
+  policy?: string;
+  /** More flags of `allot serve`. */
+  flags?: string[];
+  /** The server has played these jobs on this cluster, with `until` moved to now. It runs no real ones. */
+  past?: { cluster: string; jobs: string; until: number };
+}
+
+/** The real server, in a folder of its own. Unless it has a past, it has 8 placeholder GPUs. */
 export class Site {
   url = "";
+  /** The other servers that a test has started, and that its browser may ask. */
+  readonly neighbours: string[] = [];
   private readonly folder = mkdtempSync(join(tmpdir(), "allot-page-"));
   private readonly environment = { PATH: process.env.PATH, ALLOT_RUNTIME_DIR: this.path("run") };
   private readonly tokens = new Map<User | undefined, string>();
   private server?: ChildProcess;
   log = "";
 
+  constructor(private readonly setup: Setup = {}) {}
+
   path(name: string) {
     return join(this.folder, name);
   }
 
-  write(name: string, text: string) {
+  write(name: string, text: string | Buffer) {
     writeFileSync(this.path(name), text);
     return this.path(name);
   }
 
-  async start() {
+  private command(port: string): [string, string[]] {
+    const { policy = usualPolicy, flags = [], past } = this.setup;
+    const common = ["--state", this.path("state"), "--policy", this.write("policy.yaml", policy)];
+    if (past) {
+      const files = [
+        "--cluster",
+        this.write("cluster.yaml", past.cluster),
+        "--jobs",
+        this.write("jobs.csv", past.jobs),
+      ];
+      return [rehearse, [...common, ...files, "--until", String(past.until), "--live", "--port", port]];
+    }
     // The users have no accounts, so their jobs run as one that they share.
     const { uid, username } = userInfo();
+    const own = ["--gpus", "8", "--listen", `127.0.0.1:${port}`, "--shared-account", uid === 0 ? "nobody" : username];
+    return [program, ["serve", ...common, ...own, ...flags]];
+  }
+
+  /** On the same port, if it has run before. */
+  async start() {
     chmodSync(this.folder, 0o755);
-    const flags = ["--state", this.path("state"), "--policy", this.write("policy.yaml", policy), "--gpus", "8"];
-    flags.push("--listen", "127.0.0.1:0", "--shared-account", uid === 0 ? "nobody" : username);
-    const server = spawn(program, ["serve", ...flags], { env: this.environment, stdio: ["ignore", "ignore", "pipe"] });
+    rmSync(this.path("state/url"), { force: true });
+    const [name, words] = this.command(this.url ? new URL(this.url).port : "0");
+    const server = spawn(name, words, { env: this.environment, stdio: ["ignore", "ignore", "pipe"] });
     this.server = server;
     server.stderr.on("data", (text: Buffer) => (this.log += text.toString()));
-    await expect.poll(() => existsSync(this.path("state/url")) || server.exitCode !== null).toBe(true);
+    await expect
+      .poll(() => existsSync(this.path("state/url")) || server.exitCode !== null, { intervals: [25] })
+      .toBe(true);
     expect(server.exitCode, this.log).toBeNull();
     this.url = readFileSync(this.path("state/url"), "utf8").trim();
     this.tokens.set(undefined, readFileSync(this.path("state/admin.token"), "utf8").trim());
   }
 
+  signal(signal: "SIGSTOP" | "SIGCONT") {
+    this.server?.kill(signal);
+  }
+
+  /** Its jobs run on. */
+  async halt() {
+    const server = this.server;
+    if (server?.exitCode !== null) return;
+    server.kill();
+    await once(server, "exit");
+  }
+
   /** Jobs outlive their server, so they end first. */
   async stop() {
-    const server = this.server;
-    if (server?.exitCode === null) {
-      try {
-        await expect.poll(() => this.cancelAll()).toBe(0);
-      } finally {
-        server.kill();
-        await once(server, "exit");
+    // One that hangs while it starts hears no other signal.
+    this.server?.kill(this.url ? "SIGCONT" : "SIGKILL");
+    try {
+      if (this.url && this.server?.exitCode === null && !this.setup.past) {
+        await expect.poll(() => this.cancelAll(), { intervals: [50] }).toBe(0);
       }
+    } finally {
+      await this.halt();
     }
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 10 });
   }
@@ -79,13 +123,20 @@ export class Site {
 
   /** What a command prints, run by that user or else by the administrator. */
   async allot(words: string[], user?: User): Promise<string> {
-    const env = { ...this.environment, ALLOT_URL: this.url, ALLOT_TOKEN: await this.token(user) };
+    // On the socket, the administrator needs no certificate.
+    const remote = this.url.startsWith("https:") ? {} : { ALLOT_URL: this.url, ALLOT_TOKEN: await this.token(user) };
+    const env = { ...this.environment, ...remote };
     return (await promisify(execFile)(program, words, { env, cwd: "/", maxBuffer: 2 ** 26 })).stdout.trim();
   }
 
   /** A job that runs until it is stopped. */
   submit(user: User, ...flags: string[]) {
     return this.allot(["submit", ...flags, "--", "sleep", "900"], user);
+  }
+
+  /** A job that runs a shell's script, and then goes on until it is stopped. */
+  script(user: User, script: string) {
+    return this.allot(["submit", "--gpus", "1", "--", "sh", "-c", `${script}\nexec sleep 900`], user);
   }
 
   /** Returns how many had not ended. An array goes as one. */

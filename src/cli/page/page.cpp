@@ -29,7 +29,7 @@ int print_login_link(const Arguments& arguments) {
 
 std::vector<Command> page_commands() {
   return {{.name = "page",
-           .summary = "Print a link that logs you in to the web page",
+           .summary = "Print a link that logs you in to the dashboard",
            .options = {{"at", "URL", "Where your browser finds the server, if that is through a tunnel or a proxy"}},
            .flags = {json_flag()},
            .details = "From another machine, forward the server's port first: ssh -L 7468:127.0.0.1:7468 HOST",

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "formats/bills/bill_file.hpp"
-#include "reports/bills/billing.hpp"
 #include "server/page/embedded.hpp"
 #include "server/past/report_view.hpp"
 
@@ -40,18 +39,19 @@ std::string for_a_script_element(const server::Json& data) {
 
 }  // namespace
 
-std::string replay_page(const std::string& title, const Chronicle& chronicle, std::span<const Replayed> compared) {
+std::string replay_page(const std::string& title, const ReplayChronicle& chronicle,
+                        std::span<const Replayed> compared) {
   using server::Json;
   namespace embedded = server::embedded;
   const Policy& policy = chronicle.policies.last();
   const Json data{
       {"title", title},
       {"timezone", policy.zone.name()},
-      {"report", server::report_view(chronicle, {})},
+      {"report", chronicle.report({})},
       {"series", server::series_view(chronicle, chronicle.span.from)},
       {"compare", compared.size() > 1 ? Json::parse(replays_as_json(compared)) : Json{}},
       {"bill",
-       policy.prices ? Json::parse(format_bill(bill_of(chronicle), BillFormat::json, /*with_lines=*/false)) : Json{}}};
+       policy.prices ? Json::parse(format_bill(chronicle.bill(), BillFormat::json, /*with_lines=*/false)) : Json{}}};
   return fmt::format(replay_shell, fmt::arg("icon", absl::Base64Escape(std::string{embedded::favicon_svg()})),
                      fmt::arg("style", embedded::page_css()), fmt::arg("data", for_a_script_element(data)),
                      fmt::arg("script", embedded::replay_js()));

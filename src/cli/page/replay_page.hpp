@@ -3,12 +3,12 @@
 #include <span>
 #include <string>
 
+#include "cli/replay/replay_chronicle.hpp"
 #include "cli/replay/replay_report.hpp"
-#include "model/chronicle.hpp"
 
 namespace allot::cli {
 
 /// A replay's charts as one HTML file that needs nothing else. `compared` is shown if it has more than one.
-std::string replay_page(const std::string& title, const Chronicle& chronicle, std::span<const Replayed> compared);
+std::string replay_page(const std::string& title, const ReplayChronicle& chronicle, std::span<const Replayed> compared);
 
 }  // namespace allot::cli

@@ -97,7 +97,7 @@ void read_need_cell(const CsvReader& csv, PlainCells& cells, std::size_t column,
 std::span<const NeedField> need_fields() { return fields_of_a_need; }
 
 void check_need(const Need& need) {
-  if (need.from && *need.from >= need.deadline) throw BadInput{"the deadline must be after 'from'"};
+  if (need.from && *need.from >= need.deadline) throw BadInput{"the deadline must be after the need's start"};
 }
 
 NeedsFile parse_needs(std::string_view text, std::string_view file, const TimeContext& times,

@@ -63,7 +63,7 @@ void claim_need(const Call& call, Need& need, const std::vector<Need>& earlier =
     if (is_of_one_project(old, need)) need.from = std::min(*need.from, old.from.value_or(never));
   }
   if (need.from < need.deadline) return;
-  throw BadInput{"its deadline has passed; to compare it with what was used, give 'from' as well"};
+  throw BadInput{"its deadline has passed; to compare it with what was used, say when it began as well"};
 }
 
 void require_room_for_needs(const Call& call) {

@@ -49,7 +49,7 @@ std::vector<std::string> all_tiers(const Policy& policy) {
   return tiers;
 }
 
-Prose on_the_line(const Policy& policy) {
+Prose on_the_queue(const Policy& policy) {
   Prose prose;
   prose.say("Jobs within their team's guarantee go first. A guarantee that is not in use is lent to other teams.");
   if (const auto& express = policy.express) {
@@ -73,9 +73,9 @@ Prose on_runs(const Policy& policy) {
       "A job keeps its GPUs for its minimum runtime: {} unless it asks otherwise, and {} at most. Then it goes on "
       "until a job ahead of it needs them.",
       to_string(contract.min_runtime), to_string(contract.max_min_runtime));
-  prose.say("For a job within guarantee, or of a higher tier, a run may be stopped once it is {} old.",
+  prose.say("For a job within guarantee, or of a higher tier, a run may be preempted once it is {} old.",
             to_string(contract.reclaim_after));
-  prose.say("A job that is told to stop has {} to save its work.", to_string(contract.grace));
+  prose.say("A job that is told to stop has {} to exit.", to_string(contract.grace));
   if (contract.move_runs) prose.say("A small run past its minimum may be moved, to free a node for a large job.");
   for (std::size_t index = 0; index < policy.classes.size(); ++index) {
     const ClassDefaults& usual = policy.classes.at(index);
@@ -85,9 +85,29 @@ Prose on_runs(const Policy& policy) {
     if (usual.idle_timeout)
       terms.push_back("are ended once their GPUs have idled for " + to_string(*usual.idle_timeout));
     if (!usual.preemptible) terms.emplace_back("are never stopped for another job");
+    if (usual.checkpoints) terms.emplace_back("are taken to save a checkpoint when told to stop");
     if (!usual.resumable) terms.emplace_back("are not resumed after a stop");
     if (!terms.empty()) prose.say("By default, {} jobs {}.", names<JobClass>.at(index), in_series(terms));
   }
+  return prose;
+}
+
+Prose on_lost_work(const Policy& policy) {
+  const Contract& contract = policy.contract;
+  Prose prose;
+  if (contract.max_loss >= unlimited) {
+    prose.say("A run may be preempted however much work it has not saved, so every job should save checkpoints.");
+    return prose;
+  }
+  prose.say(
+      "No preemption destroys more than {} of a run's work. A run with more unsaved work is protected: a guarantee, a "
+      "share, a priority, a limit, a budget and a drain all wait until it saves or ends.",
+      to_string(contract.max_loss));
+  prose.say("A job is taken not to save until it says so. A best-effort job is never protected.");
+  prose.say(
+      "A job that cannot save starts only if it meets no maintenance or other team's reservation before its time "
+      "limit, or within {} if it has none.",
+      to_string(contract.look_ahead));
   return prose;
 }
 
@@ -99,7 +119,7 @@ Prose on_what_is_set_aside(const Policy& policy, Time now) {
   }
   for (const Service& service : policy.services) prose.say("The service {} has {}.", service.name, describe(service));
   for (const Planning& planning : policy.planned_pools) {
-    prose.say("The pool {} is {}, and the plan takes the place of its line.", planning.pool, describe(planning));
+    prose.say("The pool {} is {}, and the plan takes the place of its queue.", planning.pool, describe(planning));
   }
   return prose;
 }
@@ -138,8 +158,40 @@ Prose on_governing(const Policy& policy) {
   return prose;
 }
 
+/// A guarantee is absolute only if no protected run can borrow it.
+void say_guarantee(Prose& prose, const Policy& policy, const Team& team) {
+  if (team.guarantee.empty()) return;
+  prose.say("It is guaranteed {}.", gpus_in_words(team.guarantee, policy.zone));
+  if (team.lend.gpus == Gpus{}) {
+    prose.say("It lends none of that to other teams.");
+    return;
+  }
+  if (team.lend.gpus) prose.say("Other teams may borrow at most {} of that.", counted(team.lend.gpus->count(), "GPU"));
+  const auto protects = [](const Team* other) { return other->contract.max_loss < unlimited; };
+  if (policy.lends_only_to_stoppable(team)) {
+    prose.say("It lends only to runs that can never become protected, so it always gets its GPUs back.");
+  } else if (std::ranges::any_of(policy.all_teams(), protects)) {
+    prose.say("It may have to wait for a protected run that has borrowed its GPUs.");
+  }
+}
+
+void say_contract(Prose& prose, const Contract& own, const Contract& above) {
+  if (own == above) return;
+  prose.say("Its minimum runtime is {}, and {} at most. It reclaims runs that are {} old. Its jobs have {} to stop.",
+            to_string(own.min_runtime), to_string(own.max_min_runtime), to_string(own.reclaim_after),
+            to_string(own.grace));
+  prose.say("Its runs {} moved to free a node.", own.move_runs ? "may be" : "are not");
+  if (own.max_loss != above.max_loss) {
+    prose.say("A preemption may destroy {} of the work of one of its runs.",
+              own.max_loss >= unlimited ? "all" : "at most " + to_string(own.max_loss));
+  }
+  if (own.look_ahead != above.look_ahead) {
+    prose.say("Its jobs that cannot save, and have no time limit, are taken to run for {}.", to_string(own.look_ahead));
+  }
+}
+
 void say_amounts(Prose& prose, const Policy& policy, const Team& team, const std::vector<Team>& family) {
-  if (!team.guarantee.empty()) prose.say("It can always get {}.", gpus_in_words(team.guarantee, policy.zone));
+  say_guarantee(prose, policy, team);
   if (family.size() > 1) {
     Thousandths shares = 0;
     for (const Team& sibling : family) shares += sibling.share;
@@ -169,12 +221,7 @@ Prose on_team(const Policy& policy, const Team& team) {
   if (team.value != (parent != nullptr ? parent->value : one)) {
     prose.say("In a plan, its GPU-hours are worth {} each.", format_thousandths(team.value));
   }
-  if (const Contract& own = team.contract; own != (parent != nullptr ? parent->contract : policy.contract)) {
-    prose.say("Its minimum runtime is {}, and {} at most. It reclaims runs that are {} old. Its jobs have {} to stop.",
-              to_string(own.min_runtime), to_string(own.max_min_runtime), to_string(own.reclaim_after),
-              to_string(own.grace));
-    prose.say("Its runs {} moved to free a node.", own.move_runs ? "may be" : "are not");
-  }
+  say_contract(prose, team.contract, parent != nullptr ? parent->contract : policy.contract);
   if (team.members) prose.say("It is open to {}.", in_series(*team.members));
   if (!team.managers.empty()) prose.say("It is managed by {}.", in_series(team.managers));
   return prose;
@@ -189,8 +236,9 @@ Answer get_policy_words(const Call& call) {
   const auto add = [&](const char* title, const Prose& prose) {
     if (!prose.sentences().empty()) sections.push_back({{"title", title}, {"sentences", prose.sentences()}});
   };
-  add("Who goes first", on_the_line(policy));
+  add("Who goes first", on_the_queue(policy));
   add("How long a job keeps its GPUs", on_runs(policy));
+  add("Unsaved work", on_lost_work(policy));
   add("Reservations, services and plans", on_what_is_set_aside(call.policy(), call.scheduler.now()));
   add("Prices", on_prices(policy));
   add("Governing", on_governing(policy));

@@ -118,6 +118,21 @@ TEST(JobRows, ComeNewestFirst) {
   EXPECT_THAT(each(office.get("/job-rows?state=running")["jobs"], "id"), ElementsAre(7));
 }
 
+TEST(JobRows, AreFoundByLabelByHoldAndByNameInAnyCase) {
+  Office office;
+  office.submit({{"gpus", 8}, {"name", "a*b[1]"}, {"array", "2-4"}});
+  office.submit({{"gpus", 1}, {"name", "Übung ΔΕΛΤΑ"}, {"on_hold", true}});
+  const auto found = [&](const std::string& query) { return each(office.get("/job-rows?" + query)["jobs"], "id"); };
+  EXPECT_THAT(found("search=1_3"), ElementsAre(2));
+  EXPECT_THAT(found("search=1_9"), IsEmpty());
+  for (const std::string text : {"übung", "ÜBUNG", "δελτα"}) EXPECT_THAT(found("search=" + text), ElementsAre(4));
+  EXPECT_THAT(found("search=A*B[1]"), ElementsAre(3, 2, 1));
+  for (const std::string text : {"a%3Fb", "**", "[a]", "%FF"}) EXPECT_THAT(found("search=" + text), IsEmpty()) << text;
+  EXPECT_THAT(found("on_hold=true"), ElementsAre(4));
+  EXPECT_THAT(found("on_hold=false&offset=1"), ElementsAre(2));
+  EXPECT_THAT(found("on_hold=false&state=running"), IsEmpty());
+}
+
 TEST(Changes, AreAwaitedWhetherTheSchedulerOrAPersonMakesThem) {
   Office office;
   office.submit({{"gpus", 1}});
@@ -171,7 +186,8 @@ teams:
 )"};
   const Json words = office.get("/policy/words");
   EXPECT_THAT(words["teams"][0]["sentences"],
-              ElementsAre("It can always get 50% of the pool.",
+              ElementsAre("It is guaranteed 50% of the pool.",
+                          "It may have to wait for a protected run that has borrowed its GPUs.",
                           "When all want more than their guarantees, it gets 75% of the GPU time beyond them.",
                           "It is managed by ada, lin and max."));
   EXPECT_THAT(words["teams"][1]["sentences"],
@@ -183,10 +199,28 @@ teams:
   EXPECT_THAT(words["tiers"], ElementsAre("urgent", "normal", "best-effort"));
 }
 
+TEST(PolicyWords, PromiseAGuaranteeBackOnlyWhereNoProtectedRunCanBorrowIt) {
+  Office office{R"(
+contract: {max_loss: 20m}
+teams:
+  a: {guarantee: 4, lend: {gpus: 1, only_stoppable: true}}
+  b: {guarantee: 2, lend: {gpus: 0}, contract: {max_loss: unlimited}}
+)"};
+  const Json words = office.get("/policy/words");
+  EXPECT_THAT(words["sections"][2]["sentences"][0].get<std::string>(), HasSubstr("more than 20m of a run's work"));
+  EXPECT_THAT(words["teams"][0]["sentences"], Contains("Other teams may borrow at most 1 GPU of that."));
+  EXPECT_THAT(words["teams"][0]["sentences"].dump(), HasSubstr("always gets its GPUs back"));
+  EXPECT_THAT(words["teams"][1]["sentences"], Contains("It lends none of that to other teams."));
+  EXPECT_THAT(words["teams"][1]["sentences"], Contains("A preemption may destroy all of the work of one of its runs."));
+
+  Office strict{"contract: {max_loss: unlimited}\nteams: {a: {guarantee: 4}}"};
+  EXPECT_THAT(strict.get("/policy/words")["teams"][0]["sentences"], ElementsAre("It is guaranteed 4 GPUs."));
+}
+
 TEST(PolicyWords, SayThePrices) {
   const auto said_of = [](const std::string& prices) {
     Office office{"teams: {a: {}}\nprices: " + prices};
-    return office.get("/policy/words")["sections"][2]["sentences"];
+    return office.get("/policy/words")["sections"][3]["sentences"];
   };
   EXPECT_THAT(said_of("{default: 2.37, charged: [{price: 1.2, days: sat-sun}], best_effort: 0.3}"),
               ElementsAre("Money is in USD.", "A charged GPU-hour costs 1.2 sat-sun, else 2.37.",

@@ -17,6 +17,7 @@ export const billKinds: Record<Kind, string> = {
   "unused-guarantee": "Unused guarantee",
   "given-away": "Given away as best-effort",
   unused: "Used by nobody",
+  correction: "Correction",
 };
 
 /** A team's row, or else one of the cluster's own or the total, which have a name instead. */
@@ -24,6 +25,7 @@ interface Row {
   team?: string;
   name?: string;
   gpu_hours?: number;
+  lost_gpu_hours?: number;
   cost: number;
   kinds?: Schema<"BillSum">[];
 }
@@ -43,6 +45,7 @@ export function BillTable({ bill, statementOf }: { bill: Schema<"Bill">; stateme
     name: "Total",
     cost: bill.cost,
     gpu_hours: sum(tops, (top) => top.gpu_hours),
+    lost_gpu_hours: bill.lost_gpu_hours,
     kinds: tops.flatMap((top) => top.kinds),
   };
   const scale = largest(rows, ({ cost }) => cost);
@@ -70,6 +73,13 @@ export function BillTable({ bill, statementOf }: { bill: Schema<"Bill">; stateme
         },
         figure("Part", (row) => ratio(row.cost, bill.cost), percent),
         figure("Charged GPU-hours", (row) => row.gpu_hours, blankIfNone(amount)),
+        bill.lost_gpu_hours > 0 &&
+          figure<Row>(
+            "Lost GPU-hours",
+            (row) => row.lost_gpu_hours,
+            blankIfNone(amount),
+            "Billed, but destroyed by a stop",
+          ),
         ...(kinds.length > 1 ? kinds : []).map((kind) =>
           figure<Row>(billKinds[kind], (row) => costOf(row, kind), blankIfNone(money)),
         ),

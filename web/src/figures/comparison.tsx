@@ -1,9 +1,9 @@
 import { Bar } from "../charts/bar";
-import { Panel } from "../parts/panel";
+import { Panel, Sentences } from "../parts/panel";
 import { figure, Table } from "../parts/table";
 import { TeamInTree } from "../parts/team";
-import { largest } from "../words/lists";
-import { count, duration, percent } from "../words/numbers";
+import { distinct, largest } from "../words/lists";
+import { count, duration, percent, plural, ratio } from "../words/numbers";
 
 type Distribution = Record<"mean" | "p50" | "p90" | "p99", number> | null;
 
@@ -12,31 +12,58 @@ interface Figures {
   wait: Distribution;
   delay: Distribution;
   stops: number;
+  held_gpu_hours: number;
+  lost_gpu_hours: number | null;
+  guaranteed_jobs: number;
+  guaranteed_jobs_late: number;
 }
 
 interface Replayed extends Figures {
-  strategy: "real" | "share" | "fifo" | "fifo-static" | "sjf-static";
+  strategy: "real" | "share" | "share-unsaved" | "fifo" | "fifo-static" | "sjf-static";
   occupancy: number;
+  notes: string[];
   teams: Record<string, Figures>;
 }
 
 /** What `allot simulate --compare --json` prints. */
-export type Compared = Record<string, Replayed>;
+export type Compared = Partial<Record<Replayed["strategy"], Replayed>>;
 
-const strategies: Record<Replayed["strategy"], string> = {
+/** Where some jobs do not say whether they save, allot is replayed with both extremes. */
+const strategiesOf = (compared: Compared): Record<Replayed["strategy"], string> => ({
   real: "What happened",
-  share: "allot",
+  share: compared["share-unsaved"] ? "allot, if all save" : "allot",
+  "share-unsaved": "allot, if none saves",
   fifo: "One queue",
   "fifo-static": "Private nodes",
   "sjf-static": "Private nodes, shortest first",
-};
+});
+
+const lostPart = (replay: Figures) => ratio(replay.lost_gpu_hours, replay.held_gpu_hours);
+
+/** It leads with the extreme that assumes nothing of the jobs. */
+function conclusionOf({ share, "share-unsaved": unsaved, real, fifo }: Compared): string {
+  const own = unsaved ?? share;
+  if (!own?.delay) return "No job was started.";
+  const delayOf = (replay: Replayed) => duration(replay.delay?.mean);
+  const others = [real && `${delayOf(real)} as it happened`, fifo && `${delayOf(fifo)} in one queue`].filter(Boolean);
+  return [
+    `${unsaved ? "If no job saves unless it says so" : "Here"}, allot's mean delay is ${delayOf(own)}`,
+    others.length > 0 ? `, against ${others.join(" and ")}. ` : ". ",
+    `It loses ${percent(lostPart(own))} of the GPU time held`,
+    own.guaranteed_jobs > 0
+      ? `, and is late for ${count(own.guaranteed_jobs_late)} of ${plural(own.guaranteed_jobs, "job")} within a guarantee.`
+      : ".",
+    unsaved && share ? ` If all save, the mean delay is ${delayOf(share)}.` : "",
+  ].join("");
+}
 
 export function Comparison({ compared }: { compared: Compared }) {
   const replays = Object.values(compared);
+  const strategies = strategiesOf(compared);
   const scale = largest(replays, ({ delay }) => delay?.mean);
   const teams = new Set(replays.flatMap((replay) => Object.keys(replay.teams)));
   const delayBar = ({ strategy, delay }: Replayed) => (
-    <Bar parts={[[delay?.mean ?? 0, strategy === "share" ? "guaranteed" : "pale"]]} scale={scale} />
+    <Bar parts={[[delay?.mean ?? 0, strategy.startsWith("share") ? "guaranteed" : "pale"]]} scale={scale} />
   );
   return (
     <>
@@ -44,6 +71,7 @@ export function Comparison({ compared }: { compared: Compared }) {
         title="The same jobs, scheduled in other ways"
         note="A job's delay is its wait and the time that stops cost it"
       >
+        <p class="lead">{conclusionOf(compared)}</p>
         <Table<Replayed>
           label="Strategies"
           rows={replays}
@@ -57,8 +85,16 @@ export function Comparison({ compared }: { compared: Compared }) {
             figure("Occupancy", (row) => row.occupancy, percent),
             figure("Finished", (row) => row.finished, count),
             figure("Stops", (row) => row.stops, count),
+            figure("Lost work", lostPart, percent, "Of the GPU time held, what stops destroyed"),
+            figure(
+              "Late guarantees",
+              (row) => row.guaranteed_jobs_late,
+              count,
+              "Jobs within a guarantee that did not start in time",
+            ),
           ]}
         />
+        <Sentences sentences={distinct(replays.flatMap(({ notes }) => notes))} />
       </Panel>
       <Panel title="Mean delay by team">
         <Table

@@ -29,6 +29,8 @@ export function HeldChart({ series: { times, cluster, teams }, height, layersInL
   if (cluster.active.some((value) => value !== null)) {
     traces.push({ label: "Active", colour: "--ink", shape: "line", values: cluster.active });
   }
+  if (cluster.lost.some(Boolean))
+    traces.push({ label: "Lost work", colour: "--bad", shape: "line", values: cluster.lost });
   const legend = traces.filter(({ shape }) => layersInLegend || shape !== "layer");
   return <TimeChart label="GPUs held by each team" {...{ times, traces, height, legend }} />;
 }

@@ -1,5 +1,5 @@
 import { Meter } from "../charts/bar";
-import { JobLink } from "../parts/link";
+import { JobLink, Name } from "../parts/link";
 import { Panel } from "../parts/panel";
 import { Badge } from "../parts/states";
 import { type Column, figure, Table } from "../parts/table";
@@ -21,7 +21,7 @@ interface Job {
 export const jobColumns = <Row,>(jobOf: (row: Row) => Job): Column<Row>[] => [
   { title: "Job", cell: (row) => <JobLink job={jobOf(row)} /> },
   { title: "Team", cell: (row) => <TeamName team={jobOf(row).team} /> },
-  { title: "User", cell: (row) => jobOf(row).user },
+  { title: "User", cell: (row) => <Name of={jobOf(row).user} /> },
   figure("GPUs", (row) => jobOf(row).gpus),
 ];
 
@@ -74,6 +74,7 @@ function Restarting({ jobs }: { jobs: Schema<"RestartingJob">[] }) {
           ...jobColumns((row: Schema<"RestartingJob">) => row.job),
           figure("Runs", (row) => row.runs),
           figure("GPU-hours", (row) => row.allocated, gpuHours),
+          figure("Lost", (row) => row.lost, gpuHours, "GPU-hours that its stops destroyed"),
           { title: "Commonest end", cell: (row) => <Badge term={outcomes[row.outcome]} /> },
           { title: "State", cell: (row) => <Badge term={jobStates[row.job.state]} /> },
         ]}

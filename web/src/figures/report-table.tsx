@@ -1,4 +1,5 @@
 import { Bar, Key, Meter } from "../charts/bar";
+import { Name } from "../parts/link";
 import { type Column, figure, Table } from "../parts/table";
 import { colourOf, TeamInTree } from "../parts/team";
 import type { Schema } from "../server/schemas";
@@ -52,6 +53,7 @@ function use(report: Report): Columns {
     { title: "GPU time held", kind: "bar", cell: picture },
     hours("Allocated", (row) => row.allocated),
     hours("Charged", (row) => row.charged),
+    hours("Lost", (row) => row.lost, "Of the time allocated, the work that stops destroyed"),
     measured && hours("Active", (row) => row.active),
     measured &&
       figure("Utilization", (row) => ratio(row.active, row.measured), percent, "Active, of the time that was measured"),
@@ -72,9 +74,17 @@ function guarantees(report: Report): Columns {
     reserves && hours("Reserved", (row) => row.reserved),
     reserves && meter(report, "Reservation used", (row) => ratio(row.reserved_used, row.reserved)),
     hours("Borrowed", (row) => row.borrowed, "Charged time beyond the guarantee"),
+    report.rows.concat(report.total).some((row) => row.borrowed_inside) &&
+      hours("Borrowed inside", (row) => row.borrowed_inside, "What the teams below it borrowed from their own branch"),
     hours("Lent", (row) => row.lent, "Unused guarantee that other runs held"),
-    owes && hours("Owed", (row) => row.owed, "Its guarantee and share, or what it asked for if that is less"),
-    owes && meter(report, "Owed time delivered", (row) => ratio(row.owed_delivered, row.owed)),
+    owes && hours("Fair share", (row) => row.owed, "Its guarantee and share, or what it asked for if that is less"),
+    owes && meter(report, "Fair share delivered", (row) => ratio(row.owed_delivered, row.owed)),
+    metOf(
+      "Late guarantees",
+      (row) => row.guaranteed_jobs_late,
+      (row) => row.guaranteed_jobs,
+      "Jobs within the guarantee that did not start in time",
+    ),
     metOf(
       "Bursts served",
       (row) => row.bursts_served,
@@ -124,7 +134,7 @@ export function ReportTable({ report, aspect }: { report: Report; aspect: Aspect
   function nameOf(row: Row) {
     if (row === report.total) return "Total";
     if (row.name === null) return <span class="muted">No {report.by}</span>;
-    return report.by === "team" ? <TeamInTree team={row.name} among={names} /> : row.name;
+    return report.by === "team" ? <TeamInTree team={row.name} among={names} /> : <Name of={row.name} />;
   }
   const columns = [{ title: capital(report.by), cell: nameOf }, ...{ use, guarantees, waits, idle }[aspect](report)];
   return (

@@ -38,14 +38,19 @@ interface ActionProps extends Omit<ComponentProps<typeof Form>, "send"> {
   button: ComponentChildren;
   primary?: boolean;
   title: string;
+  onOpen?: () => void;
   /** Makes the change, and returns what to announce. */
   send: (entries: Entries) => Promise<string>;
 }
 
 /** A button that opens a form in a dialog. */
-export function Action({ button, primary, title, send, ...form }: ActionProps) {
+export function Action({ button, primary, title, onOpen, send, ...form }: ActionProps) {
   const [open, setOpen] = useState(false);
   const close = () => setOpen(false);
+  function show() {
+    onOpen?.();
+    setOpen(true);
+  }
   async function sendAndClose(entries: Entries) {
     announce(await send(entries));
     close();
@@ -57,7 +62,7 @@ export function Action({ button, primary, title, send, ...form }: ActionProps) {
   );
   return (
     <>
-      <button type="button" class={primary ? "primary" : undefined} onClick={() => setOpen(true)}>
+      <button type="button" class={primary ? "primary" : undefined} onClick={show}>
         {button}
       </button>
       {open && (

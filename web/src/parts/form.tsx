@@ -1,6 +1,7 @@
 import type { ComponentChildren, TargetedSubmitEvent } from "preact";
-import { useId, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { messageOf } from "../words/errors";
+import { sentence } from "../words/terms";
 import { Notice } from "./states";
 
 /** What a form holds. A field that is left empty is undefined, so the server's default applies. */
@@ -40,6 +41,19 @@ interface FormProps {
   children: ComponentChildren;
 }
 
+/** The server names a key, as in "gpu_memory: ...". The form names the field instead, and goes there. */
+export function refusalIn(form: HTMLFormElement, error: unknown): string {
+  const [, key = "", problem = ""] = /^(\w+): (.*)$/s.exec(error instanceof Error ? error.message : "") ?? [];
+  const control = form.elements.namedItem(key) as HTMLInputElement | null;
+  const label = control?.labels?.[0]?.textContent;
+  if (!label) return messageOf(error);
+  control.closest("details")?.setAttribute("open", "");
+  control.setAttribute("aria-invalid", "true");
+  control.addEventListener("input", () => control.removeAttribute("aria-invalid"), { once: true });
+  control.focus();
+  return sentence(`${label}: ${problem}`);
+}
+
 /** A refusal is shown beside the button, and all that was typed stays. */
 export function Form({ action, send, onEdit, danger, otherActions, children }: FormProps) {
   const [busy, setBusy] = useState(false);
@@ -49,8 +63,9 @@ export function Form({ action, send, onEdit, danger, otherActions, children }: F
     if (busy) return;
     setBusy(true);
     setRefusal(undefined);
-    send(new Entries(event.currentTarget))
-      .catch((error: unknown) => setRefusal(messageOf(error)))
+    const form = event.currentTarget;
+    send(new Entries(form))
+      .catch((error: unknown) => setRefusal(refusalIn(form, error)))
       .finally(() => setBusy(false));
   }
   return (
@@ -65,69 +80,4 @@ export function Form({ action, send, onEdit, danger, otherActions, children }: F
       </div>
     </form>
   );
-}
-
-interface LabelProps {
-  label: string;
-  hint?: string;
-  wide?: boolean;
-}
-
-interface ControlProps {
-  id: string;
-  "aria-describedby"?: string;
-}
-
-function Labelled({ label, hint, wide, control }: LabelProps & { control: (own: ControlProps) => ComponentChildren }) {
-  const id = useId();
-  return (
-    <div class={wide ? "field wide" : "field"}>
-      <label for={id}>{label}</label>
-      {control({ id, "aria-describedby": hint && `${id}-hint` })}
-      {hint && <small id={`${id}-hint`}>{hint}</small>}
-    </div>
-  );
-}
-
-interface FieldProps extends LabelProps {
-  name: string;
-  type?: "text" | "number" | "password" | "datetime-local" | "file";
-  required?: boolean;
-  placeholder?: string;
-  defaultValue?: string;
-  autocomplete?: string;
-  accept?: string;
-  min?: number;
-  step?: "any";
-}
-
-export function Field({ label, hint, wide, type = "text", ...input }: FieldProps) {
-  // The types of an input are a union over its `type`, which takes no union in turn.
-  const control = (own: ControlProps) => <input autocomplete="off" {...own} {...input} type={type as "text"} />;
-  return <Labelled {...{ label, hint, wide, control }} />;
-}
-
-export function CodeField({ label, hint, ...area }: LabelProps & { name: string; placeholder: string }) {
-  const control = (own: ControlProps) => <textarea rows={3} spellcheck={false} required {...own} {...area} />;
-  return <Labelled wide {...{ label, hint, control }} />;
-}
-
-interface ChoiceProps extends LabelProps {
-  name: string;
-  options: readonly string[];
-  initial?: string;
-  onChoose?: (option: string) => void;
-}
-
-export function ChoiceField({ label, hint, wide, name, options, initial, onChoose }: ChoiceProps) {
-  const control = (own: ControlProps) => (
-    <select name={name} required onChange={(event) => onChoose?.(event.currentTarget.value)} {...own}>
-      {options.map((option) => (
-        <option key={option} value={option} selected={option === initial}>
-          {option}
-        </option>
-      ))}
-    </select>
-  );
-  return <Labelled {...{ label, hint, wide, control }} />;
 }

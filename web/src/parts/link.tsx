@@ -17,6 +17,14 @@ export function Link({ to, ...rest }: Props) {
   return useContext(HasViews) ? <a href={to} {...rest} /> : <span {...rest} />;
 }
 
+/** A name that someone chose, which may be too long for a table's cell. */
+export const Name = ({ of }: { of: string | null | undefined }) =>
+  of ? (
+    <span class="name" title={of}>
+      {of}
+    </span>
+  ) : null;
+
 export function JobLink({ job }: { job: { id: number | string; label?: string; name?: string | null } }) {
   const label = job.label ?? String(job.id);
   return (

@@ -41,7 +41,8 @@ interface LoadedProps<Value> {
 
 /** What has been loaded, or else that it is on its way, or why it did not come. */
 export function Loaded<Value>({ from: { value, error, stale }, children }: LoadedProps<Value>) {
-  if (value === undefined && !error) return <div class="loading" role="progressbar" aria-label="Loading" />;
+  if (value === undefined && !error)
+    return <div key="loading" class="loading" role="progressbar" aria-label="Loading" />;
   return (
     <div class="stack" aria-busy={stale}>
       {error && <Notice tone="bad">{error}</Notice>}

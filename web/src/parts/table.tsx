@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { useFitting } from "./fitting";
 import { count, type Maybe } from "../words/numbers";
 
 export interface Column<Row> {
@@ -8,6 +9,8 @@ export interface Column<Row> {
   cell: (row: Row) => ComponentChildren;
   /** Figures go to the right. Prose wraps, and a bar takes the width that is left. */
   kind?: "figure" | "prose" | "bar";
+  /** It is left out where there is no room, so what it shows must be a click away. */
+  minor?: boolean;
   /** Evenly spaced marks of an axis, shown in place of the title. */
   scale?: string[];
   /** Lets the reader order the rows by this, the largest first. */
@@ -19,6 +22,8 @@ export function figure<Row>(title: string, of: (row: Row) => Maybe, format = cou
   const cell = (row: Row) => (of(row) ? format(of(row)) : <span class="faint">{format(of(row))}</span>);
   return { title, hint, cell, kind: "figure", rank: of };
 }
+
+export const minor = <Row,>(column: Column<Row>): Column<Row> => ({ ...column, minor: true });
 
 interface TableProps<Row> {
   label: string;
@@ -34,13 +39,14 @@ interface TableProps<Row> {
 
 export function Table<Row>({ label, rows, keyOf, total, fixedOrder, pageSize = 100, ...props }: TableProps<Row>) {
   const columns = props.columns.filter((column) => column !== false);
+  const box = useFitting();
   const [rankedBy, setRankedBy] = useState<string>();
   const [asked, setOffset] = useState(0);
   const offset = asked < rows.length ? asked : 0;
   const rank = columns.find(({ title }) => title === rankedBy)?.rank;
   const ordered = rank ? [...rows].sort((a, b) => (rank(b) ?? -1) - (rank(a) ?? -1)) : rows;
 
-  function heading({ title, hint, kind, scale, rank }: Column<Row>) {
+  function heading({ title, hint, kind, minor, scale, rank }: Column<Row>) {
     const ranked = title === rankedBy;
     const marks = scale?.map((mark) => <span key={mark}>{mark}</span>);
     function toggle() {
@@ -48,7 +54,14 @@ export function Table<Row>({ label, rows, keyOf, total, fixedOrder, pageSize = 1
       setOffset(0);
     }
     return (
-      <th key={title} scope="col" class={kind} title={hint} aria-sort={ranked ? "descending" : undefined}>
+      <th
+        key={title}
+        scope="col"
+        class={kind}
+        data-minor={minor}
+        title={hint}
+        aria-sort={ranked ? "descending" : undefined}
+      >
         {rank && !fixedOrder ? (
           <button type="button" onClick={toggle}>
             {title}
@@ -62,14 +75,14 @@ export function Table<Row>({ label, rows, keyOf, total, fixedOrder, pageSize = 1
     );
   }
   const cells = (row: Row) =>
-    columns.map(({ title, kind, cell }) => (
-      <td key={title} class={kind}>
+    columns.map(({ title, kind, minor, cell }) => (
+      <td key={title} class={kind} data-minor={minor} data-title={title}>
         {cell(row)}
       </td>
     ));
   return (
     <>
-      <div class="table">
+      <div ref={box} class="table">
         <table aria-label={label}>
           <thead>
             <tr>{columns.map(heading)}</tr>

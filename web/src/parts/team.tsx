@@ -27,9 +27,9 @@ export const Swatch = ({ colour }: { colour: string }) => <i class="swatch" styl
 
 export function TeamName({ team }: { team: string }) {
   return (
-    <Link class="team" to={address(`teams/${team}`)}>
+    <Link class="team" title={team} to={address(`teams/${team}`)}>
       <Swatch colour={colourOf(team)} />
-      {team}
+      <span class="name">{team}</span>
     </Link>
   );
 }
@@ -42,7 +42,7 @@ export function TeamInTree({ team, among, to }: { team: string; among: Set<strin
   return (
     <Link class="team" style={{ marginLeft: `${depth * 18}px` }} title={team} to={to ?? address(`teams/${team}`)}>
       <Swatch colour={colourOf(team)} />
-      {depth > 0 ? lastNameOf(team) : team}
+      <span class="name">{depth > 0 ? lastNameOf(team) : team}</span>
     </Link>
   );
 }

@@ -23,5 +23,8 @@ export const hasTeams = (caller: Caller) => caller.role !== "read-only" && calle
 export const mayReadOutput = (caller: Caller, job: { user: string }) =>
   caller.role === "administrator" || caller.user === job.user;
 
+export const isInCharge = (caller: Caller, team: string) =>
+  caller.role === "administrator" || caller.manages.some((top) => isWithin(team, top));
+
 export const mayChange = (caller: Caller, job: { user: string; team: string }) =>
-  caller.role !== "read-only" && (mayReadOutput(caller, job) || caller.manages.some((top) => isWithin(job.team, top)));
+  caller.role !== "read-only" && (caller.user === job.user || isInCharge(caller, job.team));

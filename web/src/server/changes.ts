@@ -18,6 +18,8 @@ export const changedHereSince = (earlier: number) => ownChange > earlier;
 
 /** Readings and the passing of time are not changes, so the page also refreshes after a wait in which nothing came. */
 const longestWaitSeconds = 15;
+/** What the server gets beyond the wait, before it counts as silent. */
+const patienceSeconds = 10;
 const leastGapMs = 1500;
 
 export const pause = (ms: number) => new Promise((resume) => setTimeout(resume, ms));
@@ -29,13 +31,23 @@ export async function untilVisible() {
   }
 }
 
+/** Nothing if no answer comes in time: a server that is stopped or cut off closes no connection. */
+async function nextChange(after?: number) {
+  const query = after === undefined ? {} : { after, wait: longestWaitSeconds };
+  const asking = new AbortController();
+  const timer = setTimeout(() => asking.abort(), ((query.wait ?? 0) + patienceSeconds) * 1000);
+  const call = api.GET("/api/v1/changes", { params: { query }, signal: asking.signal });
+  const news = await answer(call).catch(() => undefined);
+  clearTimeout(timer);
+  return news;
+}
+
 /** Keeps the clock and the revision up to date, until it is aborted. */
 export async function followChanges(signal: AbortSignal) {
   const aborted = () => signal.aborted;
   let after: number | undefined;
   while (!aborted()) {
-    const query = after === undefined ? {} : { after, wait: longestWaitSeconds };
-    const news = await answer(api.GET("/api/v1/changes", { params: { query }, signal })).catch(() => undefined);
+    const news = await nextChange(after);
     if (aborted()) return;
     batch(() => {
       connected.value = news !== undefined;

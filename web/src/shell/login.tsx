@@ -1,4 +1,5 @@
-import { Field, Form } from "../parts/form";
+import { Field } from "../parts/fields";
+import { Form } from "../parts/form";
 import { Logo } from "../parts/icon";
 import { Notice } from "../parts/states";
 import { whyLoggedOut } from "../server/api";

@@ -29,7 +29,7 @@ export function Sidebar({ current, toDecide }: { current: string; toDecide: numb
             {views.map((view) => (
               <a key={view} href={`#/${view}`} aria-current={view === current ? "page" : undefined}>
                 <Icon name={view} />
-                {capital(view)}
+                {view === "line" ? "Queue" : capital(view)}
                 {view === "requests" && toDecide > 0 && (
                   <span class="count">
                     {toDecide}
@@ -42,7 +42,7 @@ export function Sidebar({ current, toDecide }: { current: string; toDecide: numb
         ))}
       </nav>
       <p class={connected.value ? "pulse good" : "pulse bad"}>
-        {connected.value ? "Live" : "Offline"} · {clock(now.value)} {zone.value}
+        {connected.value ? "Live" : "No answer"} · {clock(now.value)} {zone.value}
       </p>
       <div class="caller">
         <p>

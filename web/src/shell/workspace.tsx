@@ -11,7 +11,7 @@ import { ClusterView } from "../views/cluster/cluster";
 import { InventoryView } from "../views/inventory/inventory";
 import { JobView } from "../views/jobs/job";
 import { JobsView } from "../views/jobs/jobs";
-import { LineView } from "../views/jobs/line";
+import { QueueView } from "../views/jobs/queue";
 import { SubmitView } from "../views/jobs/submit";
 import { PlansView } from "../views/plans";
 import { PolicyView } from "../views/policy";
@@ -32,7 +32,7 @@ function viewOf(view: string, subject: string) {
     case "teams":
       return <TeamsView top={subject} />;
     case "line":
-      return <LineView />;
+      return <QueueView />;
     case "jobs":
       return subject ? <JobView id={subject} /> : <JobsView />;
     case "submit":
@@ -106,7 +106,7 @@ export function Workspace() {
         <Sidebar current={view === "submit" ? "jobs" : view} toDecide={setting.value.toDecide} />
         <main ref={main} tabIndex={-1}>
           {!connected.value && (
-            <Notice tone="bad">The server cannot be reached. This is how things stood at {moment(now.value)}.</Notice>
+            <Notice tone="bad">The server does not answer. This is how things stood at {moment(now.value)}.</Notice>
           )}
           {setting.value.remind && view !== "policy" && (
             <Notice tone="warn">

@@ -2,6 +2,7 @@ import { Key, Stretch } from "../charts/bar";
 import type { Trace } from "../charts/plot";
 import { TimeChart } from "../charts/time-chart";
 import { jobColumns } from "../figures/named-jobs";
+import { Name } from "../parts/link";
 import { Panel } from "../parts/panel";
 import { Badge, Empty, Loaded, Notice } from "../parts/states";
 import { figure, Table } from "../parts/table";
@@ -11,7 +12,7 @@ import { useLive } from "../server/loading";
 import type { Schema } from "../server/schemas";
 import { View } from "../shell/view";
 import { count, duration, plural } from "../words/numbers";
-import { capital, sentence } from "../words/terms";
+import { clause, sentence } from "../words/terms";
 import { clock, fromNow, moment, now } from "../words/time";
 
 type Job = Schema<"PlannedJob">;
@@ -38,7 +39,7 @@ function PoolPlan({ plan }: { plan: Schema<"PoolPlan"> }) {
     <Panel
       title={`Pool ${plan.pool}`}
       note={`${plural(plan.gpus, "GPU")} for the next ${duration(plan.horizon)}${made}`}
-      tools={<Badge term={plan.followed ? ["Plan followed", "good"] : ["Served by the line", "warn"]} />}
+      tools={<Badge term={plan.followed ? ["Plan followed", "good"] : ["Served by the queue", "warn"]} />}
     >
       {plan.failure && <Notice tone="warn">{sentence(plan.failure)}</Notice>}
       {plan.jobs.length === 0 ? (
@@ -104,10 +105,17 @@ function Reservations({ reservations }: { reservations: Schema<"Reservation">[] 
         rows={reservations}
         keyOf={({ name }) => name}
         columns={[
-          { title: "Name", cell: ({ name }) => <b>{name}</b> },
+          {
+            title: "Name",
+            cell: ({ name }) => (
+              <b>
+                <Name of={name} />
+              </b>
+            ),
+          },
           { title: "Team", cell: ({ team }) => <TeamName team={team} /> },
           { title: "State", cell: ({ open }) => <Badge term={open ? ["Open", "good"] : ["To come", "plain"]} /> },
-          { title: "When", kind: "prose", cell: ({ when }) => capital(when) },
+          { title: "When", kind: "prose", cell: ({ when }) => clause(when) },
           { title: "While idle", cell: ({ lend }) => (lend ? "Lent to best-effort jobs" : "Kept empty") },
           figure("Nodes", ({ nodes }) => nodes.length),
           { title: "Which", kind: "prose", cell: ({ nodes }) => nodes.join(", ") },

@@ -1,17 +1,18 @@
 import { Action } from "../parts/dialog";
-import { type Entries, Field } from "../parts/form";
-import { Facts, Panel, Sentences } from "../parts/panel";
-import { Badge, Empty, Loaded } from "../parts/states";
+import { Field } from "../parts/fields";
+import type { Entries } from "../parts/form";
+import { Facts, Panel } from "../parts/panel";
+import { Badge, Loaded } from "../parts/states";
 import { Table } from "../parts/table";
-import { TeamInTree, TeamName } from "../parts/team";
+import { TeamInTree } from "../parts/team";
 import { allPages, answer, api } from "../server/api";
 import { useCaller } from "../server/caller";
 import { useLive } from "../server/loading";
 import type { Schema } from "../server/schemas";
 import { View } from "../shell/view";
 import { duration } from "../words/numbers";
-import { sentence } from "../words/terms";
-import { date, fromNow, moment } from "../words/time";
+import { date, fromNow } from "../words/time";
+import { Announcements } from "./announcements";
 import { Cards, isGranted, loadRequests } from "./requests/requests";
 
 async function load() {
@@ -55,27 +56,6 @@ function Review({ review: { every, last, by, due, is_due } }: { review: Schema<"
       <p class="remark muted">
         <code>allot review</code> proposes changes from the evidence, and <code>allot whatif</code> tries your own.
       </p>
-    </Panel>
-  );
-}
-
-const latestShown = 20;
-
-function Announcements({ announcements }: { announcements: Schema<"Event">[] }) {
-  const changesOf = ({ details: { changes }, message }: Schema<"Event">) =>
-    (Array.isArray(changes) ? changes.map(String) : [message]).map(sentence);
-  return (
-    <Panel title="Announced changes" note={announcements.length > latestShown && `The latest ${latestShown}`}>
-      {announcements.length === 0 && <Empty title="None has been announced" />}
-      {announcements.slice(0, latestShown).map((event) => (
-        <article key={event.id} class="announcement">
-          <p class="ends">
-            {event.team ? <TeamName team={event.team} /> : <b>Everyone</b>}
-            <span class="muted">{moment(event.time)}</span>
-          </p>
-          <Sentences sentences={changesOf(event)} />
-        </article>
-      ))}
     </Panel>
   );
 }

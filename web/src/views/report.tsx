@@ -51,7 +51,10 @@ export function ReportView() {
   const { team } = route.value.query;
   const by = oneOf(groupings, route.value.query.by, "team");
   const reported = usePeriodic(
-    () => answer(api.GET("/api/v1/report", { params: { query: { ...bounds(), by, team } } })),
+    async () => ({
+      ...(await answer(api.GET("/api/v1/report", { params: { query: { ...bounds(), by, team } } }))),
+      team,
+    }),
     [bounds, by, team],
   );
   const history = usePeriodic(() => answer(api.GET("/api/v1/series", { params: { query: bounds() } })), [bounds]);
@@ -76,7 +79,7 @@ export function ReportView() {
         {(report) =>
           report.has_data ? (
             <>
-              <ReportSummary report={report} />
+              <ReportSummary report={report} team={report.team} />
               {!team && (
                 <Panel title="GPUs held" note="By team">
                   <Loaded from={history}>{(series) => <HeldChart series={series} />}</Loaded>

@@ -35,7 +35,12 @@ export const bytes = orUnknown((value) =>
   value >= 2 ** 30 ? `${amount(value / 2 ** 30)} GiB` : `${count(value / 2 ** 20)} MiB`,
 );
 
-export const plural = (value: number, noun: string) => `${amount(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const plural = (value: number, noun: string) => `${amount(value)} ${noun}${amount(value) === "1" ? "" : "s"}`;
+
+export const precisely = (digits: number) => {
+  const format = new Intl.NumberFormat("en", { maximumFractionDigits: digits });
+  return orUnknown((value) => format.format(value));
+};
 
 export function moneyIn(currency: string, decimals: number, mostDecimals = decimals) {
   const digits = { minimumFractionDigits: decimals, maximumFractionDigits: mostDecimals };

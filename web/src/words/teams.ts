@@ -1,3 +1,5 @@
+import { distinct } from "./lists";
+
 export const isWithin = (team: string, top: string) => team === top || team.startsWith(`${top}/`);
 
 export const depthOf = (team: string) => team.split("/").length - 1;
@@ -6,6 +8,10 @@ export const lastNameOf = (team: string) => team.slice(team.lastIndexOf("/") + 1
 
 /** Empty for a team at the top. */
 export const parentOf = (team: string) => team.slice(0, Math.max(team.lastIndexOf("/"), 0));
+
+/** Each team after those above it. */
+export const withAncestors = (teams: string[]) =>
+  distinct(teams.flatMap((team) => team.split("/").map((_, depth, names) => names.slice(0, depth + 1).join("/"))));
 
 export function leavesOf(teams: string[]): string[] {
   const parents = new Set(teams.map(parentOf));

@@ -2,8 +2,21 @@ import type { Schema } from "../server/schemas";
 
 export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** The server's messages are clauses. */
-export const sentence = (clause: string) => capital(clause) + (/[.?!]$/.test(clause) ? "" : ".");
+/** The words with which the server's clauses begin, when they do not begin with a name. */
+const opening = new RegExp(
+  `^(${[
+    "a an the this that these there it its they their you your no not nothing only one all some each any another",
+    "job jobs team node pool run request reservation service need needs text with without for from until in on at",
+    "under after before since while when if give ask choose say name write",
+  ]
+    .join(" ")
+    .replaceAll(" ", "|")}) `,
+);
+
+/** The server's clause with a capital, unless it may begin with a name: `lin` is not "Lin". */
+export const clause = (text: string) => (opening.test(text) ? capital(text) : text);
+
+export const sentence = (text: string) => clause(text) + (/[.?!]$/.test(text) ? "" : ".");
 
 export type Tone = "plain" | "good" | "busy" | "warn" | "bad";
 
@@ -19,6 +32,11 @@ export const jobStates: Record<Schema<"JobState">, Term> = {
   cancelled: ["Cancelled", "plain"],
   stopped: ["Stopped", "plain"],
 };
+
+export const onHold: Term = ["On hold", "plain"];
+
+export const stateOf = (job: Pick<Schema<"Job">, "state" | "on_hold">) =>
+  job.state === "waiting" && job.on_hold ? onHold : jobStates[job.state];
 
 export const outcomes: Record<Schema<"Outcome">, Term> = {
   running: ["Running", "busy"],
@@ -38,7 +56,7 @@ export const outcomes: Record<Schema<"Outcome">, Term> = {
 };
 
 export const reasons: Record<NonNullable<Schema<"Reason">>, Term> = {
-  "on-hold": ["On hold", "plain"],
+  "on-hold": onHold,
   dependencies: ["After other jobs", "plain"],
   "array-full": ["Array is full", "plain"],
   "budget-spent": ["Budget spent", "bad"],
@@ -46,13 +64,15 @@ export const reasons: Record<NonNullable<Schema<"Reason">>, Term> = {
   "at-limit": ["At a limit", "bad"],
   "victims-stopping": ["About to start", "good"],
   "minimum-runtimes": ["Minimum runtimes", "busy"],
-  "held-for-another": ["Held for another", "plain"],
+  "held-for-another": ["Earmarked", "plain"],
   "nodes-closed": ["Nodes closed", "warn"],
   "capacity-taken": ["Capacity taken", "warn"],
   "no-room": ["No room", "plain"],
   "no-suitable-nodes": ["No suitable nodes", "bad"],
   planned: ["Planned", "busy"],
   "not-ready": ["Not ready", "plain"],
+  "unsaved-work": ["Unsaved work", "warn"],
+  "not-lent": ["Not lent", "plain"],
 };
 
 export const standings: Record<Schema<"RunningJob">["standing"], string> = {

@@ -20,7 +20,7 @@ function Summary({ bill }: { bill: Schema<"Bill"> }) {
       <Stat
         label={bill.closed === null ? "Total so far" : "Total"}
         value={money(bill.cost)}
-        note={bill.closed === null ? `Open, as of ${moment(bill.until)}` : `Closed for good on ${date(bill.closed)}`}
+        note={bill.closed === null ? `Open, as of ${moment(bill.until)}` : `Closed on ${date(bill.closed)}`}
       />
       {kinds.map(([kind, sums]) => (
         <Stat
@@ -30,6 +30,14 @@ function Summary({ bill }: { bill: Schema<"Bill"> }) {
           note={`${amount(sum(sums, ({ gpu_hours }) => gpu_hours))} GPU-hours`}
         />
       ))}
+      {bill.lost_gpu_hours > 0 && (
+        <Stat
+          label="Lost work"
+          value={amount(bill.lost_gpu_hours)}
+          unit="GPU-hours"
+          note="Billed, but destroyed by stops"
+        />
+      )}
     </Stats>
   );
 }
@@ -42,10 +50,8 @@ async function load(month: string, team?: string) {
   return { teams: whole.teams.map((one) => one.team), bill: team ? await billOf({ team }) : whole };
 }
 
-function Month({ months }: { months: [string, ...string[]] }) {
-  const { query } = route.value;
-  const month = months.find((one) => one === query.month) ?? months[0];
-  const team = query.team;
+function Month({ month, months }: { month: string; months: string[] }) {
+  const { team } = route.value.query;
   const bills = usePeriodic(() => load(month, team), [month, team]);
   const file = (format: "csv" | "focus", lines?: true) => () =>
     api.GET("/api/v1/bills/{month}/download", {
@@ -96,21 +102,32 @@ function Month({ months }: { months: [string, ...string[]] }) {
   );
 }
 
+function NoBill({ month, latest }: { month: string; latest: string }) {
+  return (
+    <Empty title={`There is no bill for ${/^\d{4}-(0[1-9]|1[0-2])$/.test(month) ? monthName(month) : `“${month}”`}`}>
+      The latest is for <a href={address("bills", { month: latest })}>{monthName(latest)}</a>.
+    </Empty>
+  );
+}
+
+function Months({ months }: { months: string[] }) {
+  const [latest] = months;
+  if (!latest) {
+    return (
+      <Empty title="There are no bills">
+        They begin once the policy has prices, such as <code>{"prices: {default: 2.37}"}</code>.
+      </Empty>
+    );
+  }
+  const month = route.value.query.month ?? latest;
+  return months.includes(month) ? <Month month={month} months={months} /> : <NoBill month={month} latest={latest} />;
+}
+
 export function BillsView() {
   const list = usePeriodic(() => answer(api.GET("/api/v1/bills")), []);
   return (
     <View title="Bills" summary="What each team owes for a month, down to the run.">
-      <Loaded from={list}>
-        {({ bills: [latest, ...earlier] }) =>
-          latest ? (
-            <Month months={[latest.month, ...earlier.map(({ month }) => month)]} />
-          ) : (
-            <Empty title="There are no bills">
-              They begin once the policy has prices, such as <code>{"prices: {default: 2.37}"}</code>.
-            </Empty>
-          )
-        }
-      </Loaded>
+      <Loaded from={list}>{({ bills }) => <Months months={bills.map(({ month }) => month)} />}</Loaded>
     </View>
   );
 }

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { billKinds } from "../../figures/bill-table";
-import { JobLink } from "../../parts/link";
+import { JobLink, Name } from "../../parts/link";
 import { Panel } from "../../parts/panel";
 import { Empty, Loaded } from "../../parts/states";
 import { figure, PageTurns, Table } from "../../parts/table";
@@ -8,12 +8,15 @@ import { TeamName } from "../../parts/team";
 import { answer, api } from "../../server/api";
 import { usePeriodic } from "../../server/loading";
 import type { Schema } from "../../server/schemas";
-import { amount, duration, moneyIn } from "../../words/numbers";
-import { moment } from "../../words/time";
+import { largest } from "../../words/lists";
+import { duration, moneyIn, precisely } from "../../words/numbers";
+import { moment, monthName } from "../../words/time";
 
 type Line = Schema<"BillLine">;
 
 function Lines({ bill, lines }: { bill: Schema<"Bill">; lines: Line[] }) {
+  // Enough digits that hours times price comes to the cost.
+  const digits = bill.decimals + 1 + Math.ceil(Math.log10(1 + largest(lines, ({ price }) => Math.abs(price))));
   return (
     <Table<Line>
       label="Statement"
@@ -27,12 +30,17 @@ function Lines({ bill, lines }: { bill: Schema<"Bill">; lines: Line[] }) {
           cell: ({ job, name, reservation }) => (job ? <JobLink job={{ id: job, name }} /> : reservation),
         },
         figure("Run", (line) => line.run),
-        { title: "User", cell: ({ user }) => user },
-        { title: "Kind", cell: ({ kind }) => billKinds[kind] },
+        { title: "User", cell: ({ user }) => <Name of={user} /> },
+        {
+          title: "Kind",
+          cell: ({ kind, corrects }) => (corrects ? `Correction of ${monthName(corrects)}` : billKinds[kind]),
+        },
         lines.some(({ model }) => model) && { title: "Model", cell: ({ model }) => model },
         { title: "From", cell: ({ from }) => moment(from) },
         figure("For", (line) => line.until - line.from, duration),
-        figure("GPU-hours", (line) => line.gpu_hours, amount),
+        figure("GPU-hours", (line) => line.gpu_hours, precisely(digits)),
+        lines.some((line) => line.lost_gpu_hours > 0) &&
+          figure<Line>("Of them lost", (line) => line.lost_gpu_hours, precisely(digits)),
         figure("Price", (line) => line.price, moneyIn(bill.currency, bill.decimals, 6)),
         figure("Cost", (line) => line.cost, moneyIn(bill.currency, bill.decimals)),
       ]}

@@ -18,6 +18,7 @@ import { countOf, type Gpu, meanActivity, type Node, nodesOf } from "./gpus";
 import { Holders } from "./holders";
 import { colourings, densityFor, NodeMap } from "./map";
 import { NodeDialog } from "./node";
+import { Outages } from "./outages";
 import { RunningJobs } from "./running";
 
 async function load() {
@@ -30,11 +31,16 @@ async function load() {
   return { ...cluster, nodes, gpus: nodes.flatMap((node) => node.gpus), teams, backend };
 }
 
-function Summary({ gpus, jobs, teams, waiting_jobs, waiting_gpus }: Awaited<ReturnType<typeof load>>) {
+function Summary({ nodes, gpus, jobs, teams, waiting_jobs, waiting_gpus }: Awaited<ReturnType<typeof load>>) {
   const held = gpus.filter(({ state }) => state === "held");
   const read = countOf(held, ({ activity }) => activity !== null);
-  const free = countOf(gpus, ({ state }) => state === "free");
+  const free = sum(nodes, (node) => node.free);
+  const open = countOf(gpus, ({ state }) => state === "free");
   const out = gpus.length - held.length - free;
+  const caveats = [
+    free > open && `${count(free - open)} of them on closed nodes`,
+    out > 0 && `${count(out)} more unavailable`,
+  ];
   const leaves = new Set(leavesOf(teams.map(({ team }) => team)));
   const ofLeaves = (key: "borrowed" | "best_effort") =>
     count(sum(teams, (one) => (leaves.has(one.team) ? one[key] : 0)));
@@ -47,11 +53,7 @@ function Summary({ gpus, jobs, teams, waiting_jobs, waiting_gpus }: Awaited<Retu
         unit={`of ${plural(gpus.length, "GPU")}`}
         note={`${percent(ratio(held.length, gpus.length))}, by ${plural(jobs.length, "job")}`}
       />
-      <Stat
-        label="Free"
-        value={count(free)}
-        note={out > 0 ? `${count(out)} others are unavailable` : "All are in service"}
-      />
+      <Stat label="Free" value={count(free)} note={caveats.filter(Boolean).join("; ") || "All are in service"} />
       <Stat
         label="Beyond guarantees"
         value={ofLeaves("borrowed")}
@@ -70,7 +72,7 @@ function Summary({ gpus, jobs, teams, waiting_jobs, waiting_gpus }: Awaited<Retu
       <Stat
         label="Waited for"
         value={count(waiting_gpus)}
-        note={<a href="#/line">{plural(waiting_jobs, "job")} in line</a>}
+        note={<a href="#/line">{plural(waiting_jobs, "job")} in the queue</a>}
       />
     </Stats>
   );
@@ -154,6 +156,7 @@ export function ClusterView() {
             {now.backend.trouble && <Notice tone="bad">Nothing is being decided: {now.backend.trouble}</Notice>}
             {now.backend.observes && <Notice>allot only observes this cluster. It starts and stops nothing.</Notice>}
             <Summary {...now} />
+            <Outages nodes={now.nodes} />
             <div class="beside even">
               <Maps nodes={now.nodes} gpus={now.gpus} singled={singled} />
               <Holders teams={now.teams} singled={singled} />

@@ -4,7 +4,8 @@ import { Badge } from "../../parts/states";
 import { colourOf, Swatch } from "../../parts/team";
 import { groupedBy } from "../../words/lists";
 import { plural } from "../../words/numbers";
-import { activityInWords, countOf, type Gpu, type Node, nodeStates, standingOf } from "./gpus";
+import { activityInWords, type Gpu, type Node, nodeStates, standingOf } from "./gpus";
+import { outageOf } from "./outages";
 
 export const colourings = { team: "Team", activity: "Activity" };
 
@@ -32,10 +33,10 @@ function cell({ state, holder, activity, idle }: Gpu, { colouring, singled }: Lo
   return <i class={`gpu active-${Math.min(3, Math.floor(activity * 4))}${marks}`} />;
 }
 
-function inWords({ name, state, gpus, reservation }: Node): string {
+function inWords({ name, state, gpus, free, reservation }: Node): string {
   const teams = groupedBy(gpus, ({ holder }) => holder?.team).map(([team, held]) => `${held.length} for ${team}`);
-  const free = `${countOf(gpus, (gpu) => gpu.state === "free")} of ${plural(gpus.length, "GPU")} free`;
-  return [name, state !== "up" && state, reservation && "reserved", free, ...teams].filter(Boolean).join(", ");
+  const room = `${free} of ${plural(gpus.length, "GPU")} free`;
+  return [name, state !== "up" && state, reservation && "reserved", room, ...teams].filter(Boolean).join(", ");
 }
 
 /** The memo spares the map's thousands of cells when only the focus has moved. */
@@ -56,13 +57,13 @@ function NodeTip({ nodes, pointed }: { nodes: Node[]; pointed: Signal<Pointed | 
   const across = { left: `${Math.max(8, Math.min(box.left, innerWidth - 400))}px` };
   const down =
     box.top > innerHeight / 2 ? { bottom: `${innerHeight - box.top + 4}px` } : { top: `${box.bottom + 4}px` };
-  const free = countOf(node.gpus, ({ state }) => state === "free");
   return (
     <div class="tip of-node" style={{ ...across, ...down }} aria-hidden="true">
       <p>
         <strong>{node.name}</strong>
-        {node.state === "up" ? <span class="muted">{free} free</span> : <Badge term={nodeStates[node.state]} />}
+        {node.state === "up" ? <span class="muted">{node.free} free</span> : <Badge term={nodeStates[node.state]} />}
       </p>
+      {node.outage && <p>{outageOf(node)}</p>}
       {node.reservation && <p>Reserved for {node.reservation}</p>}
       {groupedBy(node.gpus, ({ holder }) => holder).map(([job, gpus]) => (
         <p key={job.id}>

@@ -1,12 +1,13 @@
 import { Meter } from "../../charts/bar";
 import { Dialog } from "../../parts/dialog";
-import { JobLink } from "../../parts/link";
+import { JobLink, Name } from "../../parts/link";
 import { Facts } from "../../parts/panel";
 import { Badge, Empty } from "../../parts/states";
 import { figure, Table } from "../../parts/table";
 import { colourOf, TeamName } from "../../parts/team";
 import { bytes } from "../../words/numbers";
 import { type Gpu, type Node, nodeStates, standingOf } from "./gpus";
+import { outageOf } from "./outages";
 
 const unheld = { free: "Free", held: "Held", foreign: "Used outside allot", out: "Out of service" };
 
@@ -34,6 +35,7 @@ export function NodeDialog({ node, close }: { node: Node; close: () => void }) {
           "GPU memory": node.gpu_memory && bytes(node.gpu_memory),
           Rack: node.rack,
           Reservation: node.reservation,
+          Outage: outageOf(node),
         }}
       />
       {node.gpus.length === 0 ? (
@@ -47,7 +49,7 @@ export function NodeDialog({ node, close }: { node: Node; close: () => void }) {
           columns={[
             { title: "Job", cell: use },
             { title: "Team", cell: ({ holder }) => holder && <TeamName team={holder.team} /> },
-            { title: "User", cell: ({ holder }) => holder?.user },
+            { title: "User", cell: ({ holder }) => <Name of={holder?.user} /> },
             {
               title: "Standing",
               cell: ({ holder }) => holder && standingOf(holder),

@@ -1,4 +1,5 @@
 import { Meter } from "../../charts/bar";
+import { Name } from "../../parts/link";
 import { Panel, Stat, Stats } from "../../parts/panel";
 import { Badge, Empty, Loaded, Notes, Notice } from "../../parts/states";
 import { figure, Table } from "../../parts/table";
@@ -11,8 +12,9 @@ import { View } from "../../shell/view";
 import { sum } from "../../words/lists";
 import { amount, bytes, count, ratio } from "../../words/numbers";
 import { sentence, type Term } from "../../words/terms";
-import { date } from "../../words/time";
-import { ImportNeeds, RemoveNeed, StateNeed } from "./actions";
+import { date, moment } from "../../words/time";
+import { RemoveNeed, StateNeed } from "./actions";
+import { ImportNeeds } from "./import";
 
 type Need = Schema<"Need">;
 type Inventory = Schema<"Inventory">;
@@ -50,12 +52,20 @@ function Needs({ needs }: Inventory) {
         keyOf={({ id }) => id}
         pageSize={50}
         columns={[
-          { title: "Project", cell: ({ project }) => <b>{project}</b> },
+          {
+            title: "Project",
+            cell: ({ project }) => (
+              <b>
+                <Name of={project} />
+              </b>
+            ),
+          },
           { title: "Team", cell: ({ team }) => team && <TeamName team={team} /> },
           { title: "GPUs", cell: (need) => gpusInWords(need.gpu_model, need.gpu_memory, need.data) || "Any" },
           figure("At once", (need) => need.concurrency),
           figure("GPU-hours", (need) => need.gpu_hours, amount),
           { title: "Used", cell: used },
+          { title: "Start", cell: ({ from }) => date(from) },
           { title: "Deadline", cell: ({ deadline }) => date(deadline) },
           { title: "Verdict", kind: "prose", cell: verdictOf },
           needs.some((need) => need.may_remove) && {
@@ -87,11 +97,14 @@ function Capacity({ capacity }: Inventory) {
   );
 }
 
-function Unstated({ unstated }: Inventory) {
+function Unstated({ unstated, needs, as_of }: Inventory) {
+  const since = Math.min(...needs.map(({ from }) => from));
   return (
-    <Panel title="Used, but never stated">
-      {unstated.length === 0 ? (
-        <Empty title="No project has used GPUs without a need" />
+    <Panel title="Used, but stated by no need" note={`From ${moment(since)}, the start of the first need`}>
+      {since > as_of ? (
+        <Empty title="Nothing is counted yet">What projects use before the first need starts is in the report.</Empty>
+      ) : unstated.length === 0 ? (
+        <Empty title="Since then, no project has used GPUs without a need">Jobs without a project do not count.</Empty>
       ) : (
         <Table<Inventory["unstated"][number]>
           label="Unstated use"
@@ -99,7 +112,7 @@ function Unstated({ unstated }: Inventory) {
           keyOf={({ team, project }) => `${team} ${project}`}
           pageSize={10}
           columns={[
-            { title: "Project", cell: ({ project }) => project },
+            { title: "Project", cell: ({ project }) => <Name of={project} /> },
             { title: "Team", cell: ({ team }) => <TeamName team={team} /> },
             figure("GPU-hours", (row) => row.used_gpu_hours, amount),
           ]}
@@ -120,17 +133,23 @@ function Comparison(inventory: Inventory) {
   }
   const total = (of: (need: Need) => number) => amount(sum(needs, of));
   const unfit = needs.filter(({ verdict }) => verdicts[verdict][1] === "bad").length;
+  const overdue = needs.filter(({ verdict }) => verdict === "overdue").length;
+  const troubles = [unfit > 0 && `${count(unfit)} cannot be met`, overdue > 0 && `${count(overdue)} overdue`];
   return (
     <>
       <Stats>
-        <Stat
-          label="Needs"
-          value={count(needs.length)}
-          note={unfit > 0 ? `${count(unfit)} cannot be met` : "None is short"}
-        />
+        <Stat label="Needs" value={count(needs.length)} note={troubles.filter(Boolean).join(", ") || "None is short"} />
         <Stat label="Stated" value={total((need) => need.gpu_hours)} note="GPU-hours" />
-        <Stat label="Still to come" value={total((need) => need.left_gpu_hours)} note="GPU-hours" />
-        <Stat label="Short" value={total((need) => need.short_gpu_hours)} note="GPU-hours that miss their deadlines" />
+        <Stat
+          label="Still to come"
+          value={total((need) => (need.verdict === "overdue" ? 0 : need.left_gpu_hours))}
+          note="GPU-hours"
+        />
+        <Stat
+          label="Short"
+          value={total((need) => need.short_gpu_hours)}
+          note="GPU-hours that miss their deadlines, or have missed them"
+        />
       </Stats>
       {shortages.map(({ text }) => (
         <Notice key={text} tone="warn">

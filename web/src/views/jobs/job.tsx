@@ -4,12 +4,12 @@ import { Badge, Empty, Loaded, Notice } from "../../parts/states";
 import { figure, Table } from "../../parts/table";
 import { attempt } from "../../parts/toast";
 import { answer, api } from "../../server/api";
-import { mayChange, mayReadOutput, useCaller } from "../../server/caller";
+import { isInCharge, mayChange, mayReadOutput, useCaller } from "../../server/caller";
 import { useLive } from "../../server/loading";
 import type { Schema } from "../../server/schemas";
 import { View } from "../../shell/view";
 import { bytes, duration } from "../../words/numbers";
-import { jobStates, reasons, sentence } from "../../words/terms";
+import { reasons, sentence, stateOf } from "../../words/terms";
 import { type Gpu, type Node, nodesOf } from "../cluster/gpus";
 import { GpuActivity } from "../cluster/node";
 import { Ask } from "../requests/ask";
@@ -17,6 +17,7 @@ import { Mentions } from "../requests/card";
 import { Details } from "./details";
 import { Output } from "./log";
 import { Runs } from "./runs";
+import { StopCost } from "./stop-cost";
 import { Explanation } from "./why";
 
 type Job = Schema<"Job">;
@@ -60,7 +61,9 @@ function GpusNow({ job }: { job: Job }) {
 
 function Actions({ job }: { job: Job }) {
   const params = { path: { id: job.label } };
-  const [verb, done] = job.on_hold ? (["release", "back in line"] as const) : (["hold", "on hold"] as const);
+  const [verb, done] = job.on_hold ? (["release", "back in the queue"] as const) : (["hold", "on hold"] as const);
+  const isInChargeOfIt = isInCharge(useCaller(), job.team);
+  const mayToggle = job.state === "waiting" && (job.held_by === null || isInChargeOfIt);
   const toggleHold = () => answer(api.POST(`/api/v1/jobs/{id}/${verb}`, { params, body: {} }));
   async function cancel() {
     await answer(api.POST("/api/v1/jobs/{id}/cancel", { params, body: {} }));
@@ -68,7 +71,7 @@ function Actions({ job }: { job: Job }) {
   }
   return (
     <>
-      {job.state === "waiting" && (
+      {mayToggle && (
         <button type="button" onClick={() => void attempt(toggleHold, `Job ${job.label} is ${done}.`)}>
           {job.on_hold ? "Release" : "Hold"}
         </button>
@@ -76,7 +79,7 @@ function Actions({ job }: { job: Job }) {
       <Action button="Cancel job" title={`Cancel job ${job.label}?`} action="Cancel it" danger send={cancel}>
         <p class="wide">
           {job.state === "waiting"
-            ? "It leaves the line."
+            ? "It leaves the queue."
             : `It is told to stop, and has ${duration(job.grace)} to do so.`}{" "}
           It cannot be resumed.
         </p>
@@ -93,6 +96,7 @@ function Waits({ job, why }: { job: Job; why: Schema<"Why"> }) {
       tools={<Ask team={job.team} gpus={job.gpus} />}
     >
       <Mentions mentions={why.exceptions} />
+      {job.held_by && <Notice>{job.held_by} put it on hold. Only a manager or an administrator can release it.</Notice>}
       <Explanation cause={`It waits because ${job.message ?? "it has not had its turn"}`} why={why} />
     </Panel>
   );
@@ -106,7 +110,7 @@ export function JobView({ id }: { id: string }) {
     <View
       title={shown?.name ? `${id} ${shown.name}` : `Job ${id}`}
       above={<a href="#/jobs">Jobs</a>}
-      beside={shown && <Badge term={jobStates[shown.state]} />}
+      beside={shown && <Badge term={stateOf(shown)} />}
       tools={shown?.ended === null && mayChange(caller, shown) && <Actions job={shown} />}
     >
       <Loaded from={loading}>
@@ -118,7 +122,10 @@ export function JobView({ id }: { id: string }) {
               {job.runs.at(-1)?.end === null && <GpusNow job={job} />}
               {job.runs.length > 0 && mayReadOutput(caller, job) && <Output id={job.label} />}
             </div>
-            <Details job={job} />
+            <div class="stack">
+              <StopCost job={job} />
+              <Details job={job} />
+            </div>
           </div>
         )}
       </Loaded>

@@ -1,26 +1,32 @@
 import { jobColumns } from "../../figures/named-jobs";
 import { Menu, oneOf } from "../../parts/controls";
 import { Badge, Empty, Loaded } from "../../parts/states";
-import { figure, Table } from "../../parts/table";
+import { figure, minor, Table } from "../../parts/table";
 import { answer, api } from "../../server/api";
 import { useLive } from "../../server/loading";
 import type { Schema } from "../../server/schemas";
 import { route } from "../../shell/route";
 import { View } from "../../shell/view";
 import { duration, plural } from "../../words/numbers";
-import { jobStates } from "../../words/terms";
+import { jobStates, onHold, stateOf } from "../../words/terms";
 import { moment, now } from "../../words/time";
 import { filter, Filters, RowsPager, useRowsQuery } from "./filters";
 import { SubmitLink } from "./submit";
 
 type Job = Schema<"JobRow">;
 
-const states = { "": ["Any state"], ...jobStates } as const;
+const states = { "": ["Any state"], "on-hold": onHold, ...jobStates } as const;
 
-const stateOf = ({ state, exit_code }: Job) => (
+/** To the server, a job on hold is a waiting one. */
+function queryFor(state: keyof typeof states) {
+  if (state === "on-hold" || state === "waiting") return { on_hold: state === "on-hold" };
+  return { state: state || undefined };
+}
+
+const stateCell = (job: Job) => (
   <>
-    <Badge term={jobStates[state]} />{" "}
-    {state === "failed" && exit_code !== null && <span class="muted">exit {exit_code}</span>}
+    <Badge term={stateOf(job)} />{" "}
+    {job.state === "failed" && job.exit_code !== null && <span class="muted">exit {job.exit_code}</span>}
   </>
 );
 
@@ -33,14 +39,20 @@ function Jobs({ jobs }: { jobs: Job[] }) {
       fixedOrder
       columns={[
         ...jobColumns((job: Job) => job),
-        { title: "State", cell: stateOf },
-        { title: "Class", cell: (job) => (job.tier === "normal" ? job.class : `${job.class}, ${job.tier}`) },
+        { title: "State", cell: stateCell },
+        {
+          title: "Class",
+          minor: true,
+          cell: (job) => (job.tier === "normal" ? job.class : `${job.class}, ${job.tier}`),
+        },
         { title: "Submitted", cell: ({ submitted }) => moment(submitted) },
-        figure(
-          "Waited",
-          (job) => (job.start ?? job.ended ?? now.value) - job.submitted,
-          duration,
-          "Until its first run",
+        minor(
+          figure(
+            "Waited",
+            (job) => (job.start ?? job.ended ?? now.value) - job.submitted,
+            duration,
+            "Until its first run",
+          ),
         ),
         figure(
           "Elapsed",
@@ -58,7 +70,7 @@ export function JobsView() {
   const query = useRowsQuery();
   const state = oneOf(states, route.value.query.state, "");
   const rows = useLive(
-    () => answer(api.GET("/api/v1/job-rows", { params: { query: { ...query, state: state || undefined } } })),
+    () => answer(api.GET("/api/v1/job-rows", { params: { query: { ...query, ...queryFor(state) } } })),
     [query, state],
   );
   const filtered = Boolean(query.team ?? query.user ?? query.search ?? state);

@@ -6,18 +6,22 @@ import { figure, Table } from "../../parts/table";
 import { colourOf } from "../../parts/team";
 import type { Schema } from "../../server/schemas";
 import { bytes, duration, ratio } from "../../words/numbers";
-import { capital, outcomes } from "../../words/terms";
+import { clause, outcomes } from "../../words/terms";
 import { moment, now, span } from "../../words/time";
 
 type Run = Schema<"Run">;
 
 function nodesOf({ nodes }: Run) {
   const parts = nodes.map(({ name, gpus }) => `${name}:${gpus}`);
-  return <span title={parts.join(" ")}>{parts.length > 1 ? `${parts[0] ?? ""} +${parts.length - 1}` : parts}</span>;
+  return (
+    <span class="name" title={parts.join(" ")}>
+      {parts.length > 1 ? `${parts[0] ?? ""} +${parts.length - 1}` : parts}
+    </span>
+  );
 }
 
 const endOf = (run: Run) => (
-  <span title={run.message ? capital(run.message) : undefined}>
+  <span title={run.message ? clause(run.message) : undefined}>
     <Badge term={outcomes[run.outcome]} />{" "}
     {run.for !== null && (
       <>
@@ -72,6 +76,7 @@ export function Runs({ job }: { job: Schema<"Job"> }) {
           { title: "Nodes", cell: nodesOf },
           { title: "Active", cell: activity },
           figure("Peak memory", (run) => run.peak_gpu_memory, bytes),
+          job.runs.some(({ lost }) => lost > 0) && figure<Run>("Lost work", (run) => run.lost, duration),
           { title: "Outcome", cell: endOf },
         ]}
       />

@@ -1,5 +1,6 @@
 import { useRef, useState } from "preact/hooks";
-import { ChoiceField, CodeField, Entries, Field, Form } from "../../parts/form";
+import { ChoiceField, CodeField, DurationField, Field, TickField } from "../../parts/fields";
+import { Entries, Form, refusalIn } from "../../parts/form";
 import { Icon } from "../../parts/icon";
 import { Panel } from "../../parts/panel";
 import { Empty, Notice } from "../../parts/states";
@@ -10,7 +11,7 @@ import { useLive } from "../../server/loading";
 import type { Schema } from "../../server/schemas";
 import { address } from "../../shell/route";
 import { View } from "../../shell/view";
-import { messageOf } from "../../words/errors";
+import { moment, now } from "../../words/time";
 import { Explanation } from "./why";
 
 const classes = ["training", "batch", "interactive", "serving"] as const;
@@ -27,6 +28,9 @@ export function SubmitLink() {
 const submissionOf = (entries: Entries): Schema<"Submission"> => ({
   ...entries.texts("team", "name", "project", "tier", "min_runtime", "time_limit", "deadline"),
   ...entries.texts("gpu_model", "gpu_memory", "cpus", "memory", "data", "directory", "image"),
+  ...entries.texts("checkpoint_dir", "max_loss"),
+  // Unticked, it leaves the matter to the job's class in the policy.
+  checkpoints: entries.text("checkpoints") === undefined ? undefined : true,
   command: ["sh", "-c", entries.text("command") ?? ""],
   gpus: entries.number("gpus") ?? 0,
   nodes: entries.number("nodes"),
@@ -39,7 +43,7 @@ type Tried = Schema<"DryRun"> | string;
 
 function Trial({ trial }: { trial?: Tried }) {
   if (!trial)
-    return <Empty title="Not checked yet">“Check” tries the job against the line, and submits nothing.</Empty>;
+    return <Empty title="Not checked yet">“Check” tries the job against the queue, and submits nothing.</Empty>;
   if (typeof trial === "string") return <Notice tone="bad">{trial}</Notice>;
   if (trial.starts_now) return <Notice tone="good">It would start now.</Notice>;
   return <Explanation cause={trial.text?.split("\n")[0] ?? "It would wait"} why={trial} />;
@@ -57,17 +61,24 @@ function Fields() {
       <Field label="GPUs" name="gpus" type="number" min={0} defaultValue="1" required />
       <Field label="Name" name="name" />
       <Field label="Project" name="project" />
-      <Field
+      <DurationField
+        end={(seconds) => `If it started now, it would keep its GPUs until ${moment(now.value + seconds)}.`}
         label="Minimum runtime"
         name="min_runtime"
         placeholder="The policy's"
         hint="Such as 15m. A short one may start sooner."
       />
-      <Field
+      <DurationField
+        end={(seconds) => `If it started now, it would be ended on ${moment(now.value + seconds)}.`}
         label="Time limit"
         name="time_limit"
         placeholder="The policy's"
         hint="Such as 12h, for all its runs together."
+      />
+      <TickField
+        label="It saves a checkpoint when told to stop, and resumes from it"
+        name="checkpoints"
+        hint="It may then start sooner. Leave this off unless it does: it would be preempted, and lose its work."
       />
       <details class="wide">
         <summary>More options</summary>
@@ -88,6 +99,18 @@ function Fields() {
             hint="It counts only inside the team."
           />
           <Field label="Deadline" name="deadline" type="datetime-local" />
+          <Field
+            label="Checkpoint folder"
+            name="checkpoint_dir"
+            placeholder="None"
+            hint="Each new file there counts as a save."
+          />
+          <DurationField
+            label="Work it may lose"
+            name="max_loss"
+            placeholder="The policy's"
+            hint="To one preemption, such as 1h, or unlimited. More may start it sooner."
+          />
           <Field label="Directory" name="directory" placeholder="Your home" wide />
         </div>
       </details>
@@ -99,8 +122,11 @@ export function SubmitView() {
   const [trial, setTrial] = useState<Tried>();
   // After a lost answer, the same form is the same job. An edit makes it another.
   const key = useRef<string>(null);
+  // The answer to a check counts only while nothing has been edited or checked since.
+  const latestCheck = useRef(0);
   function forget() {
     key.current = null;
+    latestCheck.current += 1;
     setTrial(undefined);
   }
   async function submit(entries: Entries) {
@@ -113,9 +139,10 @@ export function SubmitView() {
   }
   function check(form: HTMLFormElement | null) {
     if (!form?.reportValidity()) return;
+    const own = (latestCheck.current += 1);
     answer(api.POST("/api/v1/jobs", { body: { ...submissionOf(new Entries(form)), dry_run: true } })).then(
-      (tried) => "starts_now" in tried && setTrial(tried),
-      (error: unknown) => setTrial(messageOf(error)),
+      (tried) => own === latestCheck.current && "starts_now" in tried && setTrial(tried),
+      (error: unknown) => own === latestCheck.current && setTrial(refusalIn(form, error)),
     );
   }
   const checkButton = (

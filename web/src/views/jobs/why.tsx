@@ -5,7 +5,7 @@ import { TeamName } from "../../parts/team";
 import type { Schema } from "../../server/schemas";
 import { count, duration, plural } from "../../words/numbers";
 import { sentence } from "../../words/terms";
-import { fromNow, moment } from "../../words/time";
+import { atMost, fromNow, moment, noLaterThan, now } from "../../words/time";
 
 const grounds: Record<Schema<"JobAhead">["because"], string> = {
   guarantee: "It is within its guarantee",
@@ -20,10 +20,11 @@ const grounds: Record<Schema<"JobAhead">["because"], string> = {
   service: "It is a replica of a service",
 };
 
-function changeInWords({ min_runtime, time_limit, gpus, tier }: Schema<"Advice">["change"]): string {
+function changeInWords({ min_runtime, time_limit, gpus, tier, checkpoints }: Schema<"Advice">["change"]): string {
   if (typeof min_runtime === "number") return `With a minimum runtime of ${duration(min_runtime)}`;
   if (typeof time_limit === "number") return `With a time limit of ${duration(time_limit)}`;
   if (typeof gpus === "number") return `With ${plural(gpus, "GPU")}`;
+  if (checkpoints) return "If it saved a checkpoint when told to stop, and said so,";
   return typeof tier === "string" ? `As a ${tier} job` : "As a preemptible job";
 }
 
@@ -32,10 +33,10 @@ const adviceInWords = ({ change, starts_now }: Schema<"Advice">) =>
 
 function estimateInWords(estimate: Schema<"Estimate"> | undefined): string {
   if (!estimate) return "There is no estimate of its start.";
-  const when = `${moment(estimate.start)} (${fromNow(estimate.start)})`;
-  return estimate.bound
-    ? `It starts by ${when}, unless a later job or an outage comes between.`
-    : `It may start around ${when}. That is a guess.`;
+  const { start, bound } = estimate;
+  if (!bound) return `It probably starts at ${moment(start)} (${fromNow(start)}).`;
+  const within = start > now.value ? `within ${atMost(start - now.value)}` : "any moment";
+  return `It starts by ${noLaterThan(start)} (${within}), unless a later job or an outage comes between.`;
 }
 
 type Explained = Pick<Schema<"Why">, "jobs_ahead" | "ahead" | "estimate" | "advice">;
@@ -44,12 +45,12 @@ type Explained = Pick<Schema<"Why">, "jobs_ahead" | "ahead" | "estimate" | "advi
 export function Explanation({ cause, why }: { cause: string; why: Explained }) {
   const { jobs_ahead = 0, ahead = [], estimate, advice = [] } = why;
   const next = jobs_ahead > ahead.length ? ", beginning with these" : "";
-  const line =
+  const queue =
     jobs_ahead > 0 ? [`${count(jobs_ahead)} ${jobs_ahead === 1 ? "job is" : "jobs are"} ahead of it${next}.`] : [];
   return (
     <>
       <p class="lead">{sentence(cause)}</p>
-      <Sentences sentences={[estimateInWords(estimate), ...advice.map(adviceInWords), ...line]} />
+      <Sentences sentences={[estimateInWords(estimate), ...advice.map(adviceInWords), ...queue]} />
       {ahead.length > 0 && (
         <Table<Schema<"JobAhead">>
           label="Jobs ahead"

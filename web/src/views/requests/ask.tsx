@@ -1,11 +1,14 @@
 import { useState } from "preact/hooks";
 import { Action } from "../../parts/dialog";
-import { ChoiceField, type Entries, Field } from "../../parts/form";
+import { ChoiceField, DurationField, Field } from "../../parts/fields";
+import type { Entries } from "../../parts/form";
 import { answer, api } from "../../server/api";
 import { hasTeams, useCaller } from "../../server/caller";
 import { useLive } from "../../server/loading";
 import type { Schema } from "../../server/schemas";
 import { distinct } from "../../words/lists";
+import { withAncestors } from "../../words/teams";
+import { moment, now, timeAt } from "../../words/time";
 
 type Kind = Schema<"RequestKind">;
 
@@ -16,6 +19,9 @@ const kinds: Record<Kind, string> = {
   tier: "More GPUs at a higher tier.",
   reservation: "Whole nodes, held for the team.",
 };
+
+/** The other kinds are only for a team with no teams below it. */
+const isForAnyTeam = (kind: string) => kind === "limit" || kind === "budget";
 
 async function loadChoices() {
   const [{ tiers }, { teams }] = await Promise.all([
@@ -31,20 +37,32 @@ interface Props {
 }
 
 function Fields({ team, gpus }: Props) {
-  const [kind, setKind] = useState("guarantee");
+  const leaves = useCaller().teams;
+  const [kind, setKind] = useState(team && !leaves.includes(team) ? "limit" : "guarantee");
+  const [chosen, choose] = useState(team ?? leaves[0]);
+  const [start, setStart] = useState("");
   const { tiers = [], pools = [] } = useLive(loadChoices, []).value ?? {};
   const offered = Object.keys(kinds).filter((name) => name !== "tier" || tiers.length > 0);
+  const teams = isForAnyTeam(kind) ? withAncestors(leaves) : leaves;
   return (
     <>
-      <ChoiceField label="Kind" name="kind" options={offered} hint={kinds[kind as Kind]} onChoose={setKind} />
-      <ChoiceField label="Team" name="team" options={useCaller().teams} initial={team} />
+      <ChoiceField
+        label="Kind"
+        name="kind"
+        options={offered}
+        initial={kind}
+        hint={kinds[kind as Kind]}
+        onChoose={setKind}
+      />
+      <ChoiceField label="Team" name="team" options={teams} initial={chosen} onChoose={choose} />
       {kind === "budget" ? (
         <Field key="hours" label="GPU-hours" name="gpu_hours" type="number" min={0} step="any" required />
       ) : (
         <Field key="gpus" label="GPUs" name="gpus" type="number" min={1} defaultValue={gpus?.toString()} required />
       )}
-      <Field
+      <DurationField
         label="Duration"
+        end={(seconds) => `It expires on ${moment((start ? timeAt(start) : now.value) + seconds)}.`}
         name="for"
         defaultValue="1d"
         hint="Such as 12h or 7d. It then expires by itself."
@@ -55,7 +73,13 @@ function Fields({ team, gpus }: Props) {
         <ChoiceField label="Pool" name="pool" options={pools} />
       )}
       <Field label="Reason" name="reason" hint="Everyone can read it." required wide />
-      <Field label="Start" name="from" type="datetime-local" hint="If it is empty, once it is approved." />
+      <Field
+        label="Start"
+        name="from"
+        type="datetime-local"
+        hint="If it is empty, once it is approved."
+        onText={setStart}
+      />
     </>
   );
 }
@@ -68,14 +92,14 @@ async function ask(entries: Entries) {
     gpus: entries.number("gpus"),
     gpu_hours: entries.number("gpu_hours"),
   };
-  const { id, deciders } = await answer(api.POST("/api/v1/requests", { body }));
-  return `Request ${id} awaits ${[...deciders, "an administrator"].join(" or ")}.`;
+  const { id, deciders, until } = await answer(api.POST("/api/v1/requests", { body }));
+  return `Request ${id} awaits ${[...deciders, "an administrator"].join(" or ")}. It expires on ${moment(until)}.`;
 }
 
 /** It is offered only to those who may ask, for `team` if one is given. */
 export function Ask({ primary, ...prefilled }: Props & { primary?: boolean }) {
   const caller = useCaller();
-  if (!hasTeams(caller) || (prefilled.team && !caller.teams.includes(prefilled.team))) return null;
+  if (!hasTeams(caller) || (prefilled.team && !withAncestors(caller.teams).includes(prefilled.team))) return null;
   return (
     <Action
       button="Ask for an exception"

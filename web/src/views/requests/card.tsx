@@ -1,10 +1,11 @@
 import { Action } from "../../parts/dialog";
-import { type Entries, Field } from "../../parts/form";
+import { Field } from "../../parts/fields";
+import type { Entries } from "../../parts/form";
 import { Badge, Notice } from "../../parts/states";
 import { TeamName } from "../../parts/team";
 import { answer, api } from "../../server/api";
 import type { Schema } from "../../server/schemas";
-import { capital, sentence, type Term } from "../../words/terms";
+import { clause, sentence, type Term } from "../../words/terms";
 import { moment, span } from "../../words/time";
 
 type Request = Schema<"Request">;
@@ -68,7 +69,7 @@ function Sources({ sources }: { sources: Request["sources"] }) {
             />
             <span>
               <b>{team === "/" ? "The cluster" : team}</b>
-              <span class="muted">{capital(text)}</span>
+              <span class="muted">{clause(text)}</span>
             </span>
           </label>
         ))}
@@ -90,7 +91,7 @@ function Decision({ request, verb }: { request: Request; verb: keyof typeof deci
   return (
     <Action button={button} primary={approves} title={title} action={button} danger={!approves} send={send}>
       <p class="wide">
-        {capital(request.text)} for {request.team}, from {span(request.from, request.until)}.
+        {clause(request.text)} for {request.team}, from {span(request.from, request.until)}.
       </p>
       <blockquote class="wide">{request.reason}</blockquote>
       {approves && <Sources sources={request.sources} />}
@@ -111,7 +112,7 @@ export function RequestCard({ request }: { request: Request }) {
       <div>
         <header>
           <span class="muted">#{id}</span>
-          <h3>{capital(text)}</h3>
+          <h3>{clause(text)}</h3>
           <TeamName team={team} />
           <Badge term={requestStates[state]} />
           <span class="muted">{span(request.from, request.until)}</span>

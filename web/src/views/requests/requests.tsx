@@ -6,7 +6,7 @@ import { allPages, api } from "../../server/api";
 import { useLive } from "../../server/loading";
 import type { Schema } from "../../server/schemas";
 import { View } from "../../shell/view";
-import { capital } from "../../words/terms";
+import { clause } from "../../words/terms";
 import { Ask } from "./ask";
 import { RequestCard, requestStates, storyOf } from "./card";
 
@@ -49,9 +49,10 @@ function Past({ requests }: { requests: Request[] }) {
         columns={[
           {
             title: "Request",
+            kind: "prose",
             cell: ({ id, text }) => (
               <>
-                <span class="muted">#{id}</span> {capital(text)}
+                <span class="muted">#{id}</span> {clause(text)}
               </>
             ),
           },

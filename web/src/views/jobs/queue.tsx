@@ -6,8 +6,8 @@ import { useLive } from "../../server/loading";
 import type { Schema } from "../../server/schemas";
 import { View } from "../../shell/view";
 import { plural, unknown } from "../../words/numbers";
-import { capital, reasons } from "../../words/terms";
-import { moment, now, roughly, since } from "../../words/time";
+import { clause, reasons } from "../../words/terms";
+import { atMost, moment, noLaterThan, now, roughly, since } from "../../words/time";
 import { Filters, RowsPager, useRowsQuery } from "./filters";
 import { SubmitLink } from "./submit";
 
@@ -17,31 +17,34 @@ function start({ estimate }: Job) {
   if (!estimate) return <span class="faint">{unknown}</span>;
   const left = estimate.start - now.value;
   if (left < 1) return "any moment";
+  const [title, how, long] = estimate.bound
+    ? [`It starts by ${noLaterThan(estimate.start)}`, "within", atMost(left)]
+    : [`It probably starts at ${moment(estimate.start)}`, "in about", roughly(left)];
   return (
-    <span title={`${estimate.bound ? "A bound" : "A guess"}: ${moment(estimate.start)}`}>
-      <span class="muted">{estimate.bound ? "within" : "in about"}</span> {roughly(left)}
+    <span title={title}>
+      <span class="muted">{how}</span> {long}
     </span>
   );
 }
 
-/** Neighbours in the line often wait for the same reason, which is then spelt out once. */
+/** Neighbours in the queue often wait for the same reason, which is then spelt out once. */
 const why = ({ reason, message }: Job, before?: Job) => (
   <span class="reason">
     {reason && <Badge term={reasons[reason]} />}
     {message && message === before?.message ? (
-      <span class="faint" title={capital(message)}>
+      <span class="faint" title={clause(message)}>
         As above
       </span>
     ) : (
-      <span class="muted">{message && capital(message)}</span>
+      <span class="muted">{message && clause(message)}</span>
     )}
   </span>
 );
 
-function Line({ jobs }: { jobs: Job[] }) {
+function Queue({ jobs }: { jobs: Job[] }) {
   return (
     <Table<Job>
-      label="The line"
+      label="The queue"
       rows={jobs}
       keyOf={({ id }) => id}
       fixedOrder
@@ -49,33 +52,39 @@ function Line({ jobs }: { jobs: Job[] }) {
         figure("Place", (job) => job.place),
         ...jobColumns((job: Job) => job),
         new Set(jobs.flatMap(({ pool }) => pool ?? [])).size > 1 && { title: "Pool", cell: ({ pool }) => pool },
-        jobs.some(({ tier }) => tier !== "normal") && { title: "Tier", cell: ({ tier }) => tier },
-        { title: "Age", kind: "figure", hint: "Since it was submitted", cell: ({ submitted }) => since(submitted) },
-        { title: "Starts", kind: "figure", hint: "“Within” is a bound, and “about” a guess", cell: start },
-        { title: "Why it waits", kind: "bar", cell: (job) => why(job, jobs[jobs.indexOf(job) - 1]) },
+        jobs.some(({ tier }) => tier !== "normal") && { title: "Tier", minor: true, cell: ({ tier }) => tier },
+        {
+          title: "Age",
+          minor: true,
+          kind: "figure",
+          hint: "Since it was submitted",
+          cell: ({ submitted }) => since(submitted),
+        },
+        { title: "Starts", kind: "figure", hint: "“Within” is a promise, and “about” an estimate", cell: start },
+        { title: "Why it waits", kind: "prose", cell: (job) => why(job, jobs[jobs.indexOf(job) - 1]) },
       ]}
     />
   );
 }
 
-export function LineView() {
+export function QueueView() {
   const query = useRowsQuery();
-  const line = useLive(() => answer(api.GET("/api/v1/line", { params: { query } })), [query]);
+  const queue = useLive(() => answer(api.GET("/api/v1/line", { params: { query } })), [query]);
   const filtered = Boolean(query.team ?? query.user ?? query.search);
-  const totals = line.value && `${plural(line.value.total, "job")} for ${plural(line.value.gpus, "GPU")}. `;
+  const totals = queue.value && `${plural(queue.value.total, "job")} for ${plural(queue.value.gpus, "GPU")}. `;
   return (
     <View
-      title="Line"
+      title="Queue"
       summary={`${totals ?? ""}The order is that of this moment: each start changes it.`}
       tools={<SubmitLink />}
     >
       <div class="panel">
         <Filters />
-        <Loaded from={line}>
+        <Loaded from={queue}>
           {({ jobs, total }) => (
             <div>
               {total > 0 ? (
-                <Line jobs={jobs} />
+                <Queue jobs={jobs} />
               ) : (
                 <Empty title={filtered ? "No waiting job matches" : "No job is waiting"} />
               )}
