@@ -108,7 +108,11 @@ Caller in_session(const Session& session, const AccessRules& rules, const Policy
   if (credential.token) {
     caller = with_token(store::Tokens{database}.with_id(*credential.token).value(), policy, now);
   } else if (credential.unix_user) {
-    caller = on_socket(static_cast<uid_t>(*credential.unix_user), rules, policy);
+    const auto user = static_cast<uid_t>(*credential.unix_user);
+    caller = on_socket(user, rules, policy);
+    if (credential.unix_name.empty() ? !os::account_of(user) : credential.unix_name != caller.user()) {
+      throw unknown("the account that logged in has been removed");
+    }
   } else if (credential.admin_token == digest_of(rules.admin_token)) {
     caller = owner(rules.own_user, Via::admin_token);
   } else {

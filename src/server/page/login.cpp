@@ -31,7 +31,7 @@ Credential credential_of(const Call& call) {
   }
   if (call.caller.via == Via::admin_token) return {.admin_token = digest_of(call.rules.admin_token)};
   if (call.caller.via == Via::token) return {.token = call.caller.token};
-  return {.unix_user = call.request.peer.user};
+  return {.unix_user = call.request.peer.user, .unix_name = call.caller.user()};
 }
 
 /// Uses up the link, if that is what the caller came with.

@@ -7,9 +7,10 @@ void Sessions::add(const Session& session, const std::string& hash, Time now) {
   const Value token = or_null(session.credential.token);
   const Value unix_user = or_null(session.credential.unix_user);
   database_.execute(
-      "INSERT INTO sessions (hash, is_link, token, admin_token, unix_user, expires) VALUES (?, ?, ?, ?, ?, ?)",
+      "INSERT INTO sessions (hash, is_link, token, admin_token, unix_user, unix_name, expires)"
+      " VALUES (?, ?, ?, ?, ?, ?, ?)",
       {hash, value_of(session.is_link ? 1 : 0), token, session.credential.admin_token, unix_user,
-       value_of(session.expires)});
+       session.credential.unix_name, value_of(session.expires)});
   database_.execute(
       "DELETE FROM sessions WHERE expires <= ? OR id IN"
       " (SELECT id FROM sessions WHERE token IS ? AND unix_user IS ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
@@ -23,13 +24,14 @@ std::optional<Session> Sessions::with_id(std::int64_t id) const { return select_
 
 std::optional<Session> Sessions::select_one(const std::string& condition, const Value& value) const {
   std::optional<Session> found;
-  database_.for_each("SELECT id, token, admin_token, unix_user, is_link, expires FROM sessions WHERE " + condition,
-                     {value}, [&](const Row& row) {
-                       found = {.id = row.integer(0),
-                                .credential = {row.integer_or_null(1), row.text(2), row.integer_or_null(3)},
-                                .is_link = row.integer(4) != 0,
-                                .expires = row.time(5)};
-                     });
+  database_.for_each(
+      "SELECT id, token, admin_token, unix_user, is_link, expires, unix_name FROM sessions WHERE " + condition, {value},
+      [&](const Row& row) {
+        found = {.id = row.integer(0),
+                 .credential = {row.integer_or_null(1), row.text(2), row.integer_or_null(3), row.text(6)},
+                 .is_link = row.integer(4) != 0,
+                 .expires = row.time(5)};
+      });
   return found;
 }
 

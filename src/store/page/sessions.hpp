@@ -14,6 +14,7 @@ struct Credential {
   std::optional<std::int64_t> token;
   std::string admin_token;  ///< Its hash.
   std::optional<std::int64_t> unix_user;
+  std::string unix_name;  ///< Whose id that was. Empty in a session of an older allot's.
 };
 
 /// A browser that has logged in, or a link with which one may.

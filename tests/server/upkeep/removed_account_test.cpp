@@ -51,5 +51,17 @@ TEST(ATokenOfANameWithoutAnAccount, GoesOnWorking) {
   EXPECT_EQ(office.ask_with(token, "GET", "/me").status, 200);
 }
 
+TEST(ASessionFromTheSocket, EndsWhenItsUsersIdIsNobodysOrAnothers) {
+  for (const char* id : {"61234", "0"}) {
+    Office office;
+    const http::Request login{.method = "POST", .target = "/api/v1/session", .peer = {.user = 1}};
+    const std::string key = Json::parse(office.offer(login)->body).at("key");
+    const http::Request request{.method = "GET", .target = "/api/v1/me", .headers = {{"allot-page", key}}};
+    EXPECT_EQ(office.offer(request)->status, http::Status::ok);
+    office.server().scheduler().store().database().execute("UPDATE sessions SET unix_user = ?", {id});
+    EXPECT_THAT(office.offer(request)->body, HasSubstr("has been removed"));
+  }
+}
+
 }  // namespace
 }  // namespace allot::server
