@@ -23,20 +23,24 @@ test("jobs are found by an array's label, in any case, and by their holds", asyn
   }
 });
 
-test("a promised start is rounded up", async ({ site, logIn }) => {
-  await site.submit("nlp-member", "--gpus", "8", "--checkpoints", "--min-runtime", "10m");
-  await site.submit("nlp-member", "--gpus", "8", "--priority", "1");
-  const page = await logIn("nlp-member");
-  await open(page, "Queue");
-  const why = JSON.parse(await site.allot(["why", "2", "--json"])) as { estimate: { start: number; bound: boolean } };
-  expect(why.estimate.bound).toBe(true);
-  const minutesIn = async (text: Promise<string | null>) => Number(/within (\d+)m/.exec((await text) ?? "")?.[1]);
-  const left = () => (why.estimate.start - Date.now() / 1000) / 60;
-  expect(await minutesIn(rows(page, "The queue").textContent())).toBeGreaterThanOrEqual(left());
-  await page.goto(`${site.url}/#/jobs/2`);
-  expect(await minutesIn(panel(page, "Why it waits").textContent())).toBeGreaterThanOrEqual(left());
-  const clock = /starts by \d+ \w+, (\d\d:\d\d)/.exec((await panel(page, "Why it waits").textContent()) ?? "")?.[1];
-  expect(clock).toBe(new Date(Math.ceil(why.estimate.start / 60) * 60_000).toISOString().slice(11, 16));
+test.describe(() => {
+  test.use({ setup: { policy: usualPolicy.replace("reclaim_after: 1s", "reclaim_after: 10m") } });
+
+  test("a promised start is rounded up", async ({ site, logIn }) => {
+    await site.submit("vision-member", "--gpus", "8", "--checkpoints");
+    await site.submit("nlp-member", "--gpus", "2");
+    const page = await logIn("nlp-member");
+    await open(page, "Queue");
+    const why = JSON.parse(await site.allot(["why", "2", "--json"])) as { estimate: { start: number; bound: boolean } };
+    expect(why.estimate.bound).toBe(true);
+    const minutesIn = async (text: Promise<string | null>) => Number(/within (\d+)m/.exec((await text) ?? "")?.[1]);
+    const left = () => (why.estimate.start - Date.now() / 1000) / 60;
+    expect(await minutesIn(rows(page, "The queue").textContent())).toBeGreaterThanOrEqual(left());
+    await page.goto(`${site.url}/#/jobs/2`);
+    expect(await minutesIn(panel(page, "Why it waits").textContent())).toBeGreaterThanOrEqual(left());
+    const clock = /starts by \d+ \w+, (\d\d:\d\d)/.exec((await panel(page, "Why it waits").textContent()) ?? "")?.[1];
+    expect(clock).toBe(new Date(Math.ceil(why.estimate.start / 60) * 60_000).toISOString().slice(11, 16));
+  });
 });
 
 test("output is live, behind a progress bar and across a restart", async ({ site, logIn, tolerate }) => {

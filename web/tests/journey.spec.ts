@@ -127,7 +127,8 @@ test("10,000 waiting jobs are paged and searched", async ({ site, logIn }) => {
 });
 
 test("a replay's file has its charts and its bill", async ({ site, newWindow }) => {
-  const jobs = "id,team,submit,gpus,duration\nwide,research/nlp,0,4,1h\nsmall,research/vision,60,1,30m\nlast,research/nlp,7200,1,1m\n";
+  const jobs =
+    "id,team,submit,gpus,duration\nwide,research/nlp,0,4,1h\nsmall,research/vision,60,1,30m\nlast,research/nlp,7200,1,1m\n";
   await site.allot([
     ...["simulate", "--compare", "--policy", site.path("policy.yaml"), "--html", site.path("replay.html")],
     ...["--cluster", site.write("cluster.yaml", "nodes: [{name: n, gpus: 8}]"), "--jobs", site.write("jobs.csv", jobs)],
