@@ -380,7 +380,7 @@ class Faults(LabTest):
         self.assertEqual(self.outcomes(f"slurm:{job}"), ["node-failed", "running"])
 
     def test_a_job_that_its_owner_requeues_is_held_again(self):
-        job = self.sbatch("-Aa", "--gres=gpu:1")
+        job = self.sbatch("-Aa", "--gres=gpu:1", BORROWS)
         self.shown(f"slurm:{job}", "running")
         self.await_state(job, "RUNNING")
         self.allot("drain", "n1")
