@@ -26,6 +26,15 @@ std::string uri_for(const std::filesystem::path& file, Database::Purpose purpose
   return uri + (std::filesystem::exists(file.string() + "-wal") ? "?mode=ro" : "?mode=ro&immutable=1");
 }
 
+/// SQLite would go on writing to a file that has been deleted, and what it wrote would end with the process.
+void require_files(sqlite3* connection, const std::filesystem::path& file) {
+  int has_moved = 0;
+  sqlite3_file_control(connection, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  if (has_moved == 0 && std::filesystem::exists(file.string() + "-wal")) return;
+  throw StoreError{fmt::format("{}{} has been deleted or moved; put it back, or restart the server", file.string(),
+                               has_moved == 0 ? "-wal" : "")};
+}
+
 }  // namespace
 
 void throw_damaged_file(const std::filesystem::path& file, std::string_view fault) {
@@ -137,6 +146,7 @@ void Database::transaction(const std::function<void()>& work) {
   execute(outermost ? "BEGIN IMMEDIATE" : "SAVEPOINT inner");
   ++depth_;
   try {
+    if (outermost) require_files(connection_.get(), file_);
     work();
     execute(outermost ? "COMMIT" : "RELEASE inner");
   } catch (...) {

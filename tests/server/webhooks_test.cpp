@@ -121,6 +121,18 @@ TEST_F(Webhooks, EventsAreGivenUpAfterThreeDaysOfFailureAndNotBefore) {
   EXPECT_THAT(received("job"), ElementsAre(1, 1, 1, 2));
 }
 
+TEST_F(Webhooks, NoEventIsGivenUpBecauseTheClockWasSetAhead) {
+  receiver.status = 503;
+  add(receiver.url(), {"job.submitted"});
+  office.submit({{"gpus", 1}});
+  ASSERT_TRUE(fails_now());
+  office.boot = "second";
+  office.now += std::chrono::days{400};
+  office.restart();
+  ASSERT_TRUE(fails_now());
+  EXPECT_EQ(hook()["dropped"], 0);
+}
+
 TEST_F(Webhooks, AnEventThatWasNeverTriedIsNeitherPrunedNorGivenUp) {
   add(receiver.url(), {"job.submitted"});
   const http::Request submission{"POST", "/api/v1/jobs", "Bearer secret", R"({"gpus": 1, "command": ["true"]})"};

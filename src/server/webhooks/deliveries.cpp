@@ -113,7 +113,7 @@ void Deliveries::note_failure(Webhook& hook, Line& line, const std::string& fail
 
   const std::int64_t dropped = hook.dropped;
   hook.cursor = line.cursor;
-  hooks_.give_up(hook, now - patience);
+  hooks_.give_up(hook, scheduler_.clock().surely_before(now, patience));
   line.cursor = hook.cursor;
   if (hook.dropped == dropped) return;
   log_error(fmt::format("{} loses the events that are over {} old: {} so far", name_for_the_record(hook),

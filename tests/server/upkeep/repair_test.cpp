@@ -126,6 +126,17 @@ TEST_F(ALoss, IsNotSuspectedAfterAFirstStartThatWasCutShort) {
   EXPECT_NO_THROW(serve_from(office, fresh));
 }
 
+TEST_F(StateOnDisk, ThatGoesFromUnderItsServerTakesNoJobThatWouldBeLost) {
+  for (const std::string& file : {office.database, office.database + "-wal"}) {
+    fs::rename(file, state);
+    const Answered refused = office.ask("POST", "/jobs", {{"gpus", 1}, {"command", Json::array({"true"})}});
+    EXPECT_EQ(refused.status, 503);
+    EXPECT_THAT(refused.error(), HasSubstr(file + " has been deleted or moved"));
+    fs::rename(state, file);
+    EXPECT_NO_THROW(office.submit({{"gpus", 1}}));
+  }
+}
+
 TEST_F(StateOnDisk, ThatIsSoundOrInUseIsNotRepaired) {
   kill();
   const Repair done = repair(state);
