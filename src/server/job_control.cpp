@@ -107,7 +107,7 @@ std::vector<JobId> set_on_hold(Scheduler& scheduler, const JobNames& names, bool
   return edit_all(scheduler, jobs, [&](JobRecord& record) {
     scheduler.engine().set_on_hold(record.job.id, on_hold, scheduler.now());
     record.job.on_hold = on_hold;
-    if (!on_hold) record.held_by.clear();
+    if (!on_hold) record.held_by = record.message = "";
     if (on_hold && caller.user() != record.job.request.user) record.held_by = caller.user();
   });
 }

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "formats/text.hpp"
+#include "store/ids.hpp"
 
 namespace allot::server {
 namespace {
@@ -65,7 +66,10 @@ JobRecord find_job(const Store& store, std::string_view name) {
   } else if (std::optional<JobRecord> found = store.job(JobId{*id})) {
     return std::move(*found);
   }
-  // Ids are given in order, and only pruning takes one away.
+  if (!store.job(JobId{*id}) && store::was_skipped(store.database(), JobId{*id})) {
+    throw NotFound{fmt::format("there is no job {}; if there was, it was lost in a restore or a repair", name)};
+  }
+  // The other ids are given in order, and only pruning takes one away.
   if (*id > 0 && JobId{*id} < store.next_job_id() && !store.job(JobId{*id})) {
     throw NotFound{fmt::format("job {} has ended, and was pruned; 'allot usage' still counts its time", name)};
   }

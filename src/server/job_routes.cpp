@@ -180,6 +180,8 @@ Answer get_why(const Call& call) {
   if (record.state == JobState::waiting) {
     const std::optional<Explanation> explanation = scheduler.explain(record.job.id);
     if (explanation) json.update(explanation_view(*explanation, phrasing_for(scheduler)));
+    if (!why_held(record).empty())
+      json["text"] = fmt::format("It waits because {}.", job.at("message").get<std::string>());
   }
   json["runs"] = job.at("runs");
   json["exceptions"] = mentions_of_job(scheduler, record);

@@ -10,6 +10,7 @@
 #include "server/policy_change.hpp"
 #include "server/routes.hpp"
 #include "server/services/replicas.hpp"
+#include "server/unknown_people.hpp"
 #include "server/views.hpp"
 
 namespace allot::server {
@@ -78,7 +79,11 @@ Answer review_and_apply(const Call& call, const PolicyFile& file) {
   const Policy policy = parse_policy(file.text, file.name);
   require_runnable(policy, file.name, call.rules, backend_name(call.scheduler.backend()));
   require_right_to_run(call.policy(), policy, call.caller, call.rules);
-  const PolicyReview review = review_policy(call.scheduler, file);
+  PolicyReview review = review_policy(call.scheduler, file);
+  // Behind single sign-on and on Kubernetes, people need no account here.
+  if (call.rules.proxies.trusted.empty() && backend_name(call.scheduler.backend()) != "kubernetes") {
+    for (std::string& warning : check_people(policy, file.name).warnings) review.warnings.push_back(std::move(warning));
+  }
   const bool applies = !consent.dry_run && !review.same_text;
   // So that a policy which waits for protected runs can be applied again, with force.
   const Stakes stakes = review.same_text ? stakes_of_policy_in_force(call.scheduler) : review.effects.stakes;

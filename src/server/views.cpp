@@ -99,7 +99,7 @@ Json request_view(const Job& job) {
 /// Why it waits, is stopping, or ended otherwise than by its command's exit.
 Json message_view(const JobRecord& record, const std::optional<Reason>& reason, const Json& runs,
                   const Phrasing& phrasing) {
-  if (reason) return in_words(*reason, phrasing);
+  if (reason) return in_words(*reason, phrasing) + why_held(record);
   if (!record.message.empty() || runs.empty()) return view(record.message);
   return runs.back().at("message");
 }
@@ -149,6 +149,10 @@ Phrasing phrasing_for(Scheduler& scheduler) {
     return record ? label(record->job) : std::to_string(number(id));
   };
   return {.zone = scheduler.engine().policy().zone, .now = scheduler.now(), .job_name = job_name};
+}
+
+std::string why_held(const JobRecord& record) {
+  return record.job.on_hold && !record.message.empty() ? fmt::format(" ({})", record.message) : "";
 }
 
 Json job_view(Scheduler& scheduler, const JobRecord& record, const JobCommand& command) {

@@ -29,6 +29,9 @@ Json memory_view(std::optional<Bytes> bytes);
 /// Holds on to the scheduler.
 Phrasing phrasing_for(Scheduler& scheduler);
 
+/// In brackets after a space, if a restore or a repair has put the job on hold.
+std::string why_held(const JobRecord& record);
+
 /// The command is given, since it may be large and is not for everyone.
 Json job_view(Scheduler& scheduler, const JobRecord& record, const JobCommand& command = {});
 Json estimate_view(const std::optional<Estimate>& estimate);

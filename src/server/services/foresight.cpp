@@ -11,6 +11,7 @@
 #include "server/scheduler.hpp"
 #include "server/services/replicas.hpp"
 #include "store/demand.hpp"
+#include "store/ids.hpp"
 
 namespace allot::server {
 namespace {
@@ -58,8 +59,8 @@ void Foresight::enlist(const JobRecord& record, const Policy& policy) {
 }
 
 void Foresight::learn_from_history() {
-  std::vector<JobRecord> finished =
-      store_.jobs({.states = {JobState::finished}, .after = JobId{number(store_.next_job_id()) - jobs_to_learn_from}});
+  std::vector<JobRecord> finished = store_.jobs(
+      {.states = {JobState::finished}, .after = store::job_before_latest(store_.database(), jobs_to_learn_from)});
   std::ranges::stable_sort(finished, {}, &JobRecord::ended);
   for (const JobRecord& record : finished) learn(record);
 }

@@ -124,5 +124,19 @@ TEST_F(ARestore, RevivesNoTokenOrSession) {
   EXPECT_EQ(office.ask_with(office.token_for("lin"), "GET", "/me").status, 200);
 }
 
+TEST_F(ARestore, SaysWhyAJobIsHeldAndWhatBecameOfALaterOne) {
+  office.submit({{"gpus", 8}});
+  back_up_as("backup");
+  office.submit({{"gpus", 8}});
+  restore_from("backup");
+  const auto says_why = HasSubstr("it may have run already: the server was restored from the backup of 2027-01-15");
+  EXPECT_THAT(office.job(1)["message"].dump(), says_why);
+  EXPECT_THAT(office.get("/jobs/1/why")["text"].dump(), says_why);
+  EXPECT_THAT(office.ask("GET", "/jobs/2").error(), HasSubstr("lost in a restore"));
+  office.order(1, "release");
+  office.exit(1, 0);
+  EXPECT_EQ(office.job(1)["message"], nullptr);
+}
+
 }  // namespace
 }  // namespace allot::server
