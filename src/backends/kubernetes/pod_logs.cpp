@@ -11,6 +11,7 @@
 #include "backends/local/run_log.hpp"
 #include "backends/log_file.hpp"
 #include "os/clocks.hpp"
+#include "os/descriptor.hpp"
 #include "os/files.hpp"
 
 namespace allot::kubernetes {
