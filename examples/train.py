@@ -49,7 +49,7 @@ def save(state: State, path: Path) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
-    # Only now is it a save. --checkpoints has promised one on SIGTERM; without that flag, these are all that allot knows.
+    # Only now is it a save. Without --checkpoints, these reports are all that allot knows of the job's saves.
     if "ALLOT_SAVED" in os.environ:
         Path(os.environ["ALLOT_SAVED"]).touch()
 

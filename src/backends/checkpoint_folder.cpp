@@ -165,7 +165,8 @@ CheckpointFolder::File CheckpointFolder::after_change(const fs::path& name, cons
                            bytes_before(folder_ / name, before.stamp.size) == before.tail;
   if (!is_appended) return file;
   // Either a slow write goes on, or it is a log.
-  const bool gained_lines = !before.is_open && !open.contains(name) && ends_in_a_line_of_text(file.tail);
+  const bool gained_lines =
+      file.role != FileRole::temporary && !before.is_open && !open.contains(name) && ends_in_a_line_of_text(file.tail);
   file.is_new = before.is_new && !gained_lines;
   file.began = before.began;
   file.was_closed = before.was_closed;

@@ -39,7 +39,7 @@ bool is_temporary(const std::filesystem::path& name) {
 
 bool is_record(const std::filesystem::path& name) {
   const std::string extension = absl::AsciiStrToLower(name.extension().native());
-  if (is_among(extension, {".pt", ".pth", ".ckpt", ".safetensors"})) return false;
+  if (is_among(extension, {".pt", ".pth", ".ckpt", ".safetensors", ".keras", ".h5", ".hdf5"})) return false;
   return is_among(extension, {".out", ".err", ".csv", ".tsv", ".jsonl", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf",
                               ".html", ".mp4", ".wav", ".lock", ".pid"}) ||
          has_word(name, {"tfevents", "events", "log", "logs", "stdout", "stderr", "metrics", "stats", "loss", "history",
@@ -51,8 +51,8 @@ bool is_record(const std::filesystem::path& name) {
 FileRole role_of(const std::filesystem::path& file) {
   const auto is_hidden = [](const std::filesystem::path& name) { return name.native().starts_with('.'); };
   if (is_record(file.filename())) return FileRole::record;
-  if (std::any_of(file.begin(), file.end(), is_temporary)) return FileRole::temporary;
-  return std::any_of(file.begin(), file.end(), is_hidden) ? FileRole::hidden : FileRole::checkpoint;
+  if (std::ranges::any_of(file, is_temporary)) return FileRole::temporary;
+  return std::ranges::any_of(file, is_hidden) ? FileRole::hidden : FileRole::checkpoint;
 }
 
 bool is_folder_of_records(const std::filesystem::path& folder) {

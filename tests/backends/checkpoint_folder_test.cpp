@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 /// Real files in made-up time, under the default `max_loss`: a save is over after 30 quiet seconds.
 class ACheckpointFolder : public testing::Test {
  protected:
-  std::ofstream open(const std::string& name, std::ios::openmode mode = std::ios::trunc) const {
+  [[nodiscard]] std::ofstream open(const std::string& name, std::ios::openmode mode = std::ios::trunc) const {
     fs::create_directories((path / name).parent_path());
     return std::ofstream{path / name, std::ios::out | mode};
   }
@@ -116,6 +116,13 @@ TEST_F(ACheckpointFolder, WaitsForATemporaryNameToGo) {
   fs::rename(path / "tmp-checkpoint-500", path / "checkpoint-500");
   pass(1min);
   EXPECT_EQ(saved(), 300);
+}
+
+TEST_F(ACheckpointFolder, TakesTextThatGrewUnderATemporaryNameForNoLog) {
+  for (int line = 0; line < 3; ++line, pass(1min)) append("state.tmp", "0.25 0.5\n");
+  fs::rename(path / "state.tmp", path / "state");
+  pass(1min);
+  EXPECT_EQ(saved(), 180);
 }
 
 TEST_F(ACheckpointFolder, WaitsForTheLastShard) {

@@ -34,10 +34,9 @@ void use_files_as(const std::string& name) {
   ::setfsgid(account->group);
   ::setfsuid(account->id);
   // These report no failure, but each returns the id that was in force.
-  if (static_cast<gid_t>(::setfsgid(account->group)) != account->group ||
-      static_cast<uid_t>(::setfsuid(account->id)) != account->id) {
-    throw std::runtime_error{"cannot take the rights of " + name};
-  }
+  const gid_t group = ::setfsgid(account->group);
+  const uid_t user = ::setfsuid(account->id);
+  if (group != account->group || user != account->id) throw std::runtime_error{"cannot take the rights of " + name};
 }
 
 std::string unwatched(const Assignment& assignment, const std::exception& error) {
