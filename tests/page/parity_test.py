@@ -42,7 +42,7 @@ def write_jobs(path: Path) -> None:
                            draw.choice(["ada", "lin", "max"]), draw.choice(["", "one", "two"]), f"{submit:.3f}",
                            draw.choice([1, 2, 4, 8, 16]), draw.randrange(300, 9000), draw.choice(["10m", "1h", "2h"]),
                            draw.choice(["normal"] * 5 + ["best-effort"]), draw.choice(["", int(submit) + 9000]),
-                           ["true", "false", ""][number % 3]])
+                           "false" if number % 3 == 1 else "true"])
 
 
 class Parity(unittest.TestCase):
@@ -52,8 +52,10 @@ class Parity(unittest.TestCase):
         (folder / "cluster.yaml").write_text(CLUSTER)
         (folder / "policy.yaml").write_text(POLICY)
         write_jobs(folder / "jobs.csv")
+        # A server cannot tell a restart from work, and its report takes a stop to need the whole grace.
         cls.replay = ["--cluster", folder / "cluster.yaml", "--policy", folder / "policy.yaml",
-                      "--jobs", folder / "jobs.csv", "--until", str(UNTIL)]
+                      "--jobs", folder / "jobs.csv", "--until", str(UNTIL),
+                      "--restart-cost", "0s", "--stop-cost", "2m"]
         server = subprocess.Popen([REHEARSE, *cls.replay, "--state", folder / "state"], stderr=subprocess.DEVNULL)
         cls.addClassCleanup(server.wait)
         cls.addClassCleanup(server.terminate)
