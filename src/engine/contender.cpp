@@ -61,11 +61,6 @@ Time reclaim_deadline(const State& state, const Contender& job) {
   return job.entry->in_line_since + state.layout()[job.entry->team].reclaim_age;
 }
 
-bool may_outwait(const State& state, const Contender& job) {
-  const Duration waited = state.now() - job.entry->in_line_since;
-  return job.guaranteed_levels > 0 || waited >= state.layout()[job.entry->team].team->contract.max_min_runtime;
-}
-
 Contender contender(const State& state, const Entry& entry, AccountIndex owner) {
   Contender job{.entry = &entry, .owner = &state.ledger()[owner], .gpus = entry.job->gpus()};
   job.tier = state.budgets().spent(entry.team) != nullptr && !job.is_replica()

@@ -49,9 +49,6 @@ Time expected_end(const State& state, const Contender& job, Time start);
 /// By when a job within guarantee, or of a higher tier, is to have its victims told to stop.
 Time reclaim_deadline(const State& state, const Contender& job);
 
-/// Whether GPUs that come free may be earmarked for it while it waits for protected runs with no end in sight.
-bool may_outwait(const State& state, const Contender& job);
-
 /// The level at which two paths part; their length if they are the same.
 std::size_t parting_level(const Account& a, const Account& b);
 

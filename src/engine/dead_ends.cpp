@@ -3,20 +3,20 @@
 #include <algorithm>
 
 #include "engine/rights.hpp"
+#include "engine/starvation.hpp"
 
 namespace allot::engine {
 
 DeadEnds::Search DeadEnds::search_of(const State& state, const Contender& job) {
   const auto bounds_users = [&](TeamIndex team) { return !state.layout()[team].team->per_user.limit.empty(); };
   const bool user_matters = std::ranges::any_of(state.layout()[job.entry->team].lineage, bounds_users);
+  const bool is_hurried = job.guaranteed_levels > 0 || job.tier > Tier::normal || job.express;
   Search search{.account = user_matters ? job.owner->index : job.owner->path.back(),
                 .demand = job.entry->demand(),
                 .tier = job.tier,
                 .express = job.express,
                 .may_outwait = may_outwait(state, job),
-                .deadline = job.guaranteed_levels > 0 || job.tier > Tier::normal
-                                ? std::max(state.now(), reclaim_deadline(state, job))
-                                : never,
+                .in_line_since = is_hurried ? job.entry->in_line_since : never,
                 .itself = job.entry->backfilled || job.had_hold || job.entry->owners.size() > 1
                               ? std::optional{job.entry->id()}
                               : std::nullopt};

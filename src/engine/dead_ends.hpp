@@ -19,7 +19,7 @@ class DeadEnds {
     Tier tier = Tier::normal;
     bool express = false;
     bool may_outwait = false;
-    Time deadline;  ///< For how long it may put off a stop, if it has been promised a time.
+    Time in_line_since;  ///< If that bounds how long it may wait for a save.
     std::vector<RunId> overtaken_by;
     std::optional<JobId> itself;  ///< If a hold, here or in another pool, may set it apart.
 

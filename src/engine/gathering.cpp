@@ -30,7 +30,7 @@ std::map<NodeIndex, SplitNode> split_nodes(const State& state, const Contender& 
     const Account& branch =
         state.ledger()[owner.path[std::min(parting_level(*job.owner, owner), owner.path.size() - 1)]];
     const auto [verdict, is_new] = is_far_ahead.try_emplace(branch.index);
-    if (is_new) verdict->second = state.shares().is_far_ahead(state.ledger(), branch);
+    if (is_new) verdict->second = state.shares().is_far_ahead(state.ledger(), branch, /*lead=*/one / 50);
     SplitNode& node = nodes[run.placement[0].node];
     node.victims.push_back(victim);
     node.held += run.placement[0].resources;

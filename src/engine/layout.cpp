@@ -33,6 +33,7 @@ void Layout::add_nodes() {
     const std::size_t rack = racks.try_emplace(node.rack, racks.size()).first->second;
     pool.nodes.push_back(nodes_.add({&node, node.capacity, pool.index, rack}));
     pool.size.gpus += node.capacity.gpus;
+    pool.largest_node = std::max(pool.largest_node, node.capacity.gpus);
     node_names_.emplace(node.name, pool.nodes.back());
   }
   racks_ = racks.size();

@@ -24,6 +24,7 @@ struct PoolInfo {
   PoolIndex index{};
   PoolSize size;
   std::vector<NodeIndex> nodes;
+  Gpus largest_node;
 };
 
 struct NodeInfo {

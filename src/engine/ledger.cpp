@@ -13,6 +13,7 @@ bool Account::counts_in(AccountIndex account) const {
 Ledger::Ledger(std::shared_ptr<const Layout> layout, Time now)
     : layout_{std::move(layout)},
       tops_{layout_->pools().size()},
+      protectable_{layout_->pools().size()},
       now_{now},
       next_change_{layout_->policy().next_change(now)} {
   for (const PoolInfo& pool : layout_->pools()) {
@@ -110,6 +111,7 @@ void Ledger::book(const LiveRun& run, Side side) {
       account.holdings.erase(place);
     }
   }
+  if (run.stays() && run.preemptible() && run.may_become_protected()) protectable_[accounts_[run.owner].pool] += gpus;
   if (run.phase != Phase::claimed && run.charged()) bill(run.owner, gpus);
 }
 

@@ -84,6 +84,9 @@ class Ledger {
   /// Those for which the policy has a limit at some time, parents first.
   [[nodiscard]] const std::vector<AccountIndex>& limited() const { return limited_; }
 
+  /// What is held or claimed by runs that can become protected.
+  [[nodiscard]] Gpus protectable(PoolIndex pool) const { return protectable_[pool]; }
+
   void book(const LiveRun& run, Side side);
   /// The part of `book` that makes history.
   void bill(AccountIndex owner, Gpus gpus);
@@ -108,6 +111,7 @@ class Ledger {
   Table<AccountIndex, Account> accounts_;
   std::map<std::pair<AccountIndex, std::string>, AccountIndex> users_;
   Table<PoolIndex, std::vector<AccountIndex>> tops_;
+  Table<PoolIndex, Gpus> protectable_;
   std::vector<AccountIndex> limited_;
   std::vector<AccountIndex> competing_;
   Time now_;

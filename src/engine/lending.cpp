@@ -194,15 +194,13 @@ bool Loans::can_be_cleared(NodeIndex node) const {
 std::vector<NodeIndex> Loans::kept_nodes(std::span<const Shape> shapes) const {
   if (!heeds_firm_teams_ || !is_borrower_ || job_.unstoppable == Gpus{}) return {};
   std::vector<NodeIndex> nodes = (*layout_)[pool_].nodes;
-  const auto size_of = [this](NodeIndex node) { return (*layout_)[node].capacity.gpus; };
-  Gpus size{1};
-  for (const NodeIndex node : nodes) size = std::max(size, size_of(node));
+  const Gpus size = std::max((*layout_)[pool_].largest_node, Gpus{1});
   const Gpus wanted = total(Amounts{uses_.size()},
                             [&](const TeamInfo& team) { return Gpus{firm_and_unused(team).count() / size.count()}; });
   if (wanted == Gpus{}) return {};
 
   // Those that the job will miss least.
-  std::erase_if(nodes, [&](NodeIndex node) { return size_of(node) < size || !can_be_cleared(node); });
+  std::erase_if(nodes, [&](NodeIndex node) { return (*layout_)[node].capacity.gpus < size || !can_be_cleared(node); });
   std::ranges::sort(nodes, {}, [&](NodeIndex node) {
     const auto has_it = [&](const Shape& shape) { return std::ranges::binary_search(shape.nodes, node); };
     const Gpus free = state_ == nullptr ? size : state_->occupancy().free_soon()[node].gpus;

@@ -12,6 +12,7 @@
 #include "engine/moves.hpp"
 #include "engine/planned.hpp"
 #include "engine/room.hpp"
+#include "engine/starvation.hpp"
 #include "engine/triage.hpp"
 
 namespace allot::engine {

@@ -63,6 +63,10 @@ Time unhurried_stop(const LiveRun& run, Time time, Time now) {
   return at_a_save < never ? at_a_save : stop_window(run, time, now, Loss::up_to_max).from;
 }
 
+bool is_close_to_a_save(const LiveRun& run, Duration unsaved) {
+  return run.save_interval && unsaved <= *run.save_interval / 20;
+}
+
 Save save_at(const LiveRun& run, Time time, Time now) {
   // One checkpoint is often reported as several, by each rank or for each file. So a short gap does not replace the
   // interval, and only wears it down by its own length.
@@ -73,7 +77,7 @@ Save save_at(const LiveRun& run, Time time, Time now) {
 
 Duration safe_age_after(const Run& ended) {
   const bool was_stopped = ended.stop && ended.outcome != Outcome::node_failed;
-  if (!was_stopped || ended.lost == Duration{} || has_just_saved(ended, *ended.stop)) return {};
+  if (!was_stopped || ended.lost <= (ended.last_save ? default_max_loss : Duration{})) return {};
   return 2 * (*ended.stop - ended.start);
 }
 

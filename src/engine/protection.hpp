@@ -28,10 +28,14 @@ Duration loss_at(const LiveRun& run, Time time, Time now);
 /// and otherwise only while the run is not protected.
 Time unhurried_stop(const LiveRun& run, Time time, Time now);
 
+/// Whether so much unsaved work is a small part of the time between the run's saves.
+bool is_close_to_a_save(const LiveRun& run, Duration unsaved);
+
 /// The run's last save, once it has saved at `time`.
 Save save_at(const LiveRun& run, Time time, Time now);
 
 /// No job starts over for ever: after a stop that cost it work, its next run may get twice as old as this one did.
+/// That is not so if the run had saved, and lost no more than the default allows.
 Duration safe_age_after(const Run& ended);
 
 }  // namespace allot::engine

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/starvation.hpp"
+
 namespace allot::engine {
 namespace {
 
@@ -79,13 +81,15 @@ std::optional<StopRule> rule_between_teams(const State& state, const Contender& 
   if (const Guidance* plan = state.plan(job.pool())) {
     return yields_by_plan(state, *plan, job, run) ? std::optional{StopRule::plan} : std::nullopt;
   }
+  const Account& behind = state.ledger()[job.owner->path[level]];
   const Account& ahead = state.ledger()[state.ledger()[run.owner].path[level]];
   const Shares::Trade trade{.gained = job.gpus,
                             .lost = ahead.charged - absent.charged(ahead) + run.gpus,
                             .begins_hold = run.minimum_ends() > state.now() && !job.had_hold,
-                            .stops_nothing = run.leaves_by_itself() && run.spared_until() <= run.minimum_ends()};
-  const bool is_behind = state.shares().may_take(state.ledger(), state.ledger()[job.owner->path[level]], ahead, trade);
-  return is_behind ? std::optional{StopRule::share} : std::nullopt;
+                            .stops_nothing = run.leaves_by_itself() && run.spared_until() <= run.minimum_ends(),
+                            .to_gather = margin_to_gather(state, job, run, behind),
+                            .to_scatter = margin_to_scatter(state, run)};
+  return state.shares().may_take(state.ledger(), behind, ahead, trade) ? std::optional{StopRule::share} : std::nullopt;
 }
 
 std::optional<StopRule> rule_for(const State& state, const Contender& job, const LiveRun& run, const Absent& absent) {

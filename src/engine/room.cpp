@@ -8,12 +8,28 @@
 #include "engine/chances.hpp"
 #include "engine/gates.hpp"
 #include "engine/gathering.hpp"
+#include "engine/starvation.hpp"
 
 namespace allot::engine {
 namespace {
 
 /// An instant at which enough runs are unprotected may still fail, since not all of them may be stopped together.
 constexpr int most_instants_tried = 4;
+
+/// How long a debugging job waits for a save.
+constexpr Duration patience_of_express = std::chrono::minutes{1};
+
+/// Whether one victim has just saved and the others did shortly before. No later moment would be better for them.
+bool are_saving_in_step(const Room& room, Time now) {
+  bool one_has_just_saved = false;
+  for (const auto& [run, right] : room.victims) {
+    if (!run->may_lose_work()) continue;
+    const Duration loss = loss_at(*run, room.cost.ready, now);
+    if (!is_close_to_a_save(*run, loss)) return false;
+    one_has_just_saved |= loss == Duration{};
+  }
+  return one_has_just_saved;
+}
 
 bool are_stoppable_together(const Room& room) {
   return std::ranges::all_of(room.victims, [&](const Victim& one) { return one.right.until >= room.cost.ready; });
@@ -77,11 +93,7 @@ std::optional<Room> Finder::by_waiting(Time horizon) const {
 }
 
 std::optional<Room> Finder::by_outwaiting() const {
-  const auto has_unsaved_work = [&](AccountIndex top) {
-    return state_.ledger()[top].unstoppable > state_.ledger()[top].non_preemptible;
-  };
-  if (std::ranges::none_of(state_.ledger().siblings(state_.ledger()[job_.owner->path.front()]), has_unsaved_work))
-    return std::nullopt;
+  if (state_.ledger().protectable(job_.pool()) == Gpus{}) return std::nullopt;
   Contender patient = job_;
   patient.outwaits = true;
   Shortlist stoppable{state_, patient, never};
@@ -90,18 +102,25 @@ std::optional<Room> Finder::by_outwaiting() const {
 }
 
 std::optional<Room> Finder::without_loss(const Room& room) const {
-  if (room.cost.lost == GpuTime{} || job_.express) return std::nullopt;
-  Time next_saves = room.cost.ready;
-  bool is_promised_a_time = false;
-  for (const auto& [run, right] : room.victims) {
-    if (right.rule == StopRule::service) return std::nullopt;
-    is_promised_a_time |= right.rule == StopRule::guarantee || right.rule == StopRule::tier;
-    const Time save = stop_window(*run, room.cost.ready, state_.now(), Loss::none).from;
-    if (save < never) next_saves = std::max(next_saves, save);
+  if (room.cost.lost == GpuTime{} || are_saving_in_step(room, state_.now())) return std::nullopt;
+  const auto stops_by = [&](StopRule rule) {
+    return std::ranges::any_of(room.victims, [&](const Victim& victim) { return victim.right.rule == rule; });
+  };
+  if (stops_by(StopRule::service)) return std::nullopt;
+
+  Time horizon = room.cost.ready;
+  if (job_.express) {
+    horizon = std::max(horizon, job_.entry->in_line_since + patience_of_express);
+  } else if (stops_by(StopRule::guarantee) || stops_by(StopRule::tier)) {
+    horizon = std::max(horizon, reclaim_deadline(state_, job_));
+  } else {
+    for (const Victim& victim : room.victims) {
+      const Time save = stop_window(*victim.run, room.cost.ready, state_.now(), Loss::none).from;
+      if (save < never) horizon = std::max(horizon, save);
+    }
   }
   Contender careful = job_;
   careful.loss = Loss::none;
-  const Time horizon = is_promised_a_time ? std::max(room.cost.ready, reclaim_deadline(state_, job_)) : next_saves;
   return Finder{state_, careful, ignoring_}.earliest(horizon);
 }
 
@@ -209,15 +228,22 @@ bool Finder::may_fit(const Holds& holds, const std::vector<Victim>& stoppable) c
                              [&](const Shape& shape) { return shape.pool == job_.pool() && openings.may_fit(shape); });
 }
 
-std::vector<Finder::Site> Finder::sites(Time start) const {
-  const bool only_reserved = lacks_guarantee(state_, job_, start).has_value();
-  std::vector<NodeIndex> avoid{job_.avoid.begin(), job_.avoid.end()};
+std::vector<NodeIndex> Finder::nodes_to_avoid(Time start) const {
+  std::vector<NodeIndex> nodes{job_.avoid.begin(), job_.avoid.end()};
   if (job_.entry->may_become_protected()) {
     if (const std::optional<Loans> loans = Loans::for_job(state_, job_, {})) {
-      std::ranges::copy(loans->kept_nodes(job_.entry->choices->shapes), std::back_inserter(avoid));
+      std::ranges::copy(loans->kept_nodes(job_.entry->choices->shapes), std::back_inserter(nodes));
     }
+    for (const Hold* hold : binding(start))
+      std::ranges::copy(nodes_kept_clearable(state_, job_, *hold), std::back_inserter(nodes));
   }
-  std::ranges::sort(avoid);
+  std::ranges::sort(nodes);
+  return nodes;
+}
+
+std::vector<Finder::Site> Finder::sites(Time start) const {
+  const bool only_reserved = lacks_guarantee(state_, job_, start).has_value();
+  const std::vector<NodeIndex> avoid = nodes_to_avoid(start);
   std::vector<Site> reserved;
   std::vector<Site> anywhere;
   for (const Shape& shape : job_.entry->choices->shapes) {

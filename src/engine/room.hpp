@@ -72,6 +72,8 @@ class Finder {
   [[nodiscard]] std::optional<Room> earliest_one_by_one(Time horizon) const;
   /// In place of a room that costs work: the first that costs none, if the job can wait for it.
   [[nodiscard]] std::optional<Room> without_loss(const Room& room) const;
+  /// In order: those that a plan, a firm guarantee or a starved job keeps from it.
+  [[nodiscard]] std::vector<NodeIndex> nodes_to_avoid(Time start) const;
   [[nodiscard]] std::vector<Site> sites(Time start) const;
   /// False only if the job would not fit beside the holds even with the runs gone.
   [[nodiscard]] bool may_fit(const Holds& holds, const std::vector<Victim>& stoppable) const;

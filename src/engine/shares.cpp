@@ -26,6 +26,7 @@ bool is_steady(const Account& account) { return account.last_finish < account.us
 
 Shares::Shares(Duration window)
     : foresight_{scaled(15min, window)},
+      commitment_{std::min<Duration>(24h, window / 7)},
       settling_margin_{scaled(1h, window)},
       stop_margin_{scaled(5h, window)},
       hold_margin_{scaled(2h, window)},
@@ -36,7 +37,9 @@ GpuTime Shares::coming(const Account& account, Gpus charged) const {
 }
 
 Standing Shares::standing(const Account& account) const {
-  return per_share(account.usage.total() + coming(account, account.charged), account);
+  const Gpus protectable =
+      std::min(account.unstoppable - account.non_preemptible, account.beyond_guarantee(account.charged));
+  return per_share(account.usage.total() + coming(account, account.charged) + (protectable * commitment_), account);
 }
 
 // The margins are so many hours' use of the GPUs at stake. A hold needs a wider one to begin than to go on, or the
@@ -56,9 +59,9 @@ bool Shares::may_take(const Ledger& ledger, const Account& behind, const Account
   }
   const bool are_steady = is_steady(behind) && is_steady(ahead);
   const bool levels = per_share(gets, behind) <= per_share(keeps, ahead);
-  const GpuTime fall = trade.lost * (are_steady && levels ? settling_margin_ : stop_margin_);
+  const GpuTime fall = trade.to_scatter + (trade.lost * (are_steady && levels ? settling_margin_ : stop_margin_));
   const auto stays_behind = [&](GpuTime used_behind, GpuTime used_ahead, bool wide) {
-    const GpuTime rise = wide ? trade.gained * hold_margin_ : GpuTime{};
+    const GpuTime rise = trade.to_gather + (wide ? trade.gained * hold_margin_ : GpuTime{});
     return per_share(used_behind + gets + rise, behind) < per_share(used_ahead + keeps - fall, ahead);
   };
   if (!stays_behind(behind.usage.total(), ahead.usage.total(), trade.begins_hold)) return false;
@@ -81,16 +84,28 @@ Shares::Position Shares::after_loss(const Account& ahead, Gpus lost) const {
   return {per_share(used, ahead), per_share(used + coming(ahead, ahead.charged - lost) - fall, ahead)};
 }
 
-bool Shares::is_far_ahead(const Ledger& ledger, const Account& account) const {
+bool Shares::is_far_ahead(const Ledger& ledger, const Account& account, Thousandths lead) const {
   const Standing own = standing(account);
   GpuTime of_all{};
   GpuTime of_those_behind{};
   for (const AccountIndex sibling : ledger.siblings(account)) {
     const Account& other = ledger[sibling];
     of_all += other.usage.total();
-    if (standing(other) < own - (own / 50)) of_those_behind += other.usage.total();
+    if (standing(other) < own - (own / (one / lead))) of_those_behind += other.usage.total();
   }
   return 2 * of_those_behind > of_all;
+}
+
+bool Shares::has_had_less_than(Thousandths part, const Ledger& ledger, const Account& account) {
+  GpuTime used{};
+  Thousandths shares = 0;
+  for (const AccountIndex sibling : ledger.siblings(account)) {
+    const Account& other = ledger[sibling];
+    if (other.usage.total() == GpuTime{} && &other != &account) continue;
+    used += other.usage.total();
+    shares += other.share;
+  }
+  return shares > account.share && per_share(account.usage.total(), account) < used.count() / shares * part;
 }
 
 /// As teams do whose jobs cannot divide the pool at their shares, and so have to take turns.

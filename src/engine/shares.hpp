@@ -13,6 +13,7 @@ using Standing = std::int64_t;
 ///
 /// A standing counts what a team has used in the window, and what its present GPUs will use in the next minutes. So
 /// teams that start together get GPUs in the ratio of their shares, and each start or stop moves a standing at once.
+/// Runs that can become protected are not given back in minutes, so they count a day ahead.
 class Shares {
  public:
   struct Trade {
@@ -20,6 +21,8 @@ class Shares {
     Gpus lost;
     bool begins_hold = false;    ///< The job would have to wait for a minimum runtime, and GPUs may idle meanwhile.
     bool stops_nothing = false;  ///< The run leaves by itself, so no margin is needed.
+    GpuTime to_gather{};         ///< More margin, on the side that gains.
+    GpuTime to_scatter{};        ///< And on the side that loses.
 
     friend bool operator==(const Trade&, const Trade&) = default;
   };
@@ -44,8 +47,10 @@ class Shares {
   [[nodiscard]] Position after_gain(const Account& behind, Gpus gained) const;
   [[nodiscard]] Position after_loss(const Account& ahead, Gpus lost) const;
 
-  /// Whether siblings that are a fiftieth behind it have had most of the GPU time.
-  [[nodiscard]] bool is_far_ahead(const Ledger& ledger, const Account& account) const;
+  /// Whether siblings that are `lead` behind it have had most of the GPU time.
+  [[nodiscard]] bool is_far_ahead(const Ledger& ledger, const Account& account, Thousandths lead) const;
+  /// Whether it has had less than so much of its share of what it and its siblings have used.
+  [[nodiscard]] static bool has_had_less_than(Thousandths part, const Ledger& ledger, const Account& account);
 
   /// Standings drift between events, so they are looked at again on a fixed grid.
   [[nodiscard]] Time next_look(Time now) const;
@@ -56,6 +61,7 @@ class Shares {
   [[nodiscard]] bool lie_either_side_of_fair(const Ledger& ledger, const Account& below, const Account& above) const;
 
   Duration foresight_;
+  Duration commitment_;
   Duration settling_margin_;
   Duration stop_margin_;
   Duration hold_margin_;

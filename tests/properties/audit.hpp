@@ -27,6 +27,9 @@ class Findings {
 void audit_runs(const Books& books, Findings& findings);
 /// Whether each stop was allowed, and needed.
 void audit_stops(const Books& books, Findings& findings);
+/// What each stop destroyed, where jobs that cannot save started, and whose guarantee they borrowed.
+void audit_losses(const Books& books, Findings& findings);
+
 /// Whether each waiting job has to wait, for the reason that is given.
 void audit_reasons(const Books& books, Findings& findings);
 
@@ -48,6 +51,11 @@ class Deadlines {
 inline bool stays(const Tenant& tenant) { return tenant.stays(); }
 inline bool has_started(const Tenant& tenant) { return !tenant.claimed; }
 inline bool stays_charged(const Tenant& tenant) { return tenant.stays() && tenant.charged(); }
+
+/// Until when GPUs are earmarked for a waiting job, if any are.
+std::optional<Time> earmarked_until(const Books& books, JobId job);
+/// Whether any job waits for minimum runtimes, saves or time limits, with or without an earmark.
+bool any_job_waits_for_runs(const Books& books);
 
 /// Whether an outage began in a span of time, its ends included.
 bool outage_began(const Books& books, Time from, Time until);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "properties/audit.hpp"
+#include "properties/habits.hpp"
 
 namespace allot::properties {
 namespace {
@@ -17,18 +18,24 @@ bool is_entitled(const Books& books, const Job& job) {
   if (job.gpus() == Gpus{} || books.held(team, stays_charged) + job.gpus() > books.guarantee(team, now)) return false;
 
   const auto is_plain = [](const Job& one) {
-    return one.request.tier != best_effort_tier && one.terms.preemptible && !one.request.array &&
-           one.request.after.empty();
+    return one.request.tier != best_effort_tier && one.terms.preemptible && habit_of(one.request) == Habit::when_told &&
+           !one.request.array && one.request.after.empty();
   };
   const auto is_rival = [&](const Job* other) {
-    const Reason why = books.engine().reason(other->id).value();
-    const auto* minimums = std::get_if<reason::MinimumRuntimes>(&why);
-    return other != &job && minimums != nullptr && minimums->held &&
-           (other->request.team == request.team || minimums->until <= now + books.policy().contract.reclaim_after + 1s);
+    const std::optional<Time> until = earmarked_until(books, other->id);
+    return other != &job && until &&
+           (other->request.team == request.team || *until <= now + books.policy().contract.reclaim_after + 1s);
   };
   const auto at_limit = [&](const Party& party) {
     return books.held(party, stays) + job.gpus() > std::min(books.limit(party, now), books.limit(party, now + 2min));
   };
+  // What a protected run has borrowed of its guarantee, it cannot make up for with another team's.
+  const auto is_protectable = [&](const auto& item) { return can_become_protected(books, item.second.job); };
+  const auto keeps_gpus = [&](const Team* other) { return other->lend.gpus.has_value(); };
+  if (std::ranges::any_of(books.policy().all_teams(), keeps_gpus) ||
+      (books.has_terms_of_lending() && std::ranges::any_of(books.tenants(), is_protectable))) {
+    return false;
+  }
   if (!is_plain(job) || std::ranges::any_of(books.bound_by(request, pool), at_limit) ||
       std::ranges::any_of(books.waiting(), is_rival)) {
     return false;
@@ -41,7 +48,8 @@ bool is_entitled(const Books& books, const Job& job) {
     const bool is_safe = other.run.team == request.team ||
                          std::ranges::any_of(books.path(other.job.request, pool), protects) ||
                          std::ranges::any_of(other.run.parts, is_reserved);
-    return other.stays() && (!other.job.terms.preemptible || (other.charged() && is_safe));
+    return other.stays() &&
+           (!other.job.terms.preemptible || can_become_protected(books, other.job) || (other.charged() && is_safe));
   };
   const auto free = [&](const Node& node) {
     return books.is_open(node, request.team, true, now + 9h) ? books.free(node, must_stay) : Resources{Gpus{-1}};

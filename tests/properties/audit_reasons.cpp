@@ -2,6 +2,7 @@
 #include <set>
 
 #include "properties/audit.hpp"
+#include "properties/habits.hpp"
 
 namespace allot::properties {
 namespace {
@@ -34,7 +35,8 @@ class ReasonAudit {
   void operator()(const reason::BudgetSpent& why) {
     const Team* spent = books_.spent_budget(job_.request.team, now_);
     expect(spent != nullptr && spent->path == why.team && why.until > now_ &&
-               (spent->budget->then == WhenSpent::wait || !job_.terms.preemptible),
+               (spent->budget->then == WhenSpent::wait || !job_.terms.preemptible ||
+                habit_of(job_.request) == Habit::cannot),
            "why: budget spent");
   }
 
@@ -57,6 +59,7 @@ class ReasonAudit {
   void operator()(const reason::AtLimit& why) {
     const auto is_so = [&](const std::string& pool) {
       const Party party{why.team, pool, why.user};
+      if (why.from) return habit_of(job_.request) == Habit::cannot && why.limit == books_.limit(party, *why.from);
       return why.limit ==
                  std::min(books_.limit(party, now_), books_.limit(party, is_charged() ? now_ + grace() : now_)) &&
              why.held >= books_.held(party, stays) &&
@@ -85,17 +88,36 @@ class ReasonAudit {
     bool one_is_young = false;
     for (const JobId victim : why.victims) {
       const Tenant* tenant = books_.tenant_of(victim);
-      one_is_young = one_is_young || (tenant != nullptr && (!tenant->is_ripe(now_) || tenant->job.terms.time_limit));
+      one_is_young = one_is_young || (tenant != nullptr && (!tenant->is_ripe(now_) || tenant->job.terms.time_limit ||
+                                                            now_ < safe_until(books_, tenant->run)));
     }
     expect(why.until > now_ && one_is_young && fits(stays_on, now_), "why: minimum runtimes");
     if (!why.held) idle_gpus_are_held();
   }
 
+  void operator()(const reason::UnsavedWork& why) {
+    const auto is_so = [&](const reason::UnsavedWork::Holder& holder) {
+      const Tenant* tenant = books_.tenant_of(holder.job);
+      return tenant != nullptr && tenant->stays() && habit_of(tenant->job.request) != Habit::when_told &&
+             holder.unsaved == unsaved_at(books_, tenant->run, now_);
+    };
+    expect(why.until > now_ && !why.holders.empty() && std::ranges::all_of(why.holders, is_so), "why: unsaved work");
+    expect(!could_start(), "4: no job waits for unsaved work while it fits on free GPUs");
+    if (!why.held && why.until < never) idle_gpus_are_held();
+  }
+
+  void operator()(const reason::NotLent& why) {
+    const Team& lender = *books_.policy().find(why.team);
+    expect(why.only_stoppable ? books_.policy().lends_only_to_stoppable(lender) : lender.lend.gpus.has_value(),
+           "why: not lent");
+  }
+
   void operator()(const reason::HeldForAnother& why) {
     const std::optional<Reason> theirs = books_.engine().reason(why.job);
-    const auto* hold = theirs ? std::get_if<reason::MinimumRuntimes>(&*theirs) : nullptr;
     const bool has_claim = theirs && std::holds_alternative<reason::VictimsStopping>(*theirs);
-    expect(has_claim || (hold != nullptr && hold->held && is_charged()), "why: held for another");
+    expect(
+        has_claim || (earmarked_until(books_, why.job) && (is_charged() || habit_of(job_.request) != Habit::when_told)),
+        "why: held for another");
   }
 
   void operator()(const reason::NodesClosed& why) {
@@ -122,16 +144,16 @@ class ReasonAudit {
         free += books_.free(node, stays).gpus;
       }
       const Gpus named = why.free + why.non_preemptible + why.guaranteed + why.higher_tier + why.fair_share +
-                         why.own_team + why.stoppable + why.taken;
+                         why.own_team + why.unsaved + why.stoppable + why.taken;
       return named == total ? why.free == free : named < total && why.free <= free;
     };
     expect(std::ranges::any_of(pools_, is_so), "why: no room, and who has it");
     expect(!could_start(), "4: no job waits while it fits on free GPUs");
-    if (is_charged() && !anything_is_held()) {
+    if (is_charged() && !anything_is_held() && !books_.has_terms_of_lending()) {
       const auto is_in_the_way = [&](const Tenant& other) {
-        return stays_charged(other) || (other.stays() && !other.is_ripe(now_));
+        return stays_charged(other) || (other.stays() && (!other.is_ripe(now_) || !can_leave_now(books_, other.run)));
       };
-      expect(!fits(is_in_the_way, now_ + 9h) || !within_limits() || !job_.terms.preemptible,
+      expect(!fits(is_in_the_way, now_ + 25h) || !within_limits() || !job_.terms.preemptible,
              "7: best-effort runs give way");
     }
   }
@@ -164,16 +186,15 @@ class ReasonAudit {
   }
 
   [[nodiscard]] bool anything_is_held() const {
-    return std::ranges::any_of(books_.waiting(), [&](const Job* other) {
-      const Reason why = books_.engine().reason(other->id).value();
-      const auto* minimums = std::get_if<reason::MinimumRuntimes>(&why);
-      return minimums != nullptr && minimums->held;
-    });
+    return std::ranges::any_of(books_.waiting(),
+                               [&](const Job* other) { return earmarked_until(books_, other->id).has_value(); });
   }
 
   /// On GPUs that nobody holds or claims. A job with a choice of pools is told about the first alone.
   [[nodiscard]] bool could_start() const {
-    const Time gone = now_ + job_.terms.min_runtime + grace() + 1s;
+    const bool saves_when_told = habit_of(job_.request) == Habit::when_told;
+    if (books_.has_terms_of_lending() || (!saves_when_told && anything_is_held())) return false;
+    const Time gone = now_ + (saves_when_told ? job_.terms.min_runtime : 24h) + grace() + 1s;
     return job_.terms.preemptible && fits([](const Tenant&) { return true; }, gone) && within_limits() &&
            (pools_.size() == 1 || !anything_is_held());
   }
@@ -194,9 +215,9 @@ void audit_reasons(const Books& books, Findings& findings) {
   for (const Job* job : books.waiting()) {
     const Reason reason = books.engine().reason(job->id).value();
     std::visit(ReasonAudit{books, findings, *job}, reason);
-    const auto* minimums = std::get_if<reason::MinimumRuntimes>(&reason);
-    if (minimums == nullptr || !minimums->held) continue;
-    if (minimums->until > books.now() + books.policy().contract.reclaim_after + 1s) ++long_holds;
+    const std::optional<Time> until = earmarked_until(books, job->id);
+    if (!until) continue;
+    if (*until > books.now() + books.policy().contract.reclaim_after + 1s) ++long_holds;
     findings.expect(long_holds <= books.world().cluster.pools().size(), "9: one hold, beside those for guarantees",
                     job->id, books);
   }

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "properties/audit.hpp"
+#include "properties/habits.hpp"
 
 namespace allot::properties {
 namespace {
@@ -53,7 +54,7 @@ class RunAudit {
     if (const auto idle_after = books_.world().trace[number(run_.job) - 1].idle_after) {
       expect(now_ < run_.start + *idle_after + tenant_.job.terms.idle_timeout.value(), "14: idle runs are ended");
     }
-    if (!tenant_.is_ripe(now_) || !tenant_.job.terms.preemptible) return;
+    if (!tenant_.is_ripe(now_) || !tenant_.job.terms.preemptible || !can_leave_now(books_, run_)) return;
     for (const Party& party : books_.bound_by(request_, run_.pool)) {
       expect(run_.gpus() == Gpus{} || books_.held(party, stays) <= books_.limit(party, now_),
              "2: runs above a limit stop");
@@ -93,13 +94,9 @@ class RunAudit {
 
   void racks() {
     // With nothing else afoot, the free nodes are those that it had to choose from.
-    const auto is_held = [&](const Job* job) {
-      const auto why = books_.engine().reason(job->id);
-      return std::holds_alternative<reason::MinimumRuntimes>(why.value());
-    };
     const auto is_settled = [](const auto& item) { return item.second.stays() && !item.second.claimed; };
     if (run_.parts.size() < 2 || request_.gpu_models.size() > 1 || !std::ranges::all_of(books_.tenants(), is_settled) ||
-        std::ranges::any_of(books_.waiting(), is_held) || !books_.policy().reservations.empty() ||
+        any_job_waits_for_runs(books_) || !books_.policy().reservations.empty() || books_.has_terms_of_lending() ||
         books_.decisions().starts.size() > 1) {
       return;
     }
@@ -173,6 +170,7 @@ class RunAudit {
       request.priority = 0;
       request.deadline.reset();
       return std::tuple{request, job.terms, books_.time_used(job.id),
+                        books_.history(job.id).started && habit_of(request) != Habit::when_told ? job.id : JobId{},
                         books_.history(job.id).started.value_or(now_) == now_};
     };
     const auto rank = [](const Job& job) {
@@ -185,22 +183,30 @@ class RunAudit {
     }
   }
 
+  /// Only a job that cannot save, and started further ahead than it had to look, makes a window wait.
+  [[nodiscard]] bool is_waited_for() const {
+    if (habit_of(request_) == Habit::when_told) return false;
+    return habit_of(request_) == Habit::by_itself ? run_.attempt > 1
+                                                  : now_ >= run_.start + books_.policy().contract.look_ahead;
+  }
+
   void outages(const std::string& node) {
     for (const Outage& outage : books_.world().cluster.outages) {
       if (std::ranges::count(outage.nodes, node) == 0 || now_ < outage.from || now_ >= outage.until) continue;
       const bool may_stay = tenant_.job.terms.preemptible
                                 ? !tenant_.is_ripe(now_)
                                 : now_ < outage.from + books_.policy().contract.max_min_runtime;
-      expect(outage.kind != OutageKind::maintenance, "15: maintenance finds its nodes empty");
+      expect(outage.kind != OutageKind::maintenance || is_waited_for(), "15: maintenance finds its nodes empty");
       if (outage.kind == OutageKind::failure) expect(!tenant_.stays(), "15: a failed node ends its runs");
-      if (outage.kind == OutageKind::drain) expect(!tenant_.stays() || may_stay, "15: a drained node empties");
+      if (outage.kind == OutageKind::drain)
+        expect(!tenant_.stays() || may_stay || !can_leave_now(books_, run_), "15: a drained node empties");
     }
   }
 
   void reservations(const std::string& node) {
     for (const Reservation& reservation : books_.policy().reservations) {
       if (reservation.nodes[0] != node || !reservation.when.contains(now_, books_.policy().zone)) continue;
-      expect(is_under(run_.team, reservation.team) || (reservation.lend && !tenant_.charged()),
+      expect(is_under(run_.team, reservation.team) || (reservation.lend && !tenant_.charged()) || is_waited_for(),
              "13: an open reservation holds no other team's charged run");
     }
   }

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "properties/audit.hpp"
+#include "properties/habits.hpp"
 
 namespace allot::properties {
 namespace {
@@ -47,12 +48,10 @@ class StopAudit {
   }
 
   void needed(const Tenant& claimant) {
-    const auto is_held = [&](const Job* job) {
-      const auto why = books_.engine().reason(job->id);
-      return std::holds_alternative<reason::MinimumRuntimes>(why.value());
-    };
     // What is held for others, or closed soon, does not show in these books.
-    if (std::ranges::any_of(books_.waiting(), is_held) || books_.granted().size() > 1) return;
+    if (any_job_waits_for_runs(books_) || books_.granted().size() > 1) return;
+    // Nor does what a team keeps from others.
+    if (books_.has_terms_of_lending()) return;
     const auto if_spared = [&](const Tenant& other) {
       return &other == &victim_ || (other.stays() && &other != &claimant);
     };
@@ -63,7 +62,7 @@ class StopAudit {
     };
     const auto free = [&](const Node& node) {
       const bool usable = claimant.is_on(node.name) ||
-                          (claimant.job.terms.preemptible && books_.is_open(node, claimant.run.team, true, now_ + 9h));
+                          (claimant.job.terms.preemptible && books_.is_open(node, claimant.run.team, true, now_ + 25h));
       return usable ? books_.free(node, if_spared) : Resources{Gpus{-1}};
     };
     expect(std::ranges::any_of(books_.bound_by(claimant.job.request, run_.pool), over_limit) ||

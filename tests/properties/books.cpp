@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "engine/pool_plan.hpp"
+#include "properties/habits.hpp"
 
 namespace allot::properties {
 namespace {
@@ -91,6 +92,7 @@ void Books::catch_up() {
   granted_.clear();
   for (const auto& [id, tenant] : tenants_) {
     if (known_.insert(id).second) granted_.push_back(id);
+    requests_.try_emplace(tenant.job.id, tenant.job.request);
   }
   waiting_.clear();
   for (std::int64_t row = 1; row <= std::ssize(world_.trace); ++row) {
@@ -181,12 +183,22 @@ const Team* Books::spent_budget(const std::string& team, Time time) const {
   return nullptr;
 }
 
-Duration Books::time_used(JobId job) const {
+Duration Books::time_used(JobId job, bool with_this_run) const {
   Duration used{};
   for (const auto& [id, run] : runs_) {
-    if (run.job == job) used += run.end.value_or(now()) - run.start;
+    if (run.job != job) continue;
+    if (run.end) used += *run.end - run.start - work_destroyed(*this, run);
+    if (!run.end && with_this_run) used += now() - run.start;
   }
   return used;
+}
+
+bool Books::has_terms_of_lending() const {
+  const auto may_be_protected = [](const TraceJob& job) { return habit_of(job.request) != Habit::when_told; };
+  return std::ranges::any_of(policy().all_teams(), [&](const Team* team) {
+    return team->lend.gpus ||
+           (policy().lends_only_to_stoppable(*team) && std::ranges::any_of(world_.trace, may_be_protected));
+  });
 }
 
 bool Books::follows_a_plan(const std::string& pool) const {

@@ -66,7 +66,10 @@ class Books {
   /// Charged GPU time beyond the guarantee, in the window.
   [[nodiscard]] GpuTime usage(const Party& party) const;
   [[nodiscard]] const Team* spent_budget(const std::string& team, Time time) const;
-  [[nodiscard]] Duration time_used(JobId job) const;
+  /// Less the work that was destroyed.
+  [[nodiscard]] Duration time_used(JobId job, bool with_this_run = true) const;
+  [[nodiscard]] const JobRequest& request(JobId job) const { return requests_.at(job); }
+  [[nodiscard]] bool has_terms_of_lending() const;
   [[nodiscard]] bool follows_a_plan(const std::string& pool) const;
   [[nodiscard]] int height(const std::string& tier) const;
 
@@ -82,6 +85,7 @@ class Books {
   const Simulation& simulation_;
   std::map<RunId, Tenant> tenants_;
   std::map<RunId, Run> runs_;
+  std::map<JobId, JobRequest> requests_;  ///< Of the jobs that have had a run or a claim.
   std::set<RunId> known_;
   std::vector<RunId> granted_;
   std::vector<const Job*> waiting_;

@@ -81,6 +81,7 @@ std::map<std::string_view, std::size_t> audit_planned_worlds(Prepare prepare) {
     while (findings.breaches().empty() && simulation.step()) {
       books.catch_up();
       audit_stops(books, findings);
+      audit_losses(books, findings);
       deadlines.audit(books, findings);
       audit_runs(books, findings);
       for (const PlanStatus& status : simulation.engine().plans()) {

@@ -40,6 +40,7 @@ void audit(const World& world, Findings& findings) {
     last_look = simulation.now();
     books.catch_up();
     audit_stops(books, findings);
+    audit_losses(books, findings);
     if (simulation.now() >= world.settled_by) audit_the_calm(books, findings);
     deadlines.audit(books, findings);
     audit_runs(books, findings);
@@ -57,13 +58,29 @@ TEST(RandomWorlds, KeepEveryPromiseAndCalmDown) {
   }
   // A check that no world reaches would pass whatever the engine did.
   if (seeds(WORLDS).size() < enough_for_every_check) return;
-  for (const std::string_view rare :
-       {"3, 7: stopped for a priority in its own team", "5: stopped for a guarantee",
-        "5: a job within guarantee has its claim within reclaim_after", "6: teams settle at their shares",
-        "7: stopped for a higher tier", "7: stopped for a job that it overtook", "7: stopped for an express job",
-        "9: stopped for the job whose GPUs it used", "11: only a spent budget stops",
-        "13: an open reservation holds no other team's charged run", "14: an idle run is ended on time",
-        "15: a drained node empties", "why: a bound is met"}) {
+  for (const std::string_view rare : {"3, 7: stopped for a priority in its own team",
+                                      "5: stopped for a guarantee",
+                                      "5: a job within guarantee has its claim within reclaim_after",
+                                      "6: teams settle at their shares",
+                                      "7: stopped for a higher tier",
+                                      "7: stopped for a job that it overtook",
+                                      "7: stopped for an express job",
+                                      "9: stopped for the job whose GPUs it used",
+                                      "11: only a spent budget stops",
+                                      "13: an open reservation holds no other team's charged run",
+                                      "14: an idle run is ended on time",
+                                      "15: a drained node empties",
+                                      "why: a bound is met",
+                                      "20: no stop destroys more than max_loss",
+                                      "20: a stop that nothing hurries waits for the next save",
+                                      "20: after a loss, the next run gets twice as old",
+                                      "20: a job that cannot save meets no maintenance or reservation",
+                                      "20: jobs that cannot save fit under the limits to come",
+                                      "20: a job that cannot save backfills by its time limit",
+                                      "21: a firm guarantee is lent only to runs that can stop",
+                                      "21: others use no more of a guarantee than lend.gpus",
+                                      "why: unsaved work",
+                                      "why: not lent"}) {
     EXPECT_GT(checked[rare], 0) << rare;
   }
 }

@@ -84,6 +84,10 @@ class Maker {
     policy.zone = Zone::named("Europe/Berlin").value();
     policy.window = one_in(8) ? days{7} : days{1};
     policy.contract.reclaim_after = pick<Duration>({0s, 10min, 30min});
+    all_save_ = one_in(4);
+    policy.contract.max_loss = pick<Duration>({0s, 15min, 15min, 1h, unlimited});
+    policy.contract.look_ahead = pick<Duration>({2h, 24h});
+    lends_all_ = !one_in(3);
     if (one_in(2)) policy.express = Express{15min, Gpus{pick({2, 8})}, pick<Duration>({1h, 8h})};
     policy.tiers = {"urgent", "production"};
     policy.classes.at(static_cast<std::size_t>(JobClass::interactive)).idle_timeout = 30min;
@@ -92,6 +96,9 @@ class Maker {
   Team make_team(std::string path) {
     Team team{.path = std::move(path), .contract = world_.policy.contract};
     if (one_in(3)) team.tiers.push_back({pick(world_.policy.tiers), one_in(2) ? std::optional{8_gpus} : std::nullopt});
+    if (lends_all_) team.lend.only_stoppable = false;
+    if (!lends_all_ && one_in(3)) team.lend.only_stoppable = true;
+    if (!lends_all_ && one_in(6)) team.lend.gpus = Gpus{below(4)};
     if (one_in(2)) team.data = {"secret"};
     if (one_in(6)) team.per_user.limit = {{.gpus = Gpus{pick({2, 8})}, .when = {.until = rough_ends}}};
     team.per_user.fair_share = one_in(6);
@@ -175,6 +182,14 @@ class Maker {
     if (one_in(16)) request.pools = {"far", std::string{default_pool}};
   }
 
+  void add_habit(JobRequest& request) {
+    if (one_in(3)) request.checkpoints = false;
+    if (one_in(3)) request.checkpoint_every = pick<Duration>({10min, 25min, 1h});
+    if (one_in(10)) request.max_loss = pick<Duration>({0s, 2h, unlimited});
+    if (one_in(10)) request.resumable = false;
+    if (one_in(12)) request.job_class = JobClass::interactive;
+  }
+
   void add_rough_job() {
     TraceJob job{.id = fmt::format("j{}", world_.trace.size() + 1),
                  .submit = !one_in(3) && !world_.trace.empty()
@@ -191,10 +206,7 @@ class Maker {
     if (one_in(8)) request.deadline = rough_time();
     if (one_in(6)) request.time_limit = pick<Duration>({20min, 2h});
     if (one_in(10)) request.preemptible = false;
-    if (one_in(10)) request.resumable = false;
-    // Without checkpoints, a job that is stopped again and again would outlast the rough days.
-    request.checkpoints = !request.time_limit || one_in(2);
-    if (one_in(12)) request.job_class = JobClass::interactive;
+    if (!all_save_) add_habit(request);
     if (one_in(16) && !world_.trace.empty()) request.after = {JobId{1 + below(std::ssize(world_.trace))}};
     if (one_in(8)) request.array = ArrayMember{.array = JobId{1}, .max_running = 2};
     add_constraints(request);
@@ -221,6 +233,8 @@ class Maker {
 
   std::mt19937_64 random_;
   World world_;
+  bool all_save_ = true;
+  bool lends_all_ = true;
   Gpus open_gpus_;
   std::vector<std::string> leaves_;
 };

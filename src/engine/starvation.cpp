@@ -1,0 +1,102 @@
+#include "engine/starvation.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace allot::engine {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// In hours of the GPUs at stake, for a pool that is full of runs which can be protected.
+constexpr Duration gathering_margin = 50h;
+constexpr Duration scattering_margin = 8h;
+/// Where nothing can be stopped, a team gathers whole nodes once it is this far below its fair share.
+constexpr Thousandths tolerated_shortfall = 350;
+/// It then goes on until it has made up this much, or the GPUs would have been idle for nothing.
+constexpr Thousandths hysteresis = 100;
+/// Ahead of most siblings by this much, a team is far ahead.
+constexpr Thousandths far_ahead = 100;
+
+Thousandths protectable_part(const State& state, PoolIndex pool) {
+  const std::int64_t size = std::max(state.layout()[pool].size.gpus, Gpus{1}).count();
+  return state.ledger().protectable(pool).count() * one / size;
+}
+
+bool needs_several_nodes(const State& state, const Contender& job) {
+  return job.gpus > state.layout()[job.pool()].largest_node;
+}
+
+/// Runs that can be stopped fill the GPUs that are being gathered, so the more there are, the less it costs.
+bool is_starved(const State& state, const Contender& job) {
+  const Thousandths part = protectable_part(state, job.pool());
+  const Thousandths least = one - (tolerated_shortfall * part * part / (one * one)) + (job.had_hold ? hysteresis : 0);
+  return std::ranges::any_of(job.owner->path, [&](AccountIndex account) {
+    return Shares::has_had_less_than(least, state.ledger(), state.ledger()[account]);
+  });
+}
+
+const LiveRun* oldest_protectable_on(const State& state, NodeIndex node) {
+  const LiveRun* oldest = nullptr;
+  for (const RunId id : state.occupancy().runs_on(node)) {
+    const LiveRun& run = state[id];
+    if (run.stays() && run.may_become_protected() && (oldest == nullptr || id < oldest->id())) oldest = &run;
+  }
+  return oldest;
+}
+
+/// A job that saves periodically leaves a node clearable if it saves together with the runs that are there.
+bool would_keep_step(const State& state, const Contender& job, NodeIndex node) {
+  if (cannot_save(job.job())) return false;
+  const LiveRun* other = oldest_protectable_on(state, node);
+  return other == nullptr || is_close_to_a_save(*other, unsaved_work(*other->job, other->record, state.now()));
+}
+
+}  // namespace
+
+bool may_outwait(const State& state, const Contender& job) {
+  if (state.ledger().protectable(job.pool()) == Gpus{}) return false;
+  if (job.guaranteed_levels > 0) return true;
+  const Duration patience = state.layout()[job.entry->team].team->contract.max_min_runtime;
+  return state.now() - job.entry->in_line_since >= patience &&
+         (!needs_several_nodes(state, job) || is_starved(state, job));
+}
+
+GpuTime margin_to_gather(const State& state, const Contender& job, const LiveRun& run, const Account& behind) {
+  const Thousandths part = protectable_part(state, job.pool());
+  if (part == 0 || job.had_hold || !needs_several_nodes(state, job)) return {};
+  const Time stop = unhurried_stop(run, run.minimum_ends(), state.now());
+  if (stop <= state.now() || stop == never) return {};
+  // A margin is also how far the team lags for good, so it is bounded by a tenth of the team's use.
+  return std::min(job.gpus * gathering_margin, behind.usage.total() / 10) * part / one;
+}
+
+GpuTime margin_to_scatter(const State& state, const LiveRun& run) {
+  const PoolIndex pool = state.ledger()[run.owner].pool;
+  // In a pool of a few nodes, such runs simply take turns.
+  if (run.placement.size() < 2 || state.layout()[pool].nodes.size() < 2 * run.placement.size()) return {};
+  return std::min(run.gpus * scattering_margin, run.gpus * state.layout().policy().window / 20) *
+         protectable_part(state, pool) / one;
+}
+
+std::vector<NodeIndex> nodes_kept_clearable(const State& state, const Contender& job, const Hold& hold) {
+  const PoolInfo& pool = state.layout()[job.pool()];
+  const bool is_ordinary =
+      !job.express && job.guaranteed_levels == 0 && !job.fits_reservation && job.tier <= Tier::normal;
+  if (!is_ordinary || job.gpus == Gpus{} || job.gpus >= pool.largest_node || hold.gpus < pool.largest_node) return {};
+  const Entry* waiting = state.find(hold.job);
+  const std::size_t level = parting_level(*job.owner, state.ledger()[hold.owner]);
+  if (waiting == nullptr || level == job.owner->path.size() ||
+      !state.shares().is_far_ahead(state.ledger(), state.ledger()[job.owner->path[level]], far_ahead)) {
+    return {};
+  }
+  std::vector<NodeIndex> kept;
+  for (const Shape& shape : waiting->choices->shapes) {
+    if (shape.pool != job.pool()) continue;
+    std::ranges::copy_if(shape.nodes, std::back_inserter(kept),
+                         [&](NodeIndex node) { return !would_keep_step(state, job, node); });
+  }
+  return kept;
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,24 @@
+#pragma once
+
+// Large jobs in a pool whose runs can be protected. Whole nodes are then slow to clear, and stand idle meanwhile, so
+// these rules trade idle GPUs against shares. None of them acts while every run saves when it is told to stop.
+// The constants were chosen on crowded replays; docs/figures.md has what they give.
+
+#include "engine/contender.hpp"
+#include "engine/hold.hpp"
+
+namespace allot::engine {
+
+/// Whether GPUs that come free may be earmarked for the job while it waits for protected runs with no end in sight.
+bool may_outwait(const State& state, const Contender& job);
+
+/// How much further behind than usual a team must be, before its job on several nodes begins to wait for the run.
+GpuTime margin_to_gather(const State& state, const Contender& job, const LiveRun& run, const Account& behind);
+/// How much further ahead than usual the team of a run on several nodes must be, since it is hard to bring back.
+GpuTime margin_to_scatter(const State& state, const LiveRun& run);
+
+/// Small runs that can be protected would keep a node for ever, each following another. So while a job waits for
+/// whole nodes, a team that is far ahead gets no node for them that it would make harder to clear.
+std::vector<NodeIndex> nodes_kept_clearable(const State& state, const Contender& job, const Hold& hold);
+
+}  // namespace allot::engine
