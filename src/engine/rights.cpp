@@ -83,12 +83,14 @@ std::optional<StopRule> rule_between_teams(const State& state, const Contender& 
   }
   const Account& behind = state.ledger()[job.owner->path[level]];
   const Account& ahead = state.ledger()[state.ledger()[run.owner].path[level]];
-  const Shares::Trade trade{.gained = job.gpus,
-                            .lost = ahead.charged - absent.charged(ahead) + run.gpus,
-                            .begins_hold = run.minimum_ends() > state.now() && !job.had_hold,
-                            .stops_nothing = run.leaves_by_itself() && run.spared_until() <= run.minimum_ends(),
-                            .to_gather = margin_to_gather(state, job, run, behind),
-                            .to_scatter = margin_to_scatter(state, run)};
+  const Shares::Trade trade{
+      .gained = job.gpus,
+      .lost = ahead.charged - absent.charged(ahead) + run.gpus,
+      .begins_hold = run.minimum_ends() > state.now() && !job.had_hold,
+      .stops_nothing = run.leaves_by_itself() && run.spared_until() <= run.minimum_ends(),
+      .commits = cannot_save(job.job()) && job.entry->may_become_protected() && !run.may_become_protected(),
+      .to_gather = margin_to_gather(state, job, run, behind),
+      .to_scatter = margin_to_scatter(state, run)};
   return state.shares().may_take(state.ledger(), behind, ahead, trade) ? std::optional{StopRule::share} : std::nullopt;
 }
 

@@ -21,6 +21,7 @@ class Shares {
     Gpus lost;
     bool begins_hold = false;    ///< The job would have to wait for a minimum runtime, and GPUs may idle meanwhile.
     bool stops_nothing = false;  ///< The run leaves by itself, so no margin is needed.
+    bool commits = false;        ///< The job cannot save, so the GPUs will not come back before it ends.
     GpuTime to_gather{};         ///< More margin, on the side that gains.
     GpuTime to_scatter{};        ///< And on the side that loses.
 
