@@ -92,6 +92,17 @@ TEST_F(SmallDisk, ThatIsFullWhenTheServerIsKilledLosesNothing) {
 }
 
 TEST_F(SmallDisk, IsNotFilledByAJobsOutput) {
+  const std::string job = submit({"--gpus", "1"}, "head -c 64000000 /dev/zero; echo the end");
+  EXPECT_EQ(wait(job), 0);
+  EXPECT_TRUE(logs(job).ends_with("the end\n"));
+  const std::string other = submit({"--gpus", "1"}, "echo heard");
+  EXPECT_EQ(wait(other), 0);
+  EXPECT_EQ(logs(other), "heard\n");
+}
+
+TEST_F(SmallDisk, ThatIsNearlyFullDropsOutputAndGoesOnTakingJobs) {
+  const auto space = std::filesystem::space(disk);
+  write("disk/ballast", std::string(space.available - (space.capacity / 8), 'x'));
   const std::string job = submit({"--gpus", "1"}, "head -c 64000000 /dev/zero");
   EXPECT_EQ(wait(job), 0);
   const std::string log = read(state + "/logs/" + job + ".log");

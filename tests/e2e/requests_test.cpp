@@ -8,7 +8,7 @@ using Asking = Site;
 TEST_F(Asking, AnExceptionIsAskedForAndApprovedFromTheCommandLine) {
   serve("teams: {lab: {limit: 2, members: [lin]}}");
   const std::string first = submit({"--gpus", "2"}, until_go);
-  const std::string second = submit({"--gpus", "2"}, "true");
+  const std::string second = submit({"--gpus", "2", "--checkpoints"}, "true");
   const std::string token = json({"token", "create", "--user", "lin"}).at("token");
   const std::string url = read(state + "/url");
   environment["ALLOT_URL"] = url.substr(0, url.find('\n'));

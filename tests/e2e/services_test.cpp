@@ -42,7 +42,8 @@ TEST_F(Services, TradeGpusWithABatchJobAsDemandRisesAndFalls) {
         "wait");
   serve(policy());
   ASSERT_TRUE(settles("50", 1));
-  const std::string job = submit({"--team", "batch", "--gpus", "3"}, "echo run $ALLOT_RUN_NUMBER; " + until_go);
+  const std::string job =
+      submit({"--team", "batch", "--gpus", "3", "--checkpoints"}, "echo run $ALLOT_RUN_NUMBER; " + until_go);
   await_log(job, "run 1");
 
   ASSERT_TRUE(settles("400", 4));
