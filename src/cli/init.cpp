@@ -26,20 +26,25 @@ timezone: UTC
 contract:
   min_runtime: 1h        # Teams take turns no faster than this, unless a job asks for another time...
   max_min_runtime: 8h    # ...up to this.
-  reclaim_after: 10m     # A team gets its guarantee back within this time.
+  reclaim_after: 10m     # A team gets its guarantee back within this time, unless that would destroy work.
   grace: 2m              # From SIGTERM to SIGKILL: the time to save a checkpoint.
+  # A run with more unsaved work than this is not stopped, so guarantees and shares may wait for it to save or end.
+  # If all your jobs save on SIGTERM, "unlimited" makes teams take strict turns; then also say so under classes.
+  max_loss: 15m
 
-# A job with --min-runtime 15m or less goes ahead of the line, so debugging starts at once.
+# A job with --min-runtime 15m --time-limit 15m goes ahead of the queue, so debugging starts at once.
 express: {{min_runtime: 15m, gpus_per_user: {express}, gpu_hours_per_day: 8}}
 
 classes:
   interactive: {{time_limit: 12h, idle_timeout: 30m}}   # A forgotten shell is warned, and then ended.
+  # training: {{checkpoints: true}}                    # Otherwise each job says so itself, with --checkpoints.
 
 # Rename these, and add your own. Guarantees may add up to {gpus}; what a team does not use is lent to the others.
 teams:
   research:
     guarantee: {half}
     share: 1             # Its weight for the GPU time beyond the guarantees.
+    # lend: {{only_stoppable: true}}   # Lend it only to runs that can always be stopped.
     # members: [alice, bob]
     # per_user: {{fair_share: true}}
   teaching:

@@ -104,7 +104,7 @@ std::optional<Refusal> check_parts(const JobRequest& request) {
   if (request.members.empty()) {
     const std::int64_t nodes = request.nodes.value_or(1);
     if (nodes > 0 && request.resources.gpus.count() % nodes == 0) return std::nullopt;
-    return refuse("{} GPUs cannot be divided equally among {} nodes", request.resources.gpus.count(), nodes);
+    return refuse("{} cannot be divided equally among {} nodes", in_words(request.resources.gpus), nodes);
   }
   Resources sum;
   std::int64_t count = 0;

@@ -52,7 +52,7 @@ Decisions decide(State& state, Time now) {
   if (std::max(now, state.now()) < state.wake()) return {.wake = state.wake()};
   state.advance(now);
 
-  Decisions decisions;
+  Decisions decisions{.released = state.take_released()};
   settle_claims(state, decisions);
   end_expired_runs(state, decisions);
   serve_the_line(state, decisions);

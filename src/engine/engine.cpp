@@ -212,6 +212,18 @@ std::vector<Claim> Engine::claims() const {
   return claims;
 }
 
+std::vector<Earmark> Engine::earmarks() const {
+  std::vector<Earmark> earmarks;
+  for (const engine::PoolInfo& pool : state_->layout().pools()) {
+    const auto add = [&](const engine::Hold& hold) {
+      earmarks.push_back({hold.job, pool.size.name, hold.until, hold.by_guarantee});
+    };
+    std::ranges::for_each(std::as_const(*state_).guarantee_holds(pool.index), add);
+    if (const std::optional<engine::Hold>& hold = std::as_const(*state_).last_hold(pool.index)) add(*hold);
+  }
+  return earmarks;
+}
+
 std::vector<const Job*> Engine::jobs() const { return state_->jobs(); }
 
 std::vector<const Run*> Engine::runs() const {

@@ -62,7 +62,8 @@ struct Decisions {
   std::vector<Run> stops;
   std::vector<Run> demotions;  ///< Runs that became best-effort.
   std::vector<IdleWarning> warnings;
-  Time wake = never;  ///< When to decide again if nothing happens first.
+  std::vector<JobId> released;  ///< Jobs whose `ready_since` has changed since the last decision. Some may have ended.
+  Time wake = never;            ///< When to decide again if nothing happens first.
 };
 
 /// What an engine is rebuilt from, after a restart or under another policy.
@@ -70,6 +71,7 @@ struct Saved {
   std::vector<Job> jobs;  ///< Those that have not ended, by id. `after` names only jobs among these.
   std::vector<Run> runs;  ///< By id: all runs of those jobs, and others that ended after `Engine::remembers_since`.
   std::vector<Claim> claims;
+  std::vector<Earmark> earmarks;
   RunId last_run{};  ///< The highest id ever stored.
 };
 
@@ -148,6 +150,7 @@ class Engine {
   /// The job's run, if it is running or stopping.
   [[nodiscard]] const Run* run_of(JobId job) const;
   [[nodiscard]] std::vector<Claim> claims() const;
+  [[nodiscard]] std::vector<Earmark> earmarks() const;
   /// The jobs that have not ended, by id.
   [[nodiscard]] std::vector<const Job*> jobs() const;
   /// The runs that have started and not ended, by id.

@@ -33,9 +33,9 @@ class Prospects {
       return std::nullopt;
     }
     return fmt::format(
-        "a non-preemptible job must fit in its team's guarantee {}, and {} has no such guarantee of {} GPUs; make "
+        "a non-preemptible job must fit in its team's guarantee {}, and {} has no such guarantee of {}; make "
         "it preemptible{}",
-        job_.terms.time_limit ? "until its time limit" : "for ever", job_.request.team, job_.gpus().count(),
+        job_.terms.time_limit ? "until its time limit" : "for ever", job_.request.team, in_words(job_.gpus()),
         job_.terms.time_limit ? "" : ", or give it a time limit");
   }
 
@@ -116,7 +116,7 @@ class Prospects {
                                                         std::span<const Reservation* const> reservations) const {
     for (const Time time : policy_.samples(limit_rules(), span.from, span.until)) {
       const auto [limit, holder] = tightest_limit(time);
-      if (limit < job_.gpus()) return fmt::format("the limit of {} falls to {} GPUs", holder, limit.count());
+      if (limit < job_.gpus()) return fmt::format("the limit of {} falls to {}", holder, in_words(limit));
     }
     std::vector<NodeIndex> closed;
     for (const Reservation* reservation : reservations) {
@@ -141,7 +141,7 @@ class Prospects {
       if (limit >= job_.gpus()) return std::nullopt;
       if (limit > highest) std::tie(highest, whose) = std::tie(limit, holder);
     }
-    return fmt::format("it asks for {} GPUs, and {} may hold at most {}", job_.gpus().count(), whose, highest.count());
+    return fmt::format("it asks for {}, and {} may hold at most {}", in_words(job_.gpus()), whose, highest.count());
   }
 
   [[nodiscard]] std::pair<Gpus, std::string> tightest_limit(Time time) const {

@@ -13,14 +13,19 @@ std::optional<TeamIndex> parent_of(const TeamInfo& team) {
   return team.lineage.size() > 1 ? std::optional{team.lineage[team.lineage.size() - 2]} : std::nullopt;
 }
 
-/// What is in use or free, on nodes that the team may use.
-Gpus capacity_for(const State& state, PoolIndex pool, TeamIndex team) {
+/// What is in use or free, on nodes that the job may use.
+Gpus capacity_for(const State& state, const Contender& job) {
+  const PoolIndex pool = job.pool();
+  const auto shuts_it_out = [&](const Closure& closure) {
+    return closure.span.from <= state.now() && state.timeline().excludes(closure, job.entry->team, job.charged());
+  };
   Gpus capacity = state.occupancy().free_soon(pool);
   for (const AccountIndex top : state.ledger().siblings(state.ledger()[state.ledger().of_team(pool, TeamIndex{})])) {
     capacity += state.ledger()[top].committed;
   }
   for (const NodeIndex node : state.timeline().nodes()) {
-    if (state.layout()[node].pool != pool || !state.timeline().is_closed(node, team)) continue;
+    if (state.layout()[node].pool != pool || std::ranges::none_of(state.timeline().closures(node), shuts_it_out))
+      continue;
     capacity -= std::max(state.occupancy().free_soon()[node].gpus, Gpus{});
   }
   return capacity;
@@ -56,7 +61,7 @@ std::optional<Loans> Loans::for_job(const State& state, const Contender& job, co
   loans.state_ = &state;
   loans.heeds_firm_teams_ = heeds_firm_teams;
   loans.is_borrower_ = !job.within_guarantee(layout[job.entry->team].lineage.size() - 1);
-  loans.capacity_ = capacity_for(state, job.pool(), job.entry->team);
+  loans.capacity_ = capacity_for(state, job);
   Amounts& guarantees = loans.guarantees_.emplace_back();
   Gpus guaranteed;
   for (const TeamInfo& team : layout.teams()) {
@@ -129,24 +134,26 @@ Gpus Loans::total(Amounts amounts, const Floor& floor) const {
   return sum;
 }
 
-Gpus Loans::kept_ready(const Uses& uses) const {
+Gpus Loans::kept_ready(const Uses& uses, Lending lending) const {
   Amounts committed;
   for (const Use& use : uses) committed.add(use.committed);
   return total(std::move(committed), [&](const TeamInfo& team) {
+    if (lending == Lending::waived) return Gpus{};
     return guarantees_.front()[team.index] - team.team->lend.gpus.value_or(no_limit);
   });
 }
 
-Gpus Loans::beyond_recall(const Uses& uses, const Amounts& guarantees) const {
+Gpus Loans::beyond_recall(const Uses& uses, const Amounts& guarantees, Lending lending) const {
   Amounts unstoppable;
   Amounts charged{uses.size()};
   for (const TeamInfo& team : layout_->teams()) {
-    unstoppable.add(uses[team.index].unstoppable + services_[team.index]);
+    unstoppable.add(uses[team.index].unstoppable + (lending == Lending::kept ? services_[team.index] : Gpus{}));
     for (const TeamIndex level : team.lineage) charged[level] += uses[team.index].charged;
   }
   return total(std::move(unstoppable), [&](const TeamInfo& team) {
     const Gpus guarantee = guarantees[team.index];
-    return team.lends_only_to_stoppable ? guarantee : std::min(guarantee, charged[team.index]);
+    return team.lends_only_to_stoppable && lending == Lending::kept ? guarantee
+                                                                    : std::min(guarantee, charged[team.index]);
   });
 }
 
@@ -164,11 +171,17 @@ Gpus Loans::overdraft(std::span<const RunId> gone) const {
   }
 
   Gpus most;
-  if (layout_->limits_loans()) most = kept_ready(after) - std::max(capacity_, kept_ready(uses_));
+  // A sum may also be too large because the pool is full, and that is for the search of nodes to find.
+  const auto note = [&](const auto& sum) {
+    const Gpus with_job = sum(after, Lending::kept);
+    const Gpus excess = with_job - std::max(capacity_, sum(uses_, Lending::kept));
+    if (excess > most) most = std::max(most, std::min(excess, with_job - sum(after, Lending::waived)));
+  };
+  if (layout_->limits_loans()) note([&](const Uses& uses, Lending lending) { return kept_ready(uses, lending); });
   for (const Amounts& guarantees : guarantees_ | std::views::take(heeds_firm_teams_ ? guarantees_.size() : 0)) {
-    most = std::max(most, beyond_recall(after, guarantees) - std::max(capacity_, beyond_recall(uses_, guarantees)));
+    note([&](const Uses& uses, Lending lending) { return beyond_recall(uses, guarantees, lending); });
   }
-  return std::max(most, Gpus{});
+  return most;
 }
 
 /// Nothing for the job's own team and its ancestors.

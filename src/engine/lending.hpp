@@ -34,6 +34,8 @@ class Loans {
     Gpus charged;
     Gpus unstoppable;
   };
+  /// Whether the teams' terms count.
+  enum class Lending : std::uint8_t { kept, waived };
   using Uses = Table<TeamIndex, Use>;
   using Amounts = Table<TeamIndex, Gpus>;
 
@@ -43,8 +45,8 @@ class Loans {
   void note_services(Time until);
   template <typename Floor>
   [[nodiscard]] Gpus total(Amounts amounts, const Floor& floor) const;
-  [[nodiscard]] Gpus kept_ready(const Uses& uses) const;
-  [[nodiscard]] Gpus beyond_recall(const Uses& uses, const Amounts& guarantees) const;
+  [[nodiscard]] Gpus kept_ready(const Uses& uses, Lending lending) const;
+  [[nodiscard]] Gpus beyond_recall(const Uses& uses, const Amounts& guarantees, Lending lending) const;
   [[nodiscard]] Gpus firm_and_unused(const TeamInfo& team) const;
   [[nodiscard]] bool can_be_cleared(NodeIndex node) const;
 

@@ -116,8 +116,8 @@ class Misfit {
     request_.nodes.reset();
     if (const int nodes = asked_.nodes.value_or(1); fits()) {
       return asked_.members.empty()
-                 ? fmt::format("there are not {} nodes with {} GPUs each that it may use", nodes,
-                               asked_.resources.gpus.count() / nodes)
+                 ? fmt::format("there are not {} nodes with {} each that it may use", nodes,
+                               in_words(Gpus{asked_.resources.gpus.count() / nodes}))
                  : fmt::format("there are not {} nodes that can each take one of its members", nodes);
     }
     Gpus largest_member;
@@ -137,13 +137,13 @@ class Misfit {
     if (most == Gpus{} && !asked_.data.empty())
       return fmt::format("no node that it may use holds {} data", asked_.data);
     if (largest_member > largest_node) {
-      return fmt::format("it needs {} GPUs on one node, and the nodes that it may use have at most {}",
-                         largest_member.count(), largest_node.count());
+      return fmt::format("it needs {} on one node, and the nodes that it may use have at most {}",
+                         in_words(largest_member), largest_node.count());
     }
     if (!asked_.members.empty() && most >= asked_.resources.gpus) {
       return "its members do not all fit on the nodes that they may use, each whole on one";
     }
-    return fmt::format("it asks for {} GPUs, and the nodes that it may use have {}{}", asked_.resources.gpus.count(),
+    return fmt::format("it asks for {}, and the nodes that it may use have {}{}", in_words(asked_.resources.gpus),
                        most.count(), layout_.pools().size() > 1 ? " in one pool" : "");
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <tuple>
 #include <utility>
 
@@ -43,15 +44,15 @@ class Pass {
 
   /// Stopping runs changes the standings and may free more than was needed, so the walk begins again after that.
   void run() {
-    const std::vector<Hold> earlier = std::move(state_.holds(pool_));
     Walk walk = Walk::again;
     while (walk == Walk::again) {
       state_.holds(pool_).clear();
-      walk = keep_promises(earlier);
+      walk = keep_promises();
       if (walk != Walk::done) continue;
       const Guidance* plan = state_.plan(pool_);
       walk = plan == nullptr ? walk_the_line(Turns::all) : follow(*plan);
     }
+    std::erase_if(state_.guarantee_holds(pool_) = state_.holds(pool_), std::not_fn(&Hold::by_guarantee));
     if (walk == Walk::deferred) return;
     const auto hold = std::ranges::find(state_.holds(pool_), false, &Hold::by_guarantee);
     state_.last_hold(pool_) = hold == state_.holds(pool_).end() ? std::nullopt : std::optional{*hold};
@@ -131,10 +132,10 @@ class Pass {
 
   /// Promise 5 gives a time, so GPUs that were held for a team's own guarantee stay so, whoever has come since.
   /// Only a job of the same team, which may be the one to get that guarantee, can come before.
-  Walk keep_promises(const std::vector<Hold>& earlier) {
-    for (const Hold& hold : earlier) {
+  Walk keep_promises() {
+    for (const Hold& hold : state_.guarantee_holds(pool_)) {
       const Entry* entry = state_.find(hold.job);
-      if (!hold.by_guarantee || entry == nullptr || !entry->in_line()) continue;
+      if (entry == nullptr || !entry->in_line()) continue;
       const Contender job = contender(state_, *entry, hold.owner);
       const std::size_t own_level = state_.layout()[entry->team].lineage.size() - 1;
       const auto comes_before = [&](const Contender& other) {

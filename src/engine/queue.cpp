@@ -35,6 +35,7 @@ Demand Entry::demand() const {
 
 void Entry::note_end(const Run& ended) {
   runs = ended.attempt;
+  in_line_since = std::max(in_line_since, ended.end.value());
   used += ended.end.value() - ended.start - ended.lost;
   safe_age = safe_age_after(ended);
   if (ended.last_save && !job->request.checkpoint_every) save_interval = ended.last_save->interval;

@@ -56,7 +56,8 @@ struct Entry {
 
   [[nodiscard]] JobId id() const { return job->id; }
   [[nodiscard]] Age age() const { return {job->submitted, job->id}; }
-  [[nodiscard]] bool in_line() const { return !run && job->is_ready() && !depends; }
+  [[nodiscard]] bool is_ready() const { return job->is_ready() && !depends; }
+  [[nodiscard]] bool in_line() const { return !run && is_ready(); }
   /// What its ended runs have taken of its time limit.
   [[nodiscard]] Duration time_spent() const { return job->request.limit_per_run ? Duration{} : used; }
   [[nodiscard]] std::optional<Duration> time_left() const {

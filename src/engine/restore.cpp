@@ -99,7 +99,6 @@ void State::restore(const Saved& saved) {
     }
     book(entry->second, Side::out);
     entry->second.note_end(run);
-    entry->second.in_line_since = *run.end;
     book(entry->second, Side::in);
   }
   for (const Claim& claim : saved.claims) {
@@ -111,6 +110,22 @@ void State::restore(const Saved& saved) {
     live.victims = claim.victims;
     live.due = claim.due;
     enter(std::move(live));
+  }
+  for (const Earmark& earmark : saved.earmarks) restore(earmark);
+}
+
+/// The next pass needs no more of it than whose it was, and until when.
+void State::restore(const Earmark& earmark) {
+  const Entry* entry = find(earmark.job);
+  if (entry == nullptr) return;
+  for (const auto& [pool, owner] : entry->owners) {
+    if ((*layout_)[pool].size.name != earmark.pool) continue;
+    const Hold hold{.job = earmark.job, .owner = owner, .by_guarantee = earmark.by_guarantee, .until = earmark.until};
+    if (hold.by_guarantee) {
+      guarantee_holds_[pool].push_back(hold);
+    } else {
+      last_holds_[pool] = hold;
+    }
   }
 }
 

@@ -16,7 +16,7 @@ constexpr Thousandths tolerated_shortfall = 350;
 /// It then goes on until it has made up this much, or the GPUs would have been idle for nothing.
 constexpr Thousandths hysteresis = 100;
 /// Ahead of most siblings by this much, a team is far ahead.
-constexpr Thousandths far_ahead = 100;
+constexpr Thousandths far_ahead = 50;
 
 Thousandths protectable_part(const State& state, PoolIndex pool) {
   const std::int64_t size = std::max(state.layout()[pool].size.gpus, Gpus{1}).count();

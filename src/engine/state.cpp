@@ -32,6 +32,7 @@ State::State(Policy policy, Cluster cluster, Time now, const Saved& saved, Mode 
       queues_{layout_->pools().size()},
       holds_{layout_->pools().size()},
       last_holds_{layout_->pools().size()},
+      guarantee_holds_{layout_->pools().size()},
       advice_{layout_->pools().size()},
       last_run_{saved.last_run},
       durations_{layout_->teams().size()} {
@@ -89,10 +90,15 @@ void State::advance(Time now) {
 
 template <typename Change>
 void State::change(Entry& entry, Change how) {
-  const bool was_in_line = entry.in_line();
+  const bool was_ready = entry.is_ready();
   book(entry, Side::out);
   how(entry);
-  if (!was_in_line) entry.in_line_since = now_;
+  if (!was_ready && entry.is_ready() && !entry.run) {
+    Job released = *entry.job;
+    released.ready_since = entry.in_line_since = now_;
+    entry.job = std::make_shared<const Job>(std::move(released));
+    released_.push_back(entry.id());
+  }
   book(entry, Side::in);
 }
 
@@ -142,7 +148,7 @@ void State::add(Job job) {
               .choices = choices_for(job.request),
               .depends = !job.request.after.empty(),
               .save_interval = job.request.checkpoint_every,
-              .in_line_since = job.submitted};
+              .in_line_since = job.ready_since.value_or(job.submitted)};
   for (const Shape& shape : entry.choices->shapes) {
     const std::pair owner{shape.pool, ledger_.owner(shape.pool, entry.team, job.request.user)};
     if (std::ranges::find(entry.owners, owner) == entry.owners.end()) entry.owners.push_back(owner);

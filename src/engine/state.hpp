@@ -47,6 +47,8 @@ class State {
   [[nodiscard]] bool is_hold_vacant(PoolIndex pool) const;
   /// The hold of promise 9 that the last pass left. It outlasts the pass that is making the holds anew.
   [[nodiscard]] const std::optional<Hold>& last_hold(PoolIndex pool) const { return last_holds_[pool]; }
+  /// Likewise, those that it left for guarantees.
+  [[nodiscard]] const std::vector<Hold>& guarantee_holds(PoolIndex pool) const { return guarantee_holds_[pool]; }
   /// The plan that a pool follows now. Without one, the line serves it.
   [[nodiscard]] const Guidance* plan(PoolIndex pool) const;
   [[nodiscard]] const Guidance* last_advice(PoolIndex pool) const { return advice_[pool].get(); }
@@ -110,6 +112,8 @@ class State {
   void set_advice(PoolIndex pool, Guidance advice) { advice_[pool] = std::make_shared<Guidance>(std::move(advice)); }
   std::vector<Hold>& holds(PoolIndex pool) { return holds_[pool]; }
   std::optional<Hold>& last_hold(PoolIndex pool) { return last_holds_[pool]; }
+  std::vector<Hold>& guarantee_holds(PoolIndex pool) { return guarantee_holds_[pool]; }
+  std::vector<JobId> take_released() { return std::exchange(released_, {}); }
 
  private:
   template <typename Change>
@@ -125,6 +129,7 @@ class State {
   // In restore.cpp.
   void replay_accounts(const std::vector<Run>& runs, Time now);
   void restore(const Saved& saved);
+  void restore(const Earmark& earmark);
   [[nodiscard]] LiveRun revive(const Run& record, Phase phase);
 
   Mode mode_;
@@ -144,10 +149,12 @@ class State {
   Table<PoolIndex, Queue> queues_;
   Table<PoolIndex, std::vector<Hold>> holds_;
   Table<PoolIndex, std::optional<Hold>> last_holds_;
+  Table<PoolIndex, std::vector<Hold>> guarantee_holds_;
   Table<PoolIndex, std::shared_ptr<const Guidance>> advice_;
   std::map<std::string, std::shared_ptr<const DemandPeaks>> peaks_;
   std::unordered_map<JobId, Entry> jobs_;  ///< Its order is not defined, so no decision walks it.
   Dependencies dependencies_;
+  std::vector<JobId> released_;
   std::map<JobId, int> running_in_array_;
   std::map<RunId, LiveRun> runs_;
   std::set<RunId> claims_;

@@ -41,6 +41,7 @@ struct PastJob {
   JobRequest request;
   JobState state = JobState::waiting;
   std::optional<Time> ended;
+  std::optional<Time> ready_since;  ///< As in `Job`. It is `never` for a job that is still kept out of the queue.
 };
 
 struct PastRun {

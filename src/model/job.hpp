@@ -109,6 +109,8 @@ struct Job {
   Terms terms;
   bool on_hold = false;
   std::string waits_for;  ///< What its cluster's manager still needs before it can start, in words.
+  /// When it last came free of a hold, its dependencies or its manager, if any of those ever kept it out of the queue.
+  std::optional<Time> ready_since;
 
   [[nodiscard]] Gpus gpus() const { return request.resources.gpus; }
   [[nodiscard]] bool is_ready() const { return !on_hold && waits_for.empty(); }

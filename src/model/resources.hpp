@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <limits>
+#include <string>
 
 #include "model/time.hpp"
 
@@ -28,6 +29,9 @@ class Gpus {
 };
 
 constexpr Gpus operator""_gpus(unsigned long long count) { return Gpus{static_cast<std::int64_t>(count)}; }
+
+/// "1 GPU", "8 GPUs".
+inline std::string in_words(Gpus gpus) { return std::to_string(gpus.count()) + (gpus == Gpus{1} ? " GPU" : " GPUs"); }
 
 inline constexpr Gpus no_limit{std::numeric_limits<std::int32_t>::max()};
 

@@ -128,6 +128,16 @@ struct Run {
   friend bool operator==(const Run&, const Run&) = default;
 };
 
+/// That GPUs were kept for a waiting job after the last decision, which bears on the next.
+struct Earmark {
+  JobId job{};
+  std::string pool;
+  Time until;
+  bool by_guarantee = false;
+
+  friend bool operator==(const Earmark&, const Earmark&) = default;
+};
+
 /// A waiting job's right to GPUs that stopping runs still hold. It counts against the job's team.
 struct Claim {
   Run run;  ///< The run that it will become; `start` is when the claim was made.

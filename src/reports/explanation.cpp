@@ -12,11 +12,16 @@
 namespace allot {
 namespace {
 
-std::string gpus_in_words(Gpus gpus) { return fmt::format("{} GPU{}", gpus.count(), gpus == Gpus{1} ? "" : "s"); }
+/// To the units of `roughly`, but never less, since the time may be a promise.
+Duration rounded_up(Duration wait) {
+  using namespace std::chrono;
+  if (wait >= days{1}) return ceil<hours>(wait);
+  return wait >= hours{1} ? Duration{ceil<minutes>(wait)} : Duration{ceil<seconds>(wait)};
+}
 
 std::string time_in_words(Time time, const Phrasing& phrasing) {
   const std::string clock = phrasing.zone.format(std::chrono::ceil<std::chrono::seconds>(time));
-  return time > phrasing.now ? fmt::format("{} (in {})", clock, roughly(time - phrasing.now)) : clock;
+  return time > phrasing.now ? fmt::format("{} (in {})", clock, roughly(rounded_up(time - phrasing.now))) : clock;
 }
 
 std::string jobs_in_words(const std::vector<JobId>& jobs, const Phrasing& phrasing) {
@@ -61,7 +66,7 @@ struct ReasonInWords {
     return fmt::format(
         "a non-preemptible job must fit in its team's guarantee for as long as it may run; that guarantee will be as "
         "low as {}, and other non-preemptible runs hold {}",
-        gpus_in_words(why.lasting), why.taken.count());
+        in_words(why.lasting), why.taken.count());
   }
 
   std::string operator()(const reason::AtLimit& why) const {
@@ -70,10 +75,9 @@ struct ReasonInWords {
       return fmt::format(
           "it cannot save, and may still be running at {}, when {} has a limit of {} ({} held by other "
           "runs that cannot save)",
-          at(*why.from), who, gpus_in_words(why.limit), why.held.count());
+          at(*why.from), who, in_words(why.limit), why.held.count());
     }
-    return fmt::format("it would take {} over the limit of {} ({} held)", who, gpus_in_words(why.limit),
-                       why.held.count());
+    return fmt::format("it would take {} over the limit of {} ({} held)", who, in_words(why.limit), why.held.count());
   }
 
   std::string operator()(const reason::VictimsStopping& why) const {
@@ -131,7 +135,7 @@ struct ReasonInWords {
       return fmt::format("it would fit on {}, but CPUs or memory there are in use outside allot", why.node);
     }
     return fmt::format("it would fit on {}, but {} there {} failed or in use outside allot", why.node,
-                       gpus_in_words(why.taken.gpus), why.taken.gpus == Gpus{1} ? "is" : "are");
+                       in_words(why.taken.gpus), why.taken.gpus == Gpus{1} ? "is" : "are");
   }
 
   std::string operator()(const reason::NoRoom& why) const {
@@ -245,8 +249,8 @@ std::string in_words(const Explanation& explanation, const Phrasing& phrasing) {
                                 count > explanation.ahead.size() ? ", beginning with:" : ":"));
   }
   for (const JobAhead& ahead : explanation.ahead) {
-    lines.push_back(fmt::format("  job {} ({}, {}): {}", phrasing.job_name(ahead.job), ahead.team,
-                                gpus_in_words(ahead.gpus), in_words(ahead.because)));
+    lines.push_back(fmt::format("  job {} ({}, {}): {}", phrasing.job_name(ahead.job), ahead.team, in_words(ahead.gpus),
+                                in_words(ahead.because)));
   }
   if (const std::optional<Estimate>& estimate = explanation.estimate) {
     const std::string time = time_in_words(estimate->start, phrasing);

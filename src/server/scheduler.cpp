@@ -96,6 +96,7 @@ Policy Scheduler::stored_policy() const {
 Engine Scheduler::build_engine(Policy policy, const Orders& orders, Time time) const {
   Saved saved{.runs = store_.runs_that_count(Engine::remembers_since(policy, time)),
               .claims = store_.claims(),
+              .earmarks = store_.earmarks(),
               .last_run = store_.last_run_id()};
   std::set<JobId> unended;
   for (JobRecord& record : store_.jobs({.since = never})) {
@@ -235,6 +236,7 @@ void Scheduler::decide() {
     shadow_ ? decide_in_the_shadow() : decide_for_real();
   }
   store_.put(engine().claims());
+  store_.put(engine().earmarks());
   if (std::exchange(annals_are_behind_, false)) {
     restate_requests(*this);
     keep_annals();
@@ -255,6 +257,13 @@ void Scheduler::decide_in_the_shadow() {
 void Scheduler::decide_for_real() {
   foresight().prepare(*this);
   const Decisions decisions = engine().decide(now());
+  for (const JobId id : decisions.released) {
+    const Job* released = engine().find(id);
+    if (released == nullptr) continue;
+    JobRecord job = record_of(id);
+    job.job.ready_since = released->ready_since;
+    store_.put(job);
+  }
   for (const Run& run : decisions.demotions) store_.put(run);
   for (const Run& run : decisions.starts) record(run, JobState::running);
   for (const IdleWarning& warning : decisions.warnings) {

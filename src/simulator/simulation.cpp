@@ -126,10 +126,9 @@ void Simulation::make_saves() {
 }
 
 void Simulation::expect_save(Active& active, Time after) {
-  const std::optional<Duration> every = traced(active.run.job).request.checkpoint_every;
-  if (!every || options_.strategy != StrategyKind::share || after + *every >= active.ends) return;
-  active.saves = after + *every;
-  saves_.emplace(active.saves, active.run.id);
+  if (progress_of(active.run.job).saving != Saving::periodically || options_.strategy != StrategyKind::share) return;
+  active.saves = after + traced(active.run.job).request.checkpoint_every.value();
+  if (active.saves < active.ends) saves_.emplace(active.saves, active.run.id);
 }
 
 void Simulation::end_runs() {

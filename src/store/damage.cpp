@@ -84,6 +84,7 @@ std::vector<DamagedRecord> damaged_records(const Database& database) {
   std::vector<DamagedRecord> found;
   find_damaged<Time>(database, document + "'clock'", found);
   find_damaged<std::vector<Claim>>(database, document + "'claims'", found);
+  find_damaged<std::vector<Earmark>>(database, document + "'earmarks'", found);
   find_damaged<Orders>(database, document + "'orders'", found);
   find_damaged<Run>(database, "SELECT run, id, job FROM runs", found);
   find_damaged<JobCommand>(database,

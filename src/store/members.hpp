@@ -105,6 +105,7 @@ void members(Is<Job> auto& self, auto visit) {
   visit("terms", self.terms);
   visit("on_hold", self.on_hold);
   visit("waits_for", self.waits_for);
+  visit("ready_since", self.ready_since);
 }
 
 void members(Is<JobRecord> auto& self, auto visit) {
@@ -189,6 +190,13 @@ void members(Is<Claim> auto& self, auto visit) {
   visit("run", self.run);
   visit("victims", self.victims);
   visit("due", self.due);
+}
+
+void members(Is<Earmark> auto& self, auto visit) {
+  visit("job", self.job);
+  visit("pool", self.pool);
+  visit("until", self.until);
+  visit("by_guarantee", self.by_guarantee);
 }
 
 void members(Is<Outage> auto& self, auto visit) {

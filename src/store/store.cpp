@@ -196,6 +196,11 @@ std::optional<std::string> Store::startup_policy() const { return document("star
 void Store::put(const std::vector<Claim>& claims) { put_document("claims", encode(claims)); }
 std::vector<Claim> Store::claims() const { return decode<std::vector<Claim>>(document("claims").value_or("[]")); }
 
+void Store::put(const std::vector<Earmark>& earmarks) { put_document("earmarks", encode(earmarks)); }
+std::vector<Earmark> Store::earmarks() const {
+  return decode<std::vector<Earmark>>(document("earmarks").value_or("[]"));
+}
+
 void Store::put(const Orders& orders) { put_document("orders", encode(orders)); }
 Orders Store::orders() const { return decode<Orders>(document("orders").value_or("{}")); }
 

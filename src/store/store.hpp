@@ -69,6 +69,8 @@ class Store {
 
   void put(const std::vector<Claim>& claims);
   [[nodiscard]] std::vector<Claim> claims() const;
+  void put(const std::vector<Earmark>& earmarks);
+  [[nodiscard]] std::vector<Earmark> earmarks() const;
 
   void put(const Orders& orders);
   [[nodiscard]] Orders orders() const;

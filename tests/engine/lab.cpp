@@ -53,9 +53,11 @@ Lab& Lab::after(Duration duration) {
   for (Time next = now_; next <= until;) {
     now_ = next;
     end_runs();
+    make_saves();
     decide();
     next = wake_;
     for (const auto& [run, ends] : ends_) next = std::min(next, ends);
+    for (const auto& [run, saves] : saves_) next = std::min(next, saves);
   }
   now_ = until;
   return *this;
@@ -68,14 +70,39 @@ void Lab::end_runs() {
     work_left_[run.job] -= run.stop.value_or(now_) - run.start;
     if (auto aftermath = engine_.end_run(run.id, run.stop ? Exit::stopped : Exit::succeeded, now_))
       run = aftermath->run;
+    work_left_[run.job] += run.lost;
     return true;
   });
+}
+
+void Lab::make_saves() {
+  std::erase_if(saves_, [&](const auto& item) { return runs_.at(item.first).stop || runs_.at(item.first).end; });
+  for (auto& [run, due] : saves_) {
+    if (due > now_) continue;
+    runs_[run] = engine_.note_save(run, now_, now_).value();
+    due += engine_.find(runs_[run].job)->request.checkpoint_every.value();
+  }
+}
+
+Lab& Lab::save(JobId job) {
+  if (const std::optional<Run> run = engine_.note_save(runs_of(job).back().id, now_, now_)) runs_[run->id] = *run;
+  return after(0s);
+}
+
+void Lab::force(JobId job) {
+  const Run run = engine_.force(runs_of(job).back().id, now_, now_);
+  runs_[run.id] = run;
+  after(0s);
 }
 
 void Lab::decide() {
   if (advise_) advise_(engine_, now_);
   const Decisions decisions = engine_.decide(now_);
-  for (const Run& run : decisions.starts) ends_[run.id] = now_ + work_left_[run.job];
+  for (const Run& run : decisions.starts) {
+    ends_[run.id] = now_ + work_left_[run.job];
+    if (const auto every = engine_.find(run.job)->request.checkpoint_every) saves_[run.id] = now_ + *every;
+  }
+  for (const IdleWarning& warning : decisions.warnings) runs_[warning.run] = *engine_.run_of(warning.job);
   for (const Run& run : decisions.stops) {
     if (ends_[run.id] != never) ends_[run.id] = now_ + stop_cost_;
   }
@@ -87,7 +114,7 @@ void Lab::decide() {
 }
 
 void Lab::restart(std::optional<Policy> policy, std::optional<Cluster> cluster) {
-  Saved saved{.claims = engine_.claims()};
+  Saved saved{.claims = engine_.claims(), .earmarks = engine_.earmarks()};
   for (const auto& [id, work] : work_left_) {
     if (const Job* job = engine_.find(id)) saved.jobs.push_back(*job);
   }

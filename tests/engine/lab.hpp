@@ -27,6 +27,9 @@ constexpr Time at(Duration duration) { return Time{duration}; }
 
 inline Amount always(int gpus) { return {{.gpus = Gpus{gpus}}}; }
 
+inline const JobRequest plain_script{.checkpoints = false};
+inline JobRequest saves_every(Duration interval) { return {.checkpoint_every = interval}; }
+
 /// The policy's usual contract holds in every team that does not say otherwise.
 struct Rig {
   int nodes = 1;  ///< Of 8 GPUs, named n-1 and so on, unless `cluster` has nodes.
@@ -37,7 +40,8 @@ struct Rig {
   std::function<void(Engine&, Time)> advise;  ///< Called before each decision.
 };
 
-/// An engine with jobs that run for as long as they are told to, and resume at no cost.
+/// An engine with jobs that run for as long as they are told to, and resume at no cost. They save when they are
+/// told to stop, unless their requests say otherwise.
 class Lab {
  public:
   explicit Lab(Rig rig);
@@ -58,6 +62,10 @@ class Lab {
   Run adopt(JobId job, std::vector<Part> parts);
   /// The back end refuses to stop its run.
   void spare(JobId job, Duration duration);
+  /// Its run reports a save.
+  Lab& save(JobId job);
+  /// An administrator accepts the loss of its run's work.
+  void force(JobId job);
   void decide();
 
   [[nodiscard]] Engine& engine() { return engine_; }
@@ -80,6 +88,7 @@ class Lab {
 
  private:
   void end_runs();
+  void make_saves();
 
   Duration stop_cost_;
   std::function<void(Engine&, Time)> advise_;
@@ -89,6 +98,7 @@ class Lab {
   std::map<JobId, Duration> work_left_;
   std::map<RunId, Run> runs_;
   std::map<RunId, Time> ends_;
+  std::map<RunId, Time> saves_;
   std::vector<IdleWarning> warnings_;
 };
 

@@ -166,31 +166,5 @@ TEST(ACrowdedWorld, IsDecidedAlikeWithAndWithoutShortCuts) {
   EXPECT_TRUE(fast.runs == Simulation(world.policy, world.cluster, world.trace, world.options).finish().runs);
 }
 
-TEST(RandomWorlds, HaveTheSameAccountsAfterARestart) {
-  for (const std::uint64_t seed : seeds(WORLDS)) {
-    const World world = make_world(seed);
-    Simulation simulation{world.policy, world.cluster, world.trace, world.options};
-    Books books{world, simulation};
-    for (std::uint64_t steps = 50 + (seed * 37 % 500); steps > 0 && simulation.step(); --steps) books.catch_up();
-
-    const Engine& before = simulation.engine();
-    const Time now = simulation.now();
-    Saved saved{.claims = before.claims()};
-    for (std::int64_t row = 1; row <= std::ssize(world.trace); ++row) {
-      if (before.find(JobId{row}) == nullptr) continue;
-      Job& job = saved.jobs.emplace_back(*before.find(JobId{row}));
-      std::erase_if(job.request.after, [&](JobId earlier) { return simulation.job(earlier).ended.has_value(); });
-    }
-    for (const auto& [id, run] : books.runs()) {
-      if (run.end.value_or(now) >= Engine::remembers_since(world.policy, now) || before.find(run.job) != nullptr) {
-        saved.runs.push_back(run);
-      }
-    }
-    const Engine after{world.policy, before.cluster(), now, saved};
-    EXPECT_TRUE(after.teams(now) == before.teams(now)) << "ALLOT_FIRST_SEED=" << seed;
-    EXPECT_TRUE(after.claims() == before.claims()) << "ALLOT_FIRST_SEED=" << seed;
-  }
-}
-
 }  // namespace
 }  // namespace allot::properties

@@ -62,6 +62,17 @@ TEST(Scaler, AsksEarlierForGpusThatItHasToBorrow) {
   EXPECT_EQ(shop.runs_of(training).at(0).stop, at(days{2} + 8h + 40min)) << "at the end of its minimum";
 }
 
+TEST(Scaler, LendsATroughOnlyToRunsThatAreGoneOrCanBeStoppedByMorning) {
+  Shop shop{web_and_lab(1, 0)};
+  shop.follow(office_hours).after(days{2} + 1h);
+  ASSERT_EQ(shop.status().wanted, 0);
+  const JobId open_ended = shop.submit("lab", 4, {.checkpoints = false});
+  const JobId brief = shop.submit("lab", 4, {.time_limit = 3h, .checkpoints = false});
+  EXPECT_EQ(std::get<reason::NotLent>(shop.engine().reason(open_ended).value()).team, "web");
+  EXPECT_NE(shop.engine().run_of(brief), nullptr);
+  EXPECT_EQ(shop.after(8h - 1s).status().serving, 8);
+}
+
 TEST(Scaler, GivesThePlanAnOutlook) {
   Shop shop{web_and_lab(1, 8)};
   const std::vector<int> replicas =

@@ -64,6 +64,7 @@ Shop& Shop::after(Duration duration) {
 
 bool Shop::act() {
   const ScalingOrders orders = scaler_.decide(engine_, now_);
+  for (const auto& [service, peaks] : orders.peaks) engine_.set_peaks(service, peaks, now_);
   for (const JobId job : orders.withdraw) engine_.withdraw(job, now_);
   for (const RunId run : orders.stop) engine_.stop(run, Outcome::scaled, now_);
   for (const JobRequest& request : orders.submit) add(request);

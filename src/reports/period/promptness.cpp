@@ -11,8 +11,10 @@ std::size_t place_of(const Chronicle& chronicle, JobId job) {
   return std::ranges::lower_bound(chronicle.jobs, job, {}, &PastJob::id) - chronicle.jobs.begin();
 }
 
-Time ready_since(const Chronicle& chronicle, const PastJob& job) {
-  Time ready = job.submitted;
+/// Time on hold is no wait. A job that was held again after it had started was ready by then.
+Time ready_since(const Chronicle& chronicle, const PastJob& job, const Run* first) {
+  Time ready = std::min(job.ready_since.value_or(job.submitted), wanted_during(chronicle, job).until);
+  if (first != nullptr && ready > first->start) ready = job.submitted;
   for (const JobId id : job.request.after) {
     const std::size_t place = place_of(chronicle, id);
     const bool is_known = place < chronicle.jobs.size() && chronicle.jobs[place].id == id;
@@ -42,7 +44,7 @@ std::vector<Promptness> promptness_of_jobs(const Chronicle& chronicle, const Spa
   arrivals.reserve(all.size());
   for (const PastJob& job : chronicle.jobs) {
     const Run* first = all[arrivals.size()].first_run;
-    arrivals.emplace_back(&job.request, ready_since(chronicle, job),
+    arrivals.emplace_back(&job.request, ready_since(chronicle, job, first),
                           first == nullptr ? std::nullopt : std::optional{first->start},
                           wanted_during(chronicle, job).until);
   }

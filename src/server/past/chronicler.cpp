@@ -86,6 +86,7 @@ void read_jobs(Store& store, Chronicle& chronicle) {
       chronicle.runs.emplace_back(std::move(run), activity);
     }
     PastJob job{.id = record.job.id, .label = label(record.job), .submitted = record.job.submitted};
+    job.ready_since = record.job.is_ready() ? record.job.ready_since : never;
     job.request = std::move(record.job.request);
     // What it left unsaid was settled when it was admitted, whatever a later policy says.
     job.request.resumable = record.job.terms.resumable;

@@ -86,6 +86,7 @@ void Foresight::note_end(const JobRecord& record, const Run& run) {
 void Foresight::prepare(Scheduler& scheduler) {
   const Time now = scheduler.now();
   ScalingOrders orders = scaler_.decide(scheduler.engine(), now);
+  for (const auto& [service, peaks] : orders.peaks) scheduler.engine().set_peaks(service, peaks, now);
   for (const JobId job : orders.withdraw) scheduler.withdraw(store_.job(job).value(), "its service no longer needs it");
   for (const RunId run : orders.stop) scheduler.stop(run, Outcome::scaled);
   for (JobRequest& request : orders.submit) submit(scheduler, std::move(request));
