@@ -103,7 +103,7 @@ Time due_time(const State& state, const LiveRun& claim) {
     const auto shares_limit = [&](AccountIndex account) {
       return state.ledger()[account].limit != no_limit && owner.counts_in(account);
     };
-    return std::ranges::any_of(run.placement, shares_node) ||
+    return std::ranges::count(claim.victims, run.id()) > 0 || std::ranges::any_of(run.placement, shares_node) ||
            std::ranges::any_of(state.ledger()[run.owner].counted_in, shares_limit);
   };
   Time due = state.now();

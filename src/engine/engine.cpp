@@ -142,7 +142,7 @@ std::optional<Run> Engine::note_save(RunId run, Time time, Time now) {
   if (live == nullptr || live->phase == Phase::claimed || !live->job->terms.resumable) return std::nullopt;
   const Run& record = live->record;
   time = std::min(time, std::max(now, state_->now()));
-  if (time <= (record.last_save ? record.last_save->time : record.start)) return std::nullopt;
+  if (time <= unsaved_since(record)) return std::nullopt;
   state_->advance(now);
   state_->note_save(run, engine::save_at(*live, time, state_->now()));
   return record;

@@ -19,7 +19,7 @@ bool has_outstayed_reservation(const State& state, const LiveRun& run) {
 void note_stake(const LiveRun& run, const Eviction& eviction, Time now, std::vector<WorkAtStake>& stakes) {
   const Time stop = std::max(eviction.due, now);
   const Time save = next_save(run, now);
-  if (run.time_limit_ends() <= stop || save <= stop) return;
+  if (run.time_limit_ends() <= stop || (save <= stop && !run.record.forced_from)) return;
   const Duration loss = unsaved_work(*run.job, run.record, stop);
   const bool is_waited_for =
       loss > run.job->terms.max_loss || stop < run.safe_until() || (save < never && !eviction.is_planned);

@@ -38,6 +38,12 @@ int peak_until(const DemandPeaks& peaks, Time until) {
 
 }  // namespace
 
+void Loans::Use::book(const Use& other, Side side) {
+  committed += side * other.committed;
+  charged += side * other.charged;
+  unstoppable += side * other.unstoppable;
+}
+
 Loans::Loans(const Layout& layout, PoolIndex pool, TeamIndex team, const Use& job)
     : layout_{&layout},
       pool_{pool},
@@ -158,23 +164,20 @@ Gpus Loans::beyond_recall(const Uses& uses, const Amounts& guarantees, Lending l
 }
 
 Gpus Loans::overdraft(std::span<const RunId> gone) const {
-  Uses after = uses_;
-  const auto book = [&](TeamIndex team, const Use& use, Side side) {
-    after[team].committed += side * use.committed;
-    after[team].charged += side * use.charged;
-    after[team].unstoppable += side * use.unstoppable;
-  };
-  book(team_, job_, Side::in);
+  Uses before = uses_;
   for (const RunId id : gone) {
     const LiveRun& run = (*state_)[id];
-    book(run.team, {run.gpus, run.charged() ? run.gpus : Gpus{}, run.is_unstoppable() ? run.gpus : Gpus{}}, Side::out);
+    before[run.team].book({run.gpus, run.charged() ? run.gpus : Gpus{}, run.is_unstoppable() ? run.gpus : Gpus{}},
+                          Side::out);
   }
+  Uses after = before;
+  after[team_].book(job_, Side::in);
 
   Gpus most;
   // A sum may also be too large because the pool is full, and that is for the search of nodes to find.
   const auto note = [&](const auto& sum) {
     const Gpus with_job = sum(after, Lending::kept);
-    const Gpus excess = with_job - std::max(capacity_, sum(uses_, Lending::kept));
+    const Gpus excess = with_job - std::max(capacity_, sum(before, Lending::kept));
     if (excess > most) most = std::max(most, std::min(excess, with_job - sum(after, Lending::waived)));
   };
   if (layout_->limits_loans()) note([&](const Uses& uses, Lending lending) { return kept_ready(uses, lending); });

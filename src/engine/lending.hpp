@@ -20,7 +20,7 @@ class Loans {
   /// For a job that has the cluster to itself, and starts at `start`.
   static Loans on_empty_pool(const Layout& layout, PoolIndex pool, const Job& job, Time start);
 
-  /// By how many GPUs the job would break the terms, with some runs gone. Making nothing worse breaks none.
+  /// By how many GPUs the job would break the terms, with some runs gone. A job that raises neither sum breaks none.
   [[nodiscard]] Gpus overdraft(std::span<const RunId> gone = {}) const;
   /// A firm team's large jobs need whole nodes. These are kept from the job, so that enough can still be cleared.
   [[nodiscard]] std::vector<NodeIndex> kept_nodes(std::span<const Shape> shapes) const;
@@ -33,6 +33,8 @@ class Loans {
     Gpus committed;
     Gpus charged;
     Gpus unstoppable;
+
+    void book(const Use& other, Side side);
   };
   /// Whether the teams' terms count.
   enum class Lending : std::uint8_t { kept, waived };

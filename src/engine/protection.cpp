@@ -8,8 +8,6 @@ namespace {
 /// A stop this soon after a save was reported counts as made at the save.
 constexpr Duration just_after = std::chrono::seconds{1};
 
-Time saved_at(const Run& run) { return run.last_save ? run.last_save->time : run.start; }
-
 bool has_just_saved(const Run& run, Time time) { return run.last_save && time <= run.last_save->reported + just_after; }
 
 /// The latest save up to `time` that has yet to be made, if any is expected.
@@ -24,7 +22,7 @@ std::optional<Time> expected_save_by(const LiveRun& run, Time time, Time now) {
 Time next_save(const LiveRun& run, Time now) {
   if (!run.save_interval || !run.may_lose_work()) return never;
   const Duration interval = *run.save_interval;
-  const Duration late = now - (saved_at(run.record) + interval);
+  const Duration late = now - (unsaved_since(run.record) + interval);
   if (late < Duration{}) return now - late;
   // Saves are often a little late, as the first is after a restart. One that is late is given as long again.
   return late > interval ? never : now + std::max({late, interval / 50, just_after});
@@ -40,7 +38,7 @@ StopWindow stop_window(const LiveRun& run, Time time, Time now, Loss loss) {
     const Time opens = time <= *save + length ? *save : *save + *run.save_interval;
     return {std::max(time, opens), opens + length};
   }
-  Time closes = saved_at(run.record) + max_loss;
+  Time closes = unsaved_since(run.record) + max_loss;
   if (loss == Loss::none) {
     closes = run.record.last_save ? std::min(closes, run.record.last_save->reported + just_after) : Time::min();
   }
@@ -70,7 +68,7 @@ bool is_close_to_a_save(const LiveRun& run, Duration unsaved) {
 Save save_at(const LiveRun& run, Time time, Time now) {
   // One checkpoint is often reported as several, by each rank or for each file. So a short gap does not replace the
   // interval, and only wears it down by its own length.
-  const Duration gap = time - saved_at(run.record);
+  const Duration gap = time - unsaved_since(run.record);
   const Duration before = run.record.last_save ? run.record.last_save->interval : Duration{};
   return {.time = time, .reported = now, .interval = std::max({gap, before - gap, just_after})};
 }

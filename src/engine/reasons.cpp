@@ -34,10 +34,10 @@ Reason waiting_for(const State& state, const Hold& hold, bool held) {
   reason::UnsavedWork unsaved{.until = hold.until, .held = held};
   for (const RunId id : hold.unsaved) {
     const LiveRun* run = state.find(id);
-    if (run != nullptr) unsaved.holders.push_back({run->record.job, unsaved_work(*run->job, run->record, state.now())});
+    if (run != nullptr) unsaved.holders.push_back({run->record.job, unsaved_since(run->record)});
   }
   if (unsaved.holders.empty()) return reason::MinimumRuntimes{jobs_of(state, hold.victims), hold.until, held};
-  std::ranges::stable_sort(unsaved.holders, std::greater{}, &reason::UnsavedWork::Holder::unsaved);
+  std::ranges::stable_sort(unsaved.holders, {}, &reason::UnsavedWork::Holder::unsaved_since);
   return unsaved;
 }
 

@@ -134,13 +134,11 @@ class Search {
     return true;
   }
 
+  /// One run alone may not lower it, so this takes the cheapest until it is gone. What is taken in vain is spared.
   bool clear_overdraft() {
-    Gpus overdraft = what_if_.overdraft();
-    for (auto run = cheapest_first_.begin(); run != cheapest_first_.end() && overdraft > Gpus{}; ++run) {
-      if (!take_by_right(**run)) continue;
-      if (std::exchange(overdraft, what_if_.overdraft()) == what_if_.overdraft()) roll_back(taken_.size() - 1);
-    }
-    return overdraft == Gpus{};
+    return what_if_.overdraft() == Gpus{} || std::ranges::any_of(cheapest_first_, [&](const LiveRun* run) {
+             return take_by_right(*run) && what_if_.overdraft() == Gpus{};
+           });
   }
 
   /// In the order of the nodes, as `earlier` is.

@@ -68,7 +68,7 @@ struct MinimumRuntimes {
 struct UnsavedWork {
   struct Holder {
     JobId job{};
-    Duration unsaved{};
+    Time unsaved_since;
   };
 
   std::vector<Holder> holders;  ///< The one with the most at stake first.

@@ -24,7 +24,7 @@ bool may_become_protected(const Job& job, std::optional<Duration> time_left) {
 
 Duration unsaved_work(const Job& job, const Run& run, Time time) {
   if (stops_without_loss(job)) return {};
-  return std::max(time - (run.last_save ? run.last_save->time : run.start), Duration{});
+  return std::max(time - unsaved_since(run), Duration{});
 }
 
 }  // namespace allot

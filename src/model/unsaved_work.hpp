@@ -27,6 +27,9 @@ inline bool stops_without_loss(const Job& job) { return saving_of(job) >= Saving
 /// Whether a run of the job, with so much of its time limit left, can come to have more unsaved work than `max_loss`.
 bool may_become_protected(const Job& job, std::optional<Duration> time_left);
 
+/// The run's last save, or else its start.
+inline Time unsaved_since(const Run& run) { return run.last_save ? run.last_save->time : run.start; }
+
 /// What a stop at `time` would destroy, if the run does not save again before.
 Duration unsaved_work(const Job& job, const Run& run, Time time);
 

@@ -99,7 +99,7 @@ struct ReasonInWords {
                                                    : "before a save or a time limit that is due by " + at(why.until);
     return fmt::format("it needs the GPUs of {}, which {} {}{} of unsaved work and will not be stopped {}{}",
                        jobs_in_words(jobs, *phrasing), is_one ? "has" : "have", is_one ? "" : "up to ",
-                       roughly(why.holders.front().unsaved), outlook,
+                       roughly(phrasing->now - why.holders.front().unsaved_since), outlook,
                        why.held ? "; GPUs that come free are kept for it" : "");
   }
 

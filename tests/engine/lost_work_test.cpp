@@ -11,7 +11,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Rig guest_and_owner(int nodes = 1) {
+Rig a_guest_and_an_owner(int nodes = 1) {
   return {.nodes = nodes, .teams = {{.path = "guest"}, {.path = "owner", .guarantee = always(8)}}};
 }
 
@@ -22,13 +22,13 @@ Rig one_team(std::vector<Outage> outages = {}) {
 Window each_night() { return {.opens = 0h, .closes = 6h}; }
 
 TEST(UnsavedWork, MakesAGuaranteeWaitAndIsNamed) {
-  Lab lab{guest_and_owner()};
+  Lab lab{a_guest_and_an_owner()};
   const JobId script = lab.submit("guest", 8, 20h, plain_script);
   const JobId owner = lab.after(19h).submit("owner", 8);
 
   const auto why = lab.reason<reason::UnsavedWork>(owner);
   EXPECT_EQ(why.holders.at(0).job, script);
-  EXPECT_EQ(why.holders.at(0).unsaved, 19h);
+  EXPECT_EQ(why.holders.at(0).unsaved_since, at(0s));
   EXPECT_EQ(why.until, never);
   EXPECT_THAT(lab.engine().late_guarantees().at(0).holders, ElementsAre(script));
   EXPECT_EQ(lab.engine().bound(owner), std::nullopt);
@@ -37,7 +37,7 @@ TEST(UnsavedWork, MakesAGuaranteeWaitAndIsNamed) {
 }
 
 TEST(UnsavedWork, WithinMaxLossIsDestroyedAndDoesNotUseUpTheTimeLimit) {
-  Lab lab{guest_and_owner()};
+  Lab lab{a_guest_and_an_owner()};
   const JobId script = lab.submit("guest", 8, 2h, {.time_limit = 2h + 1s, .checkpoints = false});
   lab.after(12min).submit("owner", 8, 1h);
   EXPECT_THAT(lab.after(4h).outcomes(script), ElementsAre(Outcome::reclaimed, Outcome::finished));
@@ -45,25 +45,25 @@ TEST(UnsavedWork, WithinMaxLossIsDestroyedAndDoesNotUseUpTheTimeLimit) {
 }
 
 TEST(UnsavedWork, AJobCannotLowerItsTeamsMaxLoss) {
-  Lab lab{guest_and_owner()};
+  Lab lab{a_guest_and_an_owner()};
   lab.submit("guest", 8, for_ever, {.checkpoints = false, .max_loss = 0s});
   EXPECT_EQ(lab.start_of(lab.after(12min).submit("owner", 8)), 12min);
 }
 
 TEST(UnsavedWork, AServingJobHasNone) {
-  Lab lab{guest_and_owner()};
+  Lab lab{a_guest_and_an_owner()};
   lab.submit("guest", 8, for_ever, {.job_class = JobClass::serving, .preemptible = true, .checkpoints = false});
   EXPECT_EQ(lab.start_of(lab.after(5h).submit("owner", 8)), 5h);
 }
 
 TEST(Saves, AGuaranteeWaitsForOneOnlyIfItComesInTime) {
   for (const auto& [arrives, starts] : {std::pair{5min, 5min}, {14min, 14min}, {16min, 30min}, {21min, 30min}}) {
-    Lab lab{guest_and_owner()};
+    Lab lab{a_guest_and_an_owner()};
     lab.submit("guest", 8, for_ever, saves_every(30min));
     const JobId owner = lab.after(2h + arrives).submit("owner", 8);
     EXPECT_EQ(lab.after(1h).start_of(owner), 2h + starts);
   }
-  Lab lab{guest_and_owner()};
+  Lab lab{a_guest_and_an_owner()};
   lab.submit("guest", 8, for_ever, saves_every(12min));
   const JobId owner = lab.after(2h + 5min).submit("owner", 8);
   EXPECT_EQ(lab.after(1h).start_of(owner), 2h + 12min);
@@ -191,7 +191,7 @@ TEST(AJobThatCannotSave, IsAdvisedToDeclareCheckpoints) {
 }
 
 TEST(ALateGuarantee, KeepsWhatComesFreeFromRunsThatCannotSave) {
-  Lab lab{guest_and_owner()};
+  Lab lab{a_guest_and_an_owner()};
   lab.submit("guest", 4, 5h, plain_script);
   const JobId owner = lab.after(1h).submit("owner", 8);
   const JobId script = lab.submit("guest", 4, for_ever, plain_script);
@@ -201,7 +201,7 @@ TEST(ALateGuarantee, KeepsWhatComesFreeFromRunsThatCannotSave) {
 }
 
 Rig with_a_firm_team(int nodes) {
-  Rig rig = guest_and_owner(nodes);
+  Rig rig = a_guest_and_an_owner(nodes);
   rig.teams[1].lend.only_stoppable = true;
   return rig;
 }
@@ -246,7 +246,7 @@ TEST(Lending, OnlyToStoppableRunsLooksAheadToAGuaranteeThatRises) {
 }
 
 TEST(Lending, ALimitOnItMakesAnotherGuaranteeReclaimFromTheBorrower) {
-  Rig rig = guest_and_owner(2);
+  Rig rig = a_guest_and_an_owner(2);
   rig.teams.push_back({.path = "ready", .guarantee = always(8), .lend = {.gpus = 0_gpus}});
   Lab lab{rig};
   EXPECT_THAT(lab.verdict("guest", 9), HasSubstr("team ready"));
@@ -269,7 +269,7 @@ TEST(ARebuiltEngine, StopsARunThatOnlyARemovedReservationAllowed) {
 }
 
 TEST(ARebuiltEngine, RemembersARefusedStop) {
-  Rig rig = guest_and_owner();
+  Rig rig = a_guest_and_an_owner();
   rig.stop_cost = 20s;
   Lab lab{rig};
   const JobId guest = lab.submit("guest", 8);

@@ -99,7 +99,7 @@ class ReasonAudit {
     const auto is_so = [&](const reason::UnsavedWork::Holder& holder) {
       const Tenant* tenant = books_.tenant_of(holder.job);
       return tenant != nullptr && tenant->stays() && habit_of(tenant->job.request) != Habit::when_told &&
-             holder.unsaved == unsaved_at(books_, tenant->run, now_);
+             holder.unsaved_since == saved_at(books_, tenant->run, now_);
     };
     expect(why.until > now_ && !why.holders.empty() && std::ranges::all_of(why.holders, is_so), "why: unsaved work");
     expect(!could_start(), "4: no job waits for unsaved work while it fits on free GPUs");
