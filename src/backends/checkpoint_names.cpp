@@ -37,13 +37,26 @@ bool is_temporary(const std::filesystem::path& name) {
          has_word(name, {"temp", "partial", "incomplete", "unfinished"});
 }
 
+bool holds_weights(const std::filesystem::path& name) {
+  return is_among(absl::AsciiStrToLower(name.extension().native()),
+                  {".pt", ".pth", ".ckpt", ".safetensors", ".keras", ".h5", ".hdf5"});
+}
+
 bool is_record(const std::filesystem::path& name) {
   const std::string extension = absl::AsciiStrToLower(name.extension().native());
-  if (is_among(extension, {".pt", ".pth", ".ckpt", ".safetensors", ".keras", ".h5", ".hdf5"})) return false;
+  if (holds_weights(name)) return false;
   return is_among(extension, {".out", ".err", ".csv", ".tsv", ".jsonl", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf",
                               ".html", ".mp4", ".wav", ".lock", ".pid"}) ||
          has_word(name, {"tfevents", "events", "log", "logs", "stdout", "stderr", "metrics", "stats", "loss", "history",
                          "results", "progress", "status", "heartbeat"});
+}
+
+/// Trainers write these at their start, and again beside each checkpoint.
+bool holds_settings(const std::filesystem::path& name) {
+  const std::string extension = absl::AsciiStrToLower(name.extension().native());
+  return is_among(extension, {".yaml", ".yml", ".toml", ".ini", ".cfg", ".gin", ".md", ".py", ".sh"}) ||
+         (!holds_weights(name) &&
+          has_word(name, {"config", "hparams", "args", "settings", "tokenizer", "tokens", "vocab", "merges"}));
 }
 
 }  // namespace
@@ -52,7 +65,8 @@ FileRole role_of(const std::filesystem::path& file) {
   const auto is_hidden = [](const std::filesystem::path& name) { return name.native().starts_with('.'); };
   if (is_record(file.filename())) return FileRole::record;
   if (std::ranges::any_of(file, is_temporary)) return FileRole::temporary;
-  return std::ranges::any_of(file, is_hidden) ? FileRole::hidden : FileRole::checkpoint;
+  return std::ranges::any_of(file, is_hidden) || holds_settings(file.filename()) ? FileRole::accessory
+                                                                                 : FileRole::checkpoint;
 }
 
 bool is_folder_of_records(const std::filesystem::path& folder) {

@@ -11,7 +11,7 @@ namespace allot {
 enum class FileRole : std::uint8_t {
   checkpoint,
   temporary,  ///< It is to be renamed, so its save is not over.
-  hidden,     ///< It may belong to a save, and is none by itself.
+  accessory,  ///< Hidden, or settings. It may belong to a save, and is none by itself.
   record,     ///< A log, a figure or a lock. It says nothing of saves.
 };
 

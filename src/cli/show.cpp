@@ -100,11 +100,12 @@ Table runs_of(const Json& job, const Zone& zone) {
     const std::string took = run.at("end").is_null() ? "-" : roughly(time_of(run.at("end")) - start);
     const std::string beneficiary = run.at("for").is_null() ? "" : " for job " + text_of(run.at("for"));
     const Json peak = run.value("peak_gpu_memory", Json{});
-    table.add({text_of(run.at("number")), zone.format(std::chrono::floor<std::chrono::seconds>(start)), took, nodes,
-               text_of(run.at("outcome")) + beneficiary, text_of(run.at("exit_code")),
-               run.at("lost") == 0 ? "-" : to_the_second(duration_of(run.at("lost"))),
-               run.contains("allocated") ? to_the_second(duration_of(run.at("allocated"))) : "-", active_time_of(run),
-               peak.is_null() ? "unknown" : format_memory(peak.get<Bytes>())});
+    table.add(
+        {text_of(run.at("number")), zone.format(std::chrono::floor<std::chrono::seconds>(start)), took, nodes,
+         text_of(run.at("outcome")) + beneficiary, text_of(run.at("exit_code")),
+         run.at("lost") == 0 ? "-" : roughly(std::chrono::ceil<std::chrono::seconds>(duration_of(run.at("lost")))),
+         run.contains("allocated") ? to_the_second(duration_of(run.at("allocated"))) : "-", active_time_of(run),
+         peak.is_null() ? "unknown" : format_memory(peak.get<Bytes>())});
   }
   return table;
 }

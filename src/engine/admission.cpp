@@ -70,7 +70,7 @@ Terms terms_for(const ClassDefaults& defaults, const Contract& contract, const J
           .idle_timeout = defaults.idle_timeout,
           .resumable = request.resumable.value_or(defaults.resumable),
           .preemptible = request.preemptible.value_or(defaults.preemptible),
-          .checkpoints = request.checkpoints.value_or(defaults.checkpoints) && !request.checkpoint_every,
+          .checkpoints = request.checkpoints.value_or(defaults.checkpoints && !request.checkpoint_every),
           .max_loss = request.tier == best_effort_tier
                           ? unlimited
                           : std::max(contract.max_loss, request.max_loss.value_or(Duration{}))};

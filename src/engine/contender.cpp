@@ -45,12 +45,8 @@ Time Contender::stoppable_at(Time start) const {
   const Time limit_ends = entry->time_left() ? start + entry->time_left().value_or(Duration{}) : never;
   const bool accepts_loss = entry->tier == Tier::best_effort;
   if (!terms.preemptible || (cannot_save(job()) && !accepts_loss)) return limit_ends;
-  Duration age = std::max({charged() ? terms.min_runtime : Duration{}, entry->safe_age, shortest_run});
-  if (saving_of(job()) == Saving::periodically && !accepts_loss) {
-    const Duration every = *job().request.checkpoint_every;
-    age += (every - (age % every)) % every;
-  }
-  return std::min(limit_ends, start + age);
+  const Duration age = std::max({charged() ? terms.min_runtime : Duration{}, entry->safe_age, shortest_run});
+  return std::min(limit_ends, start + (accepts_loss ? age : until_a_save(job(), age)));
 }
 
 Time expected_end(const State& state, const Contender& job, Time start) {

@@ -32,7 +32,7 @@ Duration work_lost(const LiveRun& run, Exit exit, Time now) {
   if (record.outcome == Outcome::cancelled || saving_of(*run.job) == Saving::not_needed) return {};
   if (exit == Exit::stopped) return unsaved_work(*run.job, record, record.stop.value_or(now));
   if (exit != Exit::node_failed) return {};
-  return now - unsaved_since(record);
+  return std::max(record.stop.value_or(now) - unsaved_since(record), Duration{});
 }
 
 JobState fate(const Entry& entry, const Run& run, Exit exit) {

@@ -17,13 +17,16 @@ namespace {
 constexpr int longest_rehearsal = 400;
 
 /// How long a run will go on, going by its team's latest jobs that took longer than this one has so far.
-/// Where there are none, as long again.
+/// Where there are none, as long again, and at least until its time limit or its next save.
 Duration time_to_go(const State& state, const LiveRun& run) {
   const Duration so_far = state[run.record.job].used + (state.now() - run.record.start);
   std::vector<Duration> longer;
   std::ranges::copy_if(state.durations(run.team), std::back_inserter(longer),
                        [&](Duration one) { return one > so_far; });
-  if (longer.empty()) return std::max({so_far, run.record.min_runtime, shortest_run});
+  if (longer.empty()) {
+    const Time known = std::min(run.time_limit_ends(), next_save(run, state.now()));
+    return std::max({so_far, run.record.min_runtime, shortest_run, known == never ? Duration{} : known - state.now()});
+  }
   // Each start that it guesses at stands for short and long jobs alike, so the ones that it picks vary.
   std::ranges::sort(longer);
   constexpr std::int64_t stride = 37;

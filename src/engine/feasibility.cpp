@@ -9,6 +9,7 @@
 #include "engine/lending.hpp"
 #include "engine/misfit.hpp"
 #include "engine/placement.hpp"
+#include "engine/protection.hpp"
 #include "model/unsaved_work.hpp"
 
 namespace allot::engine {
@@ -28,7 +29,7 @@ class Prospects {
   [[nodiscard]] std::optional<std::string> why_never() const {
     if (auto why = why_over_limit()) return why;
     if (auto why = why_not_lent()) return why;
-    if (auto why = cannot_save(job_) ? why_always_interrupted() : std::nullopt) return why;
+    if (auto why = job_.terms.preemptible || cannot_save(job_) ? why_always_interrupted() : std::nullopt) return why;
     if (job_.terms.preemptible || job_.gpus() == Gpus{} || guarantee_could_cover() || reservation_could_hold()) {
       return std::nullopt;
     }
@@ -49,10 +50,10 @@ class Prospects {
     return all_rules;
   }
 
-  [[nodiscard]] std::string how_to_save() const {
-    return job_.terms.resumable
-               ? "declare that it saves its work (--checkpoints)"
-               : "make it resumable and declare that it saves its work (--resumable true --checkpoints)";
+  [[nodiscard]] std::string how_to_save(bool will_do_periodically) const {
+    return fmt::format("{}declare that it saves its work (--checkpoints if on SIGTERM{})",
+                       job_.terms.resumable ? "" : "make it resumable and ",
+                       will_do_periodically ? ", --checkpoint-every if by itself" : "");
   }
 
   [[nodiscard]] bool fits_without(std::span<const NodeIndex> closed) const {
@@ -86,13 +87,21 @@ class Prospects {
         "{}, "
         "accept that a stop destroys its work (--max-loss unlimited), give it a time limit of at most {}, or ask for "
         "fewer GPUs",
-        lender.team, how_to_save(), to_string(job_.terms.max_loss));
+        lender.team, how_to_save(/*will_do_periodically=*/false), to_string(job_.terms.max_loss));
   }
 
-  /// For a job that cannot save: a limit or reservations that come back sooner than it can be sure to be done.
+  /// How long its first run must be left alone.
+  [[nodiscard]] Duration stay() const {
+    const Terms& terms = job_.terms;
+    if (cannot_save(job_)) return terms.time_limit.value_or(lineage_.back()->contract.look_ahead);
+    if (job_.request.tier == best_effort_tier) return {};
+    return std::min(terms.time_limit.value_or(unlimited), until_a_save(job_, terms.min_runtime));
+  }
+
+  /// Reservations, and for a job that cannot save also limits, that come back before any run could be gone.
   [[nodiscard]] std::optional<std::string> why_always_interrupted() const {
-    const Duration length = job_.terms.time_limit.value_or(lineage_.back()->contract.look_ahead);
-    Amount changes = limit_rules();
+    const Duration length = stay();
+    Amount changes = cannot_save(job_) ? limit_rules() : Amount{};
     std::vector<const Reservation*> recurring;
     for (const Reservation& reservation : policy_.reservations) {
       if (reservation.when.until < never || is_under(job_.request.team, reservation.team)) continue;
@@ -108,15 +117,21 @@ class Prospects {
       if (!obstacle) return std::nullopt;
       if (!first) first = std::move(obstacle);
     }
+    if (!cannot_save(job_)) {
+      return fmt::format(
+          "it cannot be stopped for {} after it starts, and in any such time {}; give it a shorter minimum runtime{}",
+          to_string(length), *first, saving_of(job_) == Saving::periodically ? ", and let it save more often" : "");
+    }
     return fmt::format("it cannot save its work, and in any {} {}; {}, or give it a{} time limit", to_string(length),
-                       *first, how_to_save(), job_.terms.time_limit ? " shorter" : "");
+                       *first, how_to_save(/*will_do_periodically=*/true), job_.terms.time_limit ? " shorter" : "");
   }
 
   [[nodiscard]] std::optional<std::string> interruption(Span span,
                                                         std::span<const Reservation* const> reservations) const {
     for (const Time time : policy_.samples(limit_rules(), span.from, span.until)) {
       const auto [limit, holder] = tightest_limit(time);
-      if (limit < job_.gpus()) return fmt::format("the limit of {} falls to {}", holder, in_words(limit));
+      if (limit < job_.gpus() && cannot_save(job_))
+        return fmt::format("the limit of {} falls to {}", holder, in_words(limit));
     }
     std::vector<NodeIndex> closed;
     for (const Reservation* reservation : reservations) {

@@ -61,6 +61,12 @@ Time unhurried_stop(const LiveRun& run, Time time, Time now) {
   return at_a_save < never ? at_a_save : stop_window(run, time, now, Loss::up_to_max).from;
 }
 
+Duration until_a_save(const Job& job, Duration age) {
+  if (saving_of(job) != Saving::periodically) return age;
+  const Duration every = job.request.checkpoint_every.value();
+  return std::max(age + ((every - (age % every)) % every), every);
+}
+
 bool is_close_to_a_save(const LiveRun& run, Duration unsaved) {
   return run.save_interval && unsaved <= *run.save_interval / 20;
 }

@@ -28,6 +28,9 @@ Duration loss_at(const LiveRun& run, Time time, Time now);
 /// and otherwise only while the run is not protected.
 Time unhurried_stop(const LiveRun& run, Time time, Time now);
 
+/// The age at which a run of the job can first be stopped without loss from `age` on, if it saves at all.
+Duration until_a_save(const Job& job, Duration age);
+
 /// Whether so much unsaved work is a small part of the time between the run's saves.
 bool is_close_to_a_save(const LiveRun& run, Duration unsaved);
 

@@ -9,8 +9,8 @@ Saving saving_of(const Job& job) {
   if (request.stateless || request.job_class == JobClass::serving || !request.service.empty())
     return Saving::not_needed;
   if (!job.terms.resumable) return Saving::none;
-  if (request.checkpoint_every) return Saving::periodically;
-  return job.terms.checkpoints ? Saving::when_stopped : Saving::none;
+  if (job.terms.checkpoints) return Saving::when_stopped;
+  return request.checkpoint_every ? Saving::periodically : Saving::none;
 }
 
 bool may_become_protected(const Job& job, std::optional<Duration> time_left) {

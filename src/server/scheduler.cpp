@@ -33,13 +33,19 @@ constexpr Duration longest_sleep = std::chrono::seconds{1};
 /// For how long a run is left alone once the back end has refused to stop it.
 constexpr Duration reprieve = std::chrono::minutes{1};
 
+/// It outlasted its grace, so it has not saved as it said that it would.
+bool was_killed(const JobRecord& record, const Run& run, const RunEnd& end) {
+  return end.exit_code == 128 + SIGKILL && end.time + Clock::tolerance >= run.stop.value() + record.job.terms.grace;
+}
+
 Exit exit_of(const JobRecord& record, const Run& run, const RunEnd& end) {
   if (run.outcome == Outcome::cancelled || end.cause == Outcome::time_limit) return Exit::stopped;
   if (end.again) return Exit::retry;
   if (end.cause == Outcome::node_failed) return Exit::node_failed;
   // A command whose GPU has failed usually crashes before the order to stop reaches it.
   if (run.outcome == Outcome::node_failed && end.exit_code != 0 && !end.done) return Exit::node_failed;
-  if (end.told_to_stop && !end.done) return run.stop ? Exit::stopped : Exit::node_failed;
+  if (end.told_to_stop && !end.done)
+    return run.stop && !was_killed(record, run, end) ? Exit::stopped : Exit::node_failed;
   if (!end.exit_code) return Exit::node_failed;
   if (end.exit_code == 0) return Exit::succeeded;
   return record.retries_used < record.retries ? Exit::retry : Exit::failed;

@@ -108,6 +108,16 @@ TEST_F(ACheckpointFolder, WaitsForAFileThatGrowsFromAnotherMachine) {
   EXPECT_EQ(saved(), 590);
 }
 
+TEST_F(ACheckpointFolder, TakesNoSettingsForASave) {
+  pass(5min);
+  for (const char* name : {"config.json", "hparams.yaml", "training_args.bin", "tokenizer.json"}) write(name);
+  pass(5min);
+  EXPECT_EQ(saved(), std::nullopt);
+  write("config-a/state.json");
+  pass(1min);
+  EXPECT_EQ(saved(), 600);
+}
+
 TEST_F(ACheckpointFolder, WaitsForATemporaryNameToGo) {
   write("config.json");
   write("tmp-checkpoint-500/model.safetensors");

@@ -17,7 +17,7 @@ Engine make_engine(Rig rig) {
 
 JobRequest filled_in(JobRequest request, const std::string& team, int gpus) {
   request.team = team;
-  request.checkpoints = request.checkpoints.value_or(true);
+  request.checkpoints = request.checkpoints.value_or(!request.checkpoint_every);
   request.resources.gpus = Gpus{gpus};
   return request;
 }

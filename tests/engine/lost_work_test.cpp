@@ -180,6 +180,8 @@ TEST(AJobThatCannotSave, IsRefusedIfSomethingAlwaysComesBetween) {
   EXPECT_THAT(lab.verdict("a", 1, {.time_limit = 19h, .checkpoints = false}), HasSubstr("a shorter time limit"));
   EXPECT_EQ(lab.verdict("a", 1, {.time_limit = 17h, .checkpoints = false}), "admitted");
   EXPECT_EQ(lab.verdict("a", 1), "admitted");
+  EXPECT_EQ(lab.verdict("a", 1, saves_every(17h)), "admitted");
+  EXPECT_THAT(lab.verdict("a", 1, saves_every(days{2})), HasSubstr("save more often"));
 }
 
 TEST(AJobThatCannotSave, IsAdvisedToDeclareCheckpoints) {

@@ -215,6 +215,14 @@ TEST_F(UnsavedWork, IsAnnouncedOnceWhenADrainHasWaitedLongForIt) {
               ElementsAre("job 1 has held up a drain or maintenance for 8h, since a stop would cost it 10h of work"));
 }
 
+TEST_F(UnsavedWork, HoldsUpAShortWindowAndThatIsAnnouncedBeforeItIsOver) {
+  office.ask("POST", "/nodes/gpu-1/maintenance", {{"from", "+1h"}, {"for", "1h"}});
+  office.pass(59min);
+  EXPECT_THAT(told("order.late"), IsEmpty());
+  office.pass(2min);
+  EXPECT_THAT(told("order.late"), ElementsAre(HasSubstr("has held up a drain or maintenance")));
+}
+
 TEST_F(UnsavedWork, HoldsUpALimitForSomeTimeBeforeThatIsAnnounced) {
   office.pass(20h);
   office.ask("PUT", "/policy", limited);
@@ -229,6 +237,39 @@ TEST_F(UnsavedWork, IsKeptFromAStopThatTheServerCouldNotGiveInTime) {
   office.submit({{"team", "b"}, {"gpus", 4}});
   report(office.now - 5min);
   EXPECT_EQ(office.backend.causes.at(RunId{1}).lapses, office.now + 11min);
+}
+
+TEST(ARunThatSaidItSaves, HasLostItsWorkIfItHadToBeKilled) {
+  Office office;
+  const int job = office.submit({{"gpus", 1}, {"checkpoints", true}});
+  office.pass(2h);
+  office.ask("POST", "/nodes/gpu-1/drain");
+  office.pass(2min);
+  office.exit(job, 137);
+  EXPECT_EQ(office.state(job), "waiting");
+  EXPECT_EQ(office.job(job)["runs"][0]["lost"], 7200);
+  EXPECT_THAT(office.backend.logs[JobId{job}], HasSubstr("did not exit within its grace of 2m; 2h of work is lost"));
+}
+
+TEST(ARunThatSaidItSaves, LosesNothingAlthoughItAlsoSavesPeriodically) {
+  Office office;
+  EXPECT_EQ(office.job(office.submit({{"gpus", 1}, {"checkpoints", true}, {"checkpoint_every", 60}}))["saving"],
+            "when-stopped");
+}
+
+TEST(AJobOnHold, IsInTheQueueFromItsReleaseAlsoAfterARestart) {
+  Office office;
+  office.submit({{"gpus", 8}});
+  const int held = office.submit({{"gpus", 8}});
+  office.order(held, "hold");
+  office.pass(3h);
+  office.order(held, "release");
+  const Time released = office.now;
+  office.restart();
+  office.pass(1h);
+  office.exit(1, 0);
+  EXPECT_EQ(office.job(held)["runs"][0]["start"], in_seconds(released + 1h));
+  EXPECT_EQ(office.get("/report?from=1800000000")["total"]["wait"]["p99"], 3600);
 }
 
 TEST(ARefusedStop, IsNotTriedAgainAtOnceAfterARestart) {

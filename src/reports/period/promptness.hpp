@@ -12,7 +12,8 @@ namespace allot {
 /// yet known.
 struct Promptness {
   const Run* first_run = nullptr;
-  /// From when its dependencies had ended until its first run or as far as is known. One that was cancelled before it was late has none.
+  /// From when its dependencies had ended until its first run or as far as is known. One that was cancelled before it
+  /// was late has none.
   std::optional<Duration> wait;
   Punctuality punctuality;
   std::optional<bool> deadline_was_met;

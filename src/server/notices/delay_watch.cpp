@@ -37,6 +37,23 @@ void look_at_guarantees(Scheduler& scheduler, Time since, Delays& delays) {
   }
 }
 
+/// When the first of the windows closes that are open on the run's nodes, and that want it gone.
+Time window_closes(const Engine& engine, const Run& run, Time now) {
+  const auto has_its_node = [&](const std::vector<std::string>& nodes) {
+    return std::ranges::any_of(run.parts, [&](const Part& part) { return std::ranges::count(nodes, part.node) > 0; });
+  };
+  Time first = never;
+  for (const Outage& outage : engine.cluster().outages) {
+    if (outage.from <= now && now < outage.until && has_its_node(outage.nodes)) first = std::min(first, outage.until);
+  }
+  const Policy& policy = engine.policy();
+  for (const Reservation& held : policy.reservations) {
+    if (is_under(run.team, held.team) || !has_its_node(held.nodes) || !held.when.contains(now, policy.zone)) continue;
+    first = std::min(first, held.when.next_change(now, policy.zone));
+  }
+  return first;
+}
+
 void look_at_orders(Scheduler& scheduler, Time since, Delays& delays) {
   const Engine& engine = scheduler.engine();
   const Time now = scheduler.now();
@@ -49,7 +66,10 @@ void look_at_orders(Scheduler& scheduler, Time since, Delays& delays) {
     auto& [due, is_announced] =
         delays.orders.emplace(order, known.contains(order) ? known.at(order) : fresh).first->second;
     stake.due = Time{Duration{due}};
-    if (stake.is_protected && stake.due <= since && !std::exchange(is_announced, true)) {
+    // A short window would be over, with nobody told, before it had waited for long.
+    const bool is_late = stake.due <= since || window_closes(engine, *engine.run_of(stake.job), now) - stake.due <=
+                                                   now - since + engine.find(stake.job)->terms.grace;
+    if (stake.is_protected && is_late && !std::exchange(is_announced, true)) {
       delays.news.push_back(late_order_event(*engine.find(stake.job), stake, now));
     }
   }

@@ -53,6 +53,13 @@ std::string stop_in_words(const Job& job, const Run& ended, const Phrasing& phra
   // A job that is ended at its time limit or for idleness keeps nothing to go on from, whatever the accounts call lost.
   const bool is_final = ended.outcome == Outcome::time_limit || ended.outcome == Outcome::idle;
   const Duration lost = is_final ? unsaved_work(job, ended, ended.stop.value_or(*ended.end)) : ended.lost;
+  if (saving_of(job) == Saving::when_stopped && lost > Duration{} && ended.stop &&
+      ended.outcome != Outcome::node_failed) {
+    return fmt::format(
+        "run {} was {}, and killed since it did not exit within its grace of {}; {} of work is lost unless it had "
+        "saved",
+        ended.attempt, why_stopped(ended, phrasing), to_string(job.terms.grace), work_in_words(lost));
+  }
   return fmt::format("run {} was {}; {} {}", ended.attempt, why_stopped(ended, phrasing),
                      lost == Duration{} ? "no work" : work_in_words(lost) + " of work",
                      is_final ? "was unsaved" : "is lost");
