@@ -93,7 +93,7 @@ bool Shares::is_far_ahead(const Ledger& ledger, const Account& account, Thousand
   for (const AccountIndex sibling : ledger.siblings(account)) {
     const Account& other = ledger[sibling];
     of_all += other.usage.total();
-    if (standing(other) < own - (own / (one / lead))) of_those_behind += other.usage.total();
+    if (standing(other) < own - (own / one * lead)) of_those_behind += other.usage.total();
   }
   return 2 * of_those_behind > of_all;
 }

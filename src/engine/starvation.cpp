@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 
 namespace allot::engine {
 namespace {
@@ -17,10 +18,26 @@ constexpr Thousandths tolerated_shortfall = 350;
 constexpr Thousandths hysteresis = 100;
 /// Ahead of most siblings by this much, a team is far ahead.
 constexpr Thousandths far_ahead = 50;
+/// A job that cannot save is given up to this much more, since what is kept from it may well stand idle.
+constexpr Thousandths leeway = 300;
 
 Thousandths protectable_part(const State& state, PoolIndex pool) {
   const std::int64_t size = std::max(state.layout()[pool].size.gpus, Gpus{1}).count();
   return state.ledger().protectable(pool).count() * one / size;
+}
+
+/// From nothing while every run can be stopped to all of `most` when none can, and slowly at first.
+Thousandths as_the_pool_stiffens(const State& state, PoolIndex pool, Thousandths most) {
+  const Thousandths part = protectable_part(state, pool);
+  return most * part * part / (one * one);
+}
+
+/// Whether a job has been waiting for longer than any minimum runtime would explain.
+bool has_a_backlog(const State& state, PoolIndex pool) {
+  const Time long_ago = state.now() - state.layout().policy().contract.max_min_runtime;
+  return std::ranges::any_of(
+      state.queue(pool).by_leaf() | std::views::values | std::views::join,
+      [&](const auto& lane) { return state[lane.second.begin()->job].in_line_since <= long_ago; });
 }
 
 bool needs_several_nodes(const State& state, const Contender& job) {
@@ -29,8 +46,8 @@ bool needs_several_nodes(const State& state, const Contender& job) {
 
 /// Runs that can be stopped fill the GPUs that are being gathered, so the more there are, the less it costs.
 bool is_starved(const State& state, const Contender& job) {
-  const Thousandths part = protectable_part(state, job.pool());
-  const Thousandths least = one - (tolerated_shortfall * part * part / (one * one)) + (job.had_hold ? hysteresis : 0);
+  const Thousandths least =
+      one - as_the_pool_stiffens(state, job.pool(), tolerated_shortfall) + (job.had_hold ? hysteresis : 0);
   return std::ranges::any_of(job.owner->path, [&](AccountIndex account) {
     return Shares::has_had_less_than(least, state.ledger(), state.ledger()[account]);
   });
@@ -86,8 +103,9 @@ std::vector<NodeIndex> nodes_kept_clearable(const State& state, const Contender&
   if (!is_ordinary || job.gpus == Gpus{} || job.gpus >= pool.largest_node || hold.gpus < pool.largest_node) return {};
   const Entry* waiting = state.find(hold.job);
   const std::size_t level = parting_level(*job.owner, state.ledger()[hold.owner]);
-  if (waiting == nullptr || level == job.owner->path.size() ||
-      !state.shares().is_far_ahead(state.ledger(), state.ledger()[job.owner->path[level]], far_ahead)) {
+  const Thousandths lead = far_ahead + (cannot_save(job.job()) ? as_the_pool_stiffens(state, job.pool(), leeway) : 0);
+  if (waiting == nullptr || level == job.owner->path.size() || !has_a_backlog(state, job.pool()) ||
+      !state.shares().is_far_ahead(state.ledger(), state.ledger()[job.owner->path[level]], lead)) {
     return {};
   }
   std::vector<NodeIndex> kept;
