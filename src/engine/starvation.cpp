@@ -12,19 +12,24 @@ using namespace std::chrono_literals;
 /// In hours of the GPUs at stake, for a pool that is full of runs which can be protected.
 constexpr Duration gathering_margin = 50h;
 constexpr Duration scattering_margin = 8h;
-/// Where nothing can be stopped, a team gathers whole nodes once it is this far below its fair share.
+/// A team gathers whole nodes once it is up to this far below its fair share. In a rigid pool that takes days.
 constexpr Thousandths tolerated_shortfall = 350;
+constexpr Thousandths tolerated_shortfall_if_rigid = 500;
 /// It then goes on until it has made up this much, or the GPUs would have been idle for nothing.
 constexpr Thousandths hysteresis = 100;
 /// Ahead of most siblings by this much, a team is far ahead.
 constexpr Thousandths far_ahead = 50;
 /// A job that cannot save is given up to this much more, since what is kept from it may well stand idle.
 constexpr Thousandths leeway = 300;
+/// Runs that can be protected hold more than this part of a rigid pool.
+constexpr Thousandths rigid = 750;
 
 Thousandths protectable_part(const State& state, PoolIndex pool) {
   const std::int64_t size = std::max(state.layout()[pool].size.gpus, Gpus{1}).count();
   return state.ledger().protectable(pool).count() * one / size;
 }
+
+bool is_rigid(const State& state, PoolIndex pool) { return protectable_part(state, pool) > rigid; }
 
 /// From nothing while every run can be stopped to all of `most` when none can, and slowly at first.
 Thousandths as_the_pool_stiffens(const State& state, PoolIndex pool, Thousandths most) {
@@ -46,8 +51,8 @@ bool needs_several_nodes(const State& state, const Contender& job) {
 
 /// Runs that can be stopped fill the GPUs that are being gathered, so the more there are, the less it costs.
 bool is_starved(const State& state, const Contender& job) {
-  const Thousandths least =
-      one - as_the_pool_stiffens(state, job.pool(), tolerated_shortfall) + (job.had_hold ? hysteresis : 0);
+  const Thousandths most = is_rigid(state, job.pool()) ? tolerated_shortfall_if_rigid : tolerated_shortfall;
+  const Thousandths least = one - as_the_pool_stiffens(state, job.pool(), most) + (job.had_hold ? hysteresis : 0);
   return std::ranges::any_of(job.owner->path, [&](AccountIndex account) {
     return Shares::has_had_less_than(least, state.ledger(), state.ledger()[account]);
   });
@@ -60,13 +65,6 @@ const LiveRun* oldest_protectable_on(const State& state, NodeIndex node) {
     if (run.stays() && run.may_become_protected() && (oldest == nullptr || id < oldest->id())) oldest = &run;
   }
   return oldest;
-}
-
-/// A job that saves periodically leaves a node clearable if it saves together with the runs that are there.
-bool would_keep_step(const State& state, const Contender& job, NodeIndex node) {
-  if (cannot_save(job.job())) return false;
-  const LiveRun* other = oldest_protectable_on(state, node);
-  return other == nullptr || is_close_to_a_save(*other, unsaved_work(*other->job, other->record, state.now()));
 }
 
 }  // namespace
@@ -103,16 +101,24 @@ std::vector<NodeIndex> nodes_kept_clearable(const State& state, const Contender&
   if (!is_ordinary || job.gpus == Gpus{} || job.gpus >= pool.largest_node || hold.gpus < pool.largest_node) return {};
   const Entry* waiting = state.find(hold.job);
   const std::size_t level = parting_level(*job.owner, state.ledger()[hold.owner]);
-  const Thousandths lead = far_ahead + (cannot_save(job.job()) ? as_the_pool_stiffens(state, job.pool(), leeway) : 0);
-  if (waiting == nullptr || level == job.owner->path.size() || !has_a_backlog(state, job.pool()) ||
-      !state.shares().is_far_ahead(state.ledger(), state.ledger()[job.owner->path[level]], lead)) {
-    return {};
-  }
+  if (waiting == nullptr || level == job.owner->path.size() || !has_a_backlog(state, job.pool())) return {};
+
+  const bool saves = !cannot_save(job.job());
+  const Thousandths lead = far_ahead + (saves ? 0 : as_the_pool_stiffens(state, job.pool(), leeway));
+  const bool is_far_ahead = state.shares().is_far_ahead(state.ledger(), state.ledger()[job.owner->path[level]], lead);
+  const auto is_kept = [&](NodeIndex node) {
+    const LiveRun* other = oldest_protectable_on(state, node);
+    // In a rigid pool a node that is split stays so, and nothing else would use the GPUs that are left on it.
+    if (!saves && is_rigid(state, job.pool())) return other == nullptr;
+    if (other == nullptr) return is_far_ahead && !saves;
+    // Runs that save together can be stopped together.
+    const bool is_in_step = saves && is_close_to_a_save(*other, state.now() - unsaved_since(other->record));
+    return is_far_ahead && !is_in_step;
+  };
   std::vector<NodeIndex> kept;
   for (const Shape& shape : waiting->choices->shapes) {
     if (shape.pool != job.pool()) continue;
-    std::ranges::copy_if(shape.nodes, std::back_inserter(kept),
-                         [&](NodeIndex node) { return !would_keep_step(state, job, node); });
+    std::ranges::copy_if(shape.nodes, std::back_inserter(kept), is_kept);
   }
   return kept;
 }

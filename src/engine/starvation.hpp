@@ -17,8 +17,8 @@ GpuTime margin_to_gather(const State& state, const Contender& job, const LiveRun
 /// How much further ahead than usual the team of a run on several nodes must be, since it is hard to bring back.
 GpuTime margin_to_scatter(const State& state, const LiveRun& run);
 
-/// Small runs that can be protected would keep a node for ever, each following another. So while a job waits for
-/// whole nodes, a team that is far ahead gets no node for them that it would make harder to clear.
+/// Small runs that can be protected would spread over the nodes and keep them for ever, each following another. So the
+/// earmark of a job that needs whole nodes also keeps such runs from making other nodes harder to clear.
 std::vector<NodeIndex> nodes_kept_clearable(const State& state, const Contender& job, const Hold& hold);
 
 }  // namespace allot::engine
