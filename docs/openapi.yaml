@@ -963,7 +963,7 @@ paths:
   /healthz:
     get:
       operationId: getHealth
-      summary: Answer while the server is up
+      summary: Answer while the server is up and can write to its database, and otherwise with 503
       security: []
       responses:
         "200":

@@ -38,11 +38,9 @@ int backup(const Arguments& arguments) {
 int restore(const Arguments& arguments) {
   const std::string& state = arguments.text("state");
   const server::Setback restored = server::restore(arguments.text("DIR"), state);
-  const Json facts{{"state", state},
-                   {"taken", in_seconds(restored.time)},
-                   {"lost", restored.lost},
-                   {"held", restored.held},
-                   {"revoked_tokens", restored.revoked_tokens}};
+  const Json facts{
+      {"state", state},        {"taken", in_seconds(restored.time)}, {"lost", restored.lost},
+      {"held", restored.held}, {"cancelled", restored.cancelled},    {"revoked_tokens", restored.revoked_tokens}};
   if (print_json(arguments, facts)) return 0;
   fmt::print("{} is as of {} UTC, and ready for 'allot serve', which makes a new admin token.\n", printable(state),
              clock_time_of(facts.at("taken"), Zone{}));

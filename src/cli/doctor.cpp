@@ -82,6 +82,11 @@ Findings repair_state(const std::filesystem::path& state) {
     findings.push_back({Verdict::ok, "The database goes on without what it has lost."});
     for (const std::string& line : setback_in_words(*done.setback)) findings.push_back({Verdict::ok, line});
   }
+  if (done.has_lost_policy) {
+    findings.push_back(
+        {Verdict::warning, "the policy is gone too, with its teams, guarantees and roles",
+         fmt::format("start the server with it: allot serve --state '{}' --policy FILE", state.string())});
+  }
   if (findings.empty()) findings.push_back({Verdict::ok, "nothing needs repair"});
   return findings;
 }

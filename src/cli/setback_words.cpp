@@ -16,6 +16,10 @@ std::vector<std::string> setback_in_words(const server::Setback& setback) {
     lines.push_back(fmt::format("Put on hold: {}. Each may have run since; 'allot release' lets it run.",
                                 server::in_ranges(setback.held)));
   }
+  if (!setback.cancelled.empty()) {
+    lines.push_back(fmt::format("To be cancelled: {}. Each depends on a job that was being ended then.",
+                                server::in_ranges(setback.cancelled)));
+  }
   if (setback.revoked_tokens > 0) {
     lines.push_back(fmt::format("Revoked: {}. Each may have been revoked since; 'allot token create' makes another.",
                                 counted(setback.revoked_tokens, "token")));

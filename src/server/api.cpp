@@ -18,6 +18,16 @@ namespace {
 
 using http::Status;
 
+/// Anyone may ask, so the answer names no path.
+Answer health_of(Store& store) {
+  try {
+    store.transaction([] {});
+  } catch (const store::StoreError&) {
+    return http::error(Status::unavailable, "the server cannot write to its database; run 'allot doctor' as its user");
+  }
+  return reply({{"status", "ok"}});
+}
+
 /// What stands for the pattern's `{...}`, perhaps nothing, if the path matches.
 std::optional<std::string> match(std::string_view pattern, const std::vector<std::string>& path) {
   const std::vector<std::string> wanted = http::parse_target(pattern).segments;
@@ -89,7 +99,7 @@ std::vector<http::Response> Api::change(std::span<const http::Request* const> re
 Answer Api::answer(const http::Request& request) {
   try {
     const http::Target target = http::parse_target(request.target);
-    if (request.method == "GET" && match("/healthz", target.segments)) return reply({{"status", "ok"}});
+    if (request.method == "GET" && match("/healthz", target.segments)) return health_of(scheduler_.store());
     if (Answer file = page_file(request, target)) return file;
     scheduler_.read_clock();
     if (request.method == "GET" && match(session_path, target.segments)) {

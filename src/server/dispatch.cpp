@@ -45,6 +45,10 @@ std::vector<Dispatch::Ended> Dispatch::ended_runs(const Listing& listing) const 
       if (end) end->time -= scheduler_.clock().skew();
     } else if (lost_.runs.contains(run->id)) {
       end = {.time = lost_.since - scheduler_.clock().skew(), .told_to_stop = run->stop.has_value()};
+      if (const Job& job = *scheduler_.engine().find(run->job); job.on_hold && !job.terms.resumable) {
+        end->cause = Outcome::node_failed;
+        end->again = true;  // From its beginning, if it is released.
+      }
     } else if (run->stop) {
       end = {.time = scheduler_.now(), .told_to_stop = true};  // Before it began.
     } else if (has_lost_its_job(run->id)) {

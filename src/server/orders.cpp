@@ -208,9 +208,11 @@ Reserved reserve(Scheduler& scheduler, Reservation reservation, const Schedule& 
   if (consent.dry_run) return reserved;
   if (!consent.force && !reserved.uncovered.empty()) {
     const std::string cost = stakes_in_words(scheduler, reserved.stakes);
-    throw BadInput{fmt::format("{}; reserve less, or give --force to reserve it all the same{}",
-                               fmt::join(reserved.uncovered, "; "),
-                               cost.empty() ? "" : ", which also destroys the unsaved work of " + cost)};
+    throw BadInput{
+        fmt::format("{}; a reservation takes whole nodes, so {}, or give --force to reserve it all the same{}",
+                    fmt::join(reserved.uncovered, "; "),
+                    reservation.nodes.size() > 1 ? "reserve fewer of them" : "lower those guarantees",
+                    cost.empty() ? "" : ", which also destroys the unsaved work of " + cost)};
   }
   put_orders(scheduler, orders, consent.force ? reserved.stakes : Stakes{});
   return reserved;

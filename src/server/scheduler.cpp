@@ -10,6 +10,7 @@
 #include "formats/policy_file.hpp"
 #include "model/errors.hpp"
 #include "model/reservations.hpp"
+#include "model/unsaved_work.hpp"
 #include "server/forced_stops.hpp"
 #include "server/job_events.hpp"
 #include "server/job_names.hpp"
@@ -21,6 +22,7 @@
 #include "server/notices/loss_words.hpp"
 #include "server/requests/request_life.hpp"
 #include "server/services/foresight.hpp"
+#include "server/upkeep/setback.hpp"
 #include "server/views.hpp"
 #include "store/annals.hpp"
 
@@ -36,6 +38,11 @@ constexpr Duration reprieve = std::chrono::minutes{1};
 /// It outlasted its grace, so it has not saved as it said that it would.
 bool was_killed(const JobRecord& record, const Run& run, const RunEnd& end) {
   return end.exit_code == 128 + SIGKILL && end.time + Clock::tolerance >= run.stop.value() + record.job.terms.grace;
+}
+
+/// Of a job that is not resumable, whose run a restore or a repair has cut short.
+bool starts_over(const Store& store, const Run& run, const RunEnd& end) {
+  return end.again && setback_that_ended(store, run.id);
 }
 
 Exit exit_of(const JobRecord& record, const Run& run, const RunEnd& end) {
@@ -161,6 +168,10 @@ Duration Scheduler::advance() {
       change([&] {
         for (const auto& [run, end] : ended) record_end(run, end);
         saves_.record_all();
+        // So that the work that they lost does not count towards their time limits.
+        if (std::ranges::any_of(ended, [&](const auto& one) { return starts_over(store_, one.run, one.end); })) {
+          rebuild_engine();
+        }
       });
       saves_.settle();
     }
@@ -340,7 +351,13 @@ void Scheduler::record_end(Run run, const RunEnd& end) {
     if (ended.stop) ended.stop = ended.end;
     intake_->note_backdated_run();
   }
-  if (was_interrupted(aftermath.run)) tell(run.job, stop_in_words(job.job, aftermath.run, phrasing_for(*this)));
+  // The engine takes a run that is to be tried again for one that did no work.
+  if (Run& ended = aftermath.run; starts_over(store_, run, end)) {
+    ended.lost = unsaved_work(job.job, ended, ended.stop.value_or(*ended.end));
+  }
+  if (was_interrupted(aftermath.run)) {
+    tell(run.job, stop_in_words(job.job, aftermath.run, why_ended(store_, aftermath.run, phrasing_for(*this))));
+  }
   record_aftermath(std::move(job), aftermath, end.exit_code);
 }
 

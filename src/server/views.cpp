@@ -21,7 +21,7 @@ Json cpus_view(MilliCpus cpus) {
   return cpus % 1000 == 0 ? Json(cpus / 1000) : Json(static_cast<double>(cpus) / 1000);
 }
 
-Json run_view(const RunRecord& record, const Activity& activity, const Phrasing& phrasing) {
+Json run_view(const Store& store, const RunRecord& record, const Activity& activity, const Phrasing& phrasing) {
   const Run& run = record.run;
   Json nodes = Json::array();
   for (const Part& part : run.parts) nodes.push_back({{"name", part.node}, {"gpus", view(part.resources.gpus)}});
@@ -35,7 +35,7 @@ Json run_view(const RunRecord& record, const Activity& activity, const Phrasing&
           {"end", view(run.end)},
           {"outcome", name_of(run.outcome)},
           {"for", run.gave_way ? view(run.gave_way->to) : Json{}},
-          {"message", stopped ? view(why_stopped(run, phrasing)) : Json{}},
+          {"message", stopped ? view(why_ended(store, run, phrasing)) : Json{}},
           {"exit_code", view(record.exit_code)},
           {"nodes", nodes},
           {"pool", run.pool},
@@ -162,7 +162,7 @@ Json job_view(Scheduler& scheduler, const JobRecord& record, const JobCommand& c
   Json runs = Json::array();
   const store::Activities activities{scheduler.store().database()};
   for (const RunRecord& run : scheduler.store().runs_of(job.id)) {
-    runs.push_back(run_view(run, activities.of(run.run.id), phrasing));
+    runs.push_back(run_view(scheduler.store(), run, activities.of(run.run.id), phrasing));
     runs.back().update(saves_view(job, run.run, scheduler));
   }
   Json json{{"id", view(job.id)},

@@ -31,16 +31,18 @@ void require_files(sqlite3* connection, const std::filesystem::path& file) {
   int has_moved = 0;
   sqlite3_file_control(connection, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
   if (has_moved == 0 && std::filesystem::exists(file.string() + "-wal")) return;
-  throw StoreError{fmt::format("{}{} has been deleted or moved; put it back, or restart the server", file.string(),
-                               has_moved == 0 ? "-wal" : "")};
+  throw StoreError{
+      fmt::format("{}{} has been deleted or moved; put it back, or stop the server with SIGTERM and start it again",
+                  file.string(), has_moved == 0 ? "-wal" : "")};
 }
 
 }  // namespace
 
 void throw_damaged_file(const std::filesystem::path& file, std::string_view fault) {
   throw DamageError{fmt::format(
-      "{} is damaged: {}; stop the server, keep a copy of the folder, and restore what 'allot backup' last wrote",
-      file.string(), fault)};
+      "{} is damaged: {}; stop the server, keep a copy of the folder, and restore what 'allot backup' last wrote. "
+      "Without a backup, move allot.db away and begin an empty database: allot doctor --repair --state '{}'",
+      file.string(), fault, file.parent_path().string())};
 }
 
 std::int64_t Row::integer(int column) const { return sqlite3_column_int64(statement_, column); }

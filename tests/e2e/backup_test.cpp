@@ -84,17 +84,17 @@ TEST_F(Backup, NoRunStartsTwiceAndNoJobRunsAgainUnasked) {
 
   const Json restored = json({"restore", "copy", "--state", "restored"});
   EXPECT_THAT(restored["lost"], ElementsAre(1, 2));
-  EXPECT_THAT(restored["held"], ElementsAre(1, 3, 4));
+  EXPECT_THAT(restored["held"], ElementsAre(1, 2, 3, 4));
   EXPECT_EQ(json({"restore", "copy", "--state", "careful", "--hold"})["held"], restored["held"]);
   move_to("restored");
-  EXPECT_EQ(json({"jobs", "--state", "waiting"}).size(), 3);
+  EXPECT_EQ(json({"jobs", "--state", "waiting"}).size(), 4);
   must({"release", "1"});
   await_log("1", "ready");
   EXPECT_THAT((Words{read("runs-1"), read("runs-2"), read("runs-3"), read("runs-4")}),
               ElementsAre("12", "1", "1", "1"));
   const Json lost = show("2");
   EXPECT_EQ(lost["runs"][0]["outcome"], "node-failed");
-  EXPECT_EQ(lost["ended"], backup["taken"]);
+  EXPECT_EQ(lost["runs"][0]["end"], backup["taken"]);
   EXPECT_EQ(show("3")["on_hold"], true);
 }
 

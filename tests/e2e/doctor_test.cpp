@@ -58,6 +58,32 @@ class Doctor : public Site {
   StandIn machine{"gpu GPU-a name \"NVIDIA H100 80GB HBM3\"\ngpu GPU-b name \"NVIDIA H100 80GB HBM3\"\n"};
 };
 
+TEST_F(Doctor, SaysToStopAServerWhoseWriteAheadLogIsDeletedWhichLosesNothing) {
+  serve();
+  const std::string job = submit({"--gpus", "0"}, "true");
+  EXPECT_EQ(wait(job), 0);
+  // The second time, the log has nothing in it that allot.db lacks.
+  for (int round = 0; round < 2; ++round) {
+    std::filesystem::remove(folder / (state + "/allot.db-wal"));
+    const auto says_to_stop = AllOf(HasSubstr("stop it with SIGTERM"), Not(HasSubstr("--repair")));
+    EXPECT_THAT(findings_of("state", 1), says_to_stop);
+    EXPECT_THAT(allot({"backup", "copy"}).errors, says_to_stop);
+    serve_no_more();
+    serve();
+    EXPECT_EQ(show(job)["state"], "finished");
+  }
+}
+
+TEST_F(Doctor, LeadsFromOverwrittenPagesToANewStartWithoutABackup) {
+  serve_once();
+  overwrite_database(4096, std::string(8192, 'x'));
+  EXPECT_THAT(findings_of("state", 1), HasSubstr("Without a backup, move allot.db away"));
+  std::filesystem::rename(folder / (state + "/allot.db"), folder / "damaged.db");
+  const Result repaired = allot({"doctor", "--repair", "--state", state});
+  EXPECT_EQ(repaired.status, 0);
+  EXPECT_THAT(repaired.output, AllOf(HasSubstr("the policy is gone"), HasSubstr("--policy FILE")));
+}
+
 TEST_F(Doctor, FindsARunningServerAndItsFolderSoundAndDisturbsNeither) {
   serve();
   const std::string job = submit({"--gpus", "1"}, until_go);

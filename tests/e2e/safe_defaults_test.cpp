@@ -51,6 +51,22 @@ TEST_F(SafeDefaults, WhatATerminalShowedIsWipedUnlessALogWasAskedFor) {
   EXPECT_THAT(logs("1"), HasSubstr("secret-1"));
 }
 
+TEST_F(SafeDefaults, ARunsSecretsAreWipedWhileTheServerIsDown) {
+  serve();
+  environment["API_KEY"] = "secret-key";
+  Process user{command({"run", "--gpus", "0", "--", "sh"}, Input::terminal)};
+  user.type("echo secret-$ALLOT_JOB_ID; until [ -e go ]; do sleep 0.05; done; exit\n");
+  ASSERT_TRUE(user.shows("secret-1"));
+  kill_server();
+  EXPECT_TRUE(state_folder_holds("secret-1"));
+  write("go");
+  EXPECT_TRUE(eventually([&] { return !state_folder_holds("secret-1"); }));
+  EXPECT_THAT(read(state + "/runs/1/assignment.json"),
+              testing::AllOf(HasSubstr("arguments"), testing::Not(HasSubstr("secret-key"))));
+  serve();
+  EXPECT_EQ(wait("1"), 0);
+}
+
 TEST_F(SafeDefaults, APipeCarriesMoreThanALogKeeps) {
   serve();
   const std::string pipeline =

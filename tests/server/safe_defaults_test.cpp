@@ -61,7 +61,10 @@ TEST(AReservation, ThatLeavesGuaranteesUncoveredNamesThemAndNeedsForce) {
     return office.ask("POST", "/reservations", body);
   };
   EXPECT_THAT(reserve("lab/c", Json::object()).error(),
-              AllOf(HasSubstr("4 too few for the guarantees of a (8), lab/b (4)"), HasSubstr("--force")));
+              AllOf(HasSubstr("4 too few for the guarantees of a (8), lab/b (4)"),
+                    HasSubstr("takes whole nodes, so lower those guarantees, or give --force")));
+  EXPECT_THAT(office.ask("POST", "/reservations", {{"name", "all"}, {"team", "lab/c"}, {"gpus", 16}}).error(),
+              HasSubstr("reserve fewer of them"));
   EXPECT_EQ(reserve("lab/c", {{"dry_run", true}}).body["uncovered"].size(), 1);
   EXPECT_EQ(reserve("a", {{"dry_run", true}}).body["uncovered"].size(), 0);
   EXPECT_EQ(reserve("lab/b", {{"dry_run", true}}).body["uncovered"].size(), 0);

@@ -171,6 +171,17 @@ std::optional<Assignment> RunFolder::assignment() const {
   return assignment;
 }
 
+void RunFolder::erase_environment() const {
+  try {
+    std::optional<Json> json = read_json(path_ / "assignment.json");
+    if (!json) return;
+    (*json)["environment"] = Json::object();
+    os::replace_file(path_ / "assignment.json", json->dump(), os::Survives::crash);
+  } catch (const std::system_error&) {
+    return;  // A full disk must not keep the run from starting. The server removes the folder in the end.
+  }
+}
+
 bool RunFolder::claim() const {
   // A second name costs the file system much less than a new file.
   if (::link(lock().c_str(), own_claim().c_str()) != 0) {

@@ -60,6 +60,8 @@ class RunFolder {
 
   void create(const Assignment& assignment) const;
   [[nodiscard]] std::optional<Assignment> assignment() const;
+  /// It may hold secrets, and only the supervisor that has claimed the run needs it. It never fails.
+  void erase_environment() const;
 
   /// True for one caller only, ever: the one that may start the command.
   [[nodiscard]] bool claim() const;

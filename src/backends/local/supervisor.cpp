@@ -19,6 +19,7 @@
 #include "backends/local/run_folder.hpp"
 #include "backends/local/save_watch.hpp"
 #include "backends/local/streams.hpp"
+#include "backends/local/terminal_logs.hpp"
 #include "os/process.hpp"
 
 namespace allot::local {
@@ -212,12 +213,14 @@ void record_patiently(const RunFolder& folder, const RunEnd& end, const Moment& 
 void see_through(const RunFolder& folder) {
   const std::optional<Assignment> assignment = folder.assignment();
   if (!assignment || !folder.claim()) return;
+  folder.erase_environment();
   RunLog log{assignment->log,
              assignment->is_unlogged() ? RunLog::Keeps::what_attach_needs : RunLog::Keeps::start_and_end};
   const RunEnd end = run_or_report(folder, *assignment, log);
   if (assignment->cgroup) close_down(*assignment->cgroup, assignment->confines, log);
   record_patiently(folder, end, Moment::now());
   if (assignment->done) assignment->done->remove();
+  if (assignment->is_unlogged()) wait_and_wipe(assignment->log);
 }
 
 }  // namespace

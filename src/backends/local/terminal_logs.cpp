@@ -1,8 +1,10 @@
 #include "backends/local/terminal_logs.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <string>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include <fmt/core.h>
@@ -15,6 +17,24 @@ namespace allot::local {
 namespace {
 
 constexpr Duration time_to_read_the_end = std::chrono::seconds{5};
+
+void wipe(const std::filesystem::path& file, Bytes end_to_keep) {
+  try {
+    // Not removed, since a reader's offset must stay right for the job's next run.
+    if (exists(file)) cut_log_file(file, false, end_to_keep);
+  } catch (const std::system_error&) {
+    std::error_code hopeless;
+    remove(file, hopeless);  // This needs no room on the disk.
+  }
+}
+
+Bytes end_of(const std::filesystem::path& file) {
+  try {
+    return read_log_file(file, -1, 1).next_offset;
+  } catch (const std::system_error&) {
+    return 0;
+  }
+}
 
 }  // namespace
 
@@ -44,16 +64,15 @@ void TerminalLogs::wipe_soon_all_but(const std::set<JobId>& running) {
 void TerminalLogs::wipe_what_is_due() {
   std::erase_if(due_, [&](const auto& one) {
     if (os::uptime() < one.second) return false;
-    const std::filesystem::path file = file_of(one.first);
-    try {
-      // Not removed, since a reader's offset must stay right for the job's next run.
-      if (exists(file)) cut_log_file(file, false, 0);
-    } catch (const std::system_error&) {
-      std::error_code hopeless;
-      remove(file, hopeless);  // This needs no room on the disk.
-    }
+    wipe(file_of(one.first), 0);
     return true;
   });
+}
+
+void wait_and_wipe(const std::filesystem::path& terminal_log) {
+  const Bytes own_end = end_of(terminal_log);
+  std::this_thread::sleep_for(time_to_read_the_end);
+  wipe(terminal_log, std::max(end_of(terminal_log) - own_end, Bytes{0}));
 }
 
 }  // namespace allot::local

@@ -29,4 +29,8 @@ class TerminalLogs {
   std::map<JobId, Duration> due_;  ///< As uptimes.
 };
 
+/// For a supervisor whose run has ended, since the server may be down. It gives the reader the same time, and then
+/// wipes what the file holds now, but nothing that the job's next run has added.
+void wait_and_wipe(const std::filesystem::path& terminal_log);
+
 }  // namespace allot::local

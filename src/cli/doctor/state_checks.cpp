@@ -131,7 +131,9 @@ void check_disk(const Path& folder, Findings& findings) {
 }
 
 Findings check_database(const Path& folder) {
-  if (const std::optional<std::string> loss = server::find_loss(folder)) return {finding_from(broken, *loss, "")};
+  if (const std::optional<std::string> loss = server::find_loss_from_outside(folder)) {
+    return {finding_from(broken, *loss, "")};
+  }
   if (!exists(folder / "allot.db") || is_empty(folder / "allot.db")) return {{ok, "it has no database yet"}};
   const store::Database database{folder / "allot.db", store::Database::Purpose::look};
   store::check_integrity(database);

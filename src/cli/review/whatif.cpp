@@ -6,7 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/review/comparison.hpp"
 #include "formats/cluster_file.hpp"
@@ -68,6 +69,52 @@ std::optional<std::string> note_on_cost(const review::Setting& present, const re
              : "a monthly cost does not follow the number of GPUs; give a POLICY with the new one";
 }
 
+/// "vision 16 -> 12". A guarantee with a calendar is named with the first of its amounts that shrinks.
+std::vector<std::string> shrunk_guarantees(const Policy& policy, const PoolSize& before, const PoolSize& after,
+                                           const review::Trial& baseline) {
+  std::vector<std::string> shrunk;
+  for (const Team* team : policy.all_teams()) {
+    for (const Time time : policy.samples(team->guarantee, baseline.span.from, baseline.span.until)) {
+      const Gpus from = policy.guarantee(*team, before, time);
+      const Gpus to = policy.guarantee(*team, after, time);
+      if (to >= from) continue;
+      shrunk.push_back(fmt::format("{} {} -> {}", team->path, from.count(), to.count()));
+      break;
+    }
+  }
+  return shrunk;
+}
+
+/// The most that the teams are guaranteed together, at any time of the replay.
+Gpus most_guaranteed(const Policy& policy, const PoolSize& pool, const review::Trial& baseline) {
+  Amount calendars;
+  for (const Team* team : policy.all_teams()) std::ranges::copy(team->guarantee, std::back_inserter(calendars));
+  Gpus most;
+  for (const Time time : policy.samples(calendars, baseline.span.from, baseline.span.until)) {
+    Gpus total;
+    for (const Team& team : policy.teams) total += policy.guarantee(team, pool, time);
+    most = std::max(most, total);
+  }
+  return most;
+}
+
+/// Percentages follow their pool, and numbers that no longer fit into it cannot all be kept.
+void note_shrunk_guarantees(const Cluster& present, const review::Trial& baseline, Alternative& alternative) {
+  const auto& [policy, cluster] = alternative.setting;
+  for (const std::string& name : present.pools()) {
+    const PoolSize pool{name, cluster.gpus_in(name)};
+    const std::vector<std::string> shrunk = shrunk_guarantees(policy, {name, present.gpus_in(name)}, pool, baseline);
+    if (!shrunk.empty()) {
+      alternative.changes.push_back(fmt::format("guarantees shrink with pool {}: {}", name, fmt::join(shrunk, ", ")));
+    }
+    if (const Gpus guaranteed = most_guaranteed(policy, pool, baseline); guaranteed > pool.gpus) {
+      alternative.changes.push_back(
+          fmt::format("guarantees of {} no longer fit into the {} of pool {}, so teams may get less than theirs",
+                      counted(guaranteed.count(), "GPU"), pool.gpus.count(), name));
+    }
+  }
+}
+
 Alternative read_alternative(const Arguments& arguments, const Subject& subject, const review::Trial& baseline) {
   const review::Setting present = subject.setting();
   const Policy written = parse_policy(subject.policy.text, subject.policy.name);
@@ -110,6 +157,7 @@ int whatif(const Arguments& arguments) {
   review::Workload workload = subject.workload(subject.from, subject.until);
   review::Trial before = review::try_once(workload, subject.setting());
   Alternative alternative = read_alternative(arguments, subject, before);
+  note_shrunk_guarantees(subject.setting().cluster, before, alternative);
   review::add_perturbed(before, workload, subject.setting());
   if (auto note = note_on_cost(subject.setting(), alternative.setting)) subject.notes.push_back(std::move(*note));
   if (growth > 0)

@@ -36,7 +36,7 @@ std::string last_stop_of(const Job& job, Scheduler& scheduler) {
   std::vector<RunRecord> runs = scheduler.store().runs_of(job.id);
   std::erase_if(runs, [](const RunRecord& record) { return !record.run.end; });
   if (runs.empty() || !runs.back().run.stop || !was_interrupted(runs.back().run)) return "";
-  return stop_in_words(job, runs.back().run, phrasing_for(scheduler));
+  return stop_in_words(job, runs.back().run, why_ended(scheduler.store(), runs.back().run, phrasing_for(scheduler)));
 }
 
 /// In words that stay true for the whole run, since each change costs a write. Empty if a stop costs nothing.

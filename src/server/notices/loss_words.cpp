@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/unsaved_work.hpp"
+#include "server/upkeep/setback.hpp"
 
 namespace allot::server {
 namespace {
@@ -49,7 +50,12 @@ bool was_interrupted(const Run& run) {
   return run.outcome != Outcome::finished && run.outcome != Outcome::cancelled && run.outcome != Outcome::scaled;
 }
 
-std::string stop_in_words(const Job& job, const Run& ended, const Phrasing& phrasing) {
+std::string why_ended(const Store& store, const Run& run, const Phrasing& phrasing) {
+  const std::optional<std::string> setback = setback_that_ended(store, run.id);
+  return setback ? "lost when " + *setback : why_stopped(run, phrasing);
+}
+
+std::string stop_in_words(const Job& job, const Run& ended, const std::string& why) {
   // A job that is ended at its time limit or for idleness keeps nothing to go on from, whatever the accounts call lost.
   const bool is_final = ended.outcome == Outcome::time_limit || ended.outcome == Outcome::idle;
   const Duration lost = is_final ? unsaved_work(job, ended, ended.stop.value_or(*ended.end)) : ended.lost;
@@ -58,9 +64,9 @@ std::string stop_in_words(const Job& job, const Run& ended, const Phrasing& phra
     return fmt::format(
         "run {} was {}, and killed since it did not exit within its grace of {}; {} of work is lost unless it had "
         "saved",
-        ended.attempt, why_stopped(ended, phrasing), to_string(job.terms.grace), work_in_words(lost));
+        ended.attempt, why, to_string(job.terms.grace), work_in_words(lost));
   }
-  return fmt::format("run {} was {}; {} {}", ended.attempt, why_stopped(ended, phrasing),
+  return fmt::format("run {} was {}; {} {}", ended.attempt, why,
                      lost == Duration{} ? "no work" : work_in_words(lost) + " of work",
                      is_final ? "was unsaved" : "is lost");
 }

@@ -6,6 +6,7 @@
 
 #include "model/run.hpp"
 #include "reports/explanation.hpp"
+#include "store/store.hpp"
 
 namespace allot::server {
 
@@ -17,7 +18,9 @@ std::string cost_of_a_stop(const Job& job, const Run* run, Time now);
 
 /// Whether a run that has ended was cut short, other than by a wish to be rid of it.
 bool was_interrupted(const Run& run);
-std::string stop_in_words(const Job& job, const Run& ended, const Phrasing& phrasing);
+/// Completes "run 1 was ". Unlike `why_stopped`, it knows of restores and repairs.
+std::string why_ended(const Store& store, const Run& run, const Phrasing& phrasing);
+std::string stop_in_words(const Job& job, const Run& ended, const std::string& why);
 std::string resume_in_words(const Job& job, const Run& before, const Run& run);
 
 }  // namespace allot::server

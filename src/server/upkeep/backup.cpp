@@ -63,7 +63,7 @@ Backup back_up(const fs::path& state, const fs::path& target, Logs logs) {
                                (state / "allot.db").string(), std::generic_category().message(errno))};
   }
   // It would take the place of a good one in a rotation.
-  if (const std::optional<std::string> loss = find_loss(state)) throw std::runtime_error{*loss};
+  if (const std::optional<std::string> loss = find_loss_from_outside(state)) throw std::runtime_error{*loss};
   const fs::path place = (absolute(target) / "").parent_path();
   if (exists(symlink_status(place))) {
     throw BadInput{fmt::format("{} exists, and a backup replaces nothing; give it a new name", target.string())};

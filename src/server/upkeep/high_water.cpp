@@ -88,4 +88,16 @@ std::optional<std::string> find_loss(const std::filesystem::path& state) {
       (state / "allot.db").string(), *loss, state.string());
 }
 
+std::optional<std::string> find_loss_from_outside(const std::filesystem::path& state) {
+  std::optional<std::string> loss = find_loss(state);
+  const std::filesystem::path log = state / "allot.db-wal";
+  // A server that is starting or stopping has no log either, but then it has no index of one, and nothing is missing.
+  const bool log_is_gone = (loss || exists(state / "allot.db-shm")) && !exists(log);
+  if (!log_is_gone || !exists(state / "allot.db") || !os::is_locked(state / "lock")) return loss;
+  return fmt::format(
+      "{} has been deleted or moved, so the running server refuses all changes, though it still has all its data; "
+      "stop it with SIGTERM or Ctrl-C, so that it saves them, and start it again. Jobs go on. SIGKILL would lose data",
+      log.string());
+}
+
 }  // namespace allot::server

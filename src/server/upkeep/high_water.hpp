@@ -31,8 +31,10 @@ class HighWater {
   store::LastIds written_;
 };
 
-/// What the folder's database has lost, as "what is wrong; what to do". It changes nothing, and a server may be
-/// running.
+/// What the folder's database has lost, as "what is wrong; what to do". It changes nothing.
 std::optional<std::string> find_loss(const std::filesystem::path& state);
+
+/// The same, for a caller that does not hold the folder, so that a server may.
+std::optional<std::string> find_loss_from_outside(const std::filesystem::path& state);
 
 }  // namespace allot::server

@@ -164,6 +164,7 @@ Repair repair(const std::filesystem::path& state) {
     if (!has_lost_changes) return;
     skip_known_ids(store.database(), state);
     done.setback = settle_setback(store, time, "the server's database lost its latest changes");
+    done.has_lost_policy = !store.policy_in_force();
     audit("went on without the changes that the database had lost");
   });
   return done;

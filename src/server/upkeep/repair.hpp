@@ -12,6 +12,7 @@ namespace allot::server {
 struct Repair {
   std::vector<std::string> records;  ///< What became of each damaged one.
   std::optional<Setback> setback;    ///< If the database had lost changes.
+  bool has_lost_policy = false;
 };
 
 /// Gives up what a state folder's database has lost or cannot read, so that a server can go on with the rest. Throws

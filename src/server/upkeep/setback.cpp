@@ -26,17 +26,43 @@ std::vector<Run> runs_that_are_gone(const Store& store, const std::filesystem::p
   return runs;
 }
 
-/// Of the jobs that would get a new run. A service's replicas are meant to run again.
-std::vector<JobId> hold_jobs(Store& store, const std::vector<Run>& gone, const std::string& cause) {
+std::string document_of(RunId run) { return "set_back_run_" + std::to_string(number(run)); }
+
+bool ends_its_job(const Run& run) {
+  using enum Outcome;
+  return run.outcome == cancelled || run.outcome == idle || run.outcome == time_limit;
+}
+
+/// A job comes after all those that it depends on, so one pass finds every chain.
+std::vector<JobId> doomed_dependents(const Store& store, const std::vector<Run>& gone) {
+  std::set<JobId> ending;
+  for (const Run& run : gone) {
+    if (ends_its_job(run)) ending.insert(run.job);
+  }
+  std::vector<JobId> doomed;
+  for (const JobRecord& record : store.jobs({.states = {JobState::waiting}})) {
+    if (std::ranges::none_of(record.job.request.after, [&](JobId id) { return ending.contains(id); })) continue;
+    ending.insert(record.job.id);
+    doomed.push_back(record.job.id);
+  }
+  return doomed;
+}
+
+/// A job that is not resumable is held too, since its end would cancel those that depend on it. A service's replicas
+/// are meant to run again.
+std::vector<JobId> hold_jobs(Store& store, const std::vector<Run>& gone, const std::vector<JobId>& doomed,
+                             const std::string& cause) {
   std::set<JobId> interrupted;
   for (const Run& run : gone) {
-    using enum Outcome;
-    if (run.outcome != cancelled && run.outcome != idle && run.outcome != time_limit) interrupted.insert(run.job);
+    if (ends_its_job(run)) continue;
+    interrupted.insert(run.job);
+    store.put_document(document_of(run.id), cause);
   }
   std::vector<JobId> held;
   for (JobRecord& record : store.jobs({.since = never})) {
     Job& job = record.job;
-    const bool would_run = record.state == JobState::waiting || (job.terms.resumable && interrupted.contains(job.id));
+    if (std::ranges::binary_search(doomed, job.id)) continue;
+    const bool would_run = record.state == JobState::waiting || interrupted.contains(job.id);
     if (!would_run || !record.outside.empty() || !job.request.service.empty()) continue;
     if (!job.on_hold) held.push_back(job.id);
     job.on_hold = true;
@@ -51,8 +77,10 @@ std::vector<JobId> hold_jobs(Store& store, const std::vector<Run>& gone, const s
 Setback settle_setback(Store& store, Time time, const std::string& cause) {
   const std::filesystem::path state = store.database().file().parent_path();
   const std::vector<Run> gone = runs_that_are_gone(store, state);
+  const std::vector<JobId> doomed = doomed_dependents(store, gone);
   Setback setback{.time = time,
-                  .held = hold_jobs(store, gone, cause),
+                  .held = hold_jobs(store, gone, doomed, cause),
+                  .cancelled = doomed,
                   .revoked_tokens = store::Tokens{store.database()}.revoke_all(os::now())};
   store.database().execute("DELETE FROM sessions");
   store.put_document(setback_document, std::to_string(time.time_since_epoch().count()));
@@ -65,6 +93,10 @@ Setback settle_setback(Store& store, Time time, const std::string& cause) {
   lost.write(state);
   std::ranges::sort(setback.lost);
   return setback;
+}
+
+std::optional<std::string> setback_that_ended(const Store& store, RunId run) {
+  return store.document(document_of(run));
 }
 
 // The servers that came from the same first start, through whichever backups, know nothing of each other, and share

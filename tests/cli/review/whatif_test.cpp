@@ -72,8 +72,17 @@ TEST_F(TenDays, WhatifAddsNodesInAChosenPeriod) {
 TEST_F(TenDays, WhatifRemovesGpus) {
   const auto answer = json({"whatif", "--remove-gpus", "4"});
   EXPECT_EQ(answer["changes"][0], "4 GPUs fewer in pool default, on nodes like n-1");
+  EXPECT_EQ(answer["changes"][1],
+            "guarantees of 16 GPUs no longer fit into the 12 of pool default, so teams may get less than theirs");
   EXPECT_EQ(answer["teams"]["bulk"]["harm"], "its jobs that are refused or cut short go from 0 to 10");
   EXPECT_EQ(answer["teams"]["quick"]["verdict"], "gains");
+}
+
+TEST_F(TenDays, WhatifSaysThatPercentagesShrinkWithTheirPool) {
+  write_file(folder / "policy.yaml", "teams: {bulk: {}, idle: {guarantee: 50%}, quick: {guarantee: 4}}");
+  const auto changes = json({"whatif", "--remove-gpus", "4"})["changes"];
+  ASSERT_EQ(changes.size(), 2);
+  EXPECT_EQ(changes[1], "guarantees shrink with pool default: idle 8 -> 6");
 }
 
 TEST_F(TenDays, WhatifGrowsTheDemandAndGivesItsCost) {

@@ -132,7 +132,10 @@ TEST_F(StateOnDisk, ThatGoesFromUnderItsServerTakesNoJobThatWouldBeLost) {
     const Answered refused = office.ask("POST", "/jobs", {{"gpus", 1}, {"command", Json::array({"true"})}});
     EXPECT_EQ(refused.status, 503);
     EXPECT_THAT(refused.error(), HasSubstr(file + " has been deleted or moved"));
+    const http::Request health{.method = "GET", .target = "/healthz"};
+    EXPECT_EQ(office.offer(health)->status, http::Status::unavailable);
     fs::rename(state, file);
+    EXPECT_EQ(office.offer(health)->status, http::Status::ok);
     EXPECT_NO_THROW(office.submit({{"gpus", 1}}));
   }
 }

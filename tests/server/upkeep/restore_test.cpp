@@ -100,15 +100,47 @@ TEST_F(ARestore, RunsNothingAgainUntilItIsReleased) {
 
   const Setback setback = restore_from("backup");
   EXPECT_THAT(setback.lost, ElementsAre(JobId{1}, JobId{2}));
-  EXPECT_THAT(setback.held, ElementsAre(JobId{1}, JobId{3}, JobId{4}));
+  EXPECT_THAT(setback.held, ElementsAre(JobId{1}, JobId{2}, JobId{3}, JobId{4}));
   office.pass(1h);
   EXPECT_EQ(office.backend.launches.size(), 4);
-  EXPECT_EQ(office.state(2), "failed");
-  for (const int job : {1, 3, 4}) EXPECT_EQ(office.job(job)["reason"], "on-hold");
+  for (const int job : {1, 2, 3, 4}) EXPECT_EQ(office.job(job)["reason"], "on-hold");
 
   office.order(1, "release");
   EXPECT_EQ(office.state(1), "running");
   EXPECT_EQ(office.backend.launches.back().command.environment.at("ALLOT_RESUMED"), "1");
+}
+
+TEST_F(ARestore, KeepsAJobThatIsNotResumableAndThoseThatDependOnIt) {
+  office.submit({{"gpus", 8}, {"resumable", false}, {"time_limit", 3600}});
+  office.submit({{"gpus", 1}, {"after", {1}}});
+  office.pass(10min);
+  back_up_as("backup");
+
+  EXPECT_THAT(restore_from("backup").held, ElementsAre(JobId{1}, JobId{2}));
+  EXPECT_THAT(office.get("/jobs/1/why")["runs"][0]["message"].dump(), HasSubstr("lost when the server was restored"));
+  EXPECT_THAT(office.backend.logs[JobId{1}],
+              testing::ContainsRegex("run 1 was lost when the server was restored .*; 10m of work is lost"));
+  ASSERT_EQ(office.ask("POST", "/jobs/1/release", {{"also", Json::array({"2"})}}).status, 200);
+  EXPECT_EQ(office.state(1), "running");
+  office.pass(55min);
+  EXPECT_EQ(office.state(1), "running") << "the lost run does not count towards its time limit";
+  EXPECT_EQ(office.state(2), "waiting");
+  office.exit(1, 0);
+  EXPECT_EQ(office.state(2), "running");
+}
+
+TEST_F(ARestore, NamesTheJobsThatGoWithOneThatWasBeingCancelled) {
+  office.submit({{"gpus", 8}});
+  office.submit({{"gpus", 1}, {"after", {1}}});
+  office.submit({{"gpus", 1}, {"after", {2}}});
+  office.submit({{"gpus", 8}});
+  office.order(1, "cancel");
+  back_up_as("backup");
+
+  const Setback setback = restore_from("backup");
+  EXPECT_THAT(setback.held, ElementsAre(JobId{4}));
+  EXPECT_THAT(setback.cancelled, ElementsAre(JobId{2}, JobId{3}));
+  EXPECT_EQ(office.state(3), "cancelled");
 }
 
 TEST_F(ARestore, RevivesNoTokenOrSession) {
