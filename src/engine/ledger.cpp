@@ -5,6 +5,20 @@
 #include "model/errors.hpp"
 
 namespace allot::engine {
+namespace {
+
+void count_in(Account& account, const LiveRun& run, Side side) {
+  const Gpus gpus = side * run.gpus;
+  if (run.phase != Phase::claimed) account.held += gpus;
+  if (run.stays()) account.committed += gpus;
+  if (run.stays() && run.charged()) account.charged += gpus;
+  if (run.stays() && !run.preemptible()) account.non_preemptible += gpus;
+  if (run.stays() && run.is_unstoppable()) account.unstoppable += gpus;
+  if (run.time_left) account.runs_with_time_limits += static_cast<int>(side);
+  if (run.gpus == Gpus{}) account.runs_without_gpus += static_cast<int>(side);
+}
+
+}  // namespace
 
 bool Account::counts_in(AccountIndex account) const {
   return std::ranges::find(counted_in, account) != counted_in.end();
@@ -94,14 +108,7 @@ void Ledger::book(const LiveRun& run, Side side) {
                   .priority = run.job->request.priority};
   for (const AccountIndex index : accounts_[run.owner].counted_in) {
     Account& account = accounts_[index];
-    if (run.phase != Phase::claimed) account.held += gpus;
-    if (run.stays()) account.committed += gpus;
-    if (run.stays() && run.charged()) account.charged += gpus;
-    if (run.stays() && !run.preemptible()) account.non_preemptible += gpus;
-    if (run.stays() && run.is_unstoppable()) account.unstoppable += gpus;
-    if (run.time_left) account.runs_with_time_limits += static_cast<int>(side);
-    if (run.gpus == Gpus{}) account.runs_without_gpus += static_cast<int>(side);
-
+    count_in(account, run, side);
     holding.after_replicas = !run.is_replica() || account.team != run.team;
     const auto place = std::ranges::lower_bound(account.holdings, holding);
     if (side == Side::in) {

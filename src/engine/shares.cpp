@@ -52,8 +52,7 @@ Standing Shares::standing(const Account& account) const {
 // towards the ratio of their shares is easy, and one away from it has to be due over every longer window, up to two.
 bool Shares::may_take(const Ledger& ledger, const Account& behind, const Account& ahead, const Trade& trade) const {
   if (per_share(behind.usage.total(), behind) >= per_share(ahead.usage.total(), ahead)) return false;
-  if (trade.commits && standing(behind) + per_share(trade.gained * commitment_, behind) >= standing(ahead))
-    return false;
+  if (trade.commits && standing(behind) >= standing(ahead)) return false;
   const GpuTime gets = coming(behind, behind.charged + trade.gained);
   const GpuTime keeps = coming(ahead, ahead.charged - trade.lost);
   if (trade.stops_nothing) {
@@ -107,7 +106,8 @@ bool Shares::has_had_less_than(Thousandths part, const Ledger& ledger, const Acc
     used += other.usage.total();
     shares += other.share;
   }
-  return shares > account.share && per_share(account.usage.total(), account) < used.count() / shares * part;
+  return shares > account.share &&
+         per_share(account.usage.total(), account) < used.count() / std::max<Thousandths>(shares, 1) * part;
 }
 
 /// As teams do whose jobs cannot divide the pool at their shares, and so have to take turns.

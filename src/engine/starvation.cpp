@@ -45,6 +45,11 @@ bool has_a_backlog(const State& state, PoolIndex pool) {
       [&](const auto& lane) { return state[lane.second.begin()->job].in_line_since <= long_ago; });
 }
 
+/// Jobs that take most of a pool simply take turns.
+bool takes_most_of(const State& state, PoolIndex pool, Gpus gpus) {
+  return gpus + gpus > state.layout()[pool].size.gpus;
+}
+
 bool needs_several_nodes(const State& state, const Contender& job) {
   return job.gpus > state.layout()[job.pool()].largest_node;
 }
@@ -79,7 +84,8 @@ bool may_outwait(const State& state, const Contender& job) {
 
 GpuTime margin_to_gather(const State& state, const Contender& job, const LiveRun& run, const Account& behind) {
   const Thousandths part = protectable_part(state, job.pool());
-  if (part == 0 || job.had_hold || !needs_several_nodes(state, job)) return {};
+  if (part == 0 || job.had_hold || !needs_several_nodes(state, job) || takes_most_of(state, job.pool(), job.gpus))
+    return {};
   const Time stop = unhurried_stop(run, run.minimum_ends(), state.now());
   if (stop <= state.now() || stop == never) return {};
   // A margin is also how far the team lags for good, so it is bounded by a tenth of the team's use.
@@ -88,8 +94,7 @@ GpuTime margin_to_gather(const State& state, const Contender& job, const LiveRun
 
 GpuTime margin_to_scatter(const State& state, const LiveRun& run) {
   const PoolIndex pool = state.ledger()[run.owner].pool;
-  // In a pool of a few nodes, such runs simply take turns.
-  if (run.placement.size() < 2 || state.layout()[pool].nodes.size() < 2 * run.placement.size()) return {};
+  if (run.placement.size() < 2 || takes_most_of(state, pool, run.gpus)) return {};
   return std::min(run.gpus * scattering_margin, run.gpus * state.layout().policy().window / 20) *
          protectable_part(state, pool) / one;
 }

@@ -17,8 +17,8 @@ using testing::HasSubstr;
 /// Whatever servers this machine runs, the command finds none.
 class Check : public testing::Test {
  protected:
-  Check() { ::setenv("ALLOT_RUNTIME_DIR", (runtime / "").c_str(), 1); }
-  ~Check() override { ::unsetenv("ALLOT_RUNTIME_DIR"); }
+  void SetUp() override { ::setenv("ALLOT_RUNTIME_DIR", (runtime / "").c_str(), 1); }
+  void TearDown() override { ::unsetenv("ALLOT_RUNTIME_DIR"); }
 
   std::string warnings_for(const std::string& policy) {
     write_file(runtime / "policy.yaml", policy);

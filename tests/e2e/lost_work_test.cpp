@@ -63,6 +63,7 @@ struct WayToReport {
   std::string report;
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest's way to give a fixture parameters.
 class ReportedSaves : public LostWork, public testing::WithParamInterface<WayToReport> {};
 
 TEST_P(ReportedSaves, LetAScriptBeStoppedJustAfterOneAndResume) {

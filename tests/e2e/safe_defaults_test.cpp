@@ -9,11 +9,10 @@ namespace {
 class SafeDefaults : public Site {
  protected:
   [[nodiscard]] bool state_folder_holds(const std::string& text) const {
-    for (const auto& entry : std::filesystem::recursive_directory_iterator{folder / state}) {
+    return std::ranges::any_of(std::filesystem::recursive_directory_iterator{folder / state}, [&](const auto& entry) {
       const bool is_output = entry.path().extension() == ".log";
-      if (is_output && os::read_file(entry.path()).value_or("").find(text) != std::string::npos) return true;
-    }
-    return false;
+      return is_output && os::read_file(entry.path()).value_or("").find(text) != std::string::npos;
+    });
   }
 };
 

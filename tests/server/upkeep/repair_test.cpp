@@ -154,6 +154,7 @@ struct Harm {
   const char* words;
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest's way to give a fixture parameters.
 class ADamagedRecord : public StateOnDisk, public testing::WithParamInterface<Harm> {};
 
 INSTANTIATE_TEST_SUITE_P(
