@@ -1,3 +1,5 @@
+#include "server/fields.hpp"
+
 #include <gmock/gmock.h>
 
 #include "server/office.hpp"

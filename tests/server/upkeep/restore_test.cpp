@@ -16,7 +16,7 @@ using testing::HasSubstr;
 
 class ARestore : public testing::Test {
  protected:
-  void back_up_as(const std::string& name) {
+  void back_up_as(const std::string& name) const {
     const std::filesystem::path backup = office.folder / name;
     back_up(std::filesystem::path{office.database}.parent_path(), backup, Logs::left_out);
     // The office's time is made up.
