@@ -45,7 +45,7 @@ class Faults(harness.LabTest):
         server.await_job("vision/group/old", "cancelled")
         self.assertEqual(self.lists_of_pods(), 2)
 
-    def test_a_restore_leaves_pods_running_and_loses_allots_own_jobs(self):
+    def test_a_restore_leaves_pods_running_and_holds_allots_own_jobs(self):
         server = self.serve()
         self.add("vision", pod("stays", 8))
         own = server.run("submit", "--team", "speech", "--gpus", 1, "--image", "train",
@@ -59,7 +59,8 @@ class Faults(harness.LabTest):
         (server.folder / "state").rename(server.folder / "old-state")
         self.assertEqual(server.run("restore", server.folder / "backup", "--state", server.folder / "state").stderr, "")
         server.start()
-        self.assertEqual([run["outcome"] for run in server.await_job(own, "failed")["runs"]], ["node-failed"])
+        held = server.await_job(own, "waiting")
+        self.assertEqual([held["reason"], [run["outcome"] for run in held["runs"]]], ["on-hold", ["node-failed"]])
         self.add("vision", pod("later", 8))
         self.node_of("vision", "later")
         server.await_job("vision/pod/stays", "running", runs=1)

@@ -404,7 +404,7 @@ class Faults(LabTest):
         self.serve()
         self.finish_once_each(jobs)
 
-    def test_a_restore_leaves_slurms_jobs_running_and_loses_allots_own(self):
+    def test_a_restore_leaves_slurms_jobs_running_and_holds_allots_own(self):
         theirs = self.sbatch("-Aa", "--gres=gpu:1", script=self.counted(0))
         own = self.submit("--team=a", "--gpus=1", "--resumable=false", script=self.counted(1))
         eventually(lambda: len(self.text("starts").split()) == 2)
@@ -415,7 +415,7 @@ class Faults(LabTest):
         (self.folder / "state").rename(self.folder / "old-state")
         self.allot("restore", "backup", "--state", "state")
         self.serve()
-        self.shown(own, "failed")
+        self.assertEqual(self.shown(own, "waiting")["reason"], "on-hold")
         self.await_poll()
         (self.folder / "finish").touch()
         self.shown(f"slurm:{theirs}", "finished")
