@@ -147,7 +147,7 @@ void State::add(Job job) {
               .tier = layout_->find_tier(job.request.tier).value_or(Tier::normal),
               .choices = choices_for(job.request),
               .depends = !job.request.after.empty(),
-              .save_interval = job.request.checkpoint_every,
+              .save_interval = job.terms.resumable ? job.request.checkpoint_every : std::nullopt,
               .in_line_since = job.ready_since.value_or(job.submitted)};
   for (const Shape& shape : entry.choices->shapes) {
     const std::pair owner{shape.pool, ledger_.owner(shape.pool, entry.team, job.request.user)};

@@ -51,6 +51,8 @@ class Search {
   std::optional<Room> run(const std::vector<Victim>& stoppable) {
     rank(stoppable);
     if (!clear_limits() || !clear_overdraft() || !(clear_nodes({}) || clear_for_unlike_members())) return std::nullopt;
+    // A lender's own run that has gone leaves more of its guarantee unused.
+    if (!clear_overdraft()) return std::nullopt;
     spare(0, [this] { return what_if_.is_allowed() && job_fits(); });
     return Room{place(state_.layout(), shape_, nodes_, what_if_.space()).value(), taken_,
                 cost_of(state_, job_, taken_)};

@@ -85,6 +85,17 @@ TEST(RandomWorlds, KeepEveryPromiseAndCalmDown) {
   }
 }
 
+TEST(RandomWorlds, ThatOnceBrokeAPromiseKeepIt) {
+  // A firm lender's own run was the victim; a job that is not resumable was expected to save.
+  for (const std::uint64_t seed : {121, 178}) {
+    World world = make_world(seed);
+    world.options.until = world.calm_begins;
+    Findings findings;
+    audit(world, findings);
+    EXPECT_EQ(findings.breaches(), std::vector<std::string>{}) << "ALLOT_FIRST_SEED=" << seed;
+  }
+}
+
 TEST(RandomWorlds, KeepThePromisesBesideWhatIsTaken) {
   std::size_t explained = 0;
   for (const std::uint64_t seed : seeds((WORLDS + 2) / 3)) {
