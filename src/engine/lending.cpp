@@ -230,6 +230,9 @@ reason::NotLent Loans::lender() const {
   Loans by_count = *this;
   by_count.heeds_firm_teams_ = false;
   const bool only_stoppable = by_count.overdraft() == Gpus{};
+  const auto has_terms = [&](const TeamInfo& team) {
+    return only_stoppable ? team.lends_only_to_stoppable : team.team->lend.gpus.has_value();
+  };
   const auto withheld = [&](const TeamInfo& team) {
     if (only_stoppable) return team.index == team_ ? services_[team_] : firm_and_unused(team);
     if (!team.team->lend.gpus || layout_->is_under(team_, team.index)) return Gpus{};
@@ -237,7 +240,11 @@ reason::NotLent Loans::lender() const {
         state_ == nullptr ? Gpus{} : state_->ledger()[state_->ledger().of_team(pool_, team.index)].committed;
     return guarantees_.front()[team.index] - *team.team->lend.gpus - used;
   };
-  return {std::ranges::max_element(layout_->teams(), {}, withheld)->team->path, only_stoppable};
+  const auto blame = [&](const TeamInfo& team) {
+    return std::tuple{has_terms(team), !layout_->is_under(team_, team.index) || withheld(team) > Gpus{},
+                      withheld(team)};
+  };
+  return {std::ranges::max_element(layout_->teams(), {}, blame)->team->path, only_stoppable};
 }
 
 }  // namespace allot::engine

@@ -184,7 +184,8 @@ TEST(WorldsWithServices, AreDecidedAlikeWithAndWithoutShortCuts) {
 
 TEST(WorldsWithServices, HaveTheSamePastWhateverTheirFuture) {
   std::size_t with_another_future = 0;
-  for (std::uint64_t seed = 1; seed <= (worlds() + 2) / 3; ++seed) {
+  // It goes on to a world in which the demand matters, since any other would pass whatever the scaler knew.
+  for (std::uint64_t seed = 1; seed <= (worlds() + 2) / 3 || (with_another_future == 0 && seed <= 10); ++seed) {
     const ServedWorld served = with_services(seed);
     ServedWorld other = served;
     const Time parting = served.world.calm_begins - 12h;
