@@ -229,7 +229,7 @@ std::vector<NodeIndex> Loans::kept_nodes(std::span<const Shape> shapes) const {
 reason::NotLent Loans::lender() const {
   Loans by_count = *this;
   by_count.heeds_firm_teams_ = false;
-  const bool only_stoppable = by_count.overdraft() == Gpus{};
+  const bool only_stoppable = heeds_firm_teams_ && by_count.overdraft() == Gpus{};
   const auto has_terms = [&](const TeamInfo& team) {
     return only_stoppable ? team.lends_only_to_stoppable : team.team->lend.gpus.has_value();
   };
