@@ -128,10 +128,11 @@ class Prospects {
 
   [[nodiscard]] std::optional<std::string> interruption(Span span,
                                                         std::span<const Reservation* const> reservations) const {
-    for (const Time time : policy_.samples(limit_rules(), span.from, span.until)) {
-      const auto [limit, holder] = tightest_limit(time);
-      if (limit < job_.gpus() && cannot_save(job_))
-        return fmt::format("the limit of {} falls to {}", holder, in_words(limit));
+    if (cannot_save(job_)) {
+      for (const Time time : policy_.samples(limit_rules(), span.from, span.until)) {
+        const auto [limit, holder] = tightest_limit(time);
+        if (limit < job_.gpus()) return fmt::format("the limit of {} falls to {}", holder, in_words(limit));
+      }
     }
     std::vector<NodeIndex> closed;
     for (const Reservation* reservation : reservations) {
