@@ -40,8 +40,8 @@ def broken_links(page):
             if address.scheme:
                 continue
             target = page.parent / unquote(address.path) if address.path else page
-            has_headings = target.suffix == ".md"
-            if not target.exists() or (address.fragment and has_headings and address.fragment not in anchors_of(target)):
+            names_a_heading = address.fragment and target.suffix == ".md"
+            if not target.exists() or (names_a_heading and address.fragment not in anchors_of(target)):
                 yield number, link
 
 

@@ -1,9 +1,9 @@
 """Follows docs/tutorial.md in a scratch folder, as a reader would. ALLOT_PROGRAM is the program.
 
-In a `console` block, each line that begins with "$ " is run, all in one shell. It must succeed and print the lines below
-it, spacing aside. There, `...` stands for any text, or on a line of its own for any lines. `<name>` stands for one word,
-which must be the same throughout that output. A block below the line `<!-- file: NAME -->` is saved under that name.
-An `sh` block builds the program, and is not run.
+In a `console` block, each line that begins with "$ " is run, all in one shell. It must succeed and print the lines
+below it, spacing aside. There, `...` stands for any text, or on a line of its own for any lines. `<name>` stands for
+one word, which must be the same throughout that output. A block below the line `<!-- file: NAME -->` is saved under
+that name. An `sh` block builds the program, and is not run.
 """
 
 import contextlib
