@@ -355,7 +355,8 @@ class Scheduling(harness.LabTest):
         self.assertEqual(list(self.bound("vision")), ["busy"])
 
     def test_the_guide_leads_to_two_teams_that_borrow(self):
-        policy, sweep, _, rule = re.findall("```yaml\n(.*?)```", (ROOT / "docs" / "kubernetes.md").read_text(), re.S)
+        guide = (ROOT / "docs/guides/use-kubernetes.md").read_text()
+        policy, sweep, rule = re.findall("```yaml\n(.*?)```", guide, re.S)
         server = self.serve(policy=policy.replace("1m", "1s"), direct=True)
         self.lab.run("kubectl", "apply", "--filename=-", text=sweep)
         self.await_bound("vision", count=4)

@@ -103,7 +103,7 @@ class Schema(unittest.TestCase):
                 self.assertEqual((file.parent / str(pointer)).resolve(), SCHEMA_FILE)
 
     def test_accepts_each_policy_in_the_manual_and_the_starting_one(self):
-        pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+        pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
         blocks = [block for page in pages for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)]
         blocks += [block + "teams: {a: }" for block in blocks]  # Some show only one section.
         policies = [block for block in blocks if allot("check", "-", text=block).returncode == 0]
