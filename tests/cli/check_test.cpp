@@ -62,7 +62,7 @@ TEST_F(Check, AcceptsEveryExampleWithoutAWarning) {
 TEST_F(Check, AcceptsThePolicyInTheReference) {
   const ScratchFolder folder;
   const auto first_example = [&](const std::string& page) {
-    const std::string text = read_text(ALLOT_SOURCE_DIR "/docs/" + page);
+    const std::string text = read_text(ALLOT_SOURCE_DIR "/docs/reference/" + page);
     const std::size_t start = text.find('\n', text.find("```yaml"));
     write_file(folder / page, text.substr(start, text.find("```", start) - start));
     return folder / page;
