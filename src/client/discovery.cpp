@@ -56,7 +56,6 @@ std::filesystem::path own_folder() {
   return folder;
 }
 
-/// Clients of version 0.1 read every file whose name begins with "server-", so a socket's does not.
 std::string file_for(const char* kind, const std::string& state, const char* extension) {
   return fmt::format("{}-{:x}.{}", kind, std::hash<std::string>{}(state), extension);
 }

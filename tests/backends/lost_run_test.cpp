@@ -19,15 +19,16 @@ using local::Moment;
 
 constexpr Time noon{1'800'000'000s};
 constexpr RunId left_run{7};
+constexpr const char* sign_before_a_reboot = R"({"boot":"earlier","since_boot_ms":5,"time_ms":1000000000000})";
 
-/// Leaves the folder of a claimed run, as a supervisor of version 0.1 would.
-std::filesystem::path leave_run(const ScratchFolder& folder) {
-  const std::filesystem::path run = folder / "state/runs/7";
-  create_directories(run);
-  std::ofstream{run / "assignment.json"}
-      << R"({"arguments":["true"],"devices":["0"],"directory":"/","environment":{},"grace_ms":1000,"input":"none",)"
-      << R"("log":")" << folder / "state/logs/7.log" << R"("})";
-  std::ofstream{run / "claimed"}.close();
+/// Leaves the files of a claimed run, as a supervisor of the first release does.
+local::RunFolder leave_run(const ScratchFolder& folder, const std::string& sign = "", const std::string& end = "") {
+  local::RunFolder run{folder / "state/runs", left_run};
+  create_directories(run.path());
+  std::ofstream{run.path() / "assignment.json"}
+      << R"({"account":"","arguments":["true"],"devices":["0"],"directory":"/","environment":{},"grace_ms":1000,)"
+      << R"("input":"none","memory":0,"millicpus":0,"open_files":0,"log":")" << folder / "state/logs/7.log" << R"("})";
+  std::ofstream{run.claim_file()} << fmt::format("{:160}{}", sign, end);
   return run;
 }
 
@@ -69,7 +70,7 @@ TEST_P(LocalRun, ThatIsLostUnseenEndsAtItsLastSignOfLife) {
 }
 
 TEST_P(LocalRun, ThatARebootEndedEndsAtItsLastSignOfLife) {
-  std::ofstream{leave_run(folder) / "alive.json"} << R"({"boot":"earlier","since_boot_ms":5,"time_ms":1000000000000} )";
+  leave_run(folder, sign_before_a_reboot);
   reconnect();
   EXPECT_EQ(end_of(left_run).time, Time{1'000'000'000s});
   EXPECT_EQ(end_of(left_run).exit_code, std::nullopt);
@@ -99,7 +100,7 @@ TEST_P(LocalRun, KeepsItsEndWhenALossOfPowerTakesItsFolder) {
 
 TEST_P(LocalRun, IsLostAndNotStartedAgainWhenALossOfPowerLeavesHalfAnEnd) {
   const Launch launch = script("echo again");
-  std::string claim = R"({"boot":"earlier","since_boot_ms":5,"time_ms":1000000000000})";
+  std::string claim = sign_before_a_reboot;
   claim.resize(160, ' ');
   std::ofstream{folder / fmt::format("state/runs/{}.claim", number(launch.run.id))} << claim << R"({"exit_code":0,"ti)";
   reconnect();
@@ -123,11 +124,11 @@ TEST_P(LocalRun, LeavesNoFileOnceItIsForgotten) {
 }
 
 TEST_P(LocalRun, WhoseFolderACrashLeftHalfRemovedKeepsNoGpu) {
-  const std::filesystem::path run = leave_run(folder);
-  remove(run / "claimed");
+  const local::RunFolder run = leave_run(folder);
+  remove(run.claim_file());
   reconnect();
   EXPECT_THAT(backend->list(), testing::IsEmpty());
-  EXPECT_FALSE(exists(run));
+  EXPECT_FALSE(exists(run.path()));
   EXPECT_EQ(end_of(start(script("true", 4_gpus))).exit_code, 0);
 }
 
@@ -139,22 +140,23 @@ TEST_P(LocalRun, ThatCouldNotBeStartedKeepsNoGpu) {
 
 TEST_P(LocalRun, ThatEndedBeforeTheClockWasSetEndsByTheNewClock) {
   const Time before = os::now();
-  std::ofstream{leave_run(folder) / "end.json"}
-      << fmt::format(R"({{"boot":"{}","since_boot_ms":{},"time_ms":1000,"done":false,"told_to_stop":false}})",
-                     os::boot_id(), os::uptime().count());
+  leave_run(folder, "",
+            fmt::format(R"({{"boot":"{}","since_boot_ms":{},"time_ms":1000,"done":false,"told_to_stop":false}})",
+                        os::boot_id(), os::uptime().count()));
   reconnect();
   EXPECT_GE(end_of(left_run).time, before - 1min);
 }
 
-TEST_P(LocalRun, OfAnOlderSupervisorIsFollowedToItsEnd) {
-  const std::filesystem::path run = leave_run(folder);
-  auto lock = os::Descriptor::open(run / "lock", O_RDWR | O_CREAT);
+TEST_P(LocalRun, OfTheFirstReleaseIsFollowedToItsEnd) {
+  const local::RunFolder run = leave_run(folder);
+  auto lock = os::Descriptor::open(run.lock(), O_RDWR | O_CREAT);
   ASSERT_TRUE(lock.try_lock());
   reconnect();
   EXPECT_EQ(backend->list().at(left_run), std::nullopt);
   await_log(start(script("echo [$CUDA_VISIBLE_DEVICES]")), "[1]");
 
-  std::ofstream{run / "end.json"} << R"({"done":true,"exit_code":3,"time_ms":1000000000000,"told_to_stop":true})";
+  std::ofstream{run.claim_file(), std::ios::app}
+      << R"({"boot":"earlier","done":true,"exit_code":3,"since_boot_ms":5,"time_ms":1000000000000,"told_to_stop":true})";
   lock.close();
   const RunEnd end = end_of(left_run);
   EXPECT_EQ(end.time, Time{1'000'000'000s});
@@ -162,15 +164,11 @@ TEST_P(LocalRun, OfAnOlderSupervisorIsFollowedToItsEnd) {
   EXPECT_TRUE(end.done && end.told_to_stop);
 }
 
-TEST_P(LocalRun, OfAnOlderSupervisorThatIsLostEndsAtItsLastOutput) {
-  const auto change = [](const std::filesystem::path& file, Time time) {
-    std::ofstream{file}.close();
-    last_write_time(file, std::chrono::file_clock::from_sys(time));
-  };
-  change(leave_run(folder) / "claimed", Time{1'000'000'000s});
-  change(folder / "state/logs/7.log", Time{1'000'000'060s});
+TEST_P(LocalRun, ThatIsLostBeforeItsFirstSignOfLifeEndsAtItsClaim) {
+  const Time claimed{1'000'000'000s};
+  last_write_time(leave_run(folder).claim_file(), std::chrono::file_clock::from_sys(claimed));
   reconnect();
-  EXPECT_EQ(end_of(left_run).time, Time{1'000'000'060s});
+  EXPECT_EQ(end_of(left_run).time, claimed);
 }
 
 }  // namespace

@@ -9,16 +9,6 @@
 #include "os/process.hpp"
 
 namespace allot::local {
-namespace {
-
-std::optional<Time> last_change(const std::filesystem::path& file) {
-  std::error_code missing;
-  const auto changed = last_write_time(file, missing);
-  if (missing) return std::nullopt;
-  return std::chrono::floor<Duration>(std::chrono::file_clock::to_sys(changed));
-}
-
-}  // namespace
 
 bool LostRun::kill_what_is_left() const {
   if (const std::optional<Cgroup>& cgroup = assignment_.cgroup) {
@@ -39,9 +29,11 @@ RunEnd LostRun::end(const std::optional<Moment>& seen_alive) const {
 
 Time LostRun::last_sign_of_life() const {
   if (const std::optional<Moment> sign = folder_.last_sign_of_life()) return sign->time();
-  // A supervisor of version 0.1 gives none but its run's output.
-  const Time now = os::now();
-  return std::min(now, std::max(last_change(folder_.claim_file()), last_change(assignment_.log)).value_or(now));
+  // It was lost before its first sign, or a loss of power took the sign.
+  std::error_code no_claim;
+  const auto claimed = last_write_time(folder_.claim_file(), no_claim);
+  if (no_claim) return os::now();
+  return std::min(os::now(), std::chrono::floor<Duration>(std::chrono::file_clock::to_sys(claimed)));
 }
 
 }  // namespace allot::local

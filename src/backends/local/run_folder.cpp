@@ -41,8 +41,8 @@ Json json_of(const Moment& moment) {
 
 Moment moment_in(const Json& json) {
   return {.by_clock = Time{Duration{json.at("time_ms").get<std::int64_t>()}},
-          .boot = json.value("boot", ""),
-          .since_boot = Duration{json.value("since_boot_ms", std::int64_t{0})}};
+          .boot = json.at("boot").get<std::string>(),
+          .since_boot = Duration{json.at("since_boot_ms").get<std::int64_t>()}};
 }
 
 /// For a Cgroup or a DoneFile.
@@ -67,15 +67,14 @@ void put_isolation(Json& json, const Assignment& assignment) {
   for (const DeviceNumber& device : assignment.confines.closed) json["closed"].push_back({device.major, device.minor});
 }
 
-/// An assignment of version 0.1 has none of these.
 void get_isolation(const Json& json, Assignment& assignment) {
-  assignment.account = json.value("account", "");
-  assignment.open_files = json.value("open_files", std::uint64_t{0});
+  json.at("account").get_to(assignment.account);
+  json.at("open_files").get_to(assignment.open_files);
   get_place(json, "done", assignment.done);
   get_place(json, "cgroup", assignment.cgroup);
   get_place(json, "supervisors_cgroup", assignment.supervisors_cgroup);
-  assignment.confines.cpus = json.value("millicpus", MilliCpus{0});
-  assignment.confines.memory = json.value("memory", Bytes{0});
+  json.at("millicpus").get_to(assignment.confines.cpus);
+  json.at("memory").get_to(assignment.confines.memory);
   for (const Json& device : json.value("closed", Json::array())) {
     assignment.confines.closed.push_back({device.at(0).get<std::uint32_t>(), device.at(1).get<std::uint32_t>()});
   }
@@ -91,7 +90,7 @@ void put_files(Json& json, const Assignment& assignment) {
   if (command.umask) json["umask"] = *command.umask;
 }
 
-/// An older assignment has none of these, and its terminal is logged.
+/// An assignment that the first release wrote has none of these, and its terminal is logged.
 void get_files(const Json& json, Assignment& assignment) {
   JobCommand& command = assignment.command;
   assignment.job = JobId{json.value("job", std::int64_t{0})};
@@ -184,15 +183,13 @@ void RunFolder::erase_environment() const {
 
 bool RunFolder::claim() const {
   // A second name costs the file system much less than a new file.
-  if (::link(lock().c_str(), own_claim().c_str()) != 0) {
+  if (::link(lock().c_str(), claim_file().c_str()) != 0) {
     if (errno != EEXIST) os::throw_errno("claim " + path_.string());
     return false;
   }
   os::sync_folder(path_.parent_path());
   return true;
 }
-
-bool RunFolder::is_claimed() const { return exists(own_claim()) || exists(older_claim()); }
 
 void RunFolder::order(const char* name) const {
   // A loss of power may take the folder, and then there is nobody to obey.
@@ -246,12 +243,11 @@ SaveReport RunFolder::saves() const {
 void RunFolder::give_sign_of_life() const {
   std::string sign = json_of(Moment::now()).dump();
   sign.resize(sign_size, ' ');
-  std::ignore = os::Descriptor::try_open(own_claim(), O_WRONLY).write_some(sign);
+  std::ignore = os::Descriptor::try_open(claim_file(), O_WRONLY).write_some(sign);
 }
 
 std::optional<Moment> RunFolder::last_sign_of_life() const {
-  std::optional<Json> json = read_json(own_claim(), 0, sign_size);
-  if (!json) json = read_json(path_ / "alive.json");
+  const std::optional<Json> json = read_json(claim_file(), 0, sign_size);
   if (!json) return std::nullopt;
   return moment_in(*json);
 }
@@ -261,8 +257,8 @@ void RunFolder::record(const RunEnd& end, const Moment& moment) const {
   json["told_to_stop"] = end.told_to_stop;
   json["done"] = end.done;
   if (end.exit_code) json["exit_code"] = *end.exit_code;
-  const bool was_claimed = exists(own_claim());
-  const auto file = os::Descriptor::open(own_claim(), O_WRONLY | O_CREAT);
+  const bool was_claimed = exists(claim_file());
+  const auto file = os::Descriptor::open(claim_file(), O_WRONLY | O_CREAT);
   const std::string action = "record the end of " + path_.string();
   if (::lseek(file.get(), sign_size, SEEK_SET) < 0 || !file.write_all(json.dump())) os::throw_errno(action);
   ring(servers_doorbell());  // It need not wait for the sync, since it stores the end before it acts on it.
@@ -272,8 +268,8 @@ void RunFolder::record(const RunEnd& end, const Moment& moment) const {
 
 std::optional<RunEnd> RunFolder::end() const {
   std::error_code no_claim;
-  if (file_size(own_claim(), no_claim) <= sign_size) return std::nullopt;
-  const std::optional<Json> json = no_claim ? read_json(path_ / "end.json") : read_json(own_claim(), sign_size);
+  if (file_size(claim_file(), no_claim) <= sign_size || no_claim) return std::nullopt;
+  const std::optional<Json> json = read_json(claim_file(), sign_size);
   if (!json) return std::nullopt;
   RunEnd end{.time = moment_in(*json).time(),
              .told_to_stop = json->at("told_to_stop").get<bool>(),
@@ -286,7 +282,7 @@ void RunFolder::remove() const {
   std::error_code failure;
   // The claim goes last: while the lock is there, it alone keeps the run from being claimed again.
   remove_all(path_, failure);
-  if (!failure) std::filesystem::remove(own_claim(), failure);
+  if (!failure) std::filesystem::remove(claim_file(), failure);
 }
 
 }  // namespace allot::local

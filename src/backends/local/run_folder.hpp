@@ -65,7 +65,7 @@ class RunFolder {
 
   /// True for one caller only, ever: the one that may start the command.
   [[nodiscard]] bool claim() const;
-  [[nodiscard]] bool is_claimed() const;
+  [[nodiscard]] bool is_claimed() const { return exists(claim_file()); }
 
   void order_stop() const { order("stop"); }
   [[nodiscard]] bool stop_is_ordered() const { return exists(path_ / "stop"); }
@@ -87,7 +87,7 @@ class RunFolder {
   void give_sign_of_life() const;
   /// For a run whose supervisor is gone. Nothing if it never gave one.
   [[nodiscard]] std::optional<Moment> last_sign_of_life() const;
-  [[nodiscard]] std::filesystem::path claim_file() const { return exists(older_claim()) ? older_claim() : own_claim(); }
+  [[nodiscard]] std::filesystem::path claim_file() const { return path_.string() + ".claim"; }
 
   /// Tells the server too. The end's own time is ignored.
   void record(const RunEnd& end, const Moment& moment) const;
@@ -98,9 +98,6 @@ class RunFolder {
 
  private:
   void order(const char* name) const;
-  [[nodiscard]] std::filesystem::path own_claim() const { return path_.string() + ".claim"; }
-  /// An older supervisor's is empty, and its sign of life and its end are files of their own.
-  [[nodiscard]] std::filesystem::path older_claim() const { return path_ / "claimed"; }
 
   std::filesystem::path path_;
 };
