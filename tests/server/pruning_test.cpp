@@ -255,34 +255,5 @@ TEST_F(Pruning, ForeverKeepsEverything) {
   EXPECT_EQ(office.backend.logs.size(), 1);
 }
 
-class OldStateFolder : public Pruning {
- protected:
-  /// A server that never pruned has left a job that is two years old.
-  OldStateFolder() {
-    run_for(1h);
-    database().execute("DELETE FROM documents WHERE name = 'prunes_since'");
-    office.now += days{730};
-    office.restart();
-  }
-};
-
-TEST_F(OldStateFolder, LosesNothingUntilTheUsualTimesHavePassedSinceTheUpgrade) {
-  pass(days{29});
-  EXPECT_EQ(office.backend.logs.size(), 1);
-  pass(days{1});
-  EXPECT_THAT(office.backend.logs, IsEmpty());
-  pass(days{369});
-  EXPECT_THAT(jobs(), ElementsAre(1));
-  pass(days{1});
-  EXPECT_THAT(jobs(), IsEmpty());
-}
-
-TEST_F(OldStateFolder, IsPrunedAtOnceByAFlag) {
-  keep({}, Retention::usual_history);
-  pass(0s);
-  EXPECT_THAT(jobs(), IsEmpty());
-  EXPECT_THAT(office.backend.logs, IsEmpty());
-}
-
 }  // namespace
 }  // namespace allot::server

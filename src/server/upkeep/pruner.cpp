@@ -22,9 +22,6 @@ constexpr Duration between_sweeps = 1min;
 /// By when the last readings of a run that has ended are stored.
 constexpr Duration settling_time = 30s;
 
-/// When a server that prunes first had this state folder.
-const std::string first_start_document = "prunes_since";
-
 /// To a whole hour if it is far, so that the audit does not get a line for each job.
 Time rounded_back(Time time, Time now) {
   return now - time < 24h ? time : std::chrono::floor<std::chrono::hours>(time);
@@ -58,7 +55,7 @@ bool Pruner::add_to_totals() {
 
 bool Pruner::prune_logs(Sweep& sweep) {
   const Time with_their_jobs = history_horizon();
-  const Time before = std::max(horizon(retention_.logs, Retention::usual_logs), with_their_jobs);
+  const Time before = std::max(horizon(retention_.logs.value_or(Retention::usual_logs)), with_their_jobs);
   const std::vector<store::EndedJob> jobs = pruning_.with_logs(sweep.place, before, rows_per_step);
   std::vector<JobId> pruned;
   bool has_more = std::ssize(jobs) == rows_per_step;
@@ -121,20 +118,11 @@ bool Pruner::prune_events() {
   return count > 0;
 }
 
-Time Pruner::horizon(std::optional<Duration> keep, Duration usual) {
-  if (keep) return rounded_back(surely_ago(*keep), now());
-  Store& store = scheduler_.store();
-  if (!store.document(first_start_document)) {
-    store.put_document(first_start_document, std::to_string(now().time_since_epoch().count()));
-  }
-  const Time first_start{Duration{std::stoll(store.document(first_start_document).value())}};
-  return rounded_back(surely_ago(surely_ago(usual) >= first_start ? usual : Retention::forever), now());
-}
+Time Pruner::horizon(Duration keep) const { return rounded_back(surely_ago(keep), now()); }
 
 Time Pruner::history_horizon() {
   const Time counted_since = Engine::remembers_since(scheduler_.engine().policy(), now());
-  return std::min({horizon(retention_.history, Retention::usual_history),
-                   rounded_back(surely_ago(now() - counted_since), now()),
+  return std::min({horizon(retention_.history.value_or(Retention::usual_history)), horizon(now() - counted_since),
                    store::Bills{scheduler_.store().database()}.open_since()});
 }
 

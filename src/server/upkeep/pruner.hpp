@@ -41,7 +41,7 @@ class Pruner {
   bool prune_events();
 
   /// What ended before this time is old.
-  Time horizon(std::optional<Duration> keep, Duration usual);
+  [[nodiscard]] Time horizon(Duration keep) const;
   Time history_horizon();
   [[nodiscard]] Time now() const;
   [[nodiscard]] Time surely_ago(Duration age) const;

@@ -10,8 +10,7 @@
 
 namespace allot::server {
 
-/// How long after a job's end things are kept. What is not set has its usual time, but that counts from the first
-/// start of a server that prunes, so an upgrade alone takes nothing away.
+/// How long after a job's end things are kept. What is not set has its usual time.
 struct Retention {
   /// After it, a log goes only if the disk is short of room.
   static constexpr Duration usual_logs = std::chrono::days{30};
