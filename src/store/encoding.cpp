@@ -1,50 +1,34 @@
 #include "store/encoding.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <concepts>
+#include <stdexcept>
 #include <type_traits>
 
-#include <fmt/format.h>
+#include <boost/json/src.hpp>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <simdjson.h>
 
 #include "store/database.hpp"
 #include "store/members.hpp"
 
-// Every start of a job is written and read several times, so no tree is built on the way out, and a flat one on the
-// way in.
+// Boost.JSON, since a start reads every run that still counts, and nlohmann-json takes several times as long to read.
 
 namespace allot::store {
 namespace {
 
 template <typename T>
-concept Counted = requires(T value) { value.count(); };
+concept Counted = std::constructible_from<T, std::int64_t> && requires(T value) { value.count(); };
 template <typename T>
-concept Optional = requires(T value) { value.has_value(); };
+concept Id = std::is_enum_v<T> && !Named<T>;
 template <typename T>
-concept Map = requires { typename T::mapped_type; };
-
-using Days = decltype(Window::days);
-
-void write_text(std::string& out, std::string_view text) {
-  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
-  if (std::ranges::all_of(text, is_plain)) {
-    out.append(1, '"').append(text).push_back('"');
-  } else {
-    out += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  }
-}
-
-/// Replaces the comma after the last item, if there is one.
-void close(std::string& out, char bracket) {
-  if (out.back() == ',') out.pop_back();
-  out += bracket;
-}
+concept Record = requires(T value) { members(value, [](std::string_view, auto&) {}); };
 
 /// Such a member is left out. Text is not, since its default need not be empty.
 template <typename T>
 bool is_absent(const T& value) {
-  if constexpr (Optional<T>) {
+  if constexpr (requires { value.has_value(); }) {
     return !value.has_value();
   } else if constexpr (std::ranges::range<T> && !std::same_as<T, std::string>) {
     return value.empty();
@@ -53,101 +37,88 @@ bool is_absent(const T& value) {
   }
 }
 
-template <typename T>
-void write(std::string& out, const T& value);
-
-void write_member(std::string& out, std::string_view key, const auto& value) {
-  write_text(out, key);
-  out += ':';
-  write(out, value);
-  out += ',';
+/// Boost.JSON writes bytes that are not UTF-8, and then refuses to read them. This turns them into U+FFFD.
+std::string as_utf8(std::string text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return text;
+  const std::string quoted = nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return nlohmann::json::parse(quoted).get<std::string>();
 }
 
-template <typename T>
-void write(std::string& out, const T& value) {
-  if constexpr (Named<T>) {
-    write_text(out, name_of(value));
-  } else if constexpr (std::same_as<T, std::string>) {
-    write_text(out, value);
-  } else if constexpr (std::same_as<T, bool>) {
-    out += value ? "true" : "false";
-  } else if constexpr (std::integral<T> || std::is_enum_v<T>) {
-    out += fmt::format_int{static_cast<std::int64_t>(value)}.c_str();
-  } else if constexpr (std::same_as<T, Time>) {
-    write(out, value.time_since_epoch());
-  } else if constexpr (std::same_as<T, Days>) {
-    write(out, value.to_ulong());
-  } else if constexpr (Counted<T>) {
-    write(out, value.count());
-  } else if constexpr (Optional<T>) {
-    write(out, value.value());
-  } else if constexpr (Map<T>) {
-    out += '{';
-    for (const auto& [key, item] : value) write_member(out, key, item);
-    close(out, '}');
-  } else if constexpr (std::ranges::range<T>) {
-    out += '[';
-    for (const auto& item : value) {
-      write(out, item);
-      out += ',';
-    }
-    close(out, ']');
-  } else {
-    out += '{';
-    members(value, [&](std::string_view key, const auto& member) {
-      if (!is_absent(member)) write_member(out, key, member);
-    });
-    close(out, '}');
-  }
+[[noreturn]] void throw_damaged(std::string_view fault) {
+  throw DamageError{fmt::format("a stored value is damaged ({}); 'allot doctor' says what to do", fault)};
 }
 
-template <typename T>
-void read(simdjson::dom::element json, T& value) {
-  if constexpr (Named<T>) {
-    value = stored_as<T>(std::string{json.get_string().value()});
-  } else if constexpr (std::same_as<T, std::string>) {
-    value = json.get_string().value();
-  } else if constexpr (std::same_as<T, bool>) {
-    value = json.get_bool().value();
-  } else if constexpr (std::integral<T> || std::is_enum_v<T>) {
-    value = static_cast<T>(json.get_int64().value());
-  } else if constexpr (std::same_as<T, Time>) {
-    value = Time{Duration{json.get_int64().value()}};
-  } else if constexpr (Counted<T>) {
-    value = T(json.get_int64().value());
-  } else if constexpr (Optional<T>) {
-    if (!json.is_null()) read(json, value.emplace(typename T::value_type{}));
-  } else if constexpr (Map<T>) {
-    for (const auto [key, item] : simdjson::dom::object{json}) read(item, value[std::string{key}]);
-  } else if constexpr (std::ranges::range<T>) {
-    for (const simdjson::dom::element item : simdjson::dom::array{json}) read(item, value.emplace_back());
-  } else {
-    const simdjson::dom::object object{json};
-    members(value, [&](std::string_view key, auto& member) {
-      if (simdjson::dom::element found; object[key].get(found) == simdjson::SUCCESS) read(found, member);
-    });
-  }
-}
+constexpr std::size_t usual_fields = 16;
+constexpr std::size_t usual_tree_bytes = 8192;
 
 }  // namespace
+}  // namespace allot::store
+
+// The conversions are in Boost's namespace, since it would not look in allot's for those of the standard's types.
+namespace boost::json {
+
+void tag_invoke(value_from_tag, value& json, allot::Time time) { json = time.time_since_epoch().count(); }
+void tag_invoke(value_from_tag, value& json, allot::store::Counted auto amount) { json = amount.count(); }
+void tag_invoke(value_from_tag, value& json, allot::store::Id auto id) { json = static_cast<std::int64_t>(id); }
+void tag_invoke(value_from_tag, value& json, allot::Named auto choice) { json = allot::name_of(choice); }
+
+template <std::size_t Size>
+void tag_invoke(value_from_tag, value& json, std::bitset<Size> bits) {
+  json = bits.to_ulong();
+}
+
+void tag_invoke(value_from_tag, value& json, const allot::store::Record auto& record) {
+  object& fields = json.emplace_object();
+  fields.reserve(allot::store::usual_fields);
+  allot::store::members(record, [&](std::string_view key, const auto& member) {
+    if (!allot::store::is_absent(member)) fields.emplace(key, value_from(member, json.storage()));
+  });
+}
+
+allot::Time tag_invoke(value_to_tag<allot::Time>, const value& json) {
+  return allot::Time{allot::Duration{json.as_int64()}};
+}
+
+template <typename T>
+  requires allot::store::Counted<T> || allot::store::Id<T>
+T tag_invoke(value_to_tag<T>, const value& json) {
+  return static_cast<T>(json.as_int64());
+}
+
+template <allot::Named T>
+T tag_invoke(value_to_tag<T>, const value& json) {
+  return allot::store::stored_as<T>(value_to<std::string>(json));
+}
+
+template <allot::store::Record T>
+T tag_invoke(value_to_tag<T>, const value& json) {
+  T record{};
+  allot::store::members(record, [&fields = json.as_object()]<typename Member>(std::string_view key, Member& member) {
+    if (const value* found = fields.if_contains(key)) member = value_to<Member>(*found);
+  });
+  return record;
+}
+
+}  // namespace boost::json
+
+namespace allot::store {
 
 template <typename T>
 std::string encode(const T& value) {
-  std::string text;
-  write(text, value);
-  return text;
+  boost::json::monotonic_resource memory{usual_tree_bytes};
+  return as_utf8(serialize(boost::json::value_from(value, &memory)));
 }
 
 template <typename T>
 T decode(const std::string& text) {
-  thread_local simdjson::dom::parser parser;
-  T value{};
+  boost::json::monotonic_resource memory{usual_tree_bytes};
   try {
-    read(parser.parse(text).value(), value);
-  } catch (const simdjson::simdjson_error& error) {
-    throw DamageError{fmt::format("a stored value is damaged ({}); 'allot doctor' says what to do", error.what())};
+    return boost::json::value_to<T>(boost::json::parse(text, &memory));
+  } catch (const boost::system::system_error& error) {
+    throw_damaged(error.code().message());
+  } catch (const std::invalid_argument& wrong_type) {
+    throw_damaged(wrong_type.what());
   }
-  return value;
 }
 
 template std::string encode(const JobRecord&);
