@@ -1,3 +1,6 @@
+#include <map>
+#include <regex>
+
 #include <gmock/gmock.h>
 
 #include "backends/local/run_folder.hpp"
@@ -25,33 +28,13 @@ void expect_answers(Office& office, const Json& answers) {
   }
 }
 
-void open_released(Office& office) {
-  office.database = office.folder / "released.db";
-  store::Database{office.database}.execute_script("PRAGMA foreign_keys = OFF;" + released("1.sql"));
-  office.now = Time{std::chrono::seconds{1'798'215'400}};
-  office.backend.listing[RunId{4}] = std::nullopt;
-  office.restart();
-}
-
-TEST(AReleasedDatabase, GivesEveryAnswerThatItsOwnServerGave) {
-  Office office;
-  open_released(office);
-  expect_answers(office, Json::parse(released("1.json")));
-  EXPECT_EQ(office.get("/teams")["teams"][0]["budget"]["gpu_hours"], 120);
-  EXPECT_EQ(office.get("/nodes")["nodes"][0]["outage"]["kind"], "maintenance");
-}
-
-TEST(AReleasedDatabase, GoesOnWithItsJobsAsTheirOwnUser) {
-  Office office;
-  open_released(office);
-  EXPECT_EQ(office.server().scheduler().store().waiting_jobs_of("root"), 3);
-  office.backend.listing[RunId{4}] = RunEnd{.time = office.now, .exit_code = 0};
-  office.pass({});
-  EXPECT_EQ(office.state(3), "finished");
-  ASSERT_EQ(office.backend.launches.size(), 1);
-  EXPECT_EQ(office.backend.launches[0].run.job, JobId{4});
-  EXPECT_EQ(office.backend.launches[0].account, "root");
-  EXPECT_EQ(office.submit({{"team", "a"}, {"gpus", 1}}), 8);
+/// The statement that made each table, index and trigger, without its comments and spaces.
+std::map<std::string, std::string> schema_of(const store::Database& database) {
+  const std::regex layout{R"(--.*|\s)"};
+  std::map<std::string, std::string> schema;
+  database.for_each("SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL", {},
+                    [&](const store::Row& row) { schema[row.text(0)] = std::regex_replace(row.text(1), layout, ""); });
+  return schema;
 }
 
 /// Made by `released/record`. Jobs 1 and 2 have finished, 3 runs, and 4 waits.
@@ -83,6 +66,16 @@ TEST_F(Version11, AStateFolderOpensWholeAndItsRunGoesOn) {
   ASSERT_EQ(office.backend.launches.size(), 1);
   EXPECT_EQ(office.backend.launches[0].command.environment.at("SECRET"), "of-a-waiting-job");
   EXPECT_EQ(office.submit({{"team", "a"}, {"gpus", 1}}), 5);
+}
+
+TEST_F(Version11, AnUpgradedDatabaseHasTheSchemaOfANewOne) {
+  Store upgraded{state / "allot.db"};
+  Store made_new{office.folder / "new.db"};
+  EXPECT_THAT(schema_of(made_new.database()), testing::Contains(testing::Key("jobs")));
+  EXPECT_THAT(schema_of(made_new.database()), testing::ContainerEq(schema_of(upgraded.database())));
+  for (const char* sql : {"PRAGMA user_version", "SELECT sum(at_most % 1000003) FROM waits"}) {
+    EXPECT_EQ(made_new.database().integer(sql), upgraded.database().integer(sql)) << sql;
+  }
 }
 
 TEST_F(Version11, ABackupOpensWholeWithWhatMayHaveRunOnHold) {

@@ -174,8 +174,46 @@ TEST(Encoding, AnyTextComesBackAndBytesThatAreNoTextAreMarked) {
   EXPECT_EQ(store::decode<JobCommand>(store::encode(JobCommand{.directory = "a\xff"})).directory, "a\uFFFD");
 }
 
+// A service's revision is a digest of this text, so another spelling would replace every replica at an upgrade.
+TEST(Encoding, ACommandKeepsItsSpelling) {
+  const JobCommand command{.arguments = {"\"\\/\b\f\n\r\t\x1f\x7f", "é", "caf\xe9s\xe9"},
+                           .environment = {{"A\xff", "1"}}};
+  EXPECT_EQ(
+      store::encode(command),
+      R"({"arguments":["\"\\/\b\f\n\r\t\u001f)"
+      "\x7f\",\"é\",\"caf\uFFFDs\uFFFD\"],\"directory\":\"\",\"environment\":{\"A\uFFFD\":\"1\"},"
+      R"("input":"none","rows":24,"columns":80,"image":"","checkpoint_dir":"","output":"","logs_terminal":false})");
+}
+
+template <typename T>
+void expect_same_text_again(const std::string& stored) {
+  EXPECT_EQ(store::encode(store::decode<T>(stored)), stored);
+}
+
+TEST(Encoding, ReadsAllOfWhatWasStoredBefore) {
+  expect_same_text_again<Orders>(
+      R"({"outages":[{"nodes":["h-1"],"kind":"maintenance","from":-5,"until":1800000000123}],)"
+      R"("reservations":[{"name":"r","team":"a","gpus":300,"pool":"p",)"
+      R"("when":{"from":1,"until":2,"days":96,"opens_minute":1320,"closes_minute":360},"lend":false}],)"
+      R"("top_ups":[{"team":"a","amount":72000000,"at":3}],)"
+      R"("exceptions":[{"request":4,"kind":"guarantee","team":"a","given_by":"b","pool":"p","gpus":8,"gpu_time":5,)"
+      R"("tier":"","nodes":["h-2"],"from":6,"until":7}]})");
+  expect_same_text_again<std::vector<Node>>(
+      R"([{"name":"h-1","capacity":{"gpus":8,"millicpus":9223372036854775807,"memory":1099511627776,"pods":110},)"
+      R"("pool":"p","model":"H100","rack":"r1","gpu_memory":85899345920,"data":["clinical"]}])");
+  expect_same_text_again<std::vector<Earmark>>(R"([{"job":1000,"pool":"p","until":9,"by_guarantee":true}])");
+
+  const auto record = store::decode<JobRecord>(
+      R"({"exit_code":null,"job":{"request":{"checkpoints":true,"choice":{"tolerations":[{"key":"k","value":""}],)"
+      R"("rules":[{"source":"s","alternatives":[[],[{"label":"l","comparison":"not-in","values":["v"]}]]}]}}}})");
+  const NodeChoice choice{.rules = {{"s", {{}, {{"l", Comparison::not_in, {"v"}}}}}},
+                          .tolerations = {{.key = "k", .value = ""}}};
+  EXPECT_TRUE(record == (JobRecord{.job = {.request = {.choice = choice}}}));
+  EXPECT_TRUE(store::decode<JobRecord>(store::encode(record)) == record);
+}
+
 TEST(Encoding, DamageIsNamed) {
-  for (const char* text : {"", "{\"id\":", R"({"id":"7"})"}) {
+  for (const char* text : {"", "{\"id\":", R"({"id":"7"})", "[]", R"({"parts":[7]})", R"({"attempt":1.5})"}) {
     EXPECT_THAT([&] { store::decode<allot::Run>(text); }, ThrowsMessage<store::StoreError>(HasSubstr("is damaged")));
   }
 }
@@ -206,12 +244,19 @@ TEST_F(Schema, AMigrationThatFailsLeavesTheOldVersion) {
   scripts.emplace_back("UPDATE t SET a = 2; UPDATE missing SET a = 2");
   EXPECT_THROW(store::migrate(database, scripts), store::StoreError);
   EXPECT_EQ(database.integer("SELECT a FROM t"), 1);
-  EXPECT_EQ(database.integer("PRAGMA user_version"), 1);
+  EXPECT_EQ(database.integer("PRAGMA user_version"), store::first_version);
 }
 
 TEST_F(Schema, ADatabaseFromANewerAllotIsRefused) {
   database.execute_script("PRAGMA user_version = 1000");
   EXPECT_THAT([&] { Store{folder / "allot.db"}; }, ThrowsMessage<store::StoreError>(HasSubstr("newer allot")));
+}
+
+TEST_F(Schema, ADatabaseFromBeforeTheFirstReleaseIsRefusedAndLeftAsItIs) {
+  database.execute_script("PRAGMA user_version = 10");
+  EXPECT_THAT([&] { Store{folder / "allot.db"}; },
+              ThrowsMessage<store::StoreError>(HasSubstr("at version 10, and this allot knows versions 11 to")));
+  EXPECT_EQ(database.integer("SELECT count(*) FROM sqlite_master"), 0);
 }
 
 }  // namespace

@@ -137,12 +137,8 @@ Findings check_database(const Path& folder) {
   if (!exists(folder / "allot.db") || is_empty(folder / "allot.db")) return {{ok, "it has no database yet"}};
   const store::Database database{folder / "allot.db", store::Database::Purpose::look};
   store::check_integrity(database);
-  const std::int64_t version = database.integer("PRAGMA user_version");
-  const std::int64_t known = std::ssize(store::migrations());
-  if (version > known) {
-    return {{broken, fmt::format("the database is at version {}, and this allot knows up to {}", version, known),
-             "run the newer allot that wrote it"}};
-  }
+  const std::int64_t version = store::known_version(database);
+  const std::int64_t known = store::latest_version();
   if (version == 0) return {{ok, "it has no database yet"}};
   Findings findings;
   for (const store::DamagedRecord& record : store::damaged_records(database)) {
