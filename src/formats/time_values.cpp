@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <absl/strings/ascii.h>
+#include <absl/time/time.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -84,22 +85,20 @@ std::optional<Seconds> scan_slurm(std::string_view text) {
   return chrono::days{has_days ? *first : 0} + chrono::hours{*hours} + *minutes;
 }
 
+/// Since 1970, if the whole text has that format.
+std::optional<Duration> read_with_format(const char* format, const std::string& text) {
+  absl::Time time;
+  // Abseil also reads "infinite-future", whatever the format.
+  if (text.find('f') != std::string::npos || !absl::ParseTime(format, text, &time, nullptr)) return std::nullopt;
+  return Duration{absl::ToUnixMillis(time)};
+}
+
 /// Year first, or "01.03.2027": with dots, the day comes first wherever it is written.
-std::optional<chrono::local_days> scan_date(Scanner& scan) {
-  std::optional<int> year = scan.digits(4, 4);
-  const bool day_first = !year;
-  std::optional<int> day = day_first ? scan.digits(1, 2) : std::nullopt;
-  const auto separator = [&] { return day_first ? scan.take('.') : scan.take('-') || scan.take('/'); };
-  const std::optional<int> month = separator() ? scan.digits(1, 2) : std::nullopt;
-  if (!separator()) return std::nullopt;
-  if (day_first) {
-    year = scan.digits(4, 4);
-  } else {
-    day = scan.digits(1, 2);
-  }
-  if (!year || !month || !day) return std::nullopt;
-  const chrono::year_month_day date = chrono::year{*year} / *month / *day;
-  return date.ok() ? std::optional{chrono::local_days{date}} : std::nullopt;
+std::optional<WallTime> read_date(std::string text) {
+  std::ranges::replace(text, '/', '-');
+  if (text.starts_with('-') || text.find(".-") != std::string::npos) return std::nullopt;  // No year has a sign.
+  const auto date = read_with_format(text.find('.') == std::string::npos ? "%E4Y-%m-%d" : "%d.%m.%E4Y", text);
+  return date ? std::optional{WallTime{*date}} : std::nullopt;
 }
 
 /// "09:00" or "09:00:30.5", up to "24:00".
@@ -110,30 +109,26 @@ std::optional<Duration> scan_clock(Scanner& scan) {
   return chrono::hours{*hours} + chrono::round<Duration>(*minutes);
 }
 
-/// "Z", "UTC", "+01:00", "+0100" or "-05".
-std::optional<Duration> scan_offset(Scanner& scan) {
-  const std::string name = lower(scan.word());
-  if (!name.empty()) return name == "z" || name == "utc" || name == "gmt" ? std::optional{0ms} : std::nullopt;
-  const bool east = scan.take('+');
-  if (!east && !scan.take('-')) return std::nullopt;
-  const std::optional<int> hours = scan.digits(2, 2);
-  const std::optional<int> minutes = scan.take(':') || !scan.done() ? scan.digits(2, 2) : 0;
-  if (!hours || !minutes || *hours >= 24 || *minutes >= 60) return std::nullopt;
-  return (east ? 1 : -1) * (chrono::hours{*hours} + chrono::minutes{*minutes});
+/// What to add to a clock to get UTC, from "Z", "UTC", "+01:00", "+0100" or "-05".
+std::optional<Duration> read_offset(std::string_view text) {
+  const std::string name = lower(trim(text));
+  if (name == "utc" || name == "gmt") return 0ms;
+  return name.size() <= std::string_view{"+01:00"}.size() ? read_with_format("%Ez", name) : std::nullopt;
 }
 
-std::optional<Time> scan_iso(Scanner scan, const Zone& zone) {
-  const std::optional<chrono::local_days> date = scan_date(scan);
+std::optional<Time> read_date_and_clock(std::string_view text, const Zone& zone) {
+  const std::size_t gap = text.find_first_of("Tt ");
+  const std::optional<WallTime> date = read_date(std::string{text.substr(0, gap)});
   if (!date) return std::nullopt;
-  if (scan.done()) return zone.instant(*date);
-  if (!scan.take('T') && !scan.take('t') && !scan.take(' ')) return std::nullopt;
-  const std::optional<Duration> clock = scan_clock(scan);
+  if (gap == std::string_view::npos) return zone.instant(*date);
+  Scanner scan{text};
+  scan.take(text.substr(0, gap + 1));
+  const std::optional<Duration> clock = scan_clock(scan);  // Abseil has no "24:00".
   if (!clock) return std::nullopt;
   const WallTime wall = *date + *clock;
   if (scan.done()) return zone.instant(wall);
-  const std::optional<Duration> offset = scan_offset(scan);
-  if (!offset || !scan.done()) return std::nullopt;
-  return Time{wall.time_since_epoch() - *offset};
+  const std::optional<Duration> to_utc = read_offset(scan.rest());
+  return to_utc ? std::optional{Time{wall.time_since_epoch() + *to_utc}} : std::nullopt;
 }
 
 std::size_t parse_day(std::string_view text) {
@@ -193,7 +188,7 @@ Time parse_time(std::string_view text, const Zone& zone, std::optional<Time> now
     }
     return Time{chrono::round<Duration>(Seconds{*seconds})};
   }
-  const std::optional<Time> time = scan_iso(Scanner{text}, zone);
+  const std::optional<Time> time = read_date_and_clock(trim(text), zone);
   if (Scanner date{text}; !time && date.digits(1, 2) && date.take('/')) {
     refuse_value(text, "is not a time: countries differ on which is the day; write it year first, as 2027-03-01T09:00");
   }

@@ -51,7 +51,8 @@ TEST(Times, WithoutAnOffsetAreInTheZone) {
 }
 
 TEST(Times, ThatAreAmbiguousOrImpossibleAreRefused) {
-  for (const char* text : {"03/04/2027", "2027-02-30", "2027-03-01T25:00", "2027-03-01T09:00 CET", "2h", "-1", "+2h"}) {
+  for (const char* text : {"03/04/2027", "2027-02-30", "2027-03-01T25:00", "2027-03-01T09:00 CET", "2h", "-1", "+2h",
+                           "2027-03-01T09:00+24:00", "2027-03-01T09:00 infinite-past"}) {
     EXPECT_THAT(refusal(in_berlin, text), HasSubstr("is not a time")) << text;
   }
   EXPECT_THAT(refusal(in_berlin, "1803888000000"), HasSubstr("not milliseconds"));
