@@ -2,38 +2,39 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <cstring>
 #include <memory>
-#include <new>
 
-#define ZLIB_CONST
+#include <endian.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "formats/values.hpp"
 #include "model/place.hpp"
+#include "os/descriptor.hpp"
 
 namespace allot {
 namespace {
 
+constexpr std::string_view damaged = "this gzip file is damaged; copy it again";
+
 template <typename Take>
-void for_each_block(std::string_view packed, std::string_view file, const Take& take) {
-  constexpr int gzip_only = 16 + MAX_WBITS;
-  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(packed.data()),
-                  .avail_in = static_cast<uInt>(packed.size())};
-  if (inflateInit2(&stream, gzip_only) != Z_OK) throw std::bad_alloc{};
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> ending{&stream, inflateEnd};
+void for_each_block(const os::Descriptor& packed, std::string_view file, const Take& take) {
+  ::lseek(packed.get(), 0, SEEK_SET);
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> reader{gzdopen(::dup(packed.get()), "r"), gzclose};
+  if (!reader) os::throw_errno("unpack a file");
   std::array<char, 65536> block{};
-  while (true) {
-    stream.next_out = reinterpret_cast<Bytef*>(block.data());
-    stream.avail_out = block.size();
-    const int status = inflate(&stream, Z_NO_FLUSH);
+  for (int size = 1; size > 0;) {
+    gzclearerr(reader.get());  // Or it would take a cut that falls on the end of a block for the end of the file.
+    size = gzread(reader.get(), block.data(), block.size());
+    int status = Z_OK;
+    gzerror(reader.get(), &status);
     if (status == Z_BUF_ERROR) refuse_at({file}, "this gzip file is cut short; copy it again");
-    if (status != Z_OK && status != Z_STREAM_END) refuse_at({file}, "this gzip file is damaged; copy it again");
-    take({block.data(), block.size() - stream.avail_out});
-    if (status == Z_OK) continue;
-    // Tapes and tar pad a file with zeros.
-    if (packed.find_first_not_of('\0', packed.size() - stream.avail_in) == std::string_view::npos) return;
-    inflateReset(&stream);
+    if (status != Z_OK) refuse_at({file}, damaged);
+    take({block.data(), static_cast<std::size_t>(size)});
   }
 }
 
@@ -42,9 +43,11 @@ void for_each_block(std::string_view packed, std::string_view file, const Take& 
 bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
 
 std::string gunzip(std::string_view packed, std::string_view file, std::size_t max_bytes) {
+  const os::Descriptor copy{::memfd_create("gzip", MFD_CLOEXEC)};  // zlib's reader takes only a file.
+  if (!copy.is_open() || !copy.write_all(packed)) os::throw_errno("unpack a file");
   // It is measured first, so that refusing it takes no memory.
   std::size_t size = 0;
-  for_each_block(packed, file, [&](std::string_view block) {
+  for_each_block(copy, file, [&](std::string_view block) {
     size += block.size();
     if (size > max_bytes) {
       refuse_at({file}, fmt::format("unpacked, it is larger than the limit of {}",
@@ -55,9 +58,13 @@ std::string gunzip(std::string_view packed, std::string_view file, std::size_t m
                                     max_gzip_ratio));
     }
   });
+  // zlib skips what follows the last member. A file ends in that member's size, or in padding, and text is neither.
+  std::uint32_t last_size = 0;
+  std::memcpy(&last_size, packed.end() - sizeof last_size, sizeof last_size);
+  if (le32toh(last_size) > size) refuse_at({file}, damaged);
   std::string bytes;
   bytes.reserve(size);
-  for_each_block(packed, file, [&](std::string_view block) { bytes += block; });
+  for_each_block(copy, file, [&](std::string_view block) { bytes += block; });
   return bytes;
 }
 
