@@ -57,6 +57,7 @@ paths:
               properties:
                 text: {type: string}
                 bytes: {type: string, description: "In place of text: the file as it is, in Base64"}
+                encoding: {type: string, description: "Of bytes, if they are not UTF-8: windows-1252, utf-16, ..."}
                 file: {type: string, description: "Its name, for messages"}
                 dates: {type: string, enum: [day-first, month-first, day-numbers], description: "Where they are ambiguous"}
                 decimal: {type: string, enum: [point, comma], description: "Likewise"}

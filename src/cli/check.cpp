@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/encoding_option.hpp"
 #include "client/discovery.hpp"
 #include "formats/cluster_file.hpp"
 #include "formats/files.hpp"
@@ -71,11 +72,12 @@ Json summary_json(const Policy& policy, const std::optional<Cluster>& cluster,
 }
 
 int check(const Arguments& arguments) {
-  const std::string file = file_name(arguments.text("POLICY"));
-  Policy policy = read_policy(arguments.text("POLICY"));
+  const std::string& path = arguments.text("POLICY");
+  const std::string file = file_name(path);
+  Policy policy = read_policy(path, encoding_of(arguments, path));
   std::optional<Cluster> cluster;
-  if (arguments.has("cluster")) {
-    cluster = read_cluster(arguments.text("cluster"), policy.zone);
+  if (const auto nodes = arguments.find("cluster")) {
+    cluster = read_cluster(*nodes, policy.zone, encoding_of(arguments, *nodes));
     policy = fit_to_cluster(std::move(policy), *cluster, file);
     check_services(policy, *cluster, file, Time{});
   }
@@ -100,7 +102,7 @@ Command check_command() {
   return {.name = "check",
           .summary = "Check a policy for mistakes and contradictions",
           .positionals = {{"POLICY", "The policy file, or - for standard input"}},
-          .options = {{"cluster", "FILE", "Also check it against this cluster"}},
+          .options = {{"cluster", "FILE", "Also check it against this cluster"}, encoding_option()},
           .flags = {{"json", "Print the summary as JSON"}},
           .details = "A refused policy exits with status 2. What is merely odd gets a warning, and status 0.",
           .run = check};

@@ -3,6 +3,7 @@
 
 #include "cli/accuracy_report.hpp"
 #include "cli/command.hpp"
+#include "cli/encoding_option.hpp"
 #include "cli/replay/notation_options.hpp"
 #include "formats/demand_file.hpp"
 #include "formats/service_keys.hpp"
@@ -25,7 +26,9 @@ int forecast(const Arguments& arguments) {
   std::vector<std::pair<std::string, Accuracy>> scores;
   Json json = Json::object();
   Table next{{"next", "at", "latest", "expected", "high"}};
-  for (const DemandRecord& record : read_demand_file(arguments.text("FILE"), zone, notation_of(arguments))) {
+  const std::string& path = arguments.text("FILE");
+  for (const DemandRecord& record :
+       read_demand_file(path, zone, notation_of(arguments), encoding_of(arguments, path))) {
     DemandForecast forecast{zone, quantile, ahead};
     for (const auto& [span, demand] : record.stretches) forecast.add({span.from, demand});
     scores.emplace_back(record.service, forecast.accuracy());
@@ -79,7 +82,8 @@ Command forecast_command() {
           .options = with_notation_options(
               {{"ahead", "DURATION", "How far ahead to forecast (30m)"},
                {"quantile", "Q", "The quantile of the high demand (0.95)"},
-               {"timezone", "ZONE", "Of the days, the weeks and the times without an offset (UTC)"}}),
+               {"timezone", "ZONE", "Of the days, the weeks and the times without an offset (UTC)"},
+               encoding_option()}),
           .flags = {{"json", "Print the result as JSON"}},
           .details = "Each forecast sees only the rows before it. The naive one says that demand stays as it is.",
           .run = forecast};

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/encoding_option.hpp"
 #include "cli/shell_word.hpp"
 #include "formats/files.hpp"
 #include "formats/plural.hpp"
@@ -86,10 +87,14 @@ Source ask_sacct(Time since) {
   }
 }
 
+Source read_export(const Arguments& arguments, const std::string& path) {
+  return {file_name(path), read_text(path, encoding_of(arguments, path), max_csv_bytes)};
+}
+
 /// A file if one is named. Otherwise, in a live import, what Slurm says: the jobs are worth having even if that fails.
 std::optional<Source> obtain(const Arguments& arguments, std::string_view flag, std::vector<std::string> command,
                              std::vector<std::string>& failures) {
-  if (const auto path = arguments.find(flag)) return Source{file_name(*path), read_text(*path, max_csv_bytes)};
+  if (const auto path = arguments.find(flag)) return read_export(arguments, *path);
   if (arguments.has("FILE")) return std::nullopt;
   try {
     return ask_slurm(std::move(command));
@@ -110,8 +115,7 @@ Conversion convert(const Arguments& arguments) {
     for (const std::string_view name : split(list, ",")) options.partitions.emplace_back(name);
   }
   slurm::Exports exports;
-  for (const std::string& path : arguments.all("FILE"))
-    exports.sacct.push_back({file_name(path), read_text(path, max_csv_bytes)});
+  for (const std::string& path : arguments.all("FILE")) exports.sacct.push_back(read_export(arguments, path));
   if (exports.sacct.empty()) {
     options.since = options.since.value_or(now - default_period);
     exports.sacct.push_back(ask_sacct(*options.since));
@@ -218,7 +222,8 @@ Command import_slurm_command() {
                       {"since", "TIME", "A time, or a length as 90d (30d when it asks Slurm, and all of a file)"},
                       {"partition", "A,B", "Only these partitions", /*required=*/false, /*repeats=*/true},
                       {"timezone", "ZONE", "That of the times in FILE, and of the policy (this machine's)"},
-                      {"out", "DIR", "Where to write jobs.csv, cluster.yaml and policy.yaml (from-slurm)"}},
+                      {"out", "DIR", "Where to write jobs.csv, cluster.yaml and policy.yaml (from-slurm)"},
+                      encoding_option()},
           .flags = {{"checkpoints", "Suppose that jobs checkpoint, so that they can take turns"},
                     {"force", "Replace those files if they exist"},
                     {"json", "Print the summary as JSON"}},

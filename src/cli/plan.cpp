@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
+#include "cli/encoding_option.hpp"
 #include "cli/plan_report.hpp"
 #include "formats/files.hpp"
 #include "formats/plan_file.hpp"
@@ -90,16 +91,16 @@ int plan(const Arguments& arguments) {
   if (limit && *limit <= Duration{}) Arguments::refuse("time-limit", "it must be more than 0, as in 30s");
   const std::optional<std::string> svg = arguments.find("svg");
   if (svg == "-" && arguments.has("json")) Arguments::refuse("svg", "--json has standard output; name a file");
-  const Problem problem = read_problem(arguments.text("PROBLEM"));
+  const std::string& path = arguments.text("PROBLEM");
+  const Problem problem = read_problem(path, encoding_of(arguments, path));
   const PlanReport report = make_plan(problem, arguments.has("exact"), limit);
 
   // The picture comes last, so that a path that cannot be written does not cost a long search its result.
   if (svg != "-") fmt::print("{}", arguments.has("json") ? plan_json(problem, report) : plan_text(problem, report));
   if (svg) {
     std::fflush(stdout);
-    const std::string title =
-        fmt::format("{}: value {:.1f}, utilization {:.1f}%", printable(file_name(arguments.text("PROBLEM"))),
-                    report.score.value, 100 * report.score.utilization);
+    const std::string title = fmt::format("{}: value {:.1f}, utilization {:.1f}%", printable(file_name(path)),
+                                          report.score.value, 100 * report.score.utilization);
     write_file(*svg, plan_svg(problem, report.plan, title));
   }
   return 0;
@@ -112,7 +113,8 @@ Command plan_command() {
           .summary = "Lay jobs and services on GPUs and time, for the most value",
           .positionals = {{"PROBLEM", "The problem file, or - for standard input"}},
           .options = {{"time-limit", "DURATION", "Go on for at most this long (with --exact, 1m by default)"},
-                      {"svg", "FILE", "Also draw the plan in this file"}},
+                      {"svg", "FILE", "Also draw the plan in this file"},
+                      encoding_option()},
           .flags = {{"exact", "Seek the optimum and its proof, with CBC"}, {"json", "Print the plan as JSON"}},
           .details =
               "Without --exact and --time-limit, a problem always gets the same plan. At its time limit, --exact\n"

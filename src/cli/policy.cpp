@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/answers.hpp"
+#include "cli/encoding_option.hpp"
 #include "cli/stakes.hpp"
 #include "formats/files.hpp"
 #include "formats/table.hpp"
@@ -42,7 +43,8 @@ int report_review(const Arguments& arguments, const Json& review, const Zone& zo
 
 int apply(const Arguments& arguments) {
   const std::string& path = arguments.text("FILE");
-  const Json body = with_consent({{"text", read_text(path)}, {"source", file_name(path)}}, arguments);
+  const std::string text = read_text(path, encoding_of(arguments, path));
+  const Json body = with_consent({{"text", text}, {"source", file_name(path)}}, arguments);
   Client client;
   const Json review = client.send("PUT", "/policy", body);
   return report_review(arguments, review, client.zone());
@@ -88,6 +90,7 @@ Command policy_apply_command() {
   return {.name = "policy apply",
           .summary = "Check a policy and put it in force, with no restart",
           .positionals = {{"FILE", "The policy file, or - for standard input"}},
+          .options = {encoding_option()},
           .flags = order_flags(),
           .details = "A policy that is refused leaves the old one in force.",
           .run = apply};

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/backend_choice.hpp"
+#include "cli/encoding_option.hpp"
 #include "formats/files.hpp"
 #include "formats/policy_file.hpp"
 #include "formats/text.hpp"
@@ -81,6 +82,7 @@ std::vector<Option> serve_options() {
   std::vector<Option> options{
       {.name = "state", .value = "DIR", .help = "Where it keeps jobs, logs and its token", .required = true},
       {"policy", "FILE", "The policy; by default the stored one, or one team for everyone"},
+      encoding_option(),
       {"listen", "HOST:PORT", fmt::format("{} by default; port 0 takes a free one", default_address)},
       {"tls-cert", "FILE", "Serve HTTPS with this certificate and its chain, in PEM form"},
       {"tls-key", "FILE", "The certificate's key"},
@@ -120,6 +122,7 @@ server::Settings settings_for(const Arguments& arguments) {
                  .proxies = proxies_for(arguments)}};
   settings.retention = {.logs = arguments.parsed("keep-logs", parse_keep),
                         .history = arguments.parsed("keep-history", parse_keep)};
+  settings.policy_encoding = encoding_of(arguments, arguments.find("policy").value_or(""));
   if (arguments.has("watch-policy")) {
     settings.watched_policy = arguments.find("policy").value_or("-");
     if (settings.watched_policy == "-") Arguments::refuse("watch-policy", "name the file with --policy");
@@ -132,7 +135,8 @@ server::Settings settings_for(const Arguments& arguments) {
 
 std::optional<server::PolicyFile> policy_for(const Arguments& arguments, const server::AccessRules& rules) {
   if (!arguments.has("policy")) return std::nullopt;
-  server::PolicyFile file{.name = file_name(arguments.text("policy")), .text = read_text(arguments.text("policy"))};
+  const std::string& path = arguments.text("policy");
+  server::PolicyFile file{.name = file_name(path), .text = read_text(path, encoding_of(arguments, path))};
   server::require_runnable(parse_policy(file.text, file.name), file.name, rules,
                            arguments.find("backend").value_or("local"));
   return file;

@@ -108,8 +108,8 @@ Cluster parse_cluster(std::string_view text, std::string_view file, const Zone& 
   return cluster;
 }
 
-Cluster read_cluster(const std::string& path, const Zone& zone) {
-  return parse_cluster(read_text(path), file_name(path), zone);
+Cluster read_cluster(const std::string& path, const Zone& zone, const TextEncoding& encoding) {
+  return parse_cluster(read_text(path, encoding), file_name(path), zone);
 }
 
 }  // namespace allot

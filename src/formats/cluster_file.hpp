@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/text.hpp"
 #include "model/calendar.hpp"
 #include "model/cluster.hpp"
 
@@ -10,6 +11,6 @@ namespace allot {
 
 /// `zone` is the policy's. Throws BadInput with the file and line.
 Cluster parse_cluster(std::string_view text, std::string_view file, const Zone& zone);
-Cluster read_cluster(const std::string& path, const Zone& zone);
+Cluster read_cluster(const std::string& path, const Zone& zone, const TextEncoding& encoding = {});
 
 }  // namespace allot

@@ -144,8 +144,9 @@ std::vector<DemandRecord> parse_demand_file(std::string_view text, std::string_v
   return records;
 }
 
-std::vector<DemandRecord> read_demand_file(const std::string& path, const Zone& zone, const Notation& notation) {
-  return parse_demand_file(read_text(path, max_csv_bytes), file_name(path), zone, notation);
+std::vector<DemandRecord> read_demand_file(const std::string& path, const Zone& zone, const Notation& notation,
+                                           const TextEncoding& encoding) {
+  return parse_demand_file(read_text(path, encoding, max_csv_bytes), file_name(path), zone, notation);
 }
 
 std::vector<std::string> match_to_services(std::vector<DemandRecord>& records, const Policy& policy,

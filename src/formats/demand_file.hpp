@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "formats/notation/notation.hpp"
+#include "formats/text.hpp"
 #include "model/replicas.hpp"
 
 namespace allot {
@@ -16,7 +17,8 @@ double parse_demand(std::string_view text);
 /// the last for as long as the one before it. An empty cell is a gap. Throws BadInput with the file and line.
 std::vector<DemandRecord> parse_demand_file(std::string_view text, std::string_view file, const Zone& zone,
                                             const Notation& notation = {});
-std::vector<DemandRecord> read_demand_file(const std::string& path, const Zone& zone, const Notation& notation);
+std::vector<DemandRecord> read_demand_file(const std::string& path, const Zone& zone, const Notation& notation,
+                                           const TextEncoding& encoding = {});
 
 /// Gives the records the names of the services that their columns stand for, and leaves out the others.
 /// Returns notes about what has no match, and throws BadInput if nothing has.

@@ -81,12 +81,12 @@ std::string read_bytes(const std::string& path, std::size_t max_bytes) {
 
 std::string file_name(const std::string& path) { return path == "-" ? "standard input" : printable(path); }
 
-std::string read_text(const std::string& path, std::size_t max_bytes) {
+std::string read_text(const std::string& path, const TextEncoding& encoding, std::size_t max_bytes) {
   const std::string name = file_name(path);
   try {
     std::string bytes = read_bytes(path, max_bytes);
     if (is_gzip(bytes)) bytes = gunzip(bytes, name, max_bytes);
-    return decode_text(std::move(bytes), name);
+    return decode_text(std::move(bytes), name, encoding);
   } catch (const std::bad_alloc&) {
     refuse_at({name}, "too large for the memory that allot may use here");
   }

@@ -208,7 +208,7 @@ JobsFile parse_jobs(std::string_view text, std::string_view file, const Zone& zo
 }
 
 JobsFile read_jobs(const std::string& path, const Zone& zone) {
-  return parse_jobs(read_text(path, max_csv_bytes), file_name(path), zone);
+  return parse_jobs(read_text(path, {}, max_csv_bytes), file_name(path), zone);
 }
 
 }  // namespace allot

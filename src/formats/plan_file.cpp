@@ -180,6 +180,8 @@ planner::Problem parse_problem(std::string_view text, std::string_view file) {
   return ProblemReader{document, file}.read();
 }
 
-planner::Problem read_problem(const std::string& path) { return parse_problem(read_text(path), file_name(path)); }
+planner::Problem read_problem(const std::string& path, const TextEncoding& encoding) {
+  return parse_problem(read_text(path, encoding), file_name(path));
+}
 
 }  // namespace allot

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/text.hpp"
 #include "planner/problem.hpp"
 
 namespace allot {
@@ -15,6 +16,6 @@ inline constexpr int max_plan_services = 64;
 
 /// Throws BadInput, with the file and line, if it is malformed, beyond the limits, or has no valid plan.
 planner::Problem parse_problem(std::string_view text, std::string_view file);
-planner::Problem read_problem(const std::string& path);
+planner::Problem read_problem(const std::string& path, const TextEncoding& encoding = {});
 
 }  // namespace allot

@@ -288,6 +288,8 @@ Policy parse_policy(std::string_view text, std::string_view file) {
   return policy;
 }
 
-Policy read_policy(const std::string& path) { return parse_policy(read_text(path), file_name(path)); }
+Policy read_policy(const std::string& path, const TextEncoding& encoding) {
+  return parse_policy(read_text(path, encoding), file_name(path));
+}
 
 }  // namespace allot

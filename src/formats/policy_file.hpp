@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/text.hpp"
 #include "model/policy.hpp"
 
 namespace allot {
@@ -10,6 +11,6 @@ namespace allot {
 /// Throws BadInput, with the file and line, for a mistake or for a contradiction that shows without a cluster.
 /// The engine needs the result of `fit_to_cluster` (model/policy_checks.hpp).
 Policy parse_policy(std::string_view text, std::string_view file);
-Policy read_policy(const std::string& path);
+Policy read_policy(const std::string& path, const TextEncoding& encoding = {});
 
 }  // namespace allot

@@ -6,18 +6,22 @@
 #include <cerrno>
 #include <cstdint>
 #include <memory>
-#include <system_error>
 #include <utility>
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 #include <iconv.h>
 
 #include "model/errors.hpp"
+#include "model/place.hpp"
 
 namespace allot {
 namespace {
 
 using namespace std::string_view_literals;
+
+constexpr std::string_view usual_encodings = "windows-1252, utf-16 or utf-16be";
 
 /// By their first bytes.
 constexpr auto other_formats = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -50,46 +54,73 @@ Character first_character(std::string_view text) {
   return {code, size};
 }
 
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const std::size_t size = first_character(text).size;
-    if (size == 0) return false;
-    text.remove_prefix(size);
-  }
-  return true;
-}
-
 /// Whether a terminal would act on it: the C0 and C1 controls, and the marks that reverse the text after them.
 bool is_control(char32_t code) {
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
          (code >= 0x2066 && code <= 0x2069);
 }
 
-/// Nothing if the text is UTF-8 already. Without a byte-order mark, UTF-16 shows by the zero beside its first letter.
-const char* foreign_encoding(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE")) return "UTF-16LE";
-  if (bytes.starts_with("\xFE\xFF")) return "UTF-16BE";
-  if (bytes.size() >= 2 && (bytes[0] == '\0') != (bytes[1] == '\0')) return bytes[0] == '\0' ? "UTF-16BE" : "UTF-16LE";
-  return is_utf8(bytes) ? nullptr : "WINDOWS-1252";
+bool is_plain_ascii(std::string_view bytes) {
+  return std::ranges::all_of(bytes,
+                             [](char byte) { return (byte >= ' ' && byte <= '~') || absl::ascii_isspace(byte); });
 }
 
-BadInput not_text(std::string_view file) {
-  return BadInput{fmt::format("{}: this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8", file)};
+/// Up to the first zero, or the first byte that is not of a character of Unicode.
+std::string_view leading_text(std::string_view bytes) {
+  std::size_t size = 0;
+  while (size < bytes.size()) {
+    const Character next = first_character(bytes.substr(size));
+    if (next.code == 0) break;
+    size += next.size;
+  }
+  return bytes.substr(0, size);
 }
 
-std::string to_utf8(std::string bytes, const char* encoding, std::string_view file) {
-  iconv_t opened = iconv_open("UTF-8", encoding);
-  if (std::bit_cast<std::intptr_t>(opened) == -1) throw std::system_error{errno, std::generic_category(), encoding};
-  const std::unique_ptr<void, int (*)(iconv_t)> converter{opened, iconv_close};
-  std::string text(bytes.size() * 3, '\0');
+int line_after(std::string_view text) {
+  return 1 + static_cast<int>(std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r')));
+}
+
+using Converter = std::unique_ptr<void, int (*)(iconv_t)>;
+
+Converter converter_from(const std::string& name) {
+  // To iconv, no name is the locale's, and what follows a slash or a comma may tell it to drop bad bytes.
+  const bool is_name = !name.empty() && name.find_first_of("/,\0"sv) == std::string::npos;
+  iconv_t opened = iconv_open("UTF-8", is_name ? name.c_str() : "unknown");
+  if (std::bit_cast<std::intptr_t>(opened) != -1) return {opened, iconv_close};
+  throw BadInput{fmt::format("{} is not an encoding known here; name one that 'iconv --list' shows, such as {}",
+                             in_quotes(name), usual_encodings)};
+}
+
+/// The bytes in UTF-8. They end in a zero at the first one that has no meaning in the encoding.
+std::string converted(std::string& bytes, const std::string& encoding) {
+  const Converter converter = converter_from(encoding);
+  std::string text;
+  text.reserve(bytes.size());
   char* in = bytes.data();
-  char* out = text.data();
   std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv(converter.get(), &in, &in_left, &out, &out_left);
-  if (in_left > 0) throw not_text(file);
-  text.resize(text.size() - out_left);
+  for (bool is_done = false; !is_done;) {
+    std::array<char, 65536> block{};
+    char* out = block.data();
+    std::size_t out_left = block.size();
+    is_done = in_left == 0;  // A last call without input gives up a letter that was kept back for an accent.
+    const bool failed = iconv(converter.get(), is_done ? nullptr : &in, &in_left, &out, &out_left) == SIZE_MAX;
+    const bool is_bad = failed && errno != E2BIG;
+    text.append(block.data(), out);
+    if (is_bad) return std::move(text) + '\0';
+  }
   return text;
+}
+
+/// An encoding that was meant for another file, or for one stray byte, must not turn "équipe" into "Ã©quipe".
+void refuse_to_garble(const std::string& bytes, std::string_view file, std::string_view encoding) {
+  for (const absl::string_view piece : absl::StrSplit(bytes, absl::ByAnyChar("\r\n"))) {
+    const std::string_view line{piece.data(), piece.size()};
+    if (std::ranges::all_of(line, absl::ascii_isascii) || leading_text(line) != line) continue;
+    refuse_at({file, line_after({bytes.data(), line.data()})},
+              fmt::format("this line is UTF-8, which {0} would garble; save the whole file as UTF-8, and name only a "
+                          "file that needs it, as --encoding FILE={0}",
+                          encoding));
+  }
 }
 
 }  // namespace
@@ -119,13 +150,24 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("'{}...'", printable(text.substr(0, size)));
 }
 
-std::string decode_text(std::string bytes, std::string_view file) {
+std::string parse_encoding(std::string_view name) {
+  converter_from(std::string{name});
+  return std::string{name};
+}
+
+std::string decode_text(std::string bytes, std::string_view file, const TextEncoding& encoding) {
   for (const auto& [signature, problem] : other_formats) {
     if (bytes.starts_with(signature)) throw BadInput{fmt::format("{}: this is {}", file, problem)};
   }
-  const char* encoding = foreign_encoding(bytes);
-  std::string text = encoding == nullptr ? std::move(bytes) : to_utf8(std::move(bytes), encoding, file);
-  if (text.find('\0') != std::string::npos) throw not_text(file);
+  if (is_plain_ascii(bytes)) return bytes;
+  const std::string name = encoding.name.empty() ? "UTF-8" : encoding.name;
+  std::string text = converted(bytes, name);
+  if (const std::string_view good = leading_text(text); good.size() < text.size()) {
+    const std::string option = fmt::format(", or name its encoding with --encoding NAME, such as {}", usual_encodings);
+    refuse_at({file, line_after(good)},
+              fmt::format("this is not text in {}; save it as UTF-8{}", name, encoding.name.empty() ? "" : option));
+  }
+  if (!encoding.is_certain && text != bytes) refuse_to_garble(bytes, file, name);
   constexpr auto byte_order_mark = "\xEF\xBB\xBF"sv;
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   return text;

@@ -11,7 +11,17 @@ std::string printable(std::string_view text);
 /// For a message: printable, cut short if it is long, and in single quotes.
 std::string in_quotes(std::string_view text);
 
-/// UTF-8 without a byte-order mark, from UTF-8, UTF-16 or Windows-1252. Throws BadInput if the bytes are not text.
-std::string decode_text(std::string bytes, std::string_view file);
+/// What the user says that a file is written in.
+struct TextEncoding {
+  std::string name;         ///< From `parse_encoding`. Empty where the user has no say, and the file must be UTF-8.
+  bool is_certain = false;  ///< It was named for this very file, and so applies even to a line that is good UTF-8.
+};
+
+/// A name that iconv knows, such as "windows-1252". Throws BadInput for any other.
+std::string parse_encoding(std::string_view name);
+
+/// UTF-8 without a byte-order mark. Plain ASCII is itself, whichever encoding is named. Throws BadInput, with the line,
+/// if the bytes are not text in that encoding, or if it would garble UTF-8.
+std::string decode_text(std::string bytes, std::string_view file, const TextEncoding& encoding = {});
 
 }  // namespace allot

@@ -14,14 +14,14 @@
 
 namespace allot::server {
 
-PolicyWatch::PolicyWatch(Scheduler& scheduler, std::filesystem::path file, AccessRules rules)
-    : scheduler_{scheduler}, file_{std::move(file)}, rules_{std::move(rules)} {}
+PolicyWatch::PolicyWatch(Scheduler& scheduler, std::filesystem::path file, TextEncoding encoding, AccessRules rules)
+    : scheduler_{scheduler}, file_{std::move(file)}, encoding_{std::move(encoding)}, rules_{std::move(rules)} {}
 
 void PolicyWatch::tend() {
   if (file_.empty() || scheduler_.now() < next_look_) return;
   next_look_ = scheduler_.now() + std::chrono::seconds{1};
   try {
-    const std::string text = read_text(file_);
+    const std::string text = read_text(file_, encoding_);
     // Half of a file that is being written may be a valid policy, so it must look the same twice.
     if (std::exchange(last_seen_, text) != text) return;
     if (text != scheduler_.store().startup_policy()) apply(text);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "formats/text.hpp"
 #include "server/identity.hpp"
 #include "server/scheduler.hpp"
 
@@ -12,7 +13,7 @@ namespace allot::server {
 class PolicyWatch {
  public:
   /// With no file, it does nothing.
-  PolicyWatch(Scheduler& scheduler, std::filesystem::path file, AccessRules rules);
+  PolicyWatch(Scheduler& scheduler, std::filesystem::path file, TextEncoding encoding, AccessRules rules);
 
   void tend();
 
@@ -21,6 +22,7 @@ class PolicyWatch {
 
   Scheduler& scheduler_;
   std::filesystem::path file_;
+  TextEncoding encoding_;
   AccessRules rules_;
   Time next_look_;
   std::string last_seen_;

@@ -24,6 +24,7 @@ struct Settings {
   std::filesystem::path sendmail = "/usr/sbin/sendmail";
   Retention retention;
   std::filesystem::path watched_policy;  ///< Applied whenever it changes.
+  TextEncoding policy_encoding;
 };
 
 /// All of the server but its sockets.

@@ -45,6 +45,24 @@ TEST_F(Simulate, WritesTheRunsAndNotesARefusedJob) {
             "wide,a,2420,,5480,n-1:8 n-2:8,3060,finished,,0\n");
 }
 
+TEST_F(Simulate, AnEncodingForOneFileGarblesNoOther) {
+  write_file(path("policy.yaml"), "teams:\n  équipe: {}");
+  write_file(path("jobs.csv"), "id,team,submit,gpus,duration\nx,\xE9quipe,0,1,1h\n");
+  EXPECT_THAT(simulate({}).err, ContainsRegex("jobs.csv:2: this is not text in UTF-8.*--encoding NAME"));
+  EXPECT_THAT(simulate({"--encoding", "windows-1252"}).err,
+              ContainsRegex("policy.yaml:2: this line is UTF-8.*--encoding FILE=windows-1252"));
+  EXPECT_THAT(simulate({"--encoding", path("./jobs.csv=windows-1252"), "--runs", "-"}).out, HasSubstr("x,équipe,0"));
+  EXPECT_EQ(simulate({"--encoding", "windows-1252", "--encoding", path("policy.yaml=utf-8")}).status, 0);
+  write_file(path("policy.yaml"), "teams:\n  \xE9quipe: {}");
+  EXPECT_THAT(simulate({"--encoding", "windows-1252", "--runs", "-"}).out, HasSubstr("x,équipe,0"));
+}
+
+TEST_F(Simulate, AWrongEncodingOptionIsRefusedEvenForPlainFiles) {
+  EXPECT_THAT(simulate({"--encoding", "klingon"}).err, HasSubstr("--encoding: 'klingon' is not an encoding"));
+  EXPECT_THAT(simulate({"--encoding", "jbos.csv=utf-16"}).err, HasSubstr("--encoding: there is no file 'jbos.csv'"));
+  EXPECT_THAT(simulate({"--encoding", "utf-16", "--encoding", "latin1"}).err, HasSubstr("--encoding: given twice"));
+}
+
 TEST_F(Simulate, ReplacesNoFileThatItWasGiven) {
   const std::string jobs = read_text(path("jobs.csv"));
   EXPECT_THAT(simulate({"--runs", path("./jobs.csv")}).err, HasSubstr("--runs: it would replace the file of --jobs"));

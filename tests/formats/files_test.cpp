@@ -78,13 +78,56 @@ TEST(Files, AWrongPathIsBadInput) {
   write_file(folder / "big", std::string(2049, 'x'));
   EXPECT_THAT(refusal_of([&] { return read_text(folder / "none"); }), HasSubstr("none: No such file"));
   EXPECT_THAT(refusal_of([&] { return read_text(folder / "."); }), HasSubstr("Is a directory"));
-  EXPECT_THAT(refusal_of([&] { return read_text(folder / "big", 2048); }), HasSubstr("larger than the limit of 2KiB"));
+  EXPECT_THAT(refusal_of([&] { return read_text(folder / "big", {}, 2048); }),
+              HasSubstr("larger than the limit of 2KiB"));
   EXPECT_THAT(refusal_of([&] { write_file(folder / "none/runs", ""); }), HasSubstr("none/runs: No such file"));
 }
 
 TEST(Text, CannotActOnATerminal) {
   EXPECT_EQ(printable("é\t研\n\x1b[0m\xC2\x9B\xFF"), R"(é\t研\n\x1b[0m\xc2\x9b\xff)");
   EXPECT_EQ(in_quotes(std::string(79, 'a') + "éé"), '\'' + std::string(79, 'a') + "é...'");
+}
+
+std::string decoding(std::string bytes, const TextEncoding& encoding) {
+  try {
+    return decode_text(std::move(bytes), "f", encoding);
+  } catch (const BadInput& mistake) {
+    return mistake.what();
+  }
+}
+
+TEST(Text, ThatIsNotUtf8IsRefusedWithItsLine) {
+  using namespace std::string_literals;
+  const std::string advice = ": this is not text in UTF-8; save it as UTF-8";
+  const std::string option = ", or name its encoding with --encoding NAME, such as windows-1252, utf-16 or utf-16be";
+  EXPECT_EQ(decoding("\uFEFFéquipe\n", {"UTF-8"}), "équipe\n");
+  for (const std::string& bytes : {"é\n\nx\xE9\n"s, "é\r\n\r\n\xC3"s, "\r\r\0"s, "\n\n\xF4\x90\x80\x80"s}) {
+    EXPECT_EQ(decoding(bytes, {"UTF-8"}), fmt::format("f:3{}{}", advice, option));
+  }
+  for (const std::string& utf16 : {"\xFF\xFEx\0"s, "\xFE\xFF\0x"s, "x\0y\0"s, "\0x\0y"s}) {
+    EXPECT_EQ(decoding(utf16, {"UTF-8"}), fmt::format("f:1{}{}", advice, option));
+  }
+  EXPECT_EQ(decoding("\xE9", {}), "f:1" + advice);
+}
+
+TEST(Text, IsReadInTheEncodingThatIsNamed) {
+  EXPECT_EQ(decoding("\xE9quipe \x80", {"windows-1252"}), "équipe €");
+  EXPECT_EQ(decoding("Vi\xEAt", {"windows-1258"}), "Viêt");
+  EXPECT_EQ(decoding(std::string(100'000, '\x80'), {"windows-1252"}).size(), 300'000);
+  EXPECT_EQ(decoding("plain\n", {"utf-16"}), "plain\n");
+  EXPECT_THAT(decoding("\xE9\n\x81", {"windows-1252"}), HasSubstr("f:2: this is not text in windows-1252"));
+  for (const char* name : {"klingon", "", "utf-8//IGNORE"}) {
+    EXPECT_THAT(refusal_of([&] { return parse_encoding(name); }), HasSubstr("is not an encoding known here")) << name;
+  }
+}
+
+TEST(Text, InUtf8IsGarbledOnlyIfTheUserInsists) {
+  for (const char* bytes : {"teams:\n  équipe:\n", "# caf\xE9\r\néquipe:"}) {
+    EXPECT_THAT(decoding(bytes, {"windows-1252"}),
+                HasSubstr("f:2: this line is UTF-8, which windows-1252 would garble"));
+  }
+  EXPECT_EQ(decoding("é", {"utf8"}), "é");
+  EXPECT_EQ(decoding("é", {.name = "windows-1252", .is_certain = true}), "Ã©");
 }
 
 TEST(Table, PutsFiguresToTheRight) {

@@ -82,7 +82,12 @@ void values(Text text) {
 }
 
 void packed(Text bytes) {
-  const std::string text = decoded(is_gzip(bytes) ? gunzip(bytes, "file", 1 << 16) : std::string{bytes});
+  // The first line names the encoding.
+  const std::size_t end = std::min(bytes.find('\n'), bytes.size());
+  const TextEncoding encoding{parse_encoding(bytes.substr(0, end))};
+  bytes.remove_prefix(std::min(end + 1, bytes.size()));
+  const std::string text =
+      decode_text(is_gzip(bytes) ? gunzip(bytes, "file", 1 << 16) : std::string{bytes}, "file", encoding);
   ensure(text.find('\0') == std::string::npos, "text has no zero byte");
 }
 

@@ -446,6 +446,18 @@ TEST_F(Managed, AWatchedPolicyIsAppliedWhenItChangesAndABadOneIsNot) {
   EXPECT_EQ(office.get("/policy")["text"], managed_policy);
 }
 
+TEST_F(Managed, AWatchedPolicyIsReadInItsEncodingEachTime) {
+  office.settings.watched_policy = office.folder / "policy.yaml";
+  office.settings.policy_encoding = {"windows-1252"};
+  office.restart();
+  // The second is UTF-8, and is not applied.
+  for (const char* text : {"teams: {a: } # \xE9quipe", "teams: {a: } # équipes"}) {
+    std::ofstream{office.settings.watched_policy} << text;
+    for (int look = 0; look < 3; ++look) office.pass(1s);
+    EXPECT_EQ(office.get("/policy")["text"], "teams: {a: } # équipe");
+  }
+}
+
 class Observed : public Managed {
  protected:
   Observed() {

@@ -10,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/encoding_option.hpp"
 #include "cli/inventory/inventory_tables.hpp"
 #include "cli/replay/notation_options.hpp"
 #include "cli/replay/replay.hpp"
@@ -40,9 +41,10 @@ int show_inventory(const Arguments& arguments) {
 int check_against(const Arguments& arguments, InventoryBasis basis) {
   const Zone zone = basis.policy == nullptr ? Zone{} : basis.policy->zone;
   basis.now = arguments.time("at", zone, basis.now).value_or(basis.now);
-  const std::string name = file_name(arguments.text("FILE"));
-  NeedsFile file =
-      parse_needs(read_text(arguments.text("FILE")), name, {.zone = zone, .now = basis.now}, notation_of(arguments));
+  const std::string& path = arguments.text("FILE");
+  const std::string name = file_name(path);
+  NeedsFile file = parse_needs(read_text(path, encoding_of(arguments, path)), name, {.zone = zone, .now = basis.now},
+                               notation_of(arguments));
   for (const Need& need : file.needs) {
     try {
       if (basis.policy != nullptr && !need.team.empty()) server::team_named(*basis.policy, need.team);
@@ -56,7 +58,7 @@ int check_against(const Arguments& arguments, InventoryBasis basis) {
 
 int check_inventory(const Arguments& arguments) {
   const auto is_for_a_replay = [&](const Option& option) {
-    constexpr auto of_both = std::to_array<std::string_view>({"cluster", "policy", "dates", "decimal"});
+    constexpr auto of_both = std::to_array<std::string_view>({"cluster", "policy", "encoding", "dates", "decimal"});
     return std::ranges::count(of_both, option.name) == 0 && arguments.has(option.name);
   };
   if (std::ranges::any_of(replay_options(false), is_for_a_replay)) {
@@ -65,16 +67,18 @@ int check_inventory(const Arguments& arguments) {
     return check_against(arguments,
                          {.now = past.known_until, .cluster = inputs.cluster, .policy = &inputs.policy, .past = &past});
   }
-  const Policy policy = arguments.has("policy") ? read_policy(arguments.text("policy")) : Policy{};
-  const Cluster cluster = read_cluster(arguments.text("cluster"), policy.zone);
+  const std::optional<std::string> path = arguments.find("policy");
+  const Policy policy = path ? read_policy(*path, encoding_of(arguments, *path)) : Policy{};
+  const std::string& nodes = arguments.text("cluster");
+  const Cluster cluster = read_cluster(nodes, policy.zone, encoding_of(arguments, nodes));
   return check_against(arguments, {.now = std::chrono::floor<std::chrono::minutes>(os::now()),
                                    .cluster = cluster,
-                                   .policy = arguments.has("policy") ? &policy : nullptr});
+                                   .policy = path ? &policy : nullptr});
 }
 
 int import_needs(const Arguments& arguments) {
   const std::string& path = arguments.text("FILE");
-  Json body = {{"text", read_text(path)}, {"file", file_name(path)}};
+  Json body = {{"text", read_text(path, encoding_of(arguments, path))}, {"file", file_name(path)}};
   body.update(body_of(arguments, {"dates", "decimal"}));
   const Json answer = Client{}.send("PUT", "/inventory", body);
   for (const Json& note : answer.at("notes")) fmt::print(stderr, "note: {}\n", text_of(note));
@@ -137,7 +141,7 @@ std::vector<Command> inventory_commands() {
           {.name = "inventory import",
            .summary = "State the needs in a file, in place of its projects' earlier ones",
            .positionals = {file},
-           .options = with_notation_options({}),
+           .options = with_notation_options({encoding_option()}),
            .flags = {json_flag()},
            .run = import_needs},
           {.name = "inventory remove",

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "cli/encoding_option.hpp"
 #include "cli/replay/notation_options.hpp"
 #include "cli/replay/replay_report.hpp"
 #include "formats/cluster_file.hpp"
@@ -104,7 +105,8 @@ std::vector<Option> replay_options(bool required) {
        {"checkpoints", "BOOL", "Whether the jobs that do not say so save when told to stop (true)"},
        {"stop-cost", "DURATION", "How long a stopped run keeps its GPUs (20s; at most its grace)"},
        {"restart-cost", "DURATION", "How long a resumed run makes no progress (60s)"},
-       {"durations", "NOTATION", "For 30:00 in CSV: hours-minutes or minutes-seconds"}});
+       {"durations", "NOTATION", "For 30:00 in CSV: hours-minutes or minutes-seconds"},
+       encoding_option()});
 }
 
 bool asks_for_a_replay(const Arguments& arguments) {
@@ -118,7 +120,8 @@ ReplayTexts read_texts(const Arguments& arguments) {
     if (!arguments.has(name)) Arguments::refuse(name, "it is missing; a replay needs --cluster, --policy and --jobs");
   }
   const auto read = [&](std::string_view option, std::size_t max_bytes) {
-    return NamedText{file_name(arguments.text(option)), read_text(arguments.text(option), max_bytes)};
+    const std::string& path = arguments.text(option);
+    return NamedText{file_name(path), read_text(path, encoding_of(arguments, path), max_bytes)};
   };
   ReplayTexts texts{read("policy", max_yaml_bytes), read("cluster", max_yaml_bytes), read("jobs", max_csv_bytes)};
   if (arguments.has("demand")) texts.demand = read("demand", max_csv_bytes);

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "cli/encoding_option.hpp"
 #include "cli/review/comparison.hpp"
 #include "formats/cluster_file.hpp"
 #include "formats/files.hpp"
@@ -119,11 +120,11 @@ Alternative read_alternative(const Arguments& arguments, const Subject& subject,
   const review::Setting present = subject.setting();
   const Policy written = parse_policy(subject.policy.text, subject.policy.name);
   const std::optional<std::string> path = arguments.find("POLICY");
-  Alternative alternative{{path ? read_policy(*path) : written, present.cluster}};
+  Alternative alternative{{path ? read_policy(*path, encoding_of(arguments, *path)) : written, present.cluster}};
   auto& [policy, cluster] = alternative.setting;
   alternative.changes = describe_changes(written, policy);
   if (const auto other = arguments.find("other-cluster")) {
-    cluster = read_cluster(*other, policy.zone);
+    cluster = read_cluster(*other, policy.zone, encoding_of(arguments, *other));
     alternative.changes.push_back(fmt::format("cluster: {} -> {} GPUs, as in {}", present.cluster.gpus().count(),
                                               cluster.gpus().count(), file_name(*other)));
   }

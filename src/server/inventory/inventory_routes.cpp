@@ -124,11 +124,15 @@ std::vector<Need> claim_needs(const Call& call, std::vector<Need> needs, std::st
 
 /// A browser sends the file's bytes as they are, so that they are read as `allot inventory import` reads them.
 std::string text_of_sheet(const Fields& body, const std::string& name) {
-  if (!body.has("bytes")) return decode_text(body.required("text"), name);
+  if (!body.has("bytes")) {
+    if (body.has("encoding")) Fields::refuse("encoding", "it goes with 'bytes'; 'text' is decoded already");
+    return decode_text(body.required("text"), name);
+  }
   if (body.has("text")) throw BadInput{"give 'text' or 'bytes', not both"};
   std::string bytes;
   if (!absl::Base64Unescape(body.required("bytes"), &bytes)) Fields::refuse("bytes", "expected Base64");
-  return decode_text(is_gzip(bytes) ? gunzip(bytes, name, max_yaml_bytes) : std::move(bytes), name);
+  const TextEncoding encoding{body.parsed("encoding", parse_encoding).value_or("UTF-8")};
+  return decode_text(is_gzip(bytes) ? gunzip(bytes, name, max_yaml_bytes) : std::move(bytes), name, encoding);
 }
 
 Answer put_inventory(const Call& call) {
@@ -169,10 +173,11 @@ std::vector<Route> inventory_routes() {
   using enum Role;
   std::vector<std::string_view> keys;
   for (const NeedField& field : need_fields()) keys.push_back(field.name);
-  return {{"GET", "/api/v1/inventory", read_only, get_inventory},
-          {"POST", "/api/v1/inventory", member, post_need, keys},
-          {"PUT", "/api/v1/inventory", member, put_inventory, {"text", "bytes", "file", "dates", "decimal"}},
-          {"DELETE", "/api/v1/inventory/{id}", member, delete_need}};
+  return {
+      {"GET", "/api/v1/inventory", read_only, get_inventory},
+      {"POST", "/api/v1/inventory", member, post_need, keys},
+      {"PUT", "/api/v1/inventory", member, put_inventory, {"text", "bytes", "encoding", "file", "dates", "decimal"}},
+      {"DELETE", "/api/v1/inventory/{id}", member, delete_need}};
 }
 
 }  // namespace allot::server

@@ -124,6 +124,7 @@ struct Way {
   const char* name;
   Edit save;
   Notation notation;
+  TextEncoding encoding;
 };
 
 std::vector<Way> ways_to_save() {
@@ -136,11 +137,11 @@ std::vector<Way> ways_to_save() {
       {"a byte-order mark", after("\xEF\xBB\xBF")},
       {"CRLF", crlf},
       {"CR", swapping({{"\n", "\r"}})},
-      {"UTF-16LE", in_utf16("\xFF\xFE", true)},
-      {"UTF-16BE", in_utf16("\xFE\xFF", false)},
-      {"UTF-16LE without a mark", in_utf16("", true)},
-      {"UTF-16BE without a mark", in_utf16("", false)},
-      {"Windows-1252", in_windows_1252},
+      {"UTF-16LE", in_utf16("\xFF\xFE", true), {}, {"utf-16"}},
+      {"UTF-16BE", in_utf16("\xFE\xFF", false), {}, {"utf-16"}},
+      {"UTF-16LE without a mark", in_utf16("", true), {}, {"utf-16le"}},
+      {"UTF-16BE without a mark", in_utf16("", false), {}, {"utf-16be"}},
+      {"Windows-1252", in_windows_1252, {}, {"windows-1252"}},
       {"semicolons", swapping({{",", ";"}})},
       {"a line that names the separator", in_turn({swapping({{",", ";"}}), after("sep=;\n")})},
       {"tabs", swapping({{",", "\t"}})},
@@ -170,8 +171,11 @@ std::vector<Way> ways_to_save() {
       {"minutes and seconds", swapping({{"5400", "90:00"}}), {.durations = DurationNotation::minutes_seconds}},
       {"gzip", gzipped},
       {"gzip in two members, with padding", in_two_members},
-      {"all at once", in_turn({with_the_last_row_first, with_a_loud_header, german, day_first, title, crlf,
-                               in_utf16("\xFF\xFE", true), gzipped})},
+      {"all at once",
+       in_turn({with_the_last_row_first, with_a_loud_header, german, day_first, title, crlf, in_utf16("\xFF\xFE", true),
+                gzipped}),
+       {},
+       {"utf-16"}},
   };
 }
 
@@ -184,7 +188,7 @@ TEST(Tables, MeanTheSameHoweverTheyWereSaved) {
       write_file(path, way.save(sample.text));
       ASSERT_NE(std::freopen(path.c_str(), "r", stdin), nullptr);
       for (const std::string& source : {path, std::string{"-"}}) {
-        EXPECT_EQ(refusal_of([&] { sample.check(read_text(source), way.notation); }), "accepted");
+        EXPECT_EQ(refusal_of([&] { sample.check(read_text(source, way.encoding), way.notation); }), "accepted");
       }
     }
   }

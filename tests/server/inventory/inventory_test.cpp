@@ -72,6 +72,18 @@ TEST_F(StatedNeeds, AnAmbiguousFileNeedsItsNotation) {
   EXPECT_EQ(needs().at(0).at("deadline"), 1'806'710'400);
 }
 
+TEST_F(StatedNeeds, BytesThatAreNotUtf8NeedTheirEncoding) {
+  Json body{{"bytes", "cHJvamVjdCxncHVfaG91cnMsZGVhZGxpbmUKY2Fm6Sw1LCsxZA=="}};  // Its project is "café".
+  const auto put = [&] { return office.ask_with(lin, "PUT", "/inventory", body); };
+  EXPECT_THAT(put().error(), HasSubstr("inventory:2: this is not text in UTF-8"));
+  body["encoding"] = "klingon";
+  EXPECT_THAT(put().error(), HasSubstr("encoding: 'klingon' is not an encoding"));
+  body["encoding"] = "windows-1252";
+  put();
+  EXPECT_EQ(needs().at(0).at("project"), "café");
+  EXPECT_THAT(import_rows("p;5;+1d", {{"encoding", "utf-16"}}).error(), HasSubstr("it goes with 'bytes'"));
+}
+
 TEST_F(StatedNeeds, OneBadRowKeepsTheWholeFileOut) {
   EXPECT_THAT(import_rows("p;5;+1d\nq;5;2026-01-01").error(), HasSubstr("needs.csv:3: its deadline has passed"));
   EXPECT_THAT(import_rows("p;5;+1d\nq;0;+1d").error(), HasSubstr("needs.csv:3: gpu_hours: a need is for more than 0"));
