@@ -162,12 +162,13 @@ std::string decode_text(std::string bytes, std::string_view file, const TextEnco
   if (is_plain_ascii(bytes)) return bytes;
   const std::string name = encoding.name.empty() ? "UTF-8" : encoding.name;
   std::string text = converted(bytes, name);
-  if (const std::string_view good = leading_text(text); good.size() < text.size()) {
+  const std::string_view good = leading_text(text);
+  if (!encoding.is_certain && !bytes.starts_with(good)) refuse_to_garble(bytes, file, name);
+  if (good.size() < text.size()) {
     const std::string option = fmt::format(", or name its encoding with --encoding NAME, such as {}", usual_encodings);
     refuse_at({file, line_after(good)},
               fmt::format("this is not text in {}; save it as UTF-8{}", name, encoding.name.empty() ? "" : option));
   }
-  if (!encoding.is_certain && text != bytes) refuse_to_garble(bytes, file, name);
   constexpr auto byte_order_mark = "\xEF\xBB\xBF"sv;
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   return text;

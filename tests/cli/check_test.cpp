@@ -98,7 +98,7 @@ std::string offered(const std::string& words) {
 
 TEST(Completion, OffersCommandsAndTheirFlags) {
   EXPECT_EQ(offered("chec"), "check");
-  EXPECT_EQ(offered("check policy.yaml --"), "--cluster --json --help");
+  EXPECT_EQ(offered("check policy.yaml --"), "--cluster --encoding --json --help");
   EXPECT_EQ(offered("check --cluster ''"), "");
   EXPECT_EQ(offered("check -- --"), "");
   EXPECT_THAT(invoke({"completion", "csh"}).err, HasSubstr("SHELL: 'csh' is unknown"));

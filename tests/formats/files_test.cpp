@@ -126,6 +126,7 @@ TEST(Text, InUtf8IsGarbledOnlyIfTheUserInsists) {
     EXPECT_THAT(decoding(bytes, {"windows-1252"}),
                 HasSubstr("f:2: this line is UTF-8, which windows-1252 would garble"));
   }
+  EXPECT_THAT(decoding("aé", {"utf-16"}), HasSubstr("f:1: this line is UTF-8"));
   EXPECT_EQ(decoding("é", {"utf8"}), "é");
   EXPECT_EQ(decoding("é", {.name = "windows-1252", .is_certain = true}), "Ã©");
 }
