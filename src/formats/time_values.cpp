@@ -118,7 +118,10 @@ std::optional<Duration> read_offset(std::string_view text) {
 
 std::optional<Time> read_date_and_clock(std::string_view text, const Zone& zone) {
   const std::size_t gap = text.find_first_of("Tt ");
-  const std::optional<WallTime> date = read_date(std::string{text.substr(0, gap)});
+  // Abseil is slow to parse, and the rows of a table mostly have the date of the row before.
+  thread_local std::pair<std::string, std::optional<WallTime>> last;
+  if (const std::string day{text.substr(0, gap)}; day != last.first) last = {day, read_date(day)};
+  const std::optional<WallTime> date = last.second;
   if (!date) return std::nullopt;
   if (gap == std::string_view::npos) return zone.instant(*date);
   Scanner scan{text};
