@@ -1,4 +1,4 @@
-// Writes generated/api.ts from the OpenAPI documents, so that the page is checked against what the server answers.
+// Writes generated/api.ts from the OpenAPI documents, so that the dashboard is checked against what the server answers.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import openapiTS, { astToString } from "openapi-typescript";
 import { parse } from "yaml";

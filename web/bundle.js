@@ -1,4 +1,4 @@
-// Bundles the page. usage: node bundle.js OUTPUT_FOLDER
+// Bundles the dashboard. usage: node bundle.js OUTPUT_FOLDER
 // The libraries come from the node_modules of the working directory, so each build folder can have its own.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -12,7 +12,7 @@ const licence = (library) => `/*! ${library}\n${readFileSync(`node_modules/${lib
 const output = resolve(process.argv[2]);
 const esbuild = createRequire(resolve("package.json"))("esbuild");
 const { outputFiles } = await esbuild.build({
-  entryPoints: { page: source("page.tsx"), replay: source("replay.tsx") },
+  entryPoints: { page: source("dashboard.tsx"), replay: source("replay.tsx") },
   alias: Object.fromEntries(libraries.map((library) => [library, library])),
   banner: { js: libraries.map(licence).join("\n"), css: licence("uplot") },
   bundle: true,

@@ -1,20 +1,20 @@
 // The file that `allot simulate --html` writes: a replay's figures, with no server behind them.
 import { render } from "preact";
-import { BillTable } from "./figures/bill-table";
-import { type Compared, Comparison } from "./figures/comparison";
-import { BudgetCharts, HeldChart, NoHistory, StandingCharts, WaitingChart } from "./figures/history";
-import { NamedJobs } from "./figures/named-jobs";
-import { ReportSummary } from "./figures/report-summary";
-import { aspects, aspectsOf, ReportTable } from "./figures/report-table";
-import { Logo } from "./parts/icon";
-import { HasViews } from "./parts/link";
-import { Panel } from "./parts/panel";
-import { Notes } from "./parts/states";
-import { knownTeams } from "./parts/team";
-import type { Schema } from "./server/schemas";
+import type { Schema } from "./api/schemas";
+import { Logo } from "./components/icon";
+import { HasViews } from "./components/link";
+import { Panel } from "./components/panel";
+import { Notes } from "./components/states";
+import { knownTeams } from "./components/team";
+import { date, now, zone } from "./format/time";
+import { BillTable } from "./reports/bill-table";
+import { type Compared, Comparison } from "./reports/comparison";
+import { BudgetCharts, ClusterAllocationChart, NoHistory, AllocationCharts, WaitingChart } from "./reports/history";
+import { NamedJobs } from "./reports/named-jobs";
+import { ReportSummary } from "./reports/report-summary";
+import { aspects, aspectsOf, ReportTable } from "./reports/report-table";
 import { ThemeSwitch } from "./shell/theme";
 import { View } from "./shell/view";
-import { date, now, zone } from "./words/time";
 
 interface Replay {
   title: string;
@@ -31,13 +31,13 @@ function Figures({ report, series, compare, bill }: Replay) {
     <>
       {compare && <Comparison compared={compare} />}
       <ReportSummary report={report} />
-      <Panel title="GPUs held" note="By team">
-        <HeldChart series={series} height={260} />
+      <Panel title="GPUs allocated" note="By team">
+        <ClusterAllocationChart series={series} height={260} />
       </Panel>
       <Panel title="GPUs waited for">
         <WaitingChart times={series.times} waiting={series.cluster.waiting} height={140} />
       </Panel>
-      <StandingCharts times={series.times} teams={series.teams} />
+      <AllocationCharts times={series.times} teams={series.teams} />
       <BudgetCharts times={series.times} teams={series.teams} />
       {shown.map((aspect) => (
         <Panel key={aspect} title={aspects[aspect]} note={aspect !== "waits" && "GPU time is in GPU-hours"}>

@@ -21,7 +21,7 @@ test("a team's report has the team's figures, and its files can be told apart an
 
   await open(page, "Report");
   await field(page, "Team").selectOption("my team");
-  await expect(stat(page, "Held by my team")).toContainText("of the cluster's capacity");
+  await expect(stat(page, "Allocated to my team")).toContainText("of the cluster's capacity");
   await expect(stat(page, "Occupancy")).toHaveCount(0);
   expect((await download(page, "CSV")).text).toContain("my team");
 

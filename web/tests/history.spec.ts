@@ -30,15 +30,15 @@ function jobs(): string {
   return ["id,team,user,pool,submit,gpus,duration", ...over, ...running].join("\n");
 }
 
-test.use({ setup: { policy, past: { cluster, jobs: jobs(), until } } });
+test.use({ setup: { policy, history: { cluster, jobs: jobs(), until } } });
 
-test("a large cluster with a past", async ({ logIn }) => {
+test("a large cluster with a history", async ({ logIn }) => {
   const page = await logIn();
 
   await test.step("has a map of each pool, by team and by activity", async () => {
     await expect(page.getByRole("toolbar", { name: "Nodes of the pool big" }).getByRole("button")).toHaveCount(320);
     await expect(page.getByRole("toolbar", { name: "Nodes of the pool small" }).getByRole("button")).toHaveCount(24);
-    await expect(stat(page, "Held")).toContainText("480 of 2,656 GPUs");
+    await expect(stat(page, "Allocated")).toContainText("480 of 2,656 GPUs");
     await page.getByRole("radio", { name: "Activity" }).check();
     const map = page.locator(".map");
     const colours = new Set<string>();

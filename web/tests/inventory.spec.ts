@@ -38,14 +38,26 @@ test("a sheet's bytes are read as the command reads them, and again once fixed",
   const page = await logIn("nlp-member");
   await open(page, "Inventory");
   const sheet = (project: string) => `${header}${project},1,${year}-01-01\n`;
-  for (const [project, bytes] of [
-    ["Übersetzung", Buffer.from(sheet("Übersetzung"), "latin1")],
-    ["翻訳", Buffer.from(`\uFEFF${sheet("翻訳")}`, "utf16le")],
-    ["packed", gzipSync(sheet("packed"))],
+  for (const [project, bytes, encoding, line] of [
+    ["Übersetzung", Buffer.from(sheet("Übersetzung"), "latin1"), "windows-1252", 2],
+    ["翻訳", Buffer.from(`\uFEFF${sheet("翻訳")}`, "utf16le"), "utf-16", 1],
   ] as const) {
     await importing(page, site.write("needs.csv", bytes));
+    await expect(page.getByRole("alert")).toContainText(
+      `needs.csv:${line}: this is not text in UTF-8; save it as UTF-8, or name its encoding above`,
+    );
+    await field(page, "Encoding").fill(encoding);
+    await button(page, "Import").click();
     await expect(rows(page, "Needs").last()).toContainText(project);
   }
+  await button(page, "Import a CSV file").click();
+  await field(page, "Encoding").fill("windows-1252");
+  await importing(page, site.write("needs.csv", gzipSync(sheet("équipe"))));
+  await expect(page.getByRole("alert")).toContainText(/needs.csv:2: this line is UTF-8.*leave the encoding empty/);
+  await field(page, "Encoding").clear();
+  await button(page, "Import").click();
+  await expect(rows(page, "Needs").last()).toContainText("équipe");
+
   await importing(page, site.write("needs.xlsx", Buffer.from("PK\x03\x04\0\0")));
   await expect(page.getByRole("alert")).toContainText(
     "needs.xlsx: this is a workbook or a zip archive; save the sheet",

@@ -10,7 +10,7 @@ test("a job waits, gets an exception, starts, and is billed", async ({ site, log
     await field(member, "Command").fill("echo working on $CUDA_VISIBLE_DEVICES; exec sleep 900");
     await field(member, "GPUs").fill("4");
     await field(member, "Name").fill("rebuttal");
-    // That holds once the borrowing run is a second old.
+    // That is so once the borrowing run is a second old.
     await expect(async () => {
       await button(member, "Check").click();
       const answer = panel(member, "When would it start?");
@@ -135,7 +135,7 @@ test("a replay's file has its charts and its bill", async ({ site, newWindow }) 
   ]);
   const page = await newWindow();
   await page.goto(`file://${site.path("replay.html")}`);
-  await expect(panel(page, "GPUs held").locator("canvas")).toBeVisible();
+  await expect(panel(page, "GPUs allocated").locator("canvas")).toBeVisible();
   await expect(rows(page, "Strategies")).toContainText(["One queue", "allot"]);
   await expect(rows(page, "Cost by team")).toContainText(["$16,200.00", "$14,400.00", "$1,800.00"]);
 });

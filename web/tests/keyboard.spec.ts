@@ -36,9 +36,9 @@ test("it works by keyboard alone", async ({ site, newWindow }) => {
   await expect(page.getByRole("dialog")).toHaveCount(0);
   await expect(node).toBeFocused();
 
-  await tabTo(panel(page, "GPUs held").getByRole("img"));
+  await tabTo(panel(page, "GPUs allocated").getByRole("img"));
   await keyboard.press("End");
-  await expect(panel(page, "GPUs held").locator(".tip")).toContainText("Available");
+  await expect(panel(page, "GPUs allocated").locator(".tip")).toContainText("Available");
 
   await choose(page.getByRole("table").getByRole("link", { name: "1" }));
   await expect(title(page)).toHaveText("Job 1");

@@ -22,7 +22,7 @@ test("a job that does not save is protected, until it reports a save", async ({ 
   await field(page, "GPUs").fill("6");
   await button(page, "Submit").click();
   await expect(jobState(page)).toHaveText("Running");
-  const cost = panel(page, "What a stop would cost");
+  const cost = panel(page, "What preemption would cost");
   await expect(async () => {
     await page.reload();
     await expect(cost).toContainText("Protected", { timeout: 1500 });
@@ -62,7 +62,7 @@ test("what a job declares is sent, and the work that it loses is shown", async (
     await button(page, "Submit").click();
     await expect(jobState(page)).toHaveText("Running");
   }
-  const cost = panel(page, "What a stop would cost");
+  const cost = panel(page, "What preemption would cost");
   await submit(async () => {
     await field(page, "GPUs").fill("5");
     await field(page, "Checkpoint folder").fill("/tmp/allot-no-such-folder");

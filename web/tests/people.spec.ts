@@ -21,7 +21,7 @@ test("a login link works once, and logging out lasts", async ({ site, newWindow,
   await expect(field(second, "Token")).toBeVisible();
 });
 
-test("users' text stays text, on the page and in a spreadsheet", async ({ site, logIn }) => {
+test("users' text stays text, in the dashboard and in a spreadsheet", async ({ site, logIn }) => {
   const text = '=1+<img src="x" onerror="alert(1)"><marquee>';
   const member = await logIn("nlp-member");
   async function shows(...places: string[]) {
@@ -60,7 +60,7 @@ test("each role is offered only what it may do and see", async ({ site, logIn })
     { user: "research-manager", submits: 1, cancels: 1, reads: 0, decides: ["Deny", "Approve"], billed: both },
     { user: "accountant", submits: 0, cancels: 0, reads: 0, decides: [], billed: both },
   ] as const;
-  /** As the page would send it, had it offered the button. */
+  /** As the dashboard would send it, had it offered the button. */
   const statusOf = (page: Page, route: string) =>
     page
       .evaluate(() => localStorage.getItem("allot.key") ?? "")

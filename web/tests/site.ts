@@ -30,10 +30,10 @@ export interface Setup {
   /** More flags of `allot serve`. */
   flags?: string[];
   /** The server has played these jobs on this cluster, with `until` moved to now. It runs no real ones. */
-  past?: { cluster: string; jobs: string; until: number };
+  history?: { cluster: string; jobs: string; until: number };
 }
 
-/** The real server, in a folder of its own. Unless it has a past, it has 8 placeholder GPUs. */
+/** The real server, in a folder of its own. Unless it has a history, it has 8 placeholder GPUs. */
 export class Site {
   url = "";
   /** The other servers that a test has started, and that its browser may ask. */
@@ -56,16 +56,16 @@ export class Site {
   }
 
   private command(port: string): [string, string[]] {
-    const { policy = usualPolicy, flags = [], past } = this.setup;
+    const { policy = usualPolicy, flags = [], history } = this.setup;
     const common = ["--state", this.path("state"), "--policy", this.write("policy.yaml", policy)];
-    if (past) {
+    if (history) {
       const files = [
         "--cluster",
-        this.write("cluster.yaml", past.cluster),
+        this.write("cluster.yaml", history.cluster),
         "--jobs",
-        this.write("jobs.csv", past.jobs),
+        this.write("jobs.csv", history.jobs),
       ];
-      return [rehearse, [...common, ...files, "--until", String(past.until), "--live", "--port", port]];
+      return [rehearse, [...common, ...files, "--until", String(history.until), "--live", "--port", port]];
     }
     // The users have no accounts, so their jobs run as one that they share.
     const { uid, username } = userInfo();
@@ -106,7 +106,7 @@ export class Site {
     // One that hangs while it starts hears no other signal.
     this.server?.kill(this.url ? "SIGCONT" : "SIGKILL");
     try {
-      if (this.url && this.server?.exitCode === null && !this.setup.past) {
+      if (this.url && this.server?.exitCode === null && !this.setup.history) {
         await expect.poll(() => this.cancelAll(), { intervals: [50] }).toBe(0);
       }
     } finally {

@@ -1,4 +1,4 @@
-import { type Maybe, percent, unknown } from "../words/numbers";
+import { type Maybe, percent, unknown } from "../format/numbers";
 
 /** How a stretch of colour is filled. The cluster's map and the bars share these. */
 export type Fill = "guaranteed" | "borrowed" | "best-effort" | "pale" | "unmeasured";

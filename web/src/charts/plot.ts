@@ -1,6 +1,6 @@
 import uPlot from "uplot";
-import { brief } from "../words/numbers";
-import { clock, clockWithSeconds, day, zone } from "../words/time";
+import { brief } from "../format/numbers";
+import { clock, clockWithSeconds, day, zone } from "../format/time";
 
 export interface Trace {
   label: string;
@@ -12,7 +12,7 @@ export interface Trace {
   values: readonly (number | null)[];
 }
 
-/** Value i holds from times[i] until times[i + 1]. A last time with no value of its own ends the last step. */
+/** Value i applies from times[i] until times[i + 1]. A last time with no value of its own ends the last step. */
 export function dataOf(times: number[], traces: Trace[]): uPlot.AlignedData {
   let top = times.map(() => 0);
   const columns = traces.map(({ shape, values }) => {

@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
+import { amount } from "../format/numbers";
+import { moment } from "../format/time";
 import { theme } from "../shell/theme";
-import { amount } from "../words/numbers";
-import { moment } from "../words/time";
 import { dataOf, optionsOf, type Trace } from "./plot";
 
 const mostLayersRead = 12;
@@ -57,14 +57,14 @@ interface Props {
 
 /** Values over time. The pointer or the arrow keys read them off. */
 export function TimeChart({ label, times, traces, height = 220, legend = traces }: Props) {
-  const holder = useRef<HTMLDivElement>(null);
+  const container = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(null);
   const [cursor, setCursor] = useState<{ step: number; left: number; flipped: boolean }>();
 
   // New values go into the plot that is there. Only new looks need a new one.
   const looks = JSON.stringify([theme.value, traces.map(({ shape, colour }) => [shape, colour])]);
   useEffect(() => {
-    const element = holder.current;
+    const element = container.current;
     if (!element) return undefined;
     function follow({ cursor: { idx, left = -1 }, over }: uPlot) {
       const place = { left: over.offsetLeft + left, flipped: left > over.clientWidth / 2 };
@@ -96,7 +96,7 @@ export function TimeChart({ label, times, traces, height = 220, legend = traces 
   return (
     <figure class="chart">
       <div
-        ref={holder}
+        ref={container}
         style={{ height: `${height}px` }}
         role="img"
         aria-label={`${label}. The arrow keys read its values.`}

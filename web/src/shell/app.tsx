@@ -1,10 +1,10 @@
 import { signal } from "@preact/signals";
-import { Notice } from "../parts/states";
-import { warn } from "../parts/toast";
-import { NoAnswer, session, whyLoggedOut } from "../server/api";
-import { pause } from "../server/changes";
-import { findSession, logIn } from "../server/session";
-import { messageOf } from "../words/errors";
+import { pause } from "../api/changes";
+import { NoAnswer, session, whyLoggedOut } from "../api/client";
+import { findSession, logIn } from "../api/session";
+import { Notice } from "../components/states";
+import { warn } from "../components/toast";
+import { messageOf } from "../format/errors";
 import { Login } from "./login";
 import { replaceAddress, route } from "./route";
 import { Workspace } from "./workspace";

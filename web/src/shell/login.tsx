@@ -1,10 +1,10 @@
-import { Field } from "../parts/fields";
-import { Form } from "../parts/form";
-import { Logo } from "../parts/icon";
-import { Notice } from "../parts/states";
-import { whyLoggedOut } from "../server/api";
-import { logIn } from "../server/session";
-import { sentence } from "../words/terms";
+import { whyLoggedOut } from "../api/client";
+import { logIn } from "../api/session";
+import { Field } from "../components/fields";
+import { Form } from "../components/form";
+import { Logo } from "../components/icon";
+import { Notice } from "../components/states";
+import { sentence } from "../format/terms";
 
 export function Login() {
   return (

@@ -1,11 +1,11 @@
-import { Icon, type IconName, Logo } from "../parts/icon";
-import { attempt } from "../parts/toast";
-import { session } from "../server/api";
-import { useCaller } from "../server/caller";
-import { connected } from "../server/changes";
-import { logOut } from "../server/session";
-import { capital } from "../words/terms";
-import { clock, now, zone } from "../words/time";
+import { useCaller } from "../api/caller";
+import { connected } from "../api/changes";
+import { session } from "../api/client";
+import { logOut } from "../api/session";
+import { Icon, type IconName, Logo } from "../components/icon";
+import { attempt } from "../components/toast";
+import { capital } from "../format/terms";
+import { clock, now, zone } from "../format/time";
 import { ThemeSwitch } from "./theme";
 
 const groups: Record<string, IconName[]> = {

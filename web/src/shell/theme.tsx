@@ -1,5 +1,5 @@
 import { computed, signal } from "@preact/signals";
-import { Icon } from "../parts/icon";
+import { Icon } from "../components/icon";
 
 const inStorage = "allot.theme";
 const darkSystem = matchMedia("(prefers-color-scheme: dark)");

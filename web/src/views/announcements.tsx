@@ -1,16 +1,16 @@
 import { useState } from "preact/hooks";
-import { Panel, Sentences } from "../parts/panel";
-import { Empty } from "../parts/states";
-import { Pager } from "../parts/table";
-import { TeamName } from "../parts/team";
-import { useCaller } from "../server/caller";
-import type { Schema } from "../server/schemas";
-import { groupedBy } from "../words/lists";
-import { plural } from "../words/numbers";
-import { changeInWords } from "../words/policy-keys";
-import { withAncestors } from "../words/teams";
-import { sentence } from "../words/terms";
-import { moment } from "../words/time";
+import { useCaller } from "../api/caller";
+import type { Schema } from "../api/schemas";
+import { groupedBy } from "../collections";
+import { Panel, Sentences } from "../components/panel";
+import { Empty } from "../components/states";
+import { Pager } from "../components/table";
+import { TeamName } from "../components/team";
+import { plural } from "../format/numbers";
+import { changeInWords } from "../format/policy-keys";
+import { withAncestors } from "../format/teams";
+import { sentence } from "../format/terms";
+import { moment } from "../format/time";
 
 type Event = Schema<"Event">;
 

@@ -1,19 +1,19 @@
+import { answer, api } from "../api/client";
+import { useLive } from "../api/loading";
+import type { Schema } from "../api/schemas";
 import { Key, Stretch } from "../charts/bar";
 import type { Trace } from "../charts/plot";
 import { TimeChart } from "../charts/time-chart";
-import { jobColumns } from "../figures/named-jobs";
-import { Name } from "../parts/link";
-import { Panel } from "../parts/panel";
-import { Badge, Empty, Loaded, Notice } from "../parts/states";
-import { figure, Table } from "../parts/table";
-import { colourOf, TeamName } from "../parts/team";
-import { answer, api } from "../server/api";
-import { useLive } from "../server/loading";
-import type { Schema } from "../server/schemas";
+import { Name } from "../components/link";
+import { Panel } from "../components/panel";
+import { Badge, Empty, Loaded, Notice } from "../components/states";
+import { figure, Table } from "../components/table";
+import { colourOf, TeamName } from "../components/team";
+import { count, duration, plural } from "../format/numbers";
+import { clause, sentence } from "../format/terms";
+import { clock, fromNow, moment, now } from "../format/time";
+import { jobColumns } from "../reports/named-jobs";
 import { View } from "../shell/view";
-import { count, duration, plural } from "../words/numbers";
-import { clause, sentence } from "../words/terms";
-import { clock, fromNow, moment, now } from "../words/time";
 
 type Job = Schema<"PlannedJob">;
 

@@ -1,18 +1,18 @@
-import { HeldChart, NoHistory } from "../figures/history";
-import { NamedJobs } from "../figures/named-jobs";
-import { ReportSummary } from "../figures/report-summary";
-import { aspects, aspectsOf, ReportTable } from "../figures/report-table";
-import { allOr, Download, Menu, oneOf, optionsOf, Segments } from "../parts/controls";
-import { Panel } from "../parts/panel";
-import { usePeriod } from "../parts/period";
-import { Loaded, Notes } from "../parts/states";
-import { knownTeams } from "../parts/team";
-import { answer, api } from "../server/api";
-import { usePeriodic } from "../server/loading";
-import type { Schema } from "../server/schemas";
+import { answer, api } from "../api/client";
+import { usePeriodic } from "../api/loading";
+import type { Schema } from "../api/schemas";
+import { allOr, Download, Menu, oneOf, optionsOf, Segments } from "../components/controls";
+import { Panel } from "../components/panel";
+import { usePeriod } from "../components/period";
+import { Loaded, Notes } from "../components/states";
+import { knownTeams } from "../components/team";
+import { span } from "../format/time";
+import { ClusterAllocationChart, NoHistory } from "../reports/history";
+import { NamedJobs } from "../reports/named-jobs";
+import { ReportSummary } from "../reports/report-summary";
+import { aspects, aspectsOf, ReportTable } from "../reports/report-table";
 import { route, setQuery } from "../shell/route";
 import { View } from "../shell/view";
-import { span } from "../words/time";
 
 type Report = Schema<"Report">;
 
@@ -81,8 +81,8 @@ export function ReportView() {
             <>
               <ReportSummary report={report} team={report.team} />
               {!team && (
-                <Panel title="GPUs held" note="By team">
-                  <Loaded from={history}>{(series) => <HeldChart series={series} />}</Loaded>
+                <Panel title="GPUs allocated" note="By team">
+                  <Loaded from={history}>{(series) => <ClusterAllocationChart series={series} />}</Loaded>
                 </Panel>
               )}
               <Breakdown report={report} by={by} />

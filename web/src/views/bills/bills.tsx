@@ -1,15 +1,15 @@
-import { billKinds, BillTable, topsOf } from "../../figures/bill-table";
-import { allOr, Download, Menu } from "../../parts/controls";
-import { Panel, Stat, Stats } from "../../parts/panel";
-import { Empty, Loaded, Notes } from "../../parts/states";
-import { answer, api } from "../../server/api";
-import { usePeriodic } from "../../server/loading";
-import type { Schema } from "../../server/schemas";
+import { answer, api } from "../../api/client";
+import { usePeriodic } from "../../api/loading";
+import type { Schema } from "../../api/schemas";
+import { distinct, groupedBy, sum } from "../../collections";
+import { allOr, Download, Menu } from "../../components/controls";
+import { Panel, Stat, Stats } from "../../components/panel";
+import { Empty, Loaded, Notes } from "../../components/states";
+import { amount, moneyIn } from "../../format/numbers";
+import { date, moment, monthName } from "../../format/time";
+import { billKinds, BillTable, topsOf } from "../../reports/bill-table";
 import { address, route, setQuery } from "../../shell/route";
 import { View } from "../../shell/view";
-import { distinct, groupedBy, sum } from "../../words/lists";
-import { amount, moneyIn } from "../../words/numbers";
-import { date, moment, monthName } from "../../words/time";
 import { Statement } from "./statement";
 
 function Summary({ bill }: { bill: Schema<"Bill"> }) {

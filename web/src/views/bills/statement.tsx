@@ -1,16 +1,16 @@
 import { useState } from "preact/hooks";
-import { billKinds } from "../../figures/bill-table";
-import { JobLink, Name } from "../../parts/link";
-import { Panel } from "../../parts/panel";
-import { Empty, Loaded } from "../../parts/states";
-import { figure, PageTurns, Table } from "../../parts/table";
-import { TeamName } from "../../parts/team";
-import { answer, api } from "../../server/api";
-import { usePeriodic } from "../../server/loading";
-import type { Schema } from "../../server/schemas";
-import { largest } from "../../words/lists";
-import { duration, moneyIn, precisely } from "../../words/numbers";
-import { moment, monthName } from "../../words/time";
+import { answer, api } from "../../api/client";
+import { usePeriodic } from "../../api/loading";
+import type { Schema } from "../../api/schemas";
+import { largest } from "../../collections";
+import { JobLink, Name } from "../../components/link";
+import { Panel } from "../../components/panel";
+import { Empty, Loaded } from "../../components/states";
+import { figure, PageTurns, Table } from "../../components/table";
+import { TeamName } from "../../components/team";
+import { duration, moneyIn, precisely } from "../../format/numbers";
+import { moment, monthName } from "../../format/time";
+import { billKinds } from "../../reports/bill-table";
 
 type Line = Schema<"BillLine">;
 

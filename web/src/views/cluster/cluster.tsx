@@ -1,25 +1,25 @@
 import { useState } from "preact/hooks";
+import { answer, api } from "../../api/client";
+import { useLive, usePeriodic } from "../../api/loading";
 import { Key } from "../../charts/bar";
-import { HeldChart, WaitingChart } from "../../figures/history";
-import { oneOf, optionsOf, Segments } from "../../parts/controls";
-import { Panel, Stat, Stats } from "../../parts/panel";
-import { lastDays } from "../../parts/period";
-import { Empty, Loaded, Notice } from "../../parts/states";
-import { answer, api } from "../../server/api";
-import { useLive, usePeriodic } from "../../server/loading";
+import { distinct, groupedBy, sum } from "../../collections";
+import { oneOf, optionsOf, Segments } from "../../components/controls";
+import { Panel, Stat, Stats } from "../../components/panel";
+import { lastDays } from "../../components/period";
+import { Empty, Loaded, Notice } from "../../components/states";
+import { count, percent, plural, ratio } from "../../format/numbers";
+import { leavesOf } from "../../format/teams";
+import { entitlements } from "../../format/terms";
+import { ClusterAllocationChart, WaitingChart } from "../../reports/history";
 import { route, setQuery } from "../../shell/route";
 import { View } from "../../shell/view";
-import { distinct, groupedBy, sum } from "../../words/lists";
-import { count, percent, plural, ratio } from "../../words/numbers";
-import { leavesOf } from "../../words/teams";
-import { standings } from "../../words/terms";
 import { SubmitLink } from "../jobs/submit";
 import { countOf, type Gpu, meanActivity, type Node, nodesOf } from "./gpus";
-import { Holders } from "./holders";
 import { colourings, densityFor, NodeMap } from "./map";
 import { NodeDialog } from "./node";
 import { Outages } from "./outages";
 import { RunningJobs } from "./running";
+import { TeamAllocations } from "./team-allocations";
 
 async function load() {
   const [cluster, { teams }, backend] = await Promise.all([
@@ -32,11 +32,11 @@ async function load() {
 }
 
 function Summary({ nodes, gpus, jobs, teams, waiting_jobs, waiting_gpus }: Awaited<ReturnType<typeof load>>) {
-  const held = gpus.filter(({ state }) => state === "held");
-  const read = countOf(held, ({ activity }) => activity !== null);
+  const allocated = gpus.filter(({ state }) => state === "held");
+  const read = countOf(allocated, ({ activity }) => activity !== null);
   const free = sum(nodes, (node) => node.free);
   const open = countOf(gpus, ({ state }) => state === "free");
-  const out = gpus.length - held.length - free;
+  const out = gpus.length - allocated.length - free;
   const caveats = [
     free > open && `${count(free - open)} of them on closed nodes`,
     out > 0 && `${count(out)} more unavailable`,
@@ -44,14 +44,14 @@ function Summary({ nodes, gpus, jobs, teams, waiting_jobs, waiting_gpus }: Await
   const leaves = new Set(leavesOf(teams.map(({ team }) => team)));
   const ofLeaves = (key: "borrowed" | "best_effort") =>
     count(sum(teams, (one) => (leaves.has(one.team) ? one[key] : 0)));
-  const unread = held.length > 0 ? "No readings" : "Nothing runs";
+  const unread = allocated.length > 0 ? "No readings" : "Nothing runs";
   return (
     <Stats>
       <Stat
-        label="Held"
-        value={count(held.length)}
+        label="Allocated"
+        value={count(allocated.length)}
         unit={`of ${plural(gpus.length, "GPU")}`}
-        note={`${percent(ratio(held.length, gpus.length))}, by ${plural(jobs.length, "job")}`}
+        note={`${percent(ratio(allocated.length, gpus.length))}, by ${plural(jobs.length, "job")}`}
       />
       <Stat label="Free" value={count(free)} note={caveats.filter(Boolean).join("; ") || "All are in service"} />
       <Stat
@@ -61,13 +61,13 @@ function Summary({ nodes, gpus, jobs, teams, waiting_jobs, waiting_gpus }: Await
       />
       <Stat
         label="Activity"
-        value={percent(meanActivity(held))}
+        value={percent(meanActivity(allocated))}
         note={read > 0 ? `of ${plural(read, "GPU")} measured` : unread}
       />
       <Stat
         label="Idle"
-        value={count(read > 0 ? countOf(held, ({ idle }) => idle) : null)}
-        note={read > 0 ? "Held, and doing nothing" : unread}
+        value={count(read > 0 ? countOf(allocated, ({ idle }) => idle) : null)}
+        note={read > 0 ? "Allocated, and doing nothing" : unread}
       />
       <Stat
         label="Waited for"
@@ -82,7 +82,7 @@ function marksOf(colouring: keyof typeof colourings, nodes: Node[], gpus: Gpu[])
   const any = (state: Gpu["state"]) => gpus.some((gpu) => gpu.state === state);
   const levels = { "active-0": "Under 25%", "active-1": "From 25%", "active-2": "From 50%", "active-3": "From 75%" };
   return {
-    ...(colouring === "team" ? standings : { ...levels, unmeasured: "No reading" }),
+    ...(colouring === "team" ? entitlements : { ...levels, unmeasured: "No reading" }),
     idle: "Idle",
     free: "Free",
     out: any("out") && "Out of service",
@@ -133,8 +133,10 @@ function LastWeek() {
   const week = usePeriodic(() => answer(api.GET("/api/v1/series", { params: { query: lastDays(7) } })), []);
   return (
     <div class="beside even">
-      <Panel title="GPUs held" note="The last 7 days">
-        <Loaded from={week}>{(series) => <HeldChart series={series} height={170} layersInLegend={false} />}</Loaded>
+      <Panel title="GPUs allocated" note="The last 7 days">
+        <Loaded from={week}>
+          {(series) => <ClusterAllocationChart series={series} height={170} layersInLegend={false} />}
+        </Loaded>
       </Panel>
       <Panel title="GPUs waited for">
         <Loaded from={week}>
@@ -159,7 +161,7 @@ export function ClusterView() {
             <Outages nodes={now.nodes} />
             <div class="beside even">
               <Maps nodes={now.nodes} gpus={now.gpus} singled={singled} />
-              <Holders teams={now.teams} singled={singled} />
+              <TeamAllocations teams={now.teams} singled={singled} />
             </div>
             <LastWeek />
           </>

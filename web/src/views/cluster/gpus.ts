@@ -1,9 +1,9 @@
-import type { Schema } from "../../server/schemas";
-import { percent } from "../../words/numbers";
-import { standings, type Term } from "../../words/terms";
+import type { Schema } from "../../api/schemas";
+import { percent } from "../../format/numbers";
+import { entitlements, type Term } from "../../format/terms";
 
 export type Job = Schema<"RunningJob">;
-export type Gpu = Schema<"MappedGpu"> & { holder?: Job };
+export type Gpu = Schema<"MappedGpu"> & { occupant?: Job };
 export type Node = Omit<Schema<"MappedNode">, "gpus"> & { gpus: Gpu[] };
 
 export const nodeStates: Record<Node["state"], Term> = {
@@ -14,16 +14,16 @@ export const nodeStates: Record<Node["state"], Term> = {
   failed: ["Failed", "bad"],
 };
 
-/** The nodes in their natural order, each GPU with the job that holds it. */
+/** The nodes in their natural order, each GPU with the job that it is allocated to. */
 export function nodesOf(cluster: { nodes: Schema<"MappedNode">[]; jobs: Job[] }): Node[] {
   const jobs = new Map<number | null, Job>(cluster.jobs.map((job) => [job.id, job]));
   const order = new Intl.Collator("en", { numeric: true });
   return cluster.nodes
-    .map((node) => ({ ...node, gpus: node.gpus.map((gpu) => ({ ...gpu, holder: jobs.get(gpu.job) })) }))
+    .map((node) => ({ ...node, gpus: node.gpus.map((gpu) => ({ ...gpu, occupant: jobs.get(gpu.job) })) }))
     .sort((a, b) => order.compare(a.name, b.name));
 }
 
-export const standingOf = (job: Job) => (job.stopping ? "Stopping" : standings[job.standing]);
+export const entitlementOf = (job: Job) => (job.stopping ? "Stopping" : entitlements[job.standing]);
 
 export const countOf = (gpus: Gpu[], test: (gpu: Gpu) => boolean | null) => gpus.filter(test).length;
 

@@ -1,10 +1,10 @@
 import { type Signal, useSignal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
-import { Badge } from "../../parts/states";
-import { colourOf, Swatch } from "../../parts/team";
-import { groupedBy } from "../../words/lists";
-import { plural } from "../../words/numbers";
-import { activityInWords, type Gpu, type Node, nodeStates, standingOf } from "./gpus";
+import { groupedBy } from "../../collections";
+import { Badge } from "../../components/states";
+import { colourOf, Swatch } from "../../components/team";
+import { plural } from "../../format/numbers";
+import { activityInWords, type Gpu, type Node, nodeStates, entitlementOf } from "./gpus";
 import { outageOf } from "./outages";
 
 export const colourings = { team: "Team", activity: "Activity" };
@@ -22,21 +22,23 @@ interface Looks {
   singled?: string;
 }
 
-function cell({ state, holder, activity, idle }: Gpu, { colouring, singled }: Looks) {
-  const back = singled && holder?.team !== singled ? " back" : "";
-  if (!holder) return <i class={`gpu ${state}${back}`} />;
+function cell({ state, occupant, activity, idle }: Gpu, { colouring, singled }: Looks) {
+  const back = singled && occupant?.team !== singled ? " back" : "";
+  if (!occupant) return <i class={`gpu ${state}${back}`} />;
   const marks = `${idle ? " idle" : ""}${back}`;
   if (colouring === "team") {
-    return <i class={`gpu ${holder.standing}${marks}`} style={{ "--colour": colourOf(holder.team) }} />;
+    return <i class={`gpu ${occupant.standing}${marks}`} style={{ "--colour": colourOf(occupant.team) }} />;
   }
   if (activity === null) return <i class={`gpu unmeasured${back}`} />;
   return <i class={`gpu active-${Math.min(3, Math.floor(activity * 4))}${marks}`} />;
 }
 
 function inWords({ name, state, gpus, free, reservation }: Node): string {
-  const teams = groupedBy(gpus, ({ holder }) => holder?.team).map(([team, held]) => `${held.length} for ${team}`);
-  const room = `${free} of ${plural(gpus.length, "GPU")} free`;
-  return [name, state !== "up" && state, reservation && "reserved", room, ...teams].filter(Boolean).join(", ");
+  const teams = groupedBy(gpus, ({ occupant }) => occupant?.team).map(
+    ([team, allocated]) => `${allocated.length} for ${team}`,
+  );
+  const availability = `${free} of ${plural(gpus.length, "GPU")} free`;
+  return [name, state !== "up" && state, reservation && "reserved", availability, ...teams].filter(Boolean).join(", ");
 }
 
 /** The memo spares the map's thousands of cells when only the focus has moved. */
@@ -65,14 +67,14 @@ function NodeTip({ nodes, pointed }: { nodes: Node[]; pointed: Signal<Pointed | 
       </p>
       {node.outage && <p>{outageOf(node)}</p>}
       {node.reservation && <p>Reserved for {node.reservation}</p>}
-      {groupedBy(node.gpus, ({ holder }) => holder).map(([job, gpus]) => (
+      {groupedBy(node.gpus, ({ occupant }) => occupant).map(([job, gpus]) => (
         <p key={job.id}>
           <span class="team">
             <Swatch colour={colourOf(job.team)} />
             {job.team} · {job.label}
           </span>
           <span class="muted">
-            {plural(gpus.length, "GPU")}, {standingOf(job).toLowerCase()}, {activityInWords(gpus)}
+            {plural(gpus.length, "GPU")}, {entitlementOf(job).toLowerCase()}, {activityInWords(gpus)}
           </span>
         </p>
       ))}

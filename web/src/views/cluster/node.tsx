@@ -1,30 +1,34 @@
 import { Meter } from "../../charts/bar";
-import { Dialog } from "../../parts/dialog";
-import { JobLink, Name } from "../../parts/link";
-import { Facts } from "../../parts/panel";
-import { Badge, Empty } from "../../parts/states";
-import { figure, Table } from "../../parts/table";
-import { colourOf, TeamName } from "../../parts/team";
-import { bytes } from "../../words/numbers";
-import { type Gpu, type Node, nodeStates, standingOf } from "./gpus";
+import { Dialog } from "../../components/dialog";
+import { JobLink, Name } from "../../components/link";
+import { Facts } from "../../components/panel";
+import { Badge, Empty } from "../../components/states";
+import { figure, Table } from "../../components/table";
+import { colourOf, TeamName } from "../../components/team";
+import { bytes } from "../../format/numbers";
+import { type Gpu, type Node, nodeStates, entitlementOf } from "./gpus";
 import { outageOf } from "./outages";
 
-const unheld = { free: "Free", held: "Held", foreign: "Used outside allot", out: "Out of service" };
+const gpuStates = { free: "Free", held: "Allocated", foreign: "Used outside allot", out: "Out of service" };
 
-export function GpuActivity({ gpu: { activity, idle, holder } }: { gpu: Gpu }) {
+export function GpuActivity({ gpu: { activity, idle, occupant } }: { gpu: Gpu }) {
   if (idle) return <Badge term={["Idle", "warn"]} />;
   return (
     <Meter
       part={activity}
-      colour={holder && colourOf(holder.team)}
+      colour={occupant && colourOf(occupant.team)}
       text={activity === null ? "No reading" : undefined}
     />
   );
 }
 
 export function NodeDialog({ node, close }: { node: Node; close: () => void }) {
-  const use = ({ holder, state, cause }: Gpu) =>
-    holder ? <JobLink job={holder} /> : <span class="muted">{[unheld[state], cause].filter(Boolean).join(": ")}</span>;
+  const use = ({ occupant, state, cause }: Gpu) =>
+    occupant ? (
+      <JobLink job={occupant} />
+    ) : (
+      <span class="muted">{[gpuStates[state], cause].filter(Boolean).join(": ")}</span>
+    );
   return (
     <Dialog title={node.name} wide close={close}>
       <Facts
@@ -48,13 +52,13 @@ export function NodeDialog({ node, close }: { node: Node; close: () => void }) {
           fixedOrder
           columns={[
             { title: "Job", cell: use },
-            { title: "Team", cell: ({ holder }) => holder && <TeamName team={holder.team} /> },
-            { title: "User", cell: ({ holder }) => <Name of={holder?.user} /> },
+            { title: "Team", cell: ({ occupant }) => occupant && <TeamName team={occupant.team} /> },
+            { title: "User", cell: ({ occupant }) => <Name of={occupant?.user} /> },
             {
-              title: "Standing",
-              cell: ({ holder }) => holder && standingOf(holder),
+              title: "Entitlement",
+              cell: ({ occupant }) => occupant && entitlementOf(occupant),
             },
-            { title: "Activity", cell: (gpu) => gpu.holder && <GpuActivity gpu={gpu} /> },
+            { title: "Activity", cell: (gpu) => gpu.occupant && <GpuActivity gpu={gpu} /> },
             figure("Memory", (gpu) => gpu.memory_used, bytes),
           ]}
         />

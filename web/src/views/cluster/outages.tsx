@@ -1,7 +1,7 @@
-import { Notice } from "../../parts/states";
-import { groupedBy } from "../../words/lists";
-import { count } from "../../words/numbers";
-import { moment, noLaterThan, now } from "../../words/time";
+import { groupedBy } from "../../collections";
+import { Notice } from "../../components/states";
+import { count } from "../../format/numbers";
+import { moment, noLaterThan, now } from "../../format/time";
 import type { Node } from "./gpus";
 
 const kinds = { drain: "Drained", maintenance: "Maintenance", failure: "Failed" };

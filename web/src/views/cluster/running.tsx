@@ -1,16 +1,16 @@
 import { Meter } from "../../charts/bar";
-import { jobColumns } from "../../figures/named-jobs";
-import { Table } from "../../parts/table";
-import { colourOf } from "../../parts/team";
-import { groupedBy } from "../../words/lists";
-import { since } from "../../words/time";
-import { type Gpu, type Job, meanActivity, standingOf } from "./gpus";
+import { groupedBy } from "../../collections";
+import { Table } from "../../components/table";
+import { colourOf } from "../../components/team";
+import { since } from "../../format/time";
+import { jobColumns } from "../../reports/named-jobs";
+import { type Gpu, type Job, meanActivity, entitlementOf } from "./gpus";
 
 type Row = [Job, Gpu[]];
 
-/** A small cluster has room for its jobs under its map. */
+/** A small cluster has space for its jobs under its map. */
 export function RunningJobs({ gpus }: { gpus: Gpu[] }) {
-  const rows = groupedBy(gpus, ({ holder }) => holder);
+  const rows = groupedBy(gpus, ({ occupant }) => occupant);
   if (rows.length === 0) return null;
   return (
     <Table<Row>
@@ -20,7 +20,7 @@ export function RunningJobs({ gpus }: { gpus: Gpu[] }) {
       pageSize={8}
       columns={[
         ...jobColumns(([job]: Row) => job),
-        { title: "Standing", cell: ([job]) => standingOf(job) },
+        { title: "Entitlement", cell: ([job]) => entitlementOf(job) },
         { title: "Activity", cell: ([job, own]) => <Meter part={meanActivity(own)} colour={colourOf(job.team)} /> },
         { title: "For", kind: "figure", cell: ([job]) => since(job.start) },
       ]}

@@ -1,11 +1,11 @@
-import { Action } from "../../parts/dialog";
-import { ChoiceField, Field } from "../../parts/fields";
-import type { Entries } from "../../parts/form";
-import { answer, api } from "../../server/api";
-import { useCaller } from "../../server/caller";
-import type { Schema } from "../../server/schemas";
-import { plural } from "../../words/numbers";
-import { withAncestors } from "../../words/teams";
+import { useCaller } from "../../api/caller";
+import { answer, api } from "../../api/client";
+import type { Schema } from "../../api/schemas";
+import { Action } from "../../components/dialog";
+import { ChoiceField, Field } from "../../components/fields";
+import type { Entries } from "../../components/form";
+import { plural } from "../../format/numbers";
+import { withAncestors } from "../../format/teams";
 
 async function state(entries: Entries) {
   const body = {

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
-import { Action } from "../../parts/dialog";
-import { Field, OptionsField } from "../../parts/fields";
-import type { Entries } from "../../parts/form";
-import { answer, api } from "../../server/api";
-import { count, plural } from "../../words/numbers";
+import { answer, api } from "../../api/client";
+import { Action } from "../../components/dialog";
+import { Field, OptionsField } from "../../components/fields";
+import type { Entries } from "../../components/form";
+import { count, plural } from "../../format/numbers";
 
 /** What may be said of how a sheet is written. */
 const readings = {
@@ -39,6 +39,13 @@ function questionIn(refusal: unknown) {
   return question ? { question: question as Question, problem } : undefined;
 }
 
+/** The form has a field where the command has --encoding. */
+function withoutEncodingFlag(refusal: unknown) {
+  if (!(refusal instanceof Error) || !refusal.message.includes("--encoding")) return refusal;
+  const message = refusal.message.replace("with --encoding NAME", "above");
+  return new Error(message.replace(/, and [^;]*--encoding FILE=.*$/, ", and leave the encoding empty"));
+}
+
 export function ImportNeeds() {
   const [asked, setAsked] = useState<Question[]>([]);
   // A browser reads a file only as it was when it was chosen, and takes the same name again for no choice.
@@ -52,6 +59,7 @@ export function ImportNeeds() {
     });
     const body = {
       bytes,
+      encoding: entries.text("encoding"),
       file: file.name,
       dates: entries.text("dates") as keyof typeof readings.dates | undefined,
       decimal: entries.text("decimal") as keyof typeof readings.decimal | undefined,
@@ -61,7 +69,7 @@ export function ImportNeeds() {
       return [`Stated ${plural(stated, "need")}, in place of ${count(replaced)}.`, ...notes].join(" ");
     } catch (refusal) {
       const doubt = questionIn(refusal);
-      if (!doubt) throw refusal;
+      if (!doubt) throw withoutEncodingFlag(refusal);
       if (!asked.includes(doubt.question)) setAsked([...asked, doubt.question]);
       throw new Error(doubt.problem);
     }
@@ -75,6 +83,13 @@ export function ImportNeeds() {
         and <code>from</code>.
       </p>
       <Field key={choice} label="File" name="file" type="file" accept=".csv,.tsv,.txt,.gz" hint={hint} required wide />
+      <Field
+        label="Encoding"
+        name="encoding"
+        placeholder="UTF-8"
+        hint="If it is not UTF-8: windows-1252, utf-16, …"
+        wide
+      />
       {asked.map((question) => (
         <OptionsField key={question} label={questions[question]} name={question} options={readings[question]} />
       ))}

@@ -1,10 +1,10 @@
-import { JobLink } from "../../parts/link";
-import { Facts, Panel } from "../../parts/panel";
-import { TeamName } from "../../parts/team";
-import type { Schema } from "../../server/schemas";
-import { sum } from "../../words/lists";
-import { amount, bytes, count, duration, gpuHours, type Maybe, plural } from "../../words/numbers";
-import { moment } from "../../words/time";
+import type { Schema } from "../../api/schemas";
+import { sum } from "../../collections";
+import { JobLink } from "../../components/link";
+import { Facts, Panel } from "../../components/panel";
+import { TeamName } from "../../components/team";
+import { amount, bytes, count, duration, gpuHours, type Maybe, plural } from "../../format/numbers";
+import { moment } from "../../format/time";
 
 const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
@@ -41,7 +41,7 @@ export function Details({ job }: { job: Schema<"Job"> }) {
           Submitted: moment(job.submitted),
           Ended: ifSet(job.ended, moment),
           "Exit code": job.exit_code,
-          "GPU-hours held": latest && gpuHours(sum(job.runs, (run) => run.allocated)),
+          "GPU-hours allocated": latest && gpuHours(sum(job.runs, (run) => run.allocated)),
           Image: job.image,
           Directory: job.directory && <code>{job.directory}</code>,
         }}

@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { allOr, Menu, Search } from "../../parts/controls";
-import { Pager } from "../../parts/table";
-import { knownTeams } from "../../parts/team";
-import { useCaller } from "../../server/caller";
+import { useCaller } from "../../api/caller";
+import { allOr, Menu, Search } from "../../components/controls";
+import { Pager } from "../../components/table";
+import { knownTeams } from "../../components/team";
 import { route, setQuery } from "../../shell/route";
 
 const limit = 50;

@@ -1,23 +1,23 @@
-import { Action } from "../../parts/dialog";
-import { Panel } from "../../parts/panel";
-import { Badge, Empty, Loaded, Notice } from "../../parts/states";
-import { figure, Table } from "../../parts/table";
-import { attempt } from "../../parts/toast";
-import { answer, api } from "../../server/api";
-import { isInCharge, mayChange, mayReadOutput, useCaller } from "../../server/caller";
-import { useLive } from "../../server/loading";
-import type { Schema } from "../../server/schemas";
+import { isInCharge, mayChange, mayReadOutput, useCaller } from "../../api/caller";
+import { answer, api } from "../../api/client";
+import { useLive } from "../../api/loading";
+import type { Schema } from "../../api/schemas";
+import { Action } from "../../components/dialog";
+import { Panel } from "../../components/panel";
+import { Badge, Empty, Loaded, Notice } from "../../components/states";
+import { figure, Table } from "../../components/table";
+import { attempt } from "../../components/toast";
+import { bytes, duration } from "../../format/numbers";
+import { reasons, sentence, stateOf } from "../../format/terms";
 import { View } from "../../shell/view";
-import { bytes, duration } from "../../words/numbers";
-import { reasons, sentence, stateOf } from "../../words/terms";
 import { type Gpu, type Node, nodesOf } from "../cluster/gpus";
 import { GpuActivity } from "../cluster/node";
 import { Ask } from "../requests/ask";
 import { Mentions } from "../requests/card";
 import { Details } from "./details";
 import { Output } from "./log";
+import { PreemptionCost } from "./preemption-cost";
 import { Runs } from "./runs";
-import { StopCost } from "./stop-cost";
 import { Explanation } from "./why";
 
 type Job = Schema<"Job">;
@@ -123,7 +123,7 @@ export function JobView({ id }: { id: string }) {
               {job.runs.length > 0 && mayReadOutput(caller, job) && <Output id={job.label} />}
             </div>
             <div class="stack">
-              <StopCost job={job} />
+              <PreemptionCost job={job} />
               <Details job={job} />
             </div>
           </div>

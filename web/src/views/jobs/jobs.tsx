@@ -1,15 +1,15 @@
-import { jobColumns } from "../../figures/named-jobs";
-import { Menu, oneOf } from "../../parts/controls";
-import { Badge, Empty, Loaded } from "../../parts/states";
-import { figure, minor, Table } from "../../parts/table";
-import { answer, api } from "../../server/api";
-import { useLive } from "../../server/loading";
-import type { Schema } from "../../server/schemas";
+import { answer, api } from "../../api/client";
+import { useLive } from "../../api/loading";
+import type { Schema } from "../../api/schemas";
+import { Menu, oneOf } from "../../components/controls";
+import { Badge, Empty, Loaded } from "../../components/states";
+import { figure, minor, Table } from "../../components/table";
+import { duration, plural } from "../../format/numbers";
+import { jobStates, onHold, stateOf } from "../../format/terms";
+import { moment, now } from "../../format/time";
+import { jobColumns } from "../../reports/named-jobs";
 import { route } from "../../shell/route";
 import { View } from "../../shell/view";
-import { duration, plural } from "../../words/numbers";
-import { jobStates, onHold, stateOf } from "../../words/terms";
-import { moment, now } from "../../words/time";
 import { filter, Filters, RowsPager, useRowsQuery } from "./filters";
 import { SubmitLink } from "./submit";
 

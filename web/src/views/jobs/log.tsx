@@ -1,7 +1,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Panel } from "../../parts/panel";
-import { Empty, Notice } from "../../parts/states";
-import { followOutput, type Log } from "../../server/output";
+import { followOutput, type Log } from "../../api/output";
+import { Panel } from "../../components/panel";
+import { Empty, Notice } from "../../components/states";
 
 export function Output({ id }: { id: string }) {
   const [log, setLog] = useState<Log>();

@@ -1,13 +1,13 @@
-import { jobColumns } from "../../figures/named-jobs";
-import { Badge, Empty, Loaded } from "../../parts/states";
-import { figure, Table } from "../../parts/table";
-import { answer, api } from "../../server/api";
-import { useLive } from "../../server/loading";
-import type { Schema } from "../../server/schemas";
+import { answer, api } from "../../api/client";
+import { useLive } from "../../api/loading";
+import type { Schema } from "../../api/schemas";
+import { Badge, Empty, Loaded } from "../../components/states";
+import { figure, Table } from "../../components/table";
+import { plural, unknown } from "../../format/numbers";
+import { clause, reasons } from "../../format/terms";
+import { atMost, moment, noLaterThan, now, roughly, since } from "../../format/time";
+import { jobColumns } from "../../reports/named-jobs";
 import { View } from "../../shell/view";
-import { plural, unknown } from "../../words/numbers";
-import { clause, reasons } from "../../words/terms";
-import { atMost, moment, noLaterThan, now, roughly, since } from "../../words/time";
 import { Filters, RowsPager, useRowsQuery } from "./filters";
 import { SubmitLink } from "./submit";
 

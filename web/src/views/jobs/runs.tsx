@@ -1,13 +1,13 @@
+import type { Schema } from "../../api/schemas";
 import { Meter, Stretch } from "../../charts/bar";
-import { JobLink } from "../../parts/link";
-import { Panel } from "../../parts/panel";
-import { Badge } from "../../parts/states";
-import { figure, Table } from "../../parts/table";
-import { colourOf } from "../../parts/team";
-import type { Schema } from "../../server/schemas";
-import { bytes, duration, ratio } from "../../words/numbers";
-import { clause, outcomes } from "../../words/terms";
-import { moment, now, span } from "../../words/time";
+import { JobLink } from "../../components/link";
+import { Panel } from "../../components/panel";
+import { Badge } from "../../components/states";
+import { figure, Table } from "../../components/table";
+import { colourOf } from "../../components/team";
+import { bytes, duration, ratio } from "../../format/numbers";
+import { clause, outcomes } from "../../format/terms";
+import { moment, now, span } from "../../format/time";
 
 type Run = Schema<"Run">;
 

@@ -1,17 +1,17 @@
 import { useRef, useState } from "preact/hooks";
-import { ChoiceField, CodeField, DurationField, Field, TickField } from "../../parts/fields";
-import { Entries, Form, refusalIn } from "../../parts/form";
-import { Icon } from "../../parts/icon";
-import { Panel } from "../../parts/panel";
-import { Empty, Notice } from "../../parts/states";
-import { announce } from "../../parts/toast";
-import { answer, api } from "../../server/api";
-import { hasTeams, useCaller } from "../../server/caller";
-import { useLive } from "../../server/loading";
-import type { Schema } from "../../server/schemas";
+import { hasTeams, useCaller } from "../../api/caller";
+import { answer, api } from "../../api/client";
+import { useLive } from "../../api/loading";
+import type { Schema } from "../../api/schemas";
+import { ChoiceField, CodeField, DurationField, Field, TickField } from "../../components/fields";
+import { Entries, Form, refusalIn } from "../../components/form";
+import { Icon } from "../../components/icon";
+import { Panel } from "../../components/panel";
+import { Empty, Notice } from "../../components/states";
+import { announce } from "../../components/toast";
+import { moment, now } from "../../format/time";
 import { address } from "../../shell/route";
 import { View } from "../../shell/view";
-import { moment, now } from "../../words/time";
 import { Explanation } from "./why";
 
 const classes = ["training", "batch", "interactive", "serving"] as const;

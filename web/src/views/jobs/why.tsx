@@ -1,11 +1,11 @@
-import { JobLink } from "../../parts/link";
-import { Sentences } from "../../parts/panel";
-import { figure, Table } from "../../parts/table";
-import { TeamName } from "../../parts/team";
-import type { Schema } from "../../server/schemas";
-import { count, duration, plural } from "../../words/numbers";
-import { sentence } from "../../words/terms";
-import { atMost, fromNow, moment, noLaterThan, now } from "../../words/time";
+import type { Schema } from "../../api/schemas";
+import { JobLink } from "../../components/link";
+import { Sentences } from "../../components/panel";
+import { figure, Table } from "../../components/table";
+import { TeamName } from "../../components/team";
+import { count, duration, plural } from "../../format/numbers";
+import { sentence } from "../../format/terms";
+import { atMost, fromNow, moment, noLaterThan, now } from "../../format/time";
 
 const grounds: Record<Schema<"JobAhead">["because"], string> = {
   guarantee: "It is within its guarantee",
@@ -14,7 +14,7 @@ const grounds: Record<Schema<"JobAhead">["because"], string> = {
   share: "Its team is further behind its share",
   priority: "Its priority is higher",
   deadline: "Its deadline is earlier",
-  user: "Its user holds fewer GPUs",
+  user: "Its user has fewer GPUs",
   age: "It is older",
   "own-team": "It comes first in the same team",
   service: "It is a replica of a service",

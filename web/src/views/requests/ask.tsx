@@ -1,23 +1,23 @@
 import { useState } from "preact/hooks";
-import { Action } from "../../parts/dialog";
-import { ChoiceField, DurationField, Field } from "../../parts/fields";
-import type { Entries } from "../../parts/form";
-import { answer, api } from "../../server/api";
-import { hasTeams, useCaller } from "../../server/caller";
-import { useLive } from "../../server/loading";
-import type { Schema } from "../../server/schemas";
-import { distinct } from "../../words/lists";
-import { withAncestors } from "../../words/teams";
-import { moment, now, timeAt } from "../../words/time";
+import { hasTeams, useCaller } from "../../api/caller";
+import { answer, api } from "../../api/client";
+import { useLive } from "../../api/loading";
+import type { Schema } from "../../api/schemas";
+import { distinct } from "../../collections";
+import { Action } from "../../components/dialog";
+import { ChoiceField, DurationField, Field } from "../../components/fields";
+import type { Entries } from "../../components/form";
+import { withAncestors } from "../../format/teams";
+import { moment, now, timeAt } from "../../format/time";
 
 type Kind = Schema<"RequestKind">;
 
 const kinds: Record<Kind, string> = {
   guarantee: "More GPUs that the team can always get back.",
-  limit: "More GPUs that the team may hold at once.",
+  limit: "More GPUs that the team may have at once.",
   budget: "More charged GPU-hours.",
   tier: "More GPUs at a higher tier.",
-  reservation: "Whole nodes, held for the team.",
+  reservation: "Whole nodes, reserved for the team.",
 };
 
 /** The other kinds are only for a team with no teams below it. */

@@ -1,12 +1,12 @@
-import { Action } from "../../parts/dialog";
-import { Field } from "../../parts/fields";
-import type { Entries } from "../../parts/form";
-import { Badge, Notice } from "../../parts/states";
-import { TeamName } from "../../parts/team";
-import { answer, api } from "../../server/api";
-import type { Schema } from "../../server/schemas";
-import { clause, sentence, type Term } from "../../words/terms";
-import { moment, span } from "../../words/time";
+import { answer, api } from "../../api/client";
+import type { Schema } from "../../api/schemas";
+import { Action } from "../../components/dialog";
+import { Field } from "../../components/fields";
+import type { Entries } from "../../components/form";
+import { Badge, Notice } from "../../components/states";
+import { TeamName } from "../../components/team";
+import { clause, sentence, type Term } from "../../format/terms";
+import { moment, span } from "../../format/time";
 
 type Request = Schema<"Request">;
 
@@ -35,7 +35,7 @@ export function Mentions({ mentions = [] }: { mentions?: Schema<"RequestMentions
 }
 
 /** What people have done with it. */
-export const storyOf = ({ steps }: Request) =>
+export const historyOf = ({ steps }: Request) =>
   steps.flatMap(({ state, by, time, note }) => {
     const what = state === "pending" ? "Asked" : requestStates[state][0];
     return by ? `${what} by ${by} on ${moment(time)}${note ? `: “${note}”` : ""}` : [];
@@ -102,8 +102,8 @@ function Decision({ request, verb }: { request: Request; verb: keyof typeof deci
 
 export function RequestCard({ request }: { request: Request }) {
   const { id, state, text, team, reason, out_of, deciders, trouble } = request;
-  const story = [
-    ...storyOf(request),
+  const history = [
+    ...historyOf(request),
     state === "pending" && !request.may_decide && `Awaits ${[...deciders, "an administrator"].join(" or ")}`,
     out_of && `Out of ${out_of === "/" ? "the cluster" : out_of}`,
   ];
@@ -118,7 +118,7 @@ export function RequestCard({ request }: { request: Request }) {
           <span class="muted">{span(request.from, request.until)}</span>
         </header>
         <blockquote>{reason}</blockquote>
-        <p class="muted">{story.filter(Boolean).join(" · ")}</p>
+        <p class="muted">{history.filter(Boolean).join(" · ")}</p>
         {trouble && <Notice tone="warn">{sentence(trouble)}</Notice>}
       </div>
       <div class="tools">

@@ -1,14 +1,14 @@
-import { Panel } from "../../parts/panel";
-import { Badge, Empty, Loaded } from "../../parts/states";
-import { Table } from "../../parts/table";
-import { TeamName } from "../../parts/team";
-import { allPages, api } from "../../server/api";
-import { useLive } from "../../server/loading";
-import type { Schema } from "../../server/schemas";
+import { allPages, api } from "../../api/client";
+import { useLive } from "../../api/loading";
+import type { Schema } from "../../api/schemas";
+import { Panel } from "../../components/panel";
+import { Badge, Empty, Loaded } from "../../components/states";
+import { Table } from "../../components/table";
+import { TeamName } from "../../components/team";
+import { clause } from "../../format/terms";
 import { View } from "../../shell/view";
-import { clause } from "../../words/terms";
 import { Ask } from "./ask";
-import { RequestCard, requestStates, storyOf } from "./card";
+import { RequestCard, requestStates, historyOf } from "./card";
 
 type Request = Schema<"Request">;
 
@@ -31,18 +31,18 @@ export function Cards({ title, requests }: { title: string; requests: Request[] 
   );
 }
 
-function Past({ requests }: { requests: Request[] }) {
+function ClosedRequests({ requests }: { requests: Request[] }) {
   if (requests.length === 0) return null;
-  const story = (request: Request) =>
-    storyOf(request).map((step) => (
+  const history = (request: Request) =>
+    historyOf(request).map((step) => (
       <p key={step} class="muted">
         {step}
       </p>
     ));
   return (
-    <Panel title="Past">
+    <Panel title="History">
       <Table<Request>
-        label="Past requests"
+        label="Closed requests"
         rows={[...requests].reverse()}
         keyOf={({ id }) => id}
         pageSize={20}
@@ -59,7 +59,7 @@ function Past({ requests }: { requests: Request[] }) {
           { title: "Team", cell: ({ team }) => <TeamName team={team} /> },
           { title: "State", cell: ({ state }) => <Badge term={requestStates[state]} /> },
           { title: "Reason", kind: "prose", cell: ({ reason }) => reason },
-          { title: "History", kind: "prose", cell: story },
+          { title: "Steps", kind: "prose", cell: history },
         ]}
       />
     </Panel>
@@ -82,7 +82,7 @@ export function RequestsView() {
             <Cards title="For you to decide" requests={requests.filter((request) => request.may_decide)} />
             <Cards title="Awaiting a decision" requests={requests.filter((one) => isPending(one) && !one.may_decide)} />
             <Cards title="Granted" requests={requests.filter(isGranted)} />
-            <Past requests={requests.filter((request) => !isPending(request) && !isGranted(request))} />
+            <ClosedRequests requests={requests.filter((request) => !isPending(request) && !isGranted(request))} />
           </>
         )}
       </Loaded>

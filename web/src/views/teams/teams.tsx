@@ -1,16 +1,16 @@
+import { answer, api } from "../../api/client";
+import { useLive, usePeriodic } from "../../api/loading";
+import type { Schema } from "../../api/schemas";
 import { TimeChart } from "../../charts/time-chart";
-import { BudgetCharts, NoHistory, StandingCharts, standingTraces, WaitingChart } from "../../figures/history";
-import { Panel, Sentences } from "../../parts/panel";
-import { usePeriod } from "../../parts/period";
-import { Empty, Loaded } from "../../parts/states";
-import { knownTeams } from "../../parts/team";
-import { answer, api } from "../../server/api";
-import { useLive, usePeriodic } from "../../server/loading";
-import type { Schema } from "../../server/schemas";
+import { groupedBy } from "../../collections";
+import { Panel, Sentences } from "../../components/panel";
+import { usePeriod } from "../../components/period";
+import { Empty, Loaded } from "../../components/states";
+import { knownTeams } from "../../components/team";
+import { isWithin, lastNameOf, parentOf } from "../../format/teams";
+import { BudgetCharts, NoHistory, AllocationCharts, allocationTraces, WaitingChart } from "../../reports/history";
 import { address } from "../../shell/route";
 import { View } from "../../shell/view";
-import { groupedBy } from "../../words/lists";
-import { isWithin, lastNameOf, parentOf } from "../../words/teams";
 import { Ask } from "../requests/ask";
 import { Mentions } from "../requests/card";
 import { TeamTree } from "./tree";
@@ -45,15 +45,15 @@ function OverTime({ top, series: { times, teams } }: { top: string; series: Sche
     <>
       {own && (
         <div class="beside even">
-          <Panel title="GPUs held">
-            <TimeChart label="GPUs held" times={times} traces={standingTraces(own)} />
+          <Panel title="GPUs allocated">
+            <TimeChart label="GPUs allocated" times={times} traces={allocationTraces(own)} />
           </Panel>
           <Panel title="GPUs waited for">
             <WaitingChart times={times} waiting={own.waiting} />
           </Panel>
         </div>
       )}
-      <StandingCharts times={times} teams={shown.filter((team) => team !== own)} />
+      <AllocationCharts times={times} teams={shown.filter((team) => team !== own)} />
       <BudgetCharts times={times} teams={shown} />
     </>
   );

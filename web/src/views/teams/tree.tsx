@@ -1,13 +1,13 @@
+import type { Schema } from "../../api/schemas";
 import { Bar, Key, Meter } from "../../charts/bar";
-import { Panel } from "../../parts/panel";
-import { Badge } from "../../parts/states";
-import { figure, Table } from "../../parts/table";
-import { colourOf, TeamInTree } from "../../parts/team";
-import type { Schema } from "../../server/schemas";
-import { largest } from "../../words/lists";
-import { amount, count, duration, percent, ratio } from "../../words/numbers";
-import { isTree } from "../../words/teams";
-import { standings } from "../../words/terms";
+import { largest } from "../../collections";
+import { Panel } from "../../components/panel";
+import { Badge } from "../../components/states";
+import { figure, Table } from "../../components/table";
+import { colourOf, TeamInTree } from "../../components/team";
+import { amount, count, duration, percent, ratio } from "../../format/numbers";
+import { isTree } from "../../format/teams";
+import { entitlements } from "../../format/terms";
 
 type Team = Schema<"Team">;
 
@@ -18,10 +18,10 @@ function Budget({ team: { team, budget } }: { team: Team }) {
   return <Meter part={ratio(budget.spent, budget.gpu_hours)} colour={colourOf(team)} text={text} />;
 }
 
-type Holding = Pick<Team, "team" | "held" | "borrowed" | "best_effort" | "guarantee">;
+type Allocation = Pick<Team, "team" | "held" | "borrowed" | "best_effort" | "guarantee">;
 
-export function HoldingBar({ holding, scale }: { holding: Holding; scale: number }) {
-  const { team, held, borrowed, best_effort, guarantee } = holding;
+export function AllocationBar({ allocation, scale }: { allocation: Allocation; scale: number }) {
+  const { team, held, borrowed, best_effort, guarantee } = allocation;
   return (
     <Bar
       parts={[
@@ -50,12 +50,16 @@ export function TeamTree({ title, teams, window }: { title: string; teams: Team[
         fixedOrder={isTree([...names])}
         columns={[
           { title: "Team", cell: ({ team }) => <TeamInTree team={team} among={names} /> },
-          { title: "Against its guarantee", kind: "bar", cell: (team) => <HoldingBar holding={team} scale={scale} /> },
-          figure("Held", (team) => team.held),
+          {
+            title: "Against its guarantee",
+            kind: "bar",
+            cell: (team) => <AllocationBar allocation={team} scale={scale} />,
+          },
+          figure("Allocated", (team) => team.held),
           figure("Guarantee", (team) => team.guarantee),
           teams.some(({ limit }) => limit !== null) && figure("Limit", (team) => team.limit),
           figure("Borrowed", (team) => team.borrowed, count, "Charged GPUs beyond its guarantee"),
-          figure("Lent", (team) => team.lent, count, "Of its guarantee, what others hold"),
+          figure("Lent", (team) => team.lent, count, "Of its guarantee, what is allocated to others"),
           figure("Waiting", (team) => team.waiting_gpus, count, "What its waiting jobs ask for"),
           figure("Share", (team) => team.share, percent, "Its weight among its siblings"),
           {
@@ -69,7 +73,7 @@ export function TeamTree({ title, teams, window }: { title: string; teams: Team[
           teams.some(({ budget }) => budget) && { title: "Budget, GPU-hours", cell: (team) => <Budget team={team} /> },
         ]}
       />
-      <Key marks={{ ...standings, borrowed: "Borrowed", tick: "Guarantee, or share" }} />
+      <Key marks={{ ...entitlements, borrowed: "Borrowed", tick: "Guarantee, or share" }} />
     </Panel>
   );
 }
