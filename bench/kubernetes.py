@@ -2,7 +2,7 @@
 """Binds the same waiting pods with allot and with an unthrottled kube-scheduler, and compares the two.
 
 Each scheduler starts on a new cluster whose pods are all pending. Its rate counts from its first bind to its last, and
-its CPU time from its start to its last bind. It needs scripts/setup-kubernetes, and the lab's k8s-lab.sh.
+its CPU time from its start to its last bind. It needs scripts/setup-kubernetes.
 """
 
 import argparse
@@ -27,6 +27,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 PREFIX = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "allot" / "kubernetes"
+SCRIPTS = ROOT / "tests" / "labs" / "kubernetes"
 PODS = "/api/v1/namespaces/default/pods"
 GPUS_PER_NODE = 8
 
@@ -81,16 +82,16 @@ class Cluster:
 
 
 @contextmanager
-def lab(scripts: Path, nodes: int) -> Iterator[Cluster]:
+def lab(nodes: int) -> Iterator[Cluster]:
     """With neither controllers nor a kubelet, so that the CPUs are the scheduler's and the API server's."""
-    settings = {**os.environ, "K8S_LAB_CACHE": str(PREFIX), "K8S_LAB_CONTROLLERS": "0", "K8S_LAB_KUBELET": "0"}
+    settings = {**os.environ, "K8S_LAB_CONTROLLERS": "0", "K8S_LAB_KUBELET": "0"}
     with tempfile.TemporaryDirectory(prefix="allot-bench-") as folder:
-        script, home = ["bash", str(scripts / "k8s-lab.sh")], Path(folder) / "lab"
+        script, home = ["bash", str(SCRIPTS / "k8s-lab.sh")], Path(folder) / "lab"
         subprocess.run([*script, "up", str(home), str(nodes), str(GPUS_PER_NODE)], env=settings, check=True,
                        stdout=subprocess.DEVNULL)
         try:
             subprocess.run([PREFIX / "bin" / "kubectl", "--kubeconfig", home / "admin.kubeconfig", "--cache-dir",
-                            home / "cache", "apply", "--filename", scripts / "rbac.yaml"], check=True,
+                            home / "cache", "apply", "--filename", SCRIPTS / "rbac.yaml"], check=True,
                            stdout=subprocess.DEVNULL)
             yield Cluster(home)
         finally:
@@ -114,7 +115,7 @@ def use_of(pid: int) -> tuple[float, float]:
 
 
 def measure(name: str, options: argparse.Namespace) -> Measure:
-    with lab(options.lab, options.nodes) as cluster:
+    with lab(options.nodes) as cluster:
         version = cluster.fill(options.pods, name if name == "allot" else "default-scheduler")
         environment = {**os.environ, "KUBECONFIG": str(cluster.home / "allot.kubeconfig"),
                        "ALLOT_RUNTIME_DIR": str(cluster.home / "run"), "no_proxy": "127.0.0.1"}
@@ -141,8 +142,6 @@ def measure(name: str, options: argparse.Namespace) -> Measure:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--program", type=Path, default=ROOT / "build" / "allot")
-    parser.add_argument("--lab", type=Path, default=ROOT.parent / "shared" / "labs" / "kubernetes",
-                        help="holds k8s-lab.sh and rbac.yaml")
     parser.add_argument("--pods", type=int, default=2000)
     parser.add_argument("--nodes", type=int, default=250)
     parser.add_argument("--repeats", type=int, default=3, help="the schedulers take turns, and the medians count")

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-SLURM_LAB = ROOT.parent / "shared" / "labs" / "slurm" / "slurm-lab.sh"
+LABS = ROOT / "tests" / "labs" / "slurm"
+SLURM_LAB = LABS / "slurm-lab.sh"
 CLIENTS = 4
 
 # No log and no search for a job's processes slows Slurm down.
@@ -30,8 +31,6 @@ def parse_options(parser: argparse.ArgumentParser, ports: str) -> argparse.Names
     parser.add_argument("--program", type=Path, default=ROOT / "build" / "allot")
     parser.add_argument("--port", type=int, default=26800, help=f"the first of {ports} free ones")
     options = parser.parse_args()
-    if not SLURM_LAB.exists():
-        sys.exit(f"this needs the Slurm lab, {SLURM_LAB}")
     if not options.program.exists():
         sys.exit(f"there is no {options.program}; build it, or give --program")
     for name in ("ALLOT_URL", "ALLOT_TOKEN"):

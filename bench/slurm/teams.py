@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
-from lab import ROOT, Lab, run, scratch_lab, serving, slurm_in, wait_for
+from lab import LABS, Lab, run, scratch_lab, serving, slurm_in, wait_for
 
-ACCOUNTING_LAB = ROOT / "tests" / "slurmdbd" / "accounting-lab.sh"
+ACCOUNTING_LAB = LABS / "accounting-lab.sh"
 
 NODES, GPUS_PER_NODE = 2, 4
 SHARES = {"train": 3, "sweep": 1}

@@ -131,9 +131,9 @@ class Containers(harness.LabTest):
 
 def run_beside_a_kubelet():
     script = labs.SCRIPTS / "kubelet-lab.sh"
-    harness.require_lab(None if os.geteuid() == 0 and script.exists() else f"real containers need root and {script}")
+    harness.require_lab(None if os.geteuid() == 0 else "real containers need root")
     with tempfile.TemporaryDirectory(prefix="allot-kubelet-") as folder:
-        environment = {**os.environ, "K8S_LAB_CACHE": str(labs.PREFIX), "ALLOT_BESIDE_A_KUBELET": "1"}
+        environment = {**os.environ, "ALLOT_BESIDE_A_KUBELET": "1"}
         return subprocess.run([script, folder, sys.executable, "-B", *sys.argv], env=environment).returncode
 
 

@@ -15,7 +15,7 @@ import urllib.parse
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-SCRIPTS = ROOT.parent / "shared" / "labs" / "kubernetes"
+SCRIPTS = ROOT / "tests" / "labs" / "kubernetes"
 PREFIX = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "allot" / "kubernetes"
 CHART = ROOT / "packaging" / "helm" / "allot"
 GPU = "nvidia.com/gpu"
@@ -30,11 +30,9 @@ GROUPS = {
 
 
 def what_is_missing():
-    programs = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "helm"]
+    programs = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl", "helm"]
     if missing := [name for name in programs if not (PREFIX / "bin" / name).exists()]:
         return f"there is no {', '.join(missing)}; scripts/setup-kubernetes installs them"
-    if not (SCRIPTS / "k8s-lab.sh").exists():
-        return f"there is no k8s-lab.sh in {SCRIPTS}, where the tests look for the lab"
     return None
 
 
@@ -60,7 +58,7 @@ class Lab:
         self._api_server = None
 
     def _script(self, verb, *arguments, **settings):
-        environment = {**os.environ, "K8S_LAB_CACHE": str(PREFIX), **settings}
+        environment = {**os.environ, **settings}
         subprocess.run(["bash", SCRIPTS / "k8s-lab.sh", verb, self.home, *arguments], env=environment, check=True,
                        stdout=subprocess.DEVNULL)
 

@@ -14,7 +14,7 @@ import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
-LABS = SOURCE.parent / "shared" / "labs" / "slurm"
+LABS = SOURCE / "tests" / "labs" / "slurm"
 HOOK = SOURCE / "packaging" / "slurm" / "job_submit.lua"
 PATH = os.environ["PATH"] + ":/usr/sbin"
 USER = "nobody"
@@ -36,8 +36,6 @@ def require_lab():
     missing = [name for name in ("slurmctld", "slurmd", "sbatch", "munged", "ss") if not shutil.which(name, path=PATH)]
     if missing:
         lack = f"{', '.join(missing)}: run 'scripts/setup labs'"
-    elif not LABS.is_dir():
-        lack = f"the lab's scripts, in {LABS}"
     elif os.geteuid() != 0:
         lack = "root, to run jobs as other users"
     else:

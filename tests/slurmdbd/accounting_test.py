@@ -4,12 +4,11 @@ import getpass
 import os
 import time
 import unittest
-from pathlib import Path
 
-from harness import PROGRAM, SHARED, Trial, free_ports, main, run, scratch_folder, until
+from harness import PROGRAM, ROOT, Trial, free_ports, main, run, scratch_folder, until
 
-SLURM_LAB = SHARED / "labs" / "slurm" / "slurm-lab.sh"
-ACCOUNTING_LAB = Path(__file__).with_name("accounting-lab.sh")
+SLURM_LAB = ROOT / "tests" / "labs" / "slurm" / "slurm-lab.sh"
+ACCOUNTING_LAB = SLURM_LAB.with_name("accounting-lab.sh")
 
 
 def state_of(job):
@@ -150,4 +149,4 @@ class Accounting(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    main(programs=["slurmctld", "slurmd", "sacct", "munged", "slurmdbd", "mariadbd", "ss"], files=[SLURM_LAB])
+    main(programs=["slurmctld", "slurmd", "sacct", "munged", "slurmdbd", "mariadbd", "ss"])

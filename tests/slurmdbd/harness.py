@@ -16,19 +16,16 @@ from contextlib import ExitStack
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-SHARED = ROOT.parent / "shared"
 PROGRAM = os.environ.get("ALLOT_PROGRAM", str(ROOT / "build" / "allot"))
 SKIPPED = 77
 
 os.environ["PATH"] += ":/usr/sbin"
 
 
-def main(programs=(), files=()):
-    """Runs the tests, if what they need is there."""
-    missing = [f"{name} (run scripts/setup labs)" for name in programs if not shutil.which(name)]
-    missing += [str(path) for path in files if not path.exists()]
-    if missing:
-        print("These tests need", ", ".join(missing))
+def main(programs=()):
+    """Runs the tests, if the programs that they need are there."""
+    if missing := [name for name in programs if not shutil.which(name)]:
+        print(f"These tests need {', '.join(missing)}: run 'scripts/setup labs'.")
         sys.exit(1 if os.environ.get("ALLOT_REQUIRE_LABS") == "1" else SKIPPED)
     unittest.main(verbosity=2)
 

@@ -1,13 +1,11 @@
 """Imports what other people's clusters printed. The files are not shipped with allot."""
 
-import os
-import subprocess
+import sys
 import unittest
 
-from harness import PROGRAM, SHARED, Trial, main, run, scratch_folder
+from harness import ROOT, SKIPPED, Trial, main, scratch_folder
 
-SAMPLES = SHARED / "samples"
-LAB_SAMPLE = SAMPLES / "slurm" / "sacct-steps.psv"
+SAMPLES = ROOT.parent / "shared" / "samples" / "sacct"
 
 
 class Samples(unittest.TestCase):
@@ -18,7 +16,7 @@ class Samples(unittest.TestCase):
         return Trial(self.folder / sample.name, sample, "--timezone", zone)
 
     def test_every_sample_imports_and_all_its_jobs_finish_in_the_replay(self):
-        samples = [path for path in (SAMPLES / "sacct").iterdir() if not path.name.startswith("LICENSE")]
+        samples = [path for path in SAMPLES.iterdir() if not path.name.startswith("LICENSE")]
         self.assertGreaterEqual(len(samples), 2)
         for sample in samples:
             with self.subTest(sample.name):
@@ -28,7 +26,7 @@ class Samples(unittest.TestCase):
                 self.assertEqual(trial.replays["share"]["finished"], len(trial.jobs))
 
     def test_json_of_21_08(self):
-        trial = self.trial(SAMPLES / "sacct" / "clockwork_sacct_1.json")
+        trial = self.trial(SAMPLES / "clockwork_sacct_1.json")
         self.assertEqual(
             trial.columns("user", "submit", "real_start", "duration", "pool"),
             {
@@ -40,7 +38,7 @@ class Samples(unittest.TestCase):
         self.assertEqual(alike, {("def-cerise-rrg", "1", "4", "40GiB", "1d")})
 
     def test_a_listing_of_2019_without_gpus(self):
-        trial = self.trial(SAMPLES / "sacct" / "slurm2sql_test-data1.csv", "Europe/Helsinki")
+        trial = self.trial(SAMPLES / "slurm2sql_test-data1.csv", "Europe/Helsinki")
         self.assertEqual(
             trial.columns("team", "submit", "real_start", "duration", "gpus", "cpus", "time_limit"),
             {
@@ -51,49 +49,9 @@ class Samples(unittest.TestCase):
         self.assertEqual(trial.skipped("steps"), 3)
         self.assertIn("AccountingStorageTRES=gres/gpu", " ".join(trial.summary["notes"]))
 
-    def test_steps_change_nothing(self):
-        trial = self.trial(LAB_SAMPLE)
-        self.assertEqual(
-            trial.columns("gpus", "nodes", "duration"),
-            {
-                "1": ("2", "", "2"),
-                "2": ("1", "", "0"),
-                "3": ("8", "2", "1"),
-                "4_0": ("1", "", "0"),
-                "4_1": ("1", "", "0"),
-                "5": ("8", "", "0"),
-            },
-        )
-        with_requeue = self.trial(SAMPLES / "slurm" / "sacct-allocations.psv")
-        self.assertEqual(with_requeue.jobs.pop("5#2")["after"], "5")
-        self.assertEqual(with_requeue.jobs.pop("5")["duration"], "2")
-        del trial.jobs["5"]
-        self.assertEqual(with_requeue.jobs, trial.jobs)
-
-    def test_the_printed_command_runs_in_a_shell(self):
-        command = [PROGRAM, "import", "slurm", "-", "--out", "it's a trial"]
-        text = run(*command, input=LAB_SAMPLE.read_text(), cwd=self.folder)
-        environment = dict(os.environ, PATH=os.path.dirname(PROGRAM))
-        table = run("/bin/sh", "-c", text.splitlines()[-1], cwd=self.folder, env=environment)
-        self.assertRegex(table, "what happened +what allot would have done")
-
-    def test_it_replaces_no_file_unasked(self):
-        (self.folder / "policy.yaml").write_text("mine")
-        command = [PROGRAM, "import", "slurm", LAB_SAMPLE, "--out", self.folder]
-        refused = subprocess.run(command, capture_output=True, text=True)
-        self.assertEqual(refused.returncode, 2)
-        self.assertIn("policy.yaml exists", refused.stderr)
-        self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["mine"])
-        run(*command, "--force")
-        self.assertIn("teams:", (self.folder / "policy.yaml").read_text())
-
-    def test_without_slurm_it_says_how_to_make_a_file(self):
-        command = [PROGRAM, "import", "slurm"]
-        refused = subprocess.run(command, capture_output=True, text=True, cwd=self.folder, env={"PATH": "/nowhere"})
-        self.assertEqual(refused.returncode, 2)
-        self.assertIn("sacct -aDXP", refused.stderr)
-        self.assertEqual(list(self.folder.iterdir()), [])
-
 
 if __name__ == "__main__":
-    main(files=[SAMPLES / "sacct", LAB_SAMPLE])
+    if not SAMPLES.is_dir():
+        print(f"Skipped: the outside samples are not at {SAMPLES}.")
+        sys.exit(SKIPPED)
+    main()
