@@ -1,4 +1,4 @@
-# Corners of the rules, in the referee's format. The answers are model-labelled, from the rules alone.
+# Corners of the rules. The answers are model-labelled, from the rules alone.
 
 parent-guarantee-covers-child:
   nodes:
@@ -65,7 +65,7 @@ own-large-job-does-not-block-guarantee:
     start:
       small: [2h, 2h10m]
 
-guarantee-beats-a-hold:
+guarantee-beats-an-earmark:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -81,7 +81,7 @@ guarantee-beats-a-hold:
   expect:
     start: {g: 1d1h, big: 1d10h}
 
-hold-node-free-early:
+earmark-node-free-early:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -98,7 +98,7 @@ hold-node-free-early:
       fill: 1d20m
       big: [1d2h, 1d4h20m]
 
-hold-time-limit-backfill:
+earmark-time-limit-backfill:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -113,7 +113,7 @@ hold-time-limit-backfill:
   expect:
     start: {fill: 1d20m, big: 1d4h}
 
-nothing-held-behind-nonpreemptible:
+nothing-earmarked-behind-nonpreemptible:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -316,7 +316,7 @@ express-waits-for-minimum:
   expect:
     start: {b: 2h}
 
-express-before-tier-in-line:
+express-before-tier-in-queue:
   nodes:
   - {name: n, count: 1, gpus: 8}
   policy:
@@ -1560,7 +1560,7 @@ zero-duration:
   expect:
     start: {b: 0}
 
-guarantee-held-by-own-big:
+guarantee-used-by-own-big:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -1575,7 +1575,7 @@ guarantee-held-by-own-big:
     start:
       small: [7h10m, 7h20m]
 
-guarantee-own-priority-hold:
+guarantee-own-priority-earmark:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -1609,7 +1609,7 @@ reservation-backfill-own:
     start:
       b2: [5h, 20h]
 
-reservation-job-vs-outside-hold:
+reservation-job-vs-outside-earmark:
   nodes:
   - {name: n, count: 3, gpus: 8}
   policy:
@@ -1631,7 +1631,7 @@ reservation-job-vs-outside-hold:
   expect:
     start: {b: 1d2h, big: 1d8h}
 
-reservation-opens-while-hold:
+reservation-opens-while-earmark:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -1651,7 +1651,7 @@ reservation-opens-while-hold:
   expect:
     start: {s: 1h1m}
 
-hold-blocked-by-limit-fall:
+earmark-blocked-by-limit-fall:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -1670,7 +1670,7 @@ hold-blocked-by-limit-fall:
   expect:
     start: {s: 1h1m}
 
-hold-blocked-by-guarantee-rise:
+earmark-blocked-by-guarantee-rise:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -1689,7 +1689,7 @@ hold-blocked-by-guarantee-rise:
     start:
       s: [1d20m, 1d1h]
 
-hold-for-guaranteed-backfill-time-limit:
+earmark-for-guaranteed-backfill-time-limit:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -1705,7 +1705,7 @@ hold-for-guaranteed-backfill-time-limit:
   expect:
     start: {s: 1d2h, big: 1d4h}
 
-hold-unprotected-tier:
+earmark-unprotected-tier:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -1723,7 +1723,7 @@ hold-unprotected-tier:
   expect:
     start: {s: 1d2h}
 
-hold-express:
+earmark-express:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:
@@ -1742,7 +1742,7 @@ hold-express:
       s: 1d3h55m
       big: [1d4h, 1d4h10m]
 
-hold-for-equal-team-newcomer:
+earmark-for-equal-team-newcomer:
   nodes:
   - {name: n, count: 2, gpus: 8}
   policy:

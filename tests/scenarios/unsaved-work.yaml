@@ -1,4 +1,4 @@
-# No lost work, and lending. The answers are model-labelled.
+# Corners of two rules: no lost work, and lending. The answers are model-labelled.
 
 a-window-beyond-the-look-ahead-waits:
   nodes: [{name: n, gpus: 8}]
