@@ -93,9 +93,10 @@ INSTANTIATE_TEST_SUITE_P(By, ReportedSaves,
 
 TEST_F(LostWork, ASaveCountsThatIsMadeWhileTheServerIsDownOrTheRunIsStopping) {
   serve();
+  // Files are dated by the kernel's last tick, up to 10 ms ago, so a save made at once could seem older than the stop.
   const std::string job =
-      submit({"--gpus", "1"}, "[ $ALLOT_RESUMED = 1 ] && exit; trap 'touch $ALLOT_SAVED; exit' TERM; " + until_go +
-                                  "; touch $ALLOT_SAVED touched; while true; do sleep 0.05; done");
+      submit({"--gpus", "1"}, "[ $ALLOT_RESUMED = 1 ] && exit; trap 'sleep 0.02; touch $ALLOT_SAVED; exit' TERM; " +
+                                  until_go + "; touch $ALLOT_SAVED touched; while true; do sleep 0.05; done");
   await_log(job, "ready");
   kill_server();
   write("go");
