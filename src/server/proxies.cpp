@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include <arpa/inet.h>
+#include <boost/asio/ip/address.hpp>
+#include <boost/asio/ip/network_v6.hpp>
 #include <fmt/core.h>
 
 #include "formats/text.hpp"
@@ -12,17 +13,18 @@
 namespace allot::server {
 namespace {
 
-using Bits = std::array<unsigned char, 16>;
+namespace ip = boost::asio::ip;
 
-bool is_v6(std::string_view address) { return address.find(':') != std::string_view::npos; }
+/// Nothing for one with a zone, such as "fe80::1%eth0": a network is compared without, and would span every link.
+std::optional<ip::address> address_in(const std::string& text) {
+  boost::system::error_code error;
+  const ip::address address = ip::make_address(text, error);
+  return error || text.find('%') != std::string::npos ? std::nullopt : std::optional{address};
+}
 
-std::optional<Bits> bits_of(const std::string& address) {
-  // Or else "::ffff:cafe" would pass.
-  if (address.find_first_of(".:") == std::string::npos) return std::nullopt;
-  Bits bits{};
-  if (::inet_pton(AF_INET6, (is_v6(address) ? address : "::ffff:" + address).c_str(), bits.data()) != 1)
-    return std::nullopt;
-  return bits;
+ip::address_v6::bytes_type network_of(const ip::address& address, int prefix) {
+  const ip::address_v6 mapped = address.is_v6() ? address.to_v6() : ip::make_address_v6(ip::v4_mapped, address.to_v4());
+  return ip::make_network_v6(mapped, static_cast<unsigned short>(prefix)).network().to_bytes();
 }
 
 }  // namespace
@@ -37,26 +39,21 @@ ProxyAddress ProxyAddress::parse(std::string_view text) {
     return proxy;
   }
   const std::size_t slash = text.find('/');
-  const std::string address{text.substr(0, slash)};
-  const std::optional<Bits> bits = bits_of(address);
-  if (!bits) {
+  const std::optional<ip::address> address = address_in(std::string{text.substr(0, slash)});
+  if (!address) {
     throw BadInput{fmt::format("{} is not an address; write 10.0.0.5, 10.0.0.0/24 or user:NAME", in_quotes(text))};
   }
-  const int width = is_v6(address) ? 128 : 32;
+  const int width = address->is_v6() ? 128 : 32;
   const auto given = slash == std::string_view::npos ? width : parse_integer(text.substr(slash + 1), 1, width);
-  proxy.network_ = *bits;
   proxy.prefix_ = 128 - width + static_cast<int>(given);
+  proxy.network_ = network_of(*address, proxy.prefix_);
   return proxy;
 }
 
 bool ProxyAddress::covers(const http::Peer& peer) const {
   if (user_ || peer.user) return user_ == peer.user;
-  const std::optional<Bits> bits = bits_of(peer.address);
-  if (!bits) return false;
-  for (int bit = 0; bit < prefix_; ++bit) {
-    if (((bits->at(bit / 8) ^ network_.at(bit / 8)) & (0x80 >> (bit % 8))) != 0) return false;
-  }
-  return true;
+  const std::optional<ip::address> address = address_in(peer.address);
+  return address && network_of(*address, prefix_) == network_;
 }
 
 bool ProxyAddress::covers_loopback() const { return covers({.address = "127.0.0.1"}) || covers({.address = "::1"}); }

@@ -153,9 +153,19 @@ TEST_F(Proxy, TakesNoChangeThatAnotherSiteCouldSendAsAForm) {
   EXPECT_THAT(ask_from(office, proxy, "POST", "/jobs", job, lin).error(), HasSubstr("Content-Type"));
 }
 
+TEST(ProxyAddress, CoversItsNetworkHoweverThatIsWritten) {
+  for (const char* text : {"192.0.2.9/24", "::ffff:192.0.2.0/120"}) {
+    EXPECT_TRUE(ProxyAddress::parse(text).covers({.address = "192.0.2.255"})) << text;
+    EXPECT_FALSE(ProxyAddress::parse(text).covers({.address = "192.0.3.0"})) << text;
+  }
+  EXPECT_TRUE(ProxyAddress::parse("fe80::/10").covers({.address = "febf::1"}));
+  EXPECT_FALSE(ProxyAddress::parse("fe80::/10").covers({.address = "fec0::1"}));
+  EXPECT_FALSE(ProxyAddress::parse("fe80::/10").covers({.address = "fe80::1%lo"}));
+}
+
 TEST(ProxyAddress, ThatMakesNoSenseIsRefused) {
-  for (const char* text :
-       {"", "cafe", "10", "proxy.example.org", "192.0.2.0/33", "192.0.2.0/0", "192.0.2/24", "user:no-such-user"}) {
+  for (const char* text : {"", "cafe", "10", "proxy.example.org", "192.0.2.0/33", "192.0.2.0/0", "192.0.2/24",
+                           "fe80::1%lo", "fd00::/129", "user:no-such-user"}) {
     EXPECT_THROW(ProxyAddress::parse(text), BadInput) << text;
   }
   EXPECT_TRUE(ProxyAddress::parse("127.0.0.0/8").covers_loopback());
