@@ -11,6 +11,12 @@ include(cmake/targets.cmake)
 include(cmake/web.cmake)
 
 find_package(absl REQUIRED)
+find_package(Boost 1.81 REQUIRED CONFIG)
+# Each shared library slows the start of every command. conda-forge has no other kind.
+if(EXISTS ${Boost_DIR}/../../libboost_url.a)
+  set(Boost_USE_STATIC_LIBS ON)
+endif()
+find_package(Boost REQUIRED CONFIG COMPONENTS url)
 find_package(fmt REQUIRED)
 if(BUILD_TESTING)
   enable_testing()

@@ -15,7 +15,7 @@ dependencies:
   - fmt
   - libabseil
   - libboost-devel >=1.81
-  - libcurl
+  - libcurl >=7.85
   - libsqlite
   - nlohmann_json
   - openssl

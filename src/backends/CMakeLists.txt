@@ -1,4 +1,3 @@
-find_package(CURL REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(simdjson REQUIRED)
@@ -6,7 +5,7 @@ find_package(simdjson REQUIRED)
 allot_library(backends USES
   allot_formats
   allot_gpus
-  CURL::libcurl
+  allot_http_client
   nlohmann_json::nlohmann_json
   OpenSSL::Crypto)
 target_link_libraries(allot_backends PRIVATE simdjson::simdjson)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gpus/dcgm.hpp"
+#include "http_client/session.hpp"
 
 namespace allot {
 
@@ -29,10 +30,11 @@ class Scraper {
   Scraper(Urls urls, Take take);
 
  private:
-  void read_all(const std::stop_token& stop) const;
+  void read_all(const std::stop_token& stop);
 
   Urls urls_;
   Take take_;
+  http_client::Session session_;
   std::jthread thread_;
 };
 

@@ -6,6 +6,7 @@
 #include "cli/answers.hpp"
 #include "cli/stakes.hpp"
 #include "formats/table.hpp"
+#include "http_client/url.hpp"
 
 namespace allot::cli {
 namespace {
@@ -99,7 +100,7 @@ Json order(Client& client, const Arguments& arguments, const char* action, const
     if (all.size() == 1) name = all.front().at("name").get<std::string>();
   }
   if (name.empty()) throw BadInput{"name a node; 'allot nodes' lists them"};
-  return client.send("POST", fmt::format("/nodes/{}/{}", client::escaped(name), action), body);
+  return client.send("POST", fmt::format("/nodes/{}/{}", http_client::percent_encoded(name), action), body);
 }
 
 int drain(const Arguments& arguments) {
@@ -118,7 +119,8 @@ int resume_gpu(const Arguments& arguments) {
     Arguments::refuse("gpu", "it puts back one GPU, and takes neither a node nor --cancel-maintenance");
   }
   const std::string& gpu = arguments.text("gpu");
-  const Json node = Client{}.send("POST", fmt::format("/gpus/{}/resume", client::escaped(gpu)), Json::object());
+  const Json node =
+      Client{}.send("POST", fmt::format("/gpus/{}/resume", http_client::percent_encoded(gpu)), Json::object());
   if (print_json(arguments, node)) return 0;
   fmt::print("GPU {} of node {} may be handed out.\n", text_of(gpu), text_of(node.at("name")));
   return 0;

@@ -5,6 +5,7 @@
 #include "cli/answers.hpp"
 #include "cli/stakes.hpp"
 #include "formats/table.hpp"
+#include "http_client/url.hpp"
 
 namespace allot::cli {
 namespace {
@@ -49,7 +50,7 @@ int list_reservations(const Arguments& arguments) {
 
 int remove_reservation(const Arguments& arguments) {
   const Json answer =
-      Client{}.send("DELETE", "/reservations/" + client::escaped(arguments.text("NAME")), Json::object());
+      Client{}.send("DELETE", "/reservations/" + http_client::percent_encoded(arguments.text("NAME")), Json::object());
   if (!print_json(arguments, answer)) fmt::print("Reservation {} is removed.\n", text_of(answer.at("removed")));
   return 0;
 }

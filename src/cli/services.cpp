@@ -2,6 +2,7 @@
 
 #include "cli/answers.hpp"
 #include "formats/table.hpp"
+#include "http_client/url.hpp"
 
 namespace allot::cli {
 namespace {
@@ -54,7 +55,7 @@ int list_services(const Arguments& arguments) {
 int give_demand(const Arguments& arguments) {
   if (arguments.text("SERVICE").empty()) throw BadInput{"the service's name is empty"};
   const Json service =
-      Client{}.send("POST", fmt::format("/services/{}/demand", client::escaped(arguments.text("SERVICE"))),
+      Client{}.send("POST", fmt::format("/services/{}/demand", http_client::percent_encoded(arguments.text("SERVICE"))),
                     {{"demand", arguments.text("DEMAND")}});
   if (!print_json(arguments, service)) {
     fmt::print("Service {} wants {}, and has {} serving.\n", text_of(service.at("name")),

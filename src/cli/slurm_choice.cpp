@@ -2,6 +2,7 @@
 
 #include "backends/slurm/slurm_backend.hpp"
 #include "cli/backend_choice.hpp"
+#include "http_client/url.hpp"
 #include "server/log.hpp"
 
 namespace allot::cli {
@@ -9,7 +10,7 @@ namespace {
 
 std::string parse_exporters(std::string_view text) {
   const std::string url{text};
-  const bool is_http = url.starts_with("http://") || url.starts_with("https://");
+  const bool is_http = http_client::has_http_scheme(url);
   if (is_http && (absl::StrContains(url, "{node}") || absl::StrContains(url, "{address}"))) return url;
   throw BadInput{"give a URL with {node} or {address} in it, such as http://{address}:9400/metrics"};
 }

@@ -4,6 +4,7 @@
 
 #include "cli/answers.hpp"
 #include "formats/table.hpp"
+#include "http_client/url.hpp"
 
 namespace allot::cli {
 namespace {
@@ -53,7 +54,7 @@ int revoke(const Arguments& arguments) {
   const std::string& id = arguments.text("ID");
   if (id.empty() || id.starts_with("allot_"))
     throw BadInput{"give the token's id, a number that 'allot token list' shows"};
-  const Json token = Client{}.send("DELETE", "/tokens/" + client::escaped(id), Json::object());
+  const Json token = Client{}.send("DELETE", "/tokens/" + http_client::percent_encoded(id), Json::object());
   if (!print_json(arguments, token))
     fmt::print("Token {} of {} is revoked.\n", text_of(token.at("id")), text_of(token.at("user")));
   return 0;

@@ -1,15 +1,13 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <stdexcept>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include <nlohmann/json_fwd.hpp>
 
 #include "client/discovery.hpp"
+#include "http_client/session.hpp"
 #include "model/calendar.hpp"
 
 namespace allot::client {
@@ -25,10 +23,7 @@ class Unreachable : public std::runtime_error {
   bool in_doubt;  ///< A change was sent.
 };
 
-struct Reply {
-  std::map<std::string, std::string> headers;  ///< By their names in lower case.
-  std::string body;
-};
+using Reply = http_client::Response;
 
 /// Talks to a server, from one thread. Paths are those below /api/v1. What the server refuses is thrown as BadInput.
 class Client {
@@ -56,29 +51,15 @@ class Client {
   [[nodiscard]] Zone zone() const;
 
  private:
-  struct Close {
-    void operator()(void* handle) const;
-  };
-
-  struct Request {
-    const char* method = "GET";
-    std::string target;
-    std::string body;
-    std::vector<std::string> headers;
-  };
-
-  Reply exchange(const Request& request);
-  /// Returns the status.
-  long transfer(const Request& request, Reply& reply);
+  /// The request's URL is only what follows /api/v1.
+  Reply exchange(http_client::Request request);
+  Reply transfer(http_client::Request request);
 
   Endpoint endpoint_;
-  std::unique_ptr<void, Close> curl_;
+  http_client::Session session_;
   std::string zone_;  ///< Empty until the server has answered.
   bool outlasts_restarts_ = false;
   bool is_gone_ = false;  ///< Its announcement has lapsed.
 };
-
-/// Text as one segment of a path, or one value of a query.
-std::string escaped(std::string_view text);
 
 }  // namespace allot::client

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "http_client/url.hpp"
 #include "model/errors.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
@@ -67,7 +68,7 @@ Endpoint endpoint_at(std::string url) {
     return {.token = token, .socket = url.substr(scheme.size())};
   }
   if (url.find("://") == std::string::npos) url = "http://" + url;
-  if (!url.starts_with("http://") && !url.starts_with("https://")) {
+  if (!http_client::has_http_scheme(url)) {
     throw BadInput{"ALLOT_URL must look like https://gpu-1:7468, or unix:PATH"};
   }
   while (url.ends_with('/')) url.pop_back();

@@ -1,12 +1,13 @@
 #include "client/log_reader.hpp"
 
+#include "http_client/url.hpp"
 #include "model/errors.hpp"
 
 namespace allot::client {
 
 std::string job_path(std::string_view job) {
   if (job.empty()) throw BadInput{"the job's id is empty; did the command that should have printed it fail?"};
-  return "/jobs/" + escaped(job);
+  return "/jobs/" + http_client::percent_encoded(job);
 }
 
 std::string LogReader::next(Duration patience) {

@@ -1,5 +1,3 @@
-find_package(Boost 1.81 REQUIRED CONFIG)
-find_package(CURL REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
@@ -10,11 +8,11 @@ allot_library(server USES
   allot_backends
   allot_engine
   allot_formats
+  allot_http_client
   allot_reports
   allot_services
   allot_store
   Boost::headers
-  CURL::libcurl
   nlohmann_json::nlohmann_json
   OpenSSL::SSL
   spdlog::spdlog

@@ -1,33 +1,15 @@
 #include "server/http.hpp"
 
-#include <charconv>
-
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "formats/text.hpp"
 #include "formats/values.hpp"
+#include "http_client/url.hpp"
 
 namespace allot::http {
-namespace {
-
-std::string unescape(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    unsigned char byte = 0;
-    const char* digits = text.data() + 1;
-    const bool escape =
-        text.size() >= 3 && text[0] == '%' && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    plain += escape ? static_cast<char>(byte) : text[0];
-    text.remove_prefix(escape ? 3 : 1);
-  }
-  return plain;
-}
-
-}  // namespace
 
 std::string Request::header(std::string name) const {
   absl::AsciiStrToLower(&name);
@@ -43,17 +25,19 @@ Response error(Status status, std::string_view message) {
   return response;
 }
 
+// Split here, since Boost.URL's grammar refuses what browsers and curl leave unescaped: brackets, bars and UTF-8.
 Target parse_target(std::string_view target) {
+  using http_client::percent_decoded;
+  using http_client::Plus;
   const std::pair<std::string, std::string> halves = absl::StrSplit(std::string{target}, absl::MaxSplits('?', 1));
   Target parsed;
   for (const auto segment : absl::StrSplit(halves.first, '/', absl::SkipEmpty())) {
-    parsed.segments.push_back(unescape({segment.data(), segment.size()}));
+    parsed.segments.push_back(percent_decoded({segment.data(), segment.size()}, Plus::itself));
   }
   for (const auto parameter : absl::StrSplit(halves.second, '&', absl::SkipEmpty())) {
-    // As in a form: browsers and most libraries write a space so, and a plus as %2B.
-    const std::string spaced = absl::StrReplaceAll(parameter, {{"+", " "}});
-    const std::pair<std::string, std::string> entry = absl::StrSplit(spaced, absl::MaxSplits('=', 1));
-    const auto [known, is_new] = parsed.query.emplace(unescape(entry.first), unescape(entry.second));
+    const std::pair<std::string, std::string> entry = absl::StrSplit(parameter, absl::MaxSplits('=', 1));
+    const auto [known, is_new] =
+        parsed.query.emplace(percent_decoded(entry.first, Plus::space), percent_decoded(entry.second, Plus::space));
     if (!is_new) parsed.repeated_key = known->first;
   }
   return parsed;

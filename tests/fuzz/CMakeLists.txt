@@ -13,7 +13,7 @@ list(FILTER sources EXCLUDE REGEX "/formats/bills/")
 foreach(name IN ITEMS
     backends/kubernetes/json_view backends/kubernetes/objects backends/kubernetes/requests backends/kubernetes/selectors
     backends/slurm/commands backends/slurm/comments backends/slurm/constraint backends/slurm/machines
-    backends/slurm/queue backends/slurm/row gpus/dcgm gpus/models gpus/xids planner/problem
+    backends/slurm/queue backends/slurm/row gpus/dcgm gpus/models gpus/xids http_client/url planner/problem
     server/http server/proxies server/submission server/webhooks/webhook_url)
   list(APPEND sources ${src}/${name}.cpp)
 endforeach()
@@ -30,5 +30,6 @@ target_include_directories(fuzz PRIVATE ${src} ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(fuzz PRIVATE _GLIBCXX_ASSERTIONS)
 target_compile_options(fuzz PRIVATE ${sanitizers} -O1 -w -ffunction-sections -fdata-sections)
 target_link_options(fuzz PRIVATE ${sanitizers} LINKER:--gc-sections,-z,start-stop-gc)
-target_link_libraries(fuzz PRIVATE absl::strings absl::time CURL::libcurl fmt::fmt simdjson::simdjson yaml-cpp ZLIB::ZLIB)
+target_link_libraries(fuzz PRIVATE absl::strings absl::time Boost::url CURL::libcurl fmt::fmt
+    simdjson::simdjson yaml-cpp ZLIB::ZLIB)
 set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

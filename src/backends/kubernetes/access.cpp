@@ -11,6 +11,7 @@
 #include "formats/text.hpp"
 #include "formats/values.hpp"
 #include "formats/yaml.hpp"
+#include "http_client/url.hpp"
 #include "os/capture.hpp"
 #include "os/process.hpp"
 
@@ -149,7 +150,7 @@ Access read_kubeconfig(const std::vector<fs::path>& files) {
                 .skips_verification = cluster.flag("insecure-skip-tls-verify")};
   access.authority = cluster.pem("certificate-authority");
   while (access.server.ends_with('/')) access.server.pop_back();
-  if (!access.server.starts_with("https://") && !access.server.starts_with("http://"))
+  if (!http_client::has_http_scheme(access.server))
     cluster.refuse("server", "write an address that begins with https://");
   if (!context.text("user").empty()) read_user(find_entry(read, "user", context.text("user")), access);
   return access;

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <memory>
+#include <map>
 #include <string>
 #include <string_view>
 
 #include "backends/kubernetes/access.hpp"
 #include "backends/kubernetes/json_view.hpp"
+#include "http_client/session.hpp"
 
 namespace allot::kubernetes {
 
@@ -36,7 +36,7 @@ struct Reply {
 /// Many requests at once to one API server, over connections that are kept. All but `wake` is for one thread.
 class Api {
  public:
-  enum class Ticket : std::uint64_t {};
+  using Ticket = http_client::Ticket;
   static constexpr Ticket no_ticket{};
 
   using OnReply = std::function<void(const Reply&)>;
@@ -44,30 +44,43 @@ class Api {
 
   /// Throws if there are no credentials to be had.
   explicit Api(Access access);
-  Api(const Api&) = delete;
-  Api& operator=(const Api&) = delete;
-  ~Api();
 
   /// With `on_line`, the body of a good answer comes a line at a time, as it arrives.
-  Ticket send(Request request, OnReply on_reply, OnLine on_line = {});
+  Ticket send(const Request& request, OnReply on_reply, OnLine on_line = {});
   /// Nothing more is heard of it.
   void cancel(Ticket ticket);
   /// Whether a good answer has begun to arrive.
-  [[nodiscard]] bool is_streaming(Ticket ticket) const;
+  [[nodiscard]] bool is_streaming(Ticket ticket) const { return session_.is_streaming(ticket); }
 
   /// Sends, waits until there is something to receive, and receives it. It calls nobody, so it needs no lock.
   void exchange(Duration at_most, Duration at_least = {});
   /// Makes the calls that `exchange` has made due.
   void deliver();
   /// Cuts the wait of `exchange` short.
-  void wake() const;
+  void wake() const { session_.wake(); }
 
   /// Waits for the answer, whose body lasts until the next.
-  Reply ask(Request request);
+  Reply ask(const Request& request);
 
  private:
-  struct Curl;
-  std::unique_ptr<Curl> curl_;
+  struct Call {
+    std::string_view right;
+    OnReply on_reply;
+    OnLine on_line;
+  };
+
+  void renew_credentials();
+  void deliver_lines(Ticket ticket);
+  Reply reply_to(const Call& call, const http_client::Response& response);
+
+  Access access_;
+  http_client::Request base_;  ///< What every request begins as.
+  Credentials credentials_;
+  std::string credentials_trouble_;
+  Duration last_renewal_;
+  http_client::Session session_;
+  std::map<Ticket, Call> calls_;
+  JsonReader reader_;
 };
 
 }  // namespace allot::kubernetes

@@ -101,7 +101,7 @@ void Lease::release() {
   record_.holder.clear();
   Request request = write_lease_request(name_, record_, os::now());
   request.patience = 2s;
-  api_.ask(std::move(request));
+  api_.ask(request);
 }
 
 bool Lease::is_held() const { return os::uptime() < held_until_; }

@@ -24,10 +24,10 @@ void Outbox::tend() {
   while (free_lines_ > 0 && !due_.empty()) {
     Errand errand = std::move(due_.front());
     due_.pop_front();
-    std::optional<Request> request = errand.prepare();
+    const std::optional<Request> request = errand.prepare();
     if (!request) continue;
     --free_lines_;
-    api_.send(std::move(*request), [this, errand = std::move(errand)](const Reply& reply) {
+    api_.send(*request, [this, errand = std::move(errand)](const Reply& reply) {
       ++free_lines_;
       if (reply.status == 0 || (reply.status == 429 && !reply.is_for_a_budget()))
         paused_until_ = os::uptime() + reply.retry_after;

@@ -2,17 +2,19 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include <absl/strings/escaping.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "http_client/url.hpp"
+
 namespace allot::kubernetes {
 namespace {
 
 using namespace std::chrono_literals;
+using http_client::percent_encoded;
 using Json = nlohmann::json;
 
 constexpr std::string_view lease_right = "create, get and update the Lease";
@@ -35,14 +37,6 @@ constexpr std::string_view save_relay = R"([ ! -e "$ALLOT_SAVED" ] || { mv -f "$
 constexpr int seconds_between_relays = 2;
 
 std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const unsigned char letter : text) {
-    result += std::isalnum(letter) != 0 ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
-  }
-  return result;
-}
 
 std::string stamp(Time time, const char* format = "%Y-%m-%dT%H:%M:%SZ") {
   return absl::FormatTime(format, absl::FromUnixMillis(time.time_since_epoch().count()), absl::UTCTimeZone());
@@ -99,14 +93,15 @@ Json container_of(const Launch& launch, const Conventions& conventions) {
 }  // namespace
 
 Request list_request(std::string_view path, std::string_view right, const std::string& continuation) {
-  return {
-      .path = fmt::format("{}?limit=500&continue={}", path, escaped(continuation)), .right = right, .patience = 1min};
+  return {.path = fmt::format("{}?limit=500&continue={}", path, percent_encoded(continuation)),
+          .right = right,
+          .patience = 1min};
 }
 
 Request watch_request(std::string_view path, std::string_view right, const std::string& version) {
   // Resuming is cheap, and a watch that outlasts its end is known to be dead.
   return {.path = fmt::format("{}?watch=1&allowWatchBookmarks=true&timeoutSeconds=60&resourceVersion={}", path,
-                              escaped(version)),
+                              percent_encoded(version)),
           .right = right,
           .patience = 70s};
 }
@@ -237,7 +232,7 @@ Request create_job_request(const Name& job, const Launch& launch, const Conventi
                     {"ttlSecondsAfterFinished", std::chrono::seconds{24h}.count()},
                     {"template", {{"metadata", metadata}, {"spec", pod}}}}}};
   return {.method = "POST",
-          .path = fmt::format("/apis/batch/v1/namespaces/{}/jobs", escaped(job.space)),
+          .path = fmt::format("/apis/batch/v1/namespaces/{}/jobs", percent_encoded(job.space)),
           .body = text_of(body),
           .right = "create jobs"};
 }
@@ -246,7 +241,7 @@ Request delete_job_request(const Name& job, const std::string& uid) {
   Json options{{"propagationPolicy", "Background"}};
   if (!uid.empty()) options["preconditions"]["uid"] = uid;
   return {.method = "DELETE",
-          .path = fmt::format("/apis/batch/v1/namespaces/{}/jobs/{}", escaped(job.space), job.name),
+          .path = fmt::format("/apis/batch/v1/namespaces/{}/jobs/{}", percent_encoded(job.space), job.name),
           .body = text_of(options),
           .right = "delete jobs"};
 }
@@ -260,14 +255,14 @@ Request recent_log_request(const Pod& pod, std::chrono::seconds age) {
 Request log_request(const Pod& pod, std::string_view since) {
   std::string path =
       path_of(pod.name, fmt::format("log?container={}&follow=true&timestamps=true", pod.wishes->container));
-  if (!since.empty()) path += "&sinceTime=" + escaped(since);
+  if (!since.empty()) path += "&sinceTime=" + percent_encoded(since);
   return {.path = std::move(path), .right = "get pods/log", .patience = 5min};
 }
 
 Request scale_request(const Name& deployment, int replicas) {
   return {.method = "PATCH",
-          .path = fmt::format("/apis/apps/v1/namespaces/{}/deployments/{}/scale", escaped(deployment.space),
-                              escaped(deployment.name)),
+          .path = fmt::format("/apis/apps/v1/namespaces/{}/deployments/{}/scale", percent_encoded(deployment.space),
+                              percent_encoded(deployment.name)),
           .body = text_of({{"spec", {{"replicas", replicas}}}}),
           .right = "patch deployments/scale",
           .content_type = "application/merge-patch+json"};

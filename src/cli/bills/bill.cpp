@@ -9,6 +9,7 @@
 #include "formats/files.hpp"
 #include "formats/prices/price_values.hpp"
 #include "formats/table.hpp"
+#include "http_client/url.hpp"
 #include "server/orders.hpp"
 
 namespace allot::cli {
@@ -58,7 +59,7 @@ std::string bill_from_server(const Arguments& arguments, BillFormat format, bool
   // The server reads it again, in its own zone and time.
   static_cast<void>(arguments.parsed("month", [](std::string_view text) { return parse_month(text, {}, Time{}); }));
   const std::string month = arguments.find("month").value_or("this");
-  return Client{}.get_bytes("/bills/" + client::escaped(month) + "/download", query).body;
+  return Client{}.get_bytes("/bills/" + http_client::percent_encoded(month) + "/download", query).body;
 }
 
 int print_bill(const Arguments& arguments) {

@@ -2,6 +2,7 @@
 
 #include "cli/answers.hpp"
 #include "formats/table.hpp"
+#include "http_client/url.hpp"
 #include "model/bills/money.hpp"
 
 namespace allot::cli {
@@ -12,7 +13,7 @@ int correct_bill(const Arguments& arguments) {
   body["dry_run"] = arguments.has("dry-run");
 
   const Json answer =
-      Client{}.send("POST", "/bills/" + client::escaped(arguments.text("MONTH")) + "/corrections", body);
+      Client{}.send("POST", "/bills/" + http_client::percent_encoded(arguments.text("MONTH")) + "/corrections", body);
   if (print_json(arguments, answer)) return 0;
 
   const Currency currency{answer.at("currency")};

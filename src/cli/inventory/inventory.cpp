@@ -19,6 +19,7 @@
 #include "formats/inventory/needs_file.hpp"
 #include "formats/policy_file.hpp"
 #include "formats/text.hpp"
+#include "http_client/url.hpp"
 #include "model/place.hpp"
 #include "os/process.hpp"
 #include "server/inventory/inventory_view.hpp"
@@ -105,7 +106,8 @@ int add_need(const Arguments& arguments) {
 }
 
 int remove_need(const Arguments& arguments) {
-  const Json answer = Client{}.send("DELETE", "/inventory/" + client::escaped(arguments.text("ID")), Json::object());
+  const Json answer =
+      Client{}.send("DELETE", "/inventory/" + http_client::percent_encoded(arguments.text("ID")), Json::object());
   if (!print_json(arguments, answer)) fmt::print("Need {} is removed.\n", text_of(answer.at("removed")));
   return 0;
 }

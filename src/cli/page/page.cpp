@@ -4,13 +4,14 @@
 
 #include "cli/answers.hpp"
 #include "formats/text.hpp"
+#include "http_client/url.hpp"
 
 namespace allot::cli {
 namespace {
 
 int print_login_link(const Arguments& arguments) {
   std::optional<std::string> origin = arguments.find("at");
-  if (origin && !origin->starts_with("http://") && !origin->starts_with("https://")) {
+  if (origin && !http_client::has_http_scheme(*origin)) {
     Arguments::refuse("at",
                       fmt::format("{} is not a URL; write one such as http://localhost:7468", in_quotes(*origin)));
   }

@@ -7,13 +7,16 @@
 
 #include "cli/answers.hpp"
 #include "formats/table.hpp"
+#include "http_client/url.hpp"
 #include "model/exception.hpp"
 #include "os/process.hpp"
 
 namespace allot::cli {
 namespace {
 
-std::string request_path(const Arguments& arguments) { return "/requests/" + client::escaped(arguments.text("ID")); }
+std::string request_path(const Arguments& arguments) {
+  return "/requests/" + http_client::percent_encoded(arguments.text("ID"));
+}
 
 std::string deciders_of(const Json& request) {
   const Json& managers = request.at("deciders");

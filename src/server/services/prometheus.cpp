@@ -2,28 +2,17 @@
 
 #include <charconv>
 #include <cmath>
-#include <memory>
 #include <stdexcept>
 
-#include <curl/curl.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "formats/text.hpp"
+#include "http_client/session.hpp"
+#include "http_client/url.hpp"
 
 namespace allot::server {
 namespace {
-
-constexpr long timeout_s = 10;
-constexpr std::size_t max_answer_bytes = std::size_t{1} << 20;
-
-std::size_t keep(char* bytes, std::size_t /*size*/, std::size_t count, void* answer) {
-  return static_cast<std::string*>(answer)->append(bytes, count).size() > max_answer_bytes ? 0 : count;
-}
-
-int is_called_off(void* stop, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-  return static_cast<const std::stop_token*>(stop)->stop_requested() ? 1 : 0;
-}
 
 /// A sample is a time, and a number as text.
 double value_of(const nlohmann::json& sample) {
@@ -37,27 +26,16 @@ double value_of(const nlohmann::json& sample) {
 }  // namespace
 
 double ask_prometheus(const DemandQuery& query, const std::stop_token& stop) {
-  const std::unique_ptr<CURL, void (*)(CURL*)> handle{curl_easy_init(), curl_easy_cleanup};
-  CURL* curl = handle.get();
-  const std::unique_ptr<char, void (*)(void*)> escaped{curl_easy_escape(curl, query.query.c_str(), 0), curl_free};
-  if (curl == nullptr || !escaped) throw std::runtime_error{"cannot set up libcurl"};
-  const std::string url = query.url.substr(0, query.url.find_last_not_of('/') + 1) + "/api/v1/query";
-  const std::string form = std::string{"query="} + escaped.get();
-  std::string answer;
-  curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, form.c_str());
-  if (url.starts_with("http://")) curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT, timeout_s);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &answer);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_called_off);
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &stop);
-  const CURLcode result = curl_easy_perform(curl);
-  if (result == CURLE_WRITE_ERROR) throw std::runtime_error{"the answer is over 1 MiB; wrap the query in sum()"};
-  if (result != CURLE_OK) throw std::runtime_error{curl_easy_strerror(result)};
-  return demand_in(answer);
+  const http_client::Response response =
+      http_client::Session{}.fetch({.method = "POST",
+                                    .url = query.url.substr(0, query.url.find_last_not_of('/') + 1) + "/api/v1/query",
+                                    .body = "query=" + http_client::percent_encoded(query.query)},
+                                   stop);
+  if (response.failure == http_client::Failure::too_large) {
+    throw std::runtime_error{"the answer is over 1 MiB; wrap the query in sum()"};
+  }
+  if (response.failure != http_client::Failure::none) throw std::runtime_error{response.error};
+  return demand_in(response.body);
 }
 
 double demand_in(const std::string& answer) {

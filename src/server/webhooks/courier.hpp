@@ -2,12 +2,13 @@
 
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "http_client/session.hpp"
 
 namespace allot::server {
 
@@ -35,16 +36,12 @@ class Courier {
   [[nodiscard]] const std::optional<std::string>& failure() const { return failure_; }
 
  private:
-  using Handle = std::unique_ptr<void, void (*)(void*)>;
-
   /// Throws if the receiver does not take it.
   void post(const Message& message, const std::stop_token& stop);
-  void transfer(const std::stop_token& stop);
 
   std::string url_;
   std::string secret_;
-  Handle transfers_;  ///< Keeps the connection between messages.
-  Handle request_;
+  http_client::Session session_;
   std::optional<std::string> failure_;
   std::atomic<std::int64_t> delivered_ = 0;
   std::atomic<bool> is_out_ = false;
