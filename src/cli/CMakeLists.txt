@@ -11,7 +11,7 @@ allot_library(cli USES
   allot_simulator
   CLI11::CLI11
   nlohmann_json::nlohmann_json)
-set_source_files_properties(program.cpp reference/manual.cpp
+set_source_files_properties(flags.cpp reference/manual.cpp
   PROPERTIES COMPILE_DEFINITIONS ALLOT_VERSION="${PROJECT_VERSION}")
 allot_embed(cli policy_schema.inc ${PROJECT_SOURCE_DIR}/docs/policy.schema.json)
 

@@ -90,6 +90,12 @@ struct Trailing {
   bool required = true;
 };
 
+/// Commands that the same people need, under one heading of the help and the man page.
+struct CommandGroup {
+  std::string_view title = "Commands";
+  bool is_for_everyone = true;  ///< Of the other groups, `allot --help` gives only the commands' names.
+};
+
 struct Command {
   std::string name;     ///< One word or two: "check", "policy apply".
   std::string summary;  ///< One line, without a full stop.
@@ -101,6 +107,12 @@ struct Command {
   bool hidden = false;  ///< Run by allot itself, and left out of help and completion.
   /// Returns the exit status. BadInput makes it 2, and any other exception 1.
   std::function<int(const Arguments&)> run;
+
+  // `all_commands` sets these.
+  CommandGroup group;
+  std::string_view family_summary;  ///< Of all the commands with the same first word, if that is not one itself.
+
+  [[nodiscard]] std::string first_word() const { return name.substr(0, name.find(' ')); }
 };
 
 /// Every command, in the order of `allot --help`.

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
 #include "cli/command.hpp"
 
 namespace allot::cli {
@@ -73,75 +77,60 @@ std::vector<Command> page_commands();
 
 Command completion_command();
 
-std::vector<Command> all_commands() {
-  std::vector<Command> all{
-      // Without a server.
-      init_command(),
-      check_command(),
-      schema_command(),
-      manual_command(),
-      import_slurm_command(),
-      simulate_command(),
-      forecast_command(),
-      plan_command(),
+namespace {
 
-      // The server and its clients.
-      submit_command(),
-      run_command(),
-      attach_command(),
-      jobs_command(),
-      show_command(),
-      why_command(),
-      logs_command(),
-      wait_command(),
-      cancel_command(),
-      hold_command(),
-      release_command(),
-      priority_command(),
-      drill_command(),
-      saved_command(),
-      teams_command(),
-      nodes_command(),
-      backend_command(),
-      services_command(),
-      demand_command(),
-      serve_command(),
-      supervise_command(),
-      policy_apply_command(),
-      policy_show_command(),
-      policy_history_command(),
-      policy_rollback_command(),
-      budget_top_up_command(),
-      drain_command(),
-      resume_command(),
-      maintenance_command(),
-      reserve_command(),
-      reservations_command(),
-      unreserve_command(),
-      whoami_command(),
-      token_create_command(),
-      token_list_command(),
-      token_revoke_command(),
-      audit_command(),
-      events_command(),
-      usage_command(),
-      webhook_add_command(),
-      webhook_list_command(),
-      webhook_remove_command(),
-      webhook_test_command(),
-      backup_command(),
-      restore_command(),
-      doctor_command(),
-      slurm_hook_command(),
-      slurm_leave_command(),
-      slurm_watchdog_command(),
-      report_command(),
-  };
-  for (const auto& family :
-       {bill_commands(), request_commands(), inventory_commands(), review_commands(), page_commands()}) {
-    all.insert(all.end(), family.begin(), family.end());
-  }
-  all.push_back(completion_command());
+using Commands = std::vector<Command>;
+
+// A list in braces would copy each command, at every start of the program.
+void append_to(Commands& list, Command command) { list.push_back(std::move(command)); }
+void append_to(Commands& list, Commands more) { std::ranges::move(more, std::back_inserter(list)); }
+
+/// Commands of two words, which share the first.
+template <typename... Parts>
+Commands family(std::string_view summary, Parts... parts) {
+  Commands list;
+  (append_to(list, std::move(parts)), ...);
+  for (Command& command : list) command.family_summary = summary;
+  return list;
+}
+
+template <typename... Parts>
+void add_group(Commands& all, CommandGroup group, Parts... parts) {
+  const std::size_t first = all.size();
+  (append_to(all, std::move(parts)), ...);
+  for (std::size_t i = first; i < all.size(); ++i) all[i].group = group;
+}
+
+}  // namespace
+
+std::vector<Command> all_commands() {
+  Commands all;
+  add_group(all, {"For running jobs"}, submit_command(), run_command(), attach_command(), jobs_command(),
+            show_command(), why_command(), logs_command(), wait_command(), cancel_command(), hold_command(),
+            release_command(), priority_command(), saved_command(), drill_command(),
+            family("Ask for an exception to the policy, or decide on one", request_commands()));
+  add_group(all, {"For seeing the cluster"}, page_commands(), teams_command(), nodes_command(), reservations_command(),
+            services_command(), events_command(), whoami_command());
+  add_group(all, {.title = "For managers and finance", .is_for_everyone = false}, report_command(), usage_command(),
+            bill_commands(), family("Add to a team's budget", budget_top_up_command()),
+            family("State what projects will need, and compare it with capacity", inventory_commands()));
+  add_group(all, {.title = "For administrators", .is_for_everyone = false}, init_command(), serve_command(),
+            doctor_command(),
+            family("Change the policy in force, or read it", policy_apply_command(), policy_show_command(),
+                   policy_history_command(), policy_rollback_command()),
+            drain_command(), resume_command(), maintenance_command(), reserve_command(), unreserve_command(),
+            backend_command(), demand_command(),
+            family("Manage tokens, for use from another machine", token_create_command(), token_list_command(),
+                   token_revoke_command()),
+            family("Have events posted to other programs", webhook_add_command(), webhook_list_command(),
+                   webhook_remove_command(), webhook_test_command()),
+            audit_command(), backup_command(), restore_command(),
+            family("Put Slurm's jobs under allot, or give them back", slurm_hook_command(), slurm_leave_command(),
+                   slurm_watchdog_command()),
+            completion_command(), manual_command(), supervise_command());
+  add_group(all, {.title = "For trying a policy", .is_for_everyone = false}, check_command(), schema_command(),
+            family("Turn a cluster's history into files to replay", import_slurm_command()), simulate_command(),
+            review_commands(), forecast_command(), plan_command());
   return all;
 }
 

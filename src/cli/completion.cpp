@@ -28,14 +28,17 @@ struct Context {
 using Contexts = std::map<std::string, Context, std::greater<>>;
 
 Contexts contexts_of(const std::vector<Command>& commands) {
-  Contexts contexts{{"", {.flags = {{"--help", "List the commands"}, {"--version", "Show the version"}}}}};
+  Contexts contexts{{"",
+                     {.flags = {{"--help", "List the commands"},
+                                {"--help-all", "List the commands, each with its summary"},
+                                {"--version", "Show the version"}}}}};
   for (const Command& command : commands) {
     if (command.hidden) continue;
     const std::size_t space = command.name.find(' ');
-    const std::string first = command.name.substr(0, space);
+    const std::string first = command.first_word();
     const bool in_group = space != std::string::npos;
     if (!contexts.contains(first + ' ')) {
-      contexts[""].commands.push_back({first, in_group ? "Commands for the " + first : command.summary});
+      contexts[""].commands.push_back({first, in_group ? std::string{command.family_summary} : command.summary});
     }
     if (in_group) contexts[first + ' '].commands.push_back({command.name.substr(space + 1), command.summary});
     std::vector<Offer>& flags = contexts[command.name + ' '].flags;

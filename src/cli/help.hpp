@@ -1,8 +1,7 @@
+// How a command is written, for its help, its refusals and the man page.
 #pragma once
 
-#include <span>
 #include <string>
-#include <vector>
 
 #include "cli/command.hpp"
 
@@ -11,17 +10,7 @@ namespace allot::cli {
 /// "allot check POLICY [FLAGS]".
 std::string usage(const Command& command);
 
-struct Parameter {
-  std::string spelling;  ///< "-o, --out FILE".
-  std::string help;
-};
-
-/// All that may follow the command's name.
-std::vector<Parameter> parameters(const Command& command);
-
-std::string command_help(const Command& command);
-
-/// The commands whose first word is `group`, or all of them.
-std::string overview(std::span<const Command> commands, std::string_view group = {});
+/// "FILE", or "[BOOL]" if the value may be left out.
+std::string placeholder(const Option& option);
 
 }  // namespace allot::cli

@@ -63,6 +63,17 @@ TEST_F(Program, TakesPositionalsOnBothSidesOfAFlag) {
   EXPECT_THAT(given->all("FILE"), ElementsAre("-", "-5", "--odd"));
 }
 
+TEST_F(Program, TakesACommandsNameOrBracketsAsAPositional) {
+  EXPECT_EQ(run({"policy", "apply", "policy", "apply", "submit", "help", "[a,b]"}).status, 7);
+  EXPECT_THAT(given->all("FILE"), ElementsAre("policy", "apply", "submit", "help", "[a,b]"));
+}
+
+TEST_F(Program, LosesNoFlagThatComesBeforeTheCommandsName) {
+  EXPECT_THAT(mistake({"policy", "--wait=1h", "apply", "p"}), HasSubstr("'policy apply' must come first"));
+  EXPECT_THAT(invoke({"bill", "--json", "correct"}).err, HasSubstr("'bill correct' must come first"));
+  EXPECT_FALSE(given);
+}
+
 TEST_F(Program, SuggestsTheNearestCommandOrFlag) {
   EXPECT_EQ(mistake({"sumbit"}), "allot: unknown command 'sumbit'; did you mean 'submit'?\n");
   EXPECT_THAT(mistake({"policy", "aply"}), HasSubstr("did you mean 'apply'?"));
@@ -82,7 +93,7 @@ TEST_F(Program, NamesWhatIsMissingOrTooMuch) {
   EXPECT_THAT(mistake({"policy", "apply"}), HasSubstr("FILE is missing"));
   EXPECT_THAT(mistake({"policy", "apply", "p", "--wait", "soon"}),
               StartsWith("allot: --wait: 'soon' is not a duration"));
-  EXPECT_THAT(mistake({"policy"}), HasSubstr("policy apply"));
+  EXPECT_THAT(mistake({"policy"}), HasSubstr("usage: allot policy COMMAND [FLAGS]\n\nCommands:\n  apply"));
   EXPECT_THAT(mistake({}), HasSubstr("usage: allot COMMAND"));
 }
 
@@ -94,10 +105,22 @@ TEST_F(Program, ExitsWithOneForAnyOtherFailure) {
 
 TEST_F(Program, HelpsWithoutRunningAnything) {
   EXPECT_THAT(run({"--help"}).out, testing::AllOf(HasSubstr("Submit a job"), Not(HasSubstr("break"))));
-  EXPECT_THAT(run({"submit", "--help"}).out, HasSubstr("--wait DURATION  How long"));
+  EXPECT_THAT(run({"submit", "--help"}).out, testing::ContainsRegex("--wait DURATION +How long"));
   EXPECT_EQ(run({"help", "submit"}).out, run({"submit", "-h"}).out);
   EXPECT_THAT(run({"--version"}).out, testing::MatchesRegex("allot [0-9]+\\.[0-9]+\\.[0-9]+\n"));
   EXPECT_FALSE(given);
+}
+
+TEST(Help, SumsUpAResearchersCommandsFirstAndNamesTheRest) {
+  const std::string help = invoke({"--help"}).out;
+  EXPECT_THAT(help, testing::ContainsRegex("FLAGS]\n\nFor running jobs:\n  submit +Put a job"));
+  EXPECT_THAT(help, HasSubstr("For administrators:\n  init  serve  "));
+  const std::string in_full = invoke({"--help-all"}).out;
+  for (const Command& command : all_commands()) {
+    const std::string word = command.first_word();
+    EXPECT_EQ(testing::Value(help, testing::ContainsRegex("  " + word + "[ \n]")), !command.hidden) << word;
+    EXPECT_EQ(testing::Value(in_full, testing::ContainsRegex("\n  " + word + " +[A-Z]")), !command.hidden) << word;
+  }
 }
 
 TEST(Commands, EachCanReadItsFlags) {

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
@@ -32,7 +33,6 @@ Each command takes
 and
 .B allot \-\-version
 gives the version.
-.SH COMMANDS
 )";
 
 constexpr std::string_view closing = R"(.SH ENVIRONMENT
@@ -106,15 +106,26 @@ std::string roff_details(const std::string& details) {
 std::string roff_section(const Command& command) {
   std::string text = fmt::format(".SS {}{}.PP\n.B {}", roff_line(command.name), roff_line(command.summary + '.'),
                                  roff_line(usage(command)));
-  for (const Parameter& parameter : parameters(command)) {
-    text += fmt::format(".TP\n.B {}{}", roff_line(parameter.spelling), roff_line(parameter.help));
-  }
+  const auto add = [&](char letter, const std::string& words, const std::string& help) {
+    text += fmt::format(".TP\n.B {}{}", roff_line(letter == 0 ? words : fmt::format("-{}, {}", letter, words)),
+                        roff_line(help));
+  };
+  for (const Positional& positional : command.positionals) add(0, positional.name, positional.help);
+  if (command.trailing) add(0, "COMMAND...", command.trailing->help);
+  for (const Option& option : command.options)
+    add(option.letter, fmt::format("--{} {}", option.name, placeholder(option)), option.help);
+  for (const Flag& flag : command.flags) add(flag.letter, "--" + flag.name, flag.help);
   return text + roff_details(command.details);
 }
 
 int print_manual(const Arguments& /*arguments*/) {
   fmt::print("{}", opening);
+  std::string_view title;
   for (const Command& command : all_commands()) {
+    if (command.group.title != title) {
+      title = command.group.title;
+      fmt::print(".SH COMMANDS {}\n", absl::AsciiStrToUpper(std::string{title}));
+    }
     if (!command.hidden) fmt::print("{}", roff_section(command));
   }
   fmt::print("{}", closing);

@@ -13,6 +13,12 @@ TEST(Manual, HasEachCommandThatHelpHas) {
   }
 }
 
+TEST(Manual, HasTheGroupsThatHelpHas) {
+  EXPECT_THAT(invoke({"manual"}).out,
+              testing::AllOf(testing::HasSubstr(".SH COMMANDS FOR RUNNING JOBS\n.SS submit\n"),
+                             testing::HasSubstr(".SH COMMANDS FOR ADMINISTRATORS\n.SS init\n")));
+}
+
 TEST(Manual, KeepsFlagsAndExamplesFitToPaste) {
   EXPECT_THAT(invoke({"manual"}).out,
               testing::AllOf(
