@@ -13,26 +13,13 @@ namespace {
 /// What two jobs have in common. Each includes the ones before it.
 enum Detail : std::uint8_t { same_team, same_user, same_request };
 
-constexpr std::size_t remembered = 101;
 constexpr std::size_t most_kinds = 20'000;
 constexpr Duration unknown = std::chrono::hours{1};
 constexpr Duration least = std::chrono::seconds{1};
 
-/// The latest that took longer than `ran`, and no more than `most` of them.
-void add_longer(const std::deque<Duration>& latest, Duration ran, std::size_t most, std::vector<Duration>& sample) {
-  for (auto past = latest.rbegin(); past != latest.rend() && most > 0; ++past) {
-    if (*past <= ran) continue;
-    sample.push_back(*past);
-    --most;
-  }
-}
-
-/// With nothing to go by, a job takes as long again.
+/// By the median. With nothing to go by, a job takes as long again.
 Duration remainder_by(std::vector<Duration> sample, Duration ran) {
-  if (sample.empty()) return std::max(ran, unknown);
-  const auto middle = sample.begin() + (std::ssize(sample) / 2);
-  std::ranges::nth_element(sample, middle);
-  return *middle - ran;
+  return std::max(predict_remaining(std::move(sample), ran, 50).value_or(std::max(ran, unknown)), least);
 }
 
 }  // namespace
@@ -56,8 +43,7 @@ void DurationForecast::learn(const JobRequest& request, Duration ran) {
   for (const Detail detail : {same_team, same_user, same_request}) {
     Record& record = records_[kind_of(request, detail)];
     record.last_used = learnt_;
-    record.latest.push_back(ran);
-    if (record.latest.size() > remembered) record.latest.pop_front();
+    record.latest.add(ran);
   }
   if (records_.size() > most_kinds) forget_the_oldest();
 }
@@ -71,20 +57,19 @@ void DurationForecast::forget_the_oldest() {
 // only while it has few.
 Duration DurationForecast::remaining(const JobRequest& request, Duration ran) const {
   constexpr std::array<std::pair<Detail, std::size_t>, 3> counts{
-      {{same_request, remembered}, {same_user, 10}, {same_team, 5}}};
+      {{same_request, RecentDurations::remembered}, {same_user, 10}, {same_team, 5}}};
   std::vector<Duration> sample;
   for (const auto& [detail, count] : counts) {
     const auto record = records_.find(kind_of(request, detail));
-    if (record != records_.end()) add_longer(record->second.latest, ran, count, sample);
+    if (record == records_.end()) continue;
+    std::ranges::copy(record->second.latest.longer_than(ran, count), std::back_inserter(sample));
   }
-  return std::max(remainder_by(std::move(sample), ran), least);
+  return remainder_by(std::move(sample), ran);
 }
 
 Duration DurationForecast::naively_remaining(const JobRequest& request, Duration ran) const {
-  std::vector<Duration> sample;
   const auto record = records_.find(kind_of(request, same_team));
-  if (record != records_.end()) add_longer(record->second.latest, ran, remembered, sample);
-  return std::max(remainder_by(std::move(sample), ran), least);
+  return remainder_by(record == records_.end() ? std::vector<Duration>{} : record->second.latest.longer_than(ran), ran);
 }
 
 }  // namespace allot

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "model/job.hpp"
+#include "model/recent_durations.hpp"
 
 namespace allot {
 
@@ -34,7 +34,7 @@ class DurationForecast {
     friend auto operator<=>(const Kind&, const Kind&) = default;
   };
   struct Record {
-    std::deque<Duration> latest;
+    RecentDurations latest;
     std::size_t last_used = 0;
   };
 

@@ -41,7 +41,7 @@ JobState fate(const Entry& entry, const Run& run, Exit exit) {
   if (exit == Exit::failed) return JobState::failed;
   const bool has_time = entry.time_left().value_or(shortest_run) > Duration{} && run.outcome != Outcome::time_limit;
   if (exit == Exit::retry) return has_time ? JobState::waiting : JobState::failed;
-  if (has_time && entry.job->terms.resumable && run.outcome != Outcome::idle) return JobState::waiting;
+  if (has_time && resumes_after(*entry.job, run.outcome)) return JobState::waiting;
   return run.outcome == Outcome::node_failed ? JobState::failed : JobState::stopped;
 }
 

@@ -1,10 +1,8 @@
 #include "engine/estimate.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <set>
 #include <utility>
-#include <vector>
 
 #include "engine/bounds.hpp"
 #include "engine/decide.hpp"
@@ -20,18 +18,13 @@ constexpr int longest_rehearsal = 400;
 /// Where there are none, as long again, and at least until its time limit or its next save.
 Duration time_to_go(const State& state, const LiveRun& run) {
   const Duration so_far = state[run.record.job].used + (state.now() - run.record.start);
-  std::vector<Duration> longer;
-  std::ranges::copy_if(state.durations(run.team), std::back_inserter(longer),
-                       [&](Duration one) { return one > so_far; });
-  if (longer.empty()) {
-    const Time known = std::min(run.time_limit_ends(), next_save(run, state.now()));
-    return std::max({so_far, run.record.min_runtime, shortest_run, known == never ? Duration{} : known - state.now()});
-  }
   // Each start that it guesses at stands for short and long jobs alike, so the ones that it picks vary.
-  std::ranges::sort(longer);
   constexpr std::int64_t stride = 37;
-  constexpr std::int64_t steps = 100;
-  return longer[(number(run.id()) * stride % steps) * std::ssize(longer) / steps] - so_far;
+  const std::int64_t percentile = number(run.id()) * stride % 100;
+  if (const auto left = predict_remaining(state.durations(run.team).longer_than(so_far), so_far, percentile))
+    return *left;
+  const Time known = std::min(run.time_limit_ends(), next_save(run, state.now()));
+  return std::max({so_far, run.record.min_runtime, shortest_run, known == never ? Duration{} : known - state.now()});
 }
 
 /// Plays the future on a copy, with no arrivals.

@@ -68,7 +68,7 @@ void State::replay_accounts(const std::vector<Run>& runs, Time now) {
     events.push_back({run.start, Side::in, &run});
     events.push_back({std::max(run.start, run.charged_until(now)), Side::out, &run});
     if (const auto team = layout_->find_team(run.team); team && run.end && run.outcome == Outcome::finished) {
-      note_duration(*team, *run.end - run.start);
+      durations_[*team].add(*run.end - run.start);
     }
   }
   std::ranges::stable_sort(events, {}, &Event::time);

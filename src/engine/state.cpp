@@ -170,7 +170,7 @@ void State::amend(Job job) {
 std::vector<JobId> State::remove(JobId job, bool finished) {
   if (const Entry* entry = find(job)) {
     if (entry->run) drop_claim(*entry->run);
-    if (finished) note_duration(entry->team, entry->used);
+    if (finished) durations_[entry->team].add(entry->used);
     book(*entry, Side::out);
     jobs_.erase(job);
   }
@@ -181,12 +181,6 @@ std::vector<JobId> State::remove(JobId job, bool finished) {
   std::vector<JobId> dropped = dependencies_.fail(job);
   for (const JobId id : dropped) jobs_.erase(id);
   return dropped;
-}
-
-void State::note_duration(TeamIndex team, Duration duration) {
-  constexpr std::size_t remembered = 101;
-  durations_[team].push_back(duration);
-  if (durations_[team].size() > remembered) durations_[team].pop_front();
 }
 
 const LiveRun& State::begin(LiveRun run) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <memory>
 #include <set>
@@ -21,6 +20,7 @@
 #include "engine/queue.hpp"
 #include "engine/shares.hpp"
 #include "engine/timeline.hpp"
+#include "model/recent_durations.hpp"
 
 namespace allot::engine {
 
@@ -72,7 +72,7 @@ class State {
   [[nodiscard]] Digest& kept_digest(AccountIndex leaf) const { return digests_[leaf]; }
   [[nodiscard]] int running_in_array(JobId array) const;
   /// How long the team's latest jobs took, for guesses.
-  [[nodiscard]] const std::deque<Duration>& durations(TeamIndex team) const { return durations_[team]; }
+  [[nodiscard]] const RecentDurations& durations(TeamIndex team) const { return durations_[team]; }
 
   /// When the next decision is due. Every event makes that now.
   [[nodiscard]] Time wake() const { return wake_; }
@@ -124,7 +124,6 @@ class State {
   void book(const LiveRun& run, Side side);
   void forget_digest(AccountIndex owner);
   LiveRun& enter(LiveRun run);
-  void note_duration(TeamIndex team, Duration duration);
 
   // In restore.cpp.
   void replay_accounts(const std::vector<Run>& runs, Time now);
@@ -159,7 +158,7 @@ class State {
   std::map<RunId, LiveRun> runs_;
   std::set<RunId> claims_;
   RunId last_run_{};
-  Table<TeamIndex, std::deque<Duration>> durations_;
+  Table<TeamIndex, RecentDurations> durations_;
 };
 
 }  // namespace allot::engine

@@ -13,6 +13,11 @@ Saving saving_of(const Job& job) {
   return request.checkpoint_every ? Saving::periodically : Saving::none;
 }
 
+bool resumes_after(const Job& job, Outcome outcome) {
+  using enum Outcome;
+  return job.terms.resumable && outcome != cancelled && outcome != idle && outcome != time_limit;
+}
+
 bool may_become_protected(const Job& job, std::optional<Duration> time_left) {
   if (stops_without_loss(job)) return false;
   Duration most = time_left.value_or(unlimited);

@@ -20,6 +20,9 @@ inline constexpr auto names<Saving> =
 
 Saving saving_of(const Job& job);
 
+/// Whether the job is queued again once a run of it has been cut short with this outcome, if it has time left.
+bool resumes_after(const Job& job, Outcome outcome);
+
 inline bool cannot_save(const Job& job) { return saving_of(job) == Saving::none; }
 
 inline bool stops_without_loss(const Job& job) { return saving_of(job) >= Saving::when_stopped; }

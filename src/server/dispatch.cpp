@@ -16,11 +16,6 @@
 namespace allot::server {
 namespace {
 
-bool resumes_after(const Job& job, Outcome outcome) {
-  using enum Outcome;
-  return job.terms.resumable && outcome != cancelled && outcome != idle && outcome != time_limit;
-}
-
 /// An order may reach its run long after it was given, if the cluster or the server was away.
 Time lapse_of(const Job& job, const Run& run, Duration skew) {
   using enum Outcome;

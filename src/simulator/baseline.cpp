@@ -10,6 +10,7 @@
 #include "engine/dependencies.hpp"
 #include "engine/live_run.hpp"
 #include "engine/timeline.hpp"
+#include "model/unsaved_work.hpp"
 #include "simulator/partitions.hpp"
 
 namespace allot {
@@ -62,7 +63,7 @@ class Baseline final : public Strategy {
     book(queued, run.pool, placement, engine::Side::out);
     run.end = now;
     run.outcome = exit == Exit::node_failed ? Outcome::node_failed : Outcome::finished;
-    if (exit == Exit::node_failed && queued.job.terms.resumable) {
+    if (exit == Exit::node_failed && resumes_after(queued.job, run.outcome)) {
       enqueue(run.job);
       return {std::move(run), JobState::waiting};
     }

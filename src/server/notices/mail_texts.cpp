@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "formats/text.hpp"
+#include "model/unsaved_work.hpp"
 #include "server/job_names.hpp"
 #include "server/notices/log_notices.hpp"
 #include "server/views.hpp"
@@ -38,9 +39,7 @@ std::optional<News> array_end(const Event& event, JobId array, Store& store) {
 /// A stop that ends the job is left to the mail about its end.
 std::optional<News> interruption(const Event& event, const Job& job, Scheduler& scheduler) {
   const std::optional<Run> run = run_stopped_by_policy(scheduler.store(), event);
-  if (!run || !job.terms.resumable || run->outcome == Outcome::idle || run->outcome == Outcome::time_limit) {
-    return std::nullopt;
-  }
+  if (!run || !resumes_after(job, run->outcome)) return std::nullopt;
   return News{fmt::format("job {} is stopped, and goes back in line", label(job)),
               why_stopped(*run, phrasing_for(scheduler)), "allot why " + label(job)};
 }
