@@ -79,9 +79,9 @@ void ActivityWatch::tend() {
   }
   const std::vector<RunId> doomed = runs_to_end(gpus);
   if (tell_engine_of_idle_runs() || out != announced_ || !doomed.empty() || taken_has_changed()) {
-    scheduler_.change([&] {
+    scheduler_.together([&] {
       if (out != announced_) announce_changes(gpus, out);
-      for (const RunId run : doomed) scheduler_.stop(run, Outcome::node_failed);
+      scheduler_.report_gpus(doomed);
     });
     announced_ = std::move(out);
   }
@@ -99,19 +99,14 @@ void ActivityWatch::move_runs_to_their_gpus(const std::vector<GpuStatus>& gpus) 
     run.parts = std::move(*parts);
     moved.push_back(std::move(run));
   }
-  if (!moved.empty()) {
-    scheduler_.change([&] {
-      for (const Run& run : moved) scheduler_.store().put(run);
-      scheduler_.rebuild_engine();
-    });
-  }
+  if (!moved.empty()) scheduler_.move_runs(moved);
   runs_are_in_place_ = true;
 }
 
 /// Returns whether the engine has a new deadline to heed. It is told anew each time, since it may have been rebuilt.
 bool ActivityWatch::tell_engine_of_idle_runs() {
   if (!meter_.finds_a_run_idle() && !engine_knows_idle_runs_) return false;
-  Engine& engine = scheduler_.engine();
+  const Engine& engine = scheduler_.engine();
   const Time now = scheduler_.now();
   bool is_news = false;
   engine_knows_idle_runs_ = false;
@@ -120,7 +115,7 @@ bool ActivityWatch::tell_engine_of_idle_runs() {
     // A decision is a write, so it hears nothing of a pause that is still far from its warning.
     std::optional<Time> since = meter_.idle_since(run);
     if (!timeout || (since && now < *since + *timeout / 3)) since.reset();
-    if (engine.set_idle(run.id, since, now) && since) is_news = true;
+    if (scheduler_.note_idle(run.id, since) && since) is_news = true;
     if (since) engine_knows_idle_runs_ = true;
   }
   return is_news;

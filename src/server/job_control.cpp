@@ -1,6 +1,7 @@
 #include "server/job_control.hpp"
 
 #include <map>
+#include <ranges>
 #include <set>
 
 #include <fmt/core.h>
@@ -47,16 +48,9 @@ Jobs waiting_jobs(Scheduler& scheduler, const JobNames& names, std::string_view 
   return waiting;
 }
 
-std::vector<JobId> edit_all(Scheduler& scheduler, Jobs jobs, const std::function<void(JobRecord&)>& edit) {
-  std::vector<JobId> edited;
-  scheduler.change([&] {
-    for (auto& [id, record] : jobs) {
-      edit(record);
-      scheduler.store().put(record);
-      edited.push_back(id);
-    }
-  });
-  return edited;
+std::vector<JobId> ids_of(const Jobs& jobs) {
+  const auto ids = std::views::keys(jobs);
+  return {ids.begin(), ids.end()};
 }
 
 /// The caller's, in each job's team. Asking may take a directory service, and an array has thousands of jobs.
@@ -78,20 +72,8 @@ std::vector<JobId> cancel(Scheduler& scheduler, const JobNames& names, const Cal
       if (!has_ended(record.state)) unended.emplace(record.job.id, record);
     }
   }
-  std::vector<JobId> cancelled;
-  scheduler.change([&] {
-    for (auto& [id, record] : unended) {
-      record.message = fmt::format("{} cancelled it", caller.user());
-      cancelled.push_back(id);
-      if (const Run* run = scheduler.engine().run_of(id)) {
-        scheduler.store().put(record);
-        scheduler.stop(run->id, Outcome::cancelled);
-      } else {
-        scheduler.withdraw(record, record.message);
-      }
-    }
-  });
-  return cancelled;
+  scheduler.cancel(ids_of(unended), fmt::format("{} cancelled it", caller.user()));
+  return ids_of(unended);
 }
 
 std::vector<JobId> set_on_hold(Scheduler& scheduler, const JobNames& names, bool on_hold, const Caller& caller) {
@@ -104,28 +86,19 @@ std::vector<JobId> set_on_hold(Scheduler& scheduler, const JobNames& names, bool
                         fmt::format("{} put job {} on hold; only a manager or an administrator can release it",
                                     record.held_by, label(record.job))};
   }
-  return edit_all(scheduler, jobs, [&](JobRecord& record) {
-    scheduler.engine().set_on_hold(record.job.id, on_hold, scheduler.now());
-    record.job.on_hold = on_hold;
-    if (!on_hold) record.held_by = record.message = "";
-    if (on_hold && caller.user() != record.job.request.user) record.held_by = caller.user();
-  });
+  on_hold ? scheduler.hold(ids_of(jobs), caller.user()) : scheduler.release(ids_of(jobs));
+  return ids_of(jobs);
 }
 
 std::vector<JobId> set_priority(Scheduler& scheduler, const JobNames& names, int priority, const Caller& caller) {
   const Jobs jobs = waiting_jobs(scheduler, names, "change its priority", caller);
   const auto authority = authorities(jobs, scheduler.engine().policy(), caller);
-  // Beforehand, since a change that fails costs a new engine.
   for (const auto& [id, record] : jobs) {
     const auto refusal = scheduler.engine().check_priority(id, priority, authority.at(record.job.request.team));
     if (refusal) throw BadInput{refusal->message};
   }
-  return edit_all(scheduler, jobs, [&](JobRecord& record) {
-    const auto refusal =
-        scheduler.engine().set_priority(record.job.id, priority, Authority::administrator, scheduler.now());
-    ensure(!refusal, "an administrator may set any priority");
-    record.job.request.priority = priority;
-  });
+  scheduler.set_priority(ids_of(jobs), priority);
+  return ids_of(jobs);
 }
 
 Stakes drill(Scheduler& scheduler, const JobRecord& record, const Caller& caller, const Consent& consent) {
@@ -150,7 +123,7 @@ Stakes drill(Scheduler& scheduler, const JobRecord& record, const Caller& caller
                     "administrator can give --force",
                     label(job), job.request.user, work_in_words(loss))};
   }
-  if (!consent.dry_run) scheduler.change([&] { scheduler.stop(run.id, Outcome::drilled); });
+  if (!consent.dry_run) scheduler.stop(run.id, Outcome::drilled);
   if (loss == Duration{}) return {};
   return {{job.id, run.id, Outcome::drilled, scheduler.now(), loss, needs_force}};
 }
@@ -165,8 +138,7 @@ std::optional<std::string> report_save(Scheduler& scheduler, const JobRecord& re
     return fmt::format("it is of run {}, and job {} is in run {}", *attempt, label(job), run->attempt);
   }
   if (!job.terms.resumable) return fmt::format("job {} is not resumable, so no run would go on from it", label(job));
-  bool is_news = false;
-  scheduler.change([&, id = run->id] { is_news = record_save(scheduler, id, time, scheduler.now()); });
+  const bool is_news = scheduler.report_save(run->id, time);
   return is_news ? std::nullopt : std::optional{"it is no later than the run's start or its last save"};
 }
 

@@ -26,18 +26,10 @@ Orders standing_orders(Scheduler& scheduler) {
   return orders;
 }
 
-void put_orders(Scheduler& scheduler, const Orders& orders, const Stakes& forced = {}) {
-  scheduler.change([&] {
-    scheduler.store().put(orders);
-    scheduler.rebuild_engine();
-    force_stops(scheduler, forced);
-  });
-}
-
 void edit_orders(Scheduler& scheduler, const std::function<void(Orders&)>& edit) {
   Orders orders = standing_orders(scheduler);
   edit(orders);
-  put_orders(scheduler, orders);
+  scheduler.set_orders(orders);
 }
 
 Engine engine_with(Scheduler& scheduler, const Orders& orders) {
@@ -64,7 +56,7 @@ Closure close_node(Scheduler& scheduler, const Outage& outage, Orders orders, co
   const Stakes forced = consent.force ? stakes : Stakes{};
   orders.outages.push_back(outage);
   if (!consent.dry_run) {
-    put_orders(scheduler, orders, forced);
+    scheduler.set_orders(orders, forced);
     return {outage, node_status(scheduler, outage.nodes.front()), stakes};
   }
   Engine trial = engine_with(scheduler, orders);
@@ -214,7 +206,7 @@ Reserved reserve(Scheduler& scheduler, Reservation reservation, const Schedule& 
                     reservation.nodes.size() > 1 ? "reserve fewer of them" : "lower those guarantees",
                     cost.empty() ? "" : ", which also destroys the unsaved work of " + cost)};
   }
-  put_orders(scheduler, orders, consent.force ? reserved.stakes : Stakes{});
+  scheduler.set_orders(orders, consent.force ? reserved.stakes : Stakes{});
   return reserved;
 }
 

@@ -61,10 +61,9 @@ std::vector<std::string> vet(const Store& store, const Cluster& cluster, const P
   return warnings;
 }
 
-int put_version(Store& store, const PolicyFile& file, const std::string& user, Time now) {
+PolicyVersion next_version(const Store& store, const PolicyFile& file, const std::string& user, Time now) {
   const int version = store.policy_in_force().value_or(PolicyVersion{}).version + 1;
-  store.put(PolicyVersion{.version = version, .applied = now, .user = user, .source = file.name, .text = file.text});
-  return version;
+  return {.version = version, .applied = now, .user = user, .source = file.name, .text = file.text};
 }
 
 void put_startup_version(Store& store, const PolicyFile& file, const std::string& user, Time now) {
@@ -73,12 +72,13 @@ void put_startup_version(Store& store, const PolicyFile& file, const std::string
     changes = describe_changes(parse_policy(old->text, old->source), parse_policy(file.text, file.name));
   }
   store.transaction([&] {
-    const int version = put_version(store, file, user, now);
+    const PolicyVersion next = next_version(store, file, user, now);
+    store.put(next);
     store::Audit{store.database()}.add({.time = now,
                                         .user = user,
                                         .via = "start",
                                         .action = "policy.apply",
-                                        .text = applied_in_words(file, version, changes)});
+                                        .text = applied_in_words(file, next.version, changes)});
   });
 }
 
@@ -128,11 +128,7 @@ std::string applied_in_words(const PolicyFile& file, int version, const std::vec
 }
 
 void apply_policy(Scheduler& scheduler, const PolicyFile& file, const std::string& user, const Stakes& forced) {
-  scheduler.change([&] {
-    put_version(scheduler.store(), file, user, scheduler.now());
-    scheduler.rebuild_engine();
-    force_stops(scheduler, forced);
-  });
+  scheduler.apply_policy(next_version(scheduler.store(), file, user, scheduler.now()), forced);
 }
 
 }  // namespace allot::server

@@ -89,7 +89,7 @@ Answer review_and_apply(const Call& call, const PolicyFile& file) {
   const Stakes stakes = review.same_text ? stakes_of_policy_in_force(call.scheduler) : review.effects.stakes;
   const bool forces = !consent.dry_run && consent.force && !stakes.empty();
   if (applies) apply_policy(call.scheduler, file, call.caller.user(), forces ? stakes : Stakes{});
-  if (forces && !applies) call.scheduler.change([&] { force_stops(call.scheduler, stakes); });
+  if (forces && !applies) call.scheduler.force_stops(stakes);
   const int version = call.scheduler.store().policy_in_force().value().version;
   if (applies || forces) {
     call.audit("policy.apply",

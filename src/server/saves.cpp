@@ -1,6 +1,5 @@
 #include "server/saves.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "server/scheduler.hpp"
@@ -12,12 +11,6 @@ namespace {
 constexpr Duration wavering{5};
 
 }  // namespace
-
-bool record_save(Scheduler& scheduler, RunId run, Time time, Time now) {
-  const std::optional<Run> saved = scheduler.engine().note_save(run, std::min(time, now), now);
-  if (saved) scheduler.store().put(*saved);
-  return saved.has_value();
-}
 
 void Saves::listen() {
   const std::map<RunId, SaveReport> reports = scheduler_.backend().saves();
@@ -36,16 +29,6 @@ void Saves::listen() {
     if (problem != earlier[run->id]) {
       scheduler_.tell(run->job, problem + "; no save there counts meanwhile, so the run is taken to have unsaved work");
     }
-  }
-}
-
-void Saves::record_last(RunId run, Time end) {
-  if (news_.contains(run)) record_save(scheduler_, run, news_.at(run) - scheduler_.clock().skew(), end);
-}
-
-void Saves::record_all() {
-  for (const auto& [run, time] : news_) {
-    record_save(scheduler_, run, time - scheduler_.clock().skew(), scheduler_.now());
   }
 }
 

@@ -3,7 +3,6 @@
 // How the saves that runs report reach the engine. A save is stored with its run, and is no event.
 
 #include <map>
-#include <optional>
 #include <string>
 
 #include "backends/backend.hpp"
@@ -12,9 +11,6 @@ namespace allot::server {
 
 class Scheduler;
 
-/// For use in an edit: the job can resume from where its run was at `time`. Says whether that was news.
-bool record_save(Scheduler& scheduler, RunId run, Time time, Time now);
-
 /// Follows what the back end reports.
 class Saves {
  public:
@@ -22,14 +18,9 @@ class Saves {
 
   /// Call it after the back end's listing, so that a run which has ended has said all.
   void listen();
-  [[nodiscard]] bool has_news() const { return !news_.empty(); }
-
-  // For use in an edit.
-  /// Before the run's end is recorded, and without moving the engine's time past that.
-  void record_last(RunId run, Time end);
-  void record_all();
-
-  /// Once that edit is stored.
+  /// The saves that have yet to be stored, by the system's clock.
+  [[nodiscard]] const std::map<RunId, Time>& news() const { return news_; }
+  /// Once they are stored.
   void settle();
 
   /// Why the run's checkpoint folder cannot be watched. Empty if it can.
@@ -37,7 +28,7 @@ class Saves {
 
  private:
   Scheduler& scheduler_;
-  std::map<RunId, Time> news_;      ///< By the system's clock.
+  std::map<RunId, Time> news_;
   std::map<RunId, Time> recorded_;  ///< So that a save with a time in the future counts once, and not until then.
   std::map<RunId, std::string> problems_;
 };

@@ -94,11 +94,6 @@ void require_room(Store& store, const std::vector<Job>& jobs, std::int64_t most_
   }
 }
 
-void put_in_line(Engine& engine, Job job) {
-  std::erase_if(job.request.after, [&](JobId earlier) { return engine.find(earlier) == nullptr; });
-  engine.submit(std::move(job));
-}
-
 }  // namespace
 
 ArrayShape parse_array(std::string_view text) {
@@ -120,24 +115,16 @@ JobId submit(Scheduler& scheduler, const Submission& submission, const Caller& c
   const std::vector<Job> jobs = admit(scheduler, submission, caller);
   Store& store = scheduler.store();
   require_room(store, jobs, rules.max_waiting_per_user);
+  JobRecord record{.retries = submission.retries, .mail = submission.mail};
+  if (submission.account != caller.user()) record.account = submission.account;
   // Not a refusal: a script gets the same result whether the dependency fails just before this or just after.
-  const std::optional<JobRecord> failed = failed_dependency(store, submission.request);
-  scheduler.change([&] {
-    JobRecord record{.command = store.add(submission.command), .retries = submission.retries, .mail = submission.mail};
-    if (submission.account != caller.user()) record.account = submission.account;
-    scheduler.announce(submitted_event(jobs.front(), jobs.size()));
-    if (failed) {
-      record.state = JobState::cancelled;
-      record.ended = scheduler.now();
-      record.message = dependency_message(*failed);
-    }
-    for (const Job& job : jobs) {
-      record.job = job;
-      store.put(record);
-      scheduler.backend().remove_log(job.id);  // One that a restore has left behind.
-      failed ? scheduler.announce(withdrawn_event(record)) : put_in_line(scheduler.engine(), job);
-    }
-  });
+  if (const std::optional<JobRecord> failed = failed_dependency(store, submission.request)) {
+    record.state = JobState::cancelled;
+    record.ended = scheduler.now();
+    record.message = dependency_message(*failed);
+  }
+  for (const Job& job : jobs) scheduler.backend().remove_log(job.id);  // One that a restore has left behind.
+  scheduler.submit(jobs, submission.command, std::move(record));
   return jobs.front().id;
 }
 
@@ -147,7 +134,7 @@ Trial try_out(Scheduler& scheduler, const Submission& submission, const Caller& 
     throw BadInput{"it would never start: " + dependency_message(*failed)};
   }
   Trial trial{.job = jobs.front(), .engine = scheduler.engine()};
-  for (const Job& job : jobs) put_in_line(trial.engine, job);
+  for (const Job& job : jobs) enqueue(trial.engine, job);
   scheduler.foresight().plan(trial.engine, scheduler.now());
   trial.engine.decide(scheduler.now());
   return trial;

@@ -55,7 +55,7 @@ void Scaler::note_end(const Run& run) {
   for (Fleet& fleet : fleets_->all) fleet.note_end(run);
 }
 
-ScalingOrders Scaler::decide(const Engine& engine, Time now) {
+ScalingOrders Scaler::scale(Engine& engine, const ReplicaKeeper& keeper, Time now) {
   ScalingOrders orders;
   for (const JobId job : std::exchange(fleets_->orphans, {})) {
     const Run* run = engine.run_of(job);
@@ -64,6 +64,16 @@ ScalingOrders Scaler::decide(const Engine& engine, Time now) {
     if (run != nullptr && !run->stop) orders.stop.push_back(run->id);
   }
   for (Fleet& fleet : fleets_->all) fleet.decide(engine, now, orders);
+
+  for (const auto& [service, peaks] : orders.peaks) engine.set_peaks(service, peaks, now);
+  for (const JobId job : orders.withdraw) keeper.withdraw(job);
+  for (const RunId run : orders.stop) keeper.stop(run, Outcome::scaled);
+  for (const JobRequest& request : orders.submit) {
+    // A fleet orders no replica that the engine would refuse.
+    const Job job = std::get<Job>(engine.admit(keeper.next_id(), request, now, Authority::administrator));
+    enlist(job);
+    keeper.submit(job);
+  }
   return orders;
 }
 

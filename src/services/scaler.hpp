@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,13 +14,21 @@
 
 namespace allot {
 
-/// What the scaler wants done. Carry out all of it before the engine decides.
+/// Whoever keeps the books on replicas: the server or the simulator. Each action tells the engine too.
+struct ReplicaKeeper {
+  std::function<JobId()> next_id;
+  std::function<void(const Job&)> submit;
+  std::function<void(JobId)> withdraw;
+  std::function<void(RunId, Outcome)> stop;
+};
+
+/// What the scaler wants done.
 struct ScalingOrders {
-  std::vector<JobId> withdraw;        ///< Replicas that have no run.
-  std::vector<RunId> stop;            ///< As `Outcome::scaled`. A replica has one run, so its job ends with it.
-  std::vector<JobRequest> submit;     ///< Admit each as an administrator, and `enlist` the job.
+  std::vector<JobId> withdraw;  ///< Replicas that have no run.
+  std::vector<RunId> stop;      ///< A replica has one run, so its job ends with it.
+  std::vector<JobRequest> submit;
   std::map<std::string, int> scales;  ///< How many pods each Deployment should have. Stop the runs first.
-  std::map<std::string, std::shared_ptr<const DemandPeaks>> peaks;  ///< By service, for `Engine::set_peaks`.
+  std::map<std::string, std::shared_ptr<const DemandPeaks>> peaks;  ///< By service.
   Time wake = never;                                                ///< When to ask again if nothing happens first.
 };
 
@@ -62,11 +71,12 @@ class Scaler {
   void enlist(const Job& job);
   /// Has an enlisted replica replaced, as when its service's command has changed.
   void replace(JobId job);
-  /// A run that has ended, before the next `decide`; any but a replica's is ignored. One that ended by itself crashed.
+  /// A run that has ended, before the next `scale`; any but a replica's is ignored. One that ended by itself crashed.
   void note_end(const Run& run);
 
-  /// Call it after events, after the engine has started or stopped a replica, and at `wake`.
-  ScalingOrders decide(const Engine& engine, Time now);
+  /// Decides on orders, carries out all but their `scales`, and returns them. Call it before the engine decides: after
+  /// events, after the engine has started or stopped a replica, and at `wake`.
+  ScalingOrders scale(Engine& engine, const ReplicaKeeper& keeper, Time now);
 
   /// In the policy's order. What is wanted is as of the last decision.
   [[nodiscard]] std::vector<ServiceStatus> statuses(const Engine& engine, Time now) const;

@@ -65,7 +65,7 @@ Simulation::Simulation(Policy policy, Cluster cluster, std::span<const TraceJob>
   }
   jobs_.reserve(trace.size());
   for (const TraceJob& job : trace) {
-    jobs_.push_back({{JobId{std::ssize(jobs_) + 1}, job.request.team, job.request.resources.gpus, job.submit}});
+    jobs_.push_back({{next_id(), job.request.team, job.request.resources.gpus, job.submit}});
   }
   if (options.strategy != StrategyKind::share) reserve_peaks();
 }
@@ -223,37 +223,34 @@ void Simulation::scale() {
   demand_.play(scaler_, now_);
   scales_at_ = never;
   if (options_.strategy != StrategyKind::share) return;
-  const ScalingOrders orders = scaler_.decide(*engine_, now_);
-  for (const auto& [service, peaks] : orders.peaks) engine_->set_peaks(service, peaks, now_);
-  for (const JobId job : orders.withdraw) {
+  const auto withdraw = [&](JobId job) {
     strategy_->withdraw(job, now_);
     progress_of(job).history.state = JobState::cancelled;
-  }
-  for (const RunId run : orders.stop) tell_to_stop(engine_->stop(run, Outcome::scaled, now_));
-  for (const JobRequest& request : orders.submit) add_replica(request);
-  scales_at_ = orders.wake;
+  };
+  const ReplicaKeeper keeper{.next_id = [&] { return next_id(); },
+                             .submit = [&](const Job& job) { add_replica(job); },
+                             .withdraw = withdraw,
+                             .stop = [&](RunId run, Outcome why) { tell_to_stop(engine_->stop(run, why, now_)); }};
+  scales_at_ = scaler_.scale(*engine_, keeper, now_).wake;
 }
 
 /// As clusters do that cannot follow demand. These replicas are never stopped, and come back after a failure.
 void Simulation::reserve_peaks() {
   for (const Service& service : engine_->policy().services) {
-    for (int missing = demand_.peak_of(service); missing > 0; --missing) add_replica(service.replica);
+    for (int missing = demand_.peak_of(service); missing > 0; --missing) {
+      std::variant<Job, Refusal> verdict = engine_->admit(next_id(), service.replica, now_, Authority::administrator);
+      if (auto* job = std::get_if<Job>(&verdict)) {
+        job->terms.resumable = true;
+        add_replica(*job);
+      }
+    }
   }
 }
 
-void Simulation::add_replica(const JobRequest& request) {
-  const JobId id{std::ssize(jobs_) + 1};
-  std::variant<Job, Refusal> verdict = engine_->admit(id, request, now_, Authority::administrator);
-  auto* job = std::get_if<Job>(&verdict);
-  if (job == nullptr) return;
-  if (options_.strategy == StrategyKind::share) {
-    scaler_.enlist(*job);
-  } else {
-    job->terms.resumable = true;
-  }
-  jobs_.push_back({.history = {id, request.team, job->gpus(), now_}, .grace = job->terms.grace});
-  replicas_.push_back(request.service);
-  jobs_.back().history.state = strategy_->submit(std::move(*job), {}) ? JobState::cancelled : JobState::waiting;
+void Simulation::add_replica(const Job& job) {
+  jobs_.push_back({.history = {job.id, job.request.team, job.gpus(), now_}, .grace = job.terms.grace});
+  replicas_.push_back(job.request.service);
+  jobs_.back().history.state = strategy_->submit(job, {}) ? JobState::cancelled : JobState::waiting;
 }
 
 void Simulation::carry_out() {

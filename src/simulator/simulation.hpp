@@ -87,10 +87,11 @@ class Simulation {
   void close(JobId id, JobState state);
   void scale();
   void reserve_peaks();
-  void add_replica(const JobRequest& request);
+  void add_replica(const Job& job);
   void carry_out();
   void tell_to_stop(const Run& run);
 
+  [[nodiscard]] JobId next_id() const { return JobId{std::ssize(jobs_) + 1}; }
   [[nodiscard]] bool is_replica(JobId id) const { return number(id) > std::ssize(trace_); }
   Progress& progress_of(JobId id) { return jobs_.at(number(id) - 1); }
   [[nodiscard]] const TraceJob& traced(JobId id) const { return trace_[number(id) - 1]; }

@@ -56,7 +56,7 @@ class Rehearsal {
     const bool has_services = !scheduler.engine().policy().services.empty();
     while (now_ < until) {
       // No decision is due, so this only tells when one will be.
-      const Time wake = scheduler.engine().decide(now_).wake;
+      const Time wake = Engine{scheduler.engine()}.decide(now_).wake;
       const Time sample = has_services ? now_ - now_.time_since_epoch() % demand_slot + demand_slot : never;
       now_ = std::max(now_ + Duration{1}, std::min({until, wake, sample, backend_.next_end()}));
       scheduler.advance();

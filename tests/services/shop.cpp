@@ -30,18 +30,15 @@ JobId Shop::submit(const std::string& team, int gpus, JobRequest request) {
   request.team = team;
   request.resources.gpus = Gpus{gpus};
   request.checkpoints = request.checkpoints.value_or(true);
-  const JobId id = add(request);
+  const JobId id = next_id();
+  add(std::get<Job>(engine_.admit(id, request, now_)));
   after(0s);
   return id;
 }
 
-JobId Shop::add(const JobRequest& request) {
-  const JobId id{std::ssize(is_replica_) + 1};
-  Job job = std::get<Job>(engine_.admit(id, request, now_));
-  is_replica_[id] = !request.service.empty();
-  scaler_.enlist(job);
-  engine_.submit(std::move(job));
-  return id;
+void Shop::add(const Job& job) {
+  is_replica_[job.id] = !job.request.service.empty();
+  engine_.submit(job);
 }
 
 Shop& Shop::after(Duration duration) {
@@ -63,11 +60,11 @@ Shop& Shop::after(Duration duration) {
 }
 
 bool Shop::act() {
-  const ScalingOrders orders = scaler_.decide(engine_, now_);
-  for (const auto& [service, peaks] : orders.peaks) engine_.set_peaks(service, peaks, now_);
-  for (const JobId job : orders.withdraw) engine_.withdraw(job, now_);
-  for (const RunId run : orders.stop) engine_.stop(run, Outcome::scaled, now_);
-  for (const JobRequest& request : orders.submit) add(request);
+  const ReplicaKeeper keeper{.next_id = [&] { return next_id(); },
+                             .submit = [&](const Job& job) { add(job); },
+                             .withdraw = [&](JobId job) { engine_.withdraw(job, now_); },
+                             .stop = [&](RunId run, Outcome why) { engine_.stop(run, why, now_); }};
+  const ScalingOrders orders = scaler_.scale(engine_, keeper, now_);
   const Decisions decisions = engine_.decide(now_);
   wake_ = std::min(orders.wake, decisions.wake);
   for (const Run& run : decisions.starts) runs_[run.id] = run;

@@ -52,7 +52,8 @@ class Shop {
 
  private:
   bool act();
-  JobId add(const JobRequest& request);
+  [[nodiscard]] JobId next_id() const { return JobId{std::ssize(is_replica_) + 1}; }
+  void add(const Job& job);
 
   Time now_;
   Time wake_;

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "model/errors.hpp"
-#include "server/job_events.hpp"
 #include "server/job_names.hpp"
 #include "server/log.hpp"
 #include "server/manager/outside_request.hpp"
@@ -82,14 +81,14 @@ bool Intake::listen() {
     has_heard_ = true;
     start_over();
   }
-  return trouble_changed || engine_is_stale_ || must_review_all_ || !news.taken.empty() || !unsettled_.empty() ||
+  return trouble_changed || must_review_all_ || !news.taken.empty() || !unsettled_.empty() ||
          (rollouts_.are_under_way() && scheduler_.now() >= next_look_at_rollouts_);
 }
 
 void Intake::read_nodes() {
   taken_.clear();
   for (const Node& node : scheduler_.backend().cluster().nodes) taken_[node.name] = node.taken;
-  engine_is_stale_ = true;
+  scheduler_.note_changed_nodes();
 }
 
 void Intake::reconsider(JobId job) {
@@ -107,13 +106,14 @@ void Intake::start_over() {
   must_review_all_ = true;
 }
 
+void Intake::help_rollouts() {
+  if (!has_heard_ || scheduler_.now() < next_look_at_rollouts_) return;
+  next_look_at_rollouts_ = scheduler_.now() + std::chrono::seconds{1};
+  if (is_in_touch() && !manager_.observes()) rollouts_.help(scheduler_);
+}
+
 void Intake::settle() {
   if (!has_heard_) return;
-  if (scheduler_.now() >= next_look_at_rollouts_) {
-    next_look_at_rollouts_ = scheduler_.now() + std::chrono::seconds{1};
-    if (is_in_touch() && !manager_.observes()) rollouts_.help(scheduler_);
-  }
-  if (std::exchange(engine_is_stale_, false)) scheduler_.rebuild_engine();
   if (std::exchange(must_review_all_, false)) {
     for (const auto& [id, job] : jobs_) unsettled_.insert(id);
     for (store::Link& link : links().all_current()) unsettled_.insert(std::move(link.outside));
@@ -128,8 +128,6 @@ void Intake::settle() {
     return std::tuple<Time, std::size_t, const std::string&>{one.first, one.second.size(), one.second};
   });
   for (const auto& [submitted, id] : order) settle(id);
-  if (std::exchange(engine_is_stale_, false)) scheduler_.rebuild_engine();
-  tell_engine_what_is_taken();
 }
 
 void Intake::settle(const std::string& id) {
@@ -154,7 +152,7 @@ void Intake::settle_departure(const store::Link& link) {
     links().close(link.job);
   } else if (scheduler_.store().job(link.job)->outside.empty()) {
     links().close(link.job);
-    set_waits_for(link.job, "");  // Its next run makes another.
+    scheduler_.set_waits_for(link.job, "");  // Its next run makes another.
   } else {
     withdraw(link, fmt::format("{} no longer has it", title_of(manager_)));
   }
@@ -164,7 +162,7 @@ void Intake::settle_own(const OutsideJob& outside) {
   const std::optional<JobRecord> record = scheduler_.store().job(*outside.own);
   if (record) links().put({.outside = outside.id, .job = *outside.own});
   if (record && !has_ended(record->state)) {
-    set_waits_for(*outside.own, outside.waits_for);
+    scheduler_.set_waits_for(*outside.own, outside.waits_for);
   } else if (!manager_.observes()) {
     dismissals_[outside.id] = record ? why_it_ended(*record, scheduler_) : "allot no longer knows its job";
   }
@@ -190,7 +188,7 @@ bool Intake::follow(const OutsideJob& outside, const store::Link& link, Time& su
     return true;
   }
   if (only_keeps_its_place(outside)) {
-    set_waits_for(link.job, outside.waits_for);
+    scheduler_.set_waits_for(link.job, outside.waits_for);
     return true;
   }
   std::string change = outside.problem;
@@ -204,7 +202,7 @@ bool Intake::follow(const OutsideJob& outside, const store::Link& link, Time& su
     change = mistake.what();
   }
   if (change.empty()) {
-    set_waits_for(link.job, outside.waits_for);
+    scheduler_.set_waits_for(link.job, outside.waits_for);
     return true;
   }
   submitted = std::min(submitted, job->submitted);
@@ -214,14 +212,11 @@ bool Intake::follow(const OutsideJob& outside, const store::Link& link, Time& su
 
 void Intake::follow_priority(const OutsideJob& outside, const store::Link& link, const JobRequest& request) {
   if (request.priority == link.priority) return;
-  Engine& engine = scheduler_.engine();
+  const Engine& engine = scheduler_.engine();
   const Authority authority = authority_behind(request, manager_, engine.policy());
-  if (const auto refusal = engine.set_priority(link.job, request.priority, authority, scheduler_.now())) {
+  if (const auto refusal = engine.check_priority(link.job, request.priority, authority))
     throw BadInput{refusal->message};
-  }
-  JobRecord record = scheduler_.store().job(link.job).value();
-  record.job.request.priority = request.priority;
-  scheduler_.store().put(record);
+  scheduler_.set_priority({link.job}, request.priority);
   links().put({.outside = outside.id, .job = link.job, .priority = request.priority});
 }
 
@@ -230,13 +225,12 @@ void Intake::follow_terms(JobId job, JobRequest request) {
   const Engine& engine = scheduler_.engine();
   const Authority authority = authority_behind(request, manager_, engine.policy());
   const Job admitted = admit_outside(engine, job, std::move(request), authority, scheduler_.now());
-  JobRecord record = scheduler_.store().job(job).value();
-  const int priority = record.job.request.priority;
-  record.job.request = admitted.request;
-  record.job.request.priority = priority;
-  record.job.terms = admitted.terms;
-  scheduler_.store().put(record);
-  engine_is_stale_ = true;
+  scheduler_.amend(job, [&](Job& amended) {
+    const int priority = amended.request.priority;
+    amended.request = admitted.request;
+    amended.request.priority = priority;
+    amended.terms = admitted.terms;
+  });
 }
 
 /// A run keeps its terms, but for a time limit that has been extended and the news that it has no work to lose.
@@ -245,11 +239,10 @@ void Intake::follow_run(const OutsideJob& outside, const Job& job) {
   const bool is_extended = request.limit_per_run && job.request.time_limit &&
                            request.time_limit.value_or(unlimited) > *job.request.time_limit;
   if (is_extended || (request.stateless && !job.request.stateless)) {
-    JobRecord record = scheduler_.store().job(job.id).value();
-    if (is_extended) record.job.terms.time_limit = record.job.request.time_limit = request.time_limit;
-    record.job.request.stateless = request.stateless;
-    scheduler_.store().put(record);
-    engine_is_stale_ = true;
+    scheduler_.amend(job.id, [&](Job& amended) {
+      if (is_extended) amended.terms.time_limit = amended.request.time_limit = request.time_limit;
+      amended.request.stateless = request.stateless;
+    });
   }
   if (!outside.deployment.empty()) follow_service(outside, job);
 }
@@ -259,40 +252,32 @@ void Intake::follow_service(const OutsideJob& outside, const Job& job) {
   const Service* service = service_of(outside, scheduler_.engine().policy());
   const std::string name = service == nullptr ? "" : service->name;
   if (name == job.request.service || (service != nullptr && service->replica.team != job.request.team)) return;
-  JobRecord record = scheduler_.store().job(job.id).value();
-  record.job.request.service = name;
-  scheduler_.store().put(record);
-  if (service != nullptr) scheduler_.foresight().enlist(record, scheduler_.engine().policy());
-  engine_is_stale_ = true;
+  scheduler_.amend(job.id, [&](Job& amended) { amended.request.service = name; });
 }
 
 void Intake::admit(const OutsideJob& outside, Time submitted) {
-  Engine& engine = scheduler_.engine();
+  const Engine& engine = scheduler_.engine();
   Store& store = scheduler_.store();
-  JobRecord record{.outside = outside.id};
+  Job job;
   try {
     if (!outside.problem.empty() && !outside.running) throw BadInput{outside.problem};
     JobRequest request = request_of(outside, manager_, engine.policy());
     if (outside.running) {
-      record.job = admit_running(engine, store.next_job_id(), std::move(request), manager_, scheduler_.now());
+      job = admit_running(engine, store.next_job_id(), std::move(request), manager_, scheduler_.now());
     } else {
       const Authority authority = authority_behind(request, manager_, engine.policy());
-      record.job = admit_outside(engine, store.next_job_id(), std::move(request), authority, scheduler_.now());
+      job = admit_outside(engine, store.next_job_id(), std::move(request), authority, scheduler_.now());
     }
   } catch (const BadInput& mistake) {
     refuse(outside, mistake.what());
     return;
   }
   refusals_.erase(outside.id);
-  record.job.submitted = std::min(submitted, scheduler_.now());
-  record.job.waits_for = outside.waits_for;
-  record.command = store.add(JobCommand{});
-  store.put(record);
-  links().put({.outside = outside.id, .job = record.job.id, .priority = outside.request.priority});
-  scheduler_.announce(submitted_event(record.job, 1));
-  engine.submit(record.job);
-  if (!record.job.request.service.empty()) scheduler_.foresight().enlist(record, engine.policy());
-  if (outside.running) adopt(record.job.id, *outside.running);
+  job.submitted = std::min(submitted, scheduler_.now());
+  job.waits_for = outside.waits_for;
+  scheduler_.submit({job}, JobCommand{}, {.outside = outside.id});
+  links().put({.outside = outside.id, .job = job.id, .priority = outside.request.priority});
+  if (outside.running) adopt(job.id, *outside.running);
 }
 
 void Intake::refuse(const OutsideJob& outside, const std::string& why) {
@@ -305,45 +290,27 @@ void Intake::refuse(const OutsideJob& outside, const std::string& why) {
 }
 
 void Intake::adopt(JobId job, const Whereabouts& whereabouts) {
-  set_waits_for(job, "");
-  if (let_borrow(scheduler_, job)) engine_is_stale_ = true;
-  Run run = scheduler_.engine().adopt(job, whereabouts.parts, scheduler_.now());
-  const std::vector<RunRecord> earlier = scheduler_.store().runs_of(job);
-  const Time start =
-      std::max(whereabouts.start - scheduler_.clock().skew(), earlier.empty() ? Time{} : *earlier.back().run.end);
-  if (run.start - start > tolerated_lag) {
-    run.start = run.debts.since = start;
-    if (run.best_effort_since) run.best_effort_since = start;
-    note_backdated_run();
-  }
-  scheduler_.record(run, JobState::running);
-}
-
-void Intake::set_waits_for(JobId job, const std::string& what) {
-  if (scheduler_.engine().find(job)->waits_for == what) return;
-  scheduler_.engine().set_waits_for(job, what, scheduler_.now());
-  JobRecord record = scheduler_.store().job(job).value();
-  record.job.waits_for = what;
-  scheduler_.store().put(record);
+  scheduler_.set_waits_for(job, "");
+  let_borrow(scheduler_, job);
+  scheduler_.adopt(job, whereabouts.parts, whereabouts.start - scheduler_.clock().skew());
 }
 
 void Intake::withdraw(const store::Link& link, const std::string& why) {
   links().close(link.job);
-  scheduler_.withdraw(scheduler_.store().job(link.job).value(), why);
+  scheduler_.cancel({link.job}, why);
 }
 
 /// A job that runs, and that no team can be charged for, is like anyone else's.
-void Intake::tell_engine_what_is_taken() {
-  std::map<std::string, Resources> strays;
+std::map<std::string, Resources> Intake::taken() const {
+  std::map<std::string, Resources> taken = taken_;
   for (const auto& [id, why] : refusals_) {
     const OutsideJob* outside = find(id);
     if (outside == nullptr || !outside->running) continue;
-    for (const Part& part : outside->running->parts) strays[part.node] += part.resources;
+    for (const Part& part : outside->running->parts) {
+      if (taken.contains(part.node)) taken[part.node] += part.resources;
+    }
   }
-  for (const auto& [node, taken] : taken_) {
-    const auto stray = strays.find(node);
-    scheduler_.engine().set_taken(node, stray == strays.end() ? taken : taken + stray->second, scheduler_.now());
-  }
+  return taken;
 }
 
 void Intake::give_orders() {

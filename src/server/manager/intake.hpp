@@ -23,7 +23,8 @@ class Intake {
 
   /// Takes the manager's news. Says whether a change is needed to settle them.
   bool listen();
-  /// Within a change, just before the engine decides.
+  // Within a change, just before the engine decides.
+  void help_rollouts();
   void settle();
   /// After the change is stored: has the manager end the jobs that allot has ended, and scale Deployments.
   void give_orders();
@@ -34,21 +35,18 @@ class Intake {
   void reconsider_under_new_rules();
   /// A change has failed.
   void start_over();
-  /// A run has been stored with other times than the engine has for it.
-  void note_backdated_run() { engine_is_stale_ = true; }
 
   [[nodiscard]] Manager& manager() const { return manager_; }
   /// Whether allot knows the cluster as it is, and can give it orders.
   [[nodiscard]] bool is_in_touch() const { return has_heard_ && trouble_.empty(); }
   [[nodiscard]] const std::string& trouble() const { return trouble_; }
   [[nodiscard]] const OutsideJob* find(const std::string& outside) const;
+  /// What others than allot's runs hold, by node.
+  [[nodiscard]] std::map<std::string, Resources> taken() const;
   /// Why, by outside job.
   [[nodiscard]] const std::map<std::string, std::string>& refusals() const { return refusals_; }
   /// The outside jobs that have been settled since the last call.
   std::set<std::string> take_settled() { return std::exchange(settled_, {}); }
-
-  /// What starts or ends outside is heard of a little later. Beyond this, the accounts are put right.
-  static constexpr Duration tolerated_lag = std::chrono::seconds{10};
 
  private:
   void take_in(News& news);
@@ -65,9 +63,7 @@ class Intake {
   void admit(const OutsideJob& outside, Time submitted);
   void refuse(const OutsideJob& outside, const std::string& why);
   void adopt(JobId job, const Whereabouts& whereabouts);
-  void set_waits_for(JobId job, const std::string& what);
   void withdraw(const store::Link& link, const std::string& why);
-  void tell_engine_what_is_taken();
   [[nodiscard]] store::Links links() const;
 
   Scheduler& scheduler_;
@@ -76,7 +72,6 @@ class Intake {
   std::map<std::string, Resources> taken_;  ///< By node.
   std::string trouble_;
   bool has_heard_ = false;
-  bool engine_is_stale_ = false;
   bool must_review_all_ = false;
   Time next_retry_;
   Rollouts rollouts_;

@@ -141,9 +141,7 @@ bool let_borrow(Scheduler& scheduler, JobId job) {
   if (scheduler.engine().find(job)->terms.preemptible) return false;
   const std::optional<Reason> reason = scheduler.engine().reason(job);
   if (!reason || !std::holds_alternative<reason::NeedsGuarantee>(*reason)) return false;
-  JobRecord record = scheduler.store().job(job).value();
-  record.job.terms.preemptible = true;
-  scheduler.store().put(record);
+  scheduler.amend(job, [](Job& amended) { amended.terms.preemptible = true; });
   return true;
 }
 

@@ -35,8 +35,7 @@ Job admit_outside(const Engine& engine, JobId id, JobRequest request, Authority 
 /// best-effort if its user is not in the team.
 Job admit_running(const Engine& engine, JobId id, JobRequest request, const Manager& manager, Time now);
 
-/// Stores a waiting job as preemptible, and says so, if it is not and its team's guarantee has no room for it. The
-/// engine must then be rebuilt.
+/// Makes a waiting job preemptible, and says so, if it is not and its team's guarantee has no room for it.
 bool let_borrow(Scheduler& scheduler, JobId job);
 
 }  // namespace allot::server

@@ -47,9 +47,7 @@ class Rollout {
       const auto is_in_the_way = [&](const Pod& old) {
         return old.revision != pod.revision && !old.job->terms.preemptible;
       };
-      if (std::ranges::none_of(running_, is_in_the_way) || !let_borrow(scheduler_, pod.job->id)) continue;
-      scheduler_.rebuild_engine();
-      return true;
+      if (std::ranges::any_of(running_, is_in_the_way) && let_borrow(scheduler_, pod.job->id)) return true;
     }
     return false;
   }

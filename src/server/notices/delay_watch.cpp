@@ -9,8 +9,8 @@
 
 #include <fmt/core.h>
 
-#include "server/forced_stops.hpp"
 #include "server/job_events.hpp"
+#include "server/scheduler.hpp"
 #include "server/views.hpp"
 
 namespace allot::server {
@@ -83,7 +83,7 @@ void DelayWatch::tend() {
   if (now < next_look_ || scheduler_.shadow() != nullptr) return;
   const Duration patience = scheduler_.engine().policy().contract.max_min_runtime;
   next_look_ = now + std::clamp<Duration>(patience / 100, 1s, 10s);
-  if (has_lapsed_force(scheduler_)) scheduler_.change([&] { withdraw_lapsed_force(scheduler_); });
+  scheduler_.withdraw_lapsed_force();
 
   const Json before = Json::parse(scheduler_.store().document(delays_document).value_or("[[], []]"));
   Delays delays;

@@ -65,9 +65,8 @@ bool is_forgotten(const Exception& exception, const Policy& policy, Time now) {
   return exception.when.until + team->contract.max_min_runtime < Engine::remembers_since(policy, now);
 }
 
-/// Takes a granted request's exception out of force, as of its `until`.
-void retire(Scheduler& scheduler, const ExceptionRequest& request) {
-  Orders orders = scheduler.store().orders();
+/// Takes a granted request's exception out of the orders, as of its `until`.
+void retire(Scheduler& scheduler, const ExceptionRequest& request, Orders& orders) {
   std::vector<Exception>& exceptions = orders.exceptions;
   const auto found = std::ranges::find(exceptions, request.id(), &Exception::request);
   ensure(found != exceptions.end(), "a granted request's exception is among the orders");
@@ -77,15 +76,6 @@ void retire(Scheduler& scheduler, const ExceptionRequest& request) {
     const auto rest = is_budget ? spent_part(request.exception, scheduler, orders) : request.exception;
     if (rest) exceptions.insert(place, *rest);
   }
-  scheduler.store().put(orders);
-}
-
-void forget_old_exceptions(Scheduler& scheduler) {
-  Orders orders = scheduler.store().orders();
-  std::erase_if(orders.exceptions, [&](const Exception& exception) {
-    return is_forgotten(exception, scheduler.engine().policy(), scheduler.now());
-  });
-  scheduler.store().put(orders);
 }
 
 }  // namespace
@@ -123,26 +113,27 @@ void grant(Scheduler& scheduler, ExceptionRequest& request, const Exception& exc
   }
   Orders orders = scheduler.store().orders();
   orders.exceptions.push_back(exception);
-  scheduler.store().put(orders);
-  scheduler.rebuild_engine();
+  scheduler.set_orders(orders);
 }
 
 void end_early(Scheduler& scheduler, ExceptionRequest& request, const std::string& by, const std::string& note) {
   Span& when = request.exception.when;
   if (when.from <= scheduler.now()) when.until = std::min(when.until, scheduler.now());
-  retire(scheduler, request);
+  Orders orders = scheduler.store().orders();
+  retire(scheduler, request, orders);
   take_step(scheduler, request, RequestState::ended, by, note);
-  scheduler.rebuild_engine();
+  scheduler.set_orders(orders);
 }
 
 void turn_requests(Scheduler& scheduler) {
   const Time now = scheduler.now();
   if (stored_requests(scheduler).next_due() > now) return;
+  Orders orders = scheduler.store().orders();
   bool changes_the_rules = false;
   for (ExceptionRequest& request : stored_requests(scheduler).open()) {
     const bool was_granted = is_granted(request.state());
     if (request.exception.when.until <= now) {
-      if (was_granted) retire(scheduler, request);
+      if (was_granted) retire(scheduler, request, orders);
       take_own_step(scheduler, request, was_granted ? RequestState::expired : RequestState::lapsed,
                     was_granted ? "expire" : "lapse");
     } else if (request.state() == RequestState::approved && request.exception.when.from <= now) {
@@ -152,10 +143,10 @@ void turn_requests(Scheduler& scheduler) {
     }
     changes_the_rules = changes_the_rules || was_granted;
   }
-  if (changes_the_rules) {
-    forget_old_exceptions(scheduler);
-    scheduler.rebuild_engine();
-  }
+  if (!changes_the_rules) return;
+  std::erase_if(orders.exceptions,
+                [&](const Exception& exception) { return is_forgotten(exception, scheduler.engine().policy(), now); });
+  scheduler.set_orders(orders);
 }
 
 void restate_requests(Scheduler& scheduler) {

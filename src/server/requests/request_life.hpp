@@ -7,7 +7,7 @@
 #include "store/requests/requests.hpp"
 
 // A request is the record of who asked and who decided. What it has been granted stands among the orders, which is all
-// that an engine is built from. Everything here keeps the two in step, and is for use in an edit.
+// that an engine is built from. Everything here keeps the two in step, within `Scheduler::together`.
 
 namespace allot::server {
 

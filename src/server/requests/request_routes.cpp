@@ -63,7 +63,8 @@ Answer post_request(const Call& call) {
     throw http::Refused{http::Status::too_many_requests,
                         fmt::format("a user is limited to {} pending requests; withdraw some", max_pending_per_user)};
   }
-  call.scheduler.change([&] { take_step(call.scheduler, request, RequestState::pending, call.caller.user(), ""); });
+  take_step(call.scheduler, request, RequestState::pending, call.caller.user(), "");
+  call.scheduler.reconsider();
   return audited(call, request, "request.make", "made", request.reason, http::Status::created);
 }
 
@@ -87,7 +88,7 @@ Answer post_approval(const Call& call) {
   ExceptionRequest request = request_to_act_on(call, why_not_decide, /*pending=*/true);
   const std::string note = read_remark(call, "note");
   const Exception exception = Offers{call}.choose(request.exception, call.fields.text("out_of").value_or(""));
-  call.scheduler.change([&] { grant(call.scheduler, request, exception, call.caller.user(), note); });
+  grant(call.scheduler, request, exception, call.caller.user(), note);
   return audited(call, request, "request.approve", "approved", note);
 }
 
@@ -110,7 +111,7 @@ Answer post_withdrawal(const Call& call) {
 Answer post_early_end(const Call& call) {
   ExceptionRequest request = request_to_act_on(call, why_not_end, /*pending=*/false);
   const std::string note = read_remark(call, "note");
-  call.scheduler.change([&] { end_early(call.scheduler, request, call.caller.user(), note); });
+  end_early(call.scheduler, request, call.caller.user(), note);
   return audited(call, request, "request.end", "ended", note);
 }
 

@@ -6,9 +6,7 @@
 #include <fmt/core.h>
 
 #include "model/errors.hpp"
-#include "server/job_events.hpp"
 #include "server/log.hpp"
-#include "server/scheduler.hpp"
 #include "server/services/replicas.hpp"
 #include "store/demand.hpp"
 #include "store/ids.hpp"
@@ -83,37 +81,22 @@ void Foresight::note_end(const JobRecord& record, const Run& run) {
   if (plans_ && record.state == JobState::finished) learn(record);
 }
 
-void Foresight::prepare(Scheduler& scheduler) {
-  const Time now = scheduler.now();
-  ScalingOrders orders = scaler_.decide(scheduler.engine(), now);
-  for (const auto& [service, peaks] : orders.peaks) scheduler.engine().set_peaks(service, peaks, now);
-  for (const JobId job : orders.withdraw) scheduler.withdraw(store_.job(job).value(), "its service no longer needs it");
-  for (const RunId run : orders.stop) scheduler.stop(run, Outcome::scaled);
-  for (JobRequest& request : orders.submit) submit(scheduler, std::move(request));
+void Foresight::scale(Engine& engine, const ReplicaKeeper& keeper, Time now) {
+  ScalingOrders orders = scaler_.scale(engine, keeper, now);
   scales_ = std::move(orders.scales);
   wake_ = orders.wake;
-  plan(scheduler.engine(), now);
 }
 
 void Foresight::plan(Engine& engine, Time now) const {
   advisor_.advise(engine, [&](Duration step, int steps) { return scaler_.outlooks(now, step, steps); }, now);
 }
 
-void Foresight::submit(Scheduler& scheduler, JobRequest request) {
-  Engine& engine = scheduler.engine();
-  const Service& service = *find_service(engine.policy(), request.service);
+JobCommand Foresight::command_for(const Job& replica, const Engine& engine) {
+  const Service& service = *find_service(engine.policy(), replica.request.service);
   const std::map<int, JobId>& taken = indexes_[service.name];
   int index = 0;
   while (taken.contains(index) && engine.find(taken.at(index)) != nullptr) ++index;
-
-  JobRecord record;
-  record.job =
-      std::get<Job>(engine.admit(store_.next_job_id(), std::move(request), scheduler.now(), Authority::administrator));
-  record.command = store_.add(replica_command(service, index));
-  store_.put(record);
-  scheduler.announce(submitted_event(record.job, 1));
-  engine.submit(record.job);
-  enlist(record, engine.policy());
+  return replica_command(service, index);
 }
 
 Time Foresight::wake(const Engine& engine, const Decisions& decisions, Time now) const {
