@@ -1,7 +1,7 @@
 // Forecasts each job's duration from the jobs that had finished by then, and compares that with the truth.
 // usage: durations JOBS.csv. Each job is taken to start when it is submitted.
 
-#include "advisor/durations.hpp"
+#include "planner/online/durations.hpp"
 
 #include <algorithm>
 #include <array>

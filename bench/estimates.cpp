@@ -14,7 +14,7 @@
 
 #include "formats/cluster_file.hpp"
 #include "formats/jobs_file.hpp"
-#include "formats/policy_file.hpp"
+#include "formats/policy/policy_file.hpp"
 #include "formats/table.hpp"
 #include "model/policy_checks.hpp"
 #include "reports/summary.hpp"
@@ -47,8 +47,8 @@ class Poll {
     for (; !arrivals_.empty() && arrivals_.begin()->first <= now; arrivals_.erase(arrivals_.begin())) {
       const JobId job = arrivals_.begin()->second;
       if (ask_for_bound(simulation, job) || !simulation.engine().reason(job) || ++waiting_ % guess_every != 0) continue;
-      const std::optional<Estimate> guess = simulation.engine().explain(job, now).value().estimate;
-      guesses_.push_back({job, now, guess ? std::optional{guess->start} : std::nullopt, now + usual_wait(job)});
+      const std::optional<Estimate> probable = simulation.engine().explain(job, now).value().estimate;
+      guesses_.push_back({job, now, probable ? std::optional{probable->start} : std::nullopt, now + usual_wait(job)});
     }
   }
 
@@ -73,13 +73,13 @@ class Poll {
 
  private:
   bool ask_for_bound(const Simulation& simulation, JobId job) {
-    const std::optional<Time> bound = simulation.engine().bound(job);
+    const std::optional<Time> bound = simulation.engine().starts_by(job);
     if (bound) bounds_.try_emplace(job, Span{simulation.now(), *bound});
     outages_ = simulation.engine().cluster().outages;
     return bound.has_value();
   }
 
-  void note_start(const JobHistory& job, const Run& run) {
+  void note_start(const JobResult& job, const Run& run) {
     if (run.attempt == 1 && run.start > job.submitted) {
       std::deque<Duration>& waits = waits_[job.team];
       waits.push_back(run.start - job.submitted);

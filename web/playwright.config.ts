@@ -11,7 +11,7 @@ const firefox = {
   },
 } as const;
 
-// tests/page/browser_test.sh runs these. Every wait is for a condition, so the long limits cost nothing.
+// tests/dashboard/browser_test.sh runs these. Every wait is for a condition, so the long limits cost nothing.
 export default defineConfig({
   testDir: "tests",
   workers: 1,

@@ -20,16 +20,16 @@ template <>
 inline constexpr auto names<GpuState> = std::to_array<std::string_view>({"ok", "foreign", "failed"});
 
 /// What a run's processes are waiting for.
-enum class Holdup : std::uint8_t { storage, network };
+enum class Stall : std::uint8_t { storage, network };
 
 struct GpuStatus {
   std::string node;
   std::string id;
   std::optional<RunId> run;
   GpuState state = GpuState::ok;
-  std::string cause;             ///< Of any other state, in words.
-  gpus::Reading reading;         ///< Fresh, and taken since the run got the GPU; or else unknown.
-  std::optional<Holdup> holdup;  ///< Of its run, where that can be told.
+  std::string cause;           ///< Of any other state, in words.
+  gpus::Reading reading;       ///< Fresh, and taken since the run got the GPU; or else unknown.
+  std::optional<Stall> stall;  ///< Of its run, where that can be told.
 };
 
 }  // namespace allot

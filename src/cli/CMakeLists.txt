@@ -20,8 +20,8 @@ target_link_libraries(allot PRIVATE allot_cli)
 set_target_properties(allot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Only these read the examples and the docs. A path in their flags keeps ccache from sharing them between clones.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/cli/check_test.cpp ${PROJECT_SOURCE_DIR}/tests/e2e/example_test.cpp
-  ${PROJECT_SOURCE_DIR}/tests/cli/plan_test.cpp PROPERTIES COMPILE_DEFINITIONS ALLOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/cli/offline/check_test.cpp ${PROJECT_SOURCE_DIR}/tests/e2e/example_test.cpp
+  ${PROJECT_SOURCE_DIR}/tests/cli/offline/plan_test.cpp PROPERTIES COMPILE_DEFINITIONS ALLOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # These tests run the program itself.
 allot_tests(e2e USES allot_os nlohmann_json::nlohmann_json)
@@ -35,5 +35,5 @@ endforeach()
 # To compare what a server and a replay make of the same jobs.
 if(TARGET cli_tests)
   target_sources(cli_tests PRIVATE
-    ${PROJECT_SOURCE_DIR}/tests/server/api_document.cpp ${PROJECT_SOURCE_DIR}/tests/server/office.cpp)
+    ${PROJECT_SOURCE_DIR}/tests/server/api_document.cpp ${PROJECT_SOURCE_DIR}/tests/server/server_harness.cpp)
 endif()

@@ -2,7 +2,7 @@
 #include <iterator>
 #include <utility>
 
-#include "cli/command.hpp"
+#include "cli/framework/command.hpp"
 
 namespace allot::cli {
 
@@ -73,7 +73,7 @@ std::vector<Command> bill_commands();
 std::vector<Command> request_commands();
 std::vector<Command> inventory_commands();
 std::vector<Command> review_commands();
-std::vector<Command> page_commands();
+std::vector<Command> dashboard_commands();
 
 Command completion_command();
 
@@ -109,8 +109,8 @@ std::vector<Command> all_commands() {
             show_command(), why_command(), logs_command(), wait_command(), cancel_command(), hold_command(),
             release_command(), priority_command(), saved_command(), drill_command(),
             family("Ask for an exception to the policy, or decide on one", request_commands()));
-  add_group(all, {"For seeing the cluster"}, page_commands(), teams_command(), nodes_command(), reservations_command(),
-            services_command(), events_command(), whoami_command());
+  add_group(all, {"For seeing the cluster"}, dashboard_commands(), teams_command(), nodes_command(),
+            reservations_command(), services_command(), events_command(), whoami_command());
   add_group(all, {.title = "For managers and finance", .is_for_everyone = false}, report_command(), usage_command(),
             bill_commands(), family("Add to a team's budget", budget_top_up_command()),
             family("State what projects will need, and compare it with capacity", inventory_commands()));

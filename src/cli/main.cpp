@@ -1,7 +1,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/program.hpp"
+#include "cli/framework/program.hpp"
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);

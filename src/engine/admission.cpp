@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "engine/feasibility.hpp"
-#include "engine/gang.hpp"
+#include "engine/placement/feasibility.hpp"
+#include "engine/placement/gang.hpp"
 #include "model/people.hpp"
 #include "model/replicas.hpp"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <variant>
 
-#include "engine/state.hpp"
+#include "engine/state/state.hpp"
 
 namespace allot::engine {
 

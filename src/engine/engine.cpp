@@ -4,20 +4,20 @@
 #include <utility>
 
 #include "engine/admission.hpp"
-#include "engine/advice.hpp"
-#include "engine/bounds.hpp"
-#include "engine/claims.hpp"
-#include "engine/decide.hpp"
-#include "engine/estimate.hpp"
-#include "engine/evictions.hpp"
-#include "engine/planned.hpp"
-#include "engine/prospects.hpp"
-#include "engine/protection.hpp"
-#include "engine/reasons.hpp"
-#include "engine/rights.hpp"
-#include "engine/state.hpp"
+#include "engine/cycle/claims.hpp"
+#include "engine/cycle/decide.hpp"
+#include "engine/explain/advice.hpp"
+#include "engine/explain/estimate.hpp"
+#include "engine/explain/reasons.hpp"
+#include "engine/explain/start_forecasts.hpp"
+#include "engine/explain/starts_by.hpp"
+#include "engine/plan/planned_starts.hpp"
+#include "engine/plan/pool_snapshot.hpp"
+#include "engine/preemption/evictions.hpp"
+#include "engine/preemption/protection.hpp"
+#include "engine/preemption/rules.hpp"
+#include "engine/state/state.hpp"
 #include "engine/status.hpp"
-#include "engine/survey.hpp"
 
 namespace allot {
 
@@ -184,9 +184,9 @@ void Engine::set_plan(PoolPlan plan, Time now) {
 Decisions Engine::decide(Time now) { return engine::decide(*state_, now); }
 bool Engine::is_due(Time now) const { return std::max(now, state_->now()) >= state_->wake(); }
 
-Survey Engine::survey(std::string_view pool, std::size_t most_jobs, Time now) {
+PoolSnapshot Engine::snapshot(std::string_view pool, std::size_t most_jobs, Time now) {
   state_->advance(now);
-  return engine::survey(*state_, pool, most_jobs);
+  return engine::snapshot(*state_, pool, most_jobs);
 }
 
 const Policy& Engine::policy() const { return state_->layout().policy(); }
@@ -215,11 +215,12 @@ std::vector<Claim> Engine::claims() const {
 std::vector<Earmark> Engine::earmarks() const {
   std::vector<Earmark> earmarks;
   for (const engine::PoolInfo& pool : state_->layout().pools()) {
-    const auto add = [&](const engine::Hold& hold) {
-      earmarks.push_back({hold.job, pool.size.name, hold.until, hold.by_guarantee});
+    const auto add = [&](const engine::LiveEarmark& earmark) {
+      earmarks.push_back({earmark.job, pool.size.name, earmark.until, earmark.by_guarantee});
     };
-    std::ranges::for_each(std::as_const(*state_).guarantee_holds(pool.index), add);
-    if (const std::optional<engine::Hold>& hold = std::as_const(*state_).last_hold(pool.index)) add(*hold);
+    std::ranges::for_each(std::as_const(*state_).guarantee_earmarks(pool.index), add);
+    if (const std::optional<engine::LiveEarmark>& earmark = std::as_const(*state_).last_earmark(pool.index))
+      add(*earmark);
   }
   return earmarks;
 }
@@ -241,9 +242,9 @@ std::optional<Reason> Engine::reason(JobId job) const {
   return entry == nullptr ? std::nullopt : std::optional{engine::reason_for(*state_, *entry)};
 }
 
-std::optional<Time> Engine::bound(JobId job) const {
+std::optional<Time> Engine::starts_by(JobId job) const {
   const Entry* entry = waiting(*state_, job);
-  return entry == nullptr ? std::nullopt : engine::start_bound(*state_, *entry);
+  return entry == nullptr ? std::nullopt : engine::starts_by(*state_, *entry);
 }
 
 std::optional<Explanation> Engine::explain(JobId job, Time now) const {
@@ -256,7 +257,7 @@ std::optional<Explanation> Engine::explain(JobId job, Time now) const {
   return explanation;
 }
 
-std::vector<Prospect> Engine::prospects(Time now) const { return engine::prospects(*state_, now); }
+std::vector<StartForecast> Engine::start_forecasts(Time now) const { return engine::start_forecasts(*state_, now); }
 
 std::vector<WorkAtStake> Engine::work_at_stake(Time now) const {
   return engine::work_at_stake(*state_, std::max(now, state_->now()));

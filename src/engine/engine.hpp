@@ -23,8 +23,8 @@ class State;
 // In pool_plan.hpp, prospects.hpp and survey.hpp.
 struct PoolPlan;
 struct PlanStatus;
-struct Prospect;
-struct Survey;
+struct StartForecast;
+struct PoolSnapshot;
 
 /// Why a request is not admitted, and what to change.
 struct Refusal {
@@ -142,7 +142,7 @@ class Engine {
   [[nodiscard]] bool is_due(Time now) const;
   /// What a plan for one of the cluster's pools is made from, with at most `most_jobs` waiting jobs. Like an event, it
   /// moves the engine's time on.
-  Survey survey(std::string_view pool, std::size_t most_jobs, Time now);
+  PoolSnapshot snapshot(std::string_view pool, std::size_t most_jobs, Time now);
 
   [[nodiscard]] const Policy& policy() const;
   [[nodiscard]] const Cluster& cluster() const;
@@ -161,11 +161,11 @@ class Engine {
   /// Why a job waits, as of the last decision. Nothing for one that does not wait.
   [[nodiscard]] std::optional<Reason> reason(JobId job) const;
   /// By when a waiting job will have started, unless a later arrival or an outage comes between. Often nothing.
-  [[nodiscard]] std::optional<Time> bound(JobId job) const;
+  [[nodiscard]] std::optional<Time> starts_by(JobId job) const;
   /// The reason, with the line, an estimate and advice. It plays the future on copies, so it is slower.
   [[nodiscard]] std::optional<Explanation> explain(JobId job, Time now) const;
   /// Every waiting job, in the order of their turns, with the estimate of `explain`. It plays the future once for all.
-  [[nodiscard]] std::vector<Prospect> prospects(Time now) const;
+  [[nodiscard]] std::vector<StartForecast> start_forecasts(Time now) const;
   /// By run, for each outage, reservation and limit that is in force or known to come, whether or not it is forced.
   [[nodiscard]] std::vector<WorkAtStake> work_at_stake(Time now) const;
   /// As of the last decision. Of jobs that are alike it lists the oldest.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/evictions.hpp"
-#include "engine/protection.hpp"
+#include "engine/preemption/evictions.hpp"
+#include "engine/preemption/protection.hpp"
 
 namespace allot::engine {
 namespace {
@@ -26,13 +26,13 @@ std::optional<AccountIndex> parent_of(const Account& account) {
 Gpus unused(const Account& account) { return std::max(account.guarantee - account.held, Gpus{}); }
 
 void count_waiting(const State& state, const PoolInfo& pool, std::span<TeamStatus> statuses) {
-  for (const auto& [leaf, lanes] : state.queue(pool.index).by_leaf()) {
-    for (const auto& [likeness, lane] : lanes) {
-      const Entry& entry = state[lane.begin()->job];
+  for (const auto& [leaf, job_classes] : state.queue(pool.index).by_leaf()) {
+    for (const auto& [likeness, job_class] : job_classes) {
+      const Entry& entry = state[job_class.begin()->job];
       for (const TeamIndex team : state.layout()[entry.team].lineage) {
         TeamStatus& status = statuses[static_cast<std::size_t>(team)];
-        status.waiting_jobs += lane.size();
-        status.waiting_gpus += Gpus{entry.job->gpus().count() * std::ssize(lane)};
+        status.waiting_jobs += job_class.size();
+        status.waiting_gpus += Gpus{entry.job->gpus().count() * std::ssize(job_class)};
       }
     }
   }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/state.hpp"
+#include "engine/state/state.hpp"
 
 namespace allot::engine {
 

@@ -6,10 +6,10 @@
 #include <fmt/core.h>
 
 #include "formats/files.hpp"
+#include "formats/policy/window_keys.hpp"
 #include "formats/scanner.hpp"
 #include "formats/text.hpp"
 #include "formats/values.hpp"
-#include "formats/window_keys.hpp"
 #include "formats/yaml.hpp"
 
 namespace allot {

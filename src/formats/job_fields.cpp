@@ -38,7 +38,7 @@ constexpr auto fields = std::to_array<JobField>({
     {"gpu_memory", "SIZE", "The least memory of each GPU", set<&JobRequest::gpu_memory, parse_memory>},
     {"data", "LABEL", "Run only on nodes with this data label", set<&JobRequest::data, parse_name>},
     {"class", "CLASS", "interactive, training (the default), batch or serving",
-     set<&JobRequest::job_class, parse_named<JobClass>>},
+     set<&JobRequest::job_class, parse_named<WorkloadClass>>},
     {"tier", "TIER", "normal (the default), best-effort, or one granted to the team",
      set<&JobRequest::tier, parse_name>},
     {"priority", "N", "Higher goes first inside the team; 0 by default", set<&JobRequest::priority, parse_priority>},

@@ -15,7 +15,7 @@ namespace {
 
 using Labels = std::map<std::string, std::string, std::less<>>;
 
-struct Line {
+struct MetricLine {
   std::string_view metric;
   Labels labels;
   double value = 0;
@@ -43,10 +43,10 @@ bool take_label(std::string_view& text, Labels& labels) {
 }
 
 /// `DCGM_FI_DEV_GPU_UTIL{gpu="0",UUID="GPU-7a2e"} 97`, perhaps with a timestamp after it.
-std::optional<Line> parse(std::string_view text) {
+std::optional<MetricLine> parse(std::string_view text) {
   const std::size_t brace = text.find('{');
   if (!text.starts_with("DCGM_") || brace == std::string_view::npos) return std::nullopt;
-  Line line{.metric = text.substr(0, brace)};
+  MetricLine line{.metric = text.substr(0, brace)};
   text.remove_prefix(brace + 1);
   for (skip(text, " "); !text.starts_with('}'); skip(text, ", ")) {
     if (!take_label(text, line.labels)) return std::nullopt;
@@ -116,7 +116,7 @@ std::vector<ExportedGpu> read_dcgm_metrics(std::string_view text) {
   std::map<std::tuple<std::string, std::string, std::string>, Series> by_gpu;
   // A last line without its end may have been cut short, and 0.97 would then read as idle.
   for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
-    std::optional<Line> line = parse(text.substr(0, end));
+    std::optional<MetricLine> line = parse(text.substr(0, end));
     if (!line) continue;
     Series said{.labels = std::move(line->labels)};
     if (said.uuid().empty()) continue;

@@ -13,10 +13,10 @@
 
 namespace allot {
 
-enum class JobClass : std::uint8_t { interactive, training, batch, serving };
+enum class WorkloadClass : std::uint8_t { interactive, training, batch, serving };
 
 template <>
-inline constexpr auto names<JobClass> =
+inline constexpr auto names<WorkloadClass> =
     std::to_array<std::string_view>({"interactive", "training", "batch", "serving"});
 
 enum class JobState : std::uint8_t { waiting, running, stopping, finished, failed, cancelled, stopped };
@@ -58,7 +58,7 @@ struct JobRequest {
   std::string project;
   Resources resources;  ///< For the whole job.
   std::optional<int> nodes;
-  JobClass job_class = JobClass::training;
+  WorkloadClass job_class = WorkloadClass::training;
   std::string tier{normal_tier};
   int priority = 0;
   std::optional<Duration> min_runtime;

@@ -160,7 +160,7 @@ struct Policy {
   Contract contract;
   std::optional<Express> express;
   std::vector<std::string> tiers;  ///< Above normal, highest first.
-  /// By JobClass.
+  /// By WorkloadClass.
   std::array<ClassDefaults, 4> classes{{{.resumable = false}, {}, {}, {.preemptible = false}}};
   std::vector<Team> teams;
   std::vector<Reservation> reservations;
@@ -172,7 +172,7 @@ struct Policy {
   std::shared_ptr<const Prices> prices;  ///< Null if nothing is charged for.
   std::optional<Duration> review_every;
 
-  [[nodiscard]] const ClassDefaults& defaults(JobClass kind) const {
+  [[nodiscard]] const ClassDefaults& defaults(WorkloadClass kind) const {
     return classes.at(static_cast<std::size_t>(kind));
   }
   /// Parents before their children, in the file's order.

@@ -33,7 +33,7 @@ class Review {
     }
     for (std::size_t kind = 0; kind < policy_->classes.size(); ++kind) {
       if (policy_->classes.at(kind).min_runtime > policy_->contract.max_min_runtime) {
-        warn(0, fmt::format("the min_runtime of class {} is above max_min_runtime", names<JobClass>.at(kind)));
+        warn(0, fmt::format("the min_runtime of class {} is above max_min_runtime", names<WorkloadClass>.at(kind)));
       }
     }
   }

@@ -83,7 +83,7 @@ struct NotLent {
 };
 
 /// It would fit, but another job has a hold or a claim on those GPUs.
-struct HeldForAnother {
+struct EarmarkedForAnother {
   JobId job{};
   Time until;
 };
@@ -131,7 +131,7 @@ struct Planned {
 
 using Reason =
     std::variant<reason::OnHold, reason::Dependencies, reason::ArrayFull, reason::BudgetSpent, reason::NeedsGuarantee,
-                 reason::AtLimit, reason::VictimsStopping, reason::MinimumRuntimes, reason::HeldForAnother,
+                 reason::AtLimit, reason::VictimsStopping, reason::MinimumRuntimes, reason::EarmarkedForAnother,
                  reason::NodesClosed, reason::CapacityTaken, reason::NoRoom, reason::NoSuitableNodes, reason::Planned,
                  reason::NotReady, reason::UnsavedWork, reason::NotLent>;
 
@@ -164,7 +164,7 @@ struct JobAhead {
 struct Estimate {
   Time start;
   /// A bound is missed only through a later arrival or an outage. Otherwise this is a guess.
-  bool bound = false;
+  bool promised = false;
 };
 
 /// A change to a request, and what it would bring. Each one has been tried on a copy of the engine.

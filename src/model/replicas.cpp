@@ -23,7 +23,7 @@ Duration lead_time_to_borrow(const Policy& policy, const Service& service) {
   if (service.replica.tier != normal_tier) return longest;
   for (const Team* team : policy.all_teams()) {
     const Contract& contract = team->contract;
-    const Duration usual = policy.defaults(JobClass::training).min_runtime.value_or(contract.min_runtime);
+    const Duration usual = policy.defaults(WorkloadClass::training).min_runtime.value_or(contract.min_runtime);
     longest = std::max(longest, std::min(usual, contract.max_min_runtime) + contract.grace + service.warm_up);
   }
   return longest;

@@ -6,7 +6,7 @@ namespace allot {
 
 Saving saving_of(const Job& job) {
   const JobRequest& request = job.request;
-  if (request.stateless || request.job_class == JobClass::serving || !request.service.empty())
+  if (request.stateless || request.job_class == WorkloadClass::serving || !request.service.empty())
     return Saving::not_needed;
   if (!job.terms.resumable) return Saving::none;
   if (job.terms.checkpoints) return Saving::when_stopped;

@@ -2,37 +2,37 @@
 
 namespace allot::planner {
 
-Draft::Draft(const Board& board, const Needs& needs)
+Draft::Draft(const Grid& grid, const Needs& needs)
     : needs_{needs},
-      board_{board},
-      weaver_{board.problem(), needs},
-      serving_{board.problem()},
+      grid_{grid},
+      weaver_{grid.problem(), needs},
+      serving_{grid.problem()},
       trial_{serving_},
-      touched_(board.problem().jobs.size()) {
-  work_ += weaver_.weave(board_, serving_);
-  value_ = board_.earned() - serving_.loss;
+      touched_(grid.problem().jobs.size()) {
+  work_ += weaver_.weave(grid_, serving_);
+  value_ = grid_.earned() - serving_.loss;
 }
 
 void Draft::note(int job) {
   work_ += 12;
-  if (std::exchange(touched_[job], 1) == 0) before_.emplace_back(job, board_.slots()[job]);
+  if (std::exchange(touched_[job], 1) == 0) before_.emplace_back(job, grid_.slots()[job]);
 }
 
 void Draft::lift(int job) {
   note(job);
-  board_.lift(job);
+  grid_.lift(job);
 }
 
 void Draft::put(int job, Slot slot) {
   note(job);
-  board_.put(job, slot);
+  grid_.put(job, slot);
 }
 
 std::optional<double> Draft::toll(const Job& job, int& start, double caution, double most) {
   double sum = 0;
-  for (int step = board_.problem().end_of(job, start) - 1; step >= start; --step) {
+  for (int step = grid_.problem().end_of(job, start) - 1; step >= start; --step) {
     ++work_;
-    const int room = board_.room(step);
+    const int room = grid_.room(step);
     if (room - job.gpus >= needs_.total(step)) continue;
     if (room >= job.gpus && caution > 0) {
       work_ += 3;
@@ -46,17 +46,17 @@ std::optional<double> Draft::toll(const Job& job, int& start, double caution, do
 }
 
 void Draft::insert(int job, const Manner& manner) {
-  const Problem& problem = board_.problem();
+  const Problem& problem = grid_.problem();
   const Job& what = problem.jobs[job];
   const bool has_services = !problem.services.empty();
   const auto find_place = [&](int start, const Rows* avoid) {
     work_ += (6 + problem.end_of(what, start) - start) * serving_.all.width() / 2 + 4;
-    return board_.find_place(job, start, avoid, manner.random);
+    return grid_.find_place(job, start, avoid, manner.random);
   };
   std::optional<Slot> best;
   double most = -1;  // A job that earns nothing still runs where it costs nothing.
   for (int start = what.release; start <= problem.last_start(what); ++start) {
-    const double earnings = board_.earnings(job, start);
+    const double earnings = grid_.earnings(job, start);
     if (earnings <= most) break;
     const std::optional<double> loss = toll(what, start, manner.caution, earnings - std::max(most, 0.0));
     if (!loss) continue;
@@ -72,10 +72,10 @@ void Draft::insert(int job, const Manner& manner) {
 }
 
 bool Draft::meets_services(int job, Slot slot) const {
-  const Job& what = board_.problem().jobs[job];
+  const Job& what = grid_.problem().jobs[job];
   Word shared = 0;
   for_words(slot.first_gpu, what.gpus, [&](unsigned index, Word mask) {
-    for (int step = slot.start; step < board_.problem().end_of(what, slot.start); ++step) {
+    for (int step = slot.start; step < grid_.problem().end_of(what, slot.start); ++step) {
       shared |= serving_.all[step][index] & mask;
     }
   });
@@ -84,38 +84,38 @@ bool Draft::meets_services(int job, Slot slot) const {
 
 /// Weaving costs as much as all the rest of a change, so it is done only where it can matter.
 bool Draft::settle(double least) {
-  const double least_loss = needs_.least_loss(board_);
-  if (board_.earned() - least_loss < least) return false;
+  const double least_loss = needs_.least_loss(grid_);
+  if (grid_.earned() - least_loss < least) return false;
   bool moved = false;
   bool pushed = false;
   for (const auto& [job, old] : before_) {
-    const std::optional<Slot>& slot = board_.slots()[job];
+    const std::optional<Slot>& slot = grid_.slots()[job];
     if (slot == old) continue;
     moved = true;
     pushed = pushed || (slot && meets_services(job, *slot));
   }
   if (!moved) return false;
   if (pushed || serving_.loss > least_loss * (1 + 1e-9)) {
-    work_ += weaver_.weave(board_, trial_);
+    work_ += weaver_.weave(grid_, trial_);
     if (pushed || trial_.loss < serving_.loss) {
-      if (board_.earned() - trial_.loss < least) return false;
+      if (grid_.earned() - trial_.loss < least) return false;
       std::swap(serving_, trial_);
     }
   }
-  if (board_.earned() - serving_.loss < least) return false;
-  value_ = board_.earned() - serving_.loss;
+  if (grid_.earned() - serving_.loss < least) return false;
+  value_ = grid_.earned() - serving_.loss;
   return true;
 }
 
 bool Draft::keep_if(double least) {
-  work_ += 1 + board_.problem().steps / 2;
+  work_ += 1 + grid_.problem().steps / 2;
   const bool kept = settle(least);
   if (!kept) {
     for (const auto& [job, old] : before_) {
-      if (board_.slots()[job] && board_.slots()[job] != old) board_.lift(job);
+      if (grid_.slots()[job] && grid_.slots()[job] != old) grid_.lift(job);
     }
     for (const auto& [job, old] : before_) {
-      if (old && !board_.slots()[job]) board_.put(job, *old);
+      if (old && !grid_.slots()[job]) grid_.put(job, *old);
     }
   }
   for (const auto& [job, old] : before_) touched_[job] = 0;

@@ -18,10 +18,10 @@ struct Manner {
 /// A valid plan, and a change to it that is kept or undone as a whole.
 class Draft {
  public:
-  /// `board` has only what cannot move.
-  Draft(const Board& board, const Needs& needs);
+  /// `grid` has only what cannot move.
+  Draft(const Grid& grid, const Needs& needs);
 
-  [[nodiscard]] const Board& board() const { return board_; }
+  [[nodiscard]] const Grid& grid() const { return grid_; }
   [[nodiscard]] const Serving& serving() const { return serving_; }
   /// Without the change under way.
   [[nodiscard]] double value() const { return value_; }
@@ -47,7 +47,7 @@ class Draft {
   bool settle(double least);
 
   const Needs& needs_;
-  Board board_;
+  Grid grid_;
   Weaver weaver_;
   Serving serving_;
   Serving trial_;

@@ -31,8 +31,8 @@ class Prover {
   Prover(const Problem& problem, const Plan& start, Duration time_limit)
       : problem_{problem},
         deadline_{Clock::now() + time_limit},
-        board_{problem},
-        needs_{board_},
+        grid_{problem},
+        needs_{grid_},
         value_{score(problem, start).value},
         best_{.plan = start, .bound = upper_bound(problem, value_)} {}
 
@@ -80,7 +80,7 @@ class Prover {
   }
 
   void count_and_place() {
-    const std::optional<Model> model = counting_model(board_, needs_, best_.plan);
+    const std::optional<Model> model = counting_model(grid_, needs_, best_.plan);
     if (!model) {
       best_.trouble = "the problem is too large for the exact model; try fewer steps or jobs";
       return;
@@ -88,13 +88,13 @@ class Prover {
     const Solution counted = solve_with_cbc(model->program, after_tenths(9));
     note_bound(counted);
     if (counted.values.empty() || !is_open()) return;
-    const Problem timed = pinned(problem_, model->plan_of(board_, counted.values).jobs);
+    const Problem timed = pinned(problem_, model->plan_of(grid_, counted.values).jobs);
     const Plan placed = search(timed);
     if (!counted.optimal || !is_open()) return;
-    const Board board{timed};
-    if (const std::optional<Model> placing = full_model(board, Needs{board}, placed)) {
+    const Grid grid{timed};
+    if (const std::optional<Model> placing = full_model(grid, Needs{grid}, placed)) {
       const Solution solution = solve_with_cbc(placing->program, after_tenths(3));
-      if (!solution.values.empty()) offer(placing->plan_of(board, solution.values));
+      if (!solution.values.empty()) offer(placing->plan_of(grid, solution.values));
     }
   }
 
@@ -116,16 +116,16 @@ class Prover {
   }
 
   void solve_in_full() {
-    const std::optional<Model> model = full_model(board_, needs_, best_.plan);
+    const std::optional<Model> model = full_model(grid_, needs_, best_.plan);
     if (!model) return;
     const Solution solution = solve_with_cbc(model->program, deadline_);
-    if (!solution.values.empty()) offer(model->plan_of(board_, solution.values));
+    if (!solution.values.empty()) offer(model->plan_of(grid_, solution.values));
     note_bound(solution);
   }
 
   const Problem& problem_;
   Deadline deadline_;
-  Board board_;
+  Grid grid_;
   Needs needs_;
   double value_;
   Exact best_;

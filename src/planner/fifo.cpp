@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "planner/board.hpp"
+#include "planner/grid.hpp"
 
 namespace allot::planner {
 namespace {
@@ -22,8 +22,8 @@ void keep_highest(std::vector<int>& gpus, int most, std::vector<bool>& taken) {
   for (; std::ssize(gpus) > most; gpus.pop_back()) taken[gpus.back()] = false;
 }
 
-std::vector<std::vector<std::vector<int>>> serve(const Board& board, Reserve reserve) {
-  const Problem& problem = board.problem();
+std::vector<std::vector<std::vector<int>>> serve(const Grid& grid, Reserve reserve) {
+  const Problem& problem = grid.problem();
   std::vector<std::vector<std::vector<int>>> plan(problem.services.size());
   std::vector<std::vector<int>> wants;
   std::vector<std::vector<int>> held;
@@ -33,7 +33,7 @@ std::vector<std::vector<std::vector<int>>> serve(const Board& board, Reserve res
   }
   for (int step = 0; step < problem.steps; ++step) {
     std::vector<bool> taken(problem.gpus(), true);
-    for_gpus(board.free(step), [&](int gpu) { taken[gpu] = false; });
+    for_gpus(grid.free(step), [&](int gpu) { taken[gpu] = false; });
     for (std::size_t service = 0; service < held.size(); ++service) {
       std::erase_if(held[service], [&](int gpu) { return taken[gpu]; });
       for (const int gpu : held[service]) taken[gpu] = true;
@@ -54,10 +54,10 @@ std::vector<std::vector<std::vector<int>>> serve(const Board& board, Reserve res
   return plan;
 }
 
-std::optional<Slot> first_slot(const Board& board, int job, int earliest) {
-  const Job& what = board.problem().jobs[job];
-  for (int start = std::max(earliest, what.release); start <= board.problem().last_start(what); ++start) {
-    if (const std::optional<int> first = board.lowest_place(job, start)) return Slot{start, *first};
+std::optional<Slot> first_slot(const Grid& grid, int job, int earliest) {
+  const Job& what = grid.problem().jobs[job];
+  for (int start = std::max(earliest, what.release); start <= grid.problem().last_start(what); ++start) {
+    if (const std::optional<int> first = grid.lowest_place(job, start)) return Slot{start, *first};
   }
   return std::nullopt;
 }
@@ -65,24 +65,24 @@ std::optional<Slot> first_slot(const Board& board, int job, int earliest) {
 }  // namespace
 
 Plan fifo(const Problem& problem, Reserve reserve) {
-  Board empty{problem};
+  Grid empty{problem};
   Plan plan{.services = serve(empty, reserve)};
   for (const auto& steps : plan.services) {
     for (int step = 0; step < problem.steps; ++step) {
       for (const int gpu : steps[step]) empty.close({gpu, 1, step, step + 1});
     }
   }
-  Board board = empty;
+  Grid grid = empty;
   int now = 0;
   for (const int job : empty.movable()) {
-    if (const std::optional<Slot> slot = first_slot(board, job, now)) {
-      board.put(job, *slot);
+    if (const std::optional<Slot> slot = first_slot(grid, job, now)) {
+      grid.put(job, *slot);
       now = slot->start;
     } else if (!problem.jobs[job].deadline && first_slot(empty, job, now)) {
       break;
     }
   }
-  plan.jobs = board.slots();
+  plan.jobs = grid.slots();
   return plan;
 }
 

@@ -15,9 +15,9 @@ constexpr std::int64_t max_terms = 4'000'000;
 constexpr int max_eviction_steps = 6;
 
 /// Begins a model with what it cannot change: the running jobs' earnings, and the loss if no demand were met.
-Model empty_model(const Board& board, const Needs& needs) {
-  Model model{.program = {.constant = board.earned()}};
-  const Problem& problem = board.problem();
+Model empty_model(const Grid& grid, const Needs& needs) {
+  Model model{.program = {.constant = grid.earned()}};
+  const Problem& problem = grid.problem();
   for (int service = 0; service < std::ssize(problem.services); ++service) {
     for (int step = 0; step < problem.steps; ++step) {
       model.program.constant -= needs.price(service, step) * problem.services[service].demand[step];
@@ -27,11 +27,10 @@ Model empty_model(const Board& board, const Needs& needs) {
 }
 
 /// Gives a job a variable for each slot, of which it takes at most one.
-void add_choices(Model& model, const Board& board, int job, const std::vector<Slot>& slots, std::optional<Slot> known) {
+void add_choices(Model& model, const Grid& grid, int job, const std::vector<Slot>& slots, std::optional<Slot> known) {
   Limit once{.most = 1};
   for (const Slot slot : slots) {
-    const int variable =
-        model.program.add({.worth = board.earnings(job, slot.start), .start = slot == known ? 1. : 0.});
+    const int variable = model.program.add({.worth = grid.earnings(job, slot.start), .start = slot == known ? 1. : 0.});
     model.choices.push_back({variable, job, slot});
     once.terms.push_back({variable});
   }
@@ -49,23 +48,23 @@ int add_met(Program& program, const Needs& needs, int service, int step, int dem
 
 class Counting {
  public:
-  Counting(const Board& board, const Needs& needs)
-      : board_{board},
-        problem_{board.problem()},
+  Counting(const Grid& grid, const Needs& needs)
+      : grid_{grid},
+        problem_{grid.problem()},
         needs_{needs},
-        model_{empty_model(board, needs)},
+        model_{empty_model(grid, needs)},
         running_(problem_.steps),
         room_(problem_.steps),
         met_(problem_.steps) {}
 
   Model build(const Plan& known) && {
-    for (const int job : board_.movable()) add_job(job, known.jobs[job]);
+    for (const int job : grid_.movable()) add_job(job, known.jobs[job]);
     for (int service = 0; service < std::ssize(problem_.services); ++service) {
       add_service(service, known.services[service]);
     }
     for (int step = 0; step < problem_.steps; ++step) {
       for (const auto& [variable, gpus] : running_[step]) room_[step].terms.push_back({variable, 1.0 * gpus});
-      room_[step].most = board_.room(step);
+      room_[step].most = grid_.room(step);
       add_limit(std::move(room_[step]));
       add_shortage(step);
       for (const int size : sizes_) add_packing(step, size);
@@ -87,10 +86,10 @@ class Counting {
     const Job& what = problem_.jobs[job];
     std::vector<Slot> slots;
     for (int start = what.release; start <= problem_.last_start(what); ++start) {
-      if (board_.lowest_place(job, start)) slots.push_back({.start = start});
+      if (grid_.lowest_place(job, start)) slots.push_back({.start = start});
     }
     if (known) known->first_gpu = 0;
-    add_choices(model_, board_, job, slots, known);
+    add_choices(model_, grid_, job, slots, known);
     for (const Model::Choice& choice : std::span{model_.choices}.last(slots.size())) {
       for (int step = choice.slot.start; step < problem_.end_of(what, choice.slot.start); ++step) {
         running_[step].push_back({choice.variable, what.gpus});
@@ -121,12 +120,12 @@ class Counting {
     if (wanted <= gained || step >= max_eviction_steps) return;
     Rows holding{1, problem_.gpus()};
     for (const int gpu : service.holding) {
-      if (has(board_.free(0), gpu)) add(holding[0], gpu);
+      if (has(grid_.free(0), gpu)) add(holding[0], gpu);
     }
     Limit limit{.terms = {{held}}, .most = gained + count(holding[0])};
     for (const auto& [variable, job, slot] : model_.choices) {
       if (slot.start > step || problem_.end_of(problem_.jobs[job], slot.start) <= step) continue;
-      const int covered = board_.least_cover(job, slot.start, holding[0]);
+      const int covered = grid_.least_cover(job, slot.start, holding[0]);
       if (covered > 0) limit.terms.push_back({variable, 1.0 * covered});
     }
     if (limit.terms.size() > 1) add_limit(std::move(limit));
@@ -136,7 +135,7 @@ class Counting {
   /// chosen. Whole solutions obey this anyway, but it cuts off many that are not whole.
   void add_shortage(int step) {
     Limit& limit = met_[step];
-    const double left = board_.room(step) - limit.most;
+    const double left = grid_.room(step) - limit.most;
     const std::size_t services = limit.terms.size();
     for (const auto& [variable, gpus] : running_[step]) {
       if (left > 0 && gpus > left) limit.terms.push_back({variable, gpus - left});
@@ -150,10 +149,10 @@ class Counting {
     int pieces = 0;
     for (int gpu = 0, stretch = 0; gpu < problem_.gpus(); ++gpu) {
       if (gpu % node_size == 0) stretch = 0;
-      stretch = has(board_.free(step), gpu) ? stretch + 1 : 0;
+      stretch = has(grid_.free(step), gpu) ? stretch + 1 : 0;
       if (stretch > 0 && stretch % size == 0) ++pieces;
     }
-    if (pieces * size == board_.room(step)) return;  // The count says as much.
+    if (pieces * size == grid_.room(step)) return;  // The count says as much.
     Limit limit{.most = 1.0 * pieces};
     for (const auto& [variable, gpus] : running_[step]) {
       const int own = gpus <= node_size ? gpus / size : gpus / node_size * (node_size / size);
@@ -162,7 +161,7 @@ class Counting {
     add_limit(std::move(limit));
   }
 
-  const Board& board_;
+  const Grid& grid_;
   const Problem& problem_;
   const Needs& needs_;
   Model model_;
@@ -175,15 +174,15 @@ class Counting {
 
 class Full {
  public:
-  Full(const Board& board, const Needs& needs)
-      : board_{board},
-        problem_{board.problem()},
+  Full(const Grid& grid, const Needs& needs)
+      : grid_{grid},
+        problem_{grid.problem()},
         needs_{needs},
-        model_{empty_model(board, needs)},
+        model_{empty_model(grid, needs)},
         cells_(problem_.steps * problem_.gpus(), {.most = 1}) {}
 
   Model build(const Plan& known) && {
-    for (const int job : board_.movable()) add_job(job, known.jobs[job]);
+    for (const int job : grid_.movable()) add_job(job, known.jobs[job]);
     for (int service = 0; service < std::ssize(problem_.services); ++service) {
       add_service(service, known.services[service]);
     }
@@ -200,11 +199,11 @@ class Full {
     const Job& what = problem_.jobs[job];
     std::vector<Slot> slots;
     for (int start = what.release; start <= problem_.last_start(what); ++start) {
-      for_gpus(board_.firsts(job), [&](int first) {
-        if (board_.fits(job, {start, first})) slots.push_back({start, first});
+      for_gpus(grid_.firsts(job), [&](int first) {
+        if (grid_.fits(job, {start, first})) slots.push_back({start, first});
       });
     }
-    add_choices(model_, board_, job, slots, known);
+    add_choices(model_, grid_, job, slots, known);
     for (const auto& [variable, chooser, slot] : std::span{model_.choices}.last(slots.size())) {
       for (int step = slot.start; step < problem_.end_of(what, slot.start); ++step) {
         for (int gpu = slot.first_gpu; gpu < slot.first_gpu + what.gpus; ++gpu) occupy(variable, step, gpu);
@@ -220,7 +219,7 @@ class Full {
       std::vector<std::optional<int>> now(problem_.gpus());
       std::vector<int> all;
       Limit swaps{.most = 1.0 * what.max_swap};
-      for_gpus(board_.free(step), [&](int gpu) {
+      for_gpus(grid_.free(step), [&](int gpu) {
         const int held = program.add({.start = std::ranges::binary_search(known[step], gpu) ? 1. : 0.});
         model_.holds.push_back({held, service, step, gpu});
         occupy(held, step, gpu);
@@ -239,7 +238,7 @@ class Full {
     }
   }
 
-  const Board& board_;
+  const Grid& grid_;
   const Problem& problem_;
   const Needs& needs_;
   Model model_;
@@ -253,33 +252,33 @@ std::int64_t steps_of_all_starts(const Problem& problem, const Job& job) {
 
 }  // namespace
 
-Plan Model::plan_of(const Board& board, const std::vector<double>& values) const {
-  Plan plan{.jobs = board.slots()};
-  plan.services.assign(board.problem().services.size(), std::vector<std::vector<int>>(board.problem().steps));
+Plan Model::plan_of(const Grid& grid, const std::vector<double>& values) const {
+  Plan plan{.jobs = grid.slots()};
+  plan.services.assign(grid.problem().services.size(), std::vector<std::vector<int>>(grid.problem().steps));
   for (const Choice& choice : choices) {
     if (values[choice.variable] > 0.5) plan.jobs[choice.job] = choice.slot;
   }
-  for (const Hold& hold : holds) {
+  for (const Assignment& hold : holds) {
     if (values[hold.variable] > 0.5) plan.services[hold.service][hold.step].push_back(hold.gpu);
   }
   return plan;
 }
 
-std::optional<Model> counting_model(const Board& board, const Needs& needs, const Plan& known) {
+std::optional<Model> counting_model(const Grid& grid, const Needs& needs, const Plan& known) {
   std::int64_t terms = 0;
-  for (const int job : board.movable()) terms += 2 * steps_of_all_starts(board.problem(), board.problem().jobs[job]);
+  for (const int job : grid.movable()) terms += 2 * steps_of_all_starts(grid.problem(), grid.problem().jobs[job]);
   if (terms > max_terms) return std::nullopt;
-  return Counting{board, needs}.build(known);
+  return Counting{grid, needs}.build(known);
 }
 
-std::optional<Model> full_model(const Board& board, const Needs& needs, const Plan& known) {
-  const Problem& problem = board.problem();
+std::optional<Model> full_model(const Grid& grid, const Needs& needs, const Plan& known) {
+  const Problem& problem = grid.problem();
   std::int64_t terms = (1 + 6 * std::ssize(problem.services)) * problem.steps * problem.gpus();
-  for (const int job : board.movable()) {
-    terms += steps_of_all_starts(problem, problem.jobs[job]) * count(board.firsts(job)) * problem.jobs[job].gpus;
+  for (const int job : grid.movable()) {
+    terms += steps_of_all_starts(problem, problem.jobs[job]) * count(grid.firsts(job)) * problem.jobs[job].gpus;
   }
   if (terms > max_terms) return std::nullopt;
-  return Full{board, needs}.build(known);
+  return Full{grid, needs}.build(known);
 }
 
 }  // namespace allot::planner

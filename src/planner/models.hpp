@@ -18,26 +18,26 @@ struct Model {
     Slot slot;
   };
   /// The service holds this GPU if the variable is 1.
-  struct Hold {
+  struct Assignment {
     int variable = 0;
     int service = 0;
     int step = 0;
     int gpu = 0;
   };
 
-  /// `board` is the one that the model was made from.
-  [[nodiscard]] Plan plan_of(const Board& board, const std::vector<double>& values) const;
+  /// `grid` is the one that the model was made from.
+  [[nodiscard]] Plan plan_of(const Grid& grid, const std::vector<double>& values) const;
 
   Program program;
   std::vector<Choice> choices;
-  std::vector<Hold> holds;
+  std::vector<Assignment> holds;
 };
 
 /// Counts GPUs and does not say which, so it is small, and its optimum is a bound. Of its plans, only the jobs' starts
-/// mean anything. `board` has only what cannot move.
-std::optional<Model> counting_model(const Board& board, const Needs& needs, const Plan& known);
+/// mean anything. `grid` has only what cannot move.
+std::optional<Model> counting_model(const Grid& grid, const Needs& needs, const Plan& known);
 
 /// All the rules, GPU by GPU.
-std::optional<Model> full_model(const Board& board, const Needs& needs, const Plan& known);
+std::optional<Model> full_model(const Grid& grid, const Needs& needs, const Plan& known);
 
 }  // namespace allot::planner

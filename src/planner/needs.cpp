@@ -6,14 +6,14 @@
 
 namespace allot::planner {
 
-Needs::Needs(const Board& board)
-    : weights_{board.problem().weights()}, totals_(board.problem().steps), parts_(board.problem().steps) {
-  for (int service = 0; service < std::ssize(board.problem().services); ++service) add_service(board, service);
+Needs::Needs(const Grid& grid)
+    : weights_{grid.problem().weights()}, totals_(grid.problem().steps), parts_(grid.problem().steps) {
+  for (int service = 0; service < std::ssize(grid.problem().services); ++service) add_service(grid, service);
   for (std::vector<Part>& parts : parts_) std::ranges::stable_sort(parts, {}, &Part::loss);
 }
 
-void Needs::add_service(const Board& board, int service) {
-  const Problem& problem = board.problem();
+void Needs::add_service(const Grid& grid, int service) {
+  const Problem& problem = grid.problem();
   const Service& what = problem.services[service];
   ensure(std::ssize(what.demand) == problem.steps, "a service has a demand for each step");
   prices_.push_back(problem.penalty * what.priority);
@@ -22,11 +22,11 @@ void Needs::add_service(const Board& board, int service) {
   int reach = 0;
   for (const int gpu : what.holding) {
     ensure(gpu >= 0 && gpu < problem.gpus(), "a service holds GPUs that exist");
-    if (has(board.free(0), gpu)) ++reach;
+    if (has(grid.free(0), gpu)) ++reach;
   }
   std::vector<int>& wanted = wanted_.emplace_back(problem.steps);
   for (int step = 0; step < problem.steps; ++step) {
-    reach = std::min(reach + swap, board.room(step));
+    reach = std::min(reach + swap, grid.room(step));
     wanted[step] = std::min(what.demand[step], reach);
     out_of_reach_ += (what.demand[step] - wanted[step]) * price(service, step);
   }
@@ -55,10 +55,10 @@ double Needs::likely_loss(int step, int room) const {
   return loss;
 }
 
-double Needs::least_loss(const Board& board) const {
+double Needs::least_loss(const Grid& grid) const {
   double loss = out_of_reach_;
   for (int step = 0; step < std::ssize(totals_); ++step) {
-    int room = board.room(step);
+    int room = grid.room(step);
     if (room >= totals_[step]) continue;
     for (const Part& part : std::views::reverse(parts_[step])) {
       if (part.warming) continue;

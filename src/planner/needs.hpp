@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "planner/board.hpp"
+#include "planner/grid.hpp"
 
 namespace allot::planner {
 
@@ -17,8 +17,8 @@ class Needs {
     bool warming = false;  ///< They are for later demand, and the loss is an estimate.
   };
 
-  /// `board` has only what cannot move.
-  explicit Needs(const Board& board);
+  /// `grid` has only what cannot move.
+  explicit Needs(const Grid& grid);
 
   /// The GPUs that are of use to a service, and within its reach: its demand, and what must warm up for later.
   [[nodiscard]] int wanted(int service, int step) const { return wanted_[service][step]; }
@@ -31,10 +31,10 @@ class Needs {
   /// Roughly what the services lose if a step has only `room` for them.
   [[nodiscard]] double likely_loss(int step, int room) const;
   /// They lose at least this much around the jobs of a board.
-  [[nodiscard]] double least_loss(const Board& board) const;
+  [[nodiscard]] double least_loss(const Grid& grid) const;
 
  private:
-  void add_service(const Board& board, int service);
+  void add_service(const Grid& grid, int service);
 
   std::vector<double> weights_;
   std::vector<double> prices_;

@@ -1,11 +1,11 @@
 #include "planner/omissions.hpp"
 
-#include "planner/board.hpp"
+#include "planner/grid.hpp"
 
 namespace allot::planner {
 namespace {
 
-Cause cause_of(const Board& fixed, int job) {
+Cause cause_of(const Grid& fixed, int job) {
   const Problem& problem = fixed.problem();
   const Job& what = problem.jobs[job];
   if (what.deadline && what.release > *what.deadline - what.steps) return Cause::deadline;
@@ -21,7 +21,7 @@ Cause cause_of(const Board& fixed, int job) {
 }  // namespace
 
 std::vector<Omission> omissions(const Problem& problem, const Plan& plan) {
-  const Board fixed{problem};
+  const Grid fixed{problem};
   std::vector<Omission> all;
   for (int job = 0; job < std::ssize(problem.jobs); ++job) {
     if (!plan.jobs[job]) all.push_back({job, cause_of(fixed, job)});

@@ -8,26 +8,26 @@ namespace {
 /// The best that all can do at given prices. With the worth of all room at those prices, it is a Lagrangian bound.
 class Market {
  public:
-  Market(const Board& board, const Needs& needs)
-      : board_{board},
-        problem_{board.problem()},
+  Market(const Grid& grid, const Needs& needs)
+      : grid_{grid},
+        problem_{grid.problem()},
         needs_{needs},
         price_before_(problem_.steps + 1),
         excess_(problem_.steps),
         starts_(problem_.jobs.size()),
         holds_(problem_.steps),
         earnings_(problem_.jobs.size()) {
-    for (const int job : board.movable()) list_earnings(job);
+    for (const int job : grid.movable()) list_earnings(job);
   }
 
   double clear(const std::vector<double>& prices) {
     std::partial_sum(prices.begin(), prices.end(), price_before_.begin() + 1);
-    double bound = board_.earned();
+    double bound = grid_.earned();
     for (int step = 0; step < problem_.steps; ++step) {
-      bound += prices[step] * board_.room(step);
-      excess_[step] = -board_.room(step);
+      bound += prices[step] * grid_.room(step);
+      excess_[step] = -grid_.room(step);
     }
-    for (const int job : board_.movable()) bound += choose_start(job);
+    for (const int job : grid_.movable()) bound += choose_start(job);
     for (int service = 0; service < std::ssize(problem_.services); ++service) bound -= choose_counts(service, prices);
     work_ += 6 * problem_.steps;
     return bound;
@@ -44,9 +44,9 @@ class Market {
     const int last = problem_.last_start(what);
     earnings_[job].resize(last - what.release + 1);
     for (int start = problem_.steps - 1, full = problem_.steps; start >= what.release; --start) {
-      if (board_.room(start) < what.gpus) full = start;
+      if (grid_.room(start) < what.gpus) full = start;
       if (start > last || problem_.end_of(what, start) > full) continue;
-      earnings_[job][start - what.release] = board_.earnings(job, start);
+      earnings_[job][start - what.release] = grid_.earnings(job, start);
     }
   }
 
@@ -118,7 +118,7 @@ class Market {
     double slope = 0;
   };
 
-  const Board& board_;
+  const Grid& grid_;
   const Problem& problem_;
   const Needs& needs_;
   std::vector<double> price_before_;
@@ -133,11 +133,11 @@ class Market {
 }  // namespace
 
 // Barahona and Anbil's volume algorithm: from the best prices so far, a step along the mean excess.
-Relaxation relax(const Board& board, const Needs& needs, double known, std::int64_t work) {
+Relaxation relax(const Grid& grid, const Needs& needs, double known, std::int64_t work) {
   constexpr int max_rounds = 1000;
   constexpr double novelty = 0.1;  // The weight of the latest choices in the means.
-  const std::vector<double> weights = board.problem().weights();
-  Market market{board, needs};
+  const std::vector<double> weights = grid.problem().weights();
+  Market market{grid, needs};
   std::vector<double> best(weights.size());
   std::vector<double> prices = best;
   Relaxation result{.bound = market.clear(best), .starts = {market.starts().begin(), market.starts().end()}};
@@ -158,7 +158,7 @@ Relaxation relax(const Board& board, const Needs& needs, double known, std::int6
     for (std::size_t step = 0; step < best.size(); ++step) {
       excess[step] += share * (market.excess()[step] - excess[step]);
     }
-    for (const int job : board.movable()) result.starts[job] += share * (market.starts()[job] - result.starts[job]);
+    for (const int job : grid.movable()) result.starts[job] += share * (market.starts()[job] - result.starts[job]);
     if (bound < result.bound) {
       result.bound = bound;
       best = prices;
@@ -172,10 +172,10 @@ Relaxation relax(const Board& board, const Needs& needs, double known, std::int6
 }
 
 double upper_bound(const Problem& problem, double known) {
-  const Board board{problem};
+  const Grid grid{problem};
   const std::int64_t round = problem.steps * (6 + std::ssize(problem.jobs) + 10 * std::ssize(problem.services));
   const std::int64_t work = std::min<std::int64_t>(150 * round, 500'000'000);
-  return std::max(known, relax(board, Needs{board}, known, work).bound);
+  return std::max(known, relax(grid, Needs{grid}, known, work).bound);
 }
 
 }  // namespace allot::planner

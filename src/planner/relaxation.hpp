@@ -14,9 +14,9 @@ struct Relaxation {
   std::int64_t work = 0;
 };
 
-/// Seeks the prices of the lowest bound, for about `work` steps. `board` has only what cannot move, and `known` is the
+/// Seeks the prices of the lowest bound, for about `work` steps. `grid` has only what cannot move, and `known` is the
 /// value of some plan.
-Relaxation relax(const Board& board, const Needs& needs, double known, std::int64_t work);
+Relaxation relax(const Grid& grid, const Needs& needs, double known, std::int64_t work);
 
 /// No plan earns more. `known` is the value of some plan.
 double upper_bound(const Problem& problem, double known);

@@ -59,7 +59,7 @@ Weaver::Weaver(const Problem& problem, const Needs& needs)
   }
 }
 
-std::int64_t Weaver::weave(const Board& board, Serving& serving) {
+std::int64_t Weaver::weave(const Grid& grid, Serving& serving) {
   serving.loss = 0;
   if (hands_.empty()) return 0;
   serving.held.clear();
@@ -70,11 +70,11 @@ std::int64_t Weaver::weave(const Board& board, Serving& serving) {
     for (int index = 0; index < lasting_.width(); ++index) {
       Word word = ~Word{0};
       for (int ahead = 0; ahead <= depth + 1; ++ahead) {
-        if (step + ahead < problem_.steps) word &= board.free(step + ahead)[index];
+        if (step + ahead < problem_.steps) word &= grid.free(step + ahead)[index];
         lasting_[ahead][index] = word;
       }
     }
-    set_targets(board, step, serving);
+    set_targets(grid, step, serving);
     for (int ahead = depth; ahead >= 0; --ahead) meet_needs(step, ahead, serving);
     for (int service = 0; service < std::ssize(hands_); ++service) {
       const int unmet = problem_.services[service].demand[step] - hands_[service].count;
@@ -85,8 +85,8 @@ std::int64_t Weaver::weave(const Board& board, Serving& serving) {
   return rounds * std::ssize(hands_) * (3 + lasting_.width());
 }
 
-void Weaver::set_targets(const Board& board, int step, const Serving& serving) {
-  int excess = -board.room(step);
+void Weaver::set_targets(const Grid& grid, int step, const Serving& serving) {
+  int excess = -grid.room(step);
   owned_.clear();
   for (int service = 0; service < std::ssize(hands_); ++service) {
     const ConstRow before =

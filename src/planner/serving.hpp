@@ -28,7 +28,7 @@ class Weaver {
   Weaver(const Problem& problem, const Needs& needs);
 
   /// Returns the steps of work that it took.
-  std::int64_t weave(const Board& board, Serving& serving);
+  std::int64_t weave(const Grid& grid, Serving& serving);
 
  private:
   /// A service within one step.
@@ -39,7 +39,7 @@ class Weaver {
     int spare = 0;  ///< The GPUs of its own that it can lose, and still reach its target.
   };
 
-  void set_targets(const Board& board, int step, const Serving& serving);
+  void set_targets(const Grid& grid, int step, const Serving& serving);
   void meet_needs(int step, int ahead, Serving& serving);
   void gain(int service, int step, int ahead, int gpus, Serving& serving);
 

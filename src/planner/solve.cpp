@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "model/errors.hpp"
+#include "planner/local_search.hpp"
 #include "planner/relaxation.hpp"
-#include "planner/shaker.hpp"
 
 namespace allot::planner {
 namespace {
@@ -20,16 +20,16 @@ class Search {
         needs_{fixed_},
         draft_{fixed_, needs_},
         random_{seed},
-        shaker_{fixed_, needs_, draft_, random_},
+        local_search_{fixed_, needs_, draft_, random_},
         best_{fixed_.slots(), draft_.serving(), draft_.value()} {}
 
   Plan run(std::int64_t work, const Slots& earlier) && {
     if (!earlier.empty()) {
       ensure(earlier.size() == problem_.jobs.size(), "an earlier plan has a place for each job");
-      shaker_.lay(earlier);
+      local_search_.lay(earlier);
       draft_.keep_if(anything);
       fill();
-      shaker_.lay(fixed_.slots());
+      local_search_.lay(fixed_.slots());
       draft_.keep_if(anything);
     }
     const std::int64_t before = draft_.work();
@@ -55,7 +55,7 @@ class Search {
   void note_best() {
     const bool is_better = best_.is_empty ? draft_.value() >= best_.value : draft_.value() > best_.value + rounding();
     if (!is_better) return;
-    best_.slots = draft_.board().slots();
+    best_.slots = draft_.grid().slots();
     best_.serving = draft_.serving();
     best_.value = draft_.value();
     best_.is_empty = false;
@@ -66,13 +66,13 @@ class Search {
   }
 
   void fill() {
-    shaker_.fill();
+    local_search_.fill();
     draft_.keep_if(anything);
     note_best();
   }
 
   void return_to_best() {
-    shaker_.lay(best_.slots);
+    local_search_.lay(best_.slots);
     keep_if(anything);
   }
 
@@ -85,14 +85,14 @@ class Search {
     Relaxation relaxed = relax(fixed_, needs_, best_.value, work / 14);
     draft_.spend(relaxed.work);
     bound_ = relaxed.bound;
-    shaker_.follow(std::move(relaxed.starts));
+    local_search_.follow(std::move(relaxed.starts));
 
     const std::int64_t starts = std::min<std::int64_t>(most_starts, work / (builds_per_start * greedy_work + 1));
     for (std::int64_t start = 0; start < starts && goes_on(end); ++start) {
       const std::int64_t share = work / 2 / starts;
       const std::int64_t begun = draft_.work();
       for (double least = anything; goes_on(begun + share / 10); least = draft_.value()) {
-        shaker_.rebuild();
+        local_search_.rebuild();
         keep_if(least);
       }
       anneal(begun + share, 0.4);
@@ -104,21 +104,21 @@ class Search {
   /// Accepts a worse plan by a margin that shrinks as the work runs out. At first it is up to `heat` times what a job
   /// earns on average.
   void anneal(std::int64_t end, double heat) {
-    const double margin = heat * draft_.board().earned() / static_cast<double>(fixed_.movable().size());
+    const double margin = heat * draft_.grid().earned() / static_cast<double>(fixed_.movable().size());
     const auto whole = static_cast<double>(end - draft_.work());
     while (goes_on(end)) {
       const double left = static_cast<double>(end - draft_.work()) / whole;
-      shaker_.shake();
+      local_search_.perturb();
       keep_if(draft_.value() - rounding() - margin * (left + 0.05) * random_.fraction());
     }
   }
 
   const Problem& problem_;
-  Board fixed_;
+  Grid fixed_;
   Needs needs_;
   Draft draft_;
   Random random_;
-  Shaker shaker_;
+  LocalSearch local_search_;
   Best best_;
   double bound_ = 0;
 };

@@ -80,20 +80,20 @@ std::vector<Punctuality> punctuality_of(std::span<const Arrival> arrivals, const
   return all;
 }
 
-std::vector<Punctuality> punctuality_of(const History& history, std::span<const TraceJob> trace, const Policy& policy,
-                                        const Cluster& cluster, Duration stop_cost) {
+std::vector<Punctuality> punctuality_of(const ReplayResult& result, std::span<const TraceJob> trace,
+                                        const Policy& policy, const Cluster& cluster, Duration stop_cost) {
   const auto end_of = [&](JobId id) {
-    const auto job = std::ranges::lower_bound(history.jobs, id, {}, &JobHistory::id);
-    return job != history.jobs.end() && job->id == id ? job->ended.value_or(history.span.until) : history.span.until;
+    const auto job = std::ranges::lower_bound(result.jobs, id, {}, &JobResult::id);
+    return job != result.jobs.end() && job->id == id ? job->ended.value_or(result.span.until) : result.span.until;
   };
   std::vector<Arrival> arrivals;
-  arrivals.reserve(history.jobs.size());
-  for (const JobHistory& job : history.jobs) {
+  arrivals.reserve(result.jobs.size());
+  for (const JobResult& job : result.jobs) {
     Arrival& arrival = arrivals.emplace_back(&trace[number(job.id) - 1].request, job.submitted, job.started,
-                                             job.ended.value_or(history.span.until));
+                                             job.ended.value_or(result.span.until));
     for (const JobId earlier : arrival.request->after) arrival.ready = std::max(arrival.ready, end_of(earlier));
   }
-  return punctuality_of(arrivals, {{{history.span.from, policy}}}, {{{history.span.from, cluster}}}, stop_cost);
+  return punctuality_of(arrivals, {{{result.span.from, policy}}}, {{{result.span.from, cluster}}}, stop_cost);
 }
 
 }  // namespace allot

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "model/chronicle.hpp"
 #include "model/history.hpp"
+#include "model/replay_result.hpp"
 #include "model/trace.hpp"
 
 namespace allot {
@@ -34,7 +34,7 @@ std::vector<Punctuality> punctuality_of(std::span<const Arrival> arrivals, const
                                         const Eras<Cluster>& clusters, Duration stop_cost);
 
 /// For each of the history's jobs, which are those of the trace.
-std::vector<Punctuality> punctuality_of(const History& history, std::span<const TraceJob> trace, const Policy& policy,
-                                        const Cluster& cluster, Duration stop_cost);
+std::vector<Punctuality> punctuality_of(const ReplayResult& result, std::span<const TraceJob> trace,
+                                        const Policy& policy, const Cluster& cluster, Duration stop_cost);
 
 }  // namespace allot

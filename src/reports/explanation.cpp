@@ -111,7 +111,7 @@ struct ReasonInWords {
         why.team);
   }
 
-  std::string operator()(const reason::HeldForAnother& why) const {
+  std::string operator()(const reason::EarmarkedForAnother& why) const {
     return fmt::format("the GPUs that it could have are held for job {}{}, and it would not be gone by then",
                        phrasing->job_name(why.job), until(why.until));
   }
@@ -255,7 +255,7 @@ std::string in_words(const Explanation& explanation, const Phrasing& phrasing) {
   if (const std::optional<Estimate>& estimate = explanation.estimate) {
     const std::string time = time_in_words(estimate->start, phrasing);
     lines.push_back(
-        estimate->bound
+        estimate->promised
             ? fmt::format("It starts by {}. That is a bound, unless a later job or an outage comes between.", time)
             : fmt::format("It may start around {}. That is a guess.", time));
   } else if (std::holds_alternative<reason::CapacityTaken>(explanation.reason)) {

@@ -14,13 +14,13 @@ constexpr int max_rows = 64;
 constexpr int max_columns = 100;
 constexpr int stacked_rows = 16;
 
-struct Line {
+struct ChartLine {
   std::string label;
   std::string marks;
 };
 
-std::vector<Line> each_gpu(const Problem& problem, const Plan& plan) {
-  std::vector<Line> lines;
+std::vector<ChartLine> each_gpu(const Problem& problem, const Plan& plan) {
+  std::vector<ChartLine> lines;
   lines.reserve(problem.gpus());
   for (int gpu = 0; gpu < problem.gpus(); ++gpu) {
     const bool opens_node = problem.nodes > 1 && gpu % problem.gpus_per_node == 0;
@@ -60,9 +60,9 @@ std::vector<int> layers_of(const Problem& problem, const Plan& plan, int from, i
 }
 
 /// A row shows the layer that covers its middle.
-std::vector<Line> stacked(const Problem& problem, const Plan& plan, int steps_per_column) {
+std::vector<ChartLine> stacked(const Problem& problem, const Plan& plan, int steps_per_column) {
   const int rows = std::min(stacked_rows, problem.gpus());
-  std::vector<Line> lines(rows);
+  std::vector<ChartLine> lines(rows);
   for (int row = 0; row < rows; row += 4)
     lines[row].label = fmt::format("{} GPUs", problem.gpus() * (rows - row) / rows);
   for (int from = 0; from < problem.steps; from += steps_per_column) {
@@ -94,16 +94,16 @@ char service_mark(int service) { return static_cast<char>('0' + (service + 1) % 
 
 std::string plan_chart(const Problem& problem, const Plan& plan) {
   const int steps_per_column = (problem.steps + max_columns - 1) / max_columns;
-  const std::vector<Line> lines =
+  const std::vector<ChartLine> lines =
       charts_each_gpu(problem) ? each_gpu(problem, plan) : stacked(problem, plan, steps_per_column);
   const auto columns = static_cast<int>(lines.front().marks.size());
   const int width = columns <= 32 ? 2 : 1;
   const int columns_per_tick = width == 2 ? 4 : 10;
   std::size_t margin = 0;
-  for (const Line& line : lines) margin = std::max(margin, line.label.size());
+  for (const ChartLine& line : lines) margin = std::max(margin, line.label.size());
 
   std::string chart;
-  for (const Line& line : lines) {
+  for (const ChartLine& line : lines) {
     chart += fmt::format("{:>{}} |", line.label, margin);
     for (const char mark : line.marks) chart.append(width, mark);
     chart += "|\n";

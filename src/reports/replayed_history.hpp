@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "model/chronicle.hpp"
 #include "model/history.hpp"
+#include "model/replay_result.hpp"
 #include "model/trace.hpp"
 
 namespace allot {
@@ -20,6 +20,6 @@ struct ReplayedJobs {
 /// A job's id in the trace or, for the twelfth replica of a replay, "chat#12".
 std::string job_name(JobId job, std::span<const TraceJob> trace, std::span<const std::string> replicas);
 
-Chronicle chronicle_of(const History& history, const ReplayedJobs& jobs, const Policy& policy, const Cluster& cluster);
+History history_of(const ReplayResult& result, const ReplayedJobs& jobs, const Policy& policy, const Cluster& cluster);
 
 }  // namespace allot

@@ -7,7 +7,7 @@
 
 #include "model/lost_work.hpp"
 #include "reports/arrivals.hpp"
-#include "reports/owed.hpp"
+#include "reports/fair_share.hpp"
 
 namespace allot {
 namespace {
@@ -17,7 +17,7 @@ struct Tally {
   std::vector<Duration> waits;
   std::vector<Duration> delays;
 
-  void add(const JobHistory& job, const Punctuality& punctuality, Time end) {
+  void add(const JobResult& job, const Punctuality& punctuality, Time end) {
     ++figures.jobs;
     if (job.refusal) {
       ++figures.refused;
@@ -83,25 +83,25 @@ std::optional<Distribution> distribution_of(std::vector<Duration> values) {
                       percentile(90), percentile(99)};
 }
 
-Summary summarize(const History& history, const Policy& policy, const Cluster& cluster, const SummaryScope& scope) {
-  Summary summary{.span = history.span, .period = common(history.span, {history.span.from, scope.until})};
-  const std::vector<Punctuality> punctuality = punctuality_of(history, scope.trace, policy, cluster, scope.stop_cost);
+Summary summarize(const ReplayResult& result, const Policy& policy, const Cluster& cluster, const SummaryScope& scope) {
+  Summary summary{.span = result.span, .period = common(result.span, {result.span.from, scope.until})};
+  const std::vector<Punctuality> punctuality = punctuality_of(result, scope.trace, policy, cluster, scope.stop_cost);
   Tallies tallies{policy};
   std::map<std::string, Level> wanted;
-  for (std::size_t place = 0; place < history.jobs.size(); ++place) {
-    const JobHistory& job = history.jobs[place];
-    if (!job.refusal) wanted[job.team].add({job.submitted, job.ended.value_or(history.span.until)}, job.gpus);
-    for (Tally* tally : tallies.counting(job.team)) tally->add(job, punctuality[place], history.span.until);
+  for (std::size_t place = 0; place < result.jobs.size(); ++place) {
+    const JobResult& job = result.jobs[place];
+    if (!job.refusal) wanted[job.team].add({job.submitted, job.ended.value_or(result.span.until)}, job.gpus);
+    for (Tally* tally : tallies.counting(job.team)) tally->add(job, punctuality[place], result.span.until);
   }
-  for (const Run& run : history.runs) {
-    const bool of_job = std::ranges::binary_search(history.jobs, run.job, {}, &JobHistory::id);
+  for (const Run& run : result.runs) {
+    const bool of_job = std::ranges::binary_search(result.jobs, run.job, {}, &JobResult::id);
     for (Tally* tally : tallies.counting(run.team)) tally->add(run, of_job, summary);
   }
-  for (const auto& [team, owed] : owed_by_team(wanted, summary.period, policy, cluster)) {
-    const GpuTime met = std::min(owed, tallies.of(team).figures.delivered);
+  for (const auto& [team, fair_share] : fair_share_by_team(wanted, summary.period, policy, cluster)) {
+    const GpuTime met = std::min(fair_share, tallies.of(team).figures.delivered);
     for (Tally* tally : tallies.counting(team)) {
-      tally->figures.owed += owed;
-      tally->figures.owed_and_delivered += met;
+      tally->figures.fair_share += fair_share;
+      tally->figures.fair_share_and_delivered += met;
     }
   }
 

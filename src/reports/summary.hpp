@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "model/cluster.hpp"
-#include "model/history.hpp"
 #include "model/policy.hpp"
+#include "model/replay_result.hpp"
 #include "model/trace.hpp"
 
 namespace allot {
@@ -54,8 +54,8 @@ struct Figures {
   // In the period alone.
   GpuTime delivered{};  ///< Held, less what was lost.
   GpuTime charged{};
-  GpuTime owed{};
-  GpuTime owed_and_delivered{};  ///< Team by team, the lesser of the two.
+  GpuTime fair_share{};
+  GpuTime fair_share_and_delivered{};  ///< Team by team, the lesser of the two.
 };
 
 struct TeamFigures {
@@ -78,6 +78,6 @@ struct SummaryScope {
 };
 
 /// The jobs must be in the order of their ids. A run of none of them is a replica's, and counts only as GPU time.
-Summary summarize(const History& history, const Policy& policy, const Cluster& cluster, const SummaryScope& scope);
+Summary summarize(const ReplayResult& result, const Policy& policy, const Cluster& cluster, const SummaryScope& scope);
 
 }  // namespace allot

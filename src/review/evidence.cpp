@@ -51,15 +51,15 @@ std::string likely_pool(const JobRequest& request, const Cluster& cluster) {
 Loads loads_of(const Trial& trial, std::span<const TraceJob> trace, const Cluster& cluster) {
   Loads loads{trial.span};
   std::map<JobId, std::string> pools;
-  for (const Run& run : trial.history.runs) {
+  for (const Run& run : trial.result.runs) {
     pools.emplace(run.job, run.pool);
     const Span charged{run.start, run.charged_until(trial.span.until)};
     loads.add(run.team, run.pool, &Load::held, run.gpus(), charged);
     if (number(run.job) > std::ssize(trace)) loads.add(run.team, run.pool, &Load::wanted, run.gpus(), charged);
   }
   std::vector<Time> ends(trace.size(), never);
-  for (const JobHistory& job : trial.history.jobs) ends[number(job.id) - 1] = job.ended.value_or(never);
-  for (const JobHistory& job : trial.history.jobs) {
+  for (const JobResult& job : trial.result.jobs) ends[number(job.id) - 1] = job.ended.value_or(never);
+  for (const JobResult& job : trial.result.jobs) {
     const JobRequest& request = trace[number(job.id) - 1].request;
     if (job.refusal || request.tier == best_effort_tier) continue;
     Span ready{job.submitted, job.ended.value_or(never)};

@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
-#include "formats/editing/policy_editor.hpp"
-#include "formats/policy_diff.hpp"
-#include "formats/policy_file.hpp"
+#include "formats/policy/policy_diff.hpp"
+#include "formats/policy/policy_editor.hpp"
+#include "formats/policy/policy_file.hpp"
 #include "model/errors.hpp"
 #include "model/policy_checks.hpp"
 #include "review/suggestions.hpp"

@@ -8,7 +8,7 @@
 #include "model/lost_work.hpp"
 #include "reports/arrivals.hpp"
 #include "reports/bills/billing.hpp"
-#include "reports/owed.hpp"
+#include "reports/fair_share.hpp"
 #include "reports/replayed_history.hpp"
 #include "reports/served.hpp"
 #include "review/variation.hpp"
@@ -23,17 +23,17 @@ void count_for(Trial& trial, const std::string& team, const auto& count) {
 }
 
 void count_jobs(Trial& trial, const Workload& workload, const Setting& setting) {
-  const History& history = trial.history;
+  const ReplayResult& result = trial.result;
   const std::vector<Punctuality> punctuality =
-      punctuality_of(history, workload.trace, setting.policy, setting.cluster, workload.options.stop_cost);
+      punctuality_of(result, workload.trace, setting.policy, setting.cluster, workload.options.stop_cost);
   std::map<Fate*, std::vector<Duration>> delays;
-  for (std::size_t place = 0; place < history.jobs.size(); ++place) {
-    const JobHistory& job = history.jobs[place];
+  for (std::size_t place = 0; place < result.jobs.size(); ++place) {
+    const JobResult& job = result.jobs[place];
     if (job.submitted < trial.span.from) continue;
     count_for(trial, job.team, [&](Fate& fate) {
       ++fate.jobs;
       if (job.ended) ++(job.state == JobState::finished ? fate.finished : fate.cut_short);
-      if (!job.refusal) delays[&fate].push_back(job.ended.value_or(history.span.until) - job.submitted - job.useful);
+      if (!job.refusal) delays[&fate].push_back(job.ended.value_or(result.span.until) - job.submitted - job.useful);
       fate.guarantees.add(punctuality[place].of_guarantee);
     });
   }
@@ -44,7 +44,7 @@ void count_jobs(Trial& trial, const Workload& workload, const Setting& setting) 
 }
 
 void count_runs(Trial& trial) {
-  for (const Run& run : trial.history.runs) {
+  for (const Run& run : trial.result.runs) {
     if (*run.end <= trial.span.from) continue;
     const auto during = [&](const Span& a, const Span& b) { return run.gpus() * length_of(common(a, b)); };
     count_for(trial, run.team, [&](Fate& fate) {
@@ -57,12 +57,12 @@ void count_runs(Trial& trial) {
 
 void count_owed(Trial& trial, const Setting& setting) {
   std::map<std::string, Level> wanted;
-  for (const JobHistory& job : trial.history.jobs) {
+  for (const JobResult& job : trial.result.jobs) {
     if (job.refusal || job.ended.value_or(never) <= trial.span.from) continue;
     wanted[job.team].add({job.submitted, job.ended.value_or(trial.span.until)}, job.gpus);
   }
-  for (const auto& [team, owed] : owed_by_team(wanted, trial.span, setting.policy, setting.cluster)) {
-    count_for(trial, team, [amount = owed](Fate& fate) { fate.owed += amount; });
+  for (const auto& [team, fair_share] : fair_share_by_team(wanted, trial.span, setting.policy, setting.cluster)) {
+    count_for(trial, team, [amount = fair_share](Fate& fate) { fate.fair_share += amount; });
   }
 }
 
@@ -72,7 +72,7 @@ void count_unmet(Trial& trial, const Workload& workload, const Policy& policy, s
     const auto service = std::ranges::find(policy.services, record.service, &Service::name);
     if (service == policy.services.end()) continue;
     std::vector<const Run*> runs;
-    for (const Run& run : trial.history.runs) {
+    for (const Run& run : trial.result.runs) {
       const std::int64_t replica = number(run.job) - std::ssize(workload.trace) - 1;
       if (replica >= 0 && replicas[replica] == record.service) runs.push_back(&run);
     }
@@ -83,9 +83,9 @@ void count_unmet(Trial& trial, const Workload& workload, const Policy& policy, s
 
 void count_costs(Trial& trial, const ReplayedJobs& jobs, const Setting& setting) {
   if (!setting.policy.prices) return;
-  Chronicle chronicle = chronicle_of(trial.history, jobs, setting.policy, setting.cluster);
-  chronicle.span = trial.span;
-  const BillTotals totals = add_up(bill_of(chronicle));
+  History history = history_of(trial.result, jobs, setting.policy, setting.cluster);
+  history.span = trial.span;
+  const BillTotals totals = add_up(bill_of(history));
   trial.currency = setting.policy.prices->currency;
   trial.all.cost = totals.all.cost();
   for (auto& [team, fate] : trial.teams) fate.cost = totals.teams.contains(team) ? totals.teams.at(team).cost() : 0;
@@ -122,14 +122,14 @@ Trial try_once(const Workload& workload, const Setting& setting) { return replay
 
 void add_perturbed(Trial& trial, const Workload& workload, const Setting& setting) {
   for (int variant = 1; variant < workload.replays; ++variant) {
-    trial.perturbed.emplace_back(replay_variant(workload, variant, setting)).history = {};
+    trial.perturbed.emplace_back(replay_variant(workload, variant, setting)).result = {};
   }
 }
 
-Trial appraise(History history, const Workload& workload, const Setting& setting) {
-  const Time from = std::clamp(workload.from, history.span.from, history.span.until);
-  Trial trial{.span = common(history.span, {from, workload.figures_until > from ? workload.figures_until : never})};
-  trial.history = std::move(history);
+Trial appraise(ReplayResult result, const Workload& workload, const Setting& setting) {
+  const Time from = std::clamp(workload.from, result.span.from, result.span.until);
+  Trial trial{.span = common(result.span, {from, workload.figures_until > from ? workload.figures_until : never})};
+  trial.result = std::move(result);
   if (workload.from > trial.span.until) return trial;
   count_jobs(trial, workload, setting);
   count_runs(trial);

@@ -42,7 +42,7 @@ struct Fate {
   MetCount guarantees;  ///< The jobs within guarantee, and those that started in time.
   GpuTime lost{};       ///< Work that stops and failures destroyed.
   GpuTime delivered{};  ///< Held, less what was lost.
-  GpuTime owed{};
+  GpuTime fair_share{};
   GpuTime unmet{};  ///< Of its services' demand.
   Cents cost = 0;
 
@@ -58,7 +58,7 @@ struct Trial {
   std::optional<Currency> currency;  ///< Nothing without prices.
   Fate all;
   std::map<std::string, Fate> teams;  ///< Those that had jobs, runs or demand in the period, and their ancestors.
-  History history;
+  ReplayResult result;
   std::vector<Trial> perturbed;  ///< Without their histories.
 
   [[nodiscard]] Fate of(const std::string& team) const { return teams.contains(team) ? teams.at(team) : Fate{}; }
@@ -71,7 +71,7 @@ Trial try_out(const Workload& workload, const Setting& setting);
 Trial try_once(const Workload& workload, const Setting& setting);
 void add_perturbed(Trial& trial, const Workload& workload, const Setting& setting);
 /// The same figures, of something that happened. They leave out services and costs.
-Trial appraise(History history, const Workload& workload, const Setting& setting);
+Trial appraise(ReplayResult result, const Workload& workload, const Setting& setting);
 
 /// The paths of the team's ancestors, and its own.
 std::vector<std::string> paths_down_to(const std::string& team);

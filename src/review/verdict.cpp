@@ -100,18 +100,18 @@ std::vector<TeamVerdict> verdicts(const Trial& before, const Trial& after, const
 
 Fidelity fidelity(const Trial& real, const Trial& replayed, const Margin& margin) {
   const auto agree = [&](Duration truth, Duration guess) { return !margin.is_exceeded(abs(guess - truth), truth); };
-  Fidelity result{.real = real.all};
-  const std::vector<JobHistory>& twins = replayed.history.jobs;
-  for (const JobHistory& job : real.history.jobs) {
+  Fidelity comparison{.real = real.all};
+  const std::vector<JobResult>& twins = replayed.result.jobs;
+  for (const JobResult& job : real.result.jobs) {
     if (job.submitted < real.span.from || !job.started) continue;
-    ++result.started;
-    const auto twin = std::ranges::lower_bound(twins, job.id, {}, &JobHistory::id);
+    ++comparison.started;
+    const auto twin = std::ranges::lower_bound(twins, job.id, {}, &JobResult::id);
     if (twin == twins.end() || twin->id != job.id || !twin->started) continue;
-    if (agree(*job.started - job.submitted, *twin->started - job.submitted)) ++result.on_time;
+    if (agree(*job.started - job.submitted, *twin->started - job.submitted)) ++comparison.on_time;
   }
-  result.is_close =
+  comparison.is_close =
       real.all.cut_short == replayed.all.cut_short && agree(real.all.mean_delay(), replayed.all.mean_delay());
-  return result;
+  return comparison;
 }
 
 }  // namespace allot::review

@@ -23,7 +23,7 @@ allot_embed(server openapi.inc ${PROJECT_SOURCE_DIR}/docs/openapi.yaml ${api_par
 set_source_files_properties(openapi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/server/released_test.cpp
   ${PROJECT_SOURCE_DIR}/tests/server/old_jobs_test.cpp
-  ${PROJECT_SOURCE_DIR}/tests/server/page/grafana_test.cpp
+  ${PROJECT_SOURCE_DIR}/tests/server/dashboard/grafana_test.cpp
   PROPERTIES COMPILE_DEFINITIONS ALLOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(server_routes.cpp metrics/metrics_routes.cpp
   PROPERTIES COMPILE_DEFINITIONS ALLOT_VERSION="${PROJECT_VERSION}")

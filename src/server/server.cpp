@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "model/errors.hpp"
-#include "server/log.hpp"
+#include "server/core/log.hpp"
 
 namespace allot::server {
 namespace {
@@ -16,12 +16,12 @@ namespace {
 constexpr Duration breather{50};
 
 /// Says whether it has more to do. One chore that fails must not hold up the others.
-bool tend(auto& chore) {
+bool tend(auto& task) {
   try {
-    if constexpr (std::is_void_v<decltype(chore.tend())>) {
-      chore.tend();
+    if constexpr (std::is_void_v<decltype(task.tend())>) {
+      task.tend();
     } else {
-      return chore.tend();
+      return task.tend();
     }
   } catch (const std::exception& error) {
     log_error(error.what());
@@ -61,8 +61,9 @@ Duration Server::advance() {
   const bool awaits_demand = tend(demand_);
   const Duration sleep = scheduler_.advance();
   // After it, so that they see its runs' true ends, and pass its events on at once.
-  const auto has_more = {awaits_demand,       tend(policy_),  tend(bulletin_),   tend(budgets_), tend(log_notices_),
-                         tend(mail_notices_), tend(*herald_), tend(deliveries_), tend(*months_), tend(pruner_)};
+  const auto has_more = {awaits_demand,      tend(policy_),       tend(reason_publisher_), tend(budgets_),
+                         tend(log_notices_), tend(mail_notices_), tend(*announcer_),       tend(deliveries_),
+                         tend(*months_),     tend(pruner_)};
   tend(high_water_);
   tend(eraser_);
   return std::ranges::max(has_more) ? std::min(sleep, breather) : sleep;

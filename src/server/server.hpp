@@ -3,19 +3,19 @@
 #include <filesystem>
 #include <memory>
 
-#include "server/activity_watch.hpp"
-#include "server/api.hpp"
-#include "server/chore.hpp"
-#include "server/manager/bulletin.hpp"
-#include "server/notices/budget_watch.hpp"
-#include "server/notices/log_notices.hpp"
-#include "server/notices/mail_notices.hpp"
-#include "server/policy_watch.hpp"
+#include "server/api/api.hpp"
+#include "server/core/activity_watch.hpp"
+#include "server/core/periodic_task.hpp"
+#include "server/external/reason_publisher.hpp"
+#include "server/maintenance/environment_eraser.hpp"
+#include "server/maintenance/high_water_mark.hpp"
+#include "server/maintenance/pruner.hpp"
+#include "server/notifications/budget_watch.hpp"
+#include "server/notifications/log_notices.hpp"
+#include "server/notifications/mail_notices.hpp"
+#include "server/notifications/webhooks/deliveries.hpp"
+#include "server/policy/policy_watch.hpp"
 #include "server/services/demand_poller.hpp"
-#include "server/upkeep/eraser.hpp"
-#include "server/upkeep/high_water.hpp"
-#include "server/upkeep/pruner.hpp"
-#include "server/webhooks/deliveries.hpp"
 
 namespace allot::server {
 
@@ -45,16 +45,16 @@ class Server {
   ActivityWatch activity_{scheduler_};
   DemandPoller demand_{scheduler_};
   PolicyWatch policy_;
-  Bulletin bulletin_{scheduler_};
+  ReasonPublisher reason_publisher_{scheduler_};
   BudgetWatch budgets_{scheduler_};
   LogNotices log_notices_{scheduler_};
   MailNotices mail_notices_;
   Deliveries deliveries_{scheduler_};
   Pruner pruner_;
-  Eraser eraser_{scheduler_};
+  EnvironmentEraser eraser_{scheduler_};
   HighWater high_water_{scheduler_.store().database()};
-  std::unique_ptr<Chore> months_ = make_month_closer(scheduler_);
-  std::unique_ptr<Chore> herald_ = make_policy_herald(scheduler_);
+  std::unique_ptr<PeriodicTask> months_ = make_month_closer(scheduler_);
+  std::unique_ptr<PeriodicTask> announcer_ = make_policy_announcer(scheduler_);
 };
 
 }  // namespace allot::server

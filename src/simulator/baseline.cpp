@@ -7,9 +7,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/dependencies.hpp"
-#include "engine/live_run.hpp"
-#include "engine/timeline.hpp"
+#include "engine/queue/dependencies.hpp"
+#include "engine/state/live_run.hpp"
+#include "engine/state/timeline.hpp"
 #include "model/unsaved_work.hpp"
 #include "simulator/partitions.hpp"
 

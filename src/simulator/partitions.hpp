@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/placement.hpp"
+#include "engine/placement/placement.hpp"
 
 namespace allot {
 

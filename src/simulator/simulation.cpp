@@ -99,7 +99,7 @@ Time Simulation::next_instant() const {
 bool Simulation::is_hopeless(Time next) const {
   return next > last_news_ + hopeless_after && std::ranges::none_of(active_, [&](const auto& item) {
            const Progress& job = jobs_[number(item.second.run.job) - 1];
-           return !is_replica(job.history.id) && job.history.useful + work_done(item.second, next) > job.furthest;
+           return !is_replica(job.result.id) && job.result.useful + work_done(item.second, next) > job.furthest;
          });
 }
 
@@ -148,20 +148,20 @@ void Simulation::end_run(RunId id, Exit exit) {
   Aftermath aftermath = strategy_->end_run(id, exit, now_);
 
   Progress& job = progress_of(active.run.job);
-  job.history.state = aftermath.state;
+  job.result.state = aftermath.state;
   if (is_replica(active.run.job)) {
     scaler_.note_end(aftermath.run);
     ended_.push_back(std::move(aftermath.run));
     return;
   }
-  const Duration reached = job.history.useful + work_done(active, now_);
+  const Duration reached = job.result.useful + work_done(active, now_);
   if (reached > job.furthest) {
     job.furthest = reached;
     last_news_ = std::max(last_news_, now_);
   }
   // The engine cannot tell work from the time that a restart takes.
   aftermath.run.lost = work_done(active, now_) - work_kept(active, exit);
-  job.history.useful = reached - aftermath.run.lost;
+  job.result.useful = reached - aftermath.run.lost;
   if (has_ended(aftermath.state)) close(active.run.job, aftermath.state);
   for (const JobId dropped : aftermath.dropped) close(dropped, JobState::cancelled);
   ended_.push_back(std::move(aftermath.run));
@@ -207,14 +207,14 @@ void Simulation::arrive(JobId id) {
     refusal = std::get<Refusal>(verdict);
   }
   if (!refusal && !is_doomed) return;
-  if (refusal) progress.history.refusal = refusal->message;
+  if (refusal) progress.result.refusal = refusal->message;
   close(id, JobState::cancelled);
   for (const JobId dropped : strategy_->withdraw(id, now_)) close(dropped, JobState::cancelled);
 }
 
 void Simulation::close(JobId id, JobState state) {
-  progress_of(id).history.state = state;
-  progress_of(id).history.ended = now_;
+  progress_of(id).result.state = state;
+  progress_of(id).result.ended = now_;
   ++closed_;
 }
 
@@ -225,7 +225,7 @@ void Simulation::scale() {
   if (options_.strategy != StrategyKind::share) return;
   const auto withdraw = [&](JobId job) {
     strategy_->withdraw(job, now_);
-    progress_of(job).history.state = JobState::cancelled;
+    progress_of(job).result.state = JobState::cancelled;
   };
   const ReplicaKeeper keeper{.next_id = [&] { return next_id(); },
                              .submit = [&](const Job& job) { add_replica(job); },
@@ -248,14 +248,14 @@ void Simulation::reserve_peaks() {
 }
 
 void Simulation::add_replica(const Job& job) {
-  jobs_.push_back({.history = {job.id, job.request.team, job.gpus(), now_}, .grace = job.terms.grace});
+  jobs_.push_back({.result = {job.id, job.request.team, job.gpus(), now_}, .grace = job.terms.grace});
   replicas_.push_back(job.request.service);
-  jobs_.back().history.state = strategy_->submit(job, {}) ? JobState::cancelled : JobState::waiting;
+  jobs_.back().result.state = strategy_->submit(job, {}) ? JobState::cancelled : JobState::waiting;
 }
 
 void Simulation::carry_out() {
   for (const Run& run : decisions_.starts) {
-    JobHistory& job = progress_of(run.job).history;
+    JobResult& job = progress_of(run.job).result;
     job.state = JobState::running;
     job.started = job.started.value_or(now_);
     if (is_replica(run.job)) {
@@ -278,7 +278,7 @@ void Simulation::carry_out() {
 
 void Simulation::tell_to_stop(const Run& run) {
   Active& active = active_.at(run.id);
-  progress_of(run.job).history.state = JobState::stopping;
+  progress_of(run.job).result.state = JobState::stopping;
   ends_.erase({active.ends, run.id});
   saves_.erase({active.saves, run.id});
   active.run = run;
@@ -290,7 +290,7 @@ double Simulation::progress() const {
   return trace_.empty() ? 1 : static_cast<double>(arrived_ + closed_) / static_cast<double>(2 * trace_.size());
 }
 
-History Simulation::finish() && {
+ReplayResult Simulation::finish() && {
   while (step()) {
   }
   Time end = options_.until.value_or(active_.empty() ? begins_ : now_);
@@ -298,17 +298,17 @@ History Simulation::finish() && {
   if (!options_.until && !arrivals_.empty()) end = std::max(end, traced(arrivals_.back()).submit);
   if (!options_.until) end = std::max(end, demand_.ends());
 
-  History history{.span = {begins_, end}, .runs = std::move(ended_)};
+  ReplayResult result{.span = {begins_, end}, .runs = std::move(ended_)};
   for (auto& [id, active] : active_) {
-    progress_of(active.run.job).history.useful += work_done(active, end);
+    progress_of(active.run.job).result.useful += work_done(active, end);
     active.run.end = end;
-    history.runs.push_back(std::move(active.run));
+    result.runs.push_back(std::move(active.run));
   }
-  std::ranges::sort(history.runs, {}, [](const Run& run) { return std::tie(run.start, run.id); });
+  std::ranges::sort(result.runs, {}, [](const Run& run) { return std::tie(run.start, run.id); });
   for (Progress& job : jobs_) {
-    if (job.arrived) history.jobs.push_back(std::move(job.history));
+    if (job.arrived) result.jobs.push_back(std::move(job.result));
   }
-  return history;
+  return result;
 }
 
 }  // namespace allot

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "model/history.hpp"
+#include "model/replay_result.hpp"
 #include "model/trace.hpp"
 #include "model/unsaved_work.hpp"
 #include "simulator/demand_replay.hpp"
@@ -42,13 +42,13 @@ class Simulation {
   /// scale, and the strategy decides. False when there is no such instant left.
   bool step();
   /// Steps to the end. The history has the runs of replicas, but not their jobs.
-  History finish() &&;
+  ReplayResult finish() &&;
 
   [[nodiscard]] Time now() const { return now_; }
   /// It knows the jobs only under the strategy `share`.
   [[nodiscard]] const Engine& engine() const { return *engine_; }
   [[nodiscard]] const Decisions& decisions() const { return decisions_; }
-  [[nodiscard]] const JobHistory& job(JobId id) const { return jobs_.at(number(id) - 1).history; }
+  [[nodiscard]] const JobResult& job(JobId id) const { return jobs_.at(number(id) - 1).result; }
   /// The runs that have ended, in that order.
   [[nodiscard]] const std::vector<Run>& ended_runs() const { return ended_; }
   /// The service of each replica so far. Their ids follow those of the trace's jobs, in this order.
@@ -60,7 +60,7 @@ class Simulation {
 
  private:
   struct Progress {
-    JobHistory history;
+    JobResult result;
     bool arrived = false;
     Duration grace{};
     Saving saving = Saving::when_stopped;

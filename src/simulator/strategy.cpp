@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "advisor/advisor.hpp"
+#include "planner/online/online_planner.hpp"
 #include "simulator/baseline.hpp"
 
 namespace allot {
@@ -54,14 +54,14 @@ class PlannedShare final : public Share {
     Aftermath aftermath = Share::end_run(run, exit, now);
     Unended& job = unended_.at(aftermath.run.job);
     job.ran += now - aftermath.run.start - aftermath.run.lost;
-    if (aftermath.state == JobState::finished) advisor_.learn(job.request, job.ran);
+    if (aftermath.state == JobState::finished) online_planner_.learn(job.request, job.ran);
     if (has_ended(aftermath.state)) forget(aftermath.run.job, aftermath.dropped);
     return aftermath;
   }
 
   Decisions decide(Time now) override {
     const auto from_now = [&](Duration step, int steps) { return outlooks_(now, step, steps); };
-    advisor_.advise(engine(), outlooks_ ? Outlooks{from_now} : Outlooks{}, now);
+    online_planner_.advise(engine(), outlooks_ ? Outlooks{from_now} : Outlooks{}, now);
     return Share::decide(now);
   }
 
@@ -78,7 +78,7 @@ class PlannedShare final : public Share {
     for (const JobId other : dropped) unended_.erase(other);
   }
 
-  Advisor advisor_;
+  OnlinePlanner online_planner_;
   OutlookSource outlooks_;
   std::map<JobId, Unended> unended_;
 };

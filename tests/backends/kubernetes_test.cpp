@@ -5,10 +5,10 @@
 #include <gmock/gmock.h>
 
 #include "backends/kubernetes/access.hpp"
-#include "backends/kubernetes/description.hpp"
+#include "backends/kubernetes/annotation_signer.hpp"
+#include "backends/kubernetes/pod_grouper.hpp"
 #include "backends/kubernetes/pod_saves.hpp"
-#include "backends/kubernetes/seal.hpp"
-#include "backends/kubernetes/sorter.hpp"
+#include "backends/kubernetes/pod_translator.hpp"
 #include "formats/scratch_folder.hpp"
 #include "model/errors.hpp"
 
@@ -25,14 +25,14 @@ Pod pod_of(const std::string& spec, const std::string& metadata = R"("uid": "1")
                   {});
 }
 
-Host host_of(const std::string& text) {
+NodeObject host_of(const std::string& text) {
   JsonReader reader;
-  return read_host(reader.read(text), {});
+  return read_node(reader.read(text), {});
 }
 
-PodPtr put(Census& census, const Pod& pod) {
-  census.put_pod(pod);
-  return census.pods().at(pod.uid);
+PodPtr put(ClusterCache& cache, const Pod& pod) {
+  cache.put_pod(pod);
+  return cache.pods().at(pod.uid);
 }
 
 TEST(KubernetesQuantity, IsReadInEveryFormAndRoundedUp) {
@@ -53,7 +53,7 @@ TEST(KubernetesPod, NeedsTheMostOfItsPhasesWithItsSidecarsAndOverhead) {
       "containers": [{"resources": {"requests": {"cpu": "2", "memory": "2Gi", "nvidia.com/gpu": "1"}}},
                      {"resources": {"requests": {"nvidia.com/gpu": "2"}}}, {"resources": null}])");
   EXPECT_EQ(pod.resources, (Resources{3_gpus, 9250, Bytes{3} << 30, 1}));
-  EXPECT_EQ(pod.wishes->unevaluated, "");
+  EXPECT_EQ(pod.requirements->unevaluated, "");
 }
 
 TEST(KubernetesPod, NamesEachHardConstraintThatIsNotEvaluatedAndNoSoftOne) {
@@ -66,10 +66,11 @@ TEST(KubernetesPod, NamesEachHardConstraintThatIsNotEvaluatedAndNoSoftOne) {
            std::pair{"iscsi", R"("volumes": [{"iscsi": {}}])"},
            std::pair{"hugepages-2Mi", R"("containers": [{"resources": {"requests": {"hugepages-2Mi": "1Gi"}}}])"},
        }) {
-    EXPECT_THAT(pod_of(spec).wishes->unevaluated, HasSubstr(name));
+    EXPECT_THAT(pod_of(spec).requirements->unevaluated, HasSubstr(name));
   }
-  EXPECT_EQ(pod_of(R"("topologySpreadConstraints": [{"whenUnsatisfiable": "ScheduleAnyway"}])").wishes->unevaluated,
-            "");
+  EXPECT_EQ(
+      pod_of(R"("topologySpreadConstraints": [{"whenUnsatisfiable": "ScheduleAnyway"}])").requirements->unevaluated,
+      "");
 }
 
 TEST(KubernetesPod, RepelsOnlyInTheNamespacesThatItNames) {
@@ -96,7 +97,8 @@ TEST(KubernetesVolume, IsReachedFromTheZonesOfItsLabel) {
 }
 
 TEST(KubernetesNode, HasItsModelAndRackFromItsLabelsAndItsFailedGpusTaken) {
-  const Host host = host_of(R"({"metadata": {"name": "n", "labels": {"nvidia.com/gpu.product": "NVIDIA-A100-SXM4-40GB",
+  const NodeObject host =
+      host_of(R"({"metadata": {"name": "n", "labels": {"nvidia.com/gpu.product": "NVIDIA-A100-SXM4-40GB",
           "nvidia.com/gpu.memory": "40960", "topology.kubernetes.io/zone": "z", "topology.kubernetes.io/rack": "r"}},
       "spec": {"taints": [{"key": "soft", "effect": "PreferNoSchedule"}]},
       "status": {"capacity": {"nvidia.com/gpu": "8"}, "allocatable": {"nvidia.com/gpu": "7"},
@@ -142,95 +144,95 @@ TEST(KubernetesSave, IsALineThatEndsInItsWords) {
     EXPECT_EQ(age_of_save_in(line), std::nullopt) << line;
 }
 
-TEST(KubernetesCensus, CountsWhatIsNotBookedAsTakenAndFitsNoPodBeyondTheNode) {
-  Census census;
-  census.put_host("n", host_of(R"({"metadata": {"name": "n"}, "status": {
+TEST(KubernetesClusterCache, CountsWhatIsNotBookedAsTakenAndFitsNoPodBeyondTheNode) {
+  ClusterCache cache;
+  cache.put_host("n", host_of(R"({"metadata": {"name": "n"}, "status": {
       "allocatable": {"nvidia.com/gpu": "8", "pods": "2"}, "conditions": [{"type": "Ready", "status": "True"}]}})"));
   const std::string four = R"("containers": [{"resources": {"requests": {"nvidia.com/gpu": "4"}}}])";
-  put(census, pod_of(four + R"(, "nodeName": "n")"));
-  const PodPtr ours = put(census, pod_of(four, R"("uid": "2")"));
-  census.book(*ours, ours->resources);
-  census.lodge(*ours, "n");
-  EXPECT_EQ(census.taken("n"), (Resources{.gpus = 4_gpus, .pods = 1}));
-  EXPECT_TRUE(census.fits(*ours));
+  put(cache, pod_of(four + R"(, "nodeName": "n")"));
+  const PodPtr ours = put(cache, pod_of(four, R"("uid": "2")"));
+  cache.book(*ours, ours->resources);
+  cache.lodge(*ours, "n");
+  EXPECT_EQ(cache.taken("n"), (Resources{.gpus = 4_gpus, .pods = 1}));
+  EXPECT_TRUE(cache.fits(*ours));
 
-  put(census, pod_of(R"("nodeName": "n")", R"("uid": "3")"));
-  EXPECT_FALSE(census.fits(*ours));
-  census.remove_pod("1");
-  EXPECT_TRUE(census.fits(*ours));
-  EXPECT_EQ(census.taken("n"), Resources{.pods = 1});
+  put(cache, pod_of(R"("nodeName": "n")", R"("uid": "3")"));
+  EXPECT_FALSE(cache.fits(*ours));
+  cache.remove_pod("1");
+  EXPECT_TRUE(cache.fits(*ours));
+  EXPECT_EQ(cache.taken("n"), Resources{.pods = 1});
 }
 
-TEST(KubernetesSorter, GivesAReplacementThePlaceAndAgeOfThePodThatWasCutShort) {
-  Census census;
-  Sorter sorter{census};
+TEST(KubernetesPodGrouper, GivesAReplacementThePlaceAndAgeOfThePodThatWasCutShort) {
+  ClusterCache cache;
+  PodGrouper grouper{cache};
   const auto arrive = [&](const std::string& uid) {
-    return *sorter.sort(put(census, pod_of(R"("containers": [])", R"("uid": ")" + uid + R"(",
+    return *grouper.sort(put(cache, pod_of(R"("containers": [])", R"("uid": ")" + uid + R"(",
         "creationTimestamp": "2027-01-01T00:00:0)" + uid + R"(Z",
         "ownerReferences": [{"controller": true, "kind": "Job", "name": "sweep", "uid": "j"}])")));
   };
   const Address first = arrive("1");
   EXPECT_EQ(first.id, "a/job/sweep");
   EXPECT_EQ(arrive("2").id, "a/job/sweep/1");
-  census.pods().at("1")->phase = Phase::succeeded;
-  census.remove_pod("2");
+  cache.pods().at("1")->phase = Phase::succeeded;
+  cache.remove_pod("2");
   const Address replacement = arrive("3");
   EXPECT_EQ(replacement.id, "a/job/sweep/1");
   EXPECT_EQ(replacement.submitted, first.submitted);
   EXPECT_EQ(arrive("4").id, "a/job/sweep");
 }
 
-TEST(KubernetesSorter, GoesByTheIdThatAPodHadWhateverItsLabelsSayNow) {
-  Census census;
+TEST(KubernetesPodGrouper, GoesByTheIdThatAPodHadWhateverItsLabelsSayNow) {
+  ClusterCache cache;
   const PodPtr pod =
-      put(census, pod_of(R"("containers": [])",
-                         R"("uid": "1", "ownerReferences": [{"controller": true, "kind": "Job", "name": "a"}])"));
-  EXPECT_EQ(Sorter{census}.sort(pod, "a/group/99999999999999")->form, Form::group);
+      put(cache, pod_of(R"("containers": [])",
+                        R"("uid": "1", "ownerReferences": [{"controller": true, "kind": "Job", "name": "a"}])"));
+  EXPECT_EQ(PodGrouper{cache}.sort(pod, "a/group/99999999999999")->form, Form::group);
 }
 
 TEST(KubernetesAnnotation, IsRefusedUnreadIfItIsLong) {
-  Census census;
+  ClusterCache cache;
   for (const std::string key : {"allot/gpu-model", "allot/group"}) {
     OutsideJob job;
     const std::string metadata =
         R"("uid": "1", "annotations": {")" + key + R"(": ")" + std::string(2000, 'x') + R"("})";
-    describe({put(census, pod_of(R"("containers": [])", metadata))}, 1, census, job);
+    describe({put(cache, pod_of(R"("containers": [])", metadata))}, 1, cache, job);
     EXPECT_THAT(job.problem, HasSubstr(key));
     EXPECT_LT(job.problem.size(), 200);
   }
 }
 
 TEST(KubernetesGang, MustAgreeOnItsSizeAndItsAnnotations) {
-  Census census;
+  ClusterCache cache;
   const auto member = [&](const std::string& number) {
-    return put(census, pod_of(R"("containers": [])", R"("uid": ")" + number + R"(", "annotations": {"allot/group": "g",
+    return put(cache, pod_of(R"("containers": [])", R"("uid": ")" + number + R"(", "annotations": {"allot/group": "g",
         "allot/group-size": ")" + number + R"(", "allot/priority": ")" +
-                                                         number + R"("})"));
+                                                        number + R"("})"));
   };
   const std::vector<PodPtr> pods{member("2"), member("3")};
   EXPECT_EQ(size_of_group({pods.front()}), 2);
   EXPECT_THROW(size_of_group(pods), BadInput);
   EXPECT_THROW(size_of_group({member("0")}), BadInput);
   OutsideJob job;
-  describe(pods, 2, census, job);
+  describe(pods, 2, cache, job);
   EXPECT_THAT(job.problem, HasSubstr("allot/priority as '2' and as '3'"));
 }
 
-TEST(KubernetesSeal, KnowsOnlyWhatItWroteItselfOnThatVeryPod) {
+TEST(KubernetesAnnotationSigner, KnowsOnlyWhatItWroteItselfOnThatVeryPod) {
   const ScratchFolder folder;
   const Receipt receipt{RunId{7}, JobId{5}, 4, 2min, "a/group/with space"};
   Labels annotations;
-  Seal{folder / "seal"}.write(receipt, "uid", annotations);
-  const Seal seal{folder / "seal"};
-  EXPECT_EQ(seal.read(annotations, "uid"), receipt);
-  EXPECT_FALSE(seal.read(annotations, "copy"));
-  EXPECT_FALSE(Seal{folder / "other"}.read(annotations, "uid"));
+  AnnotationSigner{folder / "seal"}.write(receipt, "uid", annotations);
+  const AnnotationSigner signer{folder / "seal"};
+  EXPECT_EQ(signer.read(annotations, "uid"), receipt);
+  EXPECT_FALSE(signer.read(annotations, "copy"));
+  EXPECT_FALSE(AnnotationSigner{folder / "other"}.read(annotations, "uid"));
   annotations.begin()->second.at(2) = '8';
-  EXPECT_FALSE(seal.read(annotations, "uid"));
+  EXPECT_FALSE(signer.read(annotations, "uid"));
 
-  const Name name = seal.job_name("a", JobId{5}, 1);
-  EXPECT_EQ(seal.job_behind(name), JobId{5});
-  EXPECT_FALSE(seal.job_behind({"b", name.name}));
+  const Name name = signer.job_name("a", JobId{5}, 1);
+  EXPECT_EQ(signer.job_behind(name), JobId{5});
+  EXPECT_FALSE(signer.job_behind({"b", name.name}));
 }
 
 TEST(KubernetesAccess, MergesKubeconfigsAndRunsAPlugIn) {

@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "backends/slurm/change_reporter.hpp"
 #include "backends/slurm/constraint.hpp"
 #include "backends/slurm/exporters.hpp"
-#include "backends/slurm/reporter.hpp"
 #include "formats/scratch_folder.hpp"
 #include "os/accounts.hpp"
 #include "os/process.hpp"
@@ -51,12 +51,12 @@ class SlurmAnswers : public testing::Test {
                           {"UserName", "ada"},   {"Partition", "gpu"},    {"BatchFlag", "1"},
                           {"Requeue", "1"},      {"OverSubscribe", "OK"}, {"tres-alloc", "cpu=1,mem=256G,node=1"},
                           {"SubmitTime", "100"}, {"MinMemory", "0"},      {"tres-per-job", "gres:gpu:1"}};
-    picture.machines = Machines::read(printed(Machines::format(), nodes, usual_node), {});
-    Queue::Ids changed = picture.queue.take(printed(picture.queue.format(), jobs, usual_job), [this] {
+    snapshot.machines = SlurmNodes::read(printed(SlurmNodes::format(), nodes, usual_node), {});
+    JobTable::Ids changed = snapshot.queue.take(printed(snapshot.queue.format(), jobs, usual_job), [this] {
       ++second_calls;
       return std::string{"1 h1\n"};
     });
-    changed.merge(conductor.follow());
+    changed.merge(reconciler.follow());
     News news = reporter.report(std::move(changed));
     for (const OutsideJob& job : news.jobs) known[job.id] = job;
     return news;
@@ -76,9 +76,9 @@ class SlurmAnswers : public testing::Test {
   ScratchFolder folder;
   Options options;
   Commands slurm;
-  Picture picture;
-  Conductor conductor{folder / "", options, slurm, picture};
-  Reporter reporter{picture, conductor, false};
+  Snapshot snapshot;
+  RunReconciler reconciler{folder / "", options, slurm, snapshot};
+  ChangeReporter reporter{snapshot, reconciler, false};
   std::vector<Cells> nodes;
   std::map<std::string, OutsideJob> known;
   int second_calls = 0;
@@ -98,9 +98,9 @@ TEST_F(SlurmAnswers, RowsThatHaveNotChangedAreNoNewsAndCostNoSecondCall) {
 
 TEST_F(SlurmAnswers, AnAnswerThatIsCutShortChangesNothing) {
   poll({{}});
-  const std::string whole = printed(picture.queue.format(), {{{"JobID", "2"}}}, {});
-  EXPECT_THROW(picture.queue.take(whole.substr(0, whole.size() - 3), {}), Failure);
-  EXPECT_NE(picture.queue.find("1"), nullptr);
+  const std::string whole = printed(snapshot.queue.format(), {{{"JobID", "2"}}}, {});
+  EXPECT_THROW(snapshot.queue.take(whole.substr(0, whole.size() - 3), {}), Failure);
+  EXPECT_NE(snapshot.queue.find("1"), nullptr);
 }
 
 TEST_F(SlurmAnswers, PartitionsThatOverlapAreOnePool) {
@@ -141,7 +141,7 @@ TEST_F(SlurmAnswers, AnExclusiveJobAsksForTheSmallestNodeThatWillDo) {
 TEST_F(SlurmAnswers, MemoryCountsIfTheJobNamesItOrSlurmHandsItOut) {
   EXPECT_EQ(read({}).request.resources.memory, 0);
   EXPECT_EQ(read({{"MinMemory", "2G"}, {"tres-alloc", "cpu=2,mem=4G,node=1"}}).request.resources.memory, 4 * gib);
-  picture.settings = Settings{"SelectTypeParameters    = CR_CORE_MEMORY\n"};
+  snapshot.settings = Settings{"SelectTypeParameters    = CR_CORE_MEMORY\n"};
   EXPECT_EQ(read({}).request.resources.memory, 256 * gib);
 }
 
@@ -204,7 +204,7 @@ TEST_F(SlurmAnswers, WhatOthersUseIsTakenAndAJobOnItsWayIsNotCountedTwice) {
   Launch launch;
   launch.run = {.id = RunId{1}, .parts = {{"a1", {2_gpus}}}};
   launch.outside = "1";
-  conductor.start(launch);
+  reconciler.start(launch);
   EXPECT_TRUE(poll({{}}).taken.empty());
   nodes[0]["GresUsed"] = "gpu:a100:3(IDX:0-2)";
   EXPECT_TRUE(poll({{}}).taken.empty());
@@ -230,9 +230,9 @@ TEST_F(SlurmAnswers, ARunsEndIsReadFromItsJobAndSurvivesARestart) {
   for (const auto& [state, status, exit_code, cause] : ends) {
     poll({{}});
     launch.run.id = RunId{number(launch.run.id) + 1};
-    conductor.start(launch);
+    reconciler.start(launch);
     EXPECT_EQ(poll({{{"State", state}, {"exit_code", status}, {"NodeList", "a1"}}}).left, Words{"1"});
-    conductor.store();
+    reconciler.store();
     const RunEnd end = RunBook{folder / "slurm/runs.json"}.runs().at(launch.run.id).end.value();
     EXPECT_EQ(end.exit_code, exit_code) << state;
     EXPECT_EQ(end.cause, cause) << state;
@@ -244,9 +244,9 @@ TEST_F(SlurmAnswers, AJobThatSlurmHasHeldForAFailureIsNotStartedAgainAtOnce) {
   EXPECT_EQ(read({}).waits_for, "");
   Launch launch;
   launch.outside = "1";
-  conductor.start(launch);
+  reconciler.start(launch);
   EXPECT_NE(read({{"RestartCnt", "1"}, {"Reason", "launch failed requeued held"}}).waits_for, "");
-  EXPECT_TRUE(conductor.runs().begin()->second.end.value().again);
+  EXPECT_TRUE(reconciler.runs().begin()->second.end.value().again);
 }
 
 TEST_F(SlurmAnswers, AJobThatHasMoreThanWasBookedIsReportedAsItIsAndOneWithALongerLimitIsSpared) {
@@ -256,10 +256,10 @@ TEST_F(SlurmAnswers, AJobThatHasMoreThanWasBookedIsReportedAsItIsAndOneWithALong
   const auto stays_booked = [&](Cells job, bool is_at_its_limit = false) {
     poll({{}});
     launch.run.id = RunId{number(launch.run.id) + 1};
-    conductor.start(launch);
+    reconciler.start(launch);
     job.insert({{"State", "RUNNING"}, {"NodeList", "a1"}, {"TimeLimit", "10:00"}, {"EndTime", "700"}});
     poll({job});
-    if (is_at_its_limit) conductor.stop(launch.run.id, {.outcome = Outcome::time_limit});
+    if (is_at_its_limit) reconciler.stop(launch.run.id, {.outcome = Outcome::time_limit});
     return !read(job).running;
   };
   EXPECT_TRUE(stays_booked({}));
@@ -267,9 +267,9 @@ TEST_F(SlurmAnswers, AJobThatHasMoreThanWasBookedIsReportedAsItIsAndOneWithALong
   EXPECT_FALSE(stays_booked({{"tres-per-job", "gres:gpu:2"}}));
   EXPECT_FALSE(stays_booked({{"OverSubscribe", "NO"}}));
   EXPECT_TRUE(stays_booked({}, true));
-  EXPECT_EQ(conductor.run_of("1")->reprieve, Reprieve::none);
+  EXPECT_EQ(reconciler.run_of("1")->reprieve, Reprieve::none);
   EXPECT_TRUE(stays_booked({{"EndTime", "99999999999"}}, true));
-  EXPECT_EQ(conductor.run_of("1")->reprieve, Reprieve::limit_extended);
+  EXPECT_EQ(reconciler.run_of("1")->reprieve, Reprieve::limit_extended);
 }
 
 TEST_F(SlurmAnswers, AJobSavesOnlyIfItsCommentSaysSo) {
@@ -282,16 +282,16 @@ TEST_F(SlurmAnswers, AJobSavesOnlyIfItsCommentSaysSo) {
 
 TEST_F(SlurmAnswers, ASaveCountsOnceForItsOwnRunAndChangesNoJob) {
   const auto poll_at = [&](Time time, const std::string& stamp) {
-    picture.taken = time;
+    snapshot.taken = time;
     return poll(
         {{{"State", "RUNNING"}, {"NodeList", "a1"}, {"RestartCnt", "1"}, {"Comment", "allot: class=batch" + stamp}}});
   };
   const auto stamp = [](Time time, int restarts) {
     return fmt::format(" [allot saved {:.0f} {}]", in_seconds(time), restarts);
   };
-  const auto latest = [&] { return conductor.runs().begin()->second.saves.report().latest; };
+  const auto latest = [&] { return reconciler.runs().begin()->second.saves.report().latest; };
   poll({{{"RestartCnt", "1"}, {"Comment", "allot: class=batch"}}});
-  conductor.start({.run = {.parts = {{"a1", {1_gpus}}}}, .outside = "1"});
+  reconciler.start({.run = {.parts = {{"a1", {1_gpus}}}}, .outside = "1"});
   const Time start{4'000'000'000s};
 
   poll_at(start, stamp(start, 0));
@@ -305,17 +305,17 @@ TEST_F(SlurmAnswers, ASaveCountsOnceForItsOwnRunAndChangesNoJob) {
 
 TEST_F(SlurmAnswers, AStopThatHasLapsedIsNotCarriedOut) {
   poll({{}});
-  conductor.start({.run = {.parts = {{"a1", {1_gpus}}}}, .outside = "1"});
-  conductor.stop(RunId{}, {.outcome = Outcome::reclaimed, .resumes = true, .lapses = Time{100s}});
+  reconciler.start({.run = {.parts = {{"a1", {1_gpus}}}}, .outside = "1"});
+  reconciler.stop(RunId{}, {.outcome = Outcome::reclaimed, .resumes = true, .lapses = Time{100s}});
   poll({{{"State", "RUNNING"}, {"NodeList", "a1"}}});
-  conductor.act();
-  EXPECT_EQ(conductor.runs().begin()->second.reprieve, Reprieve::order_lapsed);
-  EXPECT_EQ(conductor.runs().begin()->second.halt, Halt::none);
+  reconciler.act();
+  EXPECT_EQ(reconciler.runs().begin()->second.reprieve, Reprieve::order_lapsed);
+  EXPECT_EQ(reconciler.runs().begin()->second.halt, Halt::none);
 }
 
 TEST(SlurmSaves, ATouchIsDatedByTheLookBeforeItWhateverTheFileServersClockSays) {
   const ScratchFolder folder;
-  const Submission own{.spool = {os::user_name(), folder / ""}};
+  const SbatchJob own{.spool = {os::user_name(), folder / ""}};
   const auto touch = [&](std::chrono::hours ahead) {
     std::ofstream{own.spool.saved()}.close();
     last_write_time(own.spool.saved(), std::filesystem::file_time_type::clock::now() + ahead);

@@ -3,7 +3,7 @@
 
 #include "cli/invocation.hpp"
 #include "formats/files.hpp"
-#include "formats/policy_file.hpp"
+#include "formats/policy/policy_file.hpp"
 #include "formats/scratch_folder.hpp"
 #include "model/policy_checks.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include "cli/program.hpp"
+#include "cli/framework/program.hpp"
 
 namespace allot::cli {
 

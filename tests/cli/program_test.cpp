@@ -1,4 +1,4 @@
-#include "cli/program.hpp"
+#include "cli/framework/program.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 #include "e2e/connection.hpp"
 #include "e2e/site.hpp"
-#include "server/http.hpp"
+#include "server/http/http.hpp"
 
 namespace allot::e2e {
 namespace {

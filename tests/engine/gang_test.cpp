@@ -1,9 +1,9 @@
-#include "engine/gang.hpp"
+#include "engine/placement/gang.hpp"
 
 #include <gmock/gmock.h>
 
 #include "engine/lab.hpp"
-#include "engine/survey.hpp"
+#include "engine/plan/pool_snapshot.hpp"
 
 namespace allot::lab {
 namespace {
@@ -175,7 +175,7 @@ TEST(Gang, ShowsAPlanItsGpusNodeByNode) {
   Lab lab = lab_of({node("x", 8), node("y", 8), node("z", 8), node("head", 0)});
   lab.submit("a", 24);
   submit(lab, gang({pods(3, 5), pods(1, 0, 1, on("head"))}));
-  const Survey::Waiting waiting = lab.engine().survey("default", 8, lab.now()).waiting.at(0);
+  const PoolSnapshot::Waiting waiting = lab.engine().snapshot("default", 8, lab.now()).waiting.at(0);
   EXPECT_THAT(waiting.sizes, ElementsAre(5_gpus, 5_gpus, 5_gpus));
   EXPECT_EQ(waiting.nodes.size(), 3);
   EXPECT_FALSE(waiting.held_up);

@@ -68,7 +68,7 @@ TEST(Reservation, IsUsedFirstByItsTeamAndNotLentIfItSaysSo) {
 
 TEST(Drain, GivesANonPreemptibleRunTheLongestMinimum) {
   Lab lab{{.teams = {{.path = "a", .guarantee = always(8)}}}};
-  const JobId serving = lab.submit("a", 4, for_ever, {.job_class = JobClass::serving});
+  const JobId serving = lab.submit("a", 4, for_ever, {.job_class = WorkloadClass::serving});
   const JobId training = lab.submit("a", 4, for_ever, {.min_runtime = 3h});
   lab.after(1h).engine().set_outages({{{"n-1"}, OutageKind::drain, at(1h)}}, lab.now());
   EXPECT_EQ(lab.after(1h).engine().nodes(lab.now())[0].empty_by, at(9h + 2min));
@@ -87,8 +87,8 @@ TEST(Drain, IsGivenAsTheReasonWhileTheNodeStillHasRuns) {
 TEST(Maintenance, ThatIsFarOffDoesNotKeepAServingJobWaiting) {
   Lab lab{{.teams = {{.path = "a", .guarantee = always(8)}},
            .cluster = {.outages = {{{"n-1"}, OutageKind::maintenance, at(30h), at(31h)}}}}};
-  const JobId early = lab.submit("a", 4, for_ever, {.job_class = JobClass::serving});
-  const JobId late = lab.after(23h).submit("a", 4, for_ever, {.job_class = JobClass::serving});
+  const JobId early = lab.submit("a", 4, for_ever, {.job_class = WorkloadClass::serving});
+  const JobId late = lab.after(23h).submit("a", 4, for_ever, {.job_class = WorkloadClass::serving});
   lab.after(9h);
   EXPECT_EQ(lab.runs_of(early)[0].stop, at(30h - 2min));
   EXPECT_EQ(lab.start_of(late), 31h);
@@ -98,7 +98,7 @@ TEST(Idle, ARunIsWarnedThenEndedAndActivityResetsTheClock) {
   Rig rig{.teams = {{"a"}}};
   rig.policy.classes[0] = {.idle_timeout = 30min, .resumable = true};
   Lab lab{rig};
-  const JobId job = lab.submit("a", 8, for_ever, {.job_class = JobClass::interactive, .min_runtime = 8h});
+  const JobId job = lab.submit("a", 8, for_ever, {.job_class = WorkloadClass::interactive, .min_runtime = 8h});
   const RunId run = lab.runs_of(job)[0].id;
   lab.engine().set_idle(run, lab.now(), lab.now());
   EXPECT_THAT(lab.after(19min).warnings(), IsEmpty());

@@ -31,7 +31,7 @@ TEST(UnsavedWork, MakesAGuaranteeWaitAndIsNamed) {
   EXPECT_EQ(why.holders.at(0).unsaved_since, at(0s));
   EXPECT_EQ(why.until, never);
   EXPECT_THAT(lab.engine().late_guarantees().at(0).holders, ElementsAre(script));
-  EXPECT_EQ(lab.engine().bound(owner), std::nullopt);
+  EXPECT_EQ(lab.engine().starts_by(owner), std::nullopt);
   EXPECT_EQ(lab.after(2h).start_of(owner), 20h);
   EXPECT_EQ(lab.stops(), 0);
 }
@@ -52,7 +52,7 @@ TEST(UnsavedWork, AJobCannotLowerItsTeamsMaxLoss) {
 
 TEST(UnsavedWork, AServingJobHasNone) {
   Lab lab{a_guest_and_an_owner()};
-  lab.submit("guest", 8, for_ever, {.job_class = JobClass::serving, .preemptible = true, .checkpoints = false});
+  lab.submit("guest", 8, for_ever, {.job_class = WorkloadClass::serving, .preemptible = true, .checkpoints = false});
   EXPECT_EQ(lab.start_of(lab.after(5h).submit("owner", 8)), 5h);
 }
 
@@ -103,7 +103,7 @@ TEST(Saves, ThatAreOnlyReportedSetARhythmWhichABurstDoesNotUpset) {
 TEST(Saves, ThatAreLateRepeatedOrOfNoUseChangeNothing) {
   Lab lab{one_team()};
   const JobId job = lab.after(1h).submit("a", 4, 2h, plain_script);
-  const JobId notebook = lab.submit("a", 4, for_ever, {.job_class = JobClass::interactive});
+  const JobId notebook = lab.submit("a", 4, for_ever, {.job_class = WorkloadClass::interactive});
   const RunId run = lab.after(1h).runs_of(job)[0].id;
   Engine& engine = lab.engine();
   EXPECT_FALSE(engine.note_save(run, at(30min), lab.now()));

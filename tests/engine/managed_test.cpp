@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/lab.hpp"
-#include "engine/survey.hpp"
+#include "engine/plan/pool_snapshot.hpp"
 
 namespace allot::lab {
 namespace {
@@ -86,7 +86,7 @@ TEST(Spare, LeavesTheJobWaitingIfThereAreNone) {
   const auto why = lab.reason<reason::MinimumRuntimes>(owner);
   EXPECT_THAT(why.victims, ElementsAre(guest));
   EXPECT_EQ(why.until, at(2h + 30min));
-  EXPECT_FALSE(lab.engine().bound(owner));
+  EXPECT_FALSE(lab.engine().starts_by(owner));
   EXPECT_EQ(lab.after(1h).start_of(owner), 2h + 31min);
 }
 
@@ -160,7 +160,7 @@ TEST(LimitPerRun, GivesEachRunTheWholeTimeLimit) {
   const JobId guest = lab.submit("guest", 8, for_ever, {.time_limit = 3h, .limit_per_run = true});
   lab.after(2h).submit("owner", 8, 1h);
   lab.after(2h).restart();
-  const Survey::Work work = lab.engine().survey("default", 8, lab.now()).running.at(0);
+  const PoolSnapshot::Work work = lab.engine().snapshot("default", 8, lab.now()).running.at(0);
   EXPECT_EQ(work.ran - work.forgiven, 59min);
   const allot::Run second = lab.after(4h).runs_of(guest).at(1);
   EXPECT_EQ(second.outcome, Outcome::time_limit);

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "engine/lab.hpp"
-#include "engine/pool_plan.hpp"
-#include "engine/survey.hpp"
+#include "engine/plan/pool_plan.hpp"
+#include "engine/plan/pool_snapshot.hpp"
 
 namespace allot::lab {
 namespace {
@@ -191,7 +191,7 @@ TEST_F(Plan, MakesAGuaranteeTakeBackTheLeastValuableRun) {
 
 std::vector<Thousandths> values_in(Lab& lab, std::size_t most_jobs) {
   std::vector<Thousandths> values;
-  for (const Survey::Waiting& job : lab.engine().survey("default", most_jobs, lab.now()).waiting) {
+  for (const PoolSnapshot::Waiting& job : lab.engine().snapshot("default", most_jobs, lab.now()).waiting) {
     values.push_back(job.value);
   }
   return values;

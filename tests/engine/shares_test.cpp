@@ -109,7 +109,7 @@ TEST(Hold, IsBackfilledByAJobWhoseTimeLimitEndsFirst) {
   const JobId large = lab.submit("a", 16, 1h, {.priority = 1});
   const JobId unbounded = lab.submit("a", 4, for_ever, {.min_runtime = 8h});
   const JobId bounded = lab.submit("a", 4, for_ever, {.min_runtime = 8h, .time_limit = 4h});
-  EXPECT_EQ(lab.reason<reason::HeldForAnother>(unbounded).job, large);
+  EXPECT_EQ(lab.reason<reason::EarmarkedForAnother>(unbounded).job, large);
   EXPECT_EQ(lab.start_of(bounded), 0s);
   EXPECT_EQ(lab.after(6h).start_of(large), 4h);
   EXPECT_THAT(lab.outcomes(bounded), ElementsAre(Outcome::time_limit));

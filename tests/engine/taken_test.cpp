@@ -59,7 +59,7 @@ TEST(Taken, StopsNoRunForAJobThatWouldStillNotFit) {
   lab.submit("guest", 4);
   take(lab, {1_gpus});
   const JobId owner = lab.submit("owner", 8);
-  EXPECT_FALSE(lab.engine().bound(owner));
+  EXPECT_FALSE(lab.engine().starts_by(owner));
   EXPECT_EQ(lab.after(days{1}).stops(), 0);
 }
 

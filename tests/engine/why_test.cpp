@@ -29,7 +29,7 @@ TEST(Why, GivesABoundWhereTheContractDoes) {
   const JobId owner = lab.after(1min).submit("owner", 8);
   const Explanation why = lab.engine().explain(owner, lab.now()).value();
   EXPECT_THAT(std::get<reason::MinimumRuntimes>(why.reason).victims, ElementsAre(guest));
-  EXPECT_TRUE(why.estimate->bound);
+  EXPECT_TRUE(why.estimate->promised);
   EXPECT_EQ(why.estimate->start, at(12min));
   EXPECT_EQ(lab.after(1h).start_of(owner), 12min);
 }
@@ -37,14 +37,14 @@ TEST(Why, GivesABoundWhereTheContractDoes) {
 TEST(Why, GivesABoundOnOneNodeWhicheverRunsTurnOutToBorrow) {
   Lab lab{{.teams = {{.path = "a", .guarantee = always(4)}, {.path = "b", .guarantee = always(4)}}}};
   lab.submit("a", 8);
-  EXPECT_EQ(lab.engine().bound(lab.after(1min).submit("b", 4)), at(12min));
+  EXPECT_EQ(lab.engine().starts_by(lab.after(1min).submit("b", 4)), at(12min));
 }
 
 TEST(Why, GuessesFromHowLongTheTeamsJobsHaveTaken) {
   Lab lab{{.teams = {{"a"}}}};
   const JobId last = lab.submit_many(6, "a", 8, 20min).back();
   const Estimate estimate = lab.after(45min).engine().explain(last, lab.now())->estimate.value();
-  EXPECT_FALSE(estimate.bound);
+  EXPECT_FALSE(estimate.promised);
   EXPECT_EQ(estimate.start, at(100min));
 }
 

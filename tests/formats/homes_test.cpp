@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "formats/policy_diff.hpp"
-#include "formats/policy_file.hpp"
+#include "formats/policy/policy_diff.hpp"
+#include "formats/policy/policy_file.hpp"
 #include "model/refusal.hpp"
 
 namespace allot {

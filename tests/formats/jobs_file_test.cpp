@@ -50,7 +50,7 @@ TEST(JobsFile, EveryColumnIsRead) {
                            .project = "p",
                            .resources = {16_gpus, 2500, Bytes{2} << 30},
                            .nodes = 2,
-                           .job_class = JobClass::batch,
+                           .job_class = WorkloadClass::batch,
                            .tier = "urgent",
                            .priority = -1,
                            .min_runtime = 15min,

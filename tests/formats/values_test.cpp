@@ -107,7 +107,7 @@ TEST(Words, IgnoreCaseAndSuggestTheNearest) {
   EXPECT_FALSE(parse_bool("no"));
   EXPECT_EQ(parse_named<WhenSpent>("Best_Effort"), WhenSpent::best_effort);
   EXPECT_EQ(refusal(parse_bool, "maybe"), "'maybe' is neither true nor false");
-  EXPECT_EQ(refusal(parse_named<JobClass>, "trainig"), "'trainig' is unknown; did you mean 'training'?");
+  EXPECT_EQ(refusal(parse_named<WorkloadClass>, "trainig"), "'trainig' is unknown; did you mean 'training'?");
 }
 
 TEST(Choices, KeepTheirOrder) {

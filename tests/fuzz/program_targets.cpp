@@ -5,14 +5,14 @@
 
 #include "backends/kubernetes/objects.hpp"
 #include "backends/slurm/constraint.hpp"
-#include "backends/slurm/machines.hpp"
-#include "backends/slurm/queue.hpp"
+#include "backends/slurm/job_table.hpp"
+#include "backends/slurm/nodes.hpp"
 #include "fuzz/targets.hpp"
 #include "gpus/dcgm.hpp"
-#include "server/http.hpp"
-#include "server/proxies.hpp"
-#include "server/submission.hpp"
-#include "server/webhooks/webhook_url.hpp"
+#include "server/auth/proxies.hpp"
+#include "server/http/http.hpp"
+#include "server/jobs/submission.hpp"
+#include "server/notifications/webhooks/webhook_url.hpp"
 
 namespace allot::fuzz {
 namespace {
@@ -34,15 +34,15 @@ std::string sealed(std::string_view text, const slurm::SealedFormat& format) {
 }
 
 void live_squeue(std::string_view text) try {
-  static const slurm::Queue empty;
-  slurm::Queue queue = empty;
+  static const slurm::JobTable empty;
+  slurm::JobTable queue = empty;
   const std::string output = sealed(text, queue.format());
   for (const std::string_view row : queue.format().rows(output)) {
     // Millions are legal, and under the sanitizers take longer than a fuzzer waits.
     if (slurm::read_row(queue.format().fields(row), {}).tasks.size() > 1000) return;
   }
   for (const std::string& id : queue.take(output, [&] { return std::string{text}; })) {
-    const slurm::Row& row = *queue.find(id);
+    const slurm::SqueueRow& row = *queue.find(id);
     std::ignore = std::tuple{row.is_delayed_by_requeue(), row.exit_code()};
   }
 } catch (const slurm::Failure& failure) {
@@ -50,7 +50,7 @@ void live_squeue(std::string_view text) try {
 }
 
 void live_sinfo(std::string_view text) try {
-  std::ignore = slurm::Machines::read(sealed(text, slurm::Machines::format()), {}).cluster();
+  std::ignore = slurm::SlurmNodes::read(sealed(text, slurm::SlurmNodes::format()), {}).cluster();
 } catch (const slurm::Failure& failure) {
   throw BadInput{failure.what()};
 }
@@ -70,7 +70,7 @@ void kubernetes_object(std::string_view text) {
   const kubernetes::JsonView object = reader.read(text);
   if (!object.exists()) throw BadInput{"this is not JSON"};
   kubernetes::read_pod(object, {});
-  kubernetes::read_host(object, {});
+  kubernetes::read_node(object, {});
   kubernetes::read_job(object);
 }
 

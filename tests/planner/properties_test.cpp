@@ -88,14 +88,14 @@ TEST(TinyProblems, ExactEqualsBruteForceOnTwoNodes) {
 TEST(TinyProblems, TheFullModelEqualsBruteForceAndCountingIsNeverBelow) {
   for_problems(40, {.nodes = 2, .gpus_per_node = 2, .steps = 4, .jobs = 4, .services = 2}, [](const Problem& problem) {
     const double optimum = brute_force(problem);
-    const Board board{problem};
-    const Needs needs{board};
+    const Grid grid{problem};
+    const Needs needs{grid};
     const Plan poor = fifo(problem, Reserve::demand);
     const Deadline deadline = std::chrono::steady_clock::now() + std::chrono::minutes{4};
-    const Model full = full_model(board, needs, poor).value();
-    EXPECT_NEAR(valid_value(problem, full.plan_of(board, solve_with_cbc(full.program, deadline).values)), optimum,
+    const Model full = full_model(grid, needs, poor).value();
+    EXPECT_NEAR(valid_value(problem, full.plan_of(grid, solve_with_cbc(full.program, deadline).values)), optimum,
                 rounding);
-    EXPECT_GE(solve_with_cbc(counting_model(board, needs, poor).value().program, deadline).bound, optimum - rounding);
+    EXPECT_GE(solve_with_cbc(counting_model(grid, needs, poor).value().program, deadline).bound, optimum - rounding);
   });
 }
 

@@ -110,7 +110,7 @@ void Deadlines::audit_bounds(const Books& books, Findings& findings) {
     return true;
   });
   for (const Job* job : books.waiting()) {
-    if (const std::optional<Time> bound = books.engine().bound(job->id))
+    if (const std::optional<Time> bound = books.engine().starts_by(job->id))
       bounds_.try_emplace(job->id, Span{books.now(), *bound});
   }
 }

@@ -21,7 +21,7 @@ class ReasonAudit {
 
   void operator()(const reason::Dependencies& why) {
     const auto is_open = [&](JobId earlier) {
-      return std::ranges::count(job_.request.after, earlier) > 0 && !books_.history(earlier).ended;
+      return std::ranges::count(job_.request.after, earlier) > 0 && !books_.result(earlier).ended;
     };
     expect(!why.unfinished.empty() && std::ranges::all_of(why.unfinished, is_open), "why: dependencies");
   }
@@ -112,7 +112,7 @@ class ReasonAudit {
            "why: not lent");
   }
 
-  void operator()(const reason::HeldForAnother& why) {
+  void operator()(const reason::EarmarkedForAnother& why) {
     const std::optional<Reason> theirs = books_.engine().reason(why.job);
     const bool has_claim = theirs && std::holds_alternative<reason::VictimsStopping>(*theirs);
     expect(

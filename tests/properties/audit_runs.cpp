@@ -35,7 +35,7 @@ class RunAudit {
              "11: only a spent budget demotes");
     }
     for (const JobId earlier : request_.after) {
-      expect(books_.history(earlier).state == JobState::finished, "a job starts after its dependencies");
+      expect(books_.result(earlier).state == JobState::finished, "a job starts after its dependencies");
     }
     if (request_.array) {
       const auto in_array = [](const auto& item) { return item.second.job.request.array.has_value(); };
@@ -170,8 +170,8 @@ class RunAudit {
       request.priority = 0;
       request.deadline.reset();
       return std::tuple{request, job.terms, books_.time_used(job.id),
-                        books_.history(job.id).started && habit_of(request) != Habit::when_told ? job.id : JobId{},
-                        books_.history(job.id).started.value_or(now_) == now_};
+                        books_.result(job.id).started && habit_of(request) != Habit::when_told ? job.id : JobId{},
+                        books_.result(job.id).started.value_or(now_) == now_};
     };
     const auto rank = [](const Job& job) {
       return std::tuple{-job.request.priority, job.request.deadline.value_or(never), job.submitted, job.id};

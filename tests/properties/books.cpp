@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/pool_plan.hpp"
+#include "engine/plan/pool_plan.hpp"
 #include "properties/habits.hpp"
 
 namespace allot::properties {

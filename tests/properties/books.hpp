@@ -47,7 +47,7 @@ class Books {
   [[nodiscard]] const Policy& policy() const { return world_.policy; }
   [[nodiscard]] const Engine& engine() const { return simulation_.engine(); }
   [[nodiscard]] const Decisions& decisions() const { return simulation_.decisions(); }
-  [[nodiscard]] const JobHistory& history(JobId job) const { return simulation_.job(job); }
+  [[nodiscard]] const JobResult& result(JobId job) const { return simulation_.job(job); }
   [[nodiscard]] const std::map<RunId, Tenant>& tenants() const { return tenants_; }
   [[nodiscard]] const Tenant* tenant_of(JobId job) const;
   /// Every run that has started.

@@ -10,8 +10,8 @@ const JobRequest& request_of(const Books& books, const Run& run) { return books.
 }  // namespace
 
 Habit habit_of(const JobRequest& request) {
-  if (!request.service.empty() || request.job_class == JobClass::serving) return Habit::when_told;
-  if (!request.resumable.value_or(request.job_class != JobClass::interactive)) return Habit::cannot;
+  if (!request.service.empty() || request.job_class == WorkloadClass::serving) return Habit::when_told;
+  if (!request.resumable.value_or(request.job_class != WorkloadClass::interactive)) return Habit::cannot;
   if (request.checkpoint_every) return Habit::by_itself;
   return request.checkpoints.value_or(true) ? Habit::when_told : Habit::cannot;
 }

@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/pool_plan.hpp"
+#include "engine/plan/pool_plan.hpp"
 #include "properties/audit.hpp"
 #include "properties/seeds.hpp"
 
@@ -116,9 +116,9 @@ TEST(PlannedWorlds, KeepTheOtherPromisesUnderTheAdvisor) {
 TEST(PlannedWorlds, GiveTheSameRunsEachTimeWithAndWithoutShortCuts) {
   for (const std::uint64_t seed : seeds((WORLDS + 2) / 3)) {
     World world = planned_world(seed);
-    const History fast = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();
+    const ReplayResult fast = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();
     world.options.mode = Mode::plain;
-    const History plain = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();
+    const ReplayResult plain = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();
     EXPECT_TRUE(fast.runs == plain.runs) << "ALLOT_FIRST_SEED=" << seed;
   }
 }

@@ -16,7 +16,7 @@ void audit_the_calm(const Books& books, Findings& findings) {
   const auto is_left_over = [&](const auto& item) {
     const Run& run = item.second;
     return run.start > books.world().calm_begins + books.policy().window &&
-           books.history(run.job).submitted < books.world().calm_begins;
+           books.result(run.job).submitted < books.world().calm_begins;
   };
   if (std::ranges::any_of(books.runs(), is_left_over)) return;
   for (const Run& run : books.decisions().stops) findings.expect(false, "8: stops cease", run.job, books);
@@ -113,7 +113,7 @@ TEST(RandomWorlds, KeepThePromisesBesideWhatIsTaken) {
   EXPECT_GT(explained, 0);
 }
 
-History replay(const World& world, Mode mode) {
+ReplayResult replay(const World& world, Mode mode) {
   SimulationOptions options = world.options;
   options.mode = mode;
   options.until = world.trace.back().submit + std::chrono::days{1};
@@ -170,7 +170,7 @@ World crowded_world() {
 
 TEST(ACrowdedWorld, IsDecidedAlikeWithAndWithoutShortCuts) {
   World world = crowded_world();
-  const History fast = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();
+  const ReplayResult fast = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();
   EXPECT_GT(std::ranges::count_if(fast.runs, [](const allot::Run& run) { return run.gave_way.has_value(); }), 20);
   if (WORLDS < enough_for_every_check) return;  // Under the sanitizers, the plain mode takes minutes.
   world.options.mode = Mode::plain;

@@ -90,7 +90,7 @@ class Maker {
     lends_all_ = !one_in(3);
     if (one_in(2)) policy.express = Express{15min, Gpus{pick({2, 8})}, pick<Duration>({1h, 8h})};
     policy.tiers = {"urgent", "production"};
-    policy.classes.at(static_cast<std::size_t>(JobClass::interactive)).idle_timeout = 30min;
+    policy.classes.at(static_cast<std::size_t>(WorkloadClass::interactive)).idle_timeout = 30min;
   }
 
   Team make_team(std::string path) {
@@ -187,7 +187,7 @@ class Maker {
     if (one_in(3)) request.checkpoint_every = pick<Duration>({10min, 25min, 1h});
     if (one_in(10)) request.max_loss = pick<Duration>({0s, 2h, unlimited});
     if (one_in(10)) request.resumable = false;
-    if (one_in(12)) request.job_class = JobClass::interactive;
+    if (one_in(12)) request.job_class = WorkloadClass::interactive;
   }
 
   void add_rough_job() {
@@ -215,7 +215,7 @@ class Maker {
       request = world_.trace.back().request;
       request.priority = below(2);
     }
-    if (request.job_class == JobClass::interactive) job.idle_after = 20min;
+    if (request.job_class == WorkloadClass::interactive) job.idle_after = 20min;
     world_.trace.push_back(std::move(job));
   }
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "reports/explanation.hpp"
-#include "reports/owed.hpp"
+#include "reports/fair_share.hpp"
 #include "reports/summary.hpp"
 
 namespace allot {
@@ -22,17 +22,17 @@ Run run(std::int64_t job, std::string team, int gpus, Duration start, Duration e
 
 TEST(Summary, AddsUpWaitsAndStopsAndKeepsLostWorkApartFromOverhead) {
   const Policy policy{.teams = {{.path = "lab", .teams = {{"lab/x"}, {"lab/y"}}}}};
-  History history{.span = {Time{}, Time{10h}}};
-  history.jobs = {{JobId{1}, "lab/x", 8_gpus, Time{}, {}, JobState::finished, Time{1h}, Time{7h}, 4h},
-                  {JobId{2}, "lab/y", 2_gpus, Time{5h}},
-                  {JobId{3}, "nobody", 1_gpus, Time{}, "no such team"}};
-  history.runs = {run(1, "lab/x", 8, 1h, 3h), run(1, "lab/x", 8, 4h, 7h)};
-  history.runs[0].stop = Time{150min};
-  history.runs[0].lost = 15min;
-  history.runs[1].best_effort_since = Time{5h};
+  ReplayResult result{.span = {Time{}, Time{10h}}};
+  result.jobs = {{JobId{1}, "lab/x", 8_gpus, Time{}, {}, JobState::finished, Time{1h}, Time{7h}, 4h},
+                 {JobId{2}, "lab/y", 2_gpus, Time{5h}},
+                 {JobId{3}, "nobody", 1_gpus, Time{}, "no such team"}};
+  result.runs = {run(1, "lab/x", 8, 1h, 3h), run(1, "lab/x", 8, 4h, 7h)};
+  result.runs[0].stop = Time{150min};
+  result.runs[0].lost = 15min;
+  result.runs[1].best_effort_since = Time{5h};
 
   const std::vector<TraceJob> trace(3);
-  const Summary summary = summarize(history, policy, sixteen_gpus(), {trace});
+  const Summary summary = summarize(result, policy, sixteen_gpus(), {trace});
   EXPECT_DOUBLE_EQ(summary.occupancy, 38.0 / 160);
   EXPECT_EQ(std::tuple(summary.all.jobs, summary.all.refused, summary.all.never_started, summary.all.stops),
             std::tuple(3, 1, 1, 1));
@@ -40,12 +40,12 @@ TEST(Summary, AddsUpWaitsAndStopsAndKeepsLostWorkApartFromOverhead) {
   EXPECT_EQ(summary.all.delay->mean, (3h + 5h) / 2);
   EXPECT_EQ(std::tuple(summary.all.delivered, summary.all.charged, summary.all.held), std::tuple(38h, 24h, 40h));
   EXPECT_EQ(std::tuple(summary.all.lost, summary.all.overhead), std::tuple(2h, 6h));
-  EXPECT_EQ(std::tuple(summary.all.owed, summary.all.owed_and_delivered), std::tuple(56h + 10h, 38h));
+  EXPECT_EQ(std::tuple(summary.all.fair_share, summary.all.fair_share_and_delivered), std::tuple(56h + 10h, 38h));
   EXPECT_EQ(summary.teams[0].figures.jobs, 2);
   EXPECT_EQ(summary.teams[2].figures.delay->mean, 5h);
 }
 
-TEST(Owed, IsTheGuaranteeAndAShareOfTheRestUpToTheLimitAndTheDemand) {
+TEST(FairShare, IsTheGuaranteeAndAShareOfTheRestUpToTheLimitAndTheDemand) {
   const Policy policy{
       .teams = {{.path = "a", .share = 2 * one, .guarantee = {{4_gpus}}}, {.path = "b", .limit = {{1_gpus}}}, {"c"}}};
   const Span span{Time{}, Time{2h}};
@@ -53,11 +53,11 @@ TEST(Owed, IsTheGuaranteeAndAShareOfTheRestUpToTheLimitAndTheDemand) {
   wanted["a"].add(span, 16_gpus);
   wanted["b"].add(span, 16_gpus);
   wanted["c"].add({Time{30min}, span.until}, 4_gpus);
-  const auto owed = owed_by_team(wanted, span, policy, sixteen_gpus());
-  EXPECT_EQ(owed.at("a"), 2 * (4h + 6h));
-  EXPECT_EQ(owed.at("b"), 2h);
-  EXPECT_EQ(owed.at("c"), 2h + 3h);
-  EXPECT_EQ(owed_by_team(wanted, {Time{50min}, Time{80min}}, policy, sixteen_gpus()).at("a"), 5h);
+  const auto fair_share = fair_share_by_team(wanted, span, policy, sixteen_gpus());
+  EXPECT_EQ(fair_share.at("a"), 2 * (4h + 6h));
+  EXPECT_EQ(fair_share.at("b"), 2h);
+  EXPECT_EQ(fair_share.at("c"), 2h + 3h);
+  EXPECT_EQ(fair_share_by_team(wanted, {Time{50min}, Time{80min}}, policy, sixteen_gpus()).at("a"), 5h);
 }
 
 Phrasing at_noon() {

@@ -7,8 +7,8 @@
 #include "formats/cluster_file.hpp"
 #include "formats/demand_file.hpp"
 #include "formats/jobs_file.hpp"
-#include "formats/policy_diff.hpp"
-#include "formats/policy_file.hpp"
+#include "formats/policy/policy_diff.hpp"
+#include "formats/policy/policy_file.hpp"
 #include "model/policy_checks.hpp"
 #include "review/growth.hpp"
 #include "review/guarantees.hpp"
@@ -68,7 +68,7 @@ TEST(Trial, CountsThePeriodsJobsAndTheirWaitUpToItsEnd) {
   EXPECT_EQ(trial.of("x/b").jobs, 3);
   EXPECT_EQ(trial.of("x/b").cut_short, 1);
   EXPECT_EQ(trial.of("x/b").total_delay, 1h + 2h);
-  EXPECT_EQ(trial.of("x/b").owed, 8_gpus * 3h);
+  EXPECT_EQ(trial.of("x/b").fair_share, 8_gpus * 3h);
   EXPECT_EQ(trial.of("x").delivered, 16_gpus * 4h);
   EXPECT_EQ(trial.all.mean_delay(), 90min);
   EXPECT_THAT(try_out({past.trace, {}, Time{900h}}, setting("teams: {x: {teams: {a: {}, b: {}}}}")).teams, IsEmpty());

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "server/office.hpp"
+#include "server/server_harness.hpp"
 
 namespace allot::server {
 namespace {
@@ -23,25 +23,25 @@ class Readings : public testing::Test {
 
   /// A job that has both GPUs, at these levels of activity.
   int start(std::optional<double> first, std::optional<double> second, const char* job_class = "training") {
-    const int job = office.submit({{"team", "lab"}, {"gpus", 2}, {"class", job_class}});
-    for (GpuStatus& gpu : gpus) gpu.run = office.backend.launches.back().run.id;
+    const int job = harness.submit({{"team", "lab"}, {"gpus", 2}, {"class", job_class}});
+    for (GpuStatus& gpu : gpus) gpu.run = harness.backend.launches.back().run.id;
     gpus[0].reading.activity = first;
     gpus[1].reading.activity = second;
-    office.pass(0s);
+    harness.pass(0s);
     return job;
   }
 
   void finish(int job, int exit_code = 0) {
-    office.exit(job, exit_code);
+    harness.exit(job, exit_code);
     for (GpuStatus& gpu : gpus) gpu.run.reset();
-    office.pass(0s);
+    harness.pass(0s);
   }
 
   void tick(std::chrono::seconds seconds) {
-    for (; seconds > 0s; --seconds) office.pass(1s);
+    for (; seconds > 0s; --seconds) harness.pass(1s);
   }
 
-  Json run_of(int job) { return office.job(job).at("runs").at(0); }
+  Json run_of(int job) { return harness.job(job).at("runs").at(0); }
 
   std::vector<std::string> events(std::string_view prefix) {
     std::vector<std::string> found;
@@ -51,27 +51,27 @@ class Readings : public testing::Test {
     return found;
   }
 
-  store::Database& database() { return office.server().scheduler().store().database(); }
+  store::Database& database() { return harness.server().scheduler().store().database(); }
 
-  Office office{policy};
-  std::vector<GpuStatus>& gpus = office.backend.statuses;
+  ServerHarness harness{policy};
+  std::vector<GpuStatus>& gpus = harness.backend.statuses;
 };
 
 TEST_F(Readings, TellSlowSetUpFromWaitingForStorageOrTheNetwork) {
   const int job = start(0.0, 0.0);
-  const auto spend = [this](std::chrono::seconds time, double activity, std::optional<Holdup> holdup, Bytes memory) {
+  const auto spend = [this](std::chrono::seconds time, double activity, std::optional<Stall> stall, Bytes memory) {
     for (GpuStatus& gpu : gpus) {
       gpu.reading = {activity, memory};
-      gpu.holdup = holdup;
+      gpu.stall = stall;
     }
     tick(time);
   };
-  spend(10s, 0, Holdup::storage, 0);
+  spend(10s, 0, Stall::storage, 0);
   spend(5s, 1, {}, 4'000'000);
-  spend(3s, 0, Holdup::storage, 4'000'000);
-  spend(2s, 0, Holdup::network, 4'000'000);
+  spend(3s, 0, Stall::storage, 4'000'000);
+  spend(2s, 0, Stall::network, 4'000'000);
   finish(job);
-  const Json total = office.get("/report").at("total");
+  const Json total = harness.get("/report").at("total");
   const auto figures = {total.at("active"), total.at("idle"), total.at("set_up"), total.at("on_storage"),
                         total.at("on_network")};
   EXPECT_THAT(figures, ElementsAre(10, 30, 20, 6, 4));
@@ -81,11 +81,11 @@ TEST_F(Readings, TellSlowSetUpFromWaitingForStorageOrTheNetwork) {
 TEST_F(Readings, AfterARestartDoNotTakeAPauseForSetUp) {
   const int job = start(1.0, 1.0);
   tick(10s);
-  office.restart();
+  harness.restart();
   for (GpuStatus& gpu : gpus) gpu.reading.activity = 0;
   tick(10s);
   finish(job);
-  const Json total = office.get("/report").at("total");
+  const Json total = harness.get("/report").at("total");
   EXPECT_GT(total.at("idle"), 0);
   EXPECT_EQ(total.at("set_up"), 0);
 }
@@ -116,10 +116,10 @@ TEST_F(Readings, ThatAreMissingLeaveTheTimeUnknown) {
 TEST_F(Readings, CountNeitherAGapNorTheTimeThatTheServerWasDown) {
   const int job = start(1.0, 1.0);
   tick(3s);
-  office.pass(1h);
+  harness.pass(1h);
   tick(3s);
-  office.now += 1h;
-  office.restart();
+  harness.now += 1h;
+  harness.restart();
   tick(4s);
   finish(job);
   EXPECT_EQ(run_of(job).at("active"), 2 * (3 + 3 + 3));
@@ -127,7 +127,7 @@ TEST_F(Readings, CountNeitherAGapNorTheTimeThatTheServerWasDown) {
 
 TEST_F(Readings, AreNotLostBetweenLooksAMillisecondApart) {
   const int job = start(0.3, 0.0);
-  for (int i = 0; i < 1000; ++i) office.pass(1ms);
+  for (int i = 0; i < 1000; ++i) harness.pass(1ms);
   finish(job);
   EXPECT_NEAR(run_of(job).at("active").get<double>(), 0.3, 0.002);
 }
@@ -149,16 +149,16 @@ TEST_F(Readings, HaveAnIdleRunWarnedAndThenEnded) {
   tick(1s);
   EXPECT_THAT(events("job.idle"), ElementsAre(HasSubstr("20s")));
   // This builds a new engine.
-  ASSERT_EQ(office
+  ASSERT_EQ(harness
                 .ask("POST", "/reservations",
                      {{"name", "later"}, {"team", "lab"}, {"gpus", 8}, {"from", "+30d"}, {"for", "1h"}})
                 .status,
             201);
   tick(19s);
-  EXPECT_EQ(office.state(job), "running");
+  EXPECT_EQ(harness.state(job), "running");
   tick(1s);
   finish(job, 143);
-  EXPECT_EQ(office.state(job), "stopped");
+  EXPECT_EQ(harness.state(job), "stopped");
   EXPECT_EQ(run_of(job).at("outcome"), "idle");
 }
 
@@ -169,7 +169,7 @@ TEST_F(Readings, SpareARunUnlessAllItsGpusAreKnownToBeIdle) {
   tick(70s);
   gpus.pop_back();
   tick(70s);
-  EXPECT_EQ(office.state(job), "running");
+  EXPECT_EQ(harness.state(job), "running");
   EXPECT_THAT(events("job.idle"), IsEmpty());
 }
 
@@ -180,55 +180,55 @@ TEST_F(Readings, BeginTheCountAgainAfterWorkOrAGap) {
   tick(1s);
   gpus[1].reading.activity = 0.0;
   tick(50s);
-  office.pass(1h);
+  harness.pass(1h);
   tick(59s);
-  EXPECT_EQ(office.state(job), "running");
+  EXPECT_EQ(harness.state(job), "running");
   tick(1s);
-  EXPECT_EQ(office.state(job), "stopping");
+  EXPECT_EQ(harness.state(job), "stopping");
 }
 
 TEST_F(Readings, StartAJobWhenAStrangerLeavesItsGpu) {
   gpus[0] = {.node = "gpu-1", .id = "GPU-a", .state = GpuState::foreign, .cause = "in use by process 7"};
-  office.backend.taken.gpus = 1_gpus;
-  const int job = office.submit({{"team", "lab"}, {"gpus", 8}});
-  EXPECT_EQ(office.job(job).at("reason"), "capacity-taken");
-  const Json node = office.get("/nodes").at("nodes").at(0);
+  harness.backend.taken.gpus = 1_gpus;
+  const int job = harness.submit({{"team", "lab"}, {"gpus", 8}});
+  EXPECT_EQ(harness.job(job).at("reason"), "capacity-taken");
+  const Json node = harness.get("/nodes").at("nodes").at(0);
   EXPECT_EQ(node.at("free"), 7);
   EXPECT_EQ(node.at("taken"), 1);
   EXPECT_EQ(node.at("devices").at(0).at("state"), "foreign");
-  EXPECT_THAT(office.ask("POST", "/gpus/GPU-a/resume").error(), HasSubstr("has not failed"));
+  EXPECT_THAT(harness.ask("POST", "/gpus/GPU-a/resume").error(), HasSubstr("has not failed"));
 
-  office.backend.taken = {};
+  harness.backend.taken = {};
   tick(1s);
-  EXPECT_EQ(office.state(job), "running");
+  EXPECT_EQ(harness.state(job), "running");
 }
 
 TEST_F(Readings, EndTheRunOnAFailedGpuAndAnnounceEachChangeOnce) {
   const int job = start(1.0, 1.0);
-  EXPECT_EQ(office.get("/nodes").at("nodes").at(0).at("devices").at(1).at("job"), job);
+  EXPECT_EQ(harness.get("/nodes").at("nodes").at(0).at("devices").at(1).at("job"), job);
   gpus[1].state = GpuState::failed;
   gpus[1].cause = "Xid 79";
   // Its command crashes before it can be told to stop.
   finish(job, 1);
   EXPECT_EQ(run_of(job).at("outcome"), "node-failed");
-  EXPECT_EQ(office.job(job).at("runs").size(), 2);
+  EXPECT_EQ(harness.job(job).at("runs").size(), 2);
 
-  office.restart();
+  harness.restart();
   tick(2s);
-  EXPECT_EQ(office.ask("POST", "/gpus/GPU-x/resume").status, 404);
-  EXPECT_EQ(office.ask("POST", "/gpus/GPU-b/resume").status, 200);
+  EXPECT_EQ(harness.ask("POST", "/gpus/GPU-x/resume").status, 404);
+  EXPECT_EQ(harness.ask("POST", "/gpus/GPU-b/resume").status, 200);
   EXPECT_THAT(events("gpu."), ElementsAre("GPU GPU-b of gpu-1 is taken out: Xid 79", "GPU GPU-b of gpu-1 is back"));
 }
 
 TEST_F(Readings, DoNotLengthenARunThatEndedWhileTheServerWasDown) {
   const int job = start(0.0, 0.0);
-  office.now += 10s;
-  office.exit_unseen(job, 0);
-  office.now += 1h;
+  harness.now += 10s;
+  harness.exit_unseen(job, 0);
+  harness.now += 1h;
   gpus[0].state = GpuState::failed;
-  office.restart();
+  harness.restart();
   EXPECT_EQ(run_of(job).at("allocated"), 20);
-  EXPECT_EQ(office.state(job), "finished");
+  EXPECT_EQ(harness.state(job), "finished");
 }
 
 }  // namespace

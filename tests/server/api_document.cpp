@@ -4,7 +4,7 @@
 
 #include <absl/strings/ascii.h>
 
-#include "server/openapi.hpp"
+#include "server/api/openapi.hpp"
 
 namespace allot::server {
 namespace {

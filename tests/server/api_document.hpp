@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "server/http.hpp"
+#include "server/http/http.hpp"
 
 namespace allot::server {
 
-/// Where an answer departs from the OpenAPI document. An Office asks this of every answer that it gives.
+/// Where an answer departs from the OpenAPI document. An ServerHarness asks this of every answer that it gives.
 std::vector<std::string> departures_from_document(const http::Request& request, const http::Response& response);
 
 }  // namespace allot::server

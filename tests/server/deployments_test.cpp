@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "server/office.hpp"
+#include "server/server_harness.hpp"
 
 namespace allot::server {
 namespace {
@@ -26,33 +26,33 @@ class Deployed : public testing::Test {
  protected:
   Deployed() {
     manager.has_users = false;
-    office.restart(without_service);
+    harness.restart(without_service);
   }
 
-  void create(const std::string& pod, const std::string& revision, JobClass job_class = JobClass::serving) {
-    OutsideJob& job = manager.jobs["a/" + pod] = {.id = "a/" + pod, .submitted = office.now, .home = "a"};
+  void create(const std::string& pod, const std::string& revision, WorkloadClass job_class = WorkloadClass::serving) {
+    OutsideJob& job = manager.jobs["a/" + pod] = {.id = "a/" + pod, .submitted = harness.now, .home = "a"};
     job.request = {.user = "a", .resources = {2_gpus}, .job_class = job_class};
     job.deployment = "a/chat";
     job.revision = revision;
-    office.pass(0s);
+    harness.pass(0s);
   }
   void remove(const std::string& pod) {
-    for (const Launch& launch : office.backend.launches) {
-      if (launch.outside != "a/" + pod || !office.backend.listing.contains(launch.run.id)) continue;
-      office.backend.listing[launch.run.id] = {
-          .time = office.now, .exit_code = 0, .told_to_stop = true, .cause = Outcome::cancelled};
+    for (const Launch& launch : harness.backend.launches) {
+      if (launch.outside != "a/" + pod || !harness.backend.listing.contains(launch.run.id)) continue;
+      harness.backend.listing[launch.run.id] = {
+          .time = harness.now, .exit_code = 0, .told_to_stop = true, .cause = Outcome::cancelled};
     }
     manager.jobs.erase("a/" + pod);
-    office.pass(0s);
+    harness.pass(0s);
   }
   void fill_the_other_guarantee() {
-    manager.jobs["b"] = {.id = "b", .submitted = office.now, .home = "b"};
+    manager.jobs["b"] = {.id = "b", .submitted = harness.now, .home = "b"};
     manager.jobs["b"].request = {.user = "b", .resources = {4_gpus}};
   }
   void wait(int seconds) {
-    for (; seconds > 0; --seconds) office.pass(1s);
+    for (; seconds > 0; --seconds) harness.pass(1s);
   }
-  Json job(const std::string& pod) { return office.get("/jobs/a%2F" + pod); }
+  Json job(const std::string& pod) { return harness.get("/jobs/a%2F" + pod); }
   std::vector<std::string> that_are(const std::string& state) {
     std::vector<std::string> pods;
     for (const auto& [id, outside] : manager.jobs) {
@@ -61,49 +61,49 @@ class Deployed : public testing::Test {
     return pods;
   }
 
-  Office office;
-  FakeManager& manager = office.backend.managed.emplace();
+  ServerHarness harness;
+  FakeManager& manager = harness.backend.managed.emplace();
 };
 
 TEST_F(Deployed, AServiceScalesItAndItsPodsAreTheReplicas) {
-  office.restart(with_service);
+  harness.restart(with_service);
   EXPECT_THAT(manager.scales, ElementsAre(Pair("a/chat", 1)));
-  office.ask("POST", "/services/chat/demand", {{"demand", 25}});
+  harness.ask("POST", "/services/chat/demand", {{"demand", 25}});
   EXPECT_THAT(manager.scales, ElementsAre(Pair("a/chat", 3)));
-  EXPECT_THAT(office.backend.launches, IsEmpty());
+  EXPECT_THAT(harness.backend.launches, IsEmpty());
 
   for (const char* pod : {"1", "2", "3"}) create(pod, "old");
   EXPECT_EQ(job("3")["service"], "chat");
-  office.restart();
-  office.pass(2min);
-  EXPECT_EQ(office.get("/services")["services"][0]["serving"], 3);
+  harness.restart();
+  harness.pass(2min);
+  EXPECT_EQ(harness.get("/services")["services"][0]["serving"], 3);
 
   manager.scales["a/chat"] = 9;
-  office.pass(1min);
-  office.pass(1min);
+  harness.pass(1min);
+  harness.pass(1min);
   EXPECT_EQ(manager.scales["a/chat"], 3);
 }
 
 TEST_F(Deployed, BecomesAServiceAndAnOrdinaryOneAgainWithoutLosingAPod) {
   for (const char* pod : {"1", "2"}) create(pod, "old");
-  office.ask("PUT", "/policy", {{"text", with_service}});
+  harness.ask("PUT", "/policy", {{"text", with_service}});
   EXPECT_THAT(manager.scales, ElementsAre(Pair("a/chat", 2)));
   EXPECT_EQ(job("1")["service"], "chat");
-  office.ask("PUT", "/policy", {{"text", without_service}});
+  harness.ask("PUT", "/policy", {{"text", without_service}});
   EXPECT_EQ(job("1")["service"], nullptr);
   EXPECT_THAT(that_are("running"), ElementsAre("1", "2"));
 }
 
 TEST_F(Deployed, GetsOneMorePodBeforeADrainTakesOne) {
-  office.backend.more.nodes = {{.name = "gpu-2", .capacity = {8_gpus, plenty, plenty}}};
-  office.restart(with_service);
+  harness.backend.more.nodes = {{.name = "gpu-2", .capacity = {8_gpus, plenty, plenty}}};
+  harness.restart(with_service);
   create("1", "old");
-  office.pass(2min);
-  office.ask("POST", "/nodes/gpu-1/drain");
+  harness.pass(2min);
+  harness.ask("POST", "/nodes/gpu-1/drain");
   EXPECT_EQ(manager.scales["a/chat"], 2);
   create("2", "old");
   EXPECT_THAT(that_are("stopping"), IsEmpty());
-  office.pass(1min);
+  harness.pass(1min);
   EXPECT_THAT(that_are("stopping"), ElementsAre("1"));
   EXPECT_EQ(manager.scales["a/chat"], 1);
 }
@@ -139,14 +139,14 @@ TEST_F(Deployed, InAFullClusterOneOldPodAtATimeGivesItsPlace) {
 
 TEST_F(Deployed, ThePodThatRefillsAnOldPlaceDoesNotTakeItBack) {
   fill_the_other_guarantee();
-  office.submit({{"team", "a"}, {"gpus", 2}, {"preemptible", false}});
-  create("old-1", "old", JobClass::training);
-  create("new-1", "new", JobClass::training);
+  harness.submit({{"team", "a"}, {"gpus", 2}, {"preemptible", false}});
+  create("old-1", "old", WorkloadClass::training);
+  create("new-1", "new", WorkloadClass::training);
   wait(10);
-  create("old-2", "old", JobClass::training);
+  create("old-2", "old", WorkloadClass::training);
   wait(10);
   remove("old-1");
-  office.restart();
+  harness.restart();
   wait(60);
   EXPECT_THAT(that_are("running"), ElementsAre("new-1"));
 }
@@ -162,8 +162,8 @@ TEST_F(Deployed, NoOldPodIsStoppedInVain) {
 
 TEST_F(Deployed, IsAskedOfAServiceOnKubernetesAndRefusedElsewhere) {
   const char* with_command = "teams: {a: {services: {s: {replicas: 1, command: [serve], user: ada}}}}";
-  EXPECT_THAT(office.ask("PUT", "/policy", {{"text", with_command}}).error(), HasSubstr("needs a 'deployment'"));
-  EXPECT_THAT(Office{}.ask("PUT", "/policy", {{"text", with_service}}).error(), HasSubstr("is for Kubernetes"));
+  EXPECT_THAT(harness.ask("PUT", "/policy", {{"text", with_command}}).error(), HasSubstr("needs a 'deployment'"));
+  EXPECT_THAT(ServerHarness{}.ask("PUT", "/policy", {{"text", with_service}}).error(), HasSubstr("is for Kubernetes"));
 }
 
 }  // namespace

@@ -1,25 +1,25 @@
-#include "server/fields.hpp"
+#include "server/api/fields.hpp"
 
 #include <gmock/gmock.h>
 
-#include "server/office.hpp"
+#include "server/server_harness.hpp"
 
 namespace allot::server {
 namespace {
 
 TEST(AQuery, HasAPlusForASpaceAndAPathDoesNot) {
-  Office office{"teams: {my team: {}, my+team: {}}"};
-  office.submit({{"team", "my team"}, {"gpus", 1}});
-  office.submit({{"team", "my+team"}, {"gpus", 1}});
-  EXPECT_EQ(office.get("/jobs?team=my+team")["jobs"][0]["id"], 1);
-  EXPECT_EQ(office.get("/jobs?team=my%2Bteam")["jobs"][0]["id"], 2);
+  ServerHarness harness{"teams: {my team: {}, my+team: {}}"};
+  harness.submit({{"team", "my team"}, {"gpus", 1}});
+  harness.submit({{"team", "my+team"}, {"gpus", 1}});
+  EXPECT_EQ(harness.get("/jobs?team=my+team")["jobs"][0]["id"], 1);
+  EXPECT_EQ(harness.get("/jobs?team=my%2Bteam")["jobs"][0]["id"], 2);
   EXPECT_THAT(http::parse_target("/a+b").segments, testing::ElementsAre("a+b"));
 }
 
 TEST(AKeyGivenTwice, IsRefusedAtAnyDepthAndInAQuery) {
-  Office office;
+  ServerHarness harness;
   const auto answer = [&](const char* method, const char* target, const char* body) {
-    return office.offer({method, target, "Bearer secret", body}).value().body;
+    return harness.offer({method, target, "Bearer secret", body}).value().body;
   };
   using testing::HasSubstr;
   EXPECT_THAT(answer("POST", "/api/v1/jobs", R"({"gpus": 1, "command": ["true"], "gp\u0075s": 8})"),
@@ -28,7 +28,7 @@ TEST(AKeyGivenTwice, IsRefusedAtAnyDepthAndInAQuery) {
               HasSubstr("gives 'A' twice"));
   EXPECT_THAT(answer("POST", "/api/v1/tokens", R"({"role": null, "role": "member"})"), HasSubstr("gives 'role' twice"));
   EXPECT_THAT(answer("GET", "/api/v1/jobs?state=running&state=waiting", ""), HasSubstr("gives 'state' twice"));
-  EXPECT_EQ(office.submit({{"gpus", 1}, {"environment", {{"gpus", "the same key, in another object"}}}}), 1);
+  EXPECT_EQ(harness.submit({{"gpus", 1}, {"environment", {{"gpus", "the same key, in another object"}}}}), 1);
 }
 
 TEST(ANumberInABody, IsReadAsItWasWritten) {

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "server/capacity.hpp"
-#include "server/wire.hpp"
+#include "server/http/client_limits.hpp"
+#include "server/http/wire.hpp"
 
 namespace allot::server {
 namespace {
@@ -17,11 +17,11 @@ auto is_refused_for(const char* limit) { return ThrowsMessage<http::Refused>(Has
 struct Held {
   template <typename Take>
   explicit Held(const Take& take) : ticket{take()} {}
-  Capacity::Ticket ticket;
+  ClientLimits::Ticket ticket;
 };
 
-TEST(Capacity, LeavesRoomForOthersWhenOnePeerHasAllThatItMay) {
-  Capacity capacity{http::max_connections_per_peer + 1};
+TEST(ClientLimits, LeavesRoomForOthersWhenOnePeerHasAllThatItMay) {
+  ClientLimits capacity{http::max_connections_per_peer + 1};
   const auto connect = [&](uid_t user) { return [&capacity, user] { return capacity.connect({.user = user}); }; };
   std::list<Held> held;
   while (held.size() < http::max_connections_per_peer) held.emplace_back(connect(1));
@@ -32,8 +32,8 @@ TEST(Capacity, LeavesRoomForOthersWhenOnePeerHasAllThatItMay) {
   EXPECT_NO_THROW(Held{connect(1)});
 }
 
-TEST(Capacity, BoundsLargeBodiesAndAlwaysTakesSmallOnes) {
-  Capacity capacity{1};
+TEST(ClientLimits, BoundsLargeBodiesAndAlwaysTakesSmallOnes) {
+  ClientLimits capacity{1};
   const auto receive = [&](std::size_t user, std::size_t size) {
     return [&capacity, user, size] { return capacity.receive({.user = static_cast<uid_t>(user)}, size); };
   };

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "server/office.hpp"
+#include "server/server_harness.hpp"
 
 namespace allot::server {
 namespace {
@@ -20,9 +20,9 @@ teams: {a: {guarantee: 2, budget: {gpu_hours: 100, per: month}}, b: {guarantee: 
 )";
 
 /// Also checks that each sample comes once, under the TYPE of its metric.
-Samples scrape(Office& office) {
+Samples scrape(ServerHarness& harness) {
   Samples samples;
-  std::istringstream lines{office.offer({"GET", "/metrics", "Bearer secret"})->body};
+  std::istringstream lines{harness.offer({"GET", "/metrics", "Bearer secret"})->body};
   for (std::string line, family; std::getline(lines, line);) {
     if (line.starts_with("# TYPE ")) family = line.substr(7, line.rfind(' ') - 7);
     if (line.starts_with('#')) continue;
@@ -41,66 +41,66 @@ Samples counters_in(Samples samples) {
 }
 
 TEST(Metrics, TellOfTeamsNodesAndJobs) {
-  Office office{metered_policy};
-  office.submit({{"team", "a"}, {"gpus", 5}, {"array", "1-3"}});
-  office.pass(100s);
-  office.exit(1, 1);
-  office.pass(10s);
-  EXPECT_THAT(scrape(office), IsSupersetOf(Samples{{R"(allot_team_held_gpus{team="a",pool="default"})", 5},
-                                                   {R"(allot_team_borrowed_gpus{team="a",pool="default"})", 3},
-                                                   {R"(allot_team_lent_gpus{team="b",pool="default"})", 3},
-                                                   {R"(allot_team_waiting_jobs{team="a",pool="default"})", 1},
-                                                   {R"(allot_team_budget_gpu_seconds{team="a"})", 360'000},
-                                                   {R"(allot_team_budget_spent_gpu_seconds{team="a"})", 550},
-                                                   {R"(allot_allocated_gpu_seconds_total{team="a"})", 550},
-                                                   {R"(allot_allocated_gpu_seconds_total{team="b"})", 0},
-                                                   {R"(allot_runs_total{team="a",outcome="finished"})", 1},
-                                                   {R"(allot_node_free_gpus{node="gpu-1",pool="default"})", 3},
-                                                   {R"(allot_node_state{node="gpu-1",state="up"})", 1},
-                                                   {R"(allot_jobs{state="running"})", 1},
-                                                   {R"(allot_jobs_ended_total{state="failed"})", 1},
-                                                   {R"(allot_job_wait_seconds_bucket{le="60"})", 1},
-                                                   {R"(allot_job_wait_seconds_bucket{le="300"})", 2},
-                                                   {R"(allot_job_wait_seconds_bucket{le="+Inf"})", 2},
-                                                   {"allot_job_wait_seconds_sum", 100}}));
+  ServerHarness harness{metered_policy};
+  harness.submit({{"team", "a"}, {"gpus", 5}, {"array", "1-3"}});
+  harness.pass(100s);
+  harness.exit(1, 1);
+  harness.pass(10s);
+  EXPECT_THAT(scrape(harness), IsSupersetOf(Samples{{R"(allot_team_held_gpus{team="a",pool="default"})", 5},
+                                                    {R"(allot_team_borrowed_gpus{team="a",pool="default"})", 3},
+                                                    {R"(allot_team_lent_gpus{team="b",pool="default"})", 3},
+                                                    {R"(allot_team_waiting_jobs{team="a",pool="default"})", 1},
+                                                    {R"(allot_team_budget_gpu_seconds{team="a"})", 360'000},
+                                                    {R"(allot_team_budget_spent_gpu_seconds{team="a"})", 550},
+                                                    {R"(allot_allocated_gpu_seconds_total{team="a"})", 550},
+                                                    {R"(allot_allocated_gpu_seconds_total{team="b"})", 0},
+                                                    {R"(allot_runs_total{team="a",outcome="finished"})", 1},
+                                                    {R"(allot_node_free_gpus{node="gpu-1",pool="default"})", 3},
+                                                    {R"(allot_node_state{node="gpu-1",state="up"})", 1},
+                                                    {R"(allot_jobs{state="running"})", 1},
+                                                    {R"(allot_jobs_ended_total{state="failed"})", 1},
+                                                    {R"(allot_job_wait_seconds_bucket{le="60"})", 1},
+                                                    {R"(allot_job_wait_seconds_bucket{le="300"})", 2},
+                                                    {R"(allot_job_wait_seconds_bucket{le="+Inf"})", 2},
+                                                    {"allot_job_wait_seconds_sum", 100}}));
 }
 
 TEST(Metrics, LeaveOutWhatIsUnknownAndEscapeLabels) {
-  Office office;
-  office.backend.statuses = {{.node = "gpu-1", .id = "a\"b\\c\nd", .reading = {.activity = 0.5}},
-                             {.node = "gpu-1", .id = "mig", .reading = {.memory_used = 80'000'000'001}}};
-  const Samples samples = scrape(office);
+  ServerHarness harness;
+  harness.backend.statuses = {{.node = "gpu-1", .id = "a\"b\\c\nd", .reading = {.activity = 0.5}},
+                              {.node = "gpu-1", .id = "mig", .reading = {.memory_used = 80'000'000'001}}};
+  const Samples samples = scrape(harness);
   EXPECT_THAT(samples, Contains(Key(testing::StartsWith(R"(allot_gpu_activity_ratio{node="gpu-1",gpu="a\"b\\c\\)"))));
   EXPECT_EQ(samples.at(R"(allot_gpu_memory_used_bytes{node="gpu-1",gpu="mig"})"), 80'000'000'001);
   EXPECT_THAT(samples, Not(Contains(Key(R"(allot_gpu_activity_ratio{node="gpu-1",gpu="mig"})"))));
 }
 
 TEST(Metrics, CountersOutlastARestartAndPruning) {
-  Office office{metered_policy};
-  const int job = office.submit({{"team", "b"}, {"gpus", 2}});
-  office.pass(1h);
-  office.exit(job, 0);
-  const Samples before = counters_in(scrape(office));
-  office.pass(std::chrono::days{500});
-  office.restart();
-  ASSERT_EQ(office.ask("GET", "/jobs/1").status, 404);
-  EXPECT_EQ(counters_in(scrape(office)), before);
+  ServerHarness harness{metered_policy};
+  const int job = harness.submit({{"team", "b"}, {"gpus", 2}});
+  harness.pass(1h);
+  harness.exit(job, 0);
+  const Samples before = counters_in(scrape(harness));
+  harness.pass(std::chrono::days{500});
+  harness.restart();
+  ASSERT_EQ(harness.ask("GET", "/jobs/1").status, 404);
+  EXPECT_EQ(counters_in(scrape(harness)), before);
 }
 
 TEST(Metrics, ACounterDoesNotGoBackWhenARunTurnsOutToHaveEndedEarlier) {
   const std::string allocated = R"(allot_allocated_gpu_seconds_total{team="b"})";
-  Office office{metered_policy};
-  const int job = office.submit({{"team", "b"}, {"gpus", 1}});
-  office.now += 10s;
-  office.exit_unseen(job, 0);
-  office.now += 5s;
-  EXPECT_EQ(scrape(office).at(allocated), 15);
-  office.restart();
-  EXPECT_EQ(office.get("/usage")["usage"][0]["allocated"], 10);
-  EXPECT_EQ(scrape(office).at(allocated), 15);
-  office.submit({{"team", "b"}, {"gpus", 1}});
-  office.pass(20s);
-  EXPECT_EQ(scrape(office).at(allocated), 30);
+  ServerHarness harness{metered_policy};
+  const int job = harness.submit({{"team", "b"}, {"gpus", 1}});
+  harness.now += 10s;
+  harness.exit_unseen(job, 0);
+  harness.now += 5s;
+  EXPECT_EQ(scrape(harness).at(allocated), 15);
+  harness.restart();
+  EXPECT_EQ(harness.get("/usage")["usage"][0]["allocated"], 10);
+  EXPECT_EQ(scrape(harness).at(allocated), 15);
+  harness.submit({{"team", "b"}, {"gpus", 1}});
+  harness.pass(20s);
+  EXPECT_EQ(scrape(harness).at(allocated), 30);
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
-#include "server/openapi.hpp"
+#include "server/api/openapi.hpp"
 
 #include <absl/strings/ascii.h>
 #include <gmock/gmock.h>
 
 #include "server/api_document.hpp"
-#include "server/office.hpp"
+#include "server/server_harness.hpp"
 
 namespace allot::server {
 namespace {
@@ -29,7 +29,7 @@ Words keys_of(const Json& operation) {
 }
 
 TEST(OpenApi, HasExactlyTheRoutesWithTheirKeysAndRoles) {
-  Json paths = Office{}.get("/openapi.json").at("paths");
+  Json paths = ServerHarness{}.get("/openapi.json").at("paths");
   paths.erase("/healthz");
   paths["/api/v1/session"].erase("get");
   for (const Route& route : all_routes()) {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "server/office.hpp"
+#include "server/server_harness.hpp"
 
 namespace allot::server {
 namespace {
@@ -12,92 +12,92 @@ using testing::HasSubstr;
 constexpr const char* two_teams = "version: 1\nteams: {a: {}, b: {}}";
 constexpr const char* a_is_limited = "version: 1\nteams: {a: {limit: 4}, b: {}}";
 
-Answered apply(Office& office, const std::string& text, bool dry_run = false) {
-  return office.ask("PUT", "/policy", {{"text", text}, {"source", "new.yaml"}, {"dry_run", dry_run}});
+Answered apply(ServerHarness& harness, const std::string& text, bool dry_run = false) {
+  return harness.ask("PUT", "/policy", {{"text", text}, {"source", "new.yaml"}, {"dry_run", dry_run}});
 }
 
 TEST(Drain, EmptiesTheNodeAtTheMinimumAndOutlastsARestart) {
-  Office office;
-  const int id = office.submit({{"gpus", 1}, {"min_runtime", "30m"}, {"checkpoints", true}});
-  const Json node = office.ask("POST", "/nodes/gpu-1/drain").body;
+  ServerHarness harness;
+  const int id = harness.submit({{"gpus", 1}, {"min_runtime", "30m"}, {"checkpoints", true}});
+  const Json node = harness.ask("POST", "/nodes/gpu-1/drain").body;
   EXPECT_EQ(node["state"], "draining");
   EXPECT_EQ(node["empty_by"], 1'800'000'000 + 32 * 60);
-  office.restart();
-  office.pass(30min);
-  office.exit(id, 143);
-  EXPECT_EQ(office.job(id)["reason"], "nodes-closed");
-  office.ask("POST", "/nodes/gpu-1/resume");
-  EXPECT_EQ(office.state(id), "running");
+  harness.restart();
+  harness.pass(30min);
+  harness.exit(id, 143);
+  EXPECT_EQ(harness.job(id)["reason"], "nodes-closed");
+  harness.ask("POST", "/nodes/gpu-1/resume");
+  EXPECT_EQ(harness.state(id), "running");
 }
 
 TEST(Maintenance, ThatWouldBreakAMinimumIsRefusedWithTheEarliestTime) {
-  Office office;
-  office.submit({{"gpus", 1}, {"checkpoints", true}});
-  EXPECT_THAT(office.ask("POST", "/nodes/gpu-1/maintenance", {{"from", "+10m"}}).error(),
+  ServerHarness harness;
+  harness.submit({{"gpus", 1}, {"checkpoints", true}});
+  EXPECT_THAT(harness.ask("POST", "/nodes/gpu-1/maintenance", {{"from", "+10m"}}).error(),
               HasSubstr("2027-01-15 09:02"));
-  EXPECT_EQ(office.ask("POST", "/nodes/gpu-1/maintenance", {{"from", "2027-01-15 09:02"}, {"for", "1h"}}).status, 200);
-  office.pass(1h);
-  EXPECT_EQ(office.state(1), "stopping");
+  EXPECT_EQ(harness.ask("POST", "/nodes/gpu-1/maintenance", {{"from", "2027-01-15 09:02"}, {"for", "1h"}}).status, 200);
+  harness.pass(1h);
+  EXPECT_EQ(harness.state(1), "stopping");
 }
 
 TEST(Maintenance, ThatIsStillToComeOutlastsAResume) {
-  Office office;
-  office.ask("POST", "/nodes/gpu-1/maintenance", {{"from", "+7d"}});
-  office.ask("POST", "/nodes/gpu-1/drain");
-  EXPECT_EQ(office.ask("POST", "/nodes/gpu-1/resume").body["outage"]["kind"], "maintenance");
-  EXPECT_EQ(office.ask("POST", "/nodes/gpu-1/resume", {{"cancel_maintenance", true}}).body["outage"], nullptr);
+  ServerHarness harness;
+  harness.ask("POST", "/nodes/gpu-1/maintenance", {{"from", "+7d"}});
+  harness.ask("POST", "/nodes/gpu-1/drain");
+  EXPECT_EQ(harness.ask("POST", "/nodes/gpu-1/resume").body["outage"]["kind"], "maintenance");
+  EXPECT_EQ(harness.ask("POST", "/nodes/gpu-1/resume", {{"cancel_maintenance", true}}).body["outage"], nullptr);
 }
 
 TEST(Reservation, KeepsOtherTeamsOutUntilItIsRemoved) {
-  Office office{two_teams};
+  ServerHarness harness{two_teams};
   const Json launch{{"name", "launch"}, {"team", "a"}, {"gpus", 8}, {"for", "1d"}};
-  EXPECT_EQ(office.ask("POST", "/reservations", launch).body["nodes"][0], "gpu-1");
-  const int outsider = office.submit({{"team", "b"}, {"gpus", 1}});
-  apply(office, a_is_limited);
-  office.restart();
-  EXPECT_EQ(office.job(outsider)["reason"], "nodes-closed");
+  EXPECT_EQ(harness.ask("POST", "/reservations", launch).body["nodes"][0], "gpu-1");
+  const int outsider = harness.submit({{"team", "b"}, {"gpus", 1}});
+  apply(harness, a_is_limited);
+  harness.restart();
+  EXPECT_EQ(harness.job(outsider)["reason"], "nodes-closed");
   const Json rival{{"name", "rival"}, {"team", "b"}, {"nodes", Json::array({"gpu-1"})}, {"for", "1h"}};
-  EXPECT_THAT(office.ask("POST", "/reservations", rival).error(), AllOf(HasSubstr("launch"), HasSubstr("rival")));
-  office.ask("DELETE", "/reservations/launch");
-  EXPECT_EQ(office.state(outsider), "running");
+  EXPECT_THAT(harness.ask("POST", "/reservations", rival).error(), AllOf(HasSubstr("launch"), HasSubstr("rival")));
+  harness.ask("DELETE", "/reservations/launch");
+  EXPECT_EQ(harness.state(outsider), "running");
 }
 
 TEST(Reservation, OpensOnlyWhenOtherTeamsMinimumsHaveEnded) {
-  Office office{two_teams};
-  office.submit({{"team", "b"}, {"gpus", 1}});
+  ServerHarness harness{two_teams};
+  harness.submit({{"team", "b"}, {"gpus", 1}});
   Json launch{{"name", "launch"}, {"team", "a"}, {"gpus", 8}, {"from", "now"}};
-  EXPECT_THAT(office.ask("POST", "/reservations", launch).error(), HasSubstr("too soon"));
+  EXPECT_THAT(harness.ask("POST", "/reservations", launch).error(), HasSubstr("too soon"));
   launch.erase("from");
-  EXPECT_EQ(office.ask("POST", "/reservations", launch).body["from"], 1'800'000'000 + 62 * 60);
+  EXPECT_EQ(harness.ask("POST", "/reservations", launch).body["from"], 1'800'000'000 + 62 * 60);
 }
 
 TEST(TopUp, LetsATeamThatHasSpentItsBudgetRunAgain) {
-  Office office{"version: 1\nteams: {a: {budget: {gpu_hours: 8, per: month, then: wait}}, b: {}}"};
-  const int id = office.submit({{"team", "a"}, {"gpus", 8}, {"checkpoints", true}});
-  office.pass(1h);
-  office.exit(id, 143);
-  EXPECT_EQ(office.job(id)["reason"], "budget-spent");
-  EXPECT_EQ(office.ask("POST", "/top-ups", {{"team", "a"}, {"gpu_hours", 100}}).body["budget"]["left"], 100);
-  EXPECT_EQ(office.state(id), "running");
-  EXPECT_THAT(office.ask("POST", "/top-ups", {{"team", "b"}, {"gpu_hours", 1}}).error(), HasSubstr("no budget"));
+  ServerHarness harness{"version: 1\nteams: {a: {budget: {gpu_hours: 8, per: month, then: wait}}, b: {}}"};
+  const int id = harness.submit({{"team", "a"}, {"gpus", 8}, {"checkpoints", true}});
+  harness.pass(1h);
+  harness.exit(id, 143);
+  EXPECT_EQ(harness.job(id)["reason"], "budget-spent");
+  EXPECT_EQ(harness.ask("POST", "/top-ups", {{"team", "a"}, {"gpu_hours", 100}}).body["budget"]["left"], 100);
+  EXPECT_EQ(harness.state(id), "running");
+  EXPECT_THAT(harness.ask("POST", "/top-ups", {{"team", "b"}, {"gpu_hours", 1}}).error(), HasSubstr("no budget"));
 }
 
 TEST(PolicyChange, ADryRunNamesTheRunsThatItWouldStopAndWhen) {
-  Office office{two_teams};
-  office.submit({{"team", "a"}, {"gpus", 4}, {"checkpoints", true}});
-  office.submit({{"team", "a"}, {"gpus", 4}, {"checkpoints", true}});
-  const Json review = apply(office, a_is_limited, /*dry_run=*/true).body;
+  ServerHarness harness{two_teams};
+  harness.submit({{"team", "a"}, {"gpus", 4}, {"checkpoints", true}});
+  harness.submit({{"team", "a"}, {"gpus", 4}, {"checkpoints", true}});
+  const Json review = apply(harness, a_is_limited, /*dry_run=*/true).body;
   ASSERT_EQ(review["effects"].size(), 1);
   EXPECT_EQ(review["effects"][0]["outcome"], "limit");
   EXPECT_EQ(review["effects"][0]["time"], 1'800'003'600);
-  EXPECT_EQ(office.get("/policy")["text"], two_teams);
+  EXPECT_EQ(harness.get("/policy")["text"], two_teams);
 }
 
 TEST(PolicyChange, NamesTheJobsThatCouldNeverStartAgain) {
-  Office office{two_teams};
-  for (const int gpus : {8, 6, 4}) office.submit({{"team", "a"}, {"gpus", gpus}});
+  ServerHarness harness{two_teams};
+  for (const int gpus : {8, 6, 4}) harness.submit({{"team", "a"}, {"gpus", gpus}});
   std::vector<int> stranded;
-  const Json review = apply(office, a_is_limited).body;
+  const Json review = apply(harness, a_is_limited).body;
   for (const Json& effect : review["effects"]) {
     if (effect["effect"] != "cannot-start") continue;
     stranded.push_back(effect["id"]);
@@ -107,55 +107,55 @@ TEST(PolicyChange, NamesTheJobsThatCouldNeverStartAgain) {
 }
 
 TEST(PolicyChange, NamesTheJobsThatLoseTheirTierButNotThoseThatKeepTheirTerms) {
-  Office office{"version: 1\ntiers: [urgent]\nteams: {a: {tiers: [urgent]}}"};
+  ServerHarness harness{"version: 1\ntiers: [urgent]\nteams: {a: {tiers: [urgent]}}"};
   for (const char* tier : {"urgent", "urgent", "normal"})
-    office.submit({{"gpus", 8}, {"tier", tier}, {"min_runtime", "8h"}, {"grace", "2m"}});
-  const Json review = apply(office, "version: 1\ncontract: {max_min_runtime: 2h, grace: 1m}\nteams: {a: {}}").body;
+    harness.submit({{"gpus", 8}, {"tier", tier}, {"min_runtime", "8h"}, {"grace", "2m"}});
+  const Json review = apply(harness, "version: 1\ncontract: {max_min_runtime: 2h, grace: 1m}\nteams: {a: {}}").body;
   ASSERT_EQ(review["effects"].size(), 1);
   EXPECT_EQ(review["effects"][0]["id"], 2);
   EXPECT_EQ(review["effects"][0]["effect"], "loses-tier");
-  office.exit(1, 0);
-  EXPECT_EQ(office.job(2)["runs"][0]["tier"], "normal");
+  harness.exit(1, 0);
+  EXPECT_EQ(harness.job(2)["runs"][0]["tier"], "normal");
 }
 
 TEST(Order, WithAKeyThatItDoesNotTakeIsRefusedAndNotCarriedOut) {
-  Office office;
-  const int id = office.submit({{"gpus", 1}});
+  ServerHarness harness;
+  const int id = harness.submit({{"gpus", 1}});
   for (const char* path : {"/jobs/1/cancel", "/jobs/1/hold", "/jobs/1/drill", "/nodes/gpu-1/drain"}) {
-    EXPECT_THAT(office.ask("POST", path, {{"pretend", true}}).error(), HasSubstr("unknown key 'pretend'")) << path;
+    EXPECT_THAT(harness.ask("POST", path, {{"pretend", true}}).error(), HasSubstr("unknown key 'pretend'")) << path;
   }
-  EXPECT_EQ(office.state(id), "running");
+  EXPECT_EQ(harness.state(id), "running");
 }
 
 TEST(PolicyChange, ThatWouldOrphanJobsIsRefusedWithTheirIds) {
-  Office office{two_teams};
-  for (const char* team : {"a", "b", "a"}) office.submit({{"team", team}, {"gpus", 4}});
-  EXPECT_THAT(apply(office, "version: 1\nteams: {b: {}}").error(),
+  ServerHarness harness{two_teams};
+  for (const char* team : {"a", "b", "a"}) harness.submit({{"team", team}, {"gpus", 4}});
+  EXPECT_THAT(apply(harness, "version: 1\nteams: {b: {}}").error(),
               HasSubstr("team a is removed, but it has jobs: 1, 3"));
-  EXPECT_THAT(apply(office, "version: 1\nteams: {a: {}, b: {teams: {c: {}}}}").error(), HasSubstr("has jobs: 2"));
-  EXPECT_THAT(apply(office, "version: 1\nteams: {a: {guarantee: 9}, b: {}}").error(), HasSubstr("new.yaml"));
-  EXPECT_THROW(office.restart("version: 1\nteams: {b: {}}"), BadInput);
-  office.restart();
-  EXPECT_EQ(office.get("/policy")["version"], 1);
+  EXPECT_THAT(apply(harness, "version: 1\nteams: {a: {}, b: {teams: {c: {}}}}").error(), HasSubstr("has jobs: 2"));
+  EXPECT_THAT(apply(harness, "version: 1\nteams: {a: {guarantee: 9}, b: {}}").error(), HasSubstr("new.yaml"));
+  EXPECT_THROW(harness.restart("version: 1\nteams: {b: {}}"), BadInput);
+  harness.restart();
+  EXPECT_EQ(harness.get("/policy")["version"], 1);
 }
 
 TEST(PolicyChange, IsRolledBackAsANewVersion) {
-  Office office{two_teams};
-  EXPECT_EQ(office.ask("POST", "/policy/rollback").status, 400);
-  apply(office, a_is_limited);
-  office.submit({{"team", "a"}, {"gpus", 4}});
-  const int second = office.submit({{"team", "a"}, {"gpus", 4}});
-  EXPECT_EQ(office.ask("POST", "/policy/rollback").body["version"], 3);
-  EXPECT_EQ(office.state(second), "running");
+  ServerHarness harness{two_teams};
+  EXPECT_EQ(harness.ask("POST", "/policy/rollback").status, 400);
+  apply(harness, a_is_limited);
+  harness.submit({{"team", "a"}, {"gpus", 4}});
+  const int second = harness.submit({{"team", "a"}, {"gpus", 4}});
+  EXPECT_EQ(harness.ask("POST", "/policy/rollback").body["version"], 3);
+  EXPECT_EQ(harness.state(second), "running");
 }
 
 TEST(PolicyChange, IsUndoneByARestartOnlyIfTheFileHasChanged) {
-  Office office{two_teams};
-  apply(office, a_is_limited);
-  office.restart(two_teams);
-  EXPECT_EQ(office.get("/policy")["text"], a_is_limited);
-  office.restart("version: 1\nteams: {c: {}}");
-  EXPECT_EQ(office.get("/policy")["version"], 3);
+  ServerHarness harness{two_teams};
+  apply(harness, a_is_limited);
+  harness.restart(two_teams);
+  EXPECT_EQ(harness.get("/policy")["text"], a_is_limited);
+  harness.restart("version: 1\nteams: {c: {}}");
+  EXPECT_EQ(harness.get("/policy")["version"], 3);
 }
 
 }  // namespace

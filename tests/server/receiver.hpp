@@ -38,7 +38,7 @@ class Receiver {
     host_ = "127.0.0.1:" + std::to_string(ntohs(address.sin_port));
     thread_ = std::jthread{[this](const std::stop_token& stop) {
       while (is_readable(listener_, stop)) {
-        converse(os::Descriptor{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}, stop);
+        serve_connection(os::Descriptor{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}, stop);
       }
     }};
   }
@@ -89,7 +89,7 @@ class Receiver {
     return request;
   }
 
-  void converse(const os::Descriptor& socket, const std::stop_token& stop) {
+  void serve_connection(const os::Descriptor& socket, const std::stop_token& stop) {
     for (std::string text, more; is_readable(socket, stop) && !(more = socket.read_some()).empty();) {
       const std::size_t gap = (text += more).find("\r\n\r\n");
       if (gap == std::string::npos) continue;

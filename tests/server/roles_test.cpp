@@ -3,9 +3,9 @@
 
 #include <gmock/gmock.h>
 
-#include "server/office.hpp"
 #include "server/receiver.hpp"
-#include "store/bills/bills.hpp"
+#include "server/server_harness.hpp"
+#include "store/bills.hpp"
 
 namespace allot::server {
 namespace {
@@ -186,30 +186,30 @@ std::vector<Case> cases() {
 class Company {
  public:
   Company() {
-    office.backend.statuses = {{.node = "gpu-1", .id = "GPU-a", .state = GpuState::failed}};
-    tokens_["submitter"] = office.token_for("submitter");
-    office.ask("PUT", "/policy", {{"text", policy}});
-    office.ask("PUT", "/policy", {{"text", std::string{policy} + "timezone: Europe/Berlin"}});
-    office.ask("POST", "/reservations",
-               {{"name", "launch"}, {"team", "product"}, {"gpus", 8}, {"from", "+30d"}, {"for", "1h"}});
-    office.ask("POST", "/webhooks", {{"url", receiver().url()}, {"events", Json::array({"budget.spent"})}});
+    harness.backend.statuses = {{.node = "gpu-1", .id = "GPU-a", .state = GpuState::failed}};
+    tokens_["submitter"] = harness.token_for("submitter");
+    harness.ask("PUT", "/policy", {{"text", policy}});
+    harness.ask("PUT", "/policy", {{"text", std::string{policy} + "timezone: Europe/Berlin"}});
+    harness.ask("POST", "/reservations",
+                {{"name", "launch"}, {"team", "product"}, {"gpus", 8}, {"from", "+30d"}, {"for", "1h"}});
+    harness.ask("POST", "/webhooks", {{"url", receiver().url()}, {"events", Json::array({"budget.spent"})}});
     for (const bool on_hold : {false, false, true}) {
       const Json job{{"gpus", 8},
                      {"command", {"train", "--password=x"}},
                      {"directory", "/private"},
                      {"input", "pipe"},
                      {"on_hold", on_hold}};
-      EXPECT_EQ(office.ask_with(token_of("submitter"), "POST", "/jobs", job).status, 201);
+      EXPECT_EQ(harness.ask_with(token_of("submitter"), "POST", "/jobs", job).status, 201);
     }
-    for (int count = 0; count < 2; ++count) office.ask_with(token_of("submitter"), "POST", "/requests", more_budget());
-    office.ask("POST", "/requests/2/approve");
-    office.ask_with(token_of("submitter"), "POST", "/inventory", a_need());
+    for (int count = 0; count < 2; ++count) harness.ask_with(token_of("submitter"), "POST", "/requests", more_budget());
+    harness.ask("POST", "/requests/2/approve");
+    harness.ask_with(token_of("submitter"), "POST", "/inventory", a_need());
     close_last_month();
   }
 
   const std::string& token_of(const std::string& person) {
     const char* role = person == "admin" ? "administrator" : "member";
-    if (!tokens_.contains(person)) tokens_[person] = office.token_for(person, person == "reader" ? "read-only" : role);
+    if (!tokens_.contains(person)) tokens_[person] = harness.token_for(person, person == "reader" ? "read-only" : role);
     return tokens_.at(person);
   }
 
@@ -218,20 +218,20 @@ class Company {
     if (const std::size_t open = path.find('{'); open != std::string::npos)
       path.replace(open, path.find('}') - open + 1, tried.subject);
     const http::Request request{tried.method, path, authorization, tried.body.dump(), {{"allot-page", "1"}}};
-    return static_cast<int>(office.offer(request).value().status);
+    return static_cast<int>(harness.offer(request).value().status);
   }
 
-  Json audit() { return office.get("/audit").at("entries"); }
+  Json audit() { return harness.get("/audit").at("entries"); }
 
-  Office office;
+  ServerHarness harness;
 
  private:
   void close_last_month() {
-    store::Bills bills{office.server().scheduler().store().database()};
+    store::Bills bills{harness.server().scheduler().store().database()};
     const Bill bill{.month = Month::in(Zone{}, std::chrono::year{2026} / 12), .lines = {{.price = unit_price}}};
     bills.open(*bill.month, Zone{});
     bills.put_lines(bill, 0, 1);
-    bills.close(bill, office.now);
+    bills.close(bill, harness.now);
   }
 
   std::map<std::string, std::string> tokens_{{"owner", "secret"}};
@@ -248,7 +248,9 @@ TEST(Roles, TheTableHasEveryRoute) {
 TEST(Roles, EveryRouteRefusesThoseWhoMayNotAndChangesNothing) {
   Company company;
   for (const std::string& person : everyone) company.token_of(person);
-  const auto state = [&] { return Json{company.audit(), company.office.get("/jobs"), company.office.get("/events")}; };
+  const auto state = [&] {
+    return Json{company.audit(), company.harness.get("/jobs"), company.harness.get("/events")};
+  };
   const Json before = state();
   for (const Case& each : cases()) {
     SCOPED_TRACE(each.method + ' ' + each.route);
@@ -261,7 +263,7 @@ TEST(Roles, EveryRouteRefusesThoseWhoMayNotAndChangesNothing) {
     }
   }
   EXPECT_EQ(state(), before);
-  EXPECT_EQ(company.office.offer({"GET", "/healthz"})->status, http::Status::ok);
+  EXPECT_EQ(company.harness.offer({"GET", "/healthz"})->status, http::Status::ok);
 }
 
 TEST(Roles, EveryRouteServesThoseWhoMayAndAuditsWhatTheyChange) {
@@ -288,7 +290,7 @@ TEST(Roles, OnlyItsSubmitterAndAdministratorsSeeAJobsCommandAnywhere) {
   for (const std::string& person : everyone) {
     std::string seen;
     for (const char* path : {"/jobs", "/jobs/1", "/jobs/1/result", "/jobs/2/why", "/nodes", "/events", "/audit"}) {
-      seen += company.office.ask_with(company.token_of(person), "GET", path).body.dump();
+      seen += company.harness.ask_with(company.token_of(person), "GET", path).body.dump();
     }
     const bool may = person == "submitter" || std::ranges::count(administrators, person) > 0;
     for (const char* secret : {"--password", "/private"})
@@ -299,19 +301,19 @@ TEST(Roles, OnlyItsSubmitterAndAdministratorsSeeAJobsCommandAnywhere) {
 TEST(Roles, NamingAnothersJobBesideOnesOwnChangesNeither) {
   Company company;
   const std::string token = company.token_of("teammate");
-  company.office.ask_with(token, "POST", "/jobs", {{"gpus", 1}, {"command", Json::array({"true"})}});
+  company.harness.ask_with(token, "POST", "/jobs", {{"gpus", 1}, {"command", Json::array({"true"})}});
   for (const char* action : {"/jobs/4/cancel", "/jobs/4/hold"}) {
-    EXPECT_THAT(company.office.ask_with(token, "POST", action, {{"also", {2}}}).error(),
+    EXPECT_THAT(company.harness.ask_with(token, "POST", action, {{"also", {2}}}).error(),
                 HasSubstr("job 2 is submitter's"));
   }
-  EXPECT_EQ(company.office.job(4)["state"], "waiting");
-  EXPECT_EQ(company.office.job(4)["on_hold"], false);
+  EXPECT_EQ(company.harness.job(4)["state"], "waiting");
+  EXPECT_EQ(company.harness.job(4)["on_hold"], false);
 }
 
 TEST(Roles, AManagersHoldIsNotTheSubmittersToRelease) {
   Company company;
   const auto ask = [&](const char* person, const char* path) {
-    return company.office.ask_with(company.token_of(person), "POST", path);
+    return company.harness.ask_with(company.token_of(person), "POST", path);
   };
   ask("lead", "/jobs/2/hold");
   ask("submitter", "/jobs/2/hold");
@@ -322,17 +324,17 @@ TEST(Roles, AManagersHoldIsNotTheSubmittersToRelease) {
 }
 
 TEST(Roles, OnlyManagersGoAboveMaxPriority) {
-  Office office{"teams: {lab: {max_priority: 5, managers: [lead]}}"};
-  const std::string member = office.token_for("member");
+  ServerHarness harness{"teams: {lab: {max_priority: 5, managers: [lead]}}"};
+  const std::string member = harness.token_for("member");
   const Json job{{"gpus", 1}, {"command", Json::array({"true"})}, {"on_hold", true}};
   Json urgent = job;
   urgent["priority"] = 6;
-  EXPECT_THAT(office.ask_with(member, "POST", "/jobs", urgent).error(), HasSubstr("only its managers"));
-  office.ask_with(member, "POST", "/jobs", job);
-  EXPECT_THAT(office.ask_with(member, "POST", "/jobs/1/priority", {{"priority", 6}}).error(),
+  EXPECT_THAT(harness.ask_with(member, "POST", "/jobs", urgent).error(), HasSubstr("only its managers"));
+  harness.ask_with(member, "POST", "/jobs", job);
+  EXPECT_THAT(harness.ask_with(member, "POST", "/jobs/1/priority", {{"priority", 6}}).error(),
               HasSubstr("only its managers"));
-  office.ask_with(office.token_for("lead"), "POST", "/jobs/1/priority", {{"priority", 6}});
-  EXPECT_EQ(office.job(1)["priority"], 6);
+  harness.ask_with(harness.token_for("lead"), "POST", "/jobs/1/priority", {{"priority", 6}});
+  EXPECT_EQ(harness.job(1)["priority"], 6);
 }
 
 }  // namespace

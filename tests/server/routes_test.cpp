@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "server/office.hpp"
+#include "server/server_harness.hpp"
 
 namespace allot::server {
 namespace {
@@ -10,8 +10,8 @@ using http::Status;
 using testing::HasSubstr;
 
 TEST(Routes, NoneFailsOnABodyOrSubjectThatMakesNoSense) {
-  Office office;
-  office.submit({{"gpus", 1}});
+  ServerHarness harness;
+  harness.submit({{"gpus", 1}});
   for (const Route& route : all_routes()) {
     for (const char* subject : {"1", "gpu-1", "%ff%00", "99999999999999999999", "1_", "-1"}) {
       std::string path{route.path};
@@ -19,7 +19,7 @@ TEST(Routes, NoneFailsOnABodyOrSubjectThatMakesNoSense) {
         path.replace(open, path.find('}') - open + 1, subject);
       for (const char* body :
            {"", "{", "[]", "null", "\xff", R"({"gpus": 1e999})", R"({"version": {}, "priority": []})"}) {
-        EXPECT_LT(office.offer({std::string{route.method}, path, "Bearer secret", body})->status,
+        EXPECT_LT(harness.offer({std::string{route.method}, path, "Bearer secret", body})->status,
                   Status::internal_error)
             << path << ' ' << body;
       }
@@ -28,15 +28,15 @@ TEST(Routes, NoneFailsOnABodyOrSubjectThatMakesNoSense) {
 }
 
 TEST(Routes, WhatDoesNotExistIsNamed) {
-  Office office;
-  EXPECT_EQ(office.ask("GET", "/nothing").status, 404);
-  EXPECT_EQ(office.ask("DELETE", "/jobs").status, 405);
-  EXPECT_THAT(office.ask("GET", "/jobs/7").error(), HasSubstr("no job 7"));
-  EXPECT_THAT(office.ask("POST", "/nodes/gpu1/drain").error(), HasSubstr("did you mean 'gpu-1'?"));
+  ServerHarness harness;
+  EXPECT_EQ(harness.ask("GET", "/nothing").status, 404);
+  EXPECT_EQ(harness.ask("DELETE", "/jobs").status, 405);
+  EXPECT_THAT(harness.ask("GET", "/jobs/7").error(), HasSubstr("no job 7"));
+  EXPECT_THAT(harness.ask("POST", "/nodes/gpu1/drain").error(), HasSubstr("did you mean 'gpu-1'?"));
 }
 
 TEST(Routes, ABadSubmissionIsRefusedWithItsCause) {
-  Office office;
+  ServerHarness harness;
   const std::vector<std::pair<std::string, std::string>> cases{
       {R"({"gpus": 1})", "command: "},
       {R"({"gpus": 1, "command": "true"})", "command: expected a list"},
@@ -55,43 +55,43 @@ TEST(Routes, ABadSubmissionIsRefusedWithItsCause) {
       {R"({"gpus": 1, "command": ["true"], "after": [5]})", "after: there is no job 5"},
       {std::string(100'000, '['), "depth of 8"}};
   for (const auto& [body, cause] : cases) {
-    const http::Response response = office.offer({"POST", "/api/v1/jobs", "Bearer secret", body}).value();
+    const http::Response response = harness.offer({"POST", "/api/v1/jobs", "Bearer secret", body}).value();
     EXPECT_EQ(response.status, Status::bad_request) << cause;
     EXPECT_THAT(response.body, HasSubstr(cause));
   }
-  EXPECT_EQ(office.ask("POST", "/jobs?dry_run=true", {{"gpus", 1}, {"command", Json::array({"true"})}}).status, 400);
-  EXPECT_TRUE(office.get("/jobs")["jobs"].empty());
+  EXPECT_EQ(harness.ask("POST", "/jobs?dry_run=true", {{"gpus", 1}, {"command", Json::array({"true"})}}).status, 400);
+  EXPECT_TRUE(harness.get("/jobs")["jobs"].empty());
 }
 
 TEST(Routes, AListComesInPages) {
-  Office office;
-  office.submit({{"gpus", 1}, {"array", "1-3"}});
-  EXPECT_EQ(office.get("/jobs?limit=2")["next_after"], 2);
-  const Json last = office.get("/jobs?limit=2&after=2");
+  ServerHarness harness;
+  harness.submit({{"gpus", 1}, {"array", "1-3"}});
+  EXPECT_EQ(harness.get("/jobs?limit=2")["next_after"], 2);
+  const Json last = harness.get("/jobs?limit=2&after=2");
   EXPECT_EQ(last["jobs"][0]["label"], "1_3");
   EXPECT_EQ(last["next_after"], nullptr);
 }
 
 TEST(Routes, APageOfJobsEndsEarlyWhenTheirCommandsAreLarge) {
-  Office office;
+  ServerHarness harness;
   const std::string large(3'000'000, 'x');
-  office.submit({{"gpus", 8}, {"array", "1-20"}, {"environment", {{"SHARED", large}}}});
-  office.submit({{"gpus", 8}, {"array", "1-3"}, {"command", {"echo", large}}});
-  EXPECT_EQ(office.get("/jobs")["next_after"], 22);
-  EXPECT_EQ(office.get("/jobs?after=22")["next_after"], nullptr);
+  harness.submit({{"gpus", 8}, {"array", "1-20"}, {"environment", {{"SHARED", large}}}});
+  harness.submit({{"gpus", 8}, {"array", "1-3"}, {"command", {"echo", large}}});
+  EXPECT_EQ(harness.get("/jobs")["next_after"], 22);
+  EXPECT_EQ(harness.get("/jobs?after=22")["next_after"], nullptr);
 }
 
 TEST(Routes, AnArraysResultIsPutOffUntilAllHaveEndedAndIsItsFailure) {
-  Office office;
-  office.submit({{"gpus", 1}, {"array", "0-2"}});
+  ServerHarness harness;
+  harness.submit({{"gpus", 1}, {"array", "0-2"}});
   http::Request request{"GET", "/api/v1/jobs/1/result?wait=30", "Bearer secret"};
-  office.exit(1, 0);
-  office.exit(2, 4);
-  EXPECT_FALSE(office.offer(request).has_value());
+  harness.exit(1, 0);
+  harness.exit(2, 4);
+  EXPECT_FALSE(harness.offer(request).has_value());
   request.waited = 30s;
-  EXPECT_TRUE(office.offer(request).has_value());
-  office.exit(3, 0);
-  EXPECT_EQ(office.get("/jobs/1/result?wait=30")["exit_code"], 4);
+  EXPECT_TRUE(harness.offer(request).has_value());
+  harness.exit(3, 0);
+  EXPECT_EQ(harness.get("/jobs/1/result?wait=30")["exit_code"], 4);
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "backends/eventually.hpp"
-#include "server/office.hpp"
 #include "server/receiver.hpp"
+#include "server/server_harness.hpp"
 #include "server/services/prometheus.hpp"
 
 namespace allot::server {
@@ -26,78 +26,79 @@ teams:
                      service);
 }
 
-Json chat(Office& office) { return office.get("/services")["services"][0]; }
-Answered give_demand(Office& office, const Json& demand) {
-  return office.ask("POST", "/services/chat/demand", {{"demand", demand}});
+Json chat(ServerHarness& harness) { return harness.get("/services")["services"][0]; }
+Answered give_demand(ServerHarness& harness, const Json& demand) {
+  return harness.ask("POST", "/services/chat/demand", {{"demand", demand}});
 }
 
-std::vector<std::string> launched(const Office& office, const char* variable) {
+std::vector<std::string> launched(const ServerHarness& harness, const char* variable) {
   std::vector<std::string> values;
-  values.reserve(office.backend.launches.size());
-  for (const Launch& launch : office.backend.launches) values.push_back(launch.command.environment.at(variable));
+  values.reserve(harness.backend.launches.size());
+  for (const Launch& launch : harness.backend.launches) values.push_back(launch.command.environment.at(variable));
   return values;
 }
 
 TEST(Service, StartsReplicasForItsDemandAndKeepsThemThroughARestartAndSilence) {
-  Office office{policy_with()};
-  EXPECT_EQ(give_demand(office, 25).body["wanted"], 3);
-  EXPECT_THAT(launched(office, "ALLOT_REPLICA"), ElementsAre("0", "1", "2"));
-  EXPECT_EQ(office.job(1)["service"], "chat");
-  EXPECT_EQ(chat(office)["warming"], 3);
-  office.restart();
-  office.pass(6h);
-  EXPECT_EQ(chat(office)["demand"], 25);
-  EXPECT_EQ(chat(office)["quiet"], true);
-  EXPECT_EQ(chat(office)["serving"], 3);
-  EXPECT_THAT(office.offer({"GET", "/metrics", "Bearer secret"})->body,
+  ServerHarness harness{policy_with()};
+  EXPECT_EQ(give_demand(harness, 25).body["wanted"], 3);
+  EXPECT_THAT(launched(harness, "ALLOT_REPLICA"), ElementsAre("0", "1", "2"));
+  EXPECT_EQ(harness.job(1)["service"], "chat");
+  EXPECT_EQ(chat(harness)["warming"], 3);
+  harness.restart();
+  harness.pass(6h);
+  EXPECT_EQ(chat(harness)["demand"], 25);
+  EXPECT_EQ(chat(harness)["quiet"], true);
+  EXPECT_EQ(chat(harness)["serving"], 3);
+  EXPECT_THAT(harness.offer({"GET", "/metrics", "Bearer secret"})->body,
               HasSubstr(R"(allot_service_replicas{service="chat",state="serving"} 3)"));
 }
 
 TEST(Service, ReplacesAReplicaThatEndsUnderItsIndex) {
-  Office office{policy_with()};
-  give_demand(office, 25);
-  office.pass(1h);
-  office.exit(2, 1);
-  office.pass(1min);
-  EXPECT_THAT(launched(office, "ALLOT_REPLICA"), ElementsAre("0", "1", "2", "1"));
+  ServerHarness harness{policy_with()};
+  give_demand(harness, 25);
+  harness.pass(1h);
+  harness.exit(2, 1);
+  harness.pass(1min);
+  EXPECT_THAT(launched(harness, "ALLOT_REPLICA"), ElementsAre("0", "1", "2", "1"));
 }
 
 TEST(Service, WithANewCommandWarmsANewReplicaBeforeTheOldOneGoes) {
-  Office office{policy_with()};
-  give_demand(office, 5);
-  office.pass(2min);
-  office.ask("PUT", "/policy", {{"text", policy_with("command: [serve, --new], user: ada")}});
-  ASSERT_EQ(office.backend.launches.size(), 2);
-  EXPECT_EQ(office.backend.launches[1].command.arguments.back(), "--new");
-  EXPECT_EQ(office.state(1), "running");
-  office.pass(1min);
-  EXPECT_EQ(office.job(1)["runs"][0]["outcome"], "scaled");
+  ServerHarness harness{policy_with()};
+  give_demand(harness, 5);
+  harness.pass(2min);
+  harness.ask("PUT", "/policy", {{"text", policy_with("command: [serve, --new], user: ada")}});
+  ASSERT_EQ(harness.backend.launches.size(), 2);
+  EXPECT_EQ(harness.backend.launches[1].command.arguments.back(), "--new");
+  EXPECT_EQ(harness.state(1), "running");
+  harness.pass(1min);
+  EXPECT_EQ(harness.job(1)["runs"][0]["outcome"], "scaled");
 
-  office.ask("PUT", "/policy", {{"text", "teams: {product: {}}"}});
-  EXPECT_EQ(office.state(2), "stopping");
+  harness.ask("PUT", "/policy", {{"text", "teams: {product: {}}"}});
+  EXPECT_EQ(harness.state(2), "stopping");
 }
 
 TEST(Service, RefusesADemandThatIsNone) {
-  Office office{policy_with()};
+  ServerHarness harness{policy_with()};
   for (const Json& demand : {Json(-1), Json("nan"), Json("inf"), Json("3 users"), Json(""), Json()}) {
-    EXPECT_EQ(give_demand(office, demand).status, 400) << demand;
+    EXPECT_EQ(give_demand(harness, demand).status, 400) << demand;
   }
-  EXPECT_THAT(office.ask("POST", "/services/chats/demand", {{"demand", 1}}).error(), HasSubstr("did you mean 'chat'?"));
+  EXPECT_THAT(harness.ask("POST", "/services/chats/demand", {{"demand", 1}}).error(),
+              HasSubstr("did you mean 'chat'?"));
 }
 
 TEST(Service, IsNoWayForAnAdministratorToRunCommandsAsAnother) {
-  Office office{policy_with()};
-  office.settings.access = {.admin_token = "secret", .own_user = "root", .own_id = 0};
-  office.restart(policy_with("command: [serve], user: root"));
-  const std::string token = office.token_for("nobody", "administrator");
+  ServerHarness harness{policy_with()};
+  harness.settings.access = {.admin_token = "secret", .own_user = "root", .own_id = 0};
+  harness.restart(policy_with("command: [serve], user: root"));
+  const std::string token = harness.token_for("nobody", "administrator");
   const auto apply = [&](const std::string& text) {
-    return office.ask_with(token, "PUT", "/policy", {{"text", text}});
+    return harness.ask_with(token, "PUT", "/policy", {{"text", text}});
   };
   EXPECT_EQ(apply(policy_with("command: [serve], user: root, quantile: 0.9")).status, 200);
   EXPECT_THAT(apply(policy_with("command: [sh], user: root")).error(), HasSubstr("service chat runs as root"));
   EXPECT_EQ(apply(policy_with("command: [serve], user: root, environment: {LD_PRELOAD: x}")).status, 403);
   EXPECT_EQ(apply(policy_with("command: [sh], user: nobody")).status, 200);
-  EXPECT_EQ(office.ask_with(token, "POST", "/policy/rollback").status, 403);
+  EXPECT_EQ(harness.ask_with(token, "POST", "/policy/rollback").status, 403);
   EXPECT_THAT(apply(policy_with("command: [sh]")).error(), HasSubstr("policy:8: service chat needs a 'user'"));
   EXPECT_THAT(apply(policy_with("user: nobody")).error(), HasSubstr("needs a 'command'"));
 }
@@ -109,24 +110,24 @@ std::string series(const std::string& list) {
 TEST(Prometheus, IsAskedForTheDemandAndItsFailureTakesNoReplica) {
   Receiver prometheus;
   prometheus.answer_with(series(R"({"value": [1, "12.5"]}, {"value": [1, "7"]})"));
-  Office office{policy_with(fmt::format(
+  ServerHarness harness{policy_with(fmt::format(
       "command: [serve], user: ada, prometheus: {{url: 'http://{}/', query: 'a + b'}}", prometheus.host()))};
   const auto comes = [&](const char* key) {
     return eventually([&] {
-      office.pass({});
-      return !chat(office)[key].is_null();
+      harness.pass({});
+      return !chat(harness)[key].is_null();
     });
   };
   ASSERT_TRUE(comes("demand"));
-  EXPECT_EQ(chat(office)["demand"], 19.5);
+  EXPECT_EQ(chat(harness)["demand"], 19.5);
   EXPECT_EQ(prometheus.requests().at(0).target, "/api/v1/query");
   EXPECT_EQ(prometheus.requests().at(0).body, "query=a%20%2B%20b");
 
   prometheus.answer_with(series(""));
-  office.pass(1h);
+  harness.pass(1h);
   ASSERT_TRUE(comes("problem"));
-  EXPECT_EQ(chat(office)["problem"], "the query matches no series");
-  EXPECT_EQ(chat(office)["serving"], 2);
+  EXPECT_EQ(chat(harness)["problem"], "the query matches no series");
+  EXPECT_EQ(chat(harness)["serving"], 2);
 }
 
 TEST(Prometheus, GivesNoDemandWithAnAnswerThatHasNone) {
@@ -139,22 +140,22 @@ TEST(Prometheus, GivesNoDemandWithAnAnswerThatHasNone) {
 }
 
 TEST(PlannedPool, StartsTheMoreValuableJobFirstAndSaysWhenTheOtherStarts) {
-  Office office{"pools: {default: {planned: true}}\nteams: {cheap: {}, dear: {value: 5}}"};
+  ServerHarness harness{"pools: {default: {planned: true}}\nteams: {cheap: {}, dear: {value: 5}}"};
   const Json job{{"gpus", 8}, {"time_limit", "1h"}, {"on_hold", true}};
   for (const char* team : {"cheap", "dear"}) {
     Json own = job;
     own["team"] = team;
-    office.submit(own);
+    harness.submit(own);
   }
-  office.order(1, "release", {{"also", {2}}});
-  office.restart();
-  EXPECT_EQ(office.state(2), "running");
-  const Json why = office.get("/jobs/1/why");
+  harness.order(1, "release", {{"also", {2}}});
+  harness.restart();
+  EXPECT_EQ(harness.state(2), "running");
+  const Json why = harness.get("/jobs/1/why");
   EXPECT_EQ(why["reason"], "planned");
-  EXPECT_GT(why["estimate"]["start"], in_seconds(office.now));
-  EXPECT_EQ(office.get("/status")["plans"][0]["followed"], true);
-  office.exit(2, 0);
-  EXPECT_EQ(office.state(1), "running");
+  EXPECT_GT(why["estimate"]["start"], in_seconds(harness.now));
+  EXPECT_EQ(harness.get("/status")["plans"][0]["followed"], true);
+  harness.exit(2, 0);
+  EXPECT_EQ(harness.state(1), "running");
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "backends/eventually.hpp"
-#include "server/office.hpp"
+#include "server/notifications/webhooks/signature.hpp"
 #include "server/receiver.hpp"
-#include "server/webhooks/signature.hpp"
+#include "server/server_harness.hpp"
 
 namespace allot::server {
 namespace {
@@ -17,22 +17,22 @@ using testing::Not;
 class Webhooks : public testing::Test {
  protected:
   Json add(const std::string& url, const Json& events = nullptr) {
-    return office.ask("POST", "/webhooks", {{"url", url}, {"events", events}}).body;
+    return harness.ask("POST", "/webhooks", {{"url", url}, {"events", events}}).body;
   }
 
-  Json hook() { return office.get("/webhooks/1"); }
+  Json hook() { return harness.get("/webhooks/1"); }
 
   /// The server goes on working, and each of its steps takes that much of its time.
   [[nodiscard]] bool comes_true(const auto& condition, Duration step = 0s) {
     return eventually([&] {
-      office.pass(step);
+      harness.pass(step);
       return condition();
     });
   }
 
   /// Whether an attempt fails at the present time.
   [[nodiscard]] bool fails_now() {
-    return comes_true([&] { return hook()["last_failure"]["time"] == in_seconds(office.now); });
+    return comes_true([&] { return hook()["last_failure"]["time"] == in_seconds(harness.now); });
   }
 
   [[nodiscard]] bool catches_up() {
@@ -46,7 +46,7 @@ class Webhooks : public testing::Test {
   }
 
   Receiver receiver;
-  Office office;
+  ServerHarness harness;
 };
 
 TEST(WebhookSignature, IsThatOfTheStandardsExample) {
@@ -56,14 +56,14 @@ TEST(WebhookSignature, IsThatOfTheStandardsExample) {
 }
 
 TEST_F(Webhooks, GetTheUsualEventsFromWhenTheyAreAddedSignedAndAsTheApiShowsThem) {
-  office.exit(office.submit({{"gpus", 1}}), 0);
+  harness.exit(harness.submit({{"gpus", 1}}), 0);
   const std::string secret = add(receiver.url()).at("secret");
-  office.exit(office.submit({{"gpus", 1}, {"name", "a \"name\""}}), 3);
+  harness.exit(harness.submit({{"gpus", 1}, {"name", "a \"name\""}}), 3);
   ASSERT_TRUE(catches_up());
   EXPECT_THAT(received("kind"), ElementsAre("job.started", "job.ended"));
 
   const auto [target, headers, body] = receiver.requests().back();
-  EXPECT_EQ(Json::parse(body), office.get("/events")["events"].back());
+  EXPECT_EQ(Json::parse(body), harness.get("/events")["events"].back());
   EXPECT_EQ(headers.at("webhook-signature"),
             webhook_signature(secret, headers.at("webhook-id"), std::stoll(headers.at("webhook-timestamp")), body));
 }
@@ -71,12 +71,12 @@ TEST_F(Webhooks, GetTheUsualEventsFromWhenTheyAreAddedSignedAndAsTheApiShowsThem
 TEST_F(Webhooks, AFailureIsTriedAgainAfterTwiceAsLongEachTimeAndOrderIsKept) {
   receiver.status = 500;
   add(receiver.url());
-  office.exit(office.submit({{"gpus", 1}}), 0);
+  harness.exit(harness.submit({{"gpus", 1}}), 0);
   ASSERT_TRUE(fails_now());
   for (const Duration backoff : {1s, 2s, 4s}) {
-    office.pass(backoff - 1ms);
-    EXPECT_GT(office.server().advance(), 100ms) << "nothing is on its way";
-    office.pass(1ms);
+    harness.pass(backoff - 1ms);
+    EXPECT_GT(harness.server().advance(), 100ms) << "nothing is on its way";
+    harness.pass(1ms);
     ASSERT_TRUE(fails_now());
   }
   EXPECT_EQ(hook()["backlog"], 2);
@@ -91,13 +91,13 @@ TEST_F(Webhooks, AFailureIsTriedAgainAfterTwiceAsLongEachTimeAndOrderIsKept) {
 
 TEST_F(Webhooks, ARestartLosesNothingAndRepeatsNothingThatWasStored) {
   add(receiver.url(), {"job.submitted"});
-  office.submit({{"gpus", 1}});
+  harness.submit({{"gpus", 1}});
   ASSERT_TRUE(catches_up());
   receiver.status = Receiver::no_answer;
-  office.submit({{"gpus", 1}});
+  harness.submit({{"gpus", 1}});
   ASSERT_TRUE(comes_true([&] { return receiver.count() == 2; }));
   receiver.status = 200;
-  office.restart();
+  harness.restart();
   ASSERT_TRUE(catches_up());
   EXPECT_THAT(received("job"), ElementsAre(1, 2, 2));
 }
@@ -105,18 +105,18 @@ TEST_F(Webhooks, ARestartLosesNothingAndRepeatsNothingThatWasStored) {
 TEST_F(Webhooks, EventsAreGivenUpAfterThreeDaysOfFailureAndNotBefore) {
   receiver.status = 503;
   add(receiver.url(), {"job.submitted"});
-  office.submit({{"gpus", 1}});
+  harness.submit({{"gpus", 1}});
   ASSERT_TRUE(fails_now());
-  office.pass(71h);
+  harness.pass(71h);
   ASSERT_TRUE(fails_now());
-  office.submit({{"gpus", 1}});
+  harness.submit({{"gpus", 1}});
   EXPECT_EQ(hook()["dropped"], 0);
-  office.pass(2h);
+  harness.pass(2h);
   ASSERT_TRUE(fails_now());
   EXPECT_EQ(hook()["dropped"], 1);
 
   receiver.status = 200;
-  office.pass(5min);
+  harness.pass(5min);
   ASSERT_TRUE(catches_up());
   EXPECT_THAT(received("job"), ElementsAre(1, 1, 1, 2));
 }
@@ -124,11 +124,11 @@ TEST_F(Webhooks, EventsAreGivenUpAfterThreeDaysOfFailureAndNotBefore) {
 TEST_F(Webhooks, NoEventIsGivenUpBecauseTheClockWasSetAhead) {
   receiver.status = 503;
   add(receiver.url(), {"job.submitted"});
-  office.submit({{"gpus", 1}});
+  harness.submit({{"gpus", 1}});
   ASSERT_TRUE(fails_now());
-  office.boot = "second";
-  office.now += std::chrono::days{400};
-  office.restart();
+  harness.boot = "second";
+  harness.now += std::chrono::days{400};
+  harness.restart();
   ASSERT_TRUE(fails_now());
   EXPECT_EQ(hook()["dropped"], 0);
 }
@@ -136,9 +136,9 @@ TEST_F(Webhooks, NoEventIsGivenUpBecauseTheClockWasSetAhead) {
 TEST_F(Webhooks, AnEventThatWasNeverTriedIsNeitherPrunedNorGivenUp) {
   add(receiver.url(), {"job.submitted"});
   const http::Request submission{"POST", "/api/v1/jobs", "Bearer secret", R"({"gpus": 1, "command": ["true"]})"};
-  office.offer(submission);
-  office.pass(std::chrono::days{40});
-  EXPECT_EQ(office.get("/events")["events"].at(0)["id"], 1);
+  harness.offer(submission);
+  harness.pass(std::chrono::days{40});
+  EXPECT_EQ(harness.get("/events")["events"].at(0)["id"], 1);
   ASSERT_TRUE(catches_up());
   EXPECT_THAT(received("id"), ElementsAre(1));
 }
@@ -148,23 +148,23 @@ TEST_F(Webhooks, ABurstArrivesInOrderWithFewWritesWhileAnotherHookHangs) {
   hung.status = Receiver::no_answer;
   add(receiver.url(), {"job.ended"});
   add(hung.url(), {"job.ended"});
-  office.submit({{"gpus", 1}, {"array", "1-2000"}, {"on_hold", true}});
-  office.order(1, "cancel");
-  const store::Database& database = office.server().scheduler().store().database();
+  harness.submit({{"gpus", 1}, {"array", "1-2000"}, {"on_hold", true}});
+  harness.order(1, "cancel");
+  const store::Database& database = harness.server().scheduler().store().database();
   const std::int64_t writes = database.integer("SELECT total_changes()");
   ASSERT_TRUE(comes_true([&] { return receiver.count() == 2000; }));
   EXPECT_LT(database.integer("SELECT total_changes()") - writes, 20);
   const std::vector<Json> ids = received("id");
   EXPECT_EQ(std::ranges::adjacent_find(ids, std::greater_equal<>{}), ids.end());
 
-  EXPECT_EQ(office.get("/webhooks/2")["backlog"], 2000);
-  EXPECT_EQ(office.ask("DELETE", "/webhooks/2").status, 200);
-  EXPECT_EQ(office.get("/webhooks")["webhooks"].size(), 1);
+  EXPECT_EQ(harness.get("/webhooks/2")["backlog"], 2000);
+  EXPECT_EQ(harness.ask("DELETE", "/webhooks/2").status, 200);
+  EXPECT_EQ(harness.get("/webhooks")["webhooks"].size(), 1);
 }
 
 TEST_F(Webhooks, ATestSaysHowItWentAndNoRedirectIsFollowed) {
   const auto tested = [&] {
-    EXPECT_EQ(office.ask("POST", "/webhooks/1/test").body["test"]["state"], "pending");
+    EXPECT_EQ(harness.ask("POST", "/webhooks/1/test").body["test"]["state"], "pending");
     EXPECT_TRUE(comes_true([&] { return hook()["test"]["state"] != "pending"; }));
     return hook()["test"];
   };
@@ -179,15 +179,15 @@ TEST_F(Webhooks, ATestSaysHowItWentAndNoRedirectIsFollowed) {
 
 TEST_F(Webhooks, SecretsAreSentButNeverShownAgain) {
   const std::string secret = add("http://ada:hunter2@" + receiver.host() + "/in-path?key=in-query").at("secret");
-  office.ask("POST", "/webhooks/1/test");
+  harness.ask("POST", "/webhooks/1/test");
   ASSERT_TRUE(comes_true([&] { return receiver.count() == 1; }));
   EXPECT_EQ(receiver.requests()[0].target, "/in-path?key=in-query");
   EXPECT_EQ(receiver.requests()[0].headers["Authorization"], "Basic YWRhOmh1bnRlcjI=");
 
   const auto holds_no_secret = AllOf(Not(HasSubstr(secret)), Not(HasSubstr("hunter2")), Not(HasSubstr("in-query")));
-  EXPECT_THAT(office.get("/webhooks").dump(), AllOf(holds_no_secret, HasSubstr("/in-path")));
-  EXPECT_THAT(office.ask("DELETE", "/webhooks/1").body.dump(), holds_no_secret);
-  const Json audit = office.get("/audit?action=webhook")["entries"];
+  EXPECT_THAT(harness.get("/webhooks").dump(), AllOf(holds_no_secret, HasSubstr("/in-path")));
+  EXPECT_THAT(harness.ask("DELETE", "/webhooks/1").body.dump(), holds_no_secret);
+  const Json audit = harness.get("/audit?action=webhook")["entries"];
   EXPECT_EQ(audit.size(), 3);
   EXPECT_THAT(audit.dump(), AllOf(holds_no_secret, Not(HasSubstr("in-path")), HasSubstr(receiver.host())));
 }
@@ -195,14 +195,14 @@ TEST_F(Webhooks, SecretsAreSentButNeverShownAgain) {
 TEST_F(Webhooks, WhatCannotBeOneIsRefusedWithItsCause) {
   const std::string& host = receiver.host();
   EXPECT_THAT(add("ftp://" + host).dump(), HasSubstr("url: it must begin with https://"));
-  EXPECT_THAT(add("file://" + office.folder / "file").dump(), HasSubstr("url: it must begin with https://"));
+  EXPECT_THAT(add("file://" + harness.folder / "file").dump(), HasSubstr("url: it must begin with https://"));
   EXPECT_THAT(add(receiver.url() + "\r\nX: 1").dump(), HasSubstr("not printable"));
   EXPECT_THAT(add("http://" + host + "000000/?hunter2").dump(), AllOf(HasSubstr("Port"), Not(HasSubstr("hunter2"))));
   EXPECT_THAT(add(receiver.url() + std::string(2048, 'a')).dump(), HasSubstr("2048 bytes"));
   EXPECT_THAT(add(receiver.url(), {"job.endd"}).dump(), HasSubstr("did you mean 'job.ended'?"));
   EXPECT_THAT(add(receiver.url(), Json::array()).dump(), HasSubstr("at least one"));
-  EXPECT_EQ(office.ask_with(office.token_for("lin"), "POST", "/webhooks", {{"url", receiver.url()}}).status, 403);
-  EXPECT_EQ(office.ask("GET", "/webhooks/1").status, 404);
+  EXPECT_EQ(harness.ask_with(harness.token_for("lin"), "POST", "/webhooks", {{"url", receiver.url()}}).status, 403);
+  EXPECT_EQ(harness.ask("GET", "/webhooks/1").status, 404);
   for (int count = 0; count < 32; ++count) add(receiver.url());
   EXPECT_THAT(add(receiver.url()).dump(), HasSubstr("limited to 32 webhooks"));
 }

@@ -70,7 +70,7 @@ TEST_F(Stored, AJobComesBackExactlyAfterARestart) {
                            .project = "moe",
                            .resources = {16_gpus, 1500, 1 << 30},
                            .nodes = 2,
-                           .job_class = JobClass::batch,
+                           .job_class = WorkloadClass::batch,
                            .tier = "urgent",
                            .priority = -3,
                            .min_runtime = 1500ms,

@@ -5,8 +5,8 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "backends/kubernetes/api_calls.hpp"
 #include "backends/kubernetes/json_view.hpp"
-#include "backends/kubernetes/requests.hpp"
 #include "formats/files.hpp"
 #include "formats/text.hpp"
 #include "formats/values.hpp"

@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "backends/kubernetes/api_calls.hpp"
 #include "backends/kubernetes/pod_run.hpp"
-#include "backends/kubernetes/requests.hpp"
 #include "formats/text.hpp"
 #include "os/process.hpp"
 
@@ -23,7 +23,7 @@ std::string why_budgets_refuse(JsonView budgets, const std::vector<PodPtr>& pods
   for (const JsonView& item : budgets["items"].items()) {
     const DisruptionBudget budget = read_budget(item);
     const auto counts = [&](const PodPtr& pod) {
-      return pod->is_active() && pod->phase == Phase::running && selects(budget.selector, pod->wishes->labels);
+      return pod->is_active() && pod->phase == Phase::running && selects(budget.selector, pod->requirements->labels);
     };
     // Of one pod the dry run is the better judge, since it knows which are unhealthy.
     if (const auto count = std::ranges::count_if(pods, counts); count > std::max(budget.allowed, 1))
@@ -36,7 +36,7 @@ std::string why_budgets_refuse(JsonView budgets, const std::vector<PodPtr>& pods
 
 void PodRun::stop(const StopCause& cause) {
   if (!refusal_.empty()) throw StopRefused{std::exchange(refusal_, "")};
-  if (site_.clock < spared_until_ && cause.outcome != Outcome::cancelled)
+  if (context_.clock < spared_until_ && cause.outcome != Outcome::cancelled)
     throw StopRefused{"a disruption budget lets only some of its pods go"};
   if (!order_ && cause.lapses != never && would_take_older_pods_along())
     throw StopRefused{"an eviction would fail its Job, and so end that Job's older pods too"};
@@ -57,9 +57,9 @@ bool PodRun::would_take_older_pods_along() const {
   const std::vector<std::size_t> places = evictable();
   if (places.empty()) return false;
   const TrackedPod& own = *seats_[places.front()].pod;
-  const BatchJob* job = site_.census.job_of(own);
-  if (job == nullptr || job->is_gang || !own.wishes->group.empty() || job->spare_evictions > 0) return false;
-  return std::ranges::any_of(site_.census.pods(), [&](const auto& other) {
+  const BatchJob* job = context_.cache.job_of(own);
+  if (job == nullptr || job->is_gang || !own.requirements->group.empty() || job->spare_evictions > 0) return false;
+  return std::ranges::any_of(context_.cache.pods(), [&](const auto& other) {
     const TrackedPod& pod = *other.second;
     return pod.owner == own.owner && pod.is_active() && pod.scheduled && *pod.scheduled < own.scheduled.value_or(never);
   });
@@ -67,22 +67,22 @@ bool PodRun::would_take_older_pods_along() const {
 
 void PodRun::evict_when_free_to() {
   const std::vector<std::size_t> places = evictable();
-  if (places.empty() || round_.open > 0 || site_.clock < next_round_) return;
+  if (places.empty() || round_.open > 0 || context_.clock < next_round_) return;
   if (order_ && os::now() > order_->lapses && is_whole()) {
     order_.reset();
     refusal_ = "the order did not reach the cluster in time, and the run has unsaved work by now";
-    site_.is_urgent = true;
+    context_.is_urgent = true;
     return;
   }
   const std::string& space = seats_[places.front()].pod->name.space;
   const bool must_check = places.size() > 1 && is_whole();
-  if (site_.gangs_asking.contains(space) || (must_check && site_.asking.contains(space))) return;
+  if (context_.gangs_asking.contains(space) || (must_check && context_.asking.contains(space))) return;
   round_ = {.space = space, .is_check = must_check};
   must_check ? check_budgets() : evict();
 }
 
 void PodRun::check_budgets() {
-  site_.gangs_asking.insert(round_.space);
+  context_.gangs_asking.insert(round_.space);
   ask(budgets_request(round_.space), [this](const Reply& reply) {
     if (reply.may_pass()) round_.has_failed = true;
     if (std::string why = why_budgets_refuse(reply.body, pods()); !why.empty()) round_.refusal = std::move(why);
@@ -105,22 +105,22 @@ void PodRun::evict() {
         return;
       }
       if (seats_[place].pod == pod) seats_[place].is_evicted = true;
-      if (pod->is_active()) site_.expects_pod_news = true;
-      if (reply.ok() && !why.empty()) site_.notices.post_event(*pod, /*is_warning=*/false, "Stopped", why);
+      if (pod->is_active()) context_.expects_pod_news = true;
+      if (reply.ok() && !why.empty()) context_.notices.post_event(*pod, /*is_warning=*/false, "Stopped", why);
     });
   }
 }
 
 void PodRun::ask(Request request, std::function<void(const Reply&)> hear) {
   ++round_.open;
-  ++site_.asking[round_.space];
+  ++context_.asking[round_.space];
   const auto on_reply = [this, self = shared_from_this(), hear = std::move(hear)](const Reply& reply) {
     hear(reply);
-    if (--site_.asking[round_.space] == 0) site_.asking.erase(round_.space);
+    if (--context_.asking[round_.space] == 0) context_.asking.erase(round_.space);
     if (--round_.open == 0) end_round();
     return false;
   };
-  site_.orders.add({[request = std::move(request)] { return request; }, on_reply});
+  context_.orders.add({[request = std::move(request)] { return request; }, on_reply});
 }
 
 void PodRun::note_failure(const Reply& reply) {
@@ -140,17 +140,17 @@ void PodRun::end_round() {
     evict();
     return;
   }
-  site_.gangs_asking.erase(round_.space);
+  context_.gangs_asking.erase(round_.space);
   ask_for_review(/*is_urgent=*/true);
-  if (!has_passed) next_round_ = site_.clock + (round_.refusal.empty() ? 1s : 5s);
+  if (!has_passed) next_round_ = context_.clock + (round_.refusal.empty() ? 1s : 5s);
   if (round_.refusal.empty()) return;
   // The budget may be waiting for the very replacement that a broken run would not take.
-  if (std::exchange(is_broken_, false)) deadline_ = site_.clock + gang_patience;
+  if (std::exchange(is_broken_, false)) deadline_ = context_.clock + gang_patience;
   if (!order_) return;
 
   order_.reset();
   refusal_ = round_.refusal;
-  if (std::ranges::any_of(seats_, &Seat::is_evicted)) spared_until_ = site_.clock + reprieve_of_a_split_gang;
+  if (std::ranges::any_of(seats_, &Seat::is_evicted)) spared_until_ = context_.clock + reprieve_of_a_split_gang;
 }
 
 }  // namespace allot::kubernetes

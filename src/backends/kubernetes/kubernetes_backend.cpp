@@ -10,10 +10,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "backends/kubernetes/activity.hpp"
+#include "backends/kubernetes/gpu_activity.hpp"
+#include "backends/kubernetes/informers.hpp"
 #include "backends/kubernetes/lease.hpp"
 #include "backends/kubernetes/scaling.hpp"
-#include "backends/kubernetes/watches.hpp"
 #include "backends/kubernetes/workloads.hpp"
 #include "backends/log_file.hpp"
 #include "backends/manager.hpp"
@@ -44,10 +44,10 @@ fs::path own_folder(const fs::path& state) {
 }
 
 /// The same after a restart, so that it need not wait for its own Lease to run out. A folder has one server at a time.
-std::string identity_of(const Seal& seal, const fs::path& state) {
+std::string identity_of(const AnnotationSigner& signer, const fs::path& state) {
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}_{}", host.data(), seal.sign(fs::canonical(state).string()));
+  return fmt::format("{}_{}", host.data(), signer.sign(fs::canonical(state).string()));
 }
 
 /// Its thread does all the talking. One lock guards what that shares with the server's, and neither waits under it.
@@ -55,12 +55,12 @@ class KubernetesBackend final : public Backend, public Manager {
  public:
   KubernetesBackend(Options options, const fs::path& state)
       : options_{std::move(options)},
-        seal_{own_folder(state) / "seal"},
-        lease_{api_, options_.lease, identity_of(seal_, state)},
+        signer_{own_folder(state) / "seal"},
+        lease_{api_, options_.lease, identity_of(signer_, state)},
         logs_{api_, saves_, state} {
     await_first_sight();
     nodes_ = nodes_now();
-    if (!options_.conventions.exporters.empty()) activity_.emplace(mutex_, census_, workloads_);
+    if (!options_.conventions.exporters.empty()) activity_.emplace(mutex_, cache_, workloads_);
     thread_ = std::jthread{[this](const std::stop_token& stop) { talk(stop); }};
   }
 
@@ -80,16 +80,16 @@ class KubernetesBackend final : public Backend, public Manager {
   News refresh() override {
     const std::scoped_lock lock{mutex_};
     News news{.trouble = told_trouble_ = trouble()};
-    site_.is_urgent = false;
-    Census::Changes changes = census_.take_changes();
+    context_.is_urgent = false;
+    ClusterCache::Changes changes = cache_.take_changes();
     workloads_.refresh(changes, news);
-    changes.nodes.merge(census_.take_changed_nodes());
+    changes.nodes.merge(cache_.take_changed_nodes());
     news.cluster_changed = changes.hosts;
     if (changes.hosts) nodes_ = nodes_now();
     for (const std::string& name : changes.nodes) {
       const auto host = nodes_.find(name);
       if (host == nodes_.end()) continue;
-      const Resources taken = census_.taken(name);
+      const Resources taken = cache_.taken(name);
       if (std::exchange(host->second.node.taken, taken) != taken) news.taken[name] = taken;
     }
     return news;
@@ -119,7 +119,7 @@ class KubernetesBackend final : public Backend, public Manager {
     }
     if (!command.output.empty())
       throw BadInput{"on Kubernetes a job cannot reach your files; leave out --output, and use 'allot logs ID > FILE'"};
-    if (const std::scoped_lock lock{mutex_}; !census_.sees_jobs()) {
+    if (const std::scoped_lock lock{mutex_}; !cache_.sees_jobs()) {
       throw BadInput{
           "allot may not see Jobs, so it can make none; give it the rights to list, watch, create and delete jobs"};
     }
@@ -179,7 +179,7 @@ class KubernetesBackend final : public Backend, public Manager {
 
   [[nodiscard]] std::vector<std::string> not_enforced() const override {
     const std::scoped_lock lock{mutex_};
-    std::vector<std::string> gaps = watches_.gaps();
+    std::vector<std::string> gaps = informers_.gaps();
     std::ranges::move(scaling_.gaps(), std::back_inserter(gaps));
     if (activity_) std::ranges::move(activity_->gaps(), std::back_inserter(gaps));
     return gaps;
@@ -209,9 +209,9 @@ class KubernetesBackend final : public Backend, public Manager {
  private:
   void await_first_sight() {
     const Duration give_up = os::uptime() + patience_at_start;
-    for (look(); !watches_.has_seen_all() || !(observes() || lease_.was_seen()); look()) {
-      const std::string why = watches_.trouble().empty() ? lease_.last_failure() : watches_.trouble();
-      if (watches_.is_denied() || lease_.is_denied() || (!why.empty() && os::uptime() > give_up))
+    for (look(); !informers_.has_seen_all() || !(observes() || lease_.was_seen()); look()) {
+      const std::string why = informers_.trouble().empty() ? lease_.last_failure() : informers_.trouble();
+      if (informers_.is_denied() || lease_.is_denied() || (!why.empty() && os::uptime() > give_up))
         throw std::runtime_error{why + "; 'allot doctor --backend kubernetes' checks the connection and the rights"};
       api_.exchange(100ms);
     }
@@ -219,8 +219,8 @@ class KubernetesBackend final : public Backend, public Manager {
 
   void look() {
     api_.deliver();
-    if (std::exchange(site_.expects_pod_news, false)) watches_.expect_pod_news();
-    watches_.tend();
+    if (std::exchange(context_.expects_pod_news, false)) informers_.expect_pod_news();
+    informers_.tend();
     if (!observes()) lease_.tend();
   }
 
@@ -236,17 +236,17 @@ class KubernetesBackend final : public Backend, public Manager {
   Duration take_turn(Duration elapsed) {
     const std::scoped_lock lock{mutex_};
     look();
-    if (!observes() && watches_.is_current() && lease_.is_held()) {
-      site_.clock += std::min<Duration>(elapsed, 1s);
+    if (!observes() && informers_.is_current() && lease_.is_held()) {
+      context_.clock += std::min<Duration>(elapsed, 1s);
       scaling_.tend();
-      notices_.renew(census_);
+      notices_.renew(cache_);
       orders_.tend();
       remarks_.tend();
     }
-    if (logs_.tend()) site_.is_urgent = true;
-    if (saves_.tend()) site_.is_urgent = true;
+    if (logs_.tend()) context_.is_urgent = true;
+    if (saves_.tend()) context_.is_urgent = true;
 
-    if (!census_.has_changes() && !site_.is_urgent && trouble() == told_trouble_) return between_rings;
+    if (!cache_.has_changes() && !context_.is_urgent && trouble() == told_trouble_) return between_rings;
     if (const Duration early = last_ring_ + between_rings - os::uptime(); early > Duration{}) return early;
     last_ring_ = os::uptime();
     ::eventfd_write(doorbell_.get(), 1);
@@ -254,13 +254,13 @@ class KubernetesBackend final : public Backend, public Manager {
   }
 
   [[nodiscard]] std::string trouble() const {
-    const std::string why = watches_.trouble();
+    const std::string why = informers_.trouble();
     return why.empty() && !observes() ? lease_.trouble() : why;
   }
 
-  [[nodiscard]] std::map<std::string, Host> nodes_now() const {
-    std::map<std::string, Host> hosts = census_.hosts();
-    for (auto& [name, host] : hosts) host.node.taken = census_.taken(name);
+  [[nodiscard]] std::map<std::string, NodeObject> nodes_now() const {
+    std::map<std::string, NodeObject> hosts = cache_.hosts();
+    for (auto& [name, host] : hosts) host.node.taken = cache_.taken(name);
     return hosts;
   }
 
@@ -283,23 +283,23 @@ class KubernetesBackend final : public Backend, public Manager {
   }
 
   const Options options_;
-  const Seal seal_;
+  const AnnotationSigner signer_;
   const os::Descriptor doorbell_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-  std::map<std::string, Host> nodes_;  ///< As of the last refresh.
+  std::map<std::string, NodeObject> nodes_;  ///< As of the last refresh.
 
   mutable std::mutex mutex_;
   Api api_{options_.access};
-  Census census_;
-  Watches watches_{api_, census_, options_.conventions};
+  ClusterCache cache_;
+  Informers informers_{api_, cache_, options_.conventions};
   Lease lease_;
-  Outbox orders_{api_, orders_at_once};
-  Outbox remarks_{api_, notices_at_once};
-  Notices notices_{remarks_, options_.conventions.scheduler_name};
-  Site site_{census_, orders_, notices_, seal_, options_.conventions};
+  RequestQueue orders_{api_, orders_at_once};
+  RequestQueue remarks_{api_, notices_at_once};
+  PodNotices notices_{remarks_, options_.conventions.scheduler_name};
+  RunContext context_{cache_, orders_, notices_, signer_, options_.conventions};
   PodSaves saves_{api_};
   PodLogs logs_;
-  Workloads workloads_{site_, logs_};
-  Scaling scaling_{site_};
+  Workloads workloads_{context_, logs_};
+  Scaling scaling_{context_};
   std::optional<Activity> activity_;
   std::string told_trouble_;
   Duration last_ring_{};

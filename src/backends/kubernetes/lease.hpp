@@ -3,7 +3,7 @@
 #include <string>
 
 #include "backends/kubernetes/api.hpp"
-#include "backends/kubernetes/requests.hpp"
+#include "backends/kubernetes/api_calls.hpp"
 
 namespace allot::kubernetes {
 

@@ -58,9 +58,9 @@ bool holds(JsonView condition) { return condition["status"].view() == "True"; }
 Resources larger(const Resources& a, const Resources& b) { return a + b.beyond(a); }
 
 /// Adds up what a pod asks for, as the kubelet will.
-class Requests {
+class ResourceRequests {
  public:
-  explicit Requests(const Conventions& conventions) : conventions_{conventions} {}
+  explicit ResourceRequests(const Conventions& conventions) : conventions_{conventions} {}
 
   Resources of_pod(JsonView spec) {
     Resources sidecars;
@@ -131,41 +131,44 @@ Labels read_settings(JsonView object) {
   return settings;
 }
 
-Wishes read_wishes(JsonView object, const Pod& pod, const std::string& uncounted) {
+PodRequirements read_requirements(JsonView object, const Pod& pod, const std::string& uncounted) {
   const JsonView spec = object["spec"];
-  Wishes wishes{.labels = read_labels(object["metadata"]["labels"])};
-  wishes.settings = read_settings(object);
-  wishes.choice = read_choice(spec);
+  PodRequirements requirements{.labels = read_labels(object["metadata"]["labels"])};
+  requirements.settings = read_settings(object);
+  requirements.choice = read_choice(spec);
   for (const auto& [key, value] : object["metadata"]["annotations"].fields()) {
-    if (key.starts_with(mark_prefix)) wishes.marks.emplace(key, value.view());
+    if (key.starts_with(mark_prefix)) requirements.marks.emplace(key, value.view());
     if (key == "batch.kubernetes.io/job-completion-index")
-      wishes.index = static_cast<int>(std::min<std::int64_t>(read_quantity(value.view()), no_limit.count()));
+      requirements.index = static_cast<int>(std::min<std::int64_t>(read_quantity(value.view()), no_limit.count()));
   }
-  wishes.index_failures =
+  requirements.index_failures =
       read_quantity(object["metadata"]["annotations"]["batch.kubernetes.io/job-index-failure-count"].view());
-  for (const auto& [key, field] : {std::pair{"group", &wishes.group}, std::pair{"group-size", &wishes.group_size}}) {
-    const auto setting = wishes.settings.extract(key);
-    *field = setting ? setting.mapped() : first_of(wishes.labels, std::array{std::string{key_prefix} + key});
+  for (const auto& [key, field] :
+       {std::pair{"group", &requirements.group}, std::pair{"group-size", &requirements.group_size}}) {
+    const auto setting = requirements.settings.extract(key);
+    *field = setting ? setting.mapped() : first_of(requirements.labels, std::array{std::string{key_prefix} + key});
   }
-  if (const auto hash = wishes.labels.find("pod-template-hash");
-      pod.owner.kind == "ReplicaSet" && hash != wishes.labels.end() && pod.owner.name.ends_with('-' + hash->second)) {
-    wishes.deployment = pod.owner.name.substr(0, pod.owner.name.size() - hash->second.size() - 1);
-    wishes.revision = hash->second;
+  if (const auto hash = requirements.labels.find("pod-template-hash"); pod.owner.kind == "ReplicaSet" &&
+                                                                       hash != requirements.labels.end() &&
+                                                                       pod.owner.name.ends_with('-' + hash->second)) {
+    requirements.deployment = pod.owner.name.substr(0, pod.owner.name.size() - hash->second.size() - 1);
+    requirements.revision = hash->second;
   }
-  if (const auto gates = spec["schedulingGates"].items(); !gates.empty()) wishes.gate = gates.front()["name"].view();
+  if (const auto gates = spec["schedulingGates"].items(); !gates.empty())
+    requirements.gate = gates.front()["name"].view();
 
   if (const std::string field = unevaluated_field(spec); !field.empty()) {
-    wishes.unevaluated = fmt::format("allot does not evaluate {}; do without, or use another scheduler", field);
-  } else if (wishes.group.size() > longest_label || wishes.group.find('/') != std::string::npos) {
-    wishes.group.clear();
-    wishes.unevaluated =
+    requirements.unevaluated = fmt::format("allot does not evaluate {}; do without, or use another scheduler", field);
+  } else if (requirements.group.size() > longest_label || requirements.group.find('/') != std::string::npos) {
+    requirements.group.clear();
+    requirements.unevaluated =
         fmt::format("{}group must be as a label's value: up to {} letters, with no '/'", key_prefix, longest_label);
   } else if (!uncounted.empty()) {
-    wishes.unevaluated = fmt::format(
+    requirements.unevaluated = fmt::format(
         "allot does not count the resource {0}; do without, or ask an administrator for --ignore-resource {0}",
         uncounted);
   }
-  return wishes;
+  return requirements;
 }
 
 std::string main_container_of(JsonView spec, const Conventions& conventions) {
@@ -198,7 +201,7 @@ void read_status(JsonView status, Pod& pod) {
   if (phase == "Running" || phase == "Unknown") pod.phase = Phase::running;
   if (phase == "Succeeded") pod.phase = Phase::succeeded;
   if (phase == "Failed") pod.phase = Phase::failed;
-  if (!pod.wishes) return;
+  if (!pod.requirements) return;
 
   const JsonView scheduled = condition_of(status, "PodScheduled");
   if (holds(scheduled)) pod.scheduled = scheduled["lastTransitionTime"].time();
@@ -293,7 +296,7 @@ bool Repulsion::repels(const std::string& space, const Labels& labels) const {
 Pod read_pod(JsonView object, const Conventions& conventions) {
   const JsonView metadata = object["metadata"];
   const JsonView spec = object["spec"];
-  Requests requests{conventions};
+  ResourceRequests requests{conventions};
   Pod pod;
   pod.uid = metadata["uid"].view();
   pod.name.space = metadata["namespace"].view();
@@ -317,15 +320,15 @@ Pod read_pod(JsonView object, const Conventions& conventions) {
     pod.created = metadata["creationTimestamp"].time().value_or(Time{});
     pod.kill_time = metadata["deletionTimestamp"].time();
 
-    pod.wishes = read_wishes(object, pod, requests.uncounted());
-    pod.wishes->container = main_container_of(spec, conventions);
+    pod.requirements = read_requirements(object, pod, requests.uncounted());
+    pod.requirements->container = main_container_of(spec, conventions);
   }
   read_status(object["status"], pod);
   return pod;
 }
 
-Host read_host(JsonView object, const Conventions& conventions) {
-  Host host;
+NodeObject read_node(JsonView object, const Conventions& conventions) {
+  NodeObject host;
   Node& node = host.node;
   node.name = object["metadata"]["name"].view();
   node.labels = read_labels(object["metadata"]["labels"]);

@@ -65,7 +65,7 @@ struct Repulsion {
 };
 
 /// What matters only in a pod that allot is to schedule.
-struct Wishes {
+struct PodRequirements {
   Labels labels;
   Labels settings;  ///< Its annotations that begin with `key_prefix`, without that.
   Labels marks;     ///< Those that begin with `mark_prefix`, with it.
@@ -81,7 +81,7 @@ struct Wishes {
   std::string gate;
   std::string unevaluated;  ///< A hard constraint that allot cannot honour, and what to do about it.
 
-  friend bool operator==(const Wishes&, const Wishes&) = default;
+  friend bool operator==(const PodRequirements&, const PodRequirements&) = default;
 };
 
 enum class Phase : std::uint8_t { pending, running, succeeded, failed };
@@ -97,8 +97,8 @@ struct Pod {
   Resources resources;
   std::string node;
   std::vector<Repulsion> repulsions;
-  std::vector<std::string> claims;  ///< Of volumes, in its namespace.
-  std::optional<Wishes> wishes;     ///< Unless it is another scheduler's business.
+  std::vector<std::string> claims;              ///< Of volumes, in its namespace.
+  std::optional<PodRequirements> requirements;  ///< Unless it is another scheduler's business.
 
   std::string metrics_url;  ///< If it is one of the `exporters`.
 
@@ -113,11 +113,11 @@ struct Pod {
   [[nodiscard]] bool has_ended() const { return phase >= Phase::succeeded; }
 };
 
-struct Host {
+struct NodeObject {
   Node node;  ///< What is `taken` of it is its failed GPUs.
   std::optional<Time> down_since;
 
-  friend bool operator==(const Host&, const Host&) = default;
+  friend bool operator==(const NodeObject&, const NodeObject&) = default;
 };
 
 struct BatchJob {
@@ -166,7 +166,7 @@ std::int64_t read_quantity(std::string_view text, int per_unit = 1);
 bool selects(const NodeRule& selector, const Labels& labels);
 
 Pod read_pod(JsonView object, const Conventions& conventions);
-Host read_host(JsonView object, const Conventions& conventions);
+NodeObject read_node(JsonView object, const Conventions& conventions);
 BatchJob read_job(JsonView object);
 VolumeClaim read_claim(JsonView object);
 Volume read_volume(JsonView object);

@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "backends/kubernetes/requests.hpp"
+#include "backends/kubernetes/api_calls.hpp"
 #include "backends/local/run_log.hpp"
 #include "backends/log_file.hpp"
 #include "os/clocks.hpp"
@@ -37,7 +37,7 @@ void PodLogs::follow(const Receipt& run, const std::vector<PodPtr>& pods, bool c
     if (!bookmark && !pod->is_live()) continue;
     if (!bookmark && copies) std::ignore = os::Descriptor::try_open(bookmark_of(*pod), O_WRONLY | O_CREAT);
     Follower& follower = followers_[pod->uid] = {.job = run.job, .run = run.run, .pod = pod, .copies = copies};
-    if (run.pods > 1) follower.prefix = fmt::format("[{}] ", pod->wishes->index.value_or(0));
+    if (run.pods > 1) follower.prefix = fmt::format("[{}] ", pod->requirements->index.value_or(0));
     follower.copied_until = bookmark.value_or("");
     follower.last_sign = os::uptime();
     pod->log_is_open = copies;

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "backends/kubernetes/annotation_signer.hpp"
 #include "backends/kubernetes/api.hpp"
-#include "backends/kubernetes/census.hpp"
+#include "backends/kubernetes/cluster_cache.hpp"
 #include "backends/kubernetes/pod_saves.hpp"
-#include "backends/kubernetes/seal.hpp"
 #include "model/ids.hpp"
 
 namespace allot::kubernetes {

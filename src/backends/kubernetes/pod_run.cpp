@@ -4,26 +4,26 @@
 #include <list>
 #include <utility>
 
-#include "backends/kubernetes/requests.hpp"
+#include "backends/kubernetes/api_calls.hpp"
 #include "os/process.hpp"
 
 namespace allot::kubernetes {
 
 using namespace std::chrono_literals;
 
-PodRun::PodRun(Site& site, Receipt receipt, const std::vector<PodPtr>& bound)
-    : site_{site}, receipt_{std::move(receipt)}, has_begun_{!bound.empty()} {
+PodRun::PodRun(RunContext& context, Receipt receipt, const std::vector<PodPtr>& bound)
+    : context_{context}, receipt_{std::move(receipt)}, has_begun_{!bound.empty()} {
   for (const PodPtr& pod : bound) {
     Seat& place = seats_.emplace_back(Seat{.node = pod->node, .each = pod->resources});
-    place.choice = pod->wishes->choice;
-    stops_without_loss_ = !pod->wishes->deployment.empty();
+    place.choice = pod->requirements->choice;
+    stops_without_loss_ = !pod->requirements->deployment.empty();
     seat(place, pod);
   }
   // Those that failed earlier in the run have been replaced.
   if (std::cmp_greater_equal(seats_.size() - std::ranges::count_if(seats_, &Seat::is_empty), receipt_.pods))
     std::erase_if(seats_, [](const Seat& one) { return one.is_empty(); });
-  if (has_begun_ && site_.seal.read(bound.front()->wishes->marks, bound.front()->uid))
-    annotations_ = bound.front()->wishes->marks;
+  if (has_begun_ && context_.signer.read(bound.front()->requirements->marks, bound.front()->uid))
+    annotations_ = bound.front()->requirements->marks;
 }
 
 void PodRun::lay_out(const Launch& launch, bool any_pod) {
@@ -55,21 +55,21 @@ void PodRun::seat(Seat& seat, const PodPtr& pod) {
   seat = {.node = std::move(seat.node), .each = seat.each, .choice = std::move(seat.choice), .pod = pod};
   seat.is_bound = !pod->node.empty();
   pod->is_seated = true;
-  site_.census.book(*pod, seat.each);
-  site_.census.lodge(*pod, seat.node);
+  context_.cache.book(*pod, seat.each);
+  context_.cache.lodge(*pod, seat.node);
 }
 
 void PodRun::vacate(Seat& seat) {
   const PodPtr pod = std::exchange(seat.pod, nullptr);
   pod->is_seated = false;
-  site_.census.lodge(*pod, "");
-  site_.census.book(*pod, {});
+  context_.cache.lodge(*pod, "");
+  context_.cache.book(*pod, {});
 }
 
 bool PodRun::fill(const std::vector<PodPtr>& pods) {
   std::list<std::pair<PodPtr, NodeChoice>> pending;
   for (const PodPtr& pod : pods) {
-    if (pod->is_pending()) pending.emplace_back(pod, site_.census.needs_of(*pod).choice);
+    if (pod->is_pending()) pending.emplace_back(pod, context_.cache.needs_of(*pod).choice);
   }
   // First the pods that are just what a seat was meant for, since two kinds may differ in their choice of nodes alone.
   std::vector<std::size_t> filled;
@@ -88,7 +88,7 @@ bool PodRun::fill(const std::vector<PodPtr>& pods) {
       filled.push_back(place);
     }
   }
-  const auto fits = [&](std::size_t place) { return site_.census.fits(*seats_[place].pod); };
+  const auto fits = [&](std::size_t place) { return context_.cache.fits(*seats_[place].pod); };
   if (std::ranges::none_of(seats_, &Seat::is_empty)) {
     if (std::ranges::all_of(filled, fits)) {
       for (const std::size_t place : filled) bind(place);
@@ -111,36 +111,36 @@ void PodRun::bind(std::size_t place) {
   const auto hear = [self = shared_from_this(), place, earlier_doubt, pod = seats_[place].pod](const Reply& reply) {
     return self->seats_[place].pod == pod && self->hear_of_bind(self->seats_[place], reply, *earlier_doubt);
   };
-  site_.orders.add({prepare, hear});
+  context_.orders.add({prepare, hear});
 }
 
 std::optional<Request> PodRun::prepare_bind(Seat& seat) {
   if (seat.is_bound || seat.is_given_up || !seat.pod->node.empty()) return std::nullopt;
   // A bind cannot be undone, so the first waits until the last moment to see that all of them still fit.
-  const auto fits = [&](const Seat& one) { return one.is_active() && site_.census.fits(*one.pod); };
+  const auto fits = [&](const Seat& one) { return one.is_active() && context_.cache.fits(*one.pod); };
   if (is_stopping() || !(has_begun_ ? fits(seat) : std::ranges::all_of(seats_, fits))) {
     seat.is_given_up = true;
     if (!has_begun_) is_broken_ = true;
     ask_for_review(/*is_urgent=*/true);
     return std::nullopt;
   }
-  if (!std::exchange(has_begun_, true) || !deadline_) deadline_ = site_.clock + gang_patience;
+  if (!std::exchange(has_begun_, true) || !deadline_) deadline_ = context_.clock + gang_patience;
   ask_for_review(/*is_urgent=*/false);
 
   Labels annotations = annotations_;
-  site_.seal.write(receipt_, seat.pod->uid, annotations);
+  context_.signer.write(receipt_, seat.pod->uid, annotations);
   Request request = bind_request(*seat.pod, seat.node, annotations);
-  seat.doubt_until = site_.clock + request.patience + 1s;
+  seat.doubt_until = context_.clock + request.patience + 1s;
   return request;
 }
 
 bool PodRun::hear_of_bind(Seat& seat, const Reply& reply, Duration earlier_doubt) {
   // A second bind to the same node is refused like any other, so after a 409 only the watch can tell.
   const bool has_moved_on = reply.status == 409 || reply.status == 404;
-  if ((reply.ok() || has_moved_on) && seat.pod->node.empty() && seat.pod->is_active()) site_.expects_pod_news = true;
+  if ((reply.ok() || has_moved_on) && seat.pod->node.empty() && seat.pod->is_active()) context_.expects_pod_news = true;
   if (reply.ok()) {
     seat.is_bound = true;
-    deadline_ = site_.clock + gang_patience;
+    deadline_ = context_.clock + gang_patience;
     return false;
   }
   if (has_moved_on || reply.status == 0) return true;
@@ -160,16 +160,16 @@ void PodRun::look_at(Seat& seat) {
   if (pod.node == seat.node) seat.is_bound = true;
   if (!seat.is_bound) {
     const bool is_unwanted = seat.is_given_up || is_stopping();
-    if (!pod.node.empty() || !pod.is_active() || (is_unwanted && site_.clock >= seat.doubt_until)) vacate(seat);
-  } else if (seat.is_held() && pod.kill_time && os::now() > *pod.kill_time && !site_.census.is_up(seat.node)) {
+    if (!pod.node.empty() || !pod.is_active() || (is_unwanted && context_.clock >= seat.doubt_until)) vacate(seat);
+  } else if (seat.is_held() && pod.kill_time && os::now() > *pod.kill_time && !context_.cache.is_up(seat.node)) {
     seat.is_lost = true;
-    site_.census.book(pod, {});
+    context_.cache.book(pod, {});
   }
 }
 
 bool PodRun::is_whole() const {
   const auto is_sound = [&](const Seat& one) {
-    return one.is_done() || (one.is_bound && one.is_active() && !site_.census.has_failed(one.node));
+    return one.is_done() || (one.is_bound && one.is_active() && !context_.cache.has_failed(one.node));
   };
   return std::cmp_greater_equal(std::ranges::count_if(seats_, is_sound), receipt_.pods);
 }
@@ -198,15 +198,15 @@ void PodRun::keep_whole(const std::vector<PodPtr>& pods) {
   }
   const bool is_queued = !has_begun_ && std::ranges::none_of(seats_, &Seat::is_empty);
   if (is_queued) return;
-  if (!deadline_) deadline_ = site_.clock + gang_patience;
-  if (site_.clock >= *deadline_ + extra_patience()) is_broken_ = true;
+  if (!deadline_) deadline_ = context_.clock + gang_patience;
+  if (context_.clock >= *deadline_ + extra_patience()) is_broken_ = true;
   const bool is_alive = !has_begun_ || std::ranges::any_of(seats_, &Seat::is_active);
   if (is_alive && !is_stopping() && !annotations_.empty() && std::ranges::any_of(seats_, &Seat::is_empty)) fill(pods);
 }
 
 std::optional<RunEnd> PodRun::review(const std::vector<PodPtr>& pods) {
   for (Seat& one : seats_) look_at(one);
-  if (!site_.conventions.observes) keep_whole(pods);
+  if (!context_.conventions.observes) keep_whole(pods);
   if (is_stopping()) evict_when_free_to();
 
   const bool awaits_pods = takes_any_pod_ && !has_begun_ && !is_stopping();
@@ -254,7 +254,7 @@ RunEnd PodRun::how_it_ended() const {
 }
 
 void PodRun::disown() {
-  for (const PodPtr& pod : pods()) site_.census.book(*pod, {});
+  for (const PodPtr& pod : pods()) context_.cache.book(*pod, {});
 }
 
 void PodRun::fail(int exit_code) {
@@ -272,8 +272,8 @@ std::vector<PodPtr> PodRun::pods() const {
 }
 
 void PodRun::ask_for_review(bool is_urgent) {
-  site_.to_review.insert(receipt_.workload);
-  if (is_urgent) site_.is_urgent = true;
+  context_.to_review.insert(receipt_.workload);
+  if (is_urgent) context_.is_urgent = true;
 }
 
 }  // namespace allot::kubernetes

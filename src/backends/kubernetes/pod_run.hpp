@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "backends/backend.hpp"
-#include "backends/kubernetes/census.hpp"
-#include "backends/kubernetes/notices.hpp"
-#include "backends/kubernetes/outbox.hpp"
-#include "backends/kubernetes/seal.hpp"
+#include "backends/kubernetes/annotation_signer.hpp"
+#include "backends/kubernetes/cluster_cache.hpp"
+#include "backends/kubernetes/pod_notices.hpp"
+#include "backends/kubernetes/request_queue.hpp"
 
 namespace allot::kubernetes {
 
@@ -24,11 +24,11 @@ inline constexpr Duration gang_patience = std::chrono::seconds{30};
 inline constexpr Duration patience_with_a_node = std::chrono::minutes{5};
 
 /// What all runs share.
-struct Site {
-  Census& census;
-  Outbox& orders;
-  Notices& notices;
-  const Seal& seal;
+struct RunContext {
+  ClusterCache& cache;
+  RequestQueue& orders;
+  PodNotices& notices;
+  const AnnotationSigner& signer;
   const Conventions& conventions;
 
   /// It stands still while allot cannot see the cluster or may not act in it, since no deadline is fair then.
@@ -45,7 +45,7 @@ struct Site {
 class PodRun : public std::enable_shared_from_this<PodRun> {
  public:
   /// `bound` are the pods that are already on their nodes.
-  PodRun(Site& site, Receipt receipt, const std::vector<PodPtr>& bound);
+  PodRun(RunContext& context, Receipt receipt, const std::vector<PodPtr>& bound);
 
   /// Lays out a seat for each member. With `any_pod`, pods need not be just as the request has them.
   void lay_out(const Launch& launch, bool any_pod);
@@ -117,7 +117,7 @@ class PodRun : public std::enable_shared_from_this<PodRun> {
   void note_failure(const Reply& reply);
   void end_round();
 
-  Site& site_;
+  RunContext& context_;
   Receipt receipt_;
   std::vector<Seat> seats_;
   Labels annotations_;  ///< For its Bindings. There are none if somebody else started it.

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "backends/kubernetes/requests.hpp"
+#include "backends/kubernetes/api_calls.hpp"
 #include "os/clocks.hpp"
 #include "os/process.hpp"
 

@@ -10,7 +10,7 @@
 
 #include "backends/backend.hpp"
 #include "backends/kubernetes/api.hpp"
-#include "backends/kubernetes/census.hpp"
+#include "backends/kubernetes/cluster_cache.hpp"
 
 namespace allot::kubernetes {
 

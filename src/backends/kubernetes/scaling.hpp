@@ -11,7 +11,7 @@ namespace allot::kubernetes {
 /// Sets the replicas of the Deployments that services name.
 class Scaling {
  public:
-  explicit Scaling(Site& site) : site_{site} {}
+  explicit Scaling(RunContext& context) : context_{context} {}
 
   void want(const std::string& deployment, int replicas);
   void tend();
@@ -19,15 +19,15 @@ class Scaling {
   [[nodiscard]] std::vector<std::string> gaps() const;
 
  private:
-  struct Wish {
+  struct ReplicaTarget {
     int replicas = 0;
     bool is_due = false;
     bool is_under_way = false;
     std::string trouble;
   };
 
-  Site& site_;
-  std::map<std::string, Wish> wishes_;  ///< By "NAMESPACE/NAME".
+  RunContext& context_;
+  std::map<std::string, ReplicaTarget> targets_;  ///< By "NAMESPACE/NAME".
 };
 
 }  // namespace allot::kubernetes

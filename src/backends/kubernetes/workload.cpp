@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
-#include "backends/kubernetes/description.hpp"
-#include "backends/kubernetes/requests.hpp"
+#include "backends/kubernetes/api_calls.hpp"
+#include "backends/kubernetes/pod_translator.hpp"
 #include "model/errors.hpp"
 #include "os/clocks.hpp"
 #include "os/process.hpp"
@@ -39,17 +39,17 @@ void Workload::add(const PodPtr& pod, const Address& address) {
   std::string origin = pod->uid;
   if (is_of_job) std::tie(name_.name, origin) = std::tie(owner_.name, owner_.uid);
   if (form_ == Form::group) {
-    name_.name = Sorter::group_in(id_);
+    name_.name = PodGrouper::group_in(id_);
     // A group that allot has ended begins anew when its controller is made anew.
     const bool is_new = controllers_.insert(owner_.uid).second && is_dismissed_;
     if (!origin_.empty() && !is_new) origin = origin_;
   }
   submitted_ = std::exchange(origin_, origin) == origin ? std::min(submitted_, address.submitted) : address.submitted;
   if (described_origin_.empty()) described_origin_ = origin_;
-  if (is_of_job) own_ = site_.seal.job_behind(name_);
+  if (is_of_job) own_ = context_.signer.job_behind(name_);
   pod->workload = id_;
   pods_.insert(std::ranges::upper_bound(pods_, pod, is_older), pod);
-  if (!site_.is_first_view || os::now() < pod->created + 2 * gathering) last_arrival_ = os::uptime();
+  if (!context_.is_first_view || os::now() < pod->created + 2 * gathering) last_arrival_ = os::uptime();
 }
 
 void Workload::stand_for(const Name& job, const std::string& uid) {
@@ -57,7 +57,7 @@ void Workload::stand_for(const Name& job, const std::string& uid) {
   form_ = Form::gang;
   name_ = job;
   origin_ = described_origin_ = uid;
-  own_ = site_.seal.job_behind(job);
+  own_ = context_.signer.job_behind(job);
   lingers_until_ = for_ever;
 }
 
@@ -67,7 +67,7 @@ void Workload::recover(Receipt receipt, const std::vector<PodPtr>& bound) {
     const auto succeeded = static_cast<std::size_t>(std::ranges::count(bound, Phase::succeeded, &Pod::phase));
     receipt.pods = std::min(receipt.pods, succeeded + static_cast<std::size_t>(std::max(job->unfinished, 1)));
   }
-  run_ = std::make_shared<PodRun>(site_, receipt, bound);
+  run_ = std::make_shared<PodRun>(context_, receipt, bound);
   described_ = description_of(run_->pods(), receipt.pods);
   if (!own_) described_->waits_for = "its last run to end";
 }
@@ -83,19 +83,19 @@ void Workload::start(const Launch& launch) {
     if (!std::ranges::all_of(adopted, is_as_booked)) throw StartRefused{"somebody else has bound it"};
     if (pods_.size() > adopted.size()) receipt.pods = quorum().size;
     running_.clear();
-    run_ = std::make_shared<PodRun>(site_, receipt, adopted);
-    site_.to_review.insert(id_);
+    run_ = std::make_shared<PodRun>(context_, receipt, adopted);
+    context_.to_review.insert(id_);
     return;
   }
-  if (site_.conventions.observes) throw StartRefused{"it no longer runs"};
+  if (context_.conventions.observes) throw StartRefused{"it no longer runs"};
 
-  const auto run = run_ ? run_ : std::make_shared<PodRun>(site_, receipt, adopted);
+  const auto run = run_ ? run_ : std::make_shared<PodRun>(context_, receipt, adopted);
   run->lay_out(launch, own_.has_value());
   if (!run->fill(pods_) && !run_ && !own_) {
     pause("its pods or its nodes have changed", pause_after_misfit);
     throw StartRefused{rejection_};
   }
-  if (run_ || own_) site_.to_review.insert(id_);
+  if (run_ || own_) context_.to_review.insert(id_);
   run_ = run;
 }
 
@@ -103,18 +103,18 @@ void Workload::start(const Launch& launch) {
 void Workload::pause(std::string why, Duration length) {
   rejection_ = std::move(why);
   rejected_until_ = os::uptime() + length;
-  site_.to_review.insert(id_);
+  context_.to_review.insert(id_);
 }
 
 std::optional<RunEnd> Workload::review_run() {
   std::erase_if(pods_, [&](const PodPtr& pod) { return !pod->is_active() || pod->workload != id_; });
   if (!run_) return std::nullopt;
   const bool is_the_same = origin_ == described_origin_;
-  if (is_the_same && form_ == Form::gang && !site_.census.sees_jobs()) run_->expect(pods_.size());
+  if (is_the_same && form_ == Form::gang && !context_.cache.sees_jobs()) run_->expect(pods_.size());
   const std::vector<PodPtr> none;
   std::optional<RunEnd> end = run_->review(is_the_same ? pods_ : none);
   if (!end) {
-    if (run_->is_unsettled()) site_.to_review.insert(id_);
+    if (run_->is_unsettled()) context_.to_review.insert(id_);
     return std::nullopt;
   }
   const std::shared_ptr<PodRun> run = std::exchange(run_, nullptr);
@@ -135,7 +135,7 @@ std::optional<RunEnd> Workload::review_run() {
 
 std::string Workload::problem_with_new_pods() const {
   const bool is_waiting = run_ && !run_->has_begun() && !run_->is_stopping() && !pods_.empty();
-  return is_waiting ? site_.census.needs_of(*pods_.front()).problem : "";
+  return is_waiting ? context_.cache.needs_of(*pods_.front()).problem : "";
 }
 
 std::vector<PodPtr> Workload::bound_by_others() const {
@@ -179,8 +179,8 @@ bool Workload::report(News& news) {
 
 const BatchJob* Workload::batch_job() const {
   if (form_ != Form::slot && form_ != Form::gang) return nullptr;
-  const auto found = site_.census.jobs().find(name_.whole());
-  if (!site_.census.sees_jobs() || found == site_.census.jobs().end() || found->second.is_over) return nullptr;
+  const auto found = context_.cache.jobs().find(name_.whole());
+  if (!context_.cache.sees_jobs() || found == context_.cache.jobs().end() || found->second.is_over) return nullptr;
   return own_ || found->second.uid == origin_ ? &found->second : nullptr;
 }
 
@@ -195,12 +195,14 @@ bool Workload::is_replaced_after_eviction(const std::vector<PodPtr>& pods) const
   if (form_ == Form::pod || owner_.kind.empty()) return false;
   const BatchJob* job = batch_job();
   if (job == nullptr) return true;
-  const auto has_a_try_left = [&](const PodPtr& pod) { return pod->wishes->index_failures < job->failures_per_index; };
+  const auto has_a_try_left = [&](const PodPtr& pod) {
+    return pod->requirements->index_failures < job->failures_per_index;
+  };
   return std::ssize(pods) <= job->spare_evictions && std::ranges::all_of(pods, has_a_try_left);
 }
 
 bool Workload::lingers() {
-  if (form_ != Form::group && site_.census.sees_jobs() && batch_job() == nullptr) return false;
+  if (form_ != Form::group && context_.cache.sees_jobs() && batch_job() == nullptr) return false;
   return lingers_until_ == for_ever || is_before(lingers_until_);
 }
 
@@ -226,11 +228,12 @@ OutsideJob Workload::description_of(const std::vector<PodPtr>& pods, std::size_t
   job.home = name_.space;
   job.request.name = name_.name;
   job.request.user = "namespace/" + name_.space;
-  if (const Wishes& wishes = *pods.front()->wishes; form_ == Form::pod && !wishes.deployment.empty()) {
-    job.deployment = name_.space + '/' + wishes.deployment;
-    job.revision = wishes.revision;
+  if (const PodRequirements& requirements = *pods.front()->requirements;
+      form_ == Form::pod && !requirements.deployment.empty()) {
+    job.deployment = name_.space + '/' + requirements.deployment;
+    job.revision = requirements.revision;
   }
-  describe(pods, size, site_.census, job);
+  describe(pods, size, context_.cache, job);
   if (!is_replaced_after_eviction(pods)) job.request.resumable = false;  // Whatever its annotations say.
   return job;
 }
@@ -284,9 +287,9 @@ std::optional<OutsideJob> Workload::describe_incomplete(const Quorum& quorum) {
 
 /// The server has these in its own books from the moment that it hears of them.
 void Workload::set_running(std::vector<PodPtr> pods) {
-  for (const PodPtr& pod : running_) site_.census.book(*pod, {});
+  for (const PodPtr& pod : running_) context_.cache.book(*pod, {});
   running_ = std::move(pods);
-  for (const PodPtr& pod : running_) site_.census.book(*pod, pod->resources);
+  for (const PodPtr& pod : running_) context_.cache.book(*pod, pod->resources);
 }
 
 bool Workload::is_before(Duration time) {
@@ -300,12 +303,13 @@ void Workload::tell(const Notice& notice) {
     notice_ = notice;
     show_remark();
   } else if (run_ && !own_) {
-    for (const PodPtr& pod : run_->pods()) site_.notices.post_event(*pod, /*is_warning=*/false, "Running", notice.text);
+    for (const PodPtr& pod : run_->pods())
+      context_.notices.post_event(*pod, /*is_warning=*/false, "Running", notice.text);
   }
 }
 
 void Workload::show_remark() {
-  if (site_.conventions.observes) return;
+  if (context_.conventions.observes) return;
   const auto pending = std::ranges::find_if(pods_, &TrackedPod::is_pending);
   if (pending == pods_.end()) return;
   Remark remark;
@@ -318,13 +322,13 @@ void Workload::show_remark() {
     return;
   } else if (notice_->kind == Notice::Kind::refused) {
     // A kind of node that the cluster lacks is one that an autoscaler may add.
-    remark = {site_.census.could_fit(**pending) ? refused : unschedulable, notice_->text};
+    remark = {context_.cache.could_fit(**pending) ? refused : unschedulable, notice_->text};
   } else {
     remark = {notice_->kind == Notice::Kind::no_room ? unschedulable : waiting,
               fmt::format("job {}: {}", number(notice_->job.value_or(JobId{})), notice_->text)};
   }
   for (const PodPtr& pod : pods_) {
-    if (pod->is_pending()) site_.notices.show(pod, remark);
+    if (pod->is_pending()) context_.notices.show(pod, remark);
   }
 }
 
@@ -335,13 +339,13 @@ void Workload::dismiss(const std::string& why) {
     farewell_ = fmt::format("allot will not start it, since {}; delete its {}", why, own_ ? "Job" : owner_.kind);
     show_remark();
     if (is_whole_job() && is_first)
-      site_.orders.add({[request = delete_job_request(name_, own_ ? "" : origin_)] { return request; }});
+      context_.orders.add({[request = delete_job_request(name_, own_ ? "" : origin_)] { return request; }});
     return;
   }
   lingers_until_ = {};
-  site_.to_review.insert(id_);
+  context_.to_review.insert(id_);
   for (const PodPtr& pod : pods_) {
-    site_.orders.add({[pod] { return pod->is_pending() ? std::optional{evict_request(*pod, 1s)} : std::nullopt; }});
+    context_.orders.add({[pod] { return pod->is_pending() ? std::optional{evict_request(*pod, 1s)} : std::nullopt; }});
   }
 }
 

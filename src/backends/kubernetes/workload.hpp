@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "backends/kubernetes/pod_grouper.hpp"
 #include "backends/kubernetes/pod_run.hpp"
-#include "backends/kubernetes/sorter.hpp"
 #include "backends/manager.hpp"
 
 namespace allot::kubernetes {
@@ -15,7 +15,7 @@ namespace allot::kubernetes {
 /// The pods that are one job to allot, through all its runs.
 class Workload {
  public:
-  Workload(Site& site, std::string id) : site_{site}, id_{std::move(id)} {}
+  Workload(RunContext& context, std::string id) : context_{context}, id_{std::move(id)} {}
 
   void add(const PodPtr& pod, const Address& address);
   /// It is this Job, which may have no pods at the moment.
@@ -68,7 +68,7 @@ class Workload {
   /// Whether the time is yet to come, in which case it asks to be looked at then.
   bool is_before(Duration time);
 
-  Site& site_;
+  RunContext& context_;
   std::string id_;
   Form form_ = Form::pod;
   Name name_;           ///< Of its pod, Job or group.

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "backends/kubernetes/requests.hpp"
+#include "backends/kubernetes/api_calls.hpp"
 #include "os/clocks.hpp"
 
 namespace allot::kubernetes {
@@ -16,8 +16,8 @@ constexpr int cannot_run = 126;
 }  // namespace
 
 Workload& Workloads::at(const std::string& id) {
-  site_.to_review.insert(id);
-  return all_.try_emplace(id, site_, id).first->second;
+  context_.to_review.insert(id);
+  return all_.try_emplace(id, context_, id).first->second;
 }
 
 Workload* Workloads::find(const std::string& id) {
@@ -30,8 +30,8 @@ PodRun* Workloads::find(RunId run) const {
   return found == runs_.end() ? nullptr : found->second.get();
 }
 
-void Workloads::refresh(const Census::Changes& changes, News& news) {
-  if (site_.is_first_view) {
+void Workloads::refresh(const ClusterCache::Changes& changes, News& news) {
+  if (context_.is_first_view) {
     recover();
   } else {
     finish_recovery();
@@ -41,28 +41,28 @@ void Workloads::refresh(const Census::Changes& changes, News& news) {
   for (const std::string& name : changes.jobs) note_job(name);
   if (changes.needs || changes.hosts) {
     for (const auto& [id, workload] : all_) {
-      if (!workload.run() || changes.hosts) site_.to_review.insert(id);
+      if (!workload.run() || changes.hosts) context_.to_review.insert(id);
     }
   }
   while (!agenda_.empty() && agenda_.begin()->first <= os::uptime())
-    site_.to_review.insert(std::move(agenda_.extract(agenda_.begin()).value().second));
+    context_.to_review.insert(std::move(agenda_.extract(agenda_.begin()).value().second));
   sort_new_pods();
-  for (const std::string& id : std::exchange(site_.to_review, {})) review(id, news);
-  sorter_.prune();
-  site_.is_first_view = false;
+  for (const std::string& id : std::exchange(context_.to_review, {})) review(id, news);
+  grouper_.prune();
+  context_.is_first_view = false;
 }
 
 void Workloads::recover() {
   std::map<RunId, std::pair<Receipt, std::vector<PodPtr>>, std::greater<>> found;
-  for (const auto& [uid, pod] : site_.census.pods()) {
-    if (!pod->wishes || pod->node.empty()) continue;
-    if (const std::optional<Receipt> receipt = site_.seal.read(pod->wishes->marks, uid)) {
+  for (const auto& [uid, pod] : context_.cache.pods()) {
+    if (!pod->requirements || pod->node.empty()) continue;
+    if (const std::optional<Receipt> receipt = context_.signer.read(pod->requirements->marks, uid)) {
       found[receipt->run].first = *receipt;
       found[receipt->run].second.push_back(pod);
     } else if (pod->has_ended()) {
       const bool is_of_job = pod->owner.kind == "Job";
       PodPtr& last =
-          ended_unseen_[is_of_job ? Sorter::id_of({pod->name.space, pod->owner.name}) : Sorter::alone(*pod).id];
+          ended_unseen_[is_of_job ? PodGrouper::id_of({pod->name.space, pod->owner.name}) : PodGrouper::alone(*pod).id];
       if (!last || last->finished < pod->finished) last = pod;
     }
   }
@@ -70,17 +70,17 @@ void Workloads::recover() {
   for (const auto& [id, run] : found) {
     if (!all_.contains(run.first.workload)) recover(run.first, run.second);
   }
-  for (const auto& [whole, job] : site_.census.jobs()) {
+  for (const auto& [whole, job] : context_.cache.jobs()) {
     const Name name = Name::from(whole);
     const bool is_one_job = job.is_gang || job.parallelism <= 1;
-    if (!job.is_over && is_one_job && job.scheduler == site_.conventions.scheduler_name)
-      at(Sorter::id_of(name)).stand_for(name, job.uid);
+    if (!job.is_over && is_one_job && job.scheduler == context_.conventions.scheduler_name)
+      at(PodGrouper::id_of(name)).stand_for(name, job.uid);
   }
 }
 
 void Workloads::recover(const Receipt& receipt, const std::vector<PodPtr>& pods) {
   Workload& workload = at(receipt.workload);
-  for (const PodPtr& pod : pods) workload.add(pod, sorter_.sort(pod, receipt.workload).value());
+  for (const PodPtr& pod : pods) workload.add(pod, grouper_.sort(pod, receipt.workload).value());
   workload.recover(receipt, pods);
   runs_[receipt.run] = workload.run();
   follow_logs(workload);
@@ -103,38 +103,38 @@ void Workloads::finish_recovery() {
 
 void Workloads::note_change(const PodPtr& pod) {
   if (!pod->workload.empty()) {
-    site_.to_review.insert(pod->workload);
-    if (!pod->is_pending() || Sorter::group_in(pod->workload) == pod->wishes->group) return;
+    context_.to_review.insert(pod->workload);
+    if (!pod->is_pending() || PodGrouper::group_in(pod->workload) == pod->requirements->group) return;
     pod->workload.clear();
   }
   if (pod->is_active()) unsorted_.push_back(pod);
 }
 
 void Workloads::note_job(const std::string& name) {
-  const std::string id = Sorter::id_of(Name::from(name));
-  if (all_.contains(id)) site_.to_review.insert(id);
+  const std::string id = PodGrouper::id_of(Name::from(name));
+  if (all_.contains(id)) context_.to_review.insert(id);
   review_waiting(id + '/');
-  review_waiting(Sorter::id_of_group(Name::from(name).space, ""));
+  review_waiting(PodGrouper::id_of_group(Name::from(name).space, ""));
 }
 
 void Workloads::review_waiting(const std::string& prefix) {
   for (auto one = all_.lower_bound(prefix); one != all_.end() && one->first.starts_with(prefix); ++one) {
-    if (!one->second.run()) site_.to_review.insert(one->first);
+    if (!one->second.run()) context_.to_review.insert(one->first);
   }
 }
 
 void Workloads::sort_new_pods() {
   for (const PodPtr& pod : std::exchange(unsorted_, {})) {
     if (!pod->is_active() || !pod->workload.empty()) continue;
-    const std::optional<Address> address = sorter_.sort(pod);
+    const std::optional<Address> address = grouper_.sort(pod);
     if (!address) {
       unsorted_.push_back(pod);
       continue;
     }
     at(address->id).add(pod, *address);
-    if (pod->wishes->settings.contains("team") && pod->is_pending() && !site_.conventions.observes) {
-      site_.notices.post_event(*pod, /*is_warning=*/true, "Ignored",
-                               fmt::format("{}team is ignored: a pod's team is that of its namespace", key_prefix));
+    if (pod->requirements->settings.contains("team") && pod->is_pending() && !context_.conventions.observes) {
+      context_.notices.post_event(*pod, /*is_warning=*/true, "Ignored",
+                                  fmt::format("{}team is ignored: a pod's team is that of its namespace", key_prefix));
     }
   }
 }
@@ -154,14 +154,14 @@ void Workloads::review(const std::string& id, News& news) {
     listing_[run->receipt().run] = end;
     runs_.erase(run->receipt().run);
     logs_.forget(run->receipt().job);
-    const auto has_variables = [](const PodPtr& pod) { return pod->wishes->marks.contains(environment_mark); };
+    const auto has_variables = [](const PodPtr& pod) { return pod->requirements->marks.contains(environment_mark); };
     const bool is_last = !end->told_to_stop && !end->again && !end->cause;
     if (own && is_last && std::ranges::any_of(run->pods(), has_variables))
       spent_jobs_[run->receipt().run] = workload->name();
   }
   follow_logs(*workload);
   for (const PodPtr& stray : workload->take_strays()) {
-    const Address address = Sorter::alone(*stray);
+    const Address address = PodGrouper::alone(*stray);
     at(address.id).add(stray, address);
   }
   if (!workload->report(news)) {
@@ -188,7 +188,7 @@ void Workloads::start(const Launch& launch) {
   } else {
     // Otherwise it has left, which tells the server all that it needs.
     if (const auto ended = ended_unseen_.find(launch.outside); ended != ended_unseen_.end())
-      listing_[id] = std::make_shared<PodRun>(site_, Receipt{.run = id}, std::vector{ended->second})->review({});
+      listing_[id] = std::make_shared<PodRun>(context_, Receipt{.run = id}, std::vector{ended->second})->review({});
     return;
   }
   runs_[id] = workload->run();
@@ -199,21 +199,21 @@ void Workloads::start(const Launch& launch) {
 void Workloads::forget(RunId run) {
   listing_.erase(run);
   if (const auto spent = spent_jobs_.extract(run))
-    site_.orders.add({[request = delete_job_request(spent.mapped(), "")] { return request; }});
+    context_.orders.add({[request = delete_job_request(spent.mapped(), "")] { return request; }});
 }
 
 void Workloads::follow_logs(const Workload& workload) {
   const std::shared_ptr<PodRun>& run = workload.run();
-  if (run && !site_.conventions.observes && (workload.own() || workload.reports_saves()))
+  if (run && !context_.conventions.observes && (workload.own() || workload.reports_saves()))
     logs_.follow(run->receipt(), run->pods(), /*copies=*/workload.own().has_value());
 }
 
 Workload& Workloads::create_job(const Launch& launch) {
-  const Name name = site_.seal.job_name(launch.home, launch.run.job, launch.run.attempt);
-  Workload& workload = at(Sorter::id_of(name));
+  const Name name = context_.signer.job_name(launch.home, launch.run.job, launch.run.attempt);
+  Workload& workload = at(PodGrouper::id_of(name));
   workload.stand_for(name, "");
   workload.start(launch);
-  own_[launch.run.job] = Sorter::id_of(name);
+  own_[launch.run.job] = PodGrouper::id_of(name);
 
   const auto hear = [this, name, run = workload.run()](const Reply& reply) {
     if (reply.may_pass()) return true;
@@ -222,7 +222,7 @@ Workload& Workloads::create_job(const Launch& launch) {
     run->fail(cannot_run);
     return false;
   };
-  site_.orders.add({[request = create_job_request(name, launch, site_.conventions)] { return request; }, hear});
+  context_.orders.add({[request = create_job_request(name, launch, context_.conventions)] { return request; }, hear});
   return workload;
 }
 

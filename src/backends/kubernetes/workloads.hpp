@@ -15,10 +15,10 @@ namespace allot::kubernetes {
 /// looked at.
 class Workloads {
  public:
-  Workloads(Site& site, PodLogs& logs) : site_{site}, logs_{logs} {}
+  Workloads(RunContext& context, PodLogs& logs) : context_{context}, logs_{logs} {}
 
   /// The first call finds the runs of an earlier server, by the receipts on their pods.
-  void refresh(const Census::Changes& changes, News& news);
+  void refresh(const ClusterCache::Changes& changes, News& news);
 
   void start(const Launch& launch);
   void forget(RunId run);
@@ -42,9 +42,9 @@ class Workloads {
   void follow_logs(const Workload& workload);
   Workload& create_job(const Launch& launch);
 
-  Site& site_;
+  RunContext& context_;
   PodLogs& logs_;
-  Sorter sorter_{site_.census};
+  PodGrouper grouper_{context_.cache};
   std::map<std::string, Workload> all_;
   std::map<JobId, std::string> own_;
   std::vector<PodPtr> unsorted_;

@@ -92,7 +92,7 @@ std::filesystem::path LocalBackend::log_of(JobId job) const {
 
 std::vector<GpuStatus> LocalBackend::gpus() {
   std::vector<GpuStatus> all = devices_.statuses();
-  holdups_.mark(all, [this](RunId run) {
+  stalls_.mark(all, [this](RunId run) {
     const std::optional<Cgroup> cgroup = folder_of(run).assignment().value_or(Assignment{}).cgroup;
     return cgroup ? cgroup->processes() : std::set<pid_t>{};
   });
@@ -219,7 +219,7 @@ void LocalBackend::forget(RunId run) {
   if (assignment.done) assignment.done->remove();
   if (assignment.is_unlogged()) terminals_.wipe_soon(assignment.job);
   // A run that was never claimed may be started again at once, in the same folder.
-  folder.is_claimed() ? sweeper_.remove(folder) : folder.remove();
+  folder.is_claimed() ? cleaner_.remove(folder) : folder.remove();
 }
 
 LogPiece LocalBackend::read_log(JobId job, std::int64_t offset, std::size_t at_most) const {

@@ -9,10 +9,10 @@
 #include "backends/backend.hpp"
 #include "backends/local/cgroup_home.hpp"
 #include "backends/local/devices.hpp"
-#include "backends/local/holdups.hpp"
 #include "backends/local/launcher.hpp"
+#include "backends/local/run_cleaner.hpp"
 #include "backends/local/run_folder.hpp"
-#include "backends/local/sweeper.hpp"
+#include "backends/local/stalls.hpp"
 #include "backends/local/terminal_logs.hpp"
 #include "os/descriptor.hpp"
 
@@ -60,14 +60,14 @@ class LocalBackend final : public Backend {
 
   std::filesystem::path state_;
   Devices devices_;
-  Holdups holdups_;
+  Stalls stalls_;
   Launcher launcher_;
   CgroupHome cgroups_;
   std::string own_account_;
   os::Descriptor doorbell_;
   std::map<RunId, std::optional<Moment>> runs_;  ///< Those that have a folder, and when this last saw them alive.
   TerminalLogs terminals_;
-  Sweeper sweeper_;
+  RunCleaner cleaner_;
 };
 
 }  // namespace allot::local

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "backends/slurm/machines.hpp"
+#include "backends/slurm/nodes.hpp"
 #include "formats/text.hpp"
 #include "model/errors.hpp"
 

@@ -31,15 +31,15 @@ Exporters::Exporters(const Options& options)
       scraper_{[this] { return urls(); },
                [this](const std::string& node, const Scrape& scrape) { take(node, scrape); }} {}
 
-void Exporters::follow(const Picture& picture, const Conductor& conductor, const Commands& slurm,
+void Exporters::follow(const Snapshot& snapshot, const RunReconciler& reconciler, const Commands& slurm,
                        const std::function<bool()>& may_go_on) {
-  const auto is_over = [&](RunId run) { return !conductor.runs().contains(run) || conductor.runs().at(run).end; };
+  const auto is_over = [&](RunId run) { return !reconciler.runs().contains(run) || reconciler.runs().at(run).end; };
   std::erase_if(located_, is_over);
   {
     const std::scoped_lock lock{mutex_};
-    std::erase_if(hosts_, [&](const auto& host) { return picture.machines.find(host.first) == nullptr; });
-    for (const auto& [name, machine] : picture.machines.nodes) {
-      Host& host = hosts_[name];
+    std::erase_if(hosts_, [&](const auto& host) { return snapshot.machines.find(host.first) == nullptr; });
+    for (const auto& [name, machine] : snapshot.machines.nodes) {
+      Exporter& host = hosts_[name];
       host.url = absl::StrReplaceAll(options_.exporters, {{"{node}", name}, {"{address}", machine.address}});
       host.gpus.resize(machine.node.capacity.gpus.count());
       for (Gpu& gpu : host.gpus) {
@@ -47,7 +47,7 @@ void Exporters::follow(const Picture& picture, const Conductor& conductor, const
       }
     }
   }
-  for (const auto& [id, run] : conductor.runs()) {
+  for (const auto& [id, run] : reconciler.runs()) {
     if (run.end || !run.has_begun || located_.contains(id)) continue;
     const os::Captured job = slurm.attempt({"scontrol", "--details", "show", "job", run.slurm_id});
     try {
@@ -83,7 +83,7 @@ void Exporters::take(const std::string& node, const Scrape& scrape) {
   const std::scoped_lock lock{mutex_};
   const auto found = hosts_.find(node);
   if (found == hosts_.end()) return;
-  Host& host = found->second;
+  Exporter& host = found->second;
   if (std::exchange(host.complaint, failure) != failure && !failure.empty()) {
     options_.complain(fmt::format("the activity of {}'s GPUs is unknown: {}: {}", node, host.url, failure));
   }

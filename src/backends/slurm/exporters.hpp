@@ -8,7 +8,7 @@
 
 #include "backends/gpu_status.hpp"
 #include "backends/scraper.hpp"
-#include "backends/slurm/conductor.hpp"
+#include "backends/slurm/run_reconciler.hpp"
 
 namespace allot::slurm {
 
@@ -22,7 +22,7 @@ class Exporters {
   explicit Exporters(const Options& options);
 
   /// From the thread that polls. It costs one command for each new run.
-  void follow(const Picture& picture, const Conductor& conductor, const Commands& slurm,
+  void follow(const Snapshot& snapshot, const RunReconciler& reconciler, const Commands& slurm,
               const std::function<bool()>& may_go_on);
   /// From any thread.
   [[nodiscard]] std::vector<GpuStatus> gpus() const;
@@ -35,7 +35,7 @@ class Exporters {
     Time read_at;
   };
 
-  struct Host {
+  struct Exporter {
     std::string url;
     std::vector<Gpu> gpus;
     std::string complaint;
@@ -48,7 +48,7 @@ class Exporters {
   const Options& options_;
   std::set<RunId> located_;
   mutable std::mutex mutex_;
-  std::map<std::string, Host> hosts_;
+  std::map<std::string, Exporter> hosts_;
   Scraper scraper_;
 };
 

@@ -10,9 +10,9 @@ namespace allot::slurm {
 namespace {
 
 /// "12", "12_3" or "12_*".
-std::vector<const Row*> rows_named(const Queue& queue, const std::string& target) {
-  if (const Row* row = queue.find(target)) return {row};
-  std::vector<const Row*> rows;
+std::vector<const SqueueRow*> rows_named(const JobTable& queue, const std::string& target) {
+  if (const SqueueRow* row = queue.find(target)) return {row};
+  std::vector<const SqueueRow*> rows;
   if (target.ends_with("_*") || target.find('_') == std::string::npos) {
     for (const auto& [task, row] : queue.tasks_of(leading_number(target).value_or(0))) rows.push_back(row);
   }
@@ -31,7 +31,7 @@ std::string_view verb_for(std::string_view kind) {
 
 }  // namespace
 
-Readiness::Readiness(const Queue& queue, std::function<bool(const std::string&)> is_starting, Time now)
+Readiness::Readiness(const JobTable& queue, std::function<bool(const std::string&)> is_starting, Time now)
     : queue_{queue}, is_starting_{std::move(is_starting)}, now_{now} {}
 
 bool Readiness::has_come(Time time) {
@@ -39,11 +39,11 @@ bool Readiness::has_come(Time time) {
   return time <= now_;
 }
 
-bool Readiness::is_conditional(const Row& row) const {
+bool Readiness::is_conditional(const SqueueRow& row) const {
   return !row.dependency.empty() || !row.tasks.empty() || row.eligible > now_;
 }
 
-std::string Readiness::waits_for(const std::string& id, const Row& row) {
+std::string Readiness::waits_for(const std::string& id, const SqueueRow& row) {
   if (row.comment.on_hold) return fmt::format("'scontrol release {}'", id);
   if (row.state == "SPECIAL_EXIT") return "an administrator to release it, since RequeueExitHold has held it";
   if (!row.is_delayed_by_requeue() && row.eligible && !has_come(*row.eligible)) return "the time of its --begin";
@@ -56,7 +56,7 @@ std::string Readiness::waits_for(const std::string& id, const Row& row) {
 }
 
 /// "afterok:12(unfulfilled),singleton(unfulfilled)", or with '?' if any one will do.
-std::string Readiness::dependency_of(const std::string& id, const Row& row) {
+std::string Readiness::dependency_of(const std::string& id, const SqueueRow& row) {
   const bool any_will_do = row.dependency.find('?') != std::string::npos;
   std::string first;
   for (const std::string& text : list_in(row.dependency, any_will_do ? '?' : ',')) {
@@ -67,7 +67,7 @@ std::string Readiness::dependency_of(const std::string& id, const Row& row) {
   return first;
 }
 
-std::string Readiness::condition(const std::string& text, const std::string& id, const Row& row) {
+std::string Readiness::condition(const std::string& text, const std::string& id, const SqueueRow& row) {
   std::string bare = text.substr(0, text.find('('));
   if (text.ends_with("(failed)")) return fmt::format("{}, which can never be; cancel it", bare);
   if (bare == "singleton") return has_namesake_ahead(row) ? "its owner's earlier job of the same name to end" : "";
@@ -87,12 +87,12 @@ std::string Readiness::condition(const std::string& text, const std::string& id,
 }
 
 std::string Readiness::wait_on(const std::string& kind, const std::string& target, Duration delay) {
-  const std::vector<const Row*> rows = rows_named(queue_, target);
-  const auto has_started = [&](const Row* row) {
+  const std::vector<const SqueueRow*> rows = rows_named(queue_, target);
+  const auto has_started = [&](const SqueueRow* row) {
     return row->stage != Stage::pending && has_come(row->started.value_or(now_) + delay);
   };
-  const bool have_ended = std::ranges::all_of(rows, [](const Row* row) { return row->stage == Stage::ended; });
-  const bool went_well = std::ranges::all_of(rows, [](const Row* row) { return row->state == "COMPLETED"; });
+  const bool have_ended = std::ranges::all_of(rows, [](const SqueueRow* row) { return row->stage == Stage::ended; });
+  const bool went_well = std::ranges::all_of(rows, [](const SqueueRow* row) { return row->state == "COMPLETED"; });
   bool is_met = false;
   if (kind == "after") is_met = std::ranges::all_of(rows, has_started);
   if (kind == "afterany") is_met = have_ended;
@@ -103,7 +103,7 @@ std::string Readiness::wait_on(const std::string& kind, const std::string& targe
   return fmt::format("Slurm's job {} to {}", target, verb_for(kind));
 }
 
-bool Readiness::has_namesake_ahead(const Row& row) {
+bool Readiness::has_namesake_ahead(const SqueueRow& row) {
   if (!first_namesakes_) {
     first_namesakes_.emplace();
     for (const auto& [id, other] : queue_.jobs()) {
@@ -116,8 +116,8 @@ bool Readiness::has_namesake_ahead(const Row& row) {
   return first_namesakes_->at({row.user, row.name}) < row.number;
 }
 
-int Readiness::throttle_of(const Queue& queue, const Row& row) {
-  const Queue::Tasks& tasks = queue.tasks_of(row.array);
+int Readiness::throttle_of(const JobTable& queue, const SqueueRow& row) {
+  const JobTable::Tasks& tasks = queue.tasks_of(row.array);
   // The last are the likeliest to be untouched, and so to show the limit as it is now.
   for (const auto& [task, other] : std::views::reverse(tasks)) {
     if (other->throttle > 0) return other->throttle;
@@ -126,7 +126,7 @@ int Readiness::throttle_of(const Queue& queue, const Row& row) {
 }
 
 /// Null if the array has no limit.
-const std::set<int>* Readiness::tasks_with_a_turn(const Row& row) {
+const std::set<int>* Readiness::tasks_with_a_turn(const SqueueRow& row) {
   const auto [known, is_new] = turns_.try_emplace(row.array);
   std::optional<std::set<int>>& turns = known->second;
   if (int free = is_new ? throttle_of(queue_, row) : 0; free > 0) {

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "backends/slurm/queue.hpp"
+#include "backends/slurm/job_table.hpp"
 
 namespace allot::slurm {
 
@@ -19,14 +19,14 @@ namespace allot::slurm {
 class Readiness {
  public:
   /// `is_starting` tells the jobs that allot has begun to release.
-  Readiness(const Queue& queue, std::function<bool(const std::string&)> is_starting, Time now);
+  Readiness(const JobTable& queue, std::function<bool(const std::string&)> is_starting, Time now);
 
   /// Whether the answer can change while the job's own row does not.
-  [[nodiscard]] bool is_conditional(const Row& row) const;
+  [[nodiscard]] bool is_conditional(const SqueueRow& row) const;
   /// To follow "it waits for". Empty if it is ready.
-  std::string waits_for(const std::string& id, const Row& row);
+  std::string waits_for(const std::string& id, const SqueueRow& row);
   /// Of the row's array, or 0.
-  static int throttle_of(const Queue& queue, const Row& row);
+  static int throttle_of(const JobTable& queue, const SqueueRow& row);
 
   /// Until when the answers given hold, if the queue stays as it is.
   [[nodiscard]] Time holds_until() const { return holds_until_; }
@@ -34,13 +34,13 @@ class Readiness {
   bool has_come(Time time);
 
  private:
-  std::string dependency_of(const std::string& id, const Row& row);
-  std::string condition(const std::string& text, const std::string& id, const Row& row);
+  std::string dependency_of(const std::string& id, const SqueueRow& row);
+  std::string condition(const std::string& text, const std::string& id, const SqueueRow& row);
   std::string wait_on(const std::string& kind, const std::string& target, Duration delay);
-  bool has_namesake_ahead(const Row& row);
-  const std::set<int>* tasks_with_a_turn(const Row& row);
+  bool has_namesake_ahead(const SqueueRow& row);
+  const std::set<int>* tasks_with_a_turn(const SqueueRow& row);
 
-  const Queue& queue_;
+  const JobTable& queue_;
   std::function<bool(const std::string&)> is_starting_;
   Time now_;
   Time holds_until_ = never;

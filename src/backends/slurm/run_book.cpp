@@ -47,7 +47,7 @@ RunEnd end_of(const Json& json) {
   return end;
 }
 
-Json stored(const Submission& own) {
+Json stored(const SbatchJob& own) {
   return {{"ticket", own.ticket},
           {"user", own.spool.user},
           {"spool", own.spool.folder.string()},
@@ -59,8 +59,8 @@ Json stored(const Submission& own) {
           {"max_loss_ms", own.max_loss.count()}};
 }
 
-Submission submission_of(const Json& json) {
-  Submission own;
+SbatchJob submission_of(const Json& json) {
+  SbatchJob own;
   own.ticket = json.at("ticket");
   own.spool.user = json.at("user");
   own.spool.folder = json.at("spool").get<std::string>();
@@ -76,7 +76,7 @@ Submission submission_of(const Json& json) {
 Json stored(const BookedRun& run) {
   Json json{{"run", number(run.id)},    {"job", number(run.job)},     {"slurm_id", run.slurm_id},
             {"restarts", run.restarts}, {"has_begun", run.has_begun}, {"halt", name_of(run.halt)},
-            {"setback", run.setback},   {"parts", Json::array()},     {"keeps_work", run.keeps_work}};
+            {"setback", run.backoff},   {"parts", Json::array()},     {"keeps_work", run.keeps_work}};
   for (const auto& [node, resources, members] : run.parts) {
     json["parts"].push_back(
         {{"node", node}, {"gpus", resources.gpus.count()}, {"cpus", resources.cpus}, {"memory", resources.memory}});
@@ -99,7 +99,7 @@ BookedRun run_of(const Json& json) {
   run.has_begun = json.at("has_begun");
   run.keeps_work = json.value("keeps_work", false);
   run.halt = enum_of<Halt>(json.at("halt"));
-  run.setback = json.at("setback");
+  run.backoff = json.at("setback");
   if (json.contains("own")) run.own = submission_of(json.at("own"));
   if (json.contains("submitted")) run.submitted = time_of(json.at("submitted"));
   if (json.contains("stop_lapses")) run.stop_lapses = time_of(json.at("stop_lapses"));

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backends/slurm/save_watcher.hpp"
-#include "backends/slurm/submission.hpp"
+#include "backends/slurm/sbatch_job.hpp"
 
 namespace allot::slurm {
 
@@ -27,7 +27,7 @@ struct BookedRun {
   RunId id{};
   JobId job{};
   std::vector<Part> parts;
-  std::optional<Submission> own;
+  std::optional<SbatchJob> own;
   std::string slurm_id;  ///< Empty until Slurm is known to have a job of allot's own.
   // Which of the job's lives it is. Slurm may use a number again once it has lost its state.
   int restarts = 0;
@@ -37,7 +37,7 @@ struct BookedRun {
   bool keeps_work = false;  ///< It has saved, or would if it were stopped.
   Halt halt = Halt::none;
   Time stop_lapses = never;  ///< Unless it has begun.
-  std::string setback;       ///< Why it is being taken back, if Slurm would not start it.
+  std::string backoff;       ///< Why it is being taken back, if Slurm would not start it.
   std::optional<RunEnd> end;
 
   // These are not stored.

@@ -14,7 +14,7 @@ constexpr int rest_per_scan = 20;
 
 }  // namespace
 
-void SaveWatcher::look(const std::optional<SaveStamp>& stamp, const std::optional<Submission>& own, Time time) {
+void SaveWatcher::look(const std::optional<SaveStamp>& stamp, const std::optional<SbatchJob>& own, Time time) {
   // slurmctld has dated a stamp on the server's machine, so one that came while the server was down counts too.
   if (stamp && std::exchange(stamp_, stamp) != stamp) note(std::min(stamp->time, last_look_.value_or(time)));
   try {
@@ -32,7 +32,7 @@ void SaveWatcher::look_at_saved_file(const Spool& spool) {
   if (touch && std::exchange(touch_, touch) != touch) note(last_look_);
 }
 
-void SaveWatcher::look_at_folder(const Submission& own) {
+void SaveWatcher::look_at_folder(const SbatchJob& own) {
   const Time began = os::now();
   if (!folder_) folder_.emplace(own.checkpoint_dir, own.max_loss, last_look_.value_or(began));
   if (began >= folder_is_due_) {

@@ -8,7 +8,7 @@
 #include "backends/backend.hpp"
 #include "backends/checkpoint_folder.hpp"
 #include "backends/slurm/comments.hpp"
-#include "backends/slurm/submission.hpp"
+#include "backends/slurm/sbatch_job.hpp"
 
 namespace allot::slurm {
 
@@ -21,13 +21,13 @@ class SaveWatcher {
   explicit SaveWatcher(Time start) : last_look_{start} {}
 
   /// `own` is that of a run of `allot submit`. The stamp was read, and the files will be, no earlier than `time`.
-  void look(const std::optional<SaveStamp>& stamp, const std::optional<Submission>& own, Time time);
+  void look(const std::optional<SaveStamp>& stamp, const std::optional<SbatchJob>& own, Time time);
 
   [[nodiscard]] const SaveReport& report() const { return report_; }
 
  private:
   void look_at_saved_file(const Spool& spool);
-  void look_at_folder(const Submission& own);
+  void look_at_folder(const SbatchJob& own);
   void note(std::optional<Time> save) { report_.latest = std::max(report_.latest, save); }
 
   std::optional<Time> last_look_;

@@ -22,7 +22,7 @@ constexpr Duration pause_while_busy = 200ms;
 /// At least so many times as long as a poll took is left before the next, so a slow slurmctld is asked less often.
 constexpr int rest_per_work = 2;
 constexpr Duration longest_pause = 10s;
-constexpr Duration time_for_chores = 250ms;
+constexpr Duration time_for_updates = 250ms;
 constexpr int tries_at_start = 3;
 
 os::Descriptor new_event() {
@@ -34,15 +34,15 @@ os::Descriptor new_event() {
 void ring(const os::Descriptor& event) { ::eventfd_write(event.get(), 1); }
 
 /// As one, in which each job is as it was last.
-News merged(std::vector<Survey>& surveys) {
-  if (surveys.size() == 1) return std::move(surveys.front().news);
+News merged(std::vector<PollResult>& results) {
+  if (results.size() == 1) return std::move(results.front().news);
   News all;
   std::unordered_map<std::string, std::optional<OutsideJob>> jobs;
-  for (Survey& survey : surveys) {
-    for (const std::string& id : survey.news.left) jobs[id].reset();
-    for (OutsideJob& job : survey.news.jobs) std::swap(jobs[job.id].emplace(), job);
-    for (const auto& [node, taken] : survey.news.taken) all.taken[node] = taken;
-    all.cluster_changed |= survey.news.cluster_changed;
+  for (PollResult& result : results) {
+    for (const std::string& id : result.news.left) jobs[id].reset();
+    for (OutsideJob& job : result.news.jobs) std::swap(jobs[job.id].emplace(), job);
+    for (const auto& [node, taken] : result.news.taken) all.taken[node] = taken;
+    all.cluster_changed |= result.news.cluster_changed;
   }
   for (auto& [id, job] : jobs) job ? all.jobs.push_back(std::move(*job)) : all.left.push_back(id);
   return all;
@@ -55,9 +55,9 @@ SlurmBackend::SlurmBackend(std::filesystem::path state, const Options& options)
       observes_{options.observes},
       doorbell_{new_event()},
       interrupt_{new_event()},
-      steward_{state_, options, interrupt_.get()} {
-  Survey first = steward_.poll();
-  for (int tries = 1; tries < tries_at_start && !first.news.trouble.empty(); ++tries) first = steward_.poll();
+      poller_{state_, options, interrupt_.get()} {
+  PollResult first = poller_.poll();
+  for (int tries = 1; tries < tries_at_start && !first.news.trouble.empty(); ++tries) first = poller_.poll();
   if (!first.news.trouble.empty()) throw std::runtime_error{first.news.trouble};
   adopt(first);
   publish(std::move(first));
@@ -73,54 +73,54 @@ SlurmBackend::~SlurmBackend() {
 void SlurmBackend::work(const std::stop_token& stop) {
   os::block_all_signals();
 
-  const auto are_urgent = [this] { return errands_.are_urgent(); };
+  const auto are_urgent = [this] { return orders_.are_urgent(); };
   auto polled = Steady::now();
   Steady::duration cost{};
   const auto next_poll = [&] {
-    const Duration pause = steward_.expects_change() ? pause_while_busy : usual_pause;
+    const Duration pause = poller_.expects_change() ? pause_while_busy : usual_pause;
     return polled + std::clamp<Steady::duration>(rest_per_work * cost, pause, longest_pause);
   };
   while (true) {
     std::unique_lock lock{mutex_};
-    errands_await_.wait_until(lock, stop, next_poll(), are_urgent);
-    Errands errands = std::exchange(errands_, {});
+    orders_await_.wait_until(lock, stop, next_poll(), are_urgent);
+    PendingOrders orders = std::exchange(orders_, {});
     lock.unlock();
-    steward_.take(std::move(errands));
-    steward_.act();  // Even at the end, when it only stores them.
+    poller_.take(std::move(orders));
+    poller_.act();  // Even at the end, when it only stores them.
     if (stop.stop_requested()) return;
     if (Steady::now() < next_poll()) continue;
 
     const auto began = Steady::now();
-    publish(steward_.poll());
+    publish(poller_.poll());
     polled = Steady::now();
     cost = polled - began;
-    steward_.act();
-    steward_.tend([&, until = Steady::now() + time_for_chores] {
+    poller_.act();
+    poller_.tend([&, until = Steady::now() + time_for_updates] {
       const std::scoped_lock look{mutex_};
       return Steady::now() < until && !are_urgent();
     });
   }
 }
 
-void SlurmBackend::publish(Survey survey) {
+void SlurmBackend::publish(PollResult result) {
   const std::scoped_lock lock{mutex_};
-  surveys_.push_back(std::move(survey));
+  results_.push_back(std::move(result));
   ring(doorbell_);
 }
 
-void SlurmBackend::adopt(const Survey& survey) {
-  if (survey.cluster) cluster_ = *survey.cluster;
+void SlurmBackend::adopt(const PollResult& result) {
+  if (result.cluster) cluster_ = *result.cluster;
   for (Node& node : cluster_.nodes) {
-    const auto taken = survey.news.taken.find(node.name);
-    if (taken != survey.news.taken.end()) node.taken = taken->second;
+    const auto taken = result.news.taken.find(node.name);
+    if (taken != result.news.taken.end()) node.taken = taken->second;
   }
-  counts_memory_ = survey.counts_memory;
-  gaps_ = survey.gaps;
-  trouble_ = survey.news.trouble;
+  counts_memory_ = result.counts_memory;
+  gaps_ = result.gaps;
+  trouble_ = result.news.trouble;
 
-  listing_ = survey.listing;
-  saves_ = survey.saves;
-  reprieves_ = survey.reprieves;
+  listing_ = result.listing;
+  saves_ = result.saves;
+  reprieves_ = result.reprieves;
   std::erase_if(unconfirmed_, [this](RunId run) { return listing_.contains(run); });
   for (const RunId run : unconfirmed_) listing_.try_emplace(run);
   std::erase_if(forgotten_, [this](RunId run) { return listing_.erase(run) == 0; });
@@ -130,25 +130,25 @@ News SlurmBackend::refresh() {
   eventfd_t rings = 0;
   ::eventfd_read(doorbell_.get(), &rings);
   std::unique_lock lock{mutex_};
-  std::vector<Survey> surveys = std::exchange(surveys_, {});
+  std::vector<PollResult> results = std::exchange(results_, {});
   lock.unlock();
-  for (const Survey& survey : surveys) adopt(survey);
-  News news = merged(surveys);
+  for (const PollResult& result : results) adopt(result);
+  News news = merged(results);
   news.trouble = trouble_;
   return news;
 }
 
 template <typename Edit>
-void SlurmBackend::leave_errand(const Edit& edit) {
+void SlurmBackend::leave_order(const Edit& edit) {
   const std::scoped_lock lock{mutex_};
-  edit(errands_);
-  if (errands_.are_urgent()) errands_await_.notify_one();
+  edit(orders_);
+  if (orders_.are_urgent()) orders_await_.notify_one();
 }
 
 void SlurmBackend::start(const Launch& launch) {
   if (!listing_.try_emplace(launch.run.id).second) return;
   unconfirmed_.insert(launch.run.id);
-  leave_errand([&](Errands& errands) { errands.starts.push_back(launch); });
+  leave_order([&](PendingOrders& orders) { orders.starts.push_back(launch); });
 }
 
 void SlurmBackend::stop_for(RunId run, const StopCause& cause) {
@@ -161,7 +161,7 @@ void SlurmBackend::stop_for(RunId run, const StopCause& cause) {
   const std::pair order{cause.outcome, cause.lapses};
   const auto [known, is_new] = stopped_.try_emplace(run, order);
   if (std::exchange(known->second, order) == order && !is_new) return;
-  leave_errand([&](Errands& errands) { errands.stops[run] = cause; });
+  leave_order([&](PendingOrders& orders) { orders.stops[run] = cause; });
 }
 
 void SlurmBackend::forget(RunId run) {
@@ -169,23 +169,23 @@ void SlurmBackend::forget(RunId run) {
   saves_.erase(run);
   stopped_.erase(run);
   forgotten_.insert(run);
-  leave_errand([&](Errands& errands) { errands.forgettings.insert(run); });
+  leave_order([&](PendingOrders& orders) { orders.forgettings.insert(run); });
 }
 
 void SlurmBackend::tell(const std::string& job, const Notice& notice) {
-  leave_errand([&](Errands& errands) { errands.notices[job] = notice; });
+  leave_order([&](PendingOrders& orders) { orders.notices[job] = notice; });
 }
 
 void SlurmBackend::dismiss(const std::string& job, const std::string& why) {
-  leave_errand([&](Errands& errands) { errands.dismissals[job] = why; });
+  leave_order([&](PendingOrders& orders) { orders.dismissals[job] = why; });
 }
 
 void SlurmBackend::set_drained(const std::set<std::string>& nodes) {
-  leave_errand([&](Errands& errands) { errands.drained = nodes; });
+  leave_order([&](PendingOrders& orders) { orders.drained = nodes; });
 }
 
 void SlurmBackend::resume(const std::string& node) {
-  leave_errand([&](Errands& errands) { errands.resumptions.insert(node); });
+  leave_order([&](PendingOrders& orders) { orders.resumptions.insert(node); });
 }
 
 void SlurmBackend::prepare(JobRequest& request, const JobCommand& command) const {

@@ -7,7 +7,7 @@
 
 #include "backends/backend.hpp"
 #include "backends/manager.hpp"
-#include "backends/slurm/steward.hpp"
+#include "backends/slurm/poller.hpp"
 #include "os/descriptor.hpp"
 
 namespace allot::slurm {
@@ -24,7 +24,7 @@ class SlurmBackend : public Backend, public Manager {
   Manager* manager() override { return this; }
   void prepare(JobRequest& request, const JobCommand& command) const override;
   [[nodiscard]] Cluster cluster() const override { return cluster_; }
-  std::vector<GpuStatus> gpus() override { return steward_.gpus(); }
+  std::vector<GpuStatus> gpus() override { return poller_.gpus(); }
   void put_back(const std::string& gpu) override;
   [[nodiscard]] std::vector<std::string> not_enforced() const override { return gaps_; }
 
@@ -57,16 +57,16 @@ class SlurmBackend : public Backend, public Manager {
 
  private:
   void work(const std::stop_token& stop);
-  void publish(Survey survey);
-  void adopt(const Survey& survey);
+  void publish(PollResult result);
+  void adopt(const PollResult& result);
   template <typename Edit>
-  void leave_errand(const Edit& edit);
+  void leave_order(const Edit& edit);
 
   std::filesystem::path state_;
   bool observes_;
   os::Descriptor doorbell_;
   os::Descriptor interrupt_;
-  Steward steward_;
+  Poller poller_;
 
   // The server's thread has these to itself.
   Cluster cluster_;
@@ -81,9 +81,9 @@ class SlurmBackend : public Backend, public Manager {
   std::map<RunId, std::pair<Outcome, Time>> stopped_;  ///< Why, and when the order lapses.
 
   std::mutex mutex_;  ///< For the next three.
-  std::condition_variable_any errands_await_;
-  Errands errands_;
-  std::vector<Survey> surveys_;
+  std::condition_variable_any orders_await_;
+  PendingOrders orders_;
+  std::vector<PollResult> results_;
 
   std::jthread thread_;
 };

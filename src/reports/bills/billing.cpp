@@ -31,16 +31,16 @@ std::vector<std::string> notes_on(const Bill& bill, std::span<const billing::Str
   return notes;
 }
 
-Bill draw_up(const Chronicle& chronicle, std::span<const Month> months) {
-  const Time until = std::min(chronicle.span.until, months.back().span.until);
-  Bill bill{.span = {std::min(until, std::max(chronicle.span.from, months.front().span.from)), until}};
-  bill.zone = chronicle.policies.at(bill.span.from).zone;
-  const std::vector<billing::Stretch> stretches = billing::stretches_of(chronicle, months);
-  const Policy& last = stretches.empty() ? chronicle.policies.at(until) : *stretches.back().policy;
+Bill draw_up(const History& history, std::span<const Month> months) {
+  const Time until = std::min(history.span.until, months.back().span.until);
+  Bill bill{.span = {std::min(until, std::max(history.span.from, months.front().span.from)), until}};
+  bill.zone = history.policies.at(bill.span.from).zone;
+  const std::vector<billing::Stretch> stretches = billing::stretches_of(history, months);
+  const Policy& last = stretches.empty() ? history.policies.at(until) : *stretches.back().policy;
   if (last.prices) bill.currency = last.prices->currency;
   bill.notes = notes_on(bill, stretches);
 
-  std::vector<billing::Charge> charges = charges_for(chronicle, stretches, pieces_of(chronicle, stretches));
+  std::vector<billing::Charge> charges = charges_for(history, stretches, pieces_of(history, stretches));
   round_to_cents(charges, bill.currency);
   bill.lines.reserve(charges.size());
   for (billing::Charge& charge : charges) bill.lines.push_back(std::move(charge.line));
@@ -49,17 +49,17 @@ Bill draw_up(const Chronicle& chronicle, std::span<const Month> months) {
 
 }  // namespace
 
-Bill bill_of(const Chronicle& chronicle, const Month& month) {
-  Bill bill = draw_up(chronicle, std::span{&month, 1});
+Bill bill_of(const History& history, const Month& month) {
+  Bill bill = draw_up(history, std::span{&month, 1});
   bill.month = month;
   return bill;
 }
 
-Bill bill_of(const Chronicle& chronicle) {
-  const Zone& zone = chronicle.policies.at(chronicle.span.from).zone;
-  std::vector months{Month::around(chronicle.span.from, zone)};
-  while (months.back().span.until < chronicle.span.until) months.push_back(months.back().next(zone));
-  return draw_up(chronicle, months);
+Bill bill_of(const History& history) {
+  const Zone& zone = history.policies.at(history.span.from).zone;
+  std::vector months{Month::around(history.span.from, zone)};
+  while (months.back().span.until < history.span.until) months.push_back(months.back().next(zone));
+  return draw_up(history, months);
 }
 
 }  // namespace allot

@@ -1,16 +1,16 @@
 #pragma once
 
 #include "model/bills/bill.hpp"
-#include "model/chronicle.hpp"
+#include "model/history.hpp"
 
 // Each instant is billed at the prices of the policy that was then in force, and not at all if that had none.
 
 namespace allot {
 
 /// For as much of the month as the chronicle spans.
-Bill bill_of(const Chronicle& chronicle, const Month& month);
+Bill bill_of(const History& history, const Month& month);
 
 /// For its whole span. Its lines end with the months, but it is rounded as one.
-Bill bill_of(const Chronicle& chronicle);
+Bill bill_of(const History& history);
 
 }  // namespace allot

@@ -71,7 +71,7 @@ Heading heading_of(const Piece& piece) {
   return heading;
 }
 
-BillLine empty_line(const Chronicle& chronicle, const Heading& heading, const Piece& first) {
+BillLine empty_line(const History& history, const Heading& heading, const Piece& first) {
   BillLine line{.team = std::string{heading.team},
                 .kind = heading.kind,
                 .reservation = std::string{heading.reservation},
@@ -80,7 +80,7 @@ BillLine empty_line(const Chronicle& chronicle, const Heading& heading, const Pi
                 .span = first.span,
                 .price = heading.price};
   if (first.run == nullptr) return line;
-  const PastJob& job = chronicle.job(first.run->job);
+  const HistoryJob& job = history.job(first.run->job);
   line.job = job.label;
   line.attempt = first.run->attempt;
   line.name = job.request.name;
@@ -126,13 +126,13 @@ Charge share_of(ExactMoney pot, GpuTime whole, BillLine line) {
 
 }  // namespace
 
-std::vector<Charge> charges_for(const Chronicle& chronicle, std::span<const Stretch> stretches,
+std::vector<Charge> charges_for(const History& history, std::span<const Stretch> stretches,
                                 std::span<const Piece> pieces) {
   std::map<Heading, BillLine> lines;
   for (const Piece& piece : pieces) {
     const auto [entry, is_new] = lines.try_emplace(heading_of(piece));
     BillLine& line = entry->second;
-    if (is_new) line = empty_line(chronicle, entry->first, piece);
+    if (is_new) line = empty_line(history, entry->first, piece);
     line.span = {std::min(line.span.from, piece.span.from), std::max(line.span.until, piece.span.until)};
     line.gpu_time += piece.gpus * (piece.span.until - piece.span.from);
     if (piece.run != nullptr) line.lost += piece.gpus * length_of(common(piece.span, lost_during(*piece.run)));

@@ -15,7 +15,7 @@ struct Charge {
 };
 
 /// Joins the pieces that differ only in their times and nodes, and prices them. In the order of a bill's lines.
-std::vector<Charge> charges_for(const Chronicle& chronicle, std::span<const Stretch> stretches,
+std::vector<Charge> charges_for(const History& history, std::span<const Stretch> stretches,
                                 std::span<const Piece> pieces);
 
 }  // namespace allot::billing

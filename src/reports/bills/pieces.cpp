@@ -53,15 +53,15 @@ void cut_run(const Run& run, LineKind kind, const Span& whole, const KnownNodes&
 
 }  // namespace
 
-std::vector<Piece> pieces_of(const Chronicle& chronicle, std::span<const Stretch> stretches) {
-  const KnownNodes nodes{chronicle.clusters};
+std::vector<Piece> pieces_of(const History& history, std::span<const Stretch> stretches) {
+  const KnownNodes nodes{history.clusters};
   std::vector<Piece> pieces;
-  for (const PastRun& past : chronicle.runs) {
+  for (const HistoryRun& past : history.runs) {
     const Run& run = past.run;
-    const Time end = run.end.value_or(chronicle.known_until);
+    const Time end = run.end.value_or(history.known_until);
     const Time demoted = std::min(run.charged_until(end), end);
     // Only a spent budget makes a run best-effort whose job did not ask for that.
-    const bool by_choice = chronicle.job(run.job).request.tier == best_effort_tier;
+    const bool by_choice = history.job(run.job).request.tier == best_effort_tier;
     cut_run(run, LineKind::charged, {run.start, demoted}, nodes, stretches, pieces);
     cut_run(run, by_choice ? LineKind::best_effort : LineKind::over_budget, {demoted, end}, nodes, stretches, pieces);
   }

@@ -23,6 +23,6 @@ struct Piece {
 };
 
 /// All that there is to bill in the stretches.
-std::vector<Piece> pieces_of(const Chronicle& chronicle, std::span<const Stretch> stretches);
+std::vector<Piece> pieces_of(const History& history, std::span<const Stretch> stretches);
 
 }  // namespace allot::billing

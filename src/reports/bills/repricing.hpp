@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/bills/correction.hpp"
-#include "model/chronicle.hpp"
+#include "model/history.hpp"
 
 namespace allot {
 

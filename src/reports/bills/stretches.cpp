@@ -6,15 +6,15 @@ namespace allot::billing {
 namespace {
 
 /// Only what has a price is looked at, since each change cuts every run that crosses it.
-Time next_change_of_terms(const Chronicle& chronicle, const Policy& policy, Time after) {
+Time next_change_of_terms(const History& history, const Policy& policy, Time after) {
   const Prices& prices = *policy.prices;
-  Time next = std::min(prices.next_change(after, policy.zone), chronicle.clusters.next_change(after));
+  Time next = std::min(prices.next_change(after, policy.zone), history.clusters.next_change(after));
   if (!prices.unused_guarantee.empty()) next = std::min(next, policy.next_change(after));
   if (prices.reserved.empty()) return next;
   for (const Reservation& reservation : policy.reservations) {
     next = std::min(next, reservation.when.next_change(after, policy.zone));
   }
-  for (const Outage& outage : chronicle.outages) {
+  for (const Outage& outage : history.outages) {
     next = std::min(next, Window{outage.from, outage.until}.next_change(after, policy.zone));
   }
   return next;
@@ -39,17 +39,17 @@ void find_reservations(Stretch& stretch, const std::vector<Outage>& outages) {
 
 }  // namespace
 
-std::vector<Stretch> stretches_of(const Chronicle& chronicle, std::span<const Month> months) {
+std::vector<Stretch> stretches_of(const History& history, std::span<const Month> months) {
   std::vector<Stretch> stretches;
   for (const Month& month : months) {
-    const Time end = std::min(month.span.until, chronicle.span.until);
-    for (Time from = std::max(month.span.from, chronicle.span.from); from < end;) {
-      const Policy& policy = chronicle.policies.at(from);
-      Time until = std::min(end, chronicle.policies.next_change(from));
+    const Time end = std::min(month.span.until, history.span.until);
+    for (Time from = std::max(month.span.from, history.span.from); from < end;) {
+      const Policy& policy = history.policies.at(from);
+      Time until = std::min(end, history.policies.next_change(from));
       if (policy.prices) {
-        until = std::min(until, next_change_of_terms(chronicle, policy, from));
-        stretches.push_back({{from, until}, &month, &policy, &chronicle.clusters.at(from)});
-        find_reservations(stretches.back(), chronicle.outages);
+        until = std::min(until, next_change_of_terms(history, policy, from));
+        stretches.push_back({{from, until}, &month, &policy, &history.clusters.at(from)});
+        find_reservations(stretches.back(), history.outages);
       }
       from = until;
     }

@@ -7,7 +7,7 @@
 
 #include "model/bills/month.hpp"
 #include "model/bills/prices.hpp"
-#include "model/chronicle.hpp"
+#include "model/history.hpp"
 
 namespace allot::billing {
 
@@ -27,6 +27,6 @@ struct Stretch {
 };
 
 /// Of the time that lies both in the chronicle's span and in the months, in order.
-std::vector<Stretch> stretches_of(const Chronicle& chronicle, std::span<const Month> months);
+std::vector<Stretch> stretches_of(const History& history, std::span<const Month> months);
 
 }  // namespace allot::billing

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/chronicle.hpp"
-#include "model/inventory/need.hpp"
+#include "model/history.hpp"
+#include "model/need.hpp"
 
 namespace allot {
 
@@ -77,7 +77,7 @@ struct InventoryBasis {
   Time now;
   const Cluster& cluster;          ///< With the outages that are known.
   const Policy* policy = nullptr;  ///< For its clock, and who is cleared for which data.
-  const Chronicle* past = nullptr;
+  const History* past = nullptr;
 };
 
 /// A need fits if some division of the GPUs' time gives it the hours that it has left, and those due before it what

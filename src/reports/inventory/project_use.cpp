@@ -15,7 +15,7 @@ namespace {
 
 class UseBooks {
  public:
-  UseBooks(const std::vector<Need>& needs, const Chronicle& past)
+  UseBooks(const std::vector<Need>& needs, const History& past)
       : needs_{needs}, used_(needs.size()), changes_(needs.size()) {
     for (std::size_t place = 0; place < needs.size(); ++place) by_project_[needs[place].project].push_back(place);
     for (const auto& [from, cluster] : past.clusters.all) {
@@ -92,7 +92,7 @@ class UseBooks {
 
 }  // namespace
 
-ProjectUse use_of(const std::vector<Need>& needs, const Chronicle& past, Time now) {
+ProjectUse use_of(const std::vector<Need>& needs, const History& past, Time now) {
   Time since = needs.empty() ? past.span.from : never;
   for (const Need& need : needs) since = std::min(since, need.from.value_or(past.span.from));
   UseBooks books{needs, past};

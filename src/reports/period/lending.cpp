@@ -183,14 +183,14 @@ Lending& Lending::operator+=(const Lending& more) {
   return *this;
 }
 
-Lendings lending_in(const Chronicle& chronicle) {
-  const std::vector<SteadyStretch> stretches = steady_stretches(chronicle, chronicle.span);
-  const std::vector<std::string> teams = teams_in(chronicle);
+Lendings lending_in(const History& history) {
+  const std::vector<SteadyStretch> stretches = steady_stretches(history, history.span);
+  const std::vector<std::string> teams = teams_in(history);
   std::map<std::string, PoolBooks> pools;
-  for (const auto& era : chronicle.clusters.all) {
+  for (const auto& era : history.clusters.all) {
     for (const std::string& pool : era.value.pools()) pools.try_emplace(pool, pool, teams);
   }
-  for (const PastRun& past : chronicle.runs)
+  for (const HistoryRun& past : history.runs)
     pools.try_emplace(past.run.pool, past.run.pool, teams).first->second.add(past.run);
 
   Lendings lendings;
@@ -199,7 +199,7 @@ Lendings lending_in(const Chronicle& chronicle) {
     books.close(lendings);
   }
   const Reserved reserved = count_reserved(stretches, lendings);
-  for (const PastRun& past : chronicle.runs) count_use_of_reserved(past.run, reserved, lendings);
+  for (const HistoryRun& past : history.runs) count_use_of_reserved(past.run, reserved, lendings);
   return lendings;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "model/chronicle.hpp"
+#include "model/history.hpp"
 
 namespace allot {
 
@@ -24,6 +24,6 @@ struct Lending {
 
 /// By team and pool. Runs are taken to fill the GPUs that are guaranteed to nobody first; what more they hold is lent
 /// by the teams with guarantee to spare, in proportion to it, and by siblings before other branches of the tree.
-std::map<std::pair<std::string, std::string>, Lending> lending_in(const Chronicle& chronicle);
+std::map<std::pair<std::string, std::string>, Lending> lending_in(const History& history);
 
 }  // namespace allot

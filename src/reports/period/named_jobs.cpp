@@ -41,12 +41,12 @@ bool share_a_node(const Run& a, const Run& b) {
   return std::ranges::find_first_of(a.parts, b.parts, {}, &Part::node, &Part::node) != a.parts.end();
 }
 
-std::vector<JobId> busy_neighbours(const Chronicle& chronicle, JobId job) {
+std::vector<JobId> busy_neighbours(const History& history, JobId job) {
   std::map<JobId, Duration> beside;
-  for (const PastRun& own : chronicle.runs) {
+  for (const HistoryRun& own : history.runs) {
     if (own.run.job != job) continue;
-    const Span held = common(held_during(own.run), chronicle.span);
-    for (const auto& [run, activity] : chronicle.runs) {
+    const Span held = common(held_during(own.run), history.span);
+    for (const auto& [run, activity] : history.runs) {
       const Duration both = length_of(common(held, held_during(run)));
       if (both > Duration{} && run.job != job && is_busy(activity) && share_a_node(own.run, run))
         beside[run.job] += both;
@@ -61,10 +61,10 @@ std::vector<JobId> busy_neighbours(const Chronicle& chronicle, JobId job) {
 
 }  // namespace
 
-std::vector<UnderusedJob> underused_jobs(const Chronicle& chronicle, std::string_view team) {
+std::vector<UnderusedJob> underused_jobs(const History& history, std::string_view team) {
   std::map<JobId, Activity> by_job;
-  for (const PastRun& past : chronicle.runs) {
-    if (team.empty() || is_under(past.run.team, team)) by_job[past.run.job] += activity_during(past, chronicle.span);
+  for (const HistoryRun& past : history.runs) {
+    if (team.empty() || is_under(past.run.team, team)) by_job[past.run.job] += activity_during(past, history.span);
   }
   std::vector<UnderusedJob> jobs;
   for (const auto& [job, activity] : by_job) {
@@ -73,19 +73,19 @@ std::vector<UnderusedJob> underused_jobs(const Chronicle& chronicle, std::string
     }
   }
   keep_worst(jobs, most_named, [](const UnderusedJob& job) { return unused(job.activity); });
-  for (UnderusedJob& job : jobs) job.neighbours = busy_neighbours(chronicle, job.job);
+  for (UnderusedJob& job : jobs) job.neighbours = busy_neighbours(history, job.job);
   return jobs;
 }
 
-std::vector<RestartingJob> restarting_jobs(const Chronicle& chronicle, const Span& counted, std::string_view team) {
+std::vector<RestartingJob> restarting_jobs(const History& history, const Span& counted, std::string_view team) {
   std::map<JobId, std::vector<const Run*>> by_job;
-  for (const auto& [run, activity] : chronicle.runs) {
+  for (const auto& [run, activity] : history.runs) {
     const bool has_ended_in_span = run.outcome != Outcome::running && lies_in(counted, held_during(run).until);
     if (has_ended_in_span && (team.empty() || is_under(run.team, team))) by_job[run.job].push_back(&run);
   }
   std::vector<RestartingJob> jobs;
   for (const auto& [id, runs] : by_job) {
-    if (runs.size() < 3 || chronicle.job(id).state == JobState::finished) continue;
+    if (runs.size() < 3 || history.job(id).state == JobState::finished) continue;
     RestartingJob job{.job = id, .runs = static_cast<int>(runs.size())};
     std::map<Outcome, int> outcomes;
     for (const Run* run : runs) {

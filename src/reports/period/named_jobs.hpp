@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/chronicle.hpp"
+#include "model/history.hpp"
 
 // The jobs that somebody should look at. Each list has the worst twenty under a team, or of all if it is empty.
 
@@ -26,7 +26,7 @@ struct UnderusedJob {
 };
 
 /// Those that were active for less than a quarter of the time measured, and left a GPU-hour or more unused.
-std::vector<UnderusedJob> underused_jobs(const Chronicle& chronicle, std::string_view team);
+std::vector<UnderusedJob> underused_jobs(const History& history, std::string_view team);
 
 struct RestartingJob {
   JobId job{};
@@ -38,6 +38,6 @@ struct RestartingJob {
 
 /// Those that have not finished, though three or more of their runs ended. Jobs whose runs fail come first, then
 /// those that lose work, and last those that take turns.
-std::vector<RestartingJob> restarting_jobs(const Chronicle& chronicle, const Span& counted, std::string_view team);
+std::vector<RestartingJob> restarting_jobs(const History& history, const Span& counted, std::string_view team);
 
 }  // namespace allot

@@ -7,23 +7,23 @@
 namespace allot {
 namespace {
 
-std::size_t place_of(const Chronicle& chronicle, JobId job) {
-  return std::ranges::lower_bound(chronicle.jobs, job, {}, &PastJob::id) - chronicle.jobs.begin();
+std::size_t place_of(const History& history, JobId job) {
+  return std::ranges::lower_bound(history.jobs, job, {}, &HistoryJob::id) - history.jobs.begin();
 }
 
 /// Time on hold is no wait. A job that was held again after it had started was ready by then.
-Time ready_since(const Chronicle& chronicle, const PastJob& job, const Run* first) {
-  Time ready = std::min(job.ready_since.value_or(job.submitted), wanted_during(chronicle, job).until);
+Time ready_since(const History& history, const HistoryJob& job, const Run* first) {
+  Time ready = std::min(job.ready_since.value_or(job.submitted), wanted_during(history, job).until);
   if (first != nullptr && ready > first->start) ready = job.submitted;
   for (const JobId id : job.request.after) {
-    const std::size_t place = place_of(chronicle, id);
-    const bool is_known = place < chronicle.jobs.size() && chronicle.jobs[place].id == id;
-    if (is_known) ready = std::max(ready, wanted_during(chronicle, chronicle.jobs[place]).until);
+    const std::size_t place = place_of(history, id);
+    const bool is_known = place < history.jobs.size() && history.jobs[place].id == id;
+    if (is_known) ready = std::max(ready, wanted_during(history, history.jobs[place]).until);
   }
   return ready;
 }
 
-std::optional<bool> deadline_was_met(const Span& counted, const PastJob& job) {
+std::optional<bool> deadline_was_met(const Span& counted, const HistoryJob& job) {
   const std::optional<Time> deadline = job.request.deadline;
   if (!deadline) return std::nullopt;
   const bool ended_in_time = job.ended && job.ended <= deadline;
@@ -34,24 +34,23 @@ std::optional<bool> deadline_was_met(const Span& counted, const PastJob& job) {
 
 }  // namespace
 
-std::vector<Promptness> promptness_of_jobs(const Chronicle& chronicle, const Span& counted, Duration stop_cost) {
-  std::vector<Promptness> all(chronicle.jobs.size());
-  for (const PastRun& past : chronicle.runs) {
-    const Run*& first = all[place_of(chronicle, past.run.job)].first_run;
+std::vector<Promptness> promptness_of_jobs(const History& history, const Span& counted, Duration stop_cost) {
+  std::vector<Promptness> all(history.jobs.size());
+  for (const HistoryRun& past : history.runs) {
+    const Run*& first = all[place_of(history, past.run.job)].first_run;
     if (first == nullptr) first = &past.run;
   }
   std::vector<Arrival> arrivals;
   arrivals.reserve(all.size());
-  for (const PastJob& job : chronicle.jobs) {
+  for (const HistoryJob& job : history.jobs) {
     const Run* first = all[arrivals.size()].first_run;
-    arrivals.emplace_back(&job.request, ready_since(chronicle, job, first),
+    arrivals.emplace_back(&job.request, ready_since(history, job, first),
                           first == nullptr ? std::nullopt : std::optional{first->start},
-                          wanted_during(chronicle, job).until);
+                          wanted_during(history, job).until);
   }
-  const std::vector<Punctuality> punctuality =
-      punctuality_of(arrivals, chronicle.policies, chronicle.clusters, stop_cost);
+  const std::vector<Punctuality> punctuality = punctuality_of(arrivals, history.policies, history.clusters, stop_cost);
   for (std::size_t place = 0; place < all.size(); ++place) {
-    const PastJob& job = chronicle.jobs[place];
+    const HistoryJob& job = history.jobs[place];
     all[place].deadline_was_met = deadline_was_met(counted, job);
     if (!lies_in(counted, job.submitted) || !job.request.service.empty()) continue;
     // Leaving out everyone who gave up would hide the longest waits.

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/chronicle.hpp"
+#include "model/history.hpp"
 #include "reports/arrivals.hpp"
 
 namespace allot {
@@ -20,6 +20,6 @@ struct Promptness {
 };
 
 /// For each of the chronicle's jobs, in their order.
-std::vector<Promptness> promptness_of_jobs(const Chronicle& chronicle, const Span& counted, Duration stop_cost);
+std::vector<Promptness> promptness_of_jobs(const History& history, const Span& counted, Duration stop_cost);
 
 }  // namespace allot

@@ -9,7 +9,7 @@
 
 #include "model/errors.hpp"
 #include "model/lost_work.hpp"
-#include "reports/owed.hpp"
+#include "reports/fair_share.hpp"
 #include "reports/period/promptness.hpp"
 #include "reports/period/stretches.hpp"
 #include "reports/served.hpp"
@@ -27,32 +27,32 @@ constexpr auto job_sizes = std::to_array<std::pair<Gpus, std::string_view>>({{0_
                                                                              {no_limit, "128+"}});
 
 /// The time in which submissions, ends and stops count. It takes in its end if no later period can have that.
-Span counted_span(const Chronicle& chronicle, const ReportQuery& query) {
-  const bool is_last = query.counts_later_events || chronicle.span.until == chronicle.known_until;
-  return {chronicle.span.from, is_last ? chronicle.known_until + Duration{1} : chronicle.span.until};
+Span counted_span(const History& history, const ReportQuery& query) {
+  const bool is_last = query.counts_later_events || history.span.until == history.known_until;
+  return {history.span.from, is_last ? history.known_until + Duration{1} : history.span.until};
 }
 
 class ReportMaker {
  public:
-  ReportMaker(const Chronicle& chronicle, const ReportQuery& query) : chronicle_{chronicle}, query_{query} {}
+  ReportMaker(const History& history, const ReportQuery& query) : history_{history}, query_{query} {}
 
   Report make() && {
-    const std::vector<Promptness> promptness = promptness_of_jobs(chronicle_, counted_, query_.stop_cost);
-    for (std::size_t place = 0; place < promptness.size(); ++place) add_job(chronicle_.jobs[place], promptness[place]);
-    for (const PastRun& past : chronicle_.runs) add_run(past);
-    for (const DemandRecord& demand : chronicle_.demand) add_demand(demand);
+    const std::vector<Promptness> promptness = promptness_of_jobs(history_, counted_, query_.stop_cost);
+    for (std::size_t place = 0; place < promptness.size(); ++place) add_job(history_.jobs[place], promptness[place]);
+    for (const HistoryRun& past : history_.runs) add_run(past);
+    for (const DemandRecord& demand : history_.demand) add_demand(demand);
     add_lending();
-    add_owed();
+    add_fair_share();
 
-    const SupplyOverTime supply = supply_of(chronicle_, chronicle_.span);
-    report_.capacity = supply.capacity.during(chronicle_.span);
-    report_.available = supply.available.during(chronicle_.span);
+    const SupplyOverTime supply = supply_of(history_, history_.span);
+    report_.capacity = supply.capacity.during(history_.span);
+    report_.available = supply.available.during(history_.span);
     report_.total = total_.close("");
     for (const std::string& name : names_in_order()) {
       if (const auto found = rows_.find(name); found != rows_.end()) report_.rows.push_back(found->second.close(name));
     }
-    report_.underused = underused_jobs(chronicle_, query_.team);
-    report_.restarting = restarting_jobs(chronicle_, counted_, query_.team);
+    report_.underused = underused_jobs(history_, query_.team);
+    report_.restarting = restarting_jobs(history_, counted_, query_.team);
     return std::move(report_);
   }
 
@@ -112,7 +112,7 @@ class ReportMaker {
   }
 
   [[nodiscard]] std::vector<std::string> names_in_order() const {
-    if (query_.by == ReportBy::team) return teams_in(chronicle_);
+    if (query_.by == ReportBy::team) return teams_in(history_);
     std::vector<std::string> in_order;
     if (query_.by == ReportBy::size) {
       for (const auto& [most, name] : job_sizes) in_order.emplace_back(name);
@@ -124,11 +124,11 @@ class ReportMaker {
     return in_order;
   }
 
-  void add_job(const PastJob& job, const Promptness& promptness) {
-    const Span wanted = wanted_during(chronicle_, job);
+  void add_job(const HistoryJob& job, const Promptness& promptness) {
+    const Span wanted = wanted_during(history_, job);
     const bool is_new = lies_in(counted_, job.submitted);
     const bool has_ended = job.ended && lies_in(counted_, *job.ended);
-    if (!is_new && !has_ended && length_of(common(wanted, chronicle_.span)) == Duration{}) return;
+    if (!is_new && !has_ended && length_of(common(wanted, history_.span)) == Duration{}) return;
     wanted_[job.request.team].add(wanted, job.request.resources.gpus);
     for (OpenRow* row : rows_of(job.request, promptness.first_run)) {
       report_.has_data = true;
@@ -143,9 +143,9 @@ class ReportMaker {
     }
   }
 
-  void add_run(const PastRun& past) {
+  void add_run(const HistoryRun& past) {
     const Run& run = past.run;
-    const Duration time = length_of(common(held_during(run), chronicle_.span));
+    const Duration time = length_of(common(held_during(run), history_.span));
     const bool is_new = lies_in(counted_, run.start);
     const std::optional<Time> cut_short =
         run.outcome == Outcome::node_failed ? run.stop.value_or(held_during(run).until) : run.stop;
@@ -153,17 +153,17 @@ class ReportMaker {
                              run.outcome != Outcome::scaled && run.outcome != Outcome::finished;
     if (time == Duration{} && !is_new && !was_stopped) return;
 
-    const Activity activity = activity_during(past, chronicle_.span);
-    const GpuTime lost = run.gpus() * length_of(common(lost_during(run), chronicle_.span));
+    const Activity activity = activity_during(past, history_.span);
+    const GpuTime lost = run.gpus() * length_of(common(lost_during(run), history_.span));
     report_.allocated += run.gpus() * time;
     report_.lost += lost;
     report_.activity += activity;
     delivered_[run.team] += run.gpus() * time - lost;
     const Bytes memory = memory_of_each_gpu(run);
-    for (OpenRow* row : rows_of(chronicle_.job(run.job).request, &run)) {
+    for (OpenRow* row : rows_of(history_.job(run.job).request, &run)) {
       if (is_new) ++row->runs;
       row->allocated += run.gpus() * time;
-      row->charged += run.gpus() * length_of(common(charged_during(run), chronicle_.span));
+      row->charged += run.gpus() * length_of(common(charged_during(run), history_.span));
       row->lost += lost;
       row->activity += activity;
       if (memory != plenty) {
@@ -178,20 +178,20 @@ class ReportMaker {
   Bytes memory_of_each_gpu(const Run& run) {
     if (run.parts.empty()) return plenty;
     const auto [known, is_new] = memory_by_node_.try_emplace(run.parts.front().node, plenty);
-    const Node* node = is_new ? chronicle_.clusters.at(run.start).find(known->first) : nullptr;
+    const Node* node = is_new ? history_.clusters.at(run.start).find(known->first) : nullptr;
     if (node != nullptr) known->second = node->gpu_memory;
     return known->second;
   }
 
   void add_demand(const DemandRecord& demand) {
     std::vector<const Run*> runs;
-    for (const PastRun& past : chronicle_.runs) {
-      if (chronicle_.job(past.run.job).request.service == demand.service) runs.push_back(&past.run);
+    for (const HistoryRun& past : history_.runs) {
+      if (history_.job(past.run.job).request.service == demand.service) runs.push_back(&past.run);
     }
-    for (const auto& [from, policy] : chronicle_.policies.all) {
-      const bool is_first = from == chronicle_.policies.all.front().from;
+    for (const auto& [from, policy] : history_.policies.all) {
+      const bool is_first = from == history_.policies.all.front().from;
       const Span era =
-          common(chronicle_.span, {is_first ? chronicle_.span.from : from, chronicle_.policies.next_change(from)});
+          common(history_.span, {is_first ? history_.span.from : from, history_.policies.next_change(from)});
       const auto service = std::ranges::find(policy.services, demand.service, &Service::name);
       if (service == policy.services.end()) continue;
       const ServiceFigures figures = figures_of(*service, demand.stretches, runs, era);
@@ -208,7 +208,7 @@ class ReportMaker {
       if (!row.lending) row.lending.emplace();
       *row.lending += more;
     };
-    for (const auto& [key, lending] : lending_in(chronicle_)) {
+    for (const auto& [key, lending] : lending_in(history_)) {
       const auto& [team, pool] = key;
       if (!is_asked_for(team)) continue;
       const bool is_top = query_.team.empty() ? team.find('/') == std::string::npos : team == query_.team;
@@ -218,24 +218,25 @@ class ReportMaker {
     }
   }
 
-  void add_owed() {
+  void add_fair_share() {
     std::map<std::string, GpuTime> by_leaf;
-    for (const auto& [span, policy, cluster] : steady_stretches(chronicle_, chronicle_.span)) {
-      for (const auto& [team, owed] : owed_by_team(wanted_, span, *policy, *cluster)) by_leaf[team] += owed;
+    for (const auto& [span, policy, cluster] : steady_stretches(history_, history_.span)) {
+      for (const auto& [team, fair_share] : fair_share_by_team(wanted_, span, *policy, *cluster))
+        by_leaf[team] += fair_share;
     }
-    for (const std::string& team : teams_in(chronicle_)) {
+    for (const std::string& team : teams_in(history_)) {
       for (OpenRow* row : rows_of(team)) {
-        if (!row->owed) row->owed.emplace();
-        row->owed->owed += by_leaf[team];
-        row->owed->delivered += std::min(by_leaf[team], delivered_[team]);
+        if (!row->fair_share) row->fair_share.emplace();
+        row->fair_share->fair_share += by_leaf[team];
+        row->fair_share->delivered += std::min(by_leaf[team], delivered_[team]);
       }
     }
   }
 
-  const Chronicle& chronicle_;
+  const History& history_;
   const ReportQuery& query_;
-  Span counted_ = counted_span(chronicle_, query_);
-  std::vector<std::string> pools_ = chronicle_.clusters.last().pools();
+  Span counted_ = counted_span(history_, query_);
+  std::vector<std::string> pools_ = history_.clusters.last().pools();
   Report report_{.by = query_.by};
   OpenRow total_;
   std::map<std::string, OpenRow> rows_;
@@ -246,12 +247,12 @@ class ReportMaker {
 
 }  // namespace
 
-Report report_on(const Chronicle& chronicle, const ReportQuery& query) {
-  if (const std::vector<std::string> teams = teams_in(chronicle);
+Report report_on(const History& history, const ReportQuery& query) {
+  if (const std::vector<std::string> teams = teams_in(history);
       !query.team.empty() && std::ranges::count(teams, query.team) == 0) {
     throw BadInput{fmt::format("there is no team '{}' in that period; {}", query.team, suggest(query.team, teams))};
   }
-  return ReportMaker{chronicle, query}.make();
+  return ReportMaker{history, query}.make();
 }
 
 }  // namespace allot

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/chronicle.hpp"
+#include "model/history.hpp"
 #include "reports/period/lending.hpp"
 #include "reports/period/named_jobs.hpp"
 #include "reports/summary.hpp"
@@ -21,8 +21,8 @@ template <>
 inline constexpr auto names<ReportBy> =
     std::to_array<std::string_view>({"team", "user", "class", "pool", "project", "size"});
 
-struct Owed {
-  GpuTime owed{};
+struct FairShare {
+  GpuTime fair_share{};
   GpuTime delivered{};  ///< Leaf by leaf, the lesser of that owed and that allocated but not lost.
 };
 
@@ -39,7 +39,7 @@ struct ReportRow {
   GpuTime on_known_memory{};    ///< Of that allocated, on nodes that state their GPUs' memory.
   double memory_allocated = 0;  ///< Over that time, in bytes times GPU-hours.
   std::optional<Lending> lending;
-  std::optional<Owed> owed;
+  std::optional<FairShare> fair_share;
   std::optional<Distribution> wait;
   MetCount guarantees;
   MetCount bursts;
@@ -74,6 +74,6 @@ struct Report {
   std::vector<RestartingJob> restarting;
 };
 
-Report report_on(const Chronicle& chronicle, const ReportQuery& query);
+Report report_on(const History& history, const ReportQuery& query);
 
 }  // namespace allot

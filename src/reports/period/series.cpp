@@ -7,7 +7,7 @@
 
 #include "model/allowance.hpp"
 #include "model/lost_work.hpp"
-#include "reports/owed.hpp"
+#include "reports/fair_share.hpp"
 #include "reports/period/stretches.hpp"
 
 namespace allot {
@@ -44,15 +44,15 @@ struct TeamLevels {
 
 class SeriesMaker {
  public:
-  SeriesMaker(const Chronicle& chronicle, const Span& span)
-      : chronicle_{chronicle}, span_{span}, times_{step_times(span, chronicle.policies.last().zone)} {}
+  SeriesMaker(const History& history, const Span& span)
+      : history_{history}, span_{span}, times_{step_times(span, history.policies.last().zone)} {}
 
   Series make() && {
-    for (const PastJob& job : chronicle_.jobs) add_job(job);
-    for (const PastRun& past : chronicle_.runs) add_run(past);
-    for (const SteadyStretch& stretch : steady_stretches(chronicle_, span_)) add_entitlements(stretch);
+    for (const HistoryJob& job : history_.jobs) add_job(job);
+    for (const HistoryRun& past : history_.runs) add_run(past);
+    for (const SteadyStretch& stretch : steady_stretches(history_, span_)) add_entitlements(stretch);
 
-    const SupplyOverTime supply = supply_of(chronicle_, span_);
+    const SupplyOverTime supply = supply_of(history_, span_);
     Series series{times_,      means(supply.capacity), means(supply.available), means(all_.allocated), waiting(all_),
                   means(lost_)};
     for (std::size_t step = 0; step + 1 < times_.size(); ++step) {
@@ -60,9 +60,9 @@ class SeriesMaker {
       series.active.push_back(is_known && was_ever_measured_ ? std::optional{active_.mean(span_of(step))}
                                                              : std::nullopt);
     }
-    for (const std::string& name : teams_in(chronicle_)) {
+    for (const std::string& name : teams_in(history_)) {
       const TeamLevels& team = teams_[name];
-      const Team* now = chronicle_.policies.last().find(name);
+      const Team* now = history_.policies.last().find(name);
       const auto below = teams_.lower_bound(name + '/');
       const bool is_leaf =
           (now == nullptr || now->teams.empty()) && (below == teams_.end() || !is_under(below->first, name));
@@ -73,14 +73,14 @@ class SeriesMaker {
   }
 
  private:
-  void add_job(const PastJob& job) {
-    all_.wanted.add(wanted_during(chronicle_, job), job.request.resources.gpus);
+  void add_job(const HistoryJob& job) {
+    all_.wanted.add(wanted_during(history_, job), job.request.resources.gpus);
     for (const std::string& team : team_and_ancestors(job.request.team)) {
-      teams_[team].wanted.add(wanted_during(chronicle_, job), job.request.resources.gpus);
+      teams_[team].wanted.add(wanted_during(history_, job), job.request.resources.gpus);
     }
   }
 
-  void add_run(const PastRun& past) {
+  void add_run(const HistoryRun& past) {
     const Run& run = past.run;
     const Span held = held_during(run);
     if (held.until <= held.from) return;
@@ -99,11 +99,11 @@ class SeriesMaker {
   }
 
   [[nodiscard]] double weighted_gpus(const Run& run, const std::string& path) const {
-    const Team* team = chronicle_.policies.at(run.start).find(path);
+    const Team* team = history_.policies.at(run.start).find(path);
     const bool has_weights = team != nullptr && team->budget && !team->budget->weights.empty();
     Thousandths sum = 0;
     for (const Part& part : run.parts) {
-      const Node* node = has_weights ? chronicle_.clusters.at(run.start).find(part.node) : nullptr;
+      const Node* node = has_weights ? history_.clusters.at(run.start).find(part.node) : nullptr;
       sum += part.resources.gpus.count() * (node != nullptr ? weight_of(team->budget.value(), node->model) : one);
     }
     return static_cast<double>(sum) / one;
@@ -111,7 +111,8 @@ class SeriesMaker {
 
   void add_entitlements(const SteadyStretch& stretch) {
     const auto& [span, policy, cluster] = stretch;
-    for (const auto& [team, gpus] : fair_shares(*policy, *cluster, span.from)) teams_[team].fair_share.add(span, gpus);
+    for (const auto& [team, gpus] : fair_share_gpus(*policy, *cluster, span.from))
+      teams_[team].fair_share.add(span, gpus);
     for (const std::string& name : cluster->pools()) {
       const PoolSize pool{name, cluster->gpus_in(name)};
       for (const Team* team : policy->all_teams()) {
@@ -124,7 +125,7 @@ class SeriesMaker {
     std::vector<std::optional<BudgetPoint>> points;
     for (std::size_t step = 0; step + 1 < times_.size(); ++step) {
       const Time end = span_of(step).until;
-      const Policy& policy = chronicle_.policies.at(end - Duration{1});
+      const Policy& policy = history_.policies.at(end - Duration{1});
       const Team* team = policy.find(path);
       points.emplace_back();
       if (team == nullptr || !team->budget) continue;
@@ -150,7 +151,7 @@ class SeriesMaker {
     return values;
   }
 
-  const Chronicle& chronicle_;
+  const History& history_;
   Span span_;
   std::vector<Time> times_;
   TeamLevels all_;
@@ -163,8 +164,8 @@ class SeriesMaker {
 
 }  // namespace
 
-Series series_of(const Chronicle& chronicle, Time from) {
-  return SeriesMaker{chronicle, common(chronicle.span, {from, never})}.make();
+Series series_of(const History& history, Time from) {
+  return SeriesMaker{history, common(history.span, {from, never})}.make();
 }
 
 Time budgets_count_from(const Policy& policy, Time time) {

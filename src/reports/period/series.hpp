@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/chronicle.hpp"
+#include "model/history.hpp"
 
 namespace allot {
 
@@ -41,7 +41,7 @@ struct Series {
 
 /// In at most 240 steps, of a round length by the policy's clock. For its budgets to be right, the chronicle must begin
 /// by `budgets_count_from`.
-Series series_of(const Chronicle& chronicle, Time from);
+Series series_of(const History& history, Time from);
 
 /// The start of the longest budget period that holds the time.
 Time budgets_count_from(const Policy& policy, Time time);

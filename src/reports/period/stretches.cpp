@@ -8,9 +8,9 @@ namespace allot {
 namespace {
 
 /// For each node that had any, its outages in order of their starts.
-std::map<std::string, std::vector<Span>> outages_by_node(const Chronicle& chronicle) {
+std::map<std::string, std::vector<Span>> outages_by_node(const History& history) {
   std::map<std::string, std::vector<Span>> by_node;
-  for (const Outage& outage : chronicle.outages) {
+  for (const Outage& outage : history.outages) {
     for (const std::string& node : outage.nodes) by_node[node].push_back({outage.from, outage.until});
   }
   for (auto& [node, spans] : by_node) std::ranges::sort(spans, {}, &Span::from);
@@ -19,23 +19,23 @@ std::map<std::string, std::vector<Span>> outages_by_node(const Chronicle& chroni
 
 }  // namespace
 
-std::vector<SteadyStretch> steady_stretches(const Chronicle& chronicle, const Span& span) {
+std::vector<SteadyStretch> steady_stretches(const History& history, const Span& span) {
   std::vector<SteadyStretch> stretches;
   for (Time time = span.from; time < span.until; time = stretches.back().span.until) {
-    const Policy& policy = chronicle.policies.at(time);
-    const Time until = std::min({span.until, policy.next_change(time), chronicle.policies.next_change(time),
-                                 chronicle.clusters.next_change(time)});
-    stretches.push_back({{time, until}, &policy, &chronicle.clusters.at(time)});
+    const Policy& policy = history.policies.at(time);
+    const Time until = std::min(
+        {span.until, policy.next_change(time), history.policies.next_change(time), history.clusters.next_change(time)});
+    stretches.push_back({{time, until}, &policy, &history.clusters.at(time)});
   }
   return stretches;
 }
 
-SupplyOverTime supply_of(const Chronicle& chronicle, const Span& span) {
-  const auto outages = outages_by_node(chronicle);
+SupplyOverTime supply_of(const History& history, const Span& span) {
+  const auto outages = outages_by_node(history);
   SupplyOverTime supply;
-  for (Time time = span.from; time < span.until; time = chronicle.clusters.next_change(time)) {
-    const Span era = common(span, {time, chronicle.clusters.next_change(time)});
-    const Cluster& cluster = chronicle.clusters.at(time);
+  for (Time time = span.from; time < span.until; time = history.clusters.next_change(time)) {
+    const Span era = common(span, {time, history.clusters.next_change(time)});
+    const Cluster& cluster = history.clusters.at(time);
     supply.capacity.add(era, cluster.gpus());
     supply.available.add(era, cluster.gpus());
     for (const Node& node : cluster.nodes) {
@@ -52,7 +52,7 @@ SupplyOverTime supply_of(const Chronicle& chronicle, const Span& span) {
   return supply;
 }
 
-Activity activity_during(const PastRun& past, const Span& span) {
+Activity activity_during(const HistoryRun& past, const Span& span) {
   const Span whole = held_during(past.run);
   const Duration inside = length_of(common(whole, span));
   if (inside == Duration{}) return {};
@@ -88,10 +88,10 @@ std::vector<std::string> team_and_ancestors(std::string_view team) {
   return paths;
 }
 
-std::vector<std::string> teams_in(const Chronicle& chronicle) {
+std::vector<std::string> teams_in(const History& history) {
   std::set<std::string> leaves;
-  for (const PastJob& job : chronicle.jobs) leaves.insert(job.request.team);
-  for (const auto& era : chronicle.policies.all) {
+  for (const HistoryJob& job : history.jobs) leaves.insert(job.request.team);
+  for (const auto& era : history.policies.all) {
     for (const Team* team : era.value.all_teams()) leaves.insert(team->path);
   }
   std::set<std::string> former;
@@ -99,7 +99,7 @@ std::vector<std::string> teams_in(const Chronicle& chronicle) {
     for (std::string& team : team_and_ancestors(leaf)) former.insert(std::move(team));
   }
   std::vector<std::string> teams;
-  for (const Team* team : chronicle.policies.last().all_teams()) {
+  for (const Team* team : history.policies.last().all_teams()) {
     teams.push_back(team->path);
     former.erase(team->path);
   }

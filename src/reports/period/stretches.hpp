@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/chronicle.hpp"
+#include "model/history.hpp"
 #include "reports/level.hpp"
 
 // Ways to read a chronicle that the report and the series share.
@@ -19,30 +19,30 @@ struct SteadyStretch {
 };
 
 /// They follow each other, and fill the span.
-std::vector<SteadyStretch> steady_stretches(const Chronicle& chronicle, const Span& span);
+std::vector<SteadyStretch> steady_stretches(const History& history, const Span& span);
 
 struct SupplyOverTime {
   Level capacity;
   Level available;  ///< On nodes that are not drained, in maintenance or failed.
 };
 
-SupplyOverTime supply_of(const Chronicle& chronicle, const Span& span);
+SupplyOverTime supply_of(const History& history, const Span& span);
 
 inline Span held_during(const Run& run) { return {run.start, run.end.value_or(run.start)}; }
 inline Span charged_during(const Run& run) { return {run.start, run.charged_until(run.start)}; }
 /// From its submission until its end, or as far as is known.
-inline Span wanted_during(const Chronicle& chronicle, const PastJob& job) {
-  return {job.submitted, job.ended.value_or(chronicle.known_until)};
+inline Span wanted_during(const History& history, const HistoryJob& job) {
+  return {job.submitted, job.ended.value_or(history.known_until)};
 }
 
 /// The part of the run's activity that falls in the span, if it was spread evenly.
-Activity activity_during(const PastRun& past, const Span& span);
+Activity activity_during(const HistoryRun& past, const Span& span);
 Activity& operator+=(Activity& sum, const Activity& more);
 
 /// "a", "a/b" and "a/b/c" for "a/b/c", whether or not the policy still has them.
 std::vector<std::string> team_and_ancestors(std::string_view team);
 
 /// Every team of any of the chronicle's policies or jobs: first those of the last policy, in its order.
-std::vector<std::string> teams_in(const Chronicle& chronicle);
+std::vector<std::string> teams_in(const History& history);
 
 }  // namespace allot

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "server/identity.hpp"
+#include "server/auth/identity.hpp"
 
 namespace allot::server {
 

@@ -7,10 +7,10 @@
 
 #include <fmt/core.h>
 
-#include "formats/policy_file.hpp"
+#include "formats/policy/policy_file.hpp"
 #include "reports/bills/billing.hpp"
-#include "server/job_names.hpp"
-#include "server/past/chronicler.hpp"
+#include "server/history/history_reader.hpp"
+#include "server/jobs/job_names.hpp"
 
 namespace allot::server {
 namespace {
@@ -85,7 +85,7 @@ BilledMonth billed_month(Store& store, const Month& wanted) {
 }
 
 Bill draw_bill(Store& store, const BilledMonth& month, Time now) {
-  Bill bill = bill_of(read_chronicle(store, month.month.span, now), month.month);
+  Bill bill = bill_of(read_history(store, month.month.span, now), month.month);
   bill.zone = month.zone;
   return bill;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/bills/bills.hpp"
+#include "store/bills.hpp"
 #include "store/store.hpp"
 
 namespace allot::server {

@@ -7,11 +7,11 @@
 
 #include "formats/plural.hpp"
 #include "server/bills/bookkeeping.hpp"
-#include "server/chore.hpp"
-#include "server/log.hpp"
-#include "server/manager/intake.hpp"
-#include "server/past/read_aside.hpp"
-#include "server/scheduler.hpp"
+#include "server/core/log.hpp"
+#include "server/core/periodic_task.hpp"
+#include "server/core/scheduler.hpp"
+#include "server/external/cluster_sync.hpp"
+#include "server/history/read_in_background.hpp"
 #include "store/audit.hpp"
 
 namespace allot::server {
@@ -25,7 +25,7 @@ constexpr std::size_t lines_per_step = 1000;
 
 /// A bill is drawn up on another thread and stored in steps, so jobs go on starting however many the month had.
 /// A crash or a failure at any point leaves the month open, and it is begun again.
-class MonthCloser final : public Chore {
+class MonthCloser final : public PeriodicTask {
  public:
   explicit MonthCloser(Scheduler& scheduler)
       : scheduler_{scheduler}, bills_{scheduler.store().database()}, next_look_{scheduler.now() + between_looks} {}
@@ -55,14 +55,14 @@ class MonthCloser final : public Chore {
   bool begin_next() {
     if (scheduler_.now() < next_look_) return false;
     next_look_ = scheduler_.now() + between_looks;
-    if (scheduler_.intake() != nullptr && !scheduler_.intake()->is_in_touch()) return false;
+    if (scheduler_.cluster_sync() != nullptr && !scheduler_.cluster_sync()->is_in_touch()) return false;
     const std::vector<BilledMonth> months = bills_.months();
     const auto oldest = std::ranges::find_if(months, [](const BilledMonth& month) { return !month.closed; });
     // When the server's clock and the system's disagree, the month must be over by both.
     const Time now = scheduler_.now() + std::min(scheduler_.clock().skew(), Duration{});
     if (oldest == months.end() || now < oldest->month.span.until + closing_delay) return false;
-    drawing_ = read_aside(scheduler_.store().database().file(),
-                          [month = *oldest, now](Store& store) { return draw_bill(store, month, now); });
+    drawing_ = read_in_background(scheduler_.store().database().file(),
+                                  [month = *oldest, now](Store& store) { return draw_bill(store, month, now); });
     return true;
   }
 
@@ -100,6 +100,8 @@ class MonthCloser final : public Chore {
 
 }  // namespace
 
-std::unique_ptr<Chore> make_month_closer(Scheduler& scheduler) { return std::make_unique<MonthCloser>(scheduler); }
+std::unique_ptr<PeriodicTask> make_month_closer(Scheduler& scheduler) {
+  return std::make_unique<MonthCloser>(scheduler);
+}
 
 }  // namespace allot::server

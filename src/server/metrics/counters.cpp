@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "server/fields.hpp"
+#include "server/api/fields.hpp"
 #include "store/totals.hpp"
 
 namespace allot::server {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "server/core/scheduler.hpp"
 #include "server/metrics/exposition.hpp"
-#include "server/scheduler.hpp"
 
 namespace allot::server {
 

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "os/spawn.hpp"
-#include "server/log.hpp"
+#include "server/core/log.hpp"
 #include "server/services/prometheus.hpp"
 
 namespace allot::server {

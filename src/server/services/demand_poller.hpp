@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "server/scheduler.hpp"
+#include "server/core/scheduler.hpp"
 
 namespace allot::server {
 

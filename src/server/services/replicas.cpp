@@ -7,9 +7,9 @@
 #include "formats/text.hpp"
 #include "model/errors.hpp"
 #include "os/accounts.hpp"
-#include "server/account_defaults.hpp"
-#include "server/permissions.hpp"
-#include "server/secrets.hpp"
+#include "server/auth/permissions.hpp"
+#include "server/auth/secrets.hpp"
+#include "server/jobs/account_defaults.hpp"
 #include "store/encoding.hpp"
 
 namespace allot::server {

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "model/policy.hpp"
-#include "server/identity.hpp"
+#include "server/auth/identity.hpp"
 
 // What a service's replicas run, and who may decide that.
 

@@ -12,7 +12,7 @@
 #include "formats/files.hpp"
 #include "formats/jobs_file.hpp"
 #include "formats/packing.hpp"
-#include "formats/policy_file.hpp"
+#include "formats/policy/policy_file.hpp"
 #include "formats/scratch_folder.hpp"
 #include "model/refusal.hpp"
 

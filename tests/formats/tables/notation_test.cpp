@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "formats/inventory/needs_file.hpp"
+#include "formats/needs_file.hpp"
 #include "formats/notation/plain_cells.hpp"
 #include "model/refusal.hpp"
 

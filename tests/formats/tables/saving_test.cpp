@@ -14,8 +14,8 @@
 
 #include "formats/demand_file.hpp"
 #include "formats/files.hpp"
-#include "formats/inventory/needs_file.hpp"
 #include "formats/jobs_file.hpp"
+#include "formats/needs_file.hpp"
 #include "formats/packing.hpp"
 #include "formats/scratch_folder.hpp"
 #include "model/refusal.hpp"

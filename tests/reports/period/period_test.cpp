@@ -20,27 +20,27 @@ Team guaranteed(std::string path, int gpus, std::vector<Team> teams = {}) {
 class TenHours : public testing::Test {
  protected:
   TenHours() {
-    chronicle.policies.all.push_back({Time{}, {.teams = {guaranteed("a", 8), guaranteed("b", 8)}}});
-    chronicle.clusters.all.push_back({Time{}, {{{"n-1", {8_gpus}}, {"n-2", {8_gpus}}}}});
+    history.policies.all.push_back({Time{}, {.teams = {guaranteed("a", 8), guaranteed("b", 8)}}});
+    history.clusters.all.push_back({Time{}, {{{"n-1", {8_gpus}}, {"n-2", {8_gpus}}}}});
   }
 
-  Policy& policy() { return chronicle.policies.all.back().value; }
-  PastJob& last_job() { return chronicle.jobs.back(); }
+  Policy& policy() { return history.policies.all.back().value; }
+  HistoryJob& last_job() { return history.jobs.back(); }
 
-  PastJob& submit(const std::string& team, int gpus, Duration at = {}) {
-    return chronicle.jobs.emplace_back(JobId{std::ssize(chronicle.jobs) + 1}, "", Time{at},
-                                       JobRequest{.team = team, .resources = {Gpus{gpus}}});
+  HistoryJob& submit(const std::string& team, int gpus, Duration at = {}) {
+    return history.jobs.emplace_back(JobId{std::ssize(history.jobs) + 1}, "", Time{at},
+                                     JobRequest{.team = team, .resources = {Gpus{gpus}}});
   }
 
   /// Of the last job, which finishes with it unless it is stopped.
-  PastRun& run(Duration start, Duration end, Outcome outcome = Outcome::finished, const std::string& node = "n-1") {
-    PastJob& job = last_job();
+  HistoryRun& run(Duration start, Duration end, Outcome outcome = Outcome::finished, const std::string& node = "n-1") {
+    HistoryJob& job = last_job();
     if (outcome == Outcome::finished) {
       job.state = JobState::finished;
       job.ended = Time{end};
     }
-    return chronicle.runs.emplace_back(
-        allot::Run{.id = RunId{std::ssize(chronicle.runs) + 1},
+    return history.runs.emplace_back(
+        allot::Run{.id = RunId{std::ssize(history.runs) + 1},
                    .job = job.id,
                    .team = job.request.team,
                    .pool = "default",
@@ -51,13 +51,13 @@ class TenHours : public testing::Test {
                    .outcome = outcome});
   }
 
-  PastRun& job(const std::string& team, int gpus, Duration start, Duration end, const std::string& node = "n-1") {
+  HistoryRun& job(const std::string& team, int gpus, Duration start, Duration end, const std::string& node = "n-1") {
     submit(team, gpus, start);
     return run(start, end, Outcome::finished, node);
   }
 
   ReportRow row(const std::string& name, ReportBy by = ReportBy::team) {
-    const std::vector<ReportRow> rows = report_on(chronicle, {by}).rows;
+    const std::vector<ReportRow> rows = report_on(history, {by}).rows;
     const auto found = std::ranges::find(rows, name, &ReportRow::name);
     return rows.at(found - rows.begin());
   }
@@ -68,16 +68,16 @@ class TenHours : public testing::Test {
     return {found.guaranteed, found.guarantee_used, found.lent, found.borrowed};
   }
 
-  Chronicle chronicle{.span = {Time{}, Time{10h}}, .known_until = Time{10h}};
+  History history{.span = {Time{}, Time{10h}}, .known_until = Time{10h}};
 };
 
 TEST_F(TenHours, LostWorkLiesBeforeItsStopAndIsNotDelivered) {
   submit("a", 8);
   run(0h, 6h, Outcome::preempted).run.lost = 4h;
-  EXPECT_EQ(std::tuple(row("a").allocated, row("a").lost, row("a").owed->delivered), std::tuple(48h, 32h, 16h));
-  chronicle.span.until = Time{3h};
+  EXPECT_EQ(std::tuple(row("a").allocated, row("a").lost, row("a").fair_share->delivered), std::tuple(48h, 32h, 16h));
+  history.span.until = Time{3h};
   EXPECT_EQ(row("a").lost, 8h);
-  const Series series = series_of(chronicle, Time{});
+  const Series series = series_of(history, Time{});
   EXPECT_EQ(std::pair(series.lost.front(), series.lost.back()), std::pair(0.0, 8.0));
 }
 
@@ -102,7 +102,7 @@ TEST_F(TenHours, AUserWhoGaveUpCountsAmongTheWaitsButNotOneWhoChangedTheirMind) 
 TEST_F(TenHours, WhatAChildBorrowsFromItsSiblingShowsInTheTotal) {
   policy().teams = {guaranteed("r", 16, {guaranteed("r/a", 4), guaranteed("r/b", 12)})};
   job("r/a", 8, 0h, 5h);
-  const Lending total = report_on(chronicle, {}).total.lending.value();
+  const Lending total = report_on(history, {}).total.lending.value();
   EXPECT_EQ(row("r/a").lending->borrowed, 20h);
   EXPECT_EQ(std::pair(total.borrowed, total.borrowed_inside), std::pair(GpuTime{}, GpuTime{20h}));
 }
@@ -138,7 +138,7 @@ TEST_F(TenHours, BestEffortTimeIsLentButNeitherChargedNorBorrowed) {
 }
 
 TEST_F(TenHours, AGuaranteeCountsAsItWasAtTheTimeAndARemovedTeamKeepsItsRow) {
-  chronicle.policies.all.push_back({Time{4h}, {.teams = {guaranteed("b", 16)}}});
+  history.policies.all.push_back({Time{4h}, {.teams = {guaranteed("b", 16)}}});
   job("a", 8, 0h, 4h);
   EXPECT_THAT(lending("a"), ElementsAre(32h, 32h, 0h, 0h));
   EXPECT_THAT(lending("b"), ElementsAre(32h + 96h, 0h, 0h, 0h));
@@ -160,8 +160,8 @@ TEST_F(TenHours, TwoPeriodsAddUpToTheWhole) {
   run(3h, 5h, Outcome::preempted);
   run(6h, 10h);
   const auto figures = [this](Duration from, Duration until) {
-    chronicle.span = {Time{from}, Time{until}};
-    const ReportRow all = report_on(chronicle, {}).total;
+    history.span = {Time{from}, Time{until}};
+    const ReportRow all = report_on(history, {}).total;
     return std::vector<std::int64_t>{all.allocated / 1h, all.activity.active / 1h, all.jobs, all.runs,
                                      all.finished,       std::ssize(all.stops)};
   };
@@ -171,10 +171,10 @@ TEST_F(TenHours, TwoPeriodsAddUpToTheWhole) {
 }
 
 TEST_F(TenHours, OutagesThatOverlapCountOnce) {
-  chronicle.outages = {{{"n-1"}, OutageKind::drain, Time{1h}, Time{4h}},
-                       {{"n-1"}, OutageKind::failure, Time{2h}, Time{3h}},
-                       {{"n-1", "n-2"}, OutageKind::maintenance, Time{9h}}};
-  const Report report = report_on(chronicle, {});
+  history.outages = {{{"n-1"}, OutageKind::drain, Time{1h}, Time{4h}},
+                     {{"n-1"}, OutageKind::failure, Time{2h}, Time{3h}},
+                     {{"n-1", "n-2"}, OutageKind::maintenance, Time{9h}}};
+  const Report report = report_on(history, {});
   EXPECT_EQ(report.capacity, 160h);
   EXPECT_EQ(report.available, 160h - 24h - 16h);
   EXPECT_FALSE(report.has_data);
@@ -212,7 +212,7 @@ TEST_F(TenHours, ADeadlineCountsOnceItIsMetOrMissed) {
 
 TEST_F(TenHours, AServiceIsServedOnlyByWarmReplicasAndOnlyInThePeriod) {
   policy().services = {{.name = "chat", .replica = {.team = "a", .resources = {2_gpus}}, .warm_up = 1h}};
-  chronicle.demand = {{"chat", {{{Time{}, Time{20h}}, 1}}}};
+  history.demand = {{"chat", {{{Time{}, Time{20h}}, 1}}}};
   job("a", 2, 2h, 8h);
   last_job().request.service = "chat";
   EXPECT_EQ(row("a").service_demand, 20h);
@@ -224,7 +224,7 @@ TEST_F(TenHours, RowsGoByUserProjectClassOrSizeAndATeamCanBeChosen) {
   job("a", 8, 0h, 1h);
   last_job().request.user = "ada";
   last_job().request.project = "speech";
-  last_job().request.job_class = JobClass::batch;
+  last_job().request.job_class = WorkloadClass::batch;
   job("b", 2, 0h, 1h);
   EXPECT_EQ(row("ada", ReportBy::user).allocated, 8h);
   EXPECT_FALSE(row("ada", ReportBy::user).lending);
@@ -232,9 +232,9 @@ TEST_F(TenHours, RowsGoByUserProjectClassOrSizeAndATeamCanBeChosen) {
   EXPECT_EQ(row("batch", ReportBy::job_class).allocated, 8h);
   EXPECT_EQ(row("2-7", ReportBy::size).allocated, 2h);
 
-  const Report of_b = report_on(chronicle, {.team = "b"});
+  const Report of_b = report_on(history, {.team = "b"});
   EXPECT_EQ(std::tuple(of_b.rows.size(), of_b.total.allocated, of_b.allocated), std::tuple(1, 2h, 10h));
-  EXPECT_THROW(report_on(chronicle, {.team = "c"}), BadInput);
+  EXPECT_THROW(report_on(history, {.team = "c"}), BadInput);
 }
 
 TEST_F(TenHours, NamesTheJobsThatUseLittleWithTheCauseAndTheBusyNeighbours) {
@@ -243,12 +243,12 @@ TEST_F(TenHours, NamesTheJobsThatUseLittleWithTheCauseAndTheBusyNeighbours) {
   job("b", 4, 2h, 10h).activity = {.measured = 32h, .active = 30h};
   job("b", 8, 0h, 10h, "n-2").activity = {.measured = 80h, .active = 79h};
   job("b", 1, 0h, 10h);  // Of which nothing is known.
-  const std::vector<UnderusedJob> jobs = report_on(chronicle, {}).underused;
+  const std::vector<UnderusedJob> jobs = report_on(history, {}).underused;
   ASSERT_EQ(jobs.size(), 2);
   EXPECT_EQ(std::pair(jobs[0].job, jobs[0].cause), std::pair(JobId{1}, Waste::storage));
   EXPECT_THAT(jobs[0].neighbours, ElementsAre(JobId{3}));
   EXPECT_EQ(std::pair(jobs[1].job, jobs[1].cause), std::pair(JobId{2}, Waste::never_worked));
-  EXPECT_THAT(report_on(chronicle, {.team = "b"}).underused, IsEmpty());
+  EXPECT_THAT(report_on(history, {.team = "b"}).underused, IsEmpty());
 }
 
 TEST_F(TenHours, NamesTheJobsThatRestartWithoutFinishingThoseThatFailFirst) {
@@ -259,7 +259,7 @@ TEST_F(TenHours, NamesTheJobsThatRestartWithoutFinishingThoseThatFailFirst) {
     submit("a", 1);
     for (int hour = 0; hour < runs; ++hour) run(hour * 1h, hour * 1h + 1min, outcome);
   }
-  const std::vector<RestartingJob> jobs = report_on(chronicle, {}).restarting;
+  const std::vector<RestartingJob> jobs = report_on(history, {}).restarting;
   ASSERT_EQ(jobs.size(), 2);
   EXPECT_EQ(std::tuple(jobs[0].job, jobs[0].runs, jobs[0].outcome), std::tuple(JobId{2}, 3, Outcome::node_failed));
   EXPECT_EQ(std::pair(jobs[1].job, jobs[1].allocated), std::pair(JobId{1}, GpuTime{5min}));
@@ -269,7 +269,7 @@ TEST_F(TenHours, TheSeriesHasMeansForRoundStepsAndNoActivityWhereNoneWasMeasured
   job("a", 8, 0h, 1h).activity = {.measured = 8h, .active = 2h};
   submit("a", 4, 1h);
   run(1h + 1min, 2h);
-  const Series series = series_of(chronicle, Time{57min});
+  const Series series = series_of(history, Time{57min});
   ASSERT_EQ(series.times.size(), 110);
   EXPECT_THAT(std::span{series.times}.first(3), ElementsAre(Time{57min}, Time{1h}, Time{65min}));
   EXPECT_THAT(std::span{series.teams[0].allocated}.first(3), ElementsAre(8, DoubleEq(3.2), 4));
@@ -279,12 +279,12 @@ TEST_F(TenHours, TheSeriesHasMeansForRoundStepsAndNoActivityWhereNoneWasMeasured
 }
 
 TEST_F(TenHours, ABudgetInTheSeriesCountsFromItsPeriodsStartByItsWeights) {
-  chronicle.span.until = chronicle.known_until = Time{25h};
-  chronicle.clusters.all[0].value.nodes[0].model = "B200";
+  history.span.until = history.known_until = Time{25h};
+  history.clusters.all[0].value.nodes[0].model = "B200";
   policy().teams[0].budget = Budget{.amount = 100h, .per = Period::day, .weights = {{"B200", 2 * one}}};
   job("a", 1, 0h, 25h);
   EXPECT_EQ(budgets_count_from(policy(), Time{23h}), Time{});
-  const Series series = series_of(chronicle, Time{23h});
+  const Series series = series_of(history, Time{23h});
   EXPECT_EQ(series.teams[0].budget.at(59).value().spent, 48h);
   EXPECT_EQ(series.teams[0].budget.back().value().spent, 2h);
   EXPECT_FALSE(series.teams[1].budget.back());
@@ -294,8 +294,8 @@ TEST_F(TenHours, TheSeriesKeepsToMidnightAndToItsMostStepsWhenTheClocksChange) {
   policy().zone = Zone::named("Europe/Berlin").value();
   for (const int days : {1, 9, 29, 200, 3000}) {
     const Time until{std::chrono::sys_days{std::chrono::year{2027} / 10 / 31} + 12h};
-    chronicle.span = {until - std::chrono::days{days}, until};
-    const std::vector<Time> times = series_of(chronicle, Time{}).times;
+    history.span = {until - std::chrono::days{days}, until};
+    const std::vector<Time> times = series_of(history, Time{}).times;
     EXPECT_LE(times.size(), 241);
     EXPECT_EQ(std::ranges::adjacent_find(times, std::greater_equal{}), times.end());
     if (days >= 200) {

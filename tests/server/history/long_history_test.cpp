@@ -9,7 +9,7 @@
 #include <gtest/gtest.h>
 #include <sqlite3.h>
 
-#include "server/office.hpp"
+#include "server/server_harness.hpp"
 #include "store/links.hpp"
 
 namespace allot::server {
@@ -48,8 +48,8 @@ class StepCounter {
 };
 
 /// Copies of job 1, with all that the server keeps of each.
-void add_old_jobs(Office& office) {
-  office.server().scheduler().store().database().execute_script(
+void add_old_jobs(ServerHarness& harness) {
+  harness.server().scheduler().store().database().execute_script(
       "BEGIN; CREATE TEMP TABLE ids AS WITH RECURSIVE ids(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM ids WHERE n <= " +
       std::to_string(old_jobs) + R"() SELECT n FROM ids;
       INSERT INTO commands SELECT n, command FROM ids, commands WHERE id = 1;
@@ -67,22 +67,22 @@ void add_old_jobs(Office& office) {
 /// Job 1 and its copies ended 20 days ago: too long for fair share, and too short for pruning.
 std::map<std::string, std::int64_t> steps_by_task(bool has_long_history) {
   const StepCounter counter;
-  Office office;
-  office.pass(20 * 24h);  // To a month's start: no month may end in the test, since its bill is drawn from its runs.
-  office.restart("{teams: {default: {}}, prices: {default: 2}, review: {every: 7d}}");
-  office.exit(office.submit({{"gpus", 1}}), 0);
-  if (has_long_history) add_old_jobs(office);
-  office.pass(20 * 24h);
-  const int running = office.submit({{"gpus", 8}});
-  const std::string waiting = "/api/v1/jobs/" + std::to_string(office.submit({{"gpus", 8}}));
-  const std::string yesterday = std::to_string((office.now - 24h).time_since_epoch() / 1s);
+  ServerHarness harness;
+  harness.pass(20 * 24h);  // To a month's start: no month may end in the test, since its bill is drawn from its runs.
+  harness.restart("{teams: {default: {}}, prices: {default: 2}, review: {every: 7d}}");
+  harness.exit(harness.submit({{"gpus", 1}}), 0);
+  if (has_long_history) add_old_jobs(harness);
+  harness.pass(20 * 24h);
+  const int running = harness.submit({{"gpus", 8}});
+  const std::string waiting = "/api/v1/jobs/" + std::to_string(harness.submit({{"gpus", 8}}));
+  const std::string yesterday = std::to_string((harness.now - 24h).time_since_epoch() / 1s);
 
   std::map<std::string, std::int64_t> steps;
-  steps["restart"] = StepCounter::steps_of([&] { office.restart(); });
-  steps["chores"] = StepCounter::steps_of([&] { office.pass(2min); });
+  steps["restart"] = StepCounter::steps_of([&] { harness.restart(); });
+  steps["chores"] = StepCounter::steps_of([&] { harness.pass(2min); });
   const auto get = [&](const std::string& task, const std::string& target) {
     steps[task] = StepCounter::steps_of(
-        [&] { EXPECT_EQ(office.offer({"GET", target, "Bearer secret"}).value().status, http::Status::ok) << target; });
+        [&] { EXPECT_EQ(harness.offer({"GET", target, "Bearer secret"}).value().status, http::Status::ok) << target; });
   };
   get("show", waiting);
   get("why", waiting + "/why");
@@ -114,11 +114,11 @@ std::map<std::string, std::int64_t> steps_by_task(bool has_long_history) {
                                                           "services"}) {
     get(path, "/api/v1/" + path);
   }
-  steps["mistyped team"] = StepCounter::steps_of([&] { EXPECT_NE(office.ask("GET", "/jobs?team=x").status, 200); });
-  steps["end and start"] = StepCounter::steps_of([&] { office.exit(running, 0); });
-  steps["submit"] = StepCounter::steps_of([&] { office.submit({{"gpus", 1}}); });
+  steps["mistyped team"] = StepCounter::steps_of([&] { EXPECT_NE(harness.ask("GET", "/jobs?team=x").status, 200); });
+  steps["end and start"] = StepCounter::steps_of([&] { harness.exit(running, 0); });
+  steps["submit"] = StepCounter::steps_of([&] { harness.submit({{"gpus", 1}}); });
   steps["a manager's jobs"] = StepCounter::steps_of(
-      [&] { EXPECT_TRUE(store::Links{office.server().scheduler().store().database()}.all_current().empty()); });
+      [&] { EXPECT_TRUE(store::Links{harness.server().scheduler().store().database()}.all_current().empty()); });
   return steps;
 }
 
@@ -130,24 +130,24 @@ TEST(LongHistory, IsNotReadToRestartTendOrAnswer) {
 }
 
 TEST(LongHistory, IsCountedAsItGrowsAndIsPruned) {
-  Office office{"{teams: {a: {teams: {x: {}}}, ab: {}}}"};
-  office.settings.retention.history = 30 * 24h;
-  office.restart();
-  const auto total = [&](const std::string& query) { return office.get("/job-rows?" + query).at("total").get<int>(); };
-  office.exit(office.submit({{"team", "a/x"}, {"gpus", 1}, {"name", "old"}}), 1);
-  office.pass(20 * 24h);
-  office.exit(office.submit({{"team", "a/x"}, {"gpus", 1}, {"name", "new"}}), 0);
-  office.order(office.submit({{"team", "ab"}, {"gpus", 1}, {"on_hold", true}}), "cancel");
-  office.submit({{"team", "a/x"}, {"gpus", 1}, {"name", "newest"}});
+  ServerHarness harness{"{teams: {a: {teams: {x: {}}}, ab: {}}}"};
+  harness.settings.retention.history = 30 * 24h;
+  harness.restart();
+  const auto total = [&](const std::string& query) { return harness.get("/job-rows?" + query).at("total").get<int>(); };
+  harness.exit(harness.submit({{"team", "a/x"}, {"gpus", 1}, {"name", "old"}}), 1);
+  harness.pass(20 * 24h);
+  harness.exit(harness.submit({{"team", "a/x"}, {"gpus", 1}, {"name", "new"}}), 0);
+  harness.order(harness.submit({{"team", "ab"}, {"gpus", 1}, {"on_hold", true}}), "cancel");
+  harness.submit({{"team", "a/x"}, {"gpus", 1}, {"name", "newest"}});
 
   const std::map<std::string, int> expected{{"limit=1", 4},       {"team=a", 3},          {"team=ab", 1},
                                             {"state=failed", 1},  {"state=cancelled", 1}, {"state=running", 1},
                                             {"state=stopped", 0}, {"search=new", 2},      {"user=nobody", 0}};
   for (const auto& [query, count] : expected) EXPECT_EQ(total(query), count) << query;
-  EXPECT_EQ(office.get("/jobs?state=failed,running&team=a").at("jobs").size(), 2);
+  EXPECT_EQ(harness.get("/jobs?state=failed,running&team=a").at("jobs").size(), 2);
 
-  office.pass(11 * 24h);
-  for (int step = 0; step < 10; ++step) office.pass(1min);
+  harness.pass(11 * 24h);
+  for (int step = 0; step < 10; ++step) harness.pass(1min);
   EXPECT_EQ(total("team=a"), 2);
   EXPECT_EQ(total("state=failed"), 0);
 }

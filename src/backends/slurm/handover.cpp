@@ -1,0 +1,131 @@
+#include "backends/slurm/handover.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <system_error>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "backends/slurm/snapshot.hpp"
+
+namespace allot::slurm {
+namespace {
+
+/// A server that is still up may hold a job again before it notices.
+constexpr int most_rounds = 3;
+constexpr int seconds_to_spare = 15;
+
+/// What takes allot's traces off a waiting job.
+Words settings_that_restore(const SqueueRow& row) {
+  Words settings;
+  if (!row.comment.notice.empty() || row.comment.save) {
+    settings.push_back("Comment=" + Comment{.on_hold = row.comment.on_hold, .owners = row.comment.owners}.text());
+  }
+  if (row.admin_comment.pin) {
+    settings.insert(settings.end(), {"ReqNodeList=" + row.wants.nodes, "AdminComment=" + row.admin_comment.sites});
+    if (const std::int64_t most = row.wants.most_nodes; most > 0) {
+      settings.push_back(fmt::format("NumNodes={}-{}", row.wants.total.nodes, most));
+    }
+  }
+  if (row.is_delayed_by_requeue() && row.is_held) settings.emplace_back("StartTime=now");
+  return settings;
+}
+
+/// Adds the jobs that it releases. Says whether there were any.
+bool release_all(const Commands& slurm, const Snapshot& snapshot, bool bystanders_too,
+                 std::set<std::string>& released) {
+  std::map<Words, Words> updates;
+  Words held;
+  std::set<const SqueueRow*> seen;
+  for (const auto& [id, row] : snapshot.queue.jobs()) {
+    const bool is_ours = snapshot.governs(*row) || (bystanders_too && row->reason == "JobHeldUser");
+    if (row->stage != Stage::pending || !is_ours || row->comment.ticket()) continue;
+    const bool is_freed = row->is_held && !row->comment.on_hold && row->state == "PENDING";
+    if (is_freed) released.insert(id);
+    if (!seen.insert(row).second) continue;
+    if (const Words settings = settings_that_restore(*row); !settings.empty())
+      updates[settings].push_back(row->address());
+    if (is_freed) held.push_back(row->address());
+  }
+  for (const auto& [settings, jobs] : updates) slurm.update(jobs, settings);
+  slurm.for_jobs({"scontrol", "release"}, held);
+  return !held.empty();
+}
+
+void release_until_none_is_held(const Commands& slurm, Snapshot& snapshot, bool bystanders_too,
+                                std::set<std::string>& released) {
+  for (int round = 1; round <= most_rounds; ++round) {
+    snapshot.queue.refresh(slurm, snapshot.settings.release());
+    try {
+      if (!release_all(slurm, snapshot, bystanders_too, released)) return;
+    } catch (const Failure&) {  // A job that has just ended fails its whole command.
+      if (round == most_rounds) throw;
+    }
+  }
+}
+
+/// They are still saving their work, and will then be held.
+bool has_stopping_jobs(const Snapshot& snapshot) {
+  return std::ranges::any_of(snapshot.queue.jobs(), [&](const auto& job) {
+    const SqueueRow& row = *job.second;
+    return row.stage == Stage::completing && row.is_held && row.restarts > 0 && snapshot.governs(row);
+  });
+}
+
+/// Says whether there were any.
+bool await_stopping_jobs(const Commands& slurm, Snapshot& snapshot) {
+  if (!has_stopping_jobs(snapshot)) return false;
+  const std::int64_t seconds = leading_number(snapshot.settings["KillWait"]).value_or(0) + seconds_to_spare;
+  for (std::int64_t second = 0; second < seconds && has_stopping_jobs(snapshot); ++second) {
+    std::this_thread::sleep_for(std::chrono::seconds{1});
+    snapshot.queue.refresh(slurm, snapshot.settings.release());
+  }
+  return true;
+}
+
+}  // namespace
+
+Handover leave(const Commands& slurm) {
+  Snapshot snapshot;
+  snapshot.settings = Settings::ask(slurm);
+  const Hook before = Hook::ask(slurm, snapshot.settings);
+  Mandate& mandate = snapshot.mandate;
+  mandate = before.kind == Hook::Kind::allots ? before.mandate : Mandate::read(snapshot.settings);
+  mandate.has_left = true;
+  std::string obstacle;
+  try {
+    mandate.write(snapshot.settings);
+  } catch (const std::system_error& error) {
+    obstacle = fmt::format(" ({})", error.what());
+  }
+
+  Handover handover;
+  snapshot.machines = SlurmNodes::ask(slurm, mandate.partitions);
+  const bool is_foreign = before.kind == Hook::Kind::foreign && !snapshot.machines.partitions.empty();
+  const bool holds_all = is_foreign && holds_every_job(slurm, snapshot.machines.partitions.begin()->first);
+  if (is_foreign) {
+    handover.warning = "Slurm's job_submit.lua is not allot's, and may go on holding new jobs; take that out of it";
+  } else if (before.kind == Hook::Kind::allots && !Hook::ask(slurm, snapshot.settings).mandate.has_left) {
+    handover.warning =
+        fmt::format("job_submit.lua goes on holding new jobs{}; on slurmctld's machine, write '{}' to {}", obstacle,
+                    mandate.text(), Mandate::file(snapshot.settings).string());
+  }
+
+  std::set<std::string> released;
+  release_until_none_is_held(slurm, snapshot, holds_all, released);
+  if (await_stopping_jobs(slurm, snapshot)) release_until_none_is_held(slurm, snapshot, holds_all, released);
+  if (has_stopping_jobs(snapshot) && handover.warning.empty()) {
+    handover.warning = "a job that allot stopped has not exited yet, and will then be held; run this again";
+  }
+  handover.jobs = released.size();
+  for (const auto& [name, machine] : snapshot.machines.nodes) {
+    if (!machine.is_drained_by_allot()) continue;
+    slurm.order({"scontrol", "update", "NodeName=" + name, "State=RESUME"});
+    ++handover.nodes;
+  }
+  return handover;
+}
+
+}  // namespace allot::slurm

@@ -1,0 +1,146 @@
+// The commands that bring Slurm into line with the book.
+
+#include <system_error>
+#include <tuple>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "backends/slurm/readiness.hpp"
+#include "backends/slurm/run_reconciler.hpp"
+#include "model/errors.hpp"
+#include "os/process.hpp"
+
+namespace allot::slurm {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A node refuses a job in the second in which it was requeued there, and the job then fails. Slurm's times are whole.
+constexpr Duration rest_after_requeue = 3s;
+
+/// For the script of a run to end it, beyond the grace, before Slurm is asked to.
+constexpr Duration scripts_patience = 30s;
+
+/// Above any that Slurm works out, so that a released job waits behind none of Slurm's own.
+constexpr const char* top_priority = "4294967293";
+
+/// Whether its comment asks that it be run only once, even if a node fails.
+bool forbids_resuming(const SqueueRow& row) {
+  JobRequest request;
+  try {
+    row.comment.apply_to(request);
+  } catch (const BadInput&) {
+    return false;
+  }
+  return request.resumable == false;
+}
+
+}  // namespace
+
+void RunReconciler::act() {
+  book_.save();
+  // Stops first, since their grace has begun.
+  for (const bool stops : {true, false}) {
+    for (auto& [id, run] : book_.runs()) {
+      if (!run.end && (run.halt != Halt::none) == stops && std::exchange(run.is_due, false)) act(run);
+    }
+  }
+  touched_.insert(unmarked_holds_.begin(), unmarked_holds_.end());
+  std::erase_if(unmarked_holds_,
+                [this](const auto& job) { return slurm_.attempt({"scontrol", "hold", job}).succeeded(); });
+  for (const std::string& job : std::exchange(duplicates_, {})) std::ignore = slurm_.attempt({"scancel", job});
+}
+
+void RunReconciler::act(BookedRun& run) {
+  try {
+    const SqueueRow* row = row_of(run);
+    if (run.slurm_id.empty() && run.halt == Halt::none) submit(run);
+    if (row == nullptr || row->stage == Stage::completing || row->stage == Stage::ended) return;
+    // The stop was decided when it would have lost little, and slurmctld or the server has been away since.
+    if (row->stage == Stage::running && !was_requeued(run, *row) && os::now() > run.stop_lapses)
+      spare(run, Reprieve::order_lapsed);
+    run.own ? act_on_own(run, *row) : act_on_outside(run, *row);
+  } catch (const Away& absence) {
+    complaints_[run.id] = absence.what();
+    throw;
+  } catch (const Failure& failure) {
+    if (std::exchange(complaints_[run.id], failure.what()) == failure.what()) return;
+    options_.complain(fmt::format("for job {}, {}; allot tries again", number(run.job), failure.what()));
+  }
+}
+
+void RunReconciler::submit(BookedRun& run) {
+  if (const auto complaint = complaints_.find(run.id);
+      complaint != complaints_.end() && os::now() > run.patience_since + options_.start_within) {
+    run.backoff = complaint->second;
+    finish(run, end_of_own(run, nullptr));
+    return;
+  }
+  try {
+    link(run, run.own->submit(slurm_));
+  } catch (const BadInput& refusal) {
+    fail(run, refusal.what());
+    return;
+  } catch (const std::system_error& error) {
+    throw Failure{error.what()};
+  }
+  book_.save();
+  act_on_own(run, {.is_held = true});
+}
+
+void RunReconciler::act_on_own(BookedRun& run, const SqueueRow& row) {
+  const Words job{run.slurm_id};
+  const bool is_pending = row.stage == Stage::pending;
+  const bool is_late = run.halt != Halt::none && os::now() > run.patience_since + run.own->grace + scripts_patience;
+  if (was_requeued(run, row) || !run.backoff.empty() || is_late || (is_pending && run.halt != Halt::none)) {
+    slurm_.for_jobs({"scancel"}, job);
+  } else if (run.halt != Halt::none) {
+    // Again after each poll, since a script that is only just starting does not hear it.
+    const bool is_heard = slurm_.attempt({"scancel", "--batch", "--signal=URG", run.slurm_id}).succeeded();
+    if (is_heard && std::exchange(run.stop_lapses, never) != never) book_.note_change();
+    if (run.parts.size() > 1) std::ignore = slurm_.attempt({"scancel", "--signal=URG", run.slurm_id});
+  } else if (is_pending && row.is_held) {
+    slurm_.update(job, {"Comment=" + Comment::of_ticket(run.own->ticket)});  // Without the mark of a person's hold.
+    slurm_.for_jobs({"scontrol", "release"}, job);
+  } else if (is_pending && row.reason == "Priority") {
+    slurm_.update(job, {fmt::format("Priority={}", top_priority)});
+  }
+}
+
+void RunReconciler::act_on_outside(const BookedRun& run, const SqueueRow& row) const {
+  const Words job{run.slurm_id};
+  if (was_requeued(run, row)) return;
+  if (row.stage == Stage::running) {
+    // Without "Incomplete", a job that has just finished would be run again.
+    if (run.halt == Halt::requeue) slurm_.for_jobs({"scontrol", "requeuehold", "Incomplete"}, job);
+    if (run.halt == Halt::cancel) slurm_.for_jobs({"scancel"}, job);
+    return;
+  }
+  const bool is_pinned = row.admin_comment.pin && row.admin_comment.pin->run == run.id;
+  if (row.is_held) {
+    if (is_wanted(run) && (row.restarts == 0 || os::now() >= row.submitted + rest_after_requeue)) release(run, row);
+  } else if (!is_wanted(run) || !is_pinned) {
+    slurm_.update(job, {"Priority=0", "Comment=" + row.comment.text()});
+  } else if (row.reason == "Priority") {
+    slurm_.update(job, {fmt::format("Priority={}", top_priority)});
+  }
+}
+
+void RunReconciler::release(const BookedRun& run, const SqueueRow& row) const {
+  Words nodes;
+  for (const Part& part : run.parts) nodes.push_back(part.node);
+  AdminComment note = row.admin_comment;
+  note.pin = {run.id, row.wants.nodes, Readiness::throttle_of(snapshot_.queue, row), row.wants.most_nodes};
+  Words settings{fmt::format("ReqNodeList={}", fmt::join(nodes, ",")), "AdminComment=" + note.text(),
+                 "Comment=" + row.comment.owners};
+  if (forbids_resuming(row)) settings.emplace_back("Requeue=0");
+  if (row.is_delayed_by_requeue()) settings.emplace_back("StartTime=now");
+  if (row.wants.most_nodes > 0) settings.push_back(fmt::format("NumNodes={}-{}", row.wants.total.nodes, nodes.size()));
+  const Words job{run.slurm_id};
+  slurm_.update(job, settings);
+  slurm_.for_jobs({"scontrol", "release"}, job);
+}
+
+}  // namespace allot::slurm

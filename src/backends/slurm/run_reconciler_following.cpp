@@ -1,0 +1,253 @@
+// What each poll says has become of the runs.
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "backends/slurm/job_translator.hpp"
+#include "backends/slurm/run_reconciler.hpp"
+#include "os/process.hpp"
+
+namespace allot::slurm {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration longest_setback = 30min;
+
+/// By which Slurm's time limit may end after allot's, for a job that started late.
+constexpr Duration longest_lag = 2min;
+
+/// How the reasons begin that no wait of seconds will cure.
+constexpr auto lasting_reasons =
+    std::to_array<std::string_view>({"QOS", "Assoc", "Max", "Partition", "Invalid", "Account", "BadConstraints"});
+
+}  // namespace
+
+JobTable::Ids RunReconciler::follow() {
+  for (auto& [id, run] : book_.runs()) {
+    run.is_due = true;
+    if (!run.end) follow(run);
+  }
+  const auto waits = [this](const std::string& job) {
+    const SqueueRow* row = snapshot_.queue.find(job);
+    return row != nullptr && row->stage == Stage::pending ? row : nullptr;
+  };
+  std::erase_if(backoffs_, [&](const auto& one) {
+    const bool is_over = one.second.own ? os::now() >= one.second.until : waits(one.first) == nullptr;
+    if (is_over && one.second.own) touched_.insert(one.first);
+    return is_over;
+  });
+  std::erase_if(unmarked_holds_, [&](const std::string& job) {
+    return waits(job) == nullptr || waits(job)->comment.on_hold || !waits(job)->is_held;
+  });
+  return std::exchange(touched_, {});
+}
+
+/// sbatch may have got its job in although it failed, or was not heard out.
+void RunReconciler::find_by_ticket(BookedRun& run) {
+  for (const auto& [id, row] : snapshot_.queue.jobs()) {
+    const bool is_it = row->user == run.own->spool.user && row->comment.ticket() == run.own->ticket &&
+                       row->stage == Stage::pending && row->tasks.empty() && id != run.slurm_id;
+    if (is_it && run.slurm_id.empty()) {
+      link(run, id);
+    } else if (is_it) {
+      duplicates_.push_back(id);
+    }
+  }
+}
+
+void RunReconciler::follow(BookedRun& run) {
+  if (run.own && (run.slurm_id.empty() || (!run.has_begun && complaints_.contains(run.id)))) find_by_ticket(run);
+  if (run.slurm_id.empty()) {
+    if (run.halt != Halt::none) finish(run, {.time = os::now(), .told_to_stop = true});
+    return;
+  }
+  const SqueueRow* row = row_of(run);
+  follow_saves(run, row);
+  const bool is_over = row == nullptr || row->stage == Stage::ended;
+  if (run.own && !copy_output(run, is_over) && is_over) return;  // Its end comes after all its output.
+  if (is_over) {
+    finish(run, run.own ? end_of_own(run, row) : end_of_outside(run, row));
+    return;
+  }
+  if (!run.submitted) run.submitted = row->submitted;
+  if (was_requeued(run, *row)) {
+    // A job of allot's own is cancelled first.
+    if (!run.own && row->stage != Stage::completing) follow_requeued(run, *row);
+  } else if (row->stage == Stage::pending) {
+    follow_waiting(run, *row);
+  } else {
+    follow_running(run, *row);
+  }
+}
+
+void RunReconciler::follow_saves(BookedRun& run, const SqueueRow* row) {
+  std::optional<SaveStamp> stamp = row == nullptr ? std::nullopt : row->comment.save;
+  if (stamp && stamp->restarts < run.restarts) stamp.reset();
+  run.saves.look(stamp, run.own, snapshot_.taken);
+  if (run.saves.report().latest && !std::exchange(run.keeps_work, true)) book_.note_change();
+}
+
+void RunReconciler::follow_requeued(BookedRun& run, const SqueueRow& row) {
+  if (row.reason.starts_with("launch failed")) {
+    run.backoff = "Slurm's reason was " + row.reason;  // Or it would start again at once, to fail in the same way.
+  } else if (row.is_held && row.state == "PENDING" && is_wanted(run) && snapshot_.hook.kind == Hook::Kind::allots) {
+    unmarked_holds_.insert(run.slurm_id);
+  }
+  finish(run, end_of_outside(run, &row));
+}
+
+void RunReconciler::follow_running(BookedRun& run, const SqueueRow& row) {
+  const bool is_news = !std::exchange(run.has_begun, true);
+  if (is_news) book_.note_change();
+  if (run.own || row.stage != Stage::running) return;
+  run.backoff.clear();  // It has started after all.
+  if (run.halt == Halt::requeue && !row.may_requeue) run.halt = Halt::cancel;
+  if (run.halt == Halt::time_limit && row.ended.value_or(never) > os::now() + longest_lag)
+    spare(run, Reprieve::limit_extended);
+  // The job goes on, and the server makes a new run of what it really has, with all its unsaved work.
+  if (is_news && exceeds_booking(run, row)) finish(run, {.time = row.started.value_or(os::now()), .again = true});
+}
+
+/// Slurm takes a list of nodes as the least, and a job may have been changed since it was read.
+bool RunReconciler::exceeds_booking(const BookedRun& run, const SqueueRow& row) const {
+  Gpus booked;
+  Gpus on_its_nodes;
+  for (const Part& part : run.parts) {
+    const SlurmNode* machine = snapshot_.machines.find(part.node);
+    if (std::ranges::count(row.nodes, part.node) == 0) return true;
+    booked += part.resources.gpus;
+    if (machine != nullptr) on_its_nodes += machine->node.capacity.gpus;
+  }
+  const Gpus has = row.wants.exclusive ? on_its_nodes : gpus_on(std::ssize(row.nodes), row.wants);
+  return row.nodes.size() > run.parts.size() || has > booked;
+}
+
+void RunReconciler::follow_waiting(BookedRun& run, const SqueueRow& row) {
+  if (is_wanted(run)) {
+    run.backoff = why_take_back(run, row);
+    if (!run.backoff.empty()) book_.note_change();
+  }
+  // Only a job that is seen to be held is sure not to start.
+  if (is_wanted(run) || run.own || !row.is_held) return;
+  const bool is_told = run.halt != Halt::none;
+  finish(run, {.time = os::now(),
+               .told_to_stop = is_told,
+               .cause = is_told ? std::nullopt : std::optional{Outcome::node_failed},
+               .again = !is_told});
+}
+
+std::string RunReconciler::why_take_back(BookedRun& run, const SqueueRow& row) const {
+  const auto is_completing = [this](const Part& part) {
+    const SlurmNode* machine = snapshot_.machines.find(part.node);
+    return machine != nullptr && machine->is_completing;
+  };
+  if (std::ranges::any_of(run.parts, is_completing)) run.patience_since = os::now();
+  if (has_lost_a_node(run)) return "one of its nodes went down";
+  if (!run.own && row.comment.on_hold) return "somebody put it on hold";
+  const bool was_released = row.admin_comment.pin && row.admin_comment.pin->run == run.id;
+  const auto is_its_reason = [&](std::string_view start) { return row.reason.starts_with(start); };
+  const bool is_hopeless = (run.own || was_released) && std::ranges::any_of(lasting_reasons, is_its_reason);
+  if (!is_hopeless && os::now() < run.patience_since + options_.start_within) return "";
+  const auto complaint = complaints_.find(run.id);
+  return complaint == complaints_.end() ? "Slurm's reason was " + row.reason : complaint->second;
+}
+
+bool RunReconciler::has_lost_a_node(const BookedRun& run) const {
+  return std::ranges::any_of(run.parts, [this](const Part& part) {
+    const SlurmNode* machine = snapshot_.machines.find(part.node);
+    return machine == nullptr || machine->is_down;
+  });
+}
+
+RunEnd RunReconciler::end_of_outside(const BookedRun& run, const SqueueRow* row) const {
+  RunEnd end{.time = os::now()};
+  if (row == nullptr) return end;
+  if (row->stage != Stage::ended) {
+    end.told_to_stop = run.halt != Halt::none;
+    if (end.told_to_stop) return end;
+    if (has_lost_a_node(run) || !run.has_begun) end.cause = Outcome::node_failed;
+    // After a failure, the job's own terms say whether it goes back in line.
+    end.again = !run.has_begun || !end.cause;
+    return end;
+  }
+  // Slurm's time is rounded down, and is that of the order if there was one.
+  if (row->ended && run.halt == Halt::none) end.time = std::min(end.time, *row->ended + 1s);
+  if (!row->nodes.empty()) end.exit_code = row->exit_code();
+  if (row->state == "CANCELLED" && run.halt == Halt::cancel) {
+    end.told_to_stop = true;
+  } else if (row->state == "CANCELLED" || row->state == "PREEMPTED" || row->state == "REVOKED") {
+    end.cause = Outcome::cancelled;
+  } else if (row->state == "TIMEOUT" || row->state == "DEADLINE") {
+    end.cause = Outcome::time_limit;
+  } else if (row->state == "NODE_FAIL" || row->state == "BOOT_FAIL") {
+    end.cause = Outcome::node_failed;
+    end.exit_code.reset();
+  }
+  return end;
+}
+
+RunEnd RunReconciler::end_of_own(const BookedRun& run, const SqueueRow* row) const {
+  std::optional<RunEnd> recorded;
+  try {
+    recorded = run.own->spool.end();
+  } catch (const std::exception& error) {
+    say(run, error.what());
+  }
+  // It may have started after all, and been quicker than the order to take it back.
+  const bool ran_its_course = recorded && !recorded->told_to_stop && (row == nullptr || row->state != "CANCELLED");
+  if (!run.backoff.empty() && !ran_its_course) return {.time = os::now(), .cause = Outcome::node_failed, .again = true};
+
+  RunEnd end = end_of_outside(run, row);
+  if (row != nullptr && row->restarts > 0) end.cause = Outcome::node_failed;
+  if (recorded) {
+    // Slurm's SIGTERM may end the command before its script hears of it.
+    recorded->told_to_stop |= end.told_to_stop;
+    recorded->cause = end.cause;
+    end = *recorded;
+  } else if (run.halt != Halt::none) {
+    end.told_to_stop = true;
+  }
+  // The partition's limit has ended the run, and not the job, unless that would only start over and meet it again.
+  if (end.cause == Outcome::time_limit && run.keeps_work) {
+    end = {.time = end.time, .told_to_stop = true, .done = end.done};
+  } else if (end.cause == Outcome::time_limit) {
+    say(run, "Slurm has ended it at its time limit, and it is not run again, since it has saved nothing");
+  }
+  if (!recorded && row != nullptr && row->state == "FAILED" && run.output_copied == 0) {
+    say(run, fmt::format("Slurm could not run it ({}); if its node does not see {}, start the server with a --spool "
+                         "that it does",
+                         row->reason, run.own->spool.folder.parent_path().string()));
+  }
+  return end;
+}
+
+void RunReconciler::finish(BookedRun& run, const RunEnd& end) {
+  run.end = end;
+  if (run.own) run.own->drop_texts();
+  book_.note_change();
+  if (run.own && end.again) say(run, fmt::format("it did not start, and waits again: {}", run.backoff));
+  if (run.slurm_id.empty()) return;
+  live_.erase(run.slurm_id);
+  touched_.insert(run.slurm_id);
+  if (run.backoff.empty() || !end.again) return;
+  options_.complain(fmt::format("Slurm did not start its job {}: {}", run.slurm_id, run.backoff));
+  StartBackoff& backoff = backoffs_[run.slurm_id];
+  backoff.pause = std::min(std::max(2 * backoff.pause, options_.start_within), longest_setback);
+  if (run.own) {  // Each of its tries is another job of Slurm's.
+    backoff.own = run.job;
+    backoff.pause *= 4;
+  }
+  backoff.until = os::now() + backoff.pause;
+  backoff.why = run.backoff;
+}
+
+void RunReconciler::fail(BookedRun& run, const std::string& why) {
+  say(run, why);
+  finish(run, {.time = os::now(), .exit_code = 126});
+}
+
+}  // namespace allot::slurm

@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "cli/admin/stakes.hpp"
+#include "cli/framework/answers.hpp"
+#include "formats/table.hpp"
+#include "http_client/url.hpp"
+
+namespace allot::cli {
+namespace {
+
+std::string span_of(const Json& span, const Zone& zone) {
+  const Json& until = span.at("until");
+  return fmt::format("from {} until {}", moment_of(span.at("from"), zone),
+                     until.is_null() ? "'allot resume'" : moment_of(until, zone));
+}
+
+std::string when_empty(const Json& node, const Zone& zone) {
+  const Json& time = node.at("empty_by");
+  return time.is_null() ? "empty once its protected runs save or end" : "empty by " + moment_of(time, zone);
+}
+
+std::string note_on(const Json& node, const Zone& zone) {
+  std::string note;
+  const Json& outage = node.at("outage");
+  if (node.at("state") == "draining") {
+    note = when_empty(node, zone);
+  } else if (!outage.is_null() && outage.at("kind") == "maintenance") {
+    note = "maintenance " + span_of(outage, zone);
+  }
+  const auto add = [&](const std::string& more) { note += (note.empty() ? "" : "; ") + more; };
+  if (!node.at("reservation").is_null()) add("reserved: " + text_of(node.at("reservation")));
+  if (node.value("taken", 0) > 0) add(count_of(node.at("taken"), "GPU") + " failed or in use outside allot");
+  return note;
+}
+
+std::string holder_of(const Json& gpu, const Json& node) {
+  for (const Json& job : node.at("jobs")) {
+    if (job.at("id") == gpu.at("job")) return text_of(job.at("label"));
+  }
+  return "-";
+}
+
+std::vector<std::string> row_of(const Json& gpu, const Json& node) {
+  const Json& activity = gpu.at("activity");
+  const Json& memory = gpu.at("memory_used");
+  return {text_of(node.at("name")),
+          text_of(gpu.at("id")),
+          text_of(gpu.at("state")),
+          holder_of(gpu, node),
+          activity.is_null() ? "unknown" : fmt::format("{:.0f}%", 100 * activity.get<double>()),
+          memory.is_null() ? "unknown" : format_memory(memory.get<Bytes>()),
+          gpu.at("cause").is_null() ? "" : text_of(gpu.at("cause"))};
+}
+
+void print_gpus(const Json& nodes) {
+  Table table{{"node", "gpu", "state", "job", "activity", "memory used", "note"}};
+  std::set<std::string> states;
+  for (const Json& node : nodes) {
+    for (const Json& gpu : node.value("devices", Json::array())) {
+      table.add(row_of(gpu, node));
+      states.insert(text_of(gpu.at("state")));
+    }
+  }
+  if (!states.empty()) fmt::print("\n{}", table.render());
+  if (states.contains("failed")) fmt::print("\nOnce a GPU is fixed, 'allot resume --gpu ID' puts it back.\n");
+}
+
+int nodes(const Arguments& arguments) {
+  Client client;
+  const Json all = client.get("/nodes").at("nodes");
+  if (print_json(arguments, all)) return 0;
+  Table table{{"node", "state", "model", "gpus", "free", "cpus", "memory", "note"}};
+  Table holders{{"node", "job", "team", "user", "gpus", "state"}};
+  bool busy = false;
+  for (const Json& node : all) {
+    const Json& memory = node.at("memory");
+    table.add({text_of(node.at("name")), text_of(node.at("state")), text_of(node.at("model")), text_of(node.at("gpus")),
+               text_of(node.at("free")), text_of(node.at("cpus")),
+               memory.is_null() ? "-" : format_memory(memory.get<Bytes>()), note_on(node, client.zone())});
+    for (const Json& job : node.at("jobs")) {
+      holders.add({text_of(node.at("name")), text_of(job.at("label")), text_of(job.at("team")), text_of(job.at("user")),
+                   text_of(job.at("gpus")), job.at("stopping") == true ? "stopping" : "running"});
+      busy = true;
+    }
+  }
+  fmt::print("{}", table.render());
+  if (busy) fmt::print("\n{}", holders.render());
+  print_gpus(all);
+  return 0;
+}
+
+/// Gives the order to the node that is named, or to the only one that there is.
+Json order(Client& client, const Arguments& arguments, const char* action, const Json& body) {
+  std::string name = arguments.find("NODE").value_or("");
+  if (!arguments.has("NODE")) {
+    const Json all = client.get("/nodes").at("nodes");
+    if (all.size() == 1) name = all.front().at("name").get<std::string>();
+  }
+  if (name.empty()) throw BadInput{"name a node; 'allot nodes' lists them"};
+  return client.send("POST", fmt::format("/nodes/{}/{}", http_client::percent_encoded(name), action), body);
+}
+
+int drain(const Arguments& arguments) {
+  Client client;
+  const Json node = order(client, arguments, "drain", with_consent(Json::object(), arguments));
+  if (print_json(arguments, node)) return 0;
+  const bool dry_run = arguments.has("dry-run");
+  fmt::print("Node {} {} nothing new, and {}.\n", text_of(node.at("name")), dry_run ? "would take" : "takes",
+             node.at("jobs").empty() ? "is empty" : (dry_run ? "be " : "will be ") + when_empty(node, client.zone()));
+  report_stakes(node, arguments, client.zone());
+  return 0;
+}
+
+int resume_gpu(const Arguments& arguments) {
+  if (arguments.has("NODE") || arguments.has("cancel-maintenance")) {
+    Arguments::refuse("gpu", "it puts back one GPU, and takes neither a node nor --cancel-maintenance");
+  }
+  const std::string& gpu = arguments.text("gpu");
+  const Json node =
+      Client{}.send("POST", fmt::format("/gpus/{}/resume", http_client::percent_encoded(gpu)), Json::object());
+  if (print_json(arguments, node)) return 0;
+  fmt::print("GPU {} of node {} may be handed out.\n", text_of(gpu), text_of(node.at("name")));
+  return 0;
+}
+
+int resume(const Arguments& arguments) {
+  if (arguments.has("gpu")) return resume_gpu(arguments);
+  Client client;
+  const Json node = order(client, arguments, "resume", {{"cancel_maintenance", arguments.has("cancel-maintenance")}});
+  if (print_json(arguments, node)) return 0;
+  fmt::print("Node {} takes jobs.\n", text_of(node.at("name")));
+  if (const Json& outage = node.at("outage"); !outage.is_null()) {
+    fmt::print("Its maintenance {} stands; --cancel-maintenance takes it back.\n", span_of(outage, client.zone()));
+  }
+  return 0;
+}
+
+int maintenance(const Arguments& arguments) {
+  Client client;
+  const Json node = order(client, arguments, "maintenance", with_consent(schedule_of(arguments), arguments));
+  if (print_json(arguments, node)) return 0;
+  const bool waits = std::ranges::any_of(node.at("at_stake"), [](const Json& run) { return run.at("waits") == true; });
+  fmt::print("Node {} {} be {} for maintenance {}.\n", text_of(node.at("name")),
+             arguments.has("dry-run") ? "would" : "will", waits ? "closed" : "empty",
+             span_of(node.at("maintenance"), client.zone()));
+  report_stakes(node, arguments, client.zone(), "give it again for the same time, with --force");
+  return 0;
+}
+
+Positional node_positional() {
+  return {.name = "NODE", .help = "May be left out if there is only one", .required = false};
+}
+
+}  // namespace
+
+Command nodes_command() {
+  return {.name = "nodes",
+          .summary = "Show each node and GPU: its state, and who holds it",
+          .flags = {json_flag()},
+          .run = nodes};
+}
+
+Command drain_command() {
+  return {.name = "drain",
+          .summary = "Let a node take nothing new, and empty as minimum runtimes end and runs save",
+          .positionals = {node_positional()},
+          .flags = order_flags(),
+          .run = drain};
+}
+
+Command resume_command() {
+  return {.name = "resume",
+          .summary = "End a node's drain or maintenance, or put back a GPU that failed",
+          .positionals = {node_positional()},
+          .options = {{"gpu", "ID", "Put back this GPU, once it is fixed; 'allot nodes' gives its id"}},
+          .flags = {{"cancel-maintenance", "Also take back maintenance that has not begun"}, json_flag()},
+          .run = resume};
+}
+
+Command maintenance_command() {
+  return {.name = "maintenance",
+          .summary = "Have a node empty at a given time, and in use until then",
+          .positionals = {node_positional()},
+          .options = {{"from", "TIME", "Such as 2027-03-01T09:00 or +6h; by default, as soon as it can be empty"},
+                      {"until", "TIME", "By default, until 'allot resume'"},
+                      {"for", "DURATION", "Instead of --until"}},
+          .flags = order_flags(),
+          .details = "No minimum runtime is broken: a start that is too soon is refused, with the earliest that works.",
+          .run = maintenance};
+}
+
+}  // namespace allot::cli

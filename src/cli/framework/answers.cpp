@@ -1,0 +1,117 @@
+#include "cli/framework/answers.hpp"
+
+#include <algorithm>
+#include <sstream>
+#include <tuple>
+
+#include <fmt/core.h>
+
+#include "formats/scanner.hpp"
+#include "formats/text.hpp"
+#include "os/process.hpp"
+
+namespace allot::cli {
+
+Flag json_flag() { return {"json", "Print the answer as JSON"}; }
+
+Positional job_positional() { return {"ID", "The job: 12, or 12_3 for a job of an array"}; }
+
+Positional jobs_positional() {
+  return {.name = "ID", .help = "The jobs. An array's id stands for all its jobs, and 12_3 for one", .repeats = true};
+}
+
+Json body_of(const Arguments& arguments, std::initializer_list<std::string_view> options) {
+  Json body = Json::object();
+  for (const std::string_view option : options) {
+    std::string key{option};
+    std::ranges::replace(key, '-', '_');
+    if (arguments.has(option)) body[key] = arguments.text(option);
+  }
+  return body;
+}
+
+void require_unit(std::string_view kind, std::string_view text) {
+  text = trim(text);
+  if (kind != "DURATION" && (kind != "TIME" || !text.starts_with('+'))) return;
+  Scanner scan{text.substr(text.starts_with('+') ? 1 : 0)};
+  if (const std::optional<double> count = scan.number(); count && *count != 0 && scan.done()) {
+    throw BadInput{fmt::format("{0} has no unit; write {1}s, {1}m or {1}h", in_quotes(text), text)};
+  }
+}
+
+Json schedule_of(const Arguments& arguments) {
+  for (const std::string_view name : {"from", "until", "for"}) {
+    std::ignore = arguments.parsed(name, [&](std::string_view text) {
+      require_unit(name == "for" ? "DURATION" : "TIME", text);
+      return text;
+    });
+  }
+  return body_of(arguments, {"from", "until", "for"});
+}
+
+bool print_json(const Arguments& arguments, const Json& value) {
+  if (arguments.has("json")) fmt::print("{}\n", value.dump(2, ' ', true, Json::error_handler_t::replace));
+  return arguments.has("json");
+}
+
+std::string text_of(const Json& value) {
+  if (value.is_null()) return "-";
+  return value.is_string() ? printable(value.get<std::string>()) : value.dump();
+}
+
+std::string list_of(const Json& values) {
+  std::string text;
+  for (const Json& value : values) text += (text.empty() ? "" : ", ") + text_of(value);
+  return text;
+}
+
+std::string lines_of(const Json& text) {
+  std::string safe;
+  std::istringstream lines{text.is_string() ? text.get<std::string>() : ""};
+  for (std::string line; std::getline(lines, line);) safe += printable(line) + '\n';
+  return safe;
+}
+
+std::string count_of(const Json& count, std::string_view noun) {
+  return fmt::format("{} {}{}", text_of(count), noun, count == 1 ? "" : "s");
+}
+
+std::string parse_since(std::string_view text) {
+  const Time now = os::now();
+  const Time time = parse_time_or_ago(text, Zone{}, now);
+  const bool is_relative = time != parse_time_or_ago(text, Zone{}, now + std::chrono::seconds{1});
+  return is_relative ? format_seconds(time) : std::string{text};
+}
+
+Duration duration_of(const Json& seconds) {
+  return std::chrono::round<Duration>(std::chrono::duration<double>{seconds.get<double>()});
+}
+
+Time time_of(const Json& seconds) { return Time{duration_of(seconds)}; }
+
+std::string clock_time_of(const Json& seconds, const Zone& zone) {
+  return zone.format(std::chrono::floor<std::chrono::seconds>(time_of(seconds)));
+}
+
+std::string moment_of(const Json& seconds, const Zone& zone) {
+  if (seconds.is_null()) return "-";
+  const Time time = time_of(seconds);
+  const auto ahead = std::chrono::round<std::chrono::seconds>(time - os::now());
+  std::string distance = "now";
+  if (ahead.count() != 0) distance = ahead.count() > 0 ? "in " + roughly(ahead) : roughly(-ahead) + " ago";
+  return fmt::format("{} ({})", clock_time_of(seconds, zone), distance);
+}
+
+bool failed_by_itself(const Json& job) {
+  return job.at("state") == "failed" && job.at("runs").back().at("outcome") != "node-failed";
+}
+
+int report_end(const Json& job) {
+  if (job.at("state") == "finished") return 0;
+  const std::string message = job.at("message").is_null() ? "" : ": " + text_of(job.at("message"));
+  if (!failed_by_itself(job)) fmt::print(stderr, "allot: job {} did not finish{}\n", text_of(job.at("label")), message);
+  const Json& code = job.at("exit_code");
+  return code.is_null() || code == 0 ? 1 : code.get<int>();
+}
+
+}  // namespace allot::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "cli/framework/command.hpp"
+
+namespace allot::cli {
+
+/// Runs the command that `words` (the command line after the program's name) asks for, and returns the exit status.
+int run_program(std::span<const Command> commands, std::span<const std::string> words);
+
+}  // namespace allot::cli

@@ -1,0 +1,75 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "cli/framework/answers.hpp"
+
+namespace allot::cli {
+namespace {
+
+/// "12" for job 12, and for each job of array 12.
+std::string family_of(const Json& job) {
+  const std::string label = text_of(job.at("label"));
+  return label.substr(0, label.find('_'));
+}
+
+/// A line for each job or array. `done` goes on from "Job 12 ".
+void report_changes(const Json& changed, const std::string& done) {
+  for (auto first = changed.begin(), last = first; first != changed.end(); first = last) {
+    last = std::find_if(first, changed.end(), [&](const Json& job) { return family_of(job) != family_of(*first); });
+    if (last - first > 1) {
+      fmt::print("Each of {} jobs of array {} {}.\n", last - first, family_of(*first), done);
+    } else {
+      fmt::print("Job {} {}{}.\n", text_of(first->at("label")), done,
+                 first->at("state") == "stopping" ? "; its run is told to stop" : "");
+    }
+  }
+}
+
+/// In one request, so that all the jobs are changed or none, and none starts in the place of another.
+int change_jobs(const Arguments& arguments, const std::string& action, Json body, const std::string& done) {
+  const std::vector<std::string>& ids = arguments.all("ID");
+  if (ids.size() > 1) body["also"] = std::vector(ids.begin() + 1, ids.end());
+  const Json answer = Client{}.send("POST", fmt::format("{}/{}", job_path(ids.front()), action), body);
+  if (print_json(arguments, answer)) return 0;
+  report_changes(answer.at("changed"), done);
+  if (answer.at("changed").empty())
+    fmt::print("{} already ended.\n", ids.size() == 1 ? fmt::format("Job {} has", ids.front()) : "They have all");
+  return 0;
+}
+
+int cancel(const Arguments& arguments) { return change_jobs(arguments, "cancel", Json::object(), "is cancelled"); }
+int hold(const Arguments& arguments) { return change_jobs(arguments, "hold", Json::object(), "is on hold"); }
+int release(const Arguments& arguments) { return change_jobs(arguments, "release", Json::object(), "is released"); }
+
+int priority(const Arguments& arguments) {
+  const int value = arguments.parsed("PRIORITY", parse_priority).value_or(0);
+  return change_jobs(arguments, "priority", {{"priority", value}}, fmt::format("now has priority {}", value));
+}
+
+Command on_jobs(std::string name, std::string summary, int (*run)(const Arguments&)) {
+  return {.name = std::move(name),
+          .summary = std::move(summary),
+          .positionals = {jobs_positional()},
+          .flags = {json_flag()},
+          .run = run};
+}
+
+}  // namespace
+
+Command cancel_command() {
+  return on_jobs("cancel", "End jobs: a running one gets SIGTERM, then SIGKILL after its grace", cancel);
+}
+Command hold_command() { return on_jobs("hold", "Keep waiting jobs from starting", hold); }
+Command release_command() { return on_jobs("release", "Put jobs that are on hold back in line", release); }
+
+Command priority_command() {
+  return {.name = "priority",
+          .summary = "Change a waiting job's priority inside its team",
+          .positionals = {{"ID", "The job, or an array"}, {"PRIORITY", "Higher goes first; it may be negative"}},
+          .flags = {json_flag()},
+          .run = priority};
+}
+
+}  // namespace allot::cli

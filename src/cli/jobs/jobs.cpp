@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "cli/framework/answers.hpp"
+#include "formats/table.hpp"
+#include "formats/text.hpp"
+#include "os/process.hpp"
+
+namespace allot::cli {
+namespace {
+
+constexpr Duration recent = std::chrono::hours{24};
+constexpr std::ptrdiff_t most_ended_shown = 20;
+
+client::Query query_of(const Arguments& arguments) {
+  client::Query query;
+  for (const char* filter : {"state", "team", "user", "name", "array"}) {
+    if (const std::optional<std::string> value = arguments.find(filter)) query[filter] = *value;
+  }
+  if (const auto since = arguments.parsed("since", parse_since)) query["since"] = *since;
+  if (arguments.has("mine")) query["mine"] = "true";
+  if (!arguments.has("all") && !arguments.has("array")) query.emplace("since", format_seconds(os::now() - recent));
+  return query;
+}
+
+std::string rounded(Duration duration) {
+  return roughly(std::chrono::round<std::chrono::seconds>(std::max(duration, Duration{})));
+}
+
+std::string time_run(const Json& job) {
+  Duration total{};
+  for (const Json& run : job.at("runs"))
+    total += (run.at("end").is_null() ? os::now() : time_of(run.at("end"))) - time_of(run.at("start"));
+  return job.at("runs").empty() ? "-" : rounded(total);
+}
+
+/// Its name, or else the beginning of its command.
+std::string title_of(const Json& job) {
+  if (!job.at("name").is_null()) return text_of(job.at("name"));
+  constexpr std::size_t longest = 28;
+  std::string title;
+  for (const Json& word : job.at("command")) {
+    if (!title.empty() && title.size() + text_of(word).size() >= longest) return title + " ...";
+    title += title.empty() ? printable(std::filesystem::path{word.get<std::string>()}.filename().string())
+                           : ' ' + text_of(word);
+  }
+  return title;
+}
+
+std::string note_on(const Json& job) {
+  const Json& state = job.at("state");
+  const Json& runs = job.at("runs");
+  if (state == "waiting") return text_of(job.at("reason"));
+  if (failed_by_itself(job)) return "exit code " + text_of(job.at("exit_code"));
+  if (state == "stopping" || state == "stopped" || state == "failed")
+    return runs.empty() ? "" : text_of(runs.back().at("outcome"));
+  if (state == "cancelled") return text_of(job.at("message"));
+  return runs.size() > 1 ? fmt::format("run {}", runs.size()) : "";
+}
+
+/// The latest `keep` of the jobs that have ended, and all the others.
+Json without_older(const Json& jobs, std::ptrdiff_t keep) {
+  // With the id, since the jobs of an array may all end at one instant.
+  using End = std::pair<Time, std::int64_t>;
+  const auto end_of = [](const Json& job) { return End{time_of(job.at("ended")), job.at("id").get<std::int64_t>()}; };
+  std::vector<End> ends;
+  for (const Json& job : jobs) {
+    if (!job.at("ended").is_null()) ends.push_back(end_of(job));
+  }
+  if (std::ssize(ends) <= keep) return jobs;
+  std::ranges::sort(ends, std::greater{});
+  Json kept = Json::array();
+  for (const Json& job : jobs) {
+    if (job.at("ended").is_null() || end_of(job) > ends.at(keep)) kept.push_back(job);
+  }
+  return kept;
+}
+
+int list_jobs(const Arguments& arguments) {
+  Client client;
+  const Json found = client.get_all("/jobs", "jobs", query_of(arguments));
+  if (print_json(arguments, found)) return 0;
+  const bool whole = arguments.has("all") || arguments.has("since") || arguments.has("array");
+  const Json jobs = whole ? found : without_older(found, most_ended_shown);
+  const auto outside = [](const Json& job) { return job.value("outside", Json{}); };
+  const bool has_outside = std::ranges::any_of(jobs, [&](const Json& job) { return !outside(job).is_null(); });
+  const auto row = [&](std::vector<std::string> cells) {
+    if (!has_outside) cells.erase(cells.begin() + 1);
+    return cells;
+  };
+  Table table{row({"id", "known as", "name", "team", "user", "gpus", "state", "age", "ran", "note"})};
+  for (const Json& job : jobs) {
+    table.add(row({text_of(job.at("label")), text_of(outside(job)), title_of(job), text_of(job.at("team")),
+                   text_of(job.at("user")), text_of(job.at("gpus")), text_of(job.at("state")),
+                   rounded(os::now() - time_of(job.at("submitted"))), time_run(job), note_on(job)}));
+  }
+  if (!jobs.empty()) fmt::print("{}", table.render());
+  if (found.empty()) fmt::print("No jobs match{}.\n", whole ? "" : ", now or in the last day");
+  if (jobs.size() < found.size())
+    fmt::print("And {} that ended earlier; --all shows them.\n", found.size() - jobs.size());
+  return 0;
+}
+
+}  // namespace
+
+Command jobs_command() {
+  return {.name = "jobs",
+          .summary = "List the jobs that wait, run, or ended in the last day",
+          .options = {{"state", "STATE,...",
+                       "Only in these states: waiting, running, stopping, finished, failed, cancelled, stopped"},
+                      {"team", "TEAM", "Only of this team and those below it"},
+                      {"user", "USER", "Only of this user"},
+                      {"name", "GLOB", "Only with such a name: 'sweep-*'"},
+                      {"array", "ID", "Only of this array"},
+                      {"since", "TIME", "Go back to this time, or this far (7d), instead of a day"}},
+          .flags = {{"mine", "Only your own"}, {"all", "Go back to the beginning", 'a'}, json_flag()},
+          .run = list_jobs};
+}
+
+}  // namespace allot::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/backend.hpp"
+#include "cli/framework/command.hpp"
+
+namespace allot::cli {
+
+/// Opens a back end in the state folder, once the server has that to itself. It returns when the nodes are known.
+using BackendOpener = std::function<std::unique_ptr<Backend>(const std::filesystem::path& state)>;
+
+/// One value of `allot serve --backend`.
+struct BackendChoice {
+  std::string name;
+  std::vector<Option> options;  ///< Its own. They are refused with any other back end, unless that has them too.
+  bool can_observe = false;
+  /// Reads the options, so that a mistake shows before the state folder is made.
+  std::function<BackendOpener(const Arguments&)> read;
+};
+
+/// `--backend`, and the options of every back end.
+std::vector<Option> backend_options();
+BackendOpener backend_for(const Arguments& arguments);
+
+}  // namespace allot::cli

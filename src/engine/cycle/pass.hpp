@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/state/state.hpp"
+
+namespace allot::engine {
+
+/// Gives each job in line its turn, in every pool: it starts, claims, holds or waits.
+void schedule_queues(State& state, Decisions& decisions);
+
+}  // namespace allot::engine

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "engine/state/state.hpp"
+
+namespace allot::engine {
+
+/// When a waiting job will start: a bound where the contract gives one, or else a guess, or nothing.
+std::optional<Estimate> estimate_start(const State& state, const Entry& entry, const Reason& reason, Time now);
+
+/// The guesses of `estimate_start` for all the waiting jobs that have one.
+std::map<JobId, Time> probable_starts(const State& state, Time now);
+
+}  // namespace allot::engine

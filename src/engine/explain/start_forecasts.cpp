@@ -1,0 +1,56 @@
+#include "engine/explain/start_forecasts.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "engine/explain/estimate.hpp"
+#include "engine/explain/reasons.hpp"
+#include "engine/explain/starts_by.hpp"
+#include "engine/plan/planned_starts.hpp"
+#include "engine/queue/queue_order.hpp"
+
+namespace allot::engine {
+namespace {
+
+/// As `estimate_start`, but it asks for a reason only where that decides.
+std::optional<Estimate> foresee(const State& state, const Entry& entry, const std::map<JobId, Time>& probables,
+                                Time now) {
+  if (!entry.job->is_ready() || entry.owners.empty()) return std::nullopt;
+  const auto [pool, owner] = entry.owners.front();
+  if (entry.is_queued() && waits_for_the_plan(state, candidate_for(state, entry, owner))) {
+    const ActivePlan::Start* planned = state.plan(pool)->find(entry.id());
+    if (planned == nullptr || !planned->start) return std::nullopt;
+    const Reason reason = reason_for(state, entry);
+    if (std::holds_alternative<reason::Planned>(reason)) return estimate_start(state, entry, reason, now);
+  }
+  if (const std::optional<Time> bound = starts_by(state, entry)) return Estimate{*bound, /*promised=*/true};
+  const auto probable = probables.find(entry.id());
+  return probable == probables.end() ? std::nullopt : std::optional{Estimate{probable->second}};
+}
+
+}  // namespace
+
+std::vector<StartForecast> start_forecasts(const State& state, Time now) {
+  const std::map<JobId, Time> probables = probable_starts(state, now);
+  std::vector<StartForecast> all;
+  const auto add = [&](const Entry& entry, std::optional<std::size_t> place) {
+    const std::string pool = entry.owners.empty() ? "" : state.layout()[entry.owners.front().first].size.name;
+    all.push_back({entry.id(), pool, place, foresee(state, entry, probables, now)});
+  };
+
+  for (const RunId claim : state.claims()) add(state[state[claim].record.job], std::nullopt);
+  for (const PoolInfo& pool : state.layout().pools()) {
+    std::size_t place = 0;
+    for (QueueOrder order{state, pool.index}; const std::optional<Candidate> job = order.first(); order.next()) {
+      ++place;
+      if (job->entry->owners.front().first == pool.index) add(*job->entry, place);
+    }
+  }
+  for (const Job* job : state.jobs()) {
+    const Entry& entry = state[job->id];
+    if (!entry.run && (!entry.is_queued() || entry.owners.empty())) add(entry, std::nullopt);
+  }
+  return all;
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/placement/shape.hpp"
+
+namespace allot::engine {
+
+/// Promise 1: why a job could never start, even with the cluster to itself.
+std::optional<std::string> why_never(const Layout& layout, const Job& job, const Choices& choices);
+
+}  // namespace allot::engine

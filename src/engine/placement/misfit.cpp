@@ -1,0 +1,164 @@
+#include "engine/placement/misfit.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "engine/placement/shape.hpp"
+
+namespace allot::engine {
+namespace {
+
+double in_gibibytes(Bytes bytes) { return static_cast<double>(bytes) / (1U << 30U); }
+
+/// Why none of the wanted names is that of a node's pool or model. Some may be unknown, if one is not.
+std::optional<std::string> why_unknown(const Layout& layout, const std::vector<std::string>& wanted,
+                                       std::string Node::* property, std::string_view what) {
+  std::vector<std::string> known;
+  for (const NodeInfo& info : layout.nodes()) {
+    const std::string& name = info.node->*property;
+    if (std::ranges::count(wanted, name) > 0) return std::nullopt;
+    if (!name.empty() && std::ranges::count(known, name) == 0) known.push_back(name);
+  }
+  if (wanted.empty()) return std::nullopt;
+  return fmt::format("there is no {} '{}'; {}", what, wanted.front(), suggest(wanted.front(), known));
+}
+
+std::string in_words(const Taint& taint) {
+  return fmt::format("{}{}{}{}{}", taint.key, taint.value.empty() ? "" : "=", taint.value,
+                     taint.effect.empty() ? "" : ":", taint.effect);
+}
+
+/// Drops one demand after another, and names the first without which the job would fit.
+class Misfit {
+ public:
+  Misfit(const Layout& layout, const JobRequest& asked) : layout_{layout}, asked_{asked}, request_{asked} {}
+
+  std::string why() && {
+    if (auto why = for_a_rule_that_no_node_meets()) return *why;
+    if (auto why = for_amounts()) return *why;
+    const JobRequest choosy = request_;
+    if (auto why = for_taints()) return *why;
+    if (auto why = for_rules()) return *why;
+    request_ = choosy;
+    return for_its_size();
+  }
+
+ private:
+  [[nodiscard]] bool fits() const { return !shapes_for(layout_, request_).empty(); }
+
+  bool fits_without(std::int64_t Resources::* amount) {
+    request_.resources.*amount = 0;
+    for (Members& members : request_.members) members.each.*amount = 0;
+    return fits();
+  }
+
+  std::vector<NodeChoice*> choices() {
+    std::vector<NodeChoice*> all{&request_.choice};
+    for (Members& members : request_.members) all.push_back(&members.choice);
+    return all;
+  }
+
+  std::optional<std::string> for_a_rule_that_no_node_meets() {
+    for (const NodeChoice* choice : choices()) {
+      for (const NodeRule& rule : choice->rules) {
+        const auto meets = [&](const NodeInfo& info) { return rule.is_met_by(*info.node); };
+        if (std::ranges::none_of(layout_.nodes(), meets)) return "no node meets " + rule.source;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string> for_amounts() {
+    if (fits_without(&Resources::pods)) {
+      return fmt::format("the nodes that it may use have no room for {} pod{}", asked_.resources.pods,
+                         asked_.resources.pods == 1 ? "" : "s");
+    }
+    if (fits_without(&Resources::memory)) {
+      return fmt::format("the nodes that it may use have less than the {:.4g}GiB of memory that it asks for",
+                         in_gibibytes(asked_.resources.memory));
+    }
+    if (fits_without(&Resources::cpus)) {
+      return fmt::format("the nodes that it may use have fewer than the {:g} CPUs that it asks for",
+                         static_cast<double>(asked_.resources.cpus) / one);
+    }
+    request_.gpu_memory = 0;
+    if (fits()) return fmt::format("too few GPUs have {:.4g}GiB of memory", in_gibibytes(asked_.gpu_memory));
+    return std::nullopt;
+  }
+
+  std::optional<std::string> for_taints() {
+    std::set<Taint> taints;
+    for (const NodeInfo& info : layout_.nodes()) taints.insert(info.node->taints.begin(), info.node->taints.end());
+    for (const Taint& taint : taints) {
+      for (NodeChoice* choice : choices()) choice->tolerations.push_back({taint.key, taint.value, taint.effect});
+      if (fits()) return fmt::format("it needs nodes with the taint {}, which it does not tolerate", in_words(taint));
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string> for_rules() {
+    for (NodeChoice* choice : choices()) {
+      while (!choice->rules.empty()) {
+        const std::string source = choice->rules.back().source;
+        choice->rules.pop_back();
+        if (fits()) return "it does not fit on the nodes that meet " + source;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::string for_its_size() {
+    request_.nodes.reset();
+    if (const int nodes = asked_.nodes.value_or(1); fits()) {
+      return asked_.members.empty()
+                 ? fmt::format("there are not {} nodes with {} each that it may use", nodes,
+                               in_words(Gpus{asked_.resources.gpus.count() / nodes}))
+                 : fmt::format("there are not {} nodes that can each take one of its members", nodes);
+    }
+    Gpus largest_member;
+    for (Members& members : request_.members)
+      largest_member = std::max(largest_member, std::exchange(members.each.gpus, {}));
+    request_.resources.gpus = {};
+    Gpus most;
+    Gpus largest_node;
+    for (const Shape& shape : shapes_for(layout_, request_)) {
+      Gpus total;
+      for (const NodeIndex node : shape.nodes) {
+        total += layout_[node].capacity.gpus;
+        largest_node = std::max(largest_node, layout_[node].capacity.gpus);
+      }
+      most = std::max(most, total);
+    }
+    if (most == Gpus{} && !asked_.data.empty())
+      return fmt::format("no node that it may use holds {} data", asked_.data);
+    if (largest_member > largest_node) {
+      return fmt::format("it needs {} on one node, and the nodes that it may use have at most {}",
+                         in_words(largest_member), largest_node.count());
+    }
+    if (!asked_.members.empty() && most >= asked_.resources.gpus) {
+      return "its members do not all fit on the nodes that they may use, each whole on one";
+    }
+    return fmt::format("it asks for {}, and the nodes that it may use have {}{}", in_words(asked_.resources.gpus),
+                       most.count(), layout_.pools().size() > 1 ? " in one pool" : "");
+  }
+
+  const Layout& layout_;
+  const JobRequest& asked_;
+  JobRequest request_;
+};
+
+}  // namespace
+
+std::string why_no_shape(const Layout& layout, const JobRequest& request) {
+  if (layout.nodes().size() == 0) return "the cluster has no nodes";
+  if (auto why = why_unknown(layout, request.pools, &Node::pool, "pool")) return *why;
+  if (auto why = why_unknown(layout, request.gpu_models, &Node::model, "GPU model")) return *why;
+  return Misfit{layout, request}.why();
+}
+
+}  // namespace allot::engine

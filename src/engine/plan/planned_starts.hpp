@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/placement/allocator.hpp"
+
+namespace allot::engine {
+
+/// Whether a job of a planned pool has a promise of its own to go by, whatever the plan says: it is a replica, is
+/// within guarantee, is express, or needs no GPU.
+bool goes_before_the_plan(const Candidate& job);
+
+/// Whether it is the plan of the job's pool that says when it starts. A higher tier keeps promise 7, and a best-effort
+/// job takes what is left.
+bool waits_for_the_plan(const State& state, const Candidate& job);
+
+/// Room that a job can have without waiting, within a plan's bounds. One that is `due` may stop yielding runs.
+std::optional<Allocation> allocate_by_plan(const State& state, Candidate job, const ActivePlan::Bounds& bounds,
+                                           bool due);
+
+std::vector<PlanStatus> plan_statuses(const State& state);
+
+}  // namespace allot::engine

@@ -1,0 +1,212 @@
+#include "engine/plan/pool_snapshot.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <queue>
+#include <tuple>
+#include <utility>
+
+#include "engine/placement/allocator.hpp"
+#include "engine/quota/eligibility.hpp"
+
+namespace allot::engine {
+namespace {
+
+class SnapshotBuilder {
+ public:
+  SnapshotBuilder(const State& state, PoolIndex pool)
+      : state_{state}, pool_{pool}, places_{state.layout().nodes().size()}, at_best_{state.occupancy().free_soon()} {}
+
+  PoolSnapshot run(std::size_t most_jobs) && {
+    list_nodes();
+    for (const auto& [id, run] : state_.runs()) list(run);
+    list_waiting(most_jobs);
+    return std::move(snapshot_);
+  }
+
+ private:
+  /// A lane's oldest job that has not been listed.
+  struct Front {
+    std::tuple<Thousandths, FairShareUsage, RankInTeam> rank;
+    Candidate job;
+
+    friend bool operator>(const Front& a, const Front& b) { return a.rank > b.rank; }
+  };
+
+  [[nodiscard]] Time closes(NodeIndex node) const {
+    const std::vector<Closure>& closures = state_.timeline().closures(node);
+    return closures.empty() ? never : closures.front().span.from;
+  }
+
+  void list_nodes() {
+    for (const NodeIndex node : state_.layout()[pool_].nodes) {
+      const NodeInfo& info = state_.layout()[node];
+      const Gpus gpus = info.capacity.gpus - state_.occupancy().taken()[node].gpus;
+      if (closes(node) <= state_.now() || gpus <= Gpus{}) continue;
+      places_[node] = snapshot_.nodes.size();
+      snapshot_.nodes.push_back({info.node->name, gpus});
+    }
+  }
+
+  [[nodiscard]] PoolSnapshot::Work work_of(const Entry& entry, Tier tier, Duration in_this_run) const {
+    return {.job = entry.job,
+            .value = value_of(state_.layout(), entry.team, tier),
+            .ran = entry.used + in_this_run,
+            .forgiven = entry.used - entry.time_spent()};
+  }
+
+  /// A job must be due at the moment of a save to stop the run then, so that counts from the step before.
+  [[nodiscard]] Time yields_from(const LiveRun& run) const {
+    if (!run.may_lose_work()) return run.safe_until();
+    const std::vector<Planning>& pools = state_.layout().policy().planned_pools;
+    const auto planning = std::ranges::find(pools, state_.layout()[pool_].size.name, &Planning::pool);
+    const Time stop = unhurried_stop(run, run.safe_until(), state_.now());
+    return stop == never || planning == pools.end() ? stop : std::max(run.safe_until(), stop - planning->step);
+  }
+
+  void list(const LiveRun& run) {
+    if (state_.ledger()[run.owner].pool != pool_ || run.phase == Phase::stopping) return;
+    const std::size_t own_level = state_.layout()[run.team].lineage.size() - 1;
+    const bool yields = run.phase == Phase::running && run.preemptible() && !run.is_replica() &&
+                        (!run.charged() || is_borrowing(state_, run, own_level, {}));
+    const PoolSnapshot::Work work = work_of(state_[run.record.job], run.tier, state_.now() - run.record.start);
+    const Time free_from = yields ? yields_from(run) : never;
+    for (const auto& [node, resources, members] : run.placement) {
+      if (free_from <= state_.now()) at_best_[node] += resources;
+      const std::optional<std::size_t> place = places_[node];
+      if (!place || resources.gpus == Gpus{} || (free_from <= state_.now() + shortest_run && !run.charged())) continue;
+      snapshot_.running.push_back({work, run.id(), *place, resources.gpus, closes(node), free_from});
+    }
+  }
+
+  /// It looks at the front of each lane, and at no more than `most_jobs` others.
+  void list_waiting(std::size_t most_jobs) {
+    std::priority_queue<Front, std::vector<Front>, std::greater<>> fronts;
+    for (const auto& [leaf, job_classes] : state_.queue(pool_).by_leaf()) {
+      for (const auto& [likeness, job_class] : job_classes)
+        fronts.push(front(state_[job_class.begin()->job], likeness.owner));
+    }
+    // Jobs of one size get half of the places at most, so that a plan has others to fill its gaps with.
+    std::map<Gpus, std::size_t> of_size;
+    while (!fronts.empty() && snapshot_.waiting.size() < most_jobs) {
+      const Candidate job = fronts.top().job;
+      fronts.pop();
+      if (tier_left_for(job) != job.tier) {
+        fronts.push(front(*job.entry, job.owner->index));
+        continue;
+      }
+      if (2 * of_size[job.gpus] >= most_jobs || !can_be_planned(job) || !list(job)) continue;
+      ++of_size[job.gpus];
+      if (const auto behind = state_.queue(pool_).behind(job.owner->path.back(), job.owner->index, *job.entry)) {
+        fronts.push(front(state_[*behind], job.owner->index));
+      }
+    }
+  }
+
+  [[nodiscard]] Front front(const Entry& entry, AccountIndex owner) const {
+    Candidate job = candidate_for(state_, entry, owner);
+    job.tier = tier_left_for(job);
+    const FairShareUsage fair_share_usage = state_.shares().fair_share_usage(state_.ledger()[job.owner->path.back()]);
+    return {{-value_of(state_.layout(), entry.team, job.tier), fair_share_usage, rank_in_team(job)}, job};
+  }
+
+  /// A grant is used up by the jobs that are listed, as it will be when they run.
+  [[nodiscard]] Tier tier_left_for(const Candidate& job) const {
+    const auto listed = in_tier_.find({job.entry->team, job.tier});
+    if (listed == in_tier_.end()) return job.tier;
+    return state_.privileges().tier_for(job.entry->team, job.tier, listed->second + job.gpus);
+  }
+
+  [[nodiscard]] bool can_be_planned(const Candidate& job) const {
+    const auto is_under_limit = [&](AccountIndex index) {
+      const Account& account = state_.ledger()[index];
+      const auto listed = in_account_.find(index);
+      return account.committed + (listed == in_account_.end() ? Gpus{} : listed->second) + job.gpus <= account.limit;
+    };
+    return job.charged() && job.gpus > Gpus{} && !job.is_replica() && !why_ineligible(state_, job) &&
+           !lacks_guarantee(state_, job, state_.now()) && std::ranges::all_of(job.owner->counted_in, is_under_limit);
+  }
+
+  bool list(const Candidate& job) {
+    PoolSnapshot::Waiting waiting{work_of(*job.entry, job.tier, {})};
+    std::vector<std::size_t> with_allocation;
+    for (const Shape& shape : job.entry->choices->shapes) {
+      if (shape.pool != pool_) continue;
+      if (shape.spread == Spread::gang) {
+        if (list_gang(job, shape, waiting, with_allocation)) break;
+        continue;
+      }
+      waiting.parts = parts_of(shape);
+      const Resources needs = shape.part(Gpus{job.gpus.count() / waiting.parts});
+      for (const NodeIndex node : Allocator{state_, job}.open_nodes(shape, state_.now())) {
+        const std::optional<std::size_t> place = places_[node];
+        if (!place) continue;
+        waiting.nodes.push_back(*place);
+        if (Resources{at_best_[node].gpus, needs.cpus, needs.memory, needs.pods}.fits_in(at_best_[node])) {
+          with_allocation.push_back(*place);
+        }
+      }
+    }
+    waiting.held_up = std::ssize(with_allocation) < waiting.parts;
+    if (!waiting.held_up) waiting.nodes = std::move(with_allocation);
+    if (std::ssize(waiting.nodes) < waiting.parts) return false;
+
+    for (const AccountIndex account : job.owner->counted_in) in_account_[account] += job.gpus;
+    if (job.tier > Tier::normal) in_tier_[{job.entry->team, job.tier}] += job.gpus;
+    snapshot_.waiting.push_back(std::move(waiting));
+    return true;
+  }
+
+  /// A plan knows only GPUs, so it sees the members that have some. Whether all fit is checked at the start.
+  bool list_gang(const Candidate& job, const Shape& shape, PoolSnapshot::Waiting& waiting,
+                 std::vector<std::size_t>& with_allocation) const {
+    const std::vector<NodeIndex> open = Allocator{state_, job}.open_nodes(shape, state_.now());
+    Space space = empty_space(state_.layout());
+    for (const NodeIndex node : open) {
+      space[node] -= state_.occupancy().taken()[node];
+      if (!places_[node]) space[node].gpus = {};
+    }
+    const std::optional<Placement> placement = place(state_.layout(), shape, open, space);
+    if (!placement) return false;
+    for (const Slice& slice : *placement) {
+      if (slice.resources.gpus > Gpus{}) waiting.sizes.push_back(slice.resources.gpus);
+    }
+    waiting.parts = static_cast<int>(waiting.sizes.size());
+    for (const NodeIndex node : open) {
+      const auto uses_its_gpus = [&](const MemberGroup& kind) {
+        return kind.each.gpus > Gpus{} && kind.allowed[node] != 0;
+      };
+      const std::optional<std::size_t> place = places_[node];
+      if (place && std::ranges::any_of(shape.kinds, uses_its_gpus)) waiting.nodes.push_back(*place);
+      space[node] = {space[node].gpus, at_best_[node].cpus, at_best_[node].memory, at_best_[node].pods};
+    }
+    if (fits(state_.layout(), shape, open, space)) with_allocation = waiting.nodes;
+    return true;
+  }
+
+  [[nodiscard]] int parts_of(const Shape& shape) const {
+    if (shape.spread == Spread::equal_parts) return static_cast<int>(shape.parts);
+    Gpus largest{1};
+    for (const NodeIndex node : shape.nodes) largest = std::max(largest, state_.layout()[node].capacity.gpus);
+    return static_cast<int>((shape.total.gpus.count() + largest.count() - 1) / largest.count());
+  }
+
+  const State& state_;
+  PoolIndex pool_;
+  Table<NodeIndex, std::optional<std::size_t>> places_;
+  Space at_best_;  ///< What would be free if every run gave way that may do so now.
+  // The GPUs of the waiting jobs that are listed.
+  std::map<AccountIndex, Gpus> in_account_;
+  std::map<std::pair<TeamIndex, Tier>, Gpus> in_tier_;
+  PoolSnapshot snapshot_;
+};
+
+}  // namespace
+
+PoolSnapshot snapshot(const State& state, std::string_view pool, std::size_t most_jobs) {
+  const std::optional<PoolIndex> index = state.layout().find_pool(pool);
+  return index ? SnapshotBuilder{state, *index}.run(most_jobs) : PoolSnapshot{};
+}
+
+}  // namespace allot::engine

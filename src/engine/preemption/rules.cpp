@@ -1,0 +1,184 @@
+#include "engine/preemption/rules.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "engine/cycle/starvation.hpp"
+
+namespace allot::engine {
+namespace {
+
+/// Whether a run fits in the account's guarantee beside the older runs that `counts`.
+template <typename Counts>
+bool is_covered(const Account& account, RunId run, Counts counts) {
+  Gpus left = account.guarantee;
+  for (const Holding& holding : account.holdings) {
+    if (holding.run == run) return holding.gpus <= left;
+    if (holding.charged && holding.gpus <= left && counts(holding)) left -= holding.gpus;
+  }
+  return false;
+}
+
+/// What has a claim on the account's guarantee beside the run, and the run itself. A team's ordinary jobs do not make
+/// its replicas borrow.
+Gpus rivals_of(const Account& account, const LiveRun& run, const Absent& absent) {
+  if (!run.is_replica() || account.team != run.team) return absent.charged(account);
+  Gpus total;
+  for (const Holding& holding : account.holdings) {
+    if (holding.preemptible && holding.after_replicas) break;
+    if (holding.charged && holding.phase <= Phase::running && !absent.contains(holding.run)) total += holding.gpus;
+  }
+  return total;
+}
+
+bool borrows_from(const Account& account, const LiveRun& run, const Absent& absent) {
+  const Gpus charged = rivals_of(account, run, absent);
+  if (charged - run.gpus >= account.guarantee) return true;
+  if (charged <= account.guarantee) return false;
+  // Stopping a run can change which of the others fit. A run that fitted before that, or fits after it, is safe.
+  const auto stays = [&](const Holding& other) { return other.phase <= Phase::running && !absent.contains(other.run); };
+  return !is_covered(account, run.id(), [](const Holding&) { return true; }) && !is_covered(account, run.id(), stays);
+}
+
+bool backfills(const LiveRun& run, const Candidate& job) {
+  return job.entry->backfilled && std::ranges::count(run.record.debts.backfills, job.entry->id()) > 0;
+}
+
+bool is_in_own_reservation(const State& state, const LiveRun& run, const Candidate& job) {
+  return !state.timeline().is_empty() && std::ranges::any_of(run.placement, [&](const Slice& slice) {
+    return state.timeline().is_reserved_for(slice.node, run.team) &&
+           !state.timeline().is_reserved_for(slice.node, job.entry->team);
+  });
+}
+
+/// Promise 19. Values do not drift, and only a greater one stops a run, so no advice can make two jobs take turns.
+bool yields_by_plan(const State& state, const ActivePlan& plan, const Candidate& job, const LiveRun& run) {
+  return job.due && plan.yielding.contains(run.id()) &&
+         value_of(state.layout(), job.entry->team, job.tier) > value_of(state.layout(), run.team, run.tier);
+}
+
+std::optional<StopRule> rule_in_team(const State& state, const Candidate& job, const LiveRun& run) {
+  if (run.is_replica()) return std::nullopt;
+  if (job.tier != run.tier) return job.tier > run.tier ? std::optional{StopRule::tier} : std::nullopt;
+  if (job.is_replica()) return StopRule::service;
+  if (job.express) return StopRule::express;
+  const int priority = job.job().request.priority;
+  if (priority > run.job->request.priority) return StopRule::priority;
+  if (backfills(run, job)) return StopRule::backfill;
+  if (state.plan(job.pool()) != nullptr) return std::nullopt;
+  if (priority == run.job->request.priority && overtook(run, job)) return StopRule::overtook;
+  return std::nullopt;
+}
+
+std::optional<StopRule> rule_between_teams(const State& state, const Candidate& job, const LiveRun& run,
+                                           std::size_t level, const Absent& absent) {
+  if (job.within_guarantee(level)) return StopRule::guarantee;
+  if (run.is_replica()) return std::nullopt;
+  if (job.tier != run.tier) return job.tier > run.tier ? std::optional{StopRule::tier} : std::nullopt;
+  if (job.is_replica()) return StopRule::service;
+  if (job.express) return StopRule::express;
+  if (backfills(run, job)) return StopRule::backfill;
+  if (const ActivePlan* plan = state.plan(job.pool())) {
+    return yields_by_plan(state, *plan, job, run) ? std::optional{StopRule::plan} : std::nullopt;
+  }
+  const Account& behind = state.ledger()[job.owner->path[level]];
+  const Account& ahead = state.ledger()[state.ledger()[run.owner].path[level]];
+  const Shares::Trade trade{
+      .gained = job.gpus,
+      .lost = ahead.charged - absent.charged(ahead) + run.gpus,
+      .begins_earmark = run.minimum_ends() > state.now() && !job.had_earmark,
+      .stops_nothing = run.leaves_by_itself() && run.spared_until() <= run.minimum_ends(),
+      .commits = cannot_save(job.job()) && job.entry->may_become_protected() && !run.may_become_protected(),
+      .to_gather = margin_to_gather(state, job, run, behind),
+      .to_scatter = margin_to_scatter(state, run)};
+  return state.shares().may_take(state.ledger(), behind, ahead, trade) ? std::optional{StopRule::share} : std::nullopt;
+}
+
+std::optional<StopRule> rule_for(const State& state, const Candidate& job, const LiveRun& run, const Absent& absent) {
+  if (!run.preemptible()) return std::nullopt;
+  if (!run.charged()) return StopRule::best_effort;
+  const std::size_t level = parting_level(*job.owner, state.ledger()[run.owner]);
+  if (level == job.owner->path.size()) return rule_in_team(state, job, run);
+  const std::optional<StopRule> rule = rule_between_teams(state, job, run, level, absent);
+  return rule && is_borrowing(state, run, level, absent) && !is_in_own_reservation(state, run, job) ? rule
+                                                                                                    : std::nullopt;
+}
+
+Time old_enough_at(const State& state, const Candidate& job, const LiveRun& run, StopRule rule) {
+  const auto is_reserved = [&](const Slice& slice) {
+    return state.timeline().is_reserved_for(slice.node, job.entry->team);
+  };
+  const bool is_owner =
+      rule == StopRule::guarantee ||
+      (rule == StopRule::best_effort && (job.guaranteed_levels > 0 || std::ranges::any_of(run.placement, is_reserved)));
+  Time time = run.minimum_ends();
+  if (rule == StopRule::guarantee || rule == StopRule::tier) {
+    time = std::min(time, run.record.start + state.layout()[job.entry->team].reclaim_age);
+  }
+  return std::max({time, run.record.start + (is_owner ? Duration{} : run.safe_age), run.spared_until()});
+}
+
+/// To move a run that fills a node would free none.
+bool can_be_moved(const State& state, const Candidate& job, const LiveRun& run) {
+  return state.layout()[run.team].team->contract.move_runs && run.preemptible() && !run.is_replica() &&
+         !run.may_lose_work() && run.job->terms.resumable && run.tier <= job.tier && run.placement.size() == 1 &&
+         run.gpus < state.layout()[run.placement[0].node].capacity.gpus && state.budgets().spent(run.team) == nullptr &&
+         !is_in_own_reservation(state, run, job);
+}
+
+}  // namespace
+
+bool overtook(const LiveRun& run, const Candidate& job) {
+  const Debts& debts = run.record.debts;
+  const Entry& entry = *job.entry;
+  // A job that came back in line at that very instant did so because of the run.
+  if (entry.queued_since > debts.since || (entry.runs > 0 && entry.queued_since == debts.since)) return false;
+  const auto passed = debts.held_by_user.find(job.job().request.user);
+  if (passed == debts.held_by_user.end()) return false;
+  const auto rank = [](const Job& one, Gpus user_held) {
+    return std::tuple{one.request.deadline.value_or(never), user_held, Age{one.submitted, one.id}};
+  };
+  return rank(job.job(), passed->second) < rank(*run.job, debts.held_by_user.at(run.record.user));
+}
+
+bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, const Absent& absent) {
+  const std::span path{state.ledger()[run.owner].path};
+  return std::ranges::all_of(path.subspan(level),
+                             [&](AccountIndex account) { return borrows_from(state.ledger()[account], run, absent); });
+}
+
+std::optional<Right> right_to_stop(const State& state, const Candidate& job, const LiveRun& run, const Absent& absent) {
+  if (run.phase != Phase::running || !job.charged() || run.spared_until() == never) return std::nullopt;
+  const Time leaves = std::max(run.time_limit_ends(), run.spared_until());
+  const std::optional<StopRule> rule = rule_for(state, job, run, absent);
+  if (!rule && job.may_move && can_be_moved(state, job, run)) return Right{StopRule::move, run.safe_until()};
+  if (!rule) {
+    if (leaves == never) return std::nullopt;
+    return Right{.rule = StopRule::backfill,
+                 .from = leaves,
+                 .way = backfills(run, job) ? Right::Way::outlasts : Right::Way::follows};
+  }
+
+  const Time ripe = old_enough_at(state, job, run, *rule);
+  StopWindow window{ripe, never};
+  if (run.may_lose_work()) {
+    const Loss loss = run.charged() ? job.loss : Loss::up_to_max;
+    window = stop_window(run, std::max({ripe, job.stops_at, state.now()}), state.now(), loss);
+    if (job.outwaits && window.until < never) window = {};
+  }
+  const bool is_put_off = std::min(window.from, leaves) > std::max(ripe, state.now());
+  if (window.from < leaves) return Right{*rule, window.from, window.until, Right::Way::stops, is_put_off};
+  if (leaves == never && !job.outwaits) return std::nullopt;
+  return Right{*rule, leaves, never, Right::Way::outlasts, is_put_off};
+}
+
+Debts debts_to_team(const State& state, const Candidate& job) {
+  Debts debts{.since = state.now()};
+  for (const Candidate& passed : ahead_in_team(state, job)) {
+    debts.held_by_user[passed.job().request.user] = passed.owner->committed;
+    debts.held_by_user[job.job().request.user] = job.owner->committed;
+  }
+  return debts;
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/placement/what_if.hpp"
+
+namespace allot::engine {
+
+/// When a job can have a run's GPUs, and why.
+struct Right {
+  enum class Way : std::uint8_t {
+    stops,     ///< It stops the run.
+    outlasts,  ///< It could stop the run but for a minimum runtime or unsaved work, and the run ends first.
+    follows,   ///< It has no rule on its side, and the run ends at its time limit.
+  };
+
+  StopRule rule = StopRule::best_effort;
+  Time from;           ///< `never` for a job that `outwaits` the run.
+  Time until = never;  ///< After this the run is protected again.
+  Way way = Way::stops;
+  bool waits_for_unsaved_work = false;  ///< Without that, `from` would be sooner.
+};
+
+struct Victim {
+  const LiveRun* run = nullptr;
+  Right right;
+};
+
+/// Guarantees, time-slicing and no lost work, with the runs in `absent` already gone.
+std::optional<Right> right_to_stop(const State& state, const Candidate& job, const LiveRun& run, const Absent& absent);
+
+/// Whether the run got its GPUs while the job was ahead of it in line, given that tier and priority are equal.
+bool overtook(const LiveRun& run, const Candidate& job);
+/// False only if it did not.
+inline bool may_have_overtaken(const Holding& holding, const Candidate& job) {
+  return holding.overtook && holding.start >= job.entry->queued_since;
+}
+
+/// Whether a run is borrowing at every level of its path from `level` down.
+bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, const Absent& absent);
+
+/// What a run that starts now will owe to the jobs ahead of it in its own team.
+Debts debts_to_team(const State& state, const Candidate& job);
+
+}  // namespace allot::engine

@@ -1,0 +1,52 @@
+#include "engine/quota/eligibility.hpp"
+
+namespace allot::engine {
+namespace {
+
+/// A job that cannot save must fit under the limits to come, beside the other such runs that may still be there.
+std::optional<reason::AtLimit> meets_a_lower_limit(const State& state, const Candidate& job) {
+  const Time until = expected_end(state, job, state.now()) - Duration{1};
+  for (const AccountIndex index : job.owner->counted_in) {
+    const Account& account = state.ledger()[index];
+    for (const auto& [time, limit] : state.ledger().coming_limits(account, until)) {
+      if (limit >= account.limit) continue;
+      Gpus held;
+      for (const Holding& other : account.holdings) {
+        const bool stays = other.cannot_save || !other.preemptible;
+        if (stays && other.phase <= Phase::running && other.limit_ends > time) held += other.gpus;
+      }
+      if (held + job.gpus > limit)
+        return reason::AtLimit{state.layout()[account.team].team->path, account.user, limit, held, time};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Reason> why_ineligible(const State& state, const Candidate& job) {
+  if (const auto& member = job.job().request.array; member && member->max_running) {
+    if (state.running_in_array(member->array) >= *member->max_running) return reason::ArrayFull{*member->max_running};
+  }
+  const Budgets::Purse* purse = state.budgets().spent(job.entry->team);
+  if (purse != nullptr && !job.is_replica()) {
+    const bool has_to_wait = purse->budget->then == WhenSpent::wait || !job.job().terms.preemptible;
+    if (has_to_wait || (cannot_save(job.job()) && job.entry->tier != Tier::best_effort)) {
+      return reason::BudgetSpent{state.layout()[purse->team].team->path, purse->amount / one, purse->period.until,
+                                 !has_to_wait};
+    }
+  }
+  if (cannot_save(job.job()) && job.gpus > Gpus{}) return meets_a_lower_limit(state, job);
+  return std::nullopt;
+}
+
+std::optional<reason::NeedsGuarantee> lacks_guarantee(const State& state, const Candidate& job, Time start) {
+  if (job.job().terms.preemptible || job.gpus == Gpus{}) return std::nullopt;
+  const Ledger& ledger = state.ledger();
+  const Account& team = ledger[ledger.of_team(job.pool(), job.entry->team)];
+  const Gpus lasting = ledger.lowest_guarantee(team, job.stoppable_at(start));
+  if (team.non_preemptible + job.gpus <= lasting) return std::nullopt;
+  return reason::NeedsGuarantee{lasting, team.non_preemptible};
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/state/live_run.hpp"
+
+namespace allot::engine {
+
+/// Promise 9: GPUs kept for a job that only has to wait for minimum runtimes, saves or time limits. Each pass makes
+/// them anew.
+struct LiveEarmark {
+  struct Awaited {
+    RunId run{};
+    Slice slice;
+  };
+
+  JobId job{};
+  AccountIndex owner{};
+  Gpus gpus;
+  Tier tier = Tier::normal;
+  std::size_t guaranteed_levels = 0;
+  bool by_guarantee = false;   ///< Promise 5 needs it, so it is not the one hold of promise 9.
+  Time until;                  ///< `never` if it waits for protected runs with no end in sight.
+  std::vector<RunId> unsaved;  ///< The victims whose unsaved work it waits for.
+  std::vector<RunId> victims;
+  // The GPUs that it keeps are the sum of these two.
+  std::vector<Awaited> awaited;
+  Placement kept_free;
+};
+
+using Earmarks = std::vector<const LiveEarmark*>;
+
+}  // namespace allot::engine

@@ -1,0 +1,175 @@
+// Rebuilds the state from what was stored. Past runs go through the same books as live ones, so the accounts
+// always equal the runs, and a new policy sees the history in its own terms. An adopted run comes in the same way.
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/state/state.hpp"
+#include "model/errors.hpp"
+
+namespace allot::engine {
+namespace {
+
+/// Nodes that have left the cluster are left out.
+Placement placement_of(const Layout& layout, const Run& run) {
+  Placement placement;
+  for (const Part& part : run.parts) {
+    if (const auto node = layout.find_node(part.node)) placement.push_back({*node, part.resources});
+  }
+  return placement;
+}
+
+/// That of the known node on which a run has the most GPUs.
+std::optional<PoolIndex> pool_of_nodes(const Layout& layout, const Run& run) {
+  const Placement placement = placement_of(layout, run);
+  const auto largest = std::ranges::max_element(placement, {}, [](const Slice& slice) { return slice.resources.gpus; });
+  return largest == placement.end() ? std::nullopt : std::optional{layout[largest->node].pool};
+}
+
+/// Where a run counts. Nothing if its pool has gone with all its nodes.
+std::optional<PoolIndex> pool_of(const Layout& layout, const Run& run) {
+  const std::optional<PoolIndex> named = layout.find_pool(run.pool);
+  return named ? named : pool_of_nodes(layout, run);
+}
+
+/// One part for each node.
+std::vector<Part> merged(std::vector<Part> parts) {
+  std::vector<Part> distinct;
+  for (Part& part : parts) {
+    const auto same = std::ranges::find(distinct, part.node, &Part::node);
+    if (same == distinct.end()) {
+      distinct.push_back(std::move(part));
+      continue;
+    }
+    same->resources += part.resources;
+    same->members.resize(std::max(same->members.size(), part.members.size()));
+    for (std::size_t kind = 0; kind < part.members.size(); ++kind) same->members[kind] += part.members[kind];
+  }
+  return distinct;
+}
+
+/// A team that is gone, or has been divided, leaves its history to what remains of its path.
+std::optional<TeamIndex> heir_of(const Layout& layout, std::string_view path) {
+  while (!layout.find_team(path) && path.find('/') != std::string_view::npos) path = path.substr(0, path.rfind('/'));
+  return layout.find_team(path);
+}
+
+}  // namespace
+
+void State::replay_accounts(const std::vector<Run>& runs, Time now) {
+  struct Event {
+    Time time;
+    Side side;
+    const Run* run;
+  };
+  std::vector<Event> events;
+  for (const Run& run : runs) {
+    privileges_.note_start(run);
+    events.push_back({run.start, Side::in, &run});
+    events.push_back({std::max(run.start, run.charged_until(now)), Side::out, &run});
+    if (const auto team = layout_->find_team(run.team); team && run.end && run.outcome == Outcome::finished) {
+      durations_[*team].add(*run.end - run.start);
+    }
+  }
+  std::ranges::stable_sort(events, {}, &Event::time);
+  for (const auto& [time, side, run] : events) {
+    const std::optional<TeamIndex> team = heir_of(*layout_, run->team);
+    const std::optional<PoolIndex> pool = pool_of(*layout_, *run);
+    if (!team || !pool) continue;
+    advance(time);
+    const bool is_leaf = (*layout_)[*team].team->teams.empty();
+    const AccountIndex owner = is_leaf ? ledger_.owner(*pool, *team, run->user) : ledger_.of_team(*pool, *team);
+    ledger_.bill(owner, side * run->gpus());
+    if (time == run->end && !run->stop) ledger_.note_finish(owner);
+    budgets_.bill(*team, placement_of(*layout_, *run), side);
+  }
+  advance(now);
+  privileges_.advance(now_);
+}
+
+void State::restore(const Saved& saved) {
+  for (const Job& job : saved.jobs) add(job);
+  for (const Run& run : saved.runs) {
+    last_run_ = std::max(last_run_, run.id);
+    const auto entry = jobs_.find(run.job);
+    if (entry == jobs_.end()) continue;
+    if (!run.end) {
+      enter(revive(run, run.stop ? Phase::stopping : Phase::running));
+      continue;
+    }
+    book(entry->second, Side::out);
+    entry->second.note_end(run);
+    book(entry->second, Side::in);
+  }
+  for (const Claim& claim : saved.claims) {
+    last_run_ = std::max(last_run_, claim.run.id);
+    const Entry* entry = find(claim.run.job);
+    if (entry == nullptr || !entry->is_queued()) continue;
+    if (placement_of(*layout_, claim.run).size() != claim.run.parts.size()) continue;
+    LiveRun live = revive(claim.run, Phase::claimed);
+    live.victims = claim.victims;
+    live.due = claim.due;
+    enter(std::move(live));
+  }
+  for (const Earmark& stored : saved.earmarks) restore(stored);
+}
+
+/// The next pass needs no more of it than whose it was, and until when.
+void State::restore(const Earmark& stored) {
+  const Entry* entry = find(stored.job);
+  if (entry == nullptr) return;
+  for (const auto& [pool, owner] : entry->owners) {
+    if ((*layout_)[pool].size.name != stored.pool) continue;
+    const LiveEarmark earmark{
+        .job = stored.job, .owner = owner, .by_guarantee = stored.by_guarantee, .until = stored.until};
+    if (earmark.by_guarantee) {
+      guarantee_earmarks_[pool].push_back(earmark);
+    } else {
+      last_earmarks_[pool] = earmark;
+    }
+  }
+}
+
+const LiveRun& State::adopt(JobId job, std::vector<Part> parts) {
+  const Entry& entry = jobs_.at(job);
+  ensure(!entry.run || claims_.contains(*entry.run), "a job has one run at a time");
+  if (entry.run) drop_claim(*entry.run);
+
+  const JobRequest& request = entry.job->request;
+  const Terms& terms = entry.job->terms;
+  Run record{.job = job,
+             .attempt = entry.runs + 1,
+             .team = request.team,
+             .user = request.user,
+             .parts = merged(std::move(parts)),
+             .debts = {.since = now_},
+             .start = now_};
+  if (const std::optional<PoolIndex> pool = pool_of_nodes(*layout_, record)) record.pool = (*layout_)[*pool].size.name;
+  const Tier tier = privileges_.tier_for(entry.team, entry.tier, record.gpus());
+  record.tier = layout_->name_of(tier);
+  if (tier == Tier::best_effort) {
+    record.best_effort_since = now_;
+  } else {
+    record.min_runtime = terms.min_runtime;
+  }
+  return begin(revive(record, Phase::running));
+}
+
+LiveRun State::revive(const Run& record, Phase phase) {
+  const Entry& entry = jobs_.at(record.job);
+  const std::optional<PoolIndex> pool = pool_of(*layout_, record);
+  const bool has_own_rhythm = record.last_save && !entry.job->request.checkpoint_every;
+  return {.record = record,
+          .phase = phase,
+          .job = entry.job,
+          .team = entry.team,
+          .owner = ledger_.owner(pool.value_or(PoolIndex{}), entry.team, record.user),
+          .placement = placement_of(*layout_, record),
+          .gpus = pool ? record.gpus() : Gpus{},
+          .tier = record.best_effort_since ? Tier::best_effort : layout_->find_tier(record.tier).value_or(Tier::normal),
+          .time_left = entry.time_left(),
+          .safe_age = entry.safe_age,
+          .save_interval = has_own_rhythm ? record.last_save->interval : entry.save_interval};
+}
+
+}  // namespace allot::engine

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/calendar.hpp"
+#include "model/run.hpp"
+
+namespace allot {
+
+/// What became of a job.
+struct JobResult {
+  JobId id{};
+  std::string team;
+  Gpus gpus;
+  Time submitted;
+  std::optional<std::string> refusal;
+  JobState state = JobState::waiting;
+  std::optional<Time> started;
+  std::optional<Time> ended;
+  Duration useful{};  ///< The time in its runs that made progress which it kept.
+};
+
+/// What happened on a cluster during some time, which is all that reports need.
+struct ReplayResult {
+  Span span;
+  std::vector<JobResult> jobs;
+  std::vector<Run> runs;  ///< In the order of their starts. Each has an end, if only that of the span.
+};
+
+}  // namespace allot

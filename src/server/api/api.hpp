@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "server/api/routes.hpp"
+#include "server/dashboard/forecast_cache.hpp"
+#include "server/history/background_worker.hpp"
+
+namespace allot::server {
+
+/// Every route that needs a caller.
+std::vector<Route> all_routes();
+
+/// Turns requests into calls, and failures into statuses. It does not throw.
+class Api {
+ public:
+  Api(Scheduler& scheduler, AccessRules rules);
+
+  /// For a GET. Nothing puts the answer off.
+  Answer read(const http::Request& request);
+  /// For any other method. The changes share one write to the disk, and are answered, in order, only after it.
+  std::vector<http::Response> change(std::span<const http::Request* const> requests);
+
+  /// Whether another thread is working on an answer that was put off.
+  [[nodiscard]] bool is_busy() const { return worker_.is_busy() || forecast_cache_.is_busy(); }
+
+ private:
+  /// Throws only StoreError.
+  Answer answer(const http::Request& request);
+  Answer route(const http::Request& request, const http::Target& target, const Caller& caller);
+
+  Scheduler& scheduler_;
+  AccessRules rules_;
+  BackgroundWorker worker_;
+  ForecastCache forecast_cache_;
+  std::vector<Route> routes_ = all_routes();
+};
+
+}  // namespace allot::server

@@ -1,0 +1,51 @@
+#include "server/api/routes.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "formats/values.hpp"
+#include "server/api/fields.hpp"
+#include "server/history/background_worker.hpp"
+#include "store/audit.hpp"
+
+namespace allot::server {
+namespace {
+
+constexpr Duration longest_wait = std::chrono::minutes{1};
+
+}  // namespace
+
+void Call::audit(std::string_view action, std::string text) const {
+  const std::string via = caller.token ? fmt::format("token {}", *caller.token) : std::string{name_of(caller.via)};
+  store::Audit{scheduler.store().database()}.add({.time = scheduler.now(),
+                                                  .user = caller.user(),
+                                                  .via = caller.session ? "page, by " + via : via,
+                                                  .action = std::string{action},
+                                                  .text = std::move(text)});
+}
+
+bool Call::may_wait() const {
+  return request.waited < std::min(fields.parsed("wait", parse_duration).value_or(Duration{}), longest_wait);
+}
+
+std::optional<Time> Call::time(std::string_view key) const {
+  return fields.parsed(key, [&](std::string_view text) { return parse_time(text, policy().zone, scheduler.now()); });
+}
+
+Answer Call::in_the_background(std::function<http::Response(Store&)> work) const {
+  return worker.answer(fmt::format("{} {} {}", request.target, name_of(caller.role), caller.user()), std::move(work));
+}
+
+std::int64_t Call::after() const { return fields.integer("after", 0, any_id).value_or(0); }
+int Call::limit() const { return static_cast<int>(fields.integer("limit", 1, page_size).value_or(page_size)); }
+
+http::Response Call::page(const char* name, const Json& items) const {
+  return reply({{name, items}, {"next_after", std::ssize(items) == limit() ? items.back().at("id") : Json{}}});
+}
+
+http::Response reply(const Json& body, http::Status status) {
+  return {.status = status, .body = body.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'};
+}
+
+}  // namespace allot::server

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "server/auth/identity.hpp"
+#include "server/core/scheduler.hpp"
+#include "server/http/http.hpp"
+
+namespace allot::server {
+
+class Fields;
+class ForecastCache;
+class BackgroundWorker;
+
+/// Nothing puts the answer off.
+using Answer = std::optional<http::Response>;
+
+/// The most items in one answer of a list.
+inline constexpr int page_size = 500;
+
+/// A request whose caller and route are known. All that it stores reaches the disk together, or not at all.
+struct Call {
+  Scheduler& scheduler;
+  const AccessRules& rules;
+  const http::Request& request;
+  Caller caller;
+  std::string subject;  ///< What stands in the path for the route's `{...}`.
+  const Fields& fields;
+  BackgroundWorker& worker;
+  ForecastCache& forecast_cache;
+
+  [[nodiscard]] const Policy& policy() const { return scheduler.engine().policy(); }
+
+  /// Records that the caller made a change: "node.drain", "drained gpu-1".
+  void audit(std::string_view action, std::string text) const;
+  /// Whether the key `wait` lets the answer be put off any longer.
+  [[nodiscard]] bool may_wait() const;
+  /// The key as a time, which may be "now" or "+2h".
+  [[nodiscard]] std::optional<Time> time(std::string_view key) const;
+
+  /// For a GET that reads much history. See `BackgroundWorker::Work`.
+  [[nodiscard]] Answer in_the_background(std::function<http::Response(Store&)> work) const;
+
+  // The keys `after` and `limit`, of a list.
+  [[nodiscard]] std::int64_t after() const;
+  [[nodiscard]] int limit() const;
+  /// The items under `name`, and `next_after`: the last one's id if there may be more.
+  [[nodiscard]] http::Response page(const char* name, const nlohmann::ordered_json& items) const;
+};
+
+enum class Body : std::uint8_t { keys, bytes };
+
+struct Route {
+  std::string_view method;
+  std::string_view path;
+  Role least;  ///< The handler may ask more, of whoever is not the job's submitter, say.
+  Answer (*handle)(const Call& call);
+  std::vector<std::string_view> keys;  ///< Of the query for a GET, and otherwise of the body.
+  Body body = Body::keys;
+};
+
+std::vector<Route> job_routes();
+std::vector<Route> stream_routes();
+std::vector<Route> cluster_routes();
+std::vector<Route> backend_routes();
+std::vector<Route> gpu_routes();
+std::vector<Route> service_routes();
+std::vector<Route> policy_routes();
+std::vector<Route> access_routes();
+std::vector<Route> event_routes();
+std::vector<Route> server_routes();
+std::vector<Route> usage_routes();
+std::vector<Route> report_routes();
+std::vector<Route> bill_routes();
+std::vector<Route> request_routes();
+std::vector<Route> inventory_routes();
+std::vector<Route> review_routes();
+std::vector<Route> dashboard_routes();
+std::vector<Route> webhook_routes();
+std::vector<Route> metrics_routes();
+
+http::Response reply(const nlohmann::ordered_json& body, http::Status status = http::Status::ok);
+
+}  // namespace allot::server

@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+
+#include "server/api/event_view.hpp"
+#include "server/api/routes.hpp"
+#include "server/api/views.hpp"
+
+namespace allot::server {
+namespace {
+
+constexpr const char* stream_type = "text/event-stream";
+
+/// A stream that has nothing to say says so this often, which keeps proxies from closing it.
+constexpr int heartbeat_seconds = 15;
+
+store::Events events(const Call& call) { return store::Events{call.scheduler.store().database()}; }
+
+/// Server-sent events. Each piece is a call of its own, so a token that is revoked ends its streams.
+Answer get_stream(const Call& call) {
+  // A browser that connects again sends the first URL, and with it the last id that it saw.
+  const std::string seen = call.request.header("Last-Event-ID");
+  std::int64_t after = call.fields.has("after") ? call.after() : events(call).last_id();
+  if (!seen.empty())
+    after = Fields::of_query({{"Last-Event-ID", seen}}, {"Last-Event-ID"}).integer("Last-Event-ID", 0, any_id).value();
+
+  std::string text;
+  for (const Event& event : events(call).after(after, page_size)) {
+    text += fmt::format("id: {}\nevent: {}\ndata: {}\n", event.id, name_of(event.kind), reply(event_view(event)).body);
+    after = event.id;
+  }
+  if (text.empty() && call.may_wait()) return std::nullopt;
+  return http::Response{.content_type = stream_type,
+                        .headers = {{"Cache-Control", "no-store"}, {"X-Accel-Buffering", "no"}},
+                        .body = text.empty() ? ":\n\n" : text,
+                        .continues_at = fmt::format("/api/v1/events?after={}&wait={}", after, heartbeat_seconds)};
+}
+
+Answer get_events(const Call& call) {
+  if (call.request.header("Accept").find(stream_type) != std::string::npos) return get_stream(call);
+  Json found = Json::array();
+  for (const Event& event : events(call).after(call.after(), call.limit())) found.push_back(event_view(event));
+  if (found.empty() && call.may_wait()) return std::nullopt;
+  return call.page("events", found);
+}
+
+}  // namespace
+
+Json event_view(const Event& event) {
+  return {{"id", event.id},
+          {"time", view(event.time)},
+          {"kind", name_of(event.kind)},
+          {"job", view(event.job)},
+          {"team", view(event.team)},
+          {"user", view(event.user)},
+          {"message", event.message},
+          {"details", Json::parse(event.details)}};
+}
+
+std::vector<Route> event_routes() {
+  return {{"GET", "/api/v1/events", Role::read_only, get_events, {"after", "limit", "wait"}}};
+}
+
+}  // namespace allot::server

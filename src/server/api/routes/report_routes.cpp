@@ -1,0 +1,65 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "formats/values.hpp"
+#include "server/api/routes.hpp"
+#include "server/history/history_reader.hpp"
+#include "server/history/pruning_mark.hpp"
+#include "server/history/report_view.hpp"
+#include "server/http/download.hpp"
+
+namespace allot::server {
+namespace {
+
+Span period_asked_for(const Call& call) {
+  const std::optional<Time> from = call.time("from");
+  const std::optional<Time> until = call.time("until");
+  if (from && until && until <= from) Fields::refuse("until", "it must be later than 'from'");
+  const Time end = until.value_or(call.scheduler.now());
+  return {from.value_or(end - std::chrono::days{30}), end};
+}
+
+bool wants_csv(const Call& call) {
+  constexpr auto formats = std::to_array<std::string_view>({"json", "csv"});
+  return call.fields.parsed("format", [&](std::string_view text) { return parse_one_of(text, formats); }) == 1U;
+}
+
+std::string report_file_name(const History& history, const ReportQuery& query) {
+  const auto day_of = [&](Time time) {
+    const std::string text = history.policies.last().zone.format(time);
+    return text.substr(0, text.find(' '));
+  };
+  return fmt::format("report-{}-to-{}-by-{}{}.csv", day_of(history.span.from), day_of(history.span.until),
+                     name_of(query.by), query.team.empty() ? "" : "-of-" + query.team);
+}
+
+Answer get_report(const Call& call) {
+  const ReportQuery query{.by = call.fields.parsed("by", parse_named<ReportBy>).value_or(ReportBy::team),
+                          .team = call.fields.text("team").value_or("")};
+  return call.in_the_background(
+      [query, span = period_asked_for(call), now = call.scheduler.now(), as_csv = wants_csv(call)](Store& store) {
+        const History history = read_history(store, span, now);
+        const Json report = report_view(history, query, notes_on_pruning(store, history));
+        return as_csv ? download(report_file_name(history, query), "text/csv; charset=utf-8", report_as_csv(report))
+                      : reply(report);
+      });
+}
+
+Answer get_series(const Call& call) {
+  const Span span = period_asked_for(call);
+  const Span with_budgets{budgets_count_from(call.policy(), span.from), span.until};
+  return call.in_the_background([span, with_budgets, now = call.scheduler.now()](Store& store) {
+    return reply(series_view(read_history(store, with_budgets, now), span.from));
+  });
+}
+
+}  // namespace
+
+std::vector<Route> report_routes() {
+  return {{"GET", "/api/v1/report", Role::read_only, get_report, {"from", "until", "by", "team", "format"}},
+          {"GET", "/api/v1/series", Role::read_only, get_series, {"from", "until"}}};
+}
+
+}  // namespace allot::server

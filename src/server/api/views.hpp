@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "reports/explanation.hpp"
+#include "server/api/fields.hpp"
+#include "server/core/scheduler.hpp"
+#include "server/policy/forced_stops.hpp"
+
+// Values as the API shows them. Times are Unix seconds, durations seconds, memory bytes, and what is absent is null.
+
+namespace allot::server {
+
+Json view(Duration duration);
+Json view(Time time);
+inline Json view(Gpus gpus) { return gpus.count(); }
+inline Json view(JobId job) { return number(job); }
+inline Json view(int value) { return value; }
+/// Empty text is absent.
+inline Json view(const std::string& text) { return text.empty() ? Json{} : Json(text); }
+
+template <typename T>
+Json view(const std::optional<T>& value) {
+  return value ? view(*value) : Json{};
+}
+
+Json memory_view(std::optional<Bytes> bytes);
+
+/// Holds on to the scheduler.
+Phrasing phrasing_for(Scheduler& scheduler);
+
+/// In brackets after a space, if a restore or a repair has put the job on hold.
+std::string why_held(const JobRecord& record);
+
+/// The command is given, since it may be large and is not for everyone.
+Json job_view(Scheduler& scheduler, const JobRecord& record, const JobCommand& command = {});
+Json estimate_view(const std::optional<Estimate>& estimate);
+Json explanation_view(const Explanation& explanation, const Phrasing& phrasing);
+
+Json stakes_view(Scheduler& scheduler, const Stakes& stakes, const Consent& consent);
+
+Json team_view(const TeamStatus& status);
+std::string_view node_state(const NodeStatus& status, Time now);
+Json node_view(Scheduler& scheduler, const NodeStatus& status);
+Json reservation_view(Scheduler& scheduler, const Reservation& reservation);
+
+}  // namespace allot::server

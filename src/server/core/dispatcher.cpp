@@ -1,0 +1,137 @@
+#include "server/core/dispatcher.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "model/unsaved_work.hpp"
+#include "server/api/views.hpp"
+#include "server/core/launch.hpp"
+#include "server/core/log.hpp"
+#include "server/core/scheduler.hpp"
+#include "server/external/cluster_sync.hpp"
+#include "server/external/outside_request.hpp"
+
+namespace allot::server {
+namespace {
+
+/// An order may reach its run long after it was given, if the cluster or the server was away.
+Time lapse_of(const Job& job, const Run& run, Duration skew) {
+  using enum Outcome;
+  const bool is_final = run.outcome == cancelled || run.outcome == idle || run.outcome == time_limit ||
+                        run.outcome == drilled || run.outcome == node_failed;
+  if (is_final || run.forced_from || stops_without_loss(job) || job.terms.max_loss == unlimited) return never;
+  const Duration to_spare = std::max(job.terms.max_loss - unsaved_work(job, run, *run.stop), Duration{});
+  return *run.stop + to_spare + std::chrono::minutes{1} + skew;
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(Scheduler& scheduler)
+    : scheduler_{scheduler}, lost_{LostRuns::read(scheduler.store().database().file().parent_path())} {}
+
+std::vector<Dispatcher::Ended> Dispatcher::ended_runs(const Listing& listing) const {
+  std::vector<Ended> ended;
+  for (const Run* run : scheduler_.engine().runs()) {
+    std::optional<RunEnd> end;
+    if (const auto listed = listing.find(run->id); listed != listing.end()) {
+      end = listed->second;
+      if (end) end->time -= scheduler_.clock().skew();
+    } else if (lost_.runs.contains(run->id)) {
+      end = {.time = lost_.since - scheduler_.clock().skew(), .told_to_stop = run->stop.has_value()};
+      if (const Job& job = *scheduler_.engine().find(run->job); job.on_hold && !job.terms.resumable) {
+        end->cause = Outcome::node_failed;
+        end->again = true;  // From its beginning, if it is released.
+      }
+    } else if (run->stop) {
+      end = {.time = scheduler_.now(), .told_to_stop = true};  // Before it began.
+    } else if (has_lost_its_job(run->id)) {
+      end = {.time = scheduler_.now(), .cause = Outcome::cancelled};
+    }
+    if (end) ended.push_back({.run = *run, .end = *end});
+  }
+  std::ranges::stable_sort(ended, {}, [](const Ended& one) { return one.end.time; });
+  return ended;
+}
+
+bool Dispatcher::has_lost_its_job(RunId unlisted) const {
+  const auto launch = starting_.find(unlisted);
+  return launch != starting_.end() && !launch->second.outside.empty() &&
+         scheduler_.cluster_sync()->find(launch->second.outside) == nullptr;
+}
+
+void Dispatcher::reconcile(const Listing& listing) {
+  Backend& backend = scheduler_.backend();
+  const bool acts = scheduler_.observe_mode() == nullptr;
+  // An order that is refused changes the engine's runs.
+  std::vector<RunId> open;
+  std::vector<std::pair<RunId, JobId>> unfinished;
+  for (const Run* run : scheduler_.engine().runs()) {
+    open.push_back(run->id);
+    if (run->stop || !listing.contains(run->id)) unfinished.emplace_back(run->id, run->job);
+  }
+  const auto is_open = [&](RunId run) { return std::ranges::binary_search(open, run); };
+  std::erase_if(starting_, [&](const auto& one) { return listing.contains(one.first) || !is_open(one.first); });
+  std::erase_if(complaints_, [&](const auto& one) { return !listing.contains(one.first) && !is_open(one.first); });
+
+  for (const auto& [run, end] : listing) {
+    if (is_open(run) || (!end && !acts)) continue;
+    try_to("clear up", run, [&, id = run, ended = end.has_value()] { ended ? backend.forget(id) : backend.stop(id); });
+  }
+  if (!unfinished.empty()) scheduler_.store().database().read_together([&] { prepare_launches(unfinished); });
+  for (const auto& [id, job] : unfinished) {
+    const Run* run = scheduler_.engine().run_of(job);
+    if (run == nullptr || run->id != id || (run->stop && !acts)) continue;
+    try_to(run->stop ? "stop" : "start", id, [&] { run->stop ? stop(*run) : start(*run); });
+  }
+}
+
+void Dispatcher::prepare_launches(const std::vector<std::pair<RunId, JobId>>& runs) {
+  const Manager* manager = scheduler_.backend().manager();
+  for (const auto& [id, job] : runs) {
+    const Run& run = *scheduler_.engine().run_of(job);
+    if (run.stop || starting_.contains(id) || lost_.runs.contains(id)) continue;
+    try_to("start", id, [&] {
+      Launch launch = launch_of(run, scheduler_.store(), scheduler_.clock().skew());
+      if (manager != nullptr) launch.home = home_under(*manager, scheduler_.engine().policy(), run.team);
+      starting_.emplace(run.id, std::move(launch));
+    });
+  }
+}
+
+void Dispatcher::start(const Run& run) {
+  const auto launch = starting_.find(run.id);
+  if (launch == starting_.end()) return;
+  try {
+    scheduler_.backend().start(launch->second);
+  } catch (const StartRefused& refusal) {
+    scheduler_.note_refused_start(run.id, refusal.what());
+  }
+}
+
+void Dispatcher::stop(const Run& run) {
+  const Job& job = *scheduler_.engine().find(run.job);
+  const StopCause cause{.outcome = run.outcome,
+                        .resumes = resumes_after(job, run.outcome),
+                        .words = why_stopped(run, phrasing_for(scheduler_)),
+                        .lapses = lapse_of(job, run, scheduler_.clock().skew())};
+  try {
+    scheduler_.backend().stop_for(run.id, cause);
+  } catch (const StopRefused& refusal) {
+    if (run.outcome == Outcome::cancelled) throw;
+    scheduler_.note_refused_stop(run.id, refusal.what());
+  }
+}
+
+/// One order that fails must not hold up the others.
+void Dispatcher::try_to(const char* verb, RunId run, const std::function<void()>& order) {
+  try {
+    order();
+  } catch (const std::exception& error) {
+    const std::string complaint = fmt::format("cannot {} run {} yet: {}", verb, number(run), error.what());
+    if (std::exchange(complaints_[run], complaint) != complaint) log_error(complaint);
+  }
+}
+
+}  // namespace allot::server

@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "server/api/views.hpp"
+#include "server/dashboard/dashboard.hpp"
+
+namespace allot::server {
+namespace {
+
+/// Whether the back end knows each GPU of the node, and which run has it.
+bool tells_all(const std::vector<GpuStatus>& gpus, const NodeStatus& status, const Engine& engine) {
+  return std::ssize(gpus) == status.node.capacity.gpus.count() &&
+         std::ranges::all_of(status.holders, [&](const Holder& holder) {
+           return std::ranges::count(gpus, engine.run_of(holder.job)->id, &GpuStatus::run) == holder.gpus.count();
+         });
+}
+
+/// From the engine's counts alone, in no true order and without readings.
+std::vector<GpuStatus> counted_gpus(const NodeStatus& status, const Engine& engine) {
+  std::vector<GpuStatus> gpus;
+  for (const Holder& holder : status.holders) {
+    gpus.insert(gpus.end(), holder.gpus.count(), {.run = engine.run_of(holder.job)->id});
+  }
+  gpus.insert(gpus.end(), status.node.taken.gpus.count(),
+              {.state = GpuState::foreign, .cause = "others are using it, or it has failed"});
+  gpus.resize(status.node.capacity.gpus.count());
+  return gpus;
+}
+
+Json mapped_gpu(const GpuStatus& gpu, std::optional<JobId> job, std::string_view node_is) {
+  std::string state = job ? "held" : "free";
+  std::string cause = gpu.cause;
+  if (gpu.state != GpuState::ok) {
+    state = gpu.state == GpuState::foreign ? "foreign" : "out";
+  } else if (!job && node_is != "up") {
+    state = "out";
+    cause = node_is == "maintenance" ? "its node is under maintenance" : "its node is " + std::string{node_is};
+  }
+  const gpus::Reading& reading = gpu.reading;
+  return {{"state", state},
+          {"job", view(job)},
+          {"activity", reading.activity ? Json(*reading.activity) : Json{}},
+          {"memory_used", memory_view(reading.memory_used)},
+          {"idle", job && reading.activity ? Json(reading.is_idle()) : Json{}},
+          {"cause", view(cause)}};
+}
+
+Json mapped_node(const NodeStatus& status, std::vector<GpuStatus> gpus, const Engine& engine, Time now) {
+  if (!tells_all(gpus, status, engine)) gpus = counted_gpus(status, engine);
+  std::map<std::optional<RunId>, std::optional<JobId>> jobs;
+  for (const Holder& holder : status.holders) jobs[engine.run_of(holder.job)->id] = holder.job;
+  const std::string_view state = node_state(status, now);
+  Json mapped = Json::array();
+  for (const GpuStatus& gpu : gpus) mapped.push_back(mapped_gpu(gpu, jobs[gpu.run], state));
+  const Node& node = status.node;
+  Json outage;
+  if (const auto& next = status.outage) {
+    outage = {{"kind", name_of(next->kind)}, {"from", view(next->from)}, {"until", view(next->until)}};
+  }
+  return {{"name", node.name},
+          {"state", state},
+          {"pool", node.pool},
+          {"model", view(node.model)},
+          {"rack", view(node.rack)},
+          {"gpu_memory", memory_view(node.gpu_memory)},
+          {"reservation", view(status.reservation)},
+          {"free", view(status.free)},
+          {"outage", outage},
+          {"empty_by", view(status.empty_by)},
+          {"gpus", mapped}};
+}
+
+/// Those that run on a node that is reserved for their team. There they count as within guarantee.
+std::set<JobId> jobs_in_own_reservations(const std::vector<NodeStatus>& nodes, const Policy& policy) {
+  std::set<JobId> jobs;
+  for (const NodeStatus& node : nodes) {
+    if (!node.reservation) continue;
+    const auto open = std::ranges::find(policy.reservations, *node.reservation, &Reservation::name);
+    for (const Holder& holder : node.holders) {
+      if (open != policy.reservations.end() && is_under(holder.team, open->team)) jobs.insert(holder.job);
+    }
+  }
+  return jobs;
+}
+
+Json running_job(const Run& run, const Engine& engine, bool is_in_own_reservation) {
+  const bool is_charged = !run.best_effort_since;
+  const char* if_charged = engine.is_borrowing(run.id) && !is_in_own_reservation ? "borrowed" : "guaranteed";
+  return job_in_brief(*engine.find(run.job), {{"standing", is_charged ? if_charged : "best-effort"},
+                                              {"start", view(run.start)},
+                                              {"min_runtime_end", is_charged ? view(run.minimum_ends()) : Json{}},
+                                              {"stopping", run.stop.has_value()}});
+}
+
+}  // namespace
+
+Answer get_cluster_map(const Call& call) {
+  const Engine& engine = call.scheduler.engine();
+  const Time now = call.scheduler.now();
+  std::map<std::string, std::vector<GpuStatus>> by_node;
+  for (const GpuStatus& gpu : call.scheduler.backend().gpus()) by_node[gpu.node].push_back(gpu);
+  Json nodes = Json::array();
+  const std::vector<NodeStatus> statuses = engine.nodes(now);
+  for (const NodeStatus& status : statuses) {
+    nodes.push_back(mapped_node(status, std::move(by_node[status.node.name]), engine, now));
+  }
+
+  const std::set<JobId> reserved = jobs_in_own_reservations(statuses, engine.policy());
+  Json running = Json::array();
+  std::int64_t waiting_jobs = 0;
+  Gpus waiting_gpus;
+  for (const Job* job : engine.jobs()) {
+    if (const Run* run = engine.run_of(job->id)) {
+      running.push_back(running_job(*run, engine, reserved.contains(job->id)));
+    } else {
+      ++waiting_jobs;
+      waiting_gpus += job->gpus();
+    }
+  }
+  return reply({{"time", view(now)},
+                {"nodes", nodes},
+                {"jobs", running},
+                {"waiting_jobs", waiting_jobs},
+                {"waiting_gpus", view(waiting_gpus)}});
+}
+
+}  // namespace allot::server

@@ -1,0 +1,38 @@
+#include "server/dashboard/forecast_cache.hpp"
+
+#include <utility>
+
+#include "os/spawn.hpp"
+#include "store/audit.hpp"
+
+namespace allot::server {
+namespace {
+
+/// Standings drift even when nothing happens.
+constexpr Duration sighting_lasts = std::chrono::seconds{30};
+
+}  // namespace
+
+std::int64_t version_of(Store& store) {
+  return store::Events{store.database()}.last_id() + store::Audit{store.database()}.last_id();
+}
+
+const std::vector<StartForecast>* ForecastCache::start_forecasts(Scheduler& scheduler, Duration waited) {
+  if (next_.valid() && next_.wait_for(Duration{}) == std::future_status::ready) latest_ = next_.get();
+  Sighting wanted{version_of(scheduler.store()), scheduler.now(), std::chrono::steady_clock::now()};
+  if (latest_) {
+    const bool still_holds = latest_->version == wanted.version && wanted.time - latest_->time < sighting_lasts;
+    // On a busy server the version has always moved on by the time that a sighting is ready.
+    if (still_holds || latest_->begun >= wanted.begun - waited) return &latest_->start_forecasts;
+  }
+  if (!next_.valid()) {
+    next_ = std::async(std::launch::async, [sighting = std::move(wanted), engine = scheduler.engine()]() mutable {
+      os::block_all_signals();
+      sighting.start_forecasts = Engine{std::move(engine)}.start_forecasts(sighting.time);
+      return std::move(sighting);
+    });
+  }
+  return nullptr;
+}
+
+}  // namespace allot::server

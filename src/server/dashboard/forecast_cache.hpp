@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <future>
+#include <optional>
+#include <vector>
+
+#include "engine/explain/start_forecasts.hpp"
+#include "server/core/scheduler.hpp"
+
+namespace allot::server {
+
+/// A number that differs after each event, and after each change that someone makes.
+std::int64_t version_of(Store& store);
+
+/// Puts the whole line in order and plays its future, on a copy of the engine and on another thread. Everyone who asks
+/// meanwhile shares the result, so the scheduler pays for one copy however many pages are open.
+class ForecastCache {
+ public:
+  /// Null until they are as new as a request that has `waited`: ask again. Good until the next call.
+  const std::vector<StartForecast>* start_forecasts(Scheduler& scheduler, Duration waited);
+
+  [[nodiscard]] bool is_busy() const { return next_.valid(); }
+
+ private:
+  struct Sighting {
+    std::int64_t version = 0;
+    Time time;
+    std::chrono::steady_clock::time_point begun;
+    std::vector<StartForecast> start_forecasts;
+  };
+
+  std::optional<Sighting> latest_;
+  std::future<Sighting> next_;
+};
+
+}  // namespace allot::server

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+
+#include "server/http/http.hpp"
+
+namespace allot::server {
+
+/// The answer, if the request is for one of the page's own files. They hold no data, so anyone may have them.
+std::optional<http::Response> static_file(const http::Request& request, const http::Target& target);
+
+}  // namespace allot::server

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "model/exceptions/amended_policy.hpp"
+#include "server/core/scheduler.hpp"
+#include "store/exception_requests.hpp"
+
+// A request is the record of who asked and who decided. What it has been granted stands among the orders, which is all
+// that an engine is built from. Everything here keeps the two in step, within `Scheduler::together`.
+
+namespace allot::server {
+
+/// The policy in force, with these orders. It holds on to the engine's cluster.
+AmendedPolicy amended_policy(Scheduler& scheduler, const Orders& orders);
+
+/// Stores the request with one more step, and announces it.
+void take_step(Scheduler& scheduler, ExceptionRequest& request, RequestState state, const std::string& by,
+               const std::string& note);
+
+void grant(Scheduler& scheduler, ExceptionRequest& request, const Exception& exception, const std::string& by,
+           const std::string& note);
+void end_early(Scheduler& scheduler, ExceptionRequest& request, const std::string& by, const std::string& note);
+
+/// Has the requests begin, expire and lapse whose time has come.
+void turn_requests(Scheduler& scheduler);
+
+/// For a new engine: suspends the exceptions for which it has no room, and resumes those for which it has.
+void restate_requests(Scheduler& scheduler);
+
+}  // namespace allot::server

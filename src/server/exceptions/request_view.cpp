@@ -1,0 +1,99 @@
+#include "server/exceptions/request_view.hpp"
+
+#include "model/exceptions/transfer.hpp"
+#include "server/api/views.hpp"
+#include "server/exceptions/request_rights.hpp"
+#include "server/exceptions/request_words.hpp"
+
+namespace allot::server {
+namespace {
+
+Json mention_of(const ExceptionRequest& request, Scheduler& scheduler) {
+  return {{"request", request.id()},
+          {"state", name_of(request.state())},
+          {"text", request_in_words(request, scheduler.engine().policy().zone, scheduler.now())}};
+}
+
+Json steps_view(const ExceptionRequest& request) {
+  Json steps = Json::array();
+  for (const RequestStep& step : request.steps) {
+    steps.push_back(
+        {{"time", view(step.time)}, {"state", name_of(step.state)}, {"by", view(step.by)}, {"note", view(step.note)}});
+  }
+  return steps;
+}
+
+}  // namespace
+
+Json RequestViews::sources_of(const ExceptionRequest& request) {
+  if (!offers_) offers_.emplace(call_);
+  Json sources = Json::array();
+  for (const auto& [exception, obstacle] : offers_->all_for(request.exception)) {
+    sources.push_back(
+        {{"team", exception.from},
+         {"gives_up", is_given_up(exception)},
+         {"enough", !obstacle},
+         {"text", obstacle ? *obstacle : transfer_in_words(exception, call_.policy(), call_.scheduler.now())}});
+  }
+  return sources;
+}
+
+Json RequestViews::operator()(const ExceptionRequest& request) {
+  const Exception& exception = request.exception;
+  const RequestState state = request.state();
+  const bool is_pending = state == RequestState::pending;
+  const bool is_budget = exception.kind == Extra::budget;
+  const std::optional<std::string> why_not = is_pending ? why_not_decide(call_, request) : std::nullopt;
+  const bool may_decide = is_pending && !why_not;
+  return {{"id", request.id()},
+          {"state", name_of(state)},
+          {"kind", name_of(exception.kind)},
+          {"team", exception.team},
+          {"text", extra_in_words(exception)},
+          {"gpus", is_budget ? Json{} : view(exception.gpus)},
+          {"gpu_hours", is_budget ? Json(in_hours(exception.gpu_time)) : Json{}},
+          {"tier", view(exception.tier)},
+          {"pool", view(exception.pool)},
+          {"nodes", exception.nodes},
+          {"from", view(exception.when.from)},
+          {"until", view(exception.when.until)},
+          {"reason", request.reason},
+          {"out_of", view(exception.from)},
+          {"trouble", state == RequestState::suspended ? view(request.steps.back().note) : Json{}},
+          {"asked_by", request.asked_by()},
+          {"steps", steps_view(request)},
+          {"deciders", deciders_of(request, call_.policy())},
+          {"may_decide", may_decide},
+          {"why_not", view(why_not)},
+          {"may_withdraw", is_pending && !why_not_withdraw(call_, request)},
+          {"may_end", is_granted(state) && !why_not_end(call_, request)},
+          {"sources", may_decide ? sources_of(request) : Json::array()}};
+}
+
+Json mentions_of_team(Scheduler& scheduler, const std::vector<ExceptionRequest>& requests, const TeamStatus& team) {
+  Json mentions = Json::array();
+  for (const ExceptionRequest& request : requests) {
+    const Exception& exception = request.exception;
+    if (!exception.pool.empty() && exception.pool != team.pool) continue;
+    if (exception.from.empty() ? exception.team == team.team : effect_on(team.team, exception) != 0) {
+      mentions.push_back(mention_of(request, scheduler));
+    }
+  }
+  return mentions;
+}
+
+Json mentions_of_job(Scheduler& scheduler, const JobRecord& record) {
+  const std::string& team = record.job.request.team;
+  Json mentions = Json::array();
+  const store::ExceptionRequests requests{scheduler.store().database()};
+  for (const ExceptionRequest& request : requests.matching({.open_since = record.job.submitted})) {
+    const Exception& exception = request.exception;
+    const bool gives = !exception.from.empty() && is_given_up(exception) && is_under(team, exception.from);
+    if ((gives || is_under(team, exception.team)) && request.steps.front().time <= record.ended.value_or(never)) {
+      mentions.push_back(mention_of(request, scheduler));
+    }
+  }
+  return mentions;
+}
+
+}  // namespace allot::server

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <future>
+#include <list>
+#include <optional>
+#include <string>
+
+#include "server/http/http.hpp"
+#include "store/store.hpp"
+
+namespace allot::server {
+
+/// Works out answers that take long, one at a time, on another thread, so that jobs go on starting meanwhile.
+class BackgroundWorker {
+ public:
+  /// It reads the store as of one instant, and must hold no reference to anything else of the server.
+  using Work = std::function<http::Response(Store&)>;
+
+  explicit BackgroundWorker(std::filesystem::path database) : database_{std::move(database)} {}
+
+  /// Nothing until the work is done: ask again with the same key. Throws what the work threw.
+  std::optional<http::Response> answer(const std::string& key, Work work);
+
+  [[nodiscard]] bool is_busy() const { return !tasks_.empty(); }
+
+ private:
+  struct Task {
+    std::string key;
+    Work work;
+    std::chrono::steady_clock::time_point asked;  ///< Most lately.
+    std::future<http::Response> result;           ///< Once it is begun.
+
+    [[nodiscard]] bool is_done() const;
+  };
+
+  std::filesystem::path database_;
+  std::list<Task> tasks_;
+};
+
+}  // namespace allot::server

@@ -1,0 +1,33 @@
+#pragma once
+
+// A restore or a repair sets a state folder back to an earlier time, and nobody knows what has happened since.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/store.hpp"
+
+namespace allot::server {
+
+struct Recovery {
+  Time time;                ///< To which it was set back.
+  std::vector<JobId> lost;  ///< Whose runs were open, and are gone. The next server ends those at that time.
+  std::vector<JobId> held;
+  std::vector<JobId> cancelled;  ///< By the next server, since they depend on a job that was being ended for good.
+  std::int64_t revoked_tokens = 0;
+};
+
+/// Within a transaction. Holds the jobs that may have run since, and ends the tokens and sessions, which may have been
+/// revoked since. `cause` completes "it may have run already: ".
+Recovery settle_recovery(Store& store, Time time, const std::string& cause);
+
+/// Its `cause`, if a setback cut that run short.
+std::optional<std::string> recovery_that_ended(const Store& store, RunId run);
+
+/// At a server's start. After a setback, it passes over all ids that may have been given out since.
+void skip_forgotten_ids(Store& store, Time now);
+
+}  // namespace allot::server

@@ -1,0 +1,30 @@
+#pragma once
+
+// An order waits for the protected runs in its way, unless an administrator forces it. The force covers the runs that
+// were named then, and lasts as long as that order.
+
+#include <string>
+
+#include "server/core/scheduler.hpp"
+
+namespace allot::server {
+
+class Fields;
+
+struct Consent {
+  bool dry_run = false;
+  bool force = false;
+};
+
+/// From the keys `dry_run` and `force`.
+Consent read_consent(const Fields& body);
+
+/// The work that is at stake under `with` an order and not `without` it. Each run comes once, with its first stop.
+Stakes stakes_added(const Engine& without, const Engine& with, Time now);
+
+/// "job 12 (3h20m), job 14 (20m)".
+std::string stakes_in_words(Scheduler& scheduler, const Stakes& stakes);
+/// What the audit adds to its words on an order. Nothing unless that was forced on some run.
+std::string force_in_words(Scheduler& scheduler, const Stakes& stakes, const Consent& consent);
+
+}  // namespace allot::server

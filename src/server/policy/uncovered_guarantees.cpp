@@ -1,0 +1,108 @@
+#include "server/policy/uncovered_guarantees.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace allot::server {
+namespace {
+
+/// One pool at one time.
+class Cover {
+ public:
+  Cover(const Policy& policy, const Cluster& cluster, const PoolSize& pool, Time time)
+      : policy_{policy}, cluster_{cluster}, pool_{pool}, time_{time} {}
+
+  [[nodiscard]] Gpus unreserved() const {
+    return pool_.gpus - reserved_where([](const Reservation& /*any*/) { return true; });
+  }
+
+  [[nodiscard]] Gpus shortfall() const { return std::max(needs_of(policy_.teams) - unreserved(), Gpus{}); }
+
+  /// "vision (8)", for the highest teams that rely on unreserved nodes, leaving out one team's own line.
+  void name_those_in_need(const std::vector<Team>& teams, std::string_view but, std::vector<std::string>& named) const {
+    for (const Team& team : teams) {
+      if (is_under(team.path, but) || need_of(team) == Gpus{}) continue;
+      if (is_under(but, team.path)) {
+        name_those_in_need(team.teams, but, named);
+      } else {
+        named.push_back(fmt::format("{} ({})", team.path, policy_.guarantee(team, pool_, time_).count()));
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] Gpus reserved_where(const auto& counts) const {
+    Gpus total;
+    for (const Reservation& reservation : policy_.reservations) {
+      if (!counts(reservation) || !reservation.when.contains(time_, policy_.zone)) continue;
+      for (const std::string& name : reservation.nodes) {
+        const Node* node = cluster_.find(name);
+        if (node != nullptr && node->pool == pool_.name) total += node->capacity.gpus;
+      }
+    }
+    return total;
+  }
+
+  /// Of unreserved GPUs.
+  [[nodiscard]] Gpus need_of(const Team& team) const {
+    const Gpus own = reserved_where([&](const Reservation& one) { return one.team == team.path; });
+    const Gpus all = reserved_where([&](const Reservation& one) { return is_under(one.team, team.path); });
+    return std::max({policy_.guarantee(team, pool_, time_) - all, needs_of(team.teams) - own, Gpus{}});
+  }
+
+  [[nodiscard]] Gpus needs_of(const std::vector<Team>& teams) const {
+    Gpus total;
+    for (const Team& team : teams) total += need_of(team);
+    return total;
+  }
+
+  const Policy& policy_;
+  const Cluster& cluster_;
+  const PoolSize& pool_;
+  Time time_;
+};
+
+/// Instants that between them show every case of the guarantees and the reservations while the window is open.
+std::vector<Time> cases_during(const Policy& policy, const Window& window) {
+  Amount calendars;
+  const auto add = [&](const Window& when) {
+    if (std::ranges::count(calendars, when, &AmountRule::when) == 0) calendars.push_back({.when = when});
+  };
+  for (const Reservation& reservation : policy.reservations) add(reservation.when);
+  for (const Team* team : policy.all_teams()) {
+    for (const AmountRule& rule : team->guarantee) add(rule.when);
+  }
+  std::vector<Time> times = policy.samples(calendars, window.from, window.until);
+  std::erase_if(times, [&](Time time) { return !window.contains(time, policy.zone); });
+  return times;
+}
+
+}  // namespace
+
+std::vector<std::string> uncovered_guarantees(const Policy& policy, const Cluster& cluster, const Reservation& added) {
+  Policy amended = policy;
+  amended.reservations.push_back(added);
+  const std::vector<Time> times = cases_during(amended, added.when);
+  std::vector<std::string> sentences;
+  for (const std::string& name : cluster.pools()) {
+    PoolSize pool{.name = name};
+    for (const Node& node : cluster.nodes) pool.gpus += node.pool == name ? node.capacity.gpus : Gpus{};
+    for (const Time time : times) {
+      const Cover cover{amended, cluster, pool, time};
+      if (cover.shortfall() <= Cover{policy, cluster, pool, time}.shortfall()) continue;
+      std::vector<std::string> teams;
+      cover.name_those_in_need(policy.teams, added.team, teams);
+      if (teams.empty()) continue;
+      sentences.push_back(fmt::format("at {} it leaves {} of the GPUs in pool {}, {} too few for the guarantee{} of {}",
+                                      policy.zone.format(std::chrono::floor<std::chrono::seconds>(time)),
+                                      cover.unreserved().count(), name, cover.shortfall().count(),
+                                      teams.size() == 1 ? "" : "s", fmt::join(teams, ", ")));
+      break;
+    }
+  }
+  return sentences;
+}
+
+}  // namespace allot::server

@@ -1,0 +1,55 @@
+#include "store/dashboard/job_search.hpp"
+
+#include "store/dashboard/any_case.hpp"
+
+namespace allot::store {
+namespace {
+
+const std::string of_state_team_and_user =
+    "(?1 = '' OR state = ?1) AND (?2 = '' OR instr(team || '/', ?2 || '/') = 1) AND (?3 = '' OR user = ?3)";
+
+/// "12" is a job, or a whole array, and "12_3" one job of it. Under Slurm or Kubernetes a job has its name there too.
+const std::string known_by_the_text =
+    "CAST(id AS TEXT) = ?4 OR id IN (SELECT id FROM jobs WHERE array_id = CAST(?4 AS INTEGER)"
+    "  AND ?4 IN (CAST(array_id AS TEXT), array_id || '_' || array_index)"
+    " UNION SELECT job FROM outside_jobs WHERE name = replace(?4, 'slurm:', ''))";
+
+/// The index of ends finds the jobs that have not ended, however long the history is.
+std::string from_matching_jobs(bool with_history) {
+  return (with_history ? " FROM jobs INDEXED BY jobs_in_brief WHERE " : " FROM jobs WHERE ended IS NULL AND ") +
+         of_state_team_and_user + " AND (?4 = '' OR name GLOB ?5 OR user GLOB ?5 OR " + known_by_the_text + ")";
+}
+
+/// Whatever their ids and names.
+std::int64_t count_past_jobs(const Database& database, const JobSearch& search) {
+  if (search.state && !has_ended(*search.state)) return 0;
+  return database.integer("SELECT coalesce(sum(count), 0) FROM past_jobs WHERE " + of_state_team_and_user,
+                          {std::string{search.state ? name_of(*search.state) : ""}, search.team, search.user});
+}
+
+std::vector<Value> terms_of(const JobSearch& search) {
+  return {std::string{search.state ? name_of(*search.state) : ""}, search.team, search.user, search.text,
+          glob_in_any_case(search.text)};
+}
+
+}  // namespace
+
+std::vector<JobId> search_jobs(const Database& database, const JobSearch& search, std::int64_t offset,
+                               std::int64_t limit) {
+  std::vector<Value> values = terms_of(search);
+  values.insert(values.end(), {limit, offset});
+  std::vector<JobId> found;
+  const bool with_history = count_past_jobs(database, search) > 0;
+  database.for_each("SELECT id" + from_matching_jobs(with_history) + " ORDER BY id DESC LIMIT ?6 OFFSET ?7", values,
+                    [&](const Row& row) { found.push_back(JobId{row.integer(0)}); });
+  return found;
+}
+
+std::int64_t count_jobs(const Database& database, const JobSearch& search) {
+  const std::int64_t past = count_past_jobs(database, search);
+  const bool reads_history = past > 0 && !search.text.empty();
+  return (reads_history ? 0 : past) +
+         database.integer("SELECT count(*)" + from_matching_jobs(reads_history), terms_of(search));
+}
+
+}  // namespace allot::store
