@@ -1,7 +1,6 @@
-#pragma once
-
 // Tells from the files in a job's checkpoint folder when it has saved. A save that is missed keeps a run protected, and
 // one that is imagined gets work destroyed, so what is in doubt does not count. docs/jobs.md has the rules.
+#pragma once
 
 #include <compare>
 #include <cstdint>

@@ -1,6 +1,5 @@
-#pragma once
-
 // What a name says of a file in a checkpoint folder. Paths are relative to that folder.
+#pragma once
 
 #include <cstdint>
 #include <filesystem>

@@ -1,3 +1,4 @@
+// What a back end knows of one GPU: its state, its run and its last reading.
 #pragma once
 
 #include <cstdint>

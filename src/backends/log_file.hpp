@@ -1,9 +1,8 @@
-#pragma once
-
 // For back ends that keep each job's output in a file of the state folder.
 //
 // A log that grows too long keeps its start and its end, and between them one line says how much is gone. An offset
 // counts all that was ever written, so it stays right for a follower.
+#pragma once
 
 #include <filesystem>
 

@@ -1,3 +1,7 @@
+// What a back end adds when its cluster has a manager of its own, with its own users, jobs and administrators.
+//
+// The manager may be slow or away, so no call here or in its `Backend` waits for it: a thread of the back end looks,
+// carries out the orders, tries them again, and rings the doorbell.
 #pragma once
 
 #include <cstdint>
@@ -67,10 +71,6 @@ struct Notice {
   friend bool operator==(const Notice&, const Notice&) = default;
 };
 
-/// What a back end adds when its cluster has a manager of its own, with its own users, jobs and administrators.
-///
-/// The manager may be slow or away, so no call here or in its `Backend` waits for it: a thread of the back end looks,
-/// carries out the orders, tries them again, and rings the doorbell.
 class Manager {
  public:
   Manager() = default;

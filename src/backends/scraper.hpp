@@ -1,3 +1,4 @@
+// Reads the nodes' dcgm-exporters again and again, many at once. Both functions are called from its own thread.
 #pragma once
 
 #include <functional>
@@ -21,7 +22,6 @@ struct Scrape {
   static constexpr Duration fresh_for = std::chrono::seconds{30};
 };
 
-/// Reads the nodes' dcgm-exporters again and again, many at once. Both functions are called from its own thread.
 class Scraper {
  public:
   using Urls = std::function<std::map<std::string, std::string>()>;  ///< By node.

@@ -1,3 +1,4 @@
+// Attaches a terminal to a running job, for `allot run` and `allot attach`.
 #pragma once
 
 #include <cstdint>

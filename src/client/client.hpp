@@ -1,3 +1,5 @@
+// How commands reach a server: discovery.hpp finds it, and a Client talks to it, from one thread.
+// Paths are those below /api/v1. What the server refuses is thrown as BadInput.
 #pragma once
 
 #include <map>
@@ -25,7 +27,6 @@ class Unreachable : public std::runtime_error {
 
 using Reply = http_client::Response;
 
-/// Talks to a server, from one thread. Paths are those below /api/v1. What the server refuses is thrown as BadInput.
 class Client {
  public:
   explicit Client(Endpoint endpoint = find_server());

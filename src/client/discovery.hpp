@@ -1,3 +1,6 @@
+// How clients find a server on their own machine with no set-up. It announces itself to its own user in /tmp/allot-UID,
+// which is the same for a login, a service and a cron job. Its Unix socket is in /run/allot if it may write there, and
+// then every user finds it. `$ALLOT_RUNTIME_DIR` takes the place of both folders.
 #pragma once
 
 #include <filesystem>
@@ -6,10 +9,6 @@
 #include <vector>
 
 #include "os/descriptor.hpp"
-
-// How clients find a server on their own machine with no set-up. It announces itself to its own user in /tmp/allot-UID,
-// which is the same for a login, a service and a cron job. Its Unix socket is in /run/allot if it may write there, and
-// then every user finds it. `$ALLOT_RUNTIME_DIR` takes the place of both folders.
 
 namespace allot::client {
 

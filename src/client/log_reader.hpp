@@ -1,3 +1,4 @@
+// Reads a job's output piece by piece.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,6 @@ namespace allot::client {
 /// "/jobs/12".
 std::string job_path(std::string_view job);
 
-/// Reads a job's output piece by piece.
 class LogReader {
  public:
   /// A negative offset counts from the end.

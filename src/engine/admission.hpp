@@ -1,3 +1,4 @@
+// Admission: whether a job is allowed at all, and which of the policy's defaults it gets.
 #pragma once
 
 #include <optional>

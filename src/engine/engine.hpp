@@ -1,3 +1,9 @@
+// The engine decides which jobs run where. Events go in and decisions come out; it has no clock and does no I/O.
+// Time never goes back: an earlier `now` counts as the latest one seen. A copy is an independent what-if.
+//
+// This is its whole interface. To read on, begin at cycle/decide.hpp. state/ is what the engine knows, quota/ what each
+// team may use, queue/ the order of the waiting jobs, placement/ where a job fits, preemption/ who may stop whom,
+// explain/ the answers of `allot why`, and plan/ how a planned pool follows its plan.
 #pragma once
 
 #include <cstdint>
@@ -78,8 +84,6 @@ struct Saved {
 /// A plain engine takes none of the short cuts. Tests use it to show that they change no decision.
 enum class Mode : std::uint8_t { fast, plain };
 
-/// Decides which jobs run where. Events go in, decisions come out; it has no clock and does no I/O.
-/// Time never goes back: an earlier `now` counts as the latest one seen. A copy is an independent what-if.
 class Engine {
  public:
   /// The policy must have been fitted to the cluster. Of the cluster's outages, give only those that are known.

@@ -1,3 +1,4 @@
+// The teams and the nodes as they stand, for readers.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// Reads the YAML that describes a cluster to a replay.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// Reads a table as spreadsheets and scripts save it: any usual separator and line ending, quoted cells, blank rows,
+// and a title above the header. Cells lose the spaces around them.
 #pragma once
 
 #include <span>
@@ -9,8 +11,6 @@
 
 namespace allot {
 
-/// Reads a table as spreadsheets and scripts save it: any usual separator and line ending, quoted cells, blank rows,
-/// and a title above the header. Cells lose the spaces around them.
 class CsvReader {
  public:
   /// Takes for the header the early row that has most of the `required` columns, and throws BadInput if it lacks one.

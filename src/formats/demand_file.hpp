@@ -1,3 +1,4 @@
+// Reads the CSV of services' demand over time.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Reads and writes the files that users name.
 #pragma once
 
 #include <cstddef>

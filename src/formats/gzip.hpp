@@ -1,3 +1,4 @@
+// Unpacks gzip.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The one table of all that a user may say about a job.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Reads the CSV of jobs to replay.
 #pragma once
 
 #include <string>

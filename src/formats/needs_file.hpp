@@ -1,3 +1,4 @@
+// Reads the CSV of what projects will need.
 #pragma once
 
 #include <span>

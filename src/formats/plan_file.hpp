@@ -1,3 +1,4 @@
+// Reads the problem of `allot plan`.
 #pragma once
 
 #include <string>

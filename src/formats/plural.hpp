@@ -1,3 +1,4 @@
+// Counts in words.
 #pragma once
 
 #include <cstdint>

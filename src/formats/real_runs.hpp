@@ -1,3 +1,4 @@
+// The columns of a jobs file that tell what really happened to a job, and that no scheduler is to see.
 #pragma once
 
 #include <span>
@@ -7,8 +8,6 @@
 #include "formats/notation/notation.hpp"
 #include "model/calendar.hpp"
 #include "model/trace.hpp"
-
-// The columns of a jobs file that tell what really happened to a job, and that no scheduler is to see.
 
 namespace allot {
 

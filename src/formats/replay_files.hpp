@@ -1,3 +1,4 @@
+// Writes the files that a replay reads.
 #pragma once
 
 #include <span>
@@ -7,8 +8,6 @@
 #include "model/cluster.hpp"
 #include "model/replicas.hpp"
 #include "model/trace.hpp"
-
-// Writes the files that a replay reads.
 
 namespace allot {
 

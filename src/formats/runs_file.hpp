@@ -1,3 +1,4 @@
+// Writes the CSV of `--runs`.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Reads a short value from left to right. A step that finds nothing takes nothing.
 #pragma once
 
 #include <optional>
@@ -15,7 +16,6 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 /// Throws BadInput: the text in quotes, then the problem.
 [[noreturn]] void refuse_value(std::string_view text, std::string_view problem);
 
-/// Reads a short value from left to right. A step that finds nothing takes nothing.
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : rest_{trim(text)} {}

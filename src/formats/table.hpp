@@ -1,3 +1,5 @@
+// Text in aligned columns, for a terminal. Cells may hold users' text: they are made printable.
+// A column goes to the right if all its cells are figures ("12", "-3", "98.5%", "1h30m"), empty or "-".
 #pragma once
 
 #include <string>
@@ -5,8 +7,6 @@
 
 namespace allot {
 
-/// Text in aligned columns, for a terminal. Cells may hold users' text: they are made printable.
-/// A column goes to the right if all its cells are figures ("12", "-3", "98.5%", "1h30m"), empty or "-".
 class Table {
  public:
   /// A table without a line of headings.

@@ -1,3 +1,4 @@
+// Users' text, on its way in from a file and out to a terminal.
 #pragma once
 
 #include <string>

@@ -1,3 +1,6 @@
+// This folder reads and writes the files of users, with errors that name the file and the line.
+// These are the single values, as users write them in files, flags and requests alike. Each parser throws BadInput with
+// what was wrong and what to write; the caller adds the place.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +11,6 @@
 
 #include "model/errors.hpp"
 #include "model/policy.hpp"
-
-// Single values as users write them, in files, flags and requests alike. Each parser throws BadInput with what was
-// wrong and what to write; the caller adds the place.
 
 namespace allot {
 

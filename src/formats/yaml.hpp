@@ -1,3 +1,4 @@
+// A YAML value with its aliases and merge keys resolved. Every scalar stays text, so `no` and `007` are names.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,6 @@ inline constexpr std::size_t max_yaml_values = 1'000'000;
 /// Of punctuation, between a bracket and its match.
 inline constexpr std::size_t max_yaml_marks = 500'000;
 
-/// A YAML value with its aliases and merge keys resolved. Every scalar stays text, so `no` and `007` are names.
 struct Yaml {
   enum class Kind : std::uint8_t { nothing, text, list, map };
 

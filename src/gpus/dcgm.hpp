@@ -1,3 +1,4 @@
+// Reads dcgm-exporter's metrics.
 #pragma once
 
 #include <optional>

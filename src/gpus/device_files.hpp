@@ -1,3 +1,4 @@
+// Which device files belong to which GPU.
 #pragma once
 
 #include <cstdint>

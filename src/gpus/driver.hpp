@@ -1,3 +1,4 @@
+// NVML's answers, in allot's terms. Whatever a driver or a GPU does not support is left unknown.
 #pragma once
 
 #include <string>
@@ -9,7 +10,6 @@
 
 namespace allot::gpus {
 
-/// NVML's answers, in allot's terms. Whatever a driver or a GPU does not support is left unknown.
 class Driver {
  public:
   /// Finds the GPUs. Throws nvml::Unusable.

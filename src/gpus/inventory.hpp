@@ -1,3 +1,4 @@
+// What NVML knows of a machine.
 #pragma once
 
 #include <optional>
@@ -22,7 +23,6 @@ struct Gpu {
   std::optional<MigInstance> mig;
 };
 
-/// What NVML knows of a machine.
 struct Inventory {
   std::string unusable;  ///< Why NVML cannot be used, and what to do about it. Empty if it can.
   std::string driver_version;

@@ -1,3 +1,4 @@
+// NVML, loaded and initialized. Any call may hang while a GPU is sick.
 #pragma once
 
 #include <stdexcept>
@@ -13,7 +14,6 @@ class Unusable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// NVML, loaded and initialized. Any call may hang while a GPU is sick.
 class Library {
  public:
   /// Throws Unusable.

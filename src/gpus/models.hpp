@@ -1,3 +1,4 @@
+// Short names for models of GPU.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// This folder finds and measures NVIDIA's GPUs: through NVML, which is loaded at run time, or from dcgm-exporter.
+// The Monitor watches this machine's from a thread of its own, which makes every call to NVML, since any may hang.
 #pragma once
 
 #include <memory>
@@ -19,7 +21,6 @@ struct MonitorOptions {
   Duration patience = std::chrono::minutes{1};
 };
 
-/// Watches this machine's GPUs from a thread of its own, which makes every call to NVML, since any may hang.
 class Monitor {
  public:
   /// Returns once the GPUs are found and sampled, or it is known that they cannot be.

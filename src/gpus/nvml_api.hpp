@@ -1,7 +1,6 @@
-#pragma once
-
 // The part of NVIDIA's Management Library that allot calls, declared here so that building needs nothing of CUDA's.
 // scripts/check-nvml compares every declaration with NVIDIA's own header.
+#pragma once
 
 namespace allot::nvml {
 

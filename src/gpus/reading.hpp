@@ -1,3 +1,4 @@
+// What a GPU was doing a moment ago. What is absent is unknown.
 #pragma once
 
 #include <optional>
@@ -6,7 +7,6 @@
 
 namespace allot::gpus {
 
-/// What a GPU was doing a moment ago. What is absent is unknown.
 struct Reading {
   std::optional<double> activity;  ///< The part of the time in which it was at work, from 0 to 1.
   std::optional<Bytes> memory_used;

@@ -1,3 +1,4 @@
+// One look at one GPU.
 #pragma once
 
 #include <chrono>
@@ -19,7 +20,6 @@ struct Process {
   std::string name;  ///< Empty if it cannot be seen from here, as from inside a container.
 };
 
-/// One look at one GPU.
 struct Sample {
   SteadyTime begun;
   Reading reading;

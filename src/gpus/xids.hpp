@@ -1,3 +1,4 @@
+// The driver's error codes that mean a failed card.
 #pragma once
 
 #include <cstdint>

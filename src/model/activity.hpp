@@ -1,3 +1,5 @@
+// What was measured of a run's GPUs. The rest of its time is unknown.
+//   active <= measured <= allocated,  and  set_up + on_storage + on_network <= idle <= measured
 #pragma once
 
 #include <optional>
@@ -6,8 +8,6 @@
 
 namespace allot {
 
-/// What was measured of a run's GPUs. The rest of its time is unknown.
-///   active <= measured <= allocated,  and  set_up + on_storage + on_network <= idle <= measured
 struct Activity {
   GpuTime measured{};
   GpuTime active{};

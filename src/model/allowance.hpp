@@ -1,10 +1,10 @@
+// What a team's budget allows in one of its periods.
 #pragma once
 
 #include "model/policy.hpp"
 
 namespace allot {
 
-/// What a team's budget allows in one of its periods.
 struct Allowance {
   Span period;
   GpuTime amount{};    ///< With the period's top-ups.

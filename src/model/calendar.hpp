@@ -1,3 +1,4 @@
+// Time zones, and windows that follow the wall clock.
 #pragma once
 
 #include <bitset>

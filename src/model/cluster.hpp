@@ -1,3 +1,4 @@
+// Nodes and their outages.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The two kinds of error: the user's, and a broken invariant.
 #pragma once
 
 #include <source_location>

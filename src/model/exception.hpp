@@ -1,3 +1,4 @@
+// More than the policy gives a team, for a time.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +22,6 @@ inline constexpr auto names<Extra> =
 /// As the source of an exception, the cluster itself, which lies above every team.
 inline constexpr std::string_view whole_cluster = "/";
 
-/// More than the policy gives a team, for a time.
 struct Exception {
   std::int64_t request = 0;  ///< The one that asked for it.
   Extra kind = Extra::guarantee;

@@ -1,3 +1,4 @@
+// All that is known of a period, from a server or from a replay alike.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// A job of Slurm or Kubernetes names no team. Its home, which is its account or its namespace, says whose it is.
 #pragma once
 
 #include <cstdint>
@@ -5,8 +6,6 @@
 #include <string_view>
 
 #include "model/policy.hpp"
-
-// A job of Slurm or Kubernetes names no team. Its home, which is its account or its namespace, says whose it is.
 
 namespace allot {
 

@@ -1,3 +1,4 @@
+// The ids of jobs and runs.
 #pragma once
 
 #include <cstdint>

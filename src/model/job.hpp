@@ -1,3 +1,4 @@
+// A job: what was asked for, and the terms on which it was admitted.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// What a job runs. The engine never sees it.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +25,6 @@ struct TerminalSize {
   friend bool operator==(const TerminalSize&, const TerminalSize&) = default;
 };
 
-/// What a job runs. The engine never sees it.
 struct JobCommand {
   std::vector<std::string> arguments;
   std::string directory;

@@ -1,3 +1,4 @@
+// The work that a stop has destroyed.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The names of enumerators, as users write them and as they are stored.
 #pragma once
 
 #include <array>

@@ -1,3 +1,4 @@
+// GPU time that a project expects to need: one row of the demand inventory.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,6 @@ namespace allot {
 /// The work of comparing needs grows with the square of their number.
 inline constexpr std::size_t max_needs = 1000;
 
-/// GPU time that a project expects to need: one row of the demand inventory.
 struct Need {
   std::int64_t id = 0;
   std::string project;

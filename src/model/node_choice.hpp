@@ -1,3 +1,5 @@
+// How a job narrows down its nodes. A back end puts its own features, partitions and selectors in these terms, so a
+// stored job stays right while nodes come and go.
 #pragma once
 
 #include <cstdint>
@@ -7,9 +9,6 @@
 #include <vector>
 
 #include "model/names.hpp"
-
-// How a job narrows down its nodes. A back end puts its own features, partitions and selectors in these terms, so a
-// stored job stays right while nodes come and go.
 
 namespace allot {
 

@@ -1,3 +1,4 @@
+// Who is a member or a manager of which team.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Where something was written. The line counts from 1, and is 0 for the whole file.
 #pragma once
 
 #include <string>
@@ -5,7 +6,6 @@
 
 namespace allot {
 
-/// Where something was written. The line counts from 1, and is 0 for the whole file.
 struct Place {
   std::string_view file;
   int line = 0;

@@ -1,3 +1,5 @@
+// This folder has the plain values that all the others share: jobs, runs, nodes, time, and the policy with its checks.
+// This is the policy: the team tree, with each team's guarantee, limit, share, budget and contract.
 #pragma once
 
 #include <array>

@@ -1,3 +1,5 @@
+// Finds what contradicts itself in a policy. `file` names the policy in messages. A rule that came from elsewhere has
+// line 0, and only the file is named.
 #pragma once
 
 #include <string>
@@ -6,8 +8,6 @@
 
 #include "model/cluster.hpp"
 #include "model/policy.hpp"
-
-// `file` names the policy in messages. A rule that came from elsewhere has line 0, and only the file is named.
 
 namespace allot {
 

@@ -1,3 +1,4 @@
+// Why a job waits, and when it will start.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,5 @@
-#pragma once
-
 // What is known of how long a job will take: the durations of jobs like it that lasted longer than it has so far.
+#pragma once
 
 #include <algorithm>
 #include <cstdint>

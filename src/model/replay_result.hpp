@@ -1,3 +1,4 @@
+// What became of the jobs of a replay.
 #pragma once
 
 #include <optional>
@@ -22,7 +23,6 @@ struct JobResult {
   Duration useful{};  ///< The time in its runs that made progress which it kept.
 };
 
-/// What happened on a cluster during some time, which is all that reports need.
 struct ReplayResult {
   Span span;
   std::vector<JobResult> jobs;

@@ -1,3 +1,4 @@
+// How demand translates into a service's replicas.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Gives nodes to reservations, and finds those that overlap.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Amounts of GPUs, CPUs and memory.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// A run: one stretch of a job on its GPUs.
 #pragma once
 
 #include <cstdint>

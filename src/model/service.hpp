@@ -1,3 +1,4 @@
+// A team's real-time service, whose replicas follow its demand. Each replica is a job.
 #pragma once
 
 #include <optional>
@@ -17,7 +18,6 @@ struct DemandQuery {
   friend bool operator==(const DemandQuery&, const DemandQuery&) = default;
 };
 
-/// A team's real-time service, whose replicas follow its demand. Each replica is a job.
 struct Service {
   std::string name;
   /// What each replica asks for: its team, resources, pools, models, data label and tier. Its `user` runs the command.

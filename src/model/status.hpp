@@ -1,3 +1,4 @@
+// Teams and nodes as the engine reports them.
 #pragma once
 
 #include <optional>

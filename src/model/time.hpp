@@ -1,3 +1,4 @@
+// Times and durations.
 #pragma once
 
 #include <chrono>

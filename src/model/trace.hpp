@@ -1,3 +1,4 @@
+// The jobs of a replay.
 #pragma once
 
 #include <optional>

@@ -1,6 +1,5 @@
-#pragma once
-
 // What a stop would cost a job. docs/lost-work.md has the rules.
+#pragma once
 
 #include "model/job.hpp"
 #include "model/run.hpp"

@@ -1,3 +1,4 @@
+// Unix users and groups. Each answer may take a directory service, and none is kept.
 #pragma once
 
 #include <optional>
@@ -6,8 +7,6 @@
 #include <vector>
 
 #include <sys/types.h>
-
-// Unix users and groups. Each answer may take a directory service, and none is kept.
 
 namespace allot::os {
 

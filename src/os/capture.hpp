@@ -1,3 +1,4 @@
+// Runs a program, and keeps its output.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The clocks that nobody can set.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// This folder wraps the system's calls: descriptors, atomic files, processes, accounts and sockets.
 #pragma once
 
 #include <filesystem>

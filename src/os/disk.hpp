@@ -1,3 +1,4 @@
+// Free space.
 #pragma once
 
 #include <algorithm>

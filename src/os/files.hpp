@@ -1,3 +1,4 @@
+// Files that are written whole or not at all.
 #pragma once
 
 #include <cstdint>

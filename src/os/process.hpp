@@ -1,3 +1,4 @@
+// This process: its time, user, environment and signals.
 #pragma once
 
 #include <initializer_list>

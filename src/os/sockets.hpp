@@ -1,3 +1,4 @@
+// Unix sockets.
 #pragma once
 
 #include <filesystem>

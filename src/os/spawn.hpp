@@ -1,3 +1,4 @@
+// Starts programs that go on by themselves.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The only code that knows CBC, the solver.
 #pragma once
 
 #include <chrono>

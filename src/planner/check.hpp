@@ -1,3 +1,4 @@
+// Checks and scores a plan.
 #pragma once
 
 #include <cstdint>

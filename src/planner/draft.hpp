@@ -1,3 +1,4 @@
+// A valid plan, and a change to it that is kept or undone as a whole.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +16,6 @@ struct Manner {
   Random* random = nullptr;
 };
 
-/// A valid plan, and a change to it that is kept or undone as a whole.
 class Draft {
  public:
   /// `grid` has only what cannot move.

@@ -1,3 +1,4 @@
+// Solves a problem exactly, as a mixed-integer program.
 #pragma once
 
 #include <string>

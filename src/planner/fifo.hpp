@@ -1,3 +1,4 @@
+// The plan that a plain queue would make, to compare with.
 #pragma once
 
 #include <cstdint>

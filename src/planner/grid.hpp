@@ -1,3 +1,4 @@
+// The grid with its blocks and jobs, but without services. It begins with the running jobs.
 #pragma once
 
 #include <optional>
@@ -9,7 +10,6 @@
 
 namespace allot::planner {
 
-/// The grid with its blocks and jobs, but without services. It begins with the running jobs.
 class Grid {
  public:
   explicit Grid(const Problem& problem);

@@ -1,3 +1,4 @@
+// Makes the changes that a search tries. The search keeps or undoes each.
 #pragma once
 
 #include <compare>
@@ -7,7 +8,6 @@
 
 namespace allot::planner {
 
-/// Makes the changes that a search tries. The search keeps or undoes each.
 class LocalSearch {
  public:
   /// `fixed` has only what cannot move.

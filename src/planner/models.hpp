@@ -1,3 +1,4 @@
+// A problem as a mixed-integer program. Each function returns nothing if the program would be too large to solve.
 #pragma once
 
 #include <optional>
@@ -5,8 +6,6 @@
 
 #include "planner/cbc.hpp"
 #include "planner/needs.hpp"
-
-// A problem as a mixed-integer program. Each function returns nothing if the program would be too large to solve.
 
 namespace allot::planner {
 

@@ -1,3 +1,4 @@
+// What the services need of each step, by count alone.
 #pragma once
 
 #include <vector>
@@ -6,7 +7,6 @@
 
 namespace allot::planner {
 
-/// What the services need of each step, by count alone.
 class Needs {
  public:
   /// GPUs that one service needs in one step, and what it loses for each that it lacks.

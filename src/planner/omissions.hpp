@@ -1,3 +1,4 @@
+// Why a plan leaves jobs out.
 #pragma once
 
 #include <array>

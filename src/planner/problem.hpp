@@ -1,3 +1,4 @@
+// Jobs and services on a grid of GPUs and steps of time. GPUs are numbered from 0, node by node.
 #pragma once
 
 #include <algorithm>
@@ -6,8 +7,6 @@
 #include <vector>
 
 #include "model/time.hpp"
-
-// Jobs and services on a grid of GPUs and steps of time. GPUs are numbered from 0, node by node.
 
 namespace allot::planner {
 

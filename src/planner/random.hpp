@@ -1,10 +1,10 @@
+// SplitMix64. The standard's distributions differ between libraries, and a plan must not.
 #pragma once
 
 #include <cstdint>
 
 namespace allot::planner {
 
-/// SplitMix64. The standard's distributions differ between libraries, and a plan must not.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : state_{seed} {}

@@ -1,3 +1,4 @@
+// What comes of putting a price on each step's GPUs instead of a limit, so that each job and service chooses alone.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,6 @@
 
 namespace allot::planner {
 
-/// What comes of putting a price on each step's GPUs instead of a limit, so that each job and service chooses alone.
 struct Relaxation {
   double bound = 0;            ///< No plan earns more.
   std::vector<double> starts;  ///< For each job, its mean choice. To stay out counts as the horizon.

@@ -1,3 +1,4 @@
+// Sets of GPUs, a bit for each.
 #pragma once
 
 #include <algorithm>
@@ -5,8 +6,6 @@
 #include <cstdint>
 #include <span>
 #include <vector>
-
-// Sets of GPUs, a bit for each.
 
 namespace allot::planner {
 

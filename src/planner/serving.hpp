@@ -1,3 +1,4 @@
+// The GPUs of the services in each step.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,6 @@
 
 namespace allot::planner {
 
-/// The GPUs of the services in each step.
 struct Serving {
   explicit Serving(const Problem& problem)
       : held{std::ssize(problem.services) * problem.steps, problem.gpus()}, all{problem.steps, problem.gpus()} {}

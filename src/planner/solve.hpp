@@ -1,3 +1,6 @@
+// The planner lays jobs and services on a grid of GPUs and steps of time (problem.hpp), for the most value.
+// `solve` makes a greedy plan and improves it by local search. relaxation.hpp bounds the best value, exact.hpp finds it
+// with a solver, and online/ plans the pools of a running engine.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,5 @@
-#pragma once
-
 // What a job could expect when it joined the queue, and whether it got that.
+#pragma once
 
 #include <cstdint>
 #include <optional>

@@ -1,3 +1,4 @@
+// Puts the engine's reasons into words, for `allot why`.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Each team's fair share of GPU time, against which reports measure what it got.
 #pragma once
 
 #include <map>

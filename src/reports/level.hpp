@@ -1,3 +1,5 @@
+// A number of GPUs that rises and falls. It is quick if all that is added comes before all that is asked, and exact
+// for whole numbers.
 #pragma once
 
 #include <algorithm>
@@ -17,8 +19,6 @@ constexpr Span common(const Span& a, const Span& b) {
 constexpr Duration length_of(const Span& span) { return span.until - span.from; }
 constexpr bool lies_in(const Span& span, Time time) { return span.from <= time && time < span.until; }
 
-/// A number of GPUs that rises and falls. It is quick if all that is added comes before all that is asked, and exact
-/// for whole numbers.
 class Level {
  public:
   void add(const Span& span, double gpus);

@@ -1,10 +1,9 @@
+// A valid plan as a picture of GPUs against time.
 #pragma once
 
 #include <string>
 
 #include "planner/problem.hpp"
-
-// A valid plan as a picture of GPUs against time.
 
 namespace allot {
 

@@ -1,6 +1,5 @@
-#pragma once
-
 // Turns a replay's result into the form in which a server's history is read.
+#pragma once
 
 #include <span>
 #include <string>

@@ -1,3 +1,4 @@
+// How well a service was served.
 #pragma once
 
 #include <span>

@@ -1,3 +1,5 @@
+// This folder turns runs into figures: period/ for `allot report`, bills/ for chargeback, inventory/ for future needs.
+// This is the summary of a replay.
 #pragma once
 
 #include <cstdint>

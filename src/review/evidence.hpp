@@ -1,3 +1,4 @@
+// What a team and its subtree made of its guarantee in one pool. Best-effort runs are no part of it.
 #pragma once
 
 #include <string>
@@ -7,7 +8,6 @@
 
 namespace allot::review {
 
-/// What a team and its subtree made of its guarantee in one pool. Best-effort runs are no part of it.
 struct Evidence {
   std::string team;
   std::string pool;

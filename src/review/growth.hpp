@@ -1,3 +1,4 @@
+// A cluster with more or fewer GPUs.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,4 @@
+// Moves guarantees about in one pool of a policy, and keeps each parent's at least the sum of its children's.
 #pragma once
 
 #include <string>
@@ -8,7 +9,6 @@
 
 namespace allot::review {
 
-/// Moves guarantees about in one pool of a policy, and keeps each parent's at least the sum of its children's.
 class Guarantees {
  public:
   /// Calendars are read as of `time`.

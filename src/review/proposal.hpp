@@ -1,3 +1,4 @@
+// Proposes new guarantees and shares, and keeps those that a replay bears out.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// The range of one figure, over the replays of a trial.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +11,6 @@
 
 namespace allot::review {
 
-/// Of one figure, over the replays of a trial.
 template <typename Value>
 struct Range {
   Value low;

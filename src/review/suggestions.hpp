@@ -1,3 +1,4 @@
+// What the evidence speaks for, before any replay has checked it.
 #pragma once
 
 #include <optional>
@@ -6,8 +7,6 @@
 #include <vector>
 
 #include "review/evidence.hpp"
-
-// What the evidence speaks for, before any replay has checked it.
 
 namespace allot::review {
 

@@ -1,3 +1,6 @@
+// This folder replays a history under other policies, for `allot whatif` and `allot review`.
+// A trial is one such replay, with what became of each team. verdict.hpp compares two, and proposal.hpp seeks a better
+// one.
 #pragma once
 
 #include <cstdint>

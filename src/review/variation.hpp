@@ -1,7 +1,6 @@
-#pragma once
-
 // On a busy cluster a schedule is chaotic: a job that comes a few seconds later lands elsewhere, and days of waits
 // change. Replays that differ by no more than that show how much of a difference is chance.
+#pragma once
 
 #include <chrono>
 #include <vector>

@@ -1,3 +1,4 @@
+// Who gains and who loses between two trials.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,6 @@
+// The server, but for its sockets. A request comes in through http/, is given a caller by auth/ and a route by api/,
+// and makes its change through core/scheduler.hpp. This class runs the periodic tasks around that.
+// external/ follows Slurm's or Kubernetes' jobs, and each other folder has one feature.
 #pragma once
 
 #include <filesystem>
@@ -27,7 +30,6 @@ struct Settings {
   TextEncoding policy_encoding;
 };
 
-/// All of the server but its sockets.
 class Server {
  public:
   /// The store must hold a policy. Throws if its state cannot be loaded.

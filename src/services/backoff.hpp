@@ -1,3 +1,4 @@
+// Holds back the successors of replicas that crashed: for a second, and twice as long for each crash in a row.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +8,6 @@
 
 namespace allot::services {
 
-/// Holds back the successors of replicas that crashed: for a second, and twice as long for each crash in a row.
 class Backoff {
  public:
   explicit Backoff(Duration warm_up) : warm_up_{warm_up} {}

@@ -1,3 +1,4 @@
+// The replicas of one service, and the orders that bring them to its target.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +11,6 @@
 
 namespace allot::services {
 
-/// The replicas of one service, and the orders that bring them to its target.
 class Fleet {
  public:
   Fleet(const Policy& policy, const Service& service) : target_{policy, service}, backoff_{service.warm_up} {}

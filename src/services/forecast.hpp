@@ -1,3 +1,4 @@
+// A service's demand as its own past foretells it. Memory and the cost of a sample are bounded.
 #pragma once
 
 #include <cstdint>
@@ -34,7 +35,6 @@ struct Prediction {
   double high = 0;  ///< The quantile.
 };
 
-/// A service's demand as its own past foretells it. Memory and the cost of a sample are bounded.
 class DemandForecast {
  public:
   /// Days and weeks are those of `zone`. Accuracy is scored `horizon` ahead.

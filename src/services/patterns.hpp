@@ -1,3 +1,4 @@
+// The last four weeks of a demand, by the wall clock, since that is what its users go by.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +20,6 @@ struct Usual {
   std::optional<double> weekly;  ///< At that time on that day of the four weeks before.
 };
 
-/// The last four weeks of a demand, by the wall clock, since that is what its users go by.
 class Patterns {
  public:
   explicit Patterns(Zone zone);

@@ -1,3 +1,4 @@
+// Least squares that learn one case at a time, forget slowly, and lean to a prior where the cases say nothing.
 #pragma once
 
 #include <array>
@@ -7,7 +8,6 @@
 
 namespace allot::services {
 
-/// Least squares that learn one case at a time, forget slowly, and lean to a prior where the cases say nothing.
 class Regression {
  public:
   static constexpr std::size_t size = 7;

@@ -1,3 +1,5 @@
+// This folder runs inference services: it forecasts their demand, and turns that into a target number of replicas.
+// The Scaler says which replicas to start and stop. Like the engine, it has no clock and does no I/O.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// How many replicas one service wants. It rises as soon as the forecast does, a lead time ahead, and falls only
+// when a replica has not been needed for as long as it would take to get it back.
 #pragma once
 
 #include <deque>
@@ -9,8 +11,6 @@
 
 namespace allot::services {
 
-/// How many replicas one service wants. It rises as soon as the forecast does, a lead time ahead, and falls only
-/// when a replica has not been needed for as long as it would take to get it back.
 class Target {
  public:
   Target(const Policy& policy, Service service);

@@ -1,3 +1,4 @@
+// The schedulers that allot is compared with.
 #pragma once
 
 #include <memory>

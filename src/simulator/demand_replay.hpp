@@ -1,3 +1,4 @@
+// Plays recorded demand to a scaler, each value when its time has come and no sooner.
 #pragma once
 
 #include <span>
@@ -8,7 +9,6 @@
 
 namespace allot {
 
-/// Plays recorded demand to a scaler, each value when its time has come and no sooner.
 class DemandReplay {
  public:
   /// The records must outlive it.

@@ -1,3 +1,4 @@
+// What happened to one job in a replay, and why.
 #pragma once
 
 #include <variant>
@@ -7,7 +8,6 @@
 
 namespace allot {
 
-/// What happened to one job in a replay, and why.
 struct JobHistory {
   struct Started {
     Run run;

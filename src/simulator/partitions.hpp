@@ -1,3 +1,4 @@
+// Private partitions, for the baselines that have them.
 #pragma once
 
 #include <optional>

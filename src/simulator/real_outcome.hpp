@@ -1,3 +1,4 @@
+// What really became of a trace's jobs.
 #pragma once
 
 #include <optional>

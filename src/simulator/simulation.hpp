@@ -1,3 +1,5 @@
+// The simulator replays a trace of jobs in made-up time, under the engine or a baseline (strategy.hpp).
+// It alone knows how long jobs take.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +29,6 @@ struct SimulationOptions {
   Advise advise;                         ///< In place of the advisor.
 };
 
-/// Drives a strategy through a trace, in made-up time. It alone knows how long jobs take.
 class Simulation {
  public:
   /// The policy must have been fitted to the cluster, and the trace must outlive the simulation.

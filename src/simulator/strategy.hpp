@@ -1,3 +1,4 @@
+// What a simulation drives: the engine, or a baseline. The calls mean what they do on `Engine`.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +17,6 @@ template <>
 inline constexpr auto names<StrategyKind> =
     std::to_array<std::string_view>({"share", "fifo", "fifo-static", "sjf-static"});
 
-/// What a simulation drives: the engine, or a baseline. The calls mean what they do on `Engine`.
 class Strategy {
  public:
   Strategy() = default;

@@ -1,3 +1,4 @@
+// Reads Slurm's tree of accounts.
 #pragma once
 
 #include <cstdint>

@@ -1,8 +1,7 @@
+// Slurm's JSON changes with each release, and its columns do not. So JSON is turned into a listing, and read as one.
 #pragma once
 
 #include "slurm_output/listing.hpp"
-
-// Slurm's JSON changes with each release, and its columns do not. So JSON is turned into a listing, and read as one.
 
 namespace allot::slurm {
 

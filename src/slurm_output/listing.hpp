@@ -1,3 +1,7 @@
+// A table as Slurm's commands print it, or as a spreadsheet saves that.
+//
+// Slurm quotes nothing, so a job's name or command may hold the separator or a line break. Such a row can be read in
+// several ways, and only its values tell which is right.
 #pragma once
 
 #include <functional>
@@ -24,10 +28,6 @@ struct Source {
 /// Columns that say the same, the best first. In lower case, without spaces.
 using ColumnNames = std::initializer_list<std::string_view>;
 
-/// A table as Slurm's commands print it, or as a spreadsheet saves that.
-///
-/// Slurm quotes nothing, so a job's name or command may hold the separator or a line break. Such a row can be read in
-/// several ways, and only its values tell which is right.
 class Listing {
  public:
   class Row {

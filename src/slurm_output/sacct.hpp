@@ -1,3 +1,4 @@
+// Reads past jobs from sacct.
 #pragma once
 
 #include <optional>

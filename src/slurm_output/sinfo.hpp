@@ -1,3 +1,4 @@
+// Reads nodes from sinfo, for an import.
 #pragma once
 
 #include <set>

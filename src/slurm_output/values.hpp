@@ -1,3 +1,5 @@
+// This library reads what Slurm's commands print, for the back end and for import/, which makes a replay of it.
+// These are the single values. Each parser throws BadInput with what was wrong; the caller adds the place.
 #pragma once
 
 #include <cstdint>
@@ -9,9 +11,6 @@
 
 #include "model/errors.hpp"
 #include "model/resources.hpp"
-
-// Single values as Slurm's commands print them. Each parser throws BadInput with what was wrong; the caller adds the
-// place.
 
 namespace allot::slurm {
 

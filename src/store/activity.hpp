@@ -1,3 +1,4 @@
+// What was measured of each run's GPUs.
 #pragma once
 
 #include "model/activity.hpp"

@@ -1,3 +1,4 @@
+// The audit: every change, and who made it.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The months that have prices, and the bills of those that are closed. Nothing changes or deletes a closed one.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +18,6 @@ struct BilledMonth {
 
 namespace store {
 
-/// The months that have prices, and the bills of those that are closed. Nothing changes or deletes a closed one.
 class Bills {
  public:
   explicit Bills(Database& database) : database_{database} {}

@@ -1,3 +1,4 @@
+// The past of what the store otherwise has only the present of. Noting what has not changed stores nothing.
 #pragma once
 
 #include <vector>
@@ -8,7 +9,6 @@
 
 namespace allot::store {
 
-/// The past of what the store otherwise has only the present of. Noting what has not changed stores nothing.
 class ClusterHistory {
  public:
   explicit ClusterHistory(Database& database) : database_{database} {}

@@ -1,6 +1,5 @@
-#pragma once
-
 // Finds what has been damaged in a database. `server::repair` deals with it.
+#pragma once
 
 #include <cstdint>
 #include <filesystem>

@@ -1,3 +1,4 @@
+// A connection to SQLite that prepares each statement once.
 #pragma once
 
 #include <cstdint>
@@ -72,7 +73,6 @@ class Row {
   sqlite3_stmt* statement_;
 };
 
-/// A connection to SQLite that prepares each statement once.
 class Database {
  public:
   /// To look is to leave the file and its write-ahead log as they are, whoever else has them open.

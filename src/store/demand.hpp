@@ -1,3 +1,4 @@
+// The history of services' demand, thinned to what a forecast uses.
 #pragma once
 
 #include <string>
@@ -8,7 +9,6 @@
 
 namespace allot::store {
 
-/// The history of services' demand, thinned to what a forecast uses.
 class Demand {
  public:
   explicit Demand(Database& database) : database_{database} {}

@@ -1,3 +1,4 @@
+// Stored values as JSON.
 #pragma once
 
 #include <string>

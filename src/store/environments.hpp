@@ -1,3 +1,4 @@
+// Erases the environments that no job needs any more.
 #pragma once
 
 #include "store/database.hpp"

@@ -1,3 +1,4 @@
+// Events: what has happened to jobs, budgets and GPUs.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Requests for exceptions, and what was decided.
 #pragma once
 
 #include <cstdint>

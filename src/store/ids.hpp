@@ -1,6 +1,5 @@
-#pragma once
-
 // The ids that a database has given out.
+#pragma once
 
 #include <cstdint>
 #include <map>

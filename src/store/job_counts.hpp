@@ -1,3 +1,4 @@
+// What can be said of all jobs at a cost that does not grow with the history.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,6 @@ struct WaitBucket {
   Duration total{};
 };
 
-/// What can be said of all jobs at a cost that does not grow with the history.
 class JobCounts {
  public:
   explicit JobCounts(const Database& database) : database_{database} {}

@@ -1,3 +1,4 @@
+// Which job of Slurm or Kubernetes is which of allot's.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The name under which each member of a stored value is kept. A name is never changed, or given another meaning.
 #pragma once
 
 #include <concepts>
@@ -5,8 +6,6 @@
 
 #include "model/job_command.hpp"
 #include "store/records.hpp"
-
-// The name under which each member of a stored value is kept. A name is never changed, or given another meaning.
 
 namespace allot::store {
 

@@ -1,3 +1,4 @@
+// The needs of the demand inventory.
 #pragma once
 
 #include <cstdint>

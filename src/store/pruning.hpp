@@ -1,3 +1,4 @@
+// Finds what is old, and deletes it. `server::Pruner` says when.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +20,6 @@ struct EndedJob {
   [[nodiscard]] JobId submission() const { return array.value_or(id); }
 };
 
-/// Finds what is old, and deletes it. `server::Pruner` says when.
 class Pruning {
  public:
   explicit Pruning(Database& database) : database_{database} {}

@@ -1,3 +1,4 @@
+// The stored forms of jobs, runs, policies and orders.
 #pragma once
 
 #include <cstdint>

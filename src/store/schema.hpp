@@ -1,3 +1,4 @@
+// Brings a database to this release's version.
 #pragma once
 
 #include <cstdint>

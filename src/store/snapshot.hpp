@@ -1,3 +1,4 @@
+// A consistent copy of a live database, for a backup.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,5 @@
+// Everything that the server must not forget, in SQLite. Each other header here is a table or two.
+// A change of the schema is a new file in migrations/.
 #pragma once
 
 #include <filesystem>
@@ -25,7 +27,6 @@ struct JobFilter {
   std::optional<int> limit;
 };
 
-/// Everything that the server must not forget.
 class Store {
  public:
   /// Creates the database, or brings it to the current schema.

@@ -1,3 +1,4 @@
+// The API's tokens.
 #pragma once
 
 #include <cstdint>

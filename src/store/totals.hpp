@@ -1,3 +1,5 @@
+// The GPU time of all runs that there ever were, pruned or still open. A run's time is divided between the days that
+// it spans, and the run itself counts on the first.
 #pragma once
 
 #include <cstdint>
@@ -53,8 +55,6 @@ struct TotalsQuery {
 
 namespace store {
 
-/// The GPU time of all runs that there ever were, pruned or still open. A run's time is divided between the days that
-/// it spans, and the run itself counts on the first.
 class Totals {
  public:
   Totals(Database& database, Zone zone, Time now) : database_{database}, zone_{std::move(zone)}, now_{now} {}

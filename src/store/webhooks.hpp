@@ -1,3 +1,4 @@
+// The webhooks, and how far each has got.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// What every back end must do. Each one instantiates this suite.
 #pragma once
 
 #include <functional>
@@ -14,7 +15,6 @@ namespace allot {
 /// Connects to a back end with a node of four GPUs. With the same folder, it finds the same runs.
 using Connect = std::function<std::unique_ptr<Backend>(const std::string& folder)>;
 
-/// What every back end must do. Each one instantiates this suite.
 class AnyBackend : public testing::TestWithParam<Connect> {
  protected:
   void TearDown() override;

@@ -1,3 +1,4 @@
+// Waits for a condition, and not for a time.
 #pragma once
 
 #include <chrono>

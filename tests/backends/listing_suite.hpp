@@ -1,11 +1,11 @@
+// The part of what every back end must do that shows in its listing alone. It holds where nothing is really run, as
+// long as the script `exit N` ends with that status and any other goes on.
 #pragma once
 
 #include "backends/backend_suite.hpp"
 
 namespace allot {
 
-/// The part of what every back end must do that shows in its listing alone. It holds where nothing is really run, as
-/// long as the script `exit N` ends with that status and any other goes on.
 class AnyListing : public AnyBackend {
  protected:
   /// As the server would make it.

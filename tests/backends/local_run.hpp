@@ -1,3 +1,4 @@
+// What only the local back end does. Each test runs with cgroups, where this machine allows them, and without.
 #pragma once
 
 #include <memory>
@@ -18,7 +19,6 @@ std::unique_ptr<Backend> connect_locally(const std::string& folder);
 char state_of(pid_t process);
 inline bool is_alive(pid_t process) { return state_of(process) != 'Z'; }
 
-/// What only the local back end does. Each test runs with cgroups, where this machine allows them, and without.
 class LocalRun : public AnyBackend {
  protected:
   void type(RunId run, std::string_view keys);

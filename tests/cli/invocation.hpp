@@ -1,3 +1,4 @@
+// Runs a command of allot's inside the test.
 #pragma once
 
 #include <string>

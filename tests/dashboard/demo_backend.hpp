@@ -1,3 +1,4 @@
+// Runs nothing. Its runs end when the simulator's would.
 #pragma once
 
 #include <functional>
@@ -19,7 +20,6 @@ JobCommand command_that_takes(Duration duration);
 /// What a run's GPUs would have read until `end`. It is made up, and depends only on the run.
 Activity made_up_activity(const Run& run, Time end);
 
-/// Runs nothing. Its runs end when the simulator's would.
 class DemoBackend final : public Backend {
  public:
   DemoBackend(Cluster cluster, const SimulationOptions& costs, std::function<Time()> clock);

@@ -1,3 +1,4 @@
+// HTTP over a server's Unix socket, with no retries and next to no work of its own.
 #pragma once
 
 #include <filesystem>
@@ -15,7 +16,6 @@ struct Reply {
   std::string body;
 };
 
-/// HTTP over a server's Unix socket, with no retries and next to no work of its own.
 class Connection {
  public:
   /// To the server that has announced itself in this `ALLOT_RUNTIME_DIR`.

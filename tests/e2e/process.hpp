@@ -1,3 +1,4 @@
+// The real program, as a child of the test. It is killed if it outlives this object.
 #pragma once
 
 #include <optional>
@@ -12,7 +13,6 @@
 
 namespace allot::e2e {
 
-/// The real program, as a child of the test. It is killed if it outlives this object.
 class Process {
  public:
   /// `command.arguments` follow the program's name. With a terminal, that is all three of its streams.

@@ -1,3 +1,4 @@
+// A real server with four GPUs, and its users. Its clients find it with no set-up, and can find no other.
 #pragma once
 
 #include <optional>
@@ -26,7 +27,6 @@ struct Result {
 /// Shell that says "ready", and goes on until the file `go` exists.
 inline const std::string until_go = "echo ready; until [ -e go ]; do sleep 0.05; done 2>/dev/null";
 
-/// A real server with four GPUs, and its users. Its clients find it with no set-up, and can find no other.
 class Site : public testing::Test {
  protected:
   Site();

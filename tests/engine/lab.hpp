@@ -1,3 +1,5 @@
+// An engine with jobs that run for as long as they are told to, and resume at no cost. They save when they are
+// told to stop, unless their requests say otherwise.
 #pragma once
 
 #include <functional>
@@ -40,8 +42,6 @@ struct Rig {
   std::function<void(Engine&, Time)> advise;  ///< Called before each decision.
 };
 
-/// An engine with jobs that run for as long as they are told to, and resume at no cost. They save when they are
-/// told to stop, unless their requests say otherwise.
 class Lab {
  public:
   explicit Lab(Rig rig);

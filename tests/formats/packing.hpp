@@ -1,3 +1,4 @@
+// Makes gzip, for the tests that read it.
 #pragma once
 
 #include <string>

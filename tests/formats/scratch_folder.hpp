@@ -1,3 +1,4 @@
+// An empty folder that lasts as long as a test.
 #pragma once
 
 #include <cstdlib>
@@ -8,7 +9,6 @@
 
 namespace allot {
 
-/// An empty folder that lasts as long as a test.
 class ScratchFolder {
  public:
   ScratchFolder() { ensure(mkdtemp(path_.data()) != nullptr, "a temporary folder can be made"); }

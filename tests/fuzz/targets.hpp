@@ -1,3 +1,4 @@
+// The parsers that are fuzzed.
 #pragma once
 
 #include <initializer_list>

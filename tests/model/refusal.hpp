@@ -1,3 +1,4 @@
+// The message with which something is refused.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The machine that the stand-in NVML shows, in the words that stand_in.cpp explains.
 #pragma once
 
 #include <cstdlib>
@@ -9,7 +10,6 @@
 
 namespace allot {
 
-/// The machine that the stand-in NVML shows, in the words that stand_in.cpp explains.
 class StandIn {
  public:
   explicit StandIn(const std::string& lines) {

@@ -1,3 +1,4 @@
+// Random planning problems, and their optima by brute force.
 #pragma once
 
 #include <cstdint>

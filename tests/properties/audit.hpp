@@ -1,3 +1,4 @@
+// The auditor, which checks each rule of scheduling at every step of a random world, from books of its own.
 #pragma once
 
 #include <map>

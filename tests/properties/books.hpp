@@ -1,3 +1,4 @@
+// The auditor's own account of a simulation, made from the decisions alone and by the plainest means.
 #pragma once
 
 #include <functional>
@@ -34,7 +35,6 @@ struct Party {
   [[nodiscard]] bool has(const Run& run) const;
 };
 
-/// The auditor's own account of a simulation, made from the decisions alone and by the plainest means.
 class Books {
  public:
   Books(const World& world, const Simulation& simulation) : world_{world}, simulation_{simulation} {}

@@ -1,6 +1,5 @@
-#pragma once
-
 // What the auditor knows of unsaved work. It goes by the trace and the policy, and not by what the engine has recorded.
+#pragma once
 
 #include "properties/books.hpp"
 

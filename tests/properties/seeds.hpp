@@ -1,3 +1,4 @@
+// Which random worlds the tests visit.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// A random cluster, policy and trace. It has two rough days, in which every rule may be at work, and then a calm
+// in which teams want more than they can get, in jobs that can divide the pool exactly at their shares.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +11,6 @@
 
 namespace allot::properties {
 
-/// A random cluster, policy and trace. It has two rough days, in which every rule may be at work, and then a calm
-/// in which teams want more than they can get, in jobs that can divide the pool exactly at their shares.
 struct World {
   Cluster cluster;
   Policy policy;

@@ -1,3 +1,4 @@
+// Checks answers against docs/openapi.yaml.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The far end of a webhook or a query, on loopback.
 #pragma once
 
 #include <atomic>
@@ -17,7 +18,6 @@
 
 namespace allot {
 
-/// The far end of a webhook or a query, on loopback.
 class Receiver {
  public:
   struct Request {

@@ -1,3 +1,4 @@
+// A whole server but its socket, in made-up time.
 #pragma once
 
 #include <algorithm>
@@ -93,7 +94,6 @@ struct Answered {
   [[nodiscard]] std::string error() const { return body.value("error", "no error"); }
 };
 
-/// A whole server but its socket, in made-up time.
 class ServerHarness {
  public:
   explicit ServerHarness(const std::string& policy = "");

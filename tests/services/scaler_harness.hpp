@@ -1,3 +1,4 @@
+// An engine and a scaler, joined as a server joins them. Jobs run for ever, and every stop takes effect at once.
 #pragma once
 
 #include <functional>
@@ -20,7 +21,6 @@ inline Service chat(int gpus = 1, JobRequest replica = {}) {
   return {.name = "chat", .replica = std::move(replica), .max_replicas = 16, .warm_up = 10min};
 }
 
-/// An engine and a scaler, joined as a server joins them. Jobs run for ever, and every stop takes effect at once.
 class ScalerHarness {
  public:
   using Signal = std::function<std::optional<double>(Duration)>;

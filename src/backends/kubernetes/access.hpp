@@ -1,3 +1,4 @@
+// Where an API server is, and how to be known to it.
 #pragma once
 
 #include <filesystem>
@@ -27,7 +28,6 @@ struct ExecPlugin {
   bool wants_cluster = false;
 };
 
-/// Where an API server is, and how to be known to it.
 struct Access {
   std::string origin;  ///< Of these settings, for messages.
   std::string server;

@@ -1,3 +1,4 @@
+// Tells what this state folder has written in the cluster from what another has, or a user has copied or edited.
 #pragma once
 
 #include <filesystem>
@@ -21,7 +22,6 @@ struct Receipt {
   friend bool operator==(const Receipt&, const Receipt&) = default;
 };
 
-/// Tells what this state folder has written in the cluster from what another has, or a user has copied or edited.
 class AnnotationSigner {
  public:
   /// Its secret is in the file, which it makes if there is none.

@@ -1,3 +1,4 @@
+// Many requests at once to one API server, over connections that are kept. All but `wake` is for one thread.
 #pragma once
 
 #include <functional>
@@ -33,7 +34,6 @@ struct Reply {
   [[nodiscard]] bool is_for_a_budget() const;
 };
 
-/// Many requests at once to one API server, over connections that are kept. All but `wake` is for one thread.
 class Api {
  public:
   using Ticket = http_client::Ticket;

@@ -1,3 +1,4 @@
+// All that allot ever asks of an API server.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +8,6 @@
 #include "backends/backend.hpp"
 #include "backends/kubernetes/api.hpp"
 #include "backends/kubernetes/objects.hpp"
-
-// All that allot ever asks of an API server.
 
 namespace allot::kubernetes {
 

@@ -1,3 +1,4 @@
+// The cluster as it was last seen, and how full each node is.
 #pragma once
 
 #include <map>
@@ -55,7 +56,6 @@ struct Needs {
   std::string problem;
 };
 
-/// The cluster as it was last seen, and how full each node is.
 class ClusterCache {
  public:
   /// Only what may bear on a decision.

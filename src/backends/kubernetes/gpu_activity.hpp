@@ -1,3 +1,4 @@
+// What each GPU is doing and which pod has it, as the pods of dcgm-exporter's DaemonSet say.
 #pragma once
 
 #include <map>
@@ -11,7 +12,6 @@
 
 namespace allot::kubernetes {
 
-/// What each GPU is doing and which pod has it, as the pods of dcgm-exporter's DaemonSet say.
 class Activity {
  public:
   /// The mutex guards the census and the workloads, and its functions are called with that held.

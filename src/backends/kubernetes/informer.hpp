@@ -1,3 +1,4 @@
+// Follows a collection: it lists, watches from there, resumes a watch that ends, and lists again if it cannot.
 #pragma once
 
 #include <functional>
@@ -15,7 +16,6 @@ struct Collection {
   bool by_uid = false;     ///< Otherwise an object's key is its name, after "NAMESPACE/" if it has one.
 };
 
-/// Follows a collection: it lists, watches from there, resumes a watch that ends, and lists again if it cannot.
 class Informer {
  public:
   using Put = std::function<void(const std::string& key, JsonView object)>;

@@ -1,3 +1,4 @@
+// Keeps a census up to date. It needs to see pods and nodes, and does without the rest if it has no right to them.
 #pragma once
 
 #include <string>
@@ -8,7 +9,6 @@
 
 namespace allot::kubernetes {
 
-/// Keeps a census up to date. It needs to see pods and nodes, and does without the rest if it has no right to them.
 class Informers {
  public:
   Informers(Api& api, ClusterCache& cache, const Conventions& conventions);

@@ -1,3 +1,4 @@
+// Reads the API server's JSON.
 #pragma once
 
 #include <array>

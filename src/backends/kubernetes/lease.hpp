@@ -1,3 +1,5 @@
+// Keeps a second copy of allot from acting. The API server enforces nothing about a Lease, so a copy takes over only
+// one that it has itself seen stand still for its whole duration, and a holder gives up well before that.
 #pragma once
 
 #include <string>
@@ -7,8 +9,6 @@
 
 namespace allot::kubernetes {
 
-/// Keeps a second copy of allot from acting. The API server enforces nothing about a Lease, so a copy takes over only
-/// one that it has itself seen stand still for its whole duration, and a holder gives up well before that.
 class Lease {
  public:
   Lease(Api& api, Name name, std::string identity);

@@ -1,3 +1,4 @@
+// What allot keeps of the cluster's objects.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +10,6 @@
 
 #include "backends/kubernetes/json_view.hpp"
 #include "model/cluster.hpp"
-
-// What allot keeps of the cluster's objects.
 
 namespace allot::kubernetes {
 

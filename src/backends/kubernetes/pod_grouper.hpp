@@ -1,3 +1,4 @@
+// Says which job of allot's a pod belongs to, and how old that is.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +24,6 @@ struct Address {
   Time submitted;
 };
 
-/// Says which job of allot's a pod belongs to, and how old that is.
 class PodGrouper {
  public:
   explicit PodGrouper(const ClusterCache& cache) : cache_{cache} {}

@@ -1,3 +1,5 @@
+// Follows the logs of pods, for the saves that they report. It copies the output of allot's own jobs into the state
+// folder, since a pod's log goes when the pod is evicted.
 #pragma once
 
 #include <filesystem>
@@ -13,8 +15,6 @@
 
 namespace allot::kubernetes {
 
-/// Follows the logs of pods, for the saves that they report. It copies the output of allot's own jobs into the state
-/// folder, since a pod's log goes when the pod is evicted.
 class PodLogs {
  public:
   PodLogs(Api& api, PodSaves& saves, std::filesystem::path state);

@@ -1,3 +1,4 @@
+// Tells the owners of pods what allot has to say: in a pod's condition, and in the Events of `kubectl describe`.
 #pragma once
 
 #include <string>
@@ -12,7 +13,6 @@ inline constexpr const char* unschedulable = "Unschedulable";
 inline constexpr const char* waiting = "Waiting";
 inline constexpr const char* refused = "Refused";
 
-/// Tells the owners of pods what allot has to say: in a pod's condition, and in the Events of `kubectl describe`.
 class PodNotices {
  public:
   PodNotices(RequestQueue& request_queue, std::string scheduler)

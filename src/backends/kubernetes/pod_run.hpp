@@ -1,3 +1,4 @@
+// A run as pods in seats: it binds them, keeps a gang whole or evicts all of it, and says how the run ended.
 #pragma once
 
 #include <algorithm>
@@ -41,7 +42,6 @@ struct RunContext {
   std::set<std::string> gangs_asking;  ///< The namespaces in which those are a gang's.
 };
 
-/// A run as pods in seats: it binds them, keeps a gang whole or evicts all of it, and says how the run ended.
 class PodRun : public std::enable_shared_from_this<PodRun> {
  public:
   /// `bound` are the pods that are already on their nodes.

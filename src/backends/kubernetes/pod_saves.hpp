@@ -1,6 +1,5 @@
-#pragma once
-
 // A pod reports a save by a line in its log. That takes no rights and no network, and nobody else can write there.
+#pragma once
 
 #include <chrono>
 #include <map>

@@ -1,3 +1,4 @@
+// Puts what a workload's pods ask for in allot's terms.
 #pragma once
 
 #include <cstddef>

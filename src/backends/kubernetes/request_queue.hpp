@@ -1,3 +1,4 @@
+// Runs errands in order, a few at a time. All of them pause when the API server asks for that, or does not answer.
 #pragma once
 
 #include <deque>
@@ -16,7 +17,6 @@ struct QueuedRequest {
   std::function<bool(const Reply&)> hear = [](const Reply& reply) { return reply.may_pass(); };
 };
 
-/// Runs errands in order, a few at a time. All of them pause when the API server asks for that, or does not answer.
 class RequestQueue {
  public:
   RequestQueue(Api& api, int width) : api_{api}, free_lines_{width} {}

@@ -1,3 +1,4 @@
+// Sets the replicas of the Deployments that services name.
 #pragma once
 
 #include <map>
@@ -8,7 +9,6 @@
 
 namespace allot::kubernetes {
 
-/// Sets the replicas of the Deployments that services name.
 class Scaling {
  public:
   explicit Scaling(RunContext& context) : context_{context} {}

@@ -1,11 +1,10 @@
+// Kubernetes' ways of choosing by labels, in allot's terms.
 #pragma once
 
 #include <string>
 
 #include "backends/kubernetes/json_view.hpp"
 #include "model/node_choice.hpp"
-
-// Kubernetes' ways of choosing by labels, in allot's terms.
 
 namespace allot::kubernetes {
 

@@ -1,3 +1,4 @@
+// The volumes that each node has attached, against how many its CSI drivers can attach.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,6 @@
 
 namespace allot::kubernetes {
 
-/// The volumes that each node has attached, against how many its CSI drivers can attach.
 class VolumeAttachments {
  public:
   /// Of a claim, given as "NAMESPACE/NAME". Empty if it has none.

@@ -1,3 +1,4 @@
+// The pods that are one job to allot, through all its runs.
 #pragma once
 
 #include <memory>
@@ -12,7 +13,6 @@
 
 namespace allot::kubernetes {
 
-/// The pods that are one job to allot, through all its runs.
 class Workload {
  public:
   Workload(RunContext& context, std::string id) : context_{context}, id_{std::move(id)} {}

@@ -1,3 +1,5 @@
+// All of allot's jobs in a cluster, and the listing of their runs. Only those that something has happened to are
+// looked at.
 #pragma once
 
 #include <map>
@@ -11,8 +13,6 @@
 
 namespace allot::kubernetes {
 
-/// All of allot's jobs in a cluster, and the listing of their runs. Only those that something has happened to are
-/// looked at.
 class Workloads {
  public:
   Workloads(RunContext& context, PodLogs& logs) : context_{context}, logs_{logs} {}

@@ -1,3 +1,5 @@
+// A control group of version 2, by its folder. One that does not exist counts as empty. Failures are
+// std::system_error.
 #pragma once
 
 #include <cstdint>
@@ -23,8 +25,6 @@ struct Confines {
   std::vector<DeviceNumber> closed;
 };
 
-/// A control group of version 2, by its folder. One that does not exist counts as empty. Failures are
-/// std::system_error.
 class Cgroup {
  public:
   explicit Cgroup(std::filesystem::path path) : path_{std::move(path)} {}

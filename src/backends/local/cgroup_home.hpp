@@ -1,3 +1,8 @@
+// The cgroup below which each run gets its own, and what those can enforce on this machine.
+//
+// The kernel limits CPUs and memory only below a cgroup that has no process of its own. Arranging that in the server's
+// cgroup would keep systemd from starting the service there again while runs live, so the settings of that one are
+// never changed. A cgroup that is *given* to allot is rearranged: its processes move to a leaf beside the runs.
 #pragma once
 
 #include <filesystem>
@@ -10,11 +15,6 @@
 
 namespace allot::local {
 
-/// The cgroup below which each run gets its own, and what those can enforce on this machine.
-///
-/// The kernel limits CPUs and memory only below a cgroup that has no process of its own. Arranging that in the server's
-/// cgroup would keep systemd from starting the service there again while runs live, so the settings of that one are
-/// never changed. A cgroup that is *given* to allot is rearranged: its processes move to a leaf beside the runs.
 class CgroupHome {
  public:
   /// None: nothing is enforced.

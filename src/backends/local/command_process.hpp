@@ -1,3 +1,4 @@
+// Starts a job's command, for its supervisor.
 #pragma once
 
 #include <sys/types.h>

@@ -1,3 +1,4 @@
+// Keeps a run's processes from opening the GPUs of other runs.
 #pragma once
 
 #include <filesystem>

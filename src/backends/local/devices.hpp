@@ -1,3 +1,4 @@
+// This machine's GPUs, and which run has which. A GPU's id is what `CUDA_VISIBLE_DEVICES` calls it.
 #pragma once
 
 #include <filesystem>
@@ -14,7 +15,6 @@ namespace allot::local {
 
 using gpus::DeviceNumber;
 
-/// This machine's GPUs, and which run has which. A GPU's id is what `CUDA_VISIBLE_DEVICES` calls it.
 class Devices {
  public:
   /// It remembers in `failures` which GPUs have failed.

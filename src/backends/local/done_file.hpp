@@ -1,3 +1,7 @@
+// `$ALLOT_DONE` for a run of another user, who cannot enter the state folder: /var/tmp/allot-run-RANDOM/job/done.
+// `$ALLOT_SAVED` lies beside it. The outer folder is root's, so the user cannot put a link in the place of the inner
+// one, which is theirs alone. Whatever else they leave there is theirs too, like any file in /var/tmp, and root does
+// not touch it.
 #pragma once
 
 #include <filesystem>
@@ -12,10 +16,6 @@ namespace allot::local {
 inline constexpr const char* done_name = "done";
 inline constexpr const char* saved_name = "saved";
 
-/// `$ALLOT_DONE` for a run of another user, who cannot enter the state folder: /var/tmp/allot-run-RANDOM/job/done.
-/// `$ALLOT_SAVED` lies beside it. The outer folder is root's, so the user cannot put a link in the place of the inner
-/// one, which is theirs alone. Whatever else they leave there is theirs too, like any file in /var/tmp, and root does
-/// not touch it.
 class DoneFile {
  public:
   explicit DoneFile(std::filesystem::path path) : path_{std::move(path)} {}

@@ -1,3 +1,4 @@
+// The GPUs that have failed since the machine booted. The driver tells an Xid only once, so a file remembers it.
 #pragma once
 
 #include <filesystem>
@@ -7,7 +8,6 @@
 
 namespace allot::local {
 
-/// The GPUs that have failed since the machine booted. The driver tells an Xid only once, so a file remembers it.
 class FailedGpus {
  public:
   /// With no file, they are forgotten with this object.

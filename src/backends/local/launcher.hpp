@@ -1,3 +1,5 @@
+// A small process that lives as long as its server, and finds a supervisor for each run. To load the program anew
+// would take most of the time from a submission to its start, and a fork of the server would have its secrets.
 #pragma once
 
 #include <filesystem>
@@ -10,8 +12,6 @@
 
 namespace allot::local {
 
-/// A small process that lives as long as its server, and finds a supervisor for each run. To load the program anew
-/// would take most of the time from a submission to its start, and a fork of the server would have its secrets.
 class Launcher {
  public:
   /// `program supervise RUNS` must call `serve_launches`.

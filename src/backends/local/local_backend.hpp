@@ -1,3 +1,5 @@
+// The back end for one machine. Each run has a detached supervisor, which outlives the server and talks to it through a
+// run_folder. Runs are confined by a cgroup. The process must ignore SIGPIPE.
 #pragma once
 
 #include <filesystem>
@@ -21,7 +23,6 @@ namespace allot::local {
 /// What a server that runs as this account, and not as root, says that it does not enforce.
 std::string gap_without_root(const std::string& account);
 
-/// Runs commands on this machine, each under a supervisor of its own. The process must ignore SIGPIPE.
 class LocalBackend final : public Backend {
  public:
   /// Keeps its files in `state`, an absolute path. `program supervise FOLDER` must call `supervise`.

@@ -1,3 +1,5 @@
+// A run whose supervisor is gone without a word: it was killed, or the machine restarted. Process ids may have been
+// reused since, so none is kept. Its processes are known by their cgroup or, without one, by their environment.
 #pragma once
 
 #include <optional>
@@ -6,8 +8,6 @@
 
 namespace allot::local {
 
-/// A run whose supervisor is gone without a word: it was killed, or the machine restarted. Process ids may have been
-/// reused since, so none is kept. Its processes are known by their cgroup or, without one, by their environment.
 class LostRun {
  public:
   explicit LostRun(const RunFolder& folder)

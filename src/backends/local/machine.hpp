@@ -1,3 +1,4 @@
+// Discovers this machine, and divides it into nodes.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// A point in time that keeps its place when the system's clock is set, because it also counts from the boot.
 #pragma once
 
 #include <string>
@@ -6,7 +7,6 @@
 
 namespace allot::local {
 
-/// A point in time that keeps its place when the system's clock is set, because it also counts from the boot.
 struct Moment {
   Time by_clock;     ///< As the clock read then.
   std::string boot;  ///< The kernel's id for the boot. Empty if it is not known.

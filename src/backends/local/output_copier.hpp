@@ -1,3 +1,4 @@
+// Copies a command's output to the file of `--output`.
 #pragma once
 
 #include <string>

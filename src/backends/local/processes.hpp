@@ -1,3 +1,4 @@
+// Finds and ends the processes of a run that has no cgroup.
 #pragma once
 
 #include <set>

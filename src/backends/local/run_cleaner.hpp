@@ -1,3 +1,5 @@
+// Removes the files of runs that are over, on a thread of its own. To free a block, a file system may wait for the
+// disk, behind the syncs of every other run. It is done with all of them when it is destroyed.
 #pragma once
 
 #include <condition_variable>
@@ -9,8 +11,6 @@
 
 namespace allot::local {
 
-/// Removes the files of runs that are over, on a thread of its own. To free a block, a file system may wait for the
-/// disk, behind the syncs of every other run. It is done with all of them when it is destroyed.
 class RunCleaner {
  public:
   /// If it has fallen far behind, this removes the folder itself.

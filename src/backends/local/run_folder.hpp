@@ -1,3 +1,8 @@
+// The files through which the server and a run's supervisor talk, so that either can be absent. A supervisor may be
+// older than the server that reads its files: add to them, and go on reading what was once written.
+//
+// All that must outlast a loss of power is in the claim: first the last sign of life, and then the end. It lies beside
+// the folder, so that a run costs one sync before its command starts and one after it ends.
 #pragma once
 
 #include <cstdint>
@@ -32,11 +37,6 @@ struct Assignment {
   [[nodiscard]] bool is_unlogged() const { return command.input == Input::terminal && !command.logs_terminal; }
 };
 
-/// The files through which the server and a run's supervisor talk, so that either can be absent. A supervisor may be
-/// older than the server that reads its files: add to them, and go on reading what was once written.
-///
-/// All that must outlast a loss of power is in the claim: first the last sign of life, and then the end. It lies beside
-/// the folder, so that a run costs one sync before its command starts and one after it ends.
 class RunFolder {
  public:
   RunFolder(const std::filesystem::path& runs, RunId run) : path_{runs / std::to_string(number(run))} {}

@@ -1,3 +1,4 @@
+// A supervisor's end of its job's log. It never fails: a full disk costs a run its output, not its life.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,6 @@
 
 namespace allot::local {
 
-/// A supervisor's end of its job's log. It never fails: a full disk costs a run its output, not its life.
 class RunLog {
  public:
   enum class Keeps : std::uint8_t { start_and_end, what_attach_needs };

@@ -1,3 +1,5 @@
+// A supervisor's eye on `$ALLOT_SAVED` and on the checkpoint folder. The folder has a thread of its own, with the
+// rights of the run's user, so that a file system which hangs holds up neither output nor a stop.
 #pragma once
 
 #include <chrono>
@@ -9,8 +11,6 @@
 
 namespace allot::local {
 
-/// A supervisor's eye on `$ALLOT_SAVED` and on the checkpoint folder. The folder has a thread of its own, with the
-/// rights of the run's user, so that a file system which hangs holds up neither output nor a stop.
 class SaveWatch {
  public:
   static constexpr Duration between_looks{200};

@@ -1,3 +1,4 @@
+// Samples the holdups of runs that leave a GPU idle, at most once a second.
 #pragma once
 
 #include <chrono>
@@ -17,7 +18,6 @@ namespace allot::local {
 /// listening to the network all the time. A wait in `poll` names no one file, and is not recognized.
 std::optional<Stall> stall_of(const std::set<pid_t>& processes);
 
-/// Samples the holdups of runs that leave a GPU idle, at most once a second.
 class Stalls {
  public:
   void mark(std::vector<GpuStatus>& gpus, const std::function<std::set<pid_t>(RunId)>& processes_of);

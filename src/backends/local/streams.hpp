@@ -1,3 +1,5 @@
+// A command's standard streams. All passes through here, so the command never holds a file of the state folder. Its
+// ends stay open here too: a pipe or terminal without them would always be ready, and the supervisor would spin.
 #pragma once
 
 #include <string>
@@ -12,8 +14,6 @@
 
 namespace allot::local {
 
-/// A command's standard streams. All passes through here, so the command never holds a file of the state folder. Its
-/// ends stay open here too: a pipe or terminal without them would always be ready, and the supervisor would spin.
 class Streams {
  public:
   Streams(const RunFolder& folder, Input input, RunLog& log);

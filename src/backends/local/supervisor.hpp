@@ -1,3 +1,4 @@
+// The process that owns one run's command, log and exit status, so that a run outlives the server.
 #pragma once
 
 #include <filesystem>

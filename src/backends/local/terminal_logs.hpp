@@ -1,3 +1,5 @@
+// What `attach` needs of the terminals that are not logged. They lie apart from the logs, so that no backup has them,
+// and each is wiped once its run has ended and its reader has had time to see that.
 #pragma once
 
 #include <filesystem>
@@ -9,8 +11,6 @@
 
 namespace allot::local {
 
-/// What `attach` needs of the terminals that are not logged. They lie apart from the logs, so that no backup has them,
-/// and each is wiped once its run has ended and its reader has had time to see that.
 class TerminalLogs {
  public:
   explicit TerminalLogs(std::filesystem::path folder);

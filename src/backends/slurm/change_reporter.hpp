@@ -1,3 +1,4 @@
+// Turns each new picture into news for the server. Its work grows with what has changed.
 #pragma once
 
 #include <map>
@@ -13,7 +14,6 @@
 
 namespace allot::slurm {
 
-/// Turns each new picture into news for the server. Its work grows with what has changed.
 class ChangeReporter {
  public:
   ChangeReporter(const Snapshot& snapshot, const RunReconciler& reconciler, bool observes);

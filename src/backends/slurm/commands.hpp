@@ -1,3 +1,4 @@
+// Runs Slurm's commands, free of the variables by which people change their defaults and their output.
 #pragma once
 
 #include <cstdint>
@@ -33,7 +34,6 @@ using Words = std::vector<std::string>;
 using Release = std::pair<int, int>;
 inline constexpr Release oldest_release{22, 5};
 
-/// Runs Slurm's commands, free of the variables by which people change their defaults and their output.
 class Commands {
  public:
   /// A command is given up when `interrupt` becomes readable.

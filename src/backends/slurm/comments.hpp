@@ -1,3 +1,4 @@
+// A job's two comments carry what Slurm has no field for.
 #pragma once
 
 #include <optional>
@@ -5,8 +6,6 @@
 #include <string_view>
 
 #include "model/job.hpp"
-
-// A job's two comments carry what Slurm has no field for.
 
 namespace allot::slurm {
 

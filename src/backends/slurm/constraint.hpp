@@ -1,3 +1,4 @@
+// Slurm's `--constraint`, as a rule for choosing nodes.
 #pragma once
 
 #include <string>

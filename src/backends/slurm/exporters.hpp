@@ -1,3 +1,4 @@
+// What each GPU is doing, as the nodes' dcgm-exporters say, and whose it is, as Slurm says.
 #pragma once
 
 #include <map>
@@ -15,7 +16,6 @@ namespace allot::slurm {
 /// By node, from the output of `scontrol --details show job` for one job. Empty if its owner's text makes it ambiguous.
 std::map<std::string, std::vector<int>> gpu_indices_in(std::string_view output);
 
-/// What each GPU is doing, as the nodes' dcgm-exporters say, and whose it is, as Slurm says.
 class Exporters {
  public:
   /// Starts a thread that reads them.

@@ -1,3 +1,4 @@
+// `allot slurm leave`: Slurm decides alone again.
 #pragma once
 
 #include <cstddef>

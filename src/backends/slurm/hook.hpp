@@ -1,3 +1,4 @@
+// The hook is packaging/slurm/job_submit.lua, which slurmctld calls for each job that is submitted or changed.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +7,6 @@
 #include <string_view>
 
 #include "backends/slurm/settings.hpp"
-
-// The hook is packaging/slurm/job_submit.lua, which slurmctld calls for each job that is submitted or changed.
 
 namespace allot::slurm {
 

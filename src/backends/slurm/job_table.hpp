@@ -1,3 +1,4 @@
+// All the jobs that slurmctld remembers. A row that has not changed costs one look-up.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,6 @@
 
 namespace allot::slurm {
 
-/// All the jobs that slurmctld remembers. A row that has not changed costs one look-up.
 class JobTable {
  public:
   using Ids = std::set<std::string>;

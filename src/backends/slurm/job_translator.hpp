@@ -1,3 +1,4 @@
+// Puts what Slurm's jobs ask for in allot's terms, for one set of nodes.
 #pragma once
 
 #include <map>
@@ -13,7 +14,6 @@ namespace allot::slurm {
 /// If the job lies on so many nodes.
 Gpus gpus_on(std::int64_t nodes, const Wants& wants);
 
-/// Puts what Slurm's jobs ask for in allot's terms, for one set of nodes.
 class JobTranslator {
  public:
   /// Where Slurm `counts_memory`, a job that names none gets all of a node's.

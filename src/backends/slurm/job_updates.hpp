@@ -1,3 +1,4 @@
+// All that allot changes in Slurm besides its runs. None of it is urgent, so it is done a little after each poll.
 #pragma once
 
 #include <deque>
@@ -12,7 +13,6 @@
 
 namespace allot::slurm {
 
-/// All that allot changes in Slurm besides its runs. None of it is urgent, so it is done a little after each poll.
 class JobUpdates {
  public:
   JobUpdates(const Options& options, const Commands& slurm, const Snapshot& snapshot, const RunReconciler& reconciler);

@@ -1,3 +1,4 @@
+// Slurm's nodes and partitions, as sinfo and scontrol show them.
 #pragma once
 
 #include <map>

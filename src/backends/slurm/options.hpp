@@ -1,3 +1,4 @@
+// The flags of `allot serve --backend slurm`.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Everything that talks to Slurm. One thread owns it.
 #pragma once
 
 #include <filesystem>
@@ -38,7 +39,6 @@ struct PollResult {
   Words gaps;
 };
 
-/// Everything that talks to Slurm. One thread owns it.
 class Poller {
  public:
   /// Looks at the cluster, and tells the hook what to hold. Throws if Slurm cannot be asked, or lacks a partition.

@@ -1,3 +1,7 @@
+// What waiting jobs need of other jobs and of the clock, in one state of the queue.
+//
+// Slurm looks at a held job's dependencies only once a minute, and at its array's limit not at all. It still has the
+// last word: a job that is released too early does not start.
 #pragma once
 
 #include <cstdint>
@@ -12,10 +16,6 @@
 
 namespace allot::slurm {
 
-/// What waiting jobs need of other jobs and of the clock, in one state of the queue.
-///
-/// Slurm looks at a held job's dependencies only once a minute, and at its array's limit not at all. It still has the
-/// last word: a job that is released too early does not start.
 class Readiness {
  public:
   /// `is_starting` tells the jobs that allot has begun to release.

@@ -1,3 +1,4 @@
+// The runs, in a file that is written before anything is done about them.
 #pragma once
 
 #include <filesystem>
@@ -49,7 +50,6 @@ struct BookedRun {
   Reprieve reprieve = Reprieve::none;
 };
 
-/// The runs, in a file that is written before anything is done about them.
 class RunBook {
  public:
   /// Throws if the file cannot be understood.

@@ -1,3 +1,5 @@
+// Takes each run from its start to its end. It reconciles: what it does next follows from the book and the picture
+// alone, so an order that failed, or whose answer was lost, is simply given again if it is still needed.
 #pragma once
 
 #include <filesystem>
@@ -19,8 +21,6 @@ struct StartBackoff {
   std::optional<JobId> own;
 };
 
-/// Takes each run from its start to its end. It reconciles: what it does next follows from the book and the picture
-/// alone, so an order that failed, or whose answer was lost, is simply given again if it is still needed.
 class RunReconciler {
  public:
   RunReconciler(const std::filesystem::path& state, const Options& options, const Commands& slurm,

@@ -1,6 +1,5 @@
-#pragma once
-
 // How a run under Slurm reports its saves.
+#pragma once
 
 #include <optional>
 #include <string>

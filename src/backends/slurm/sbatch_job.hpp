@@ -1,3 +1,4 @@
+// A run of `allot submit` as a job for sbatch. Each run is a job of its own, with its own nodes and variables.
 #pragma once
 
 #include <string>
@@ -7,7 +8,6 @@
 
 namespace allot::slurm {
 
-/// A run of `allot submit` as a job for sbatch. Each run is a job of its own, with its own nodes and variables.
 struct SbatchJob {
   std::string ticket;  ///< A secret until it is submitted.
   Spool spool;

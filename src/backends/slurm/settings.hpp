@@ -1,3 +1,4 @@
+// slurm.conf, as slurmctld has it.
 #pragma once
 
 #include <map>
@@ -8,7 +9,6 @@
 
 namespace allot::slurm {
 
-/// slurm.conf, as slurmctld has it.
 class Settings {
  public:
   /// From the output of `scontrol show config`.

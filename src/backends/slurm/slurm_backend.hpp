@@ -1,3 +1,7 @@
+// The back end for Slurm. The hook holds each new job, and allot releases it on the nodes that it has chosen.
+// The poller's thread reads a snapshot of Slurm; change_reporter tells the server what is new, and run_reconciler
+// starts and stops runs. A new field of a job is read in squeue_row.cpp, and takes effect in job_translator.cpp.
+// This class is the server's side: it leaves orders for the poller, and picks up its results.
 #pragma once
 
 #include <condition_variable>
@@ -12,7 +16,6 @@
 
 namespace allot::slurm {
 
-/// The server's side of the back end. It leaves errands for the steward's thread, and picks up its surveys.
 class SlurmBackend : public Backend, public Manager {
  public:
   /// Returns once it has seen the cluster.

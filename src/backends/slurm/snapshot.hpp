@@ -1,3 +1,4 @@
+// The cluster, as of the last poll.
 #pragma once
 
 #include "backends/slurm/hook.hpp"
@@ -6,7 +7,6 @@
 
 namespace allot::slurm {
 
-/// The cluster, as of the last poll.
 struct Snapshot {
   Mandate mandate;  ///< What allot is to govern.
   Settings settings;

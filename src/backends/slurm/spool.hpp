@@ -1,3 +1,5 @@
+// The folder through which a run of `allot submit` hands over its output and its end. Its node must see it too, so it
+// cannot be in the state folder. It is its user's, and is only ever touched with that user's rights.
 #pragma once
 
 #include <array>
@@ -12,8 +14,6 @@
 
 namespace allot::slurm {
 
-/// The folder through which a run of `allot submit` hands over its output and its end. Its node must see it too, so it
-/// cannot be in the state folder. It is its user's, and is only ever touched with that user's rights.
 struct Spool {
   std::string user;
   std::filesystem::path folder;

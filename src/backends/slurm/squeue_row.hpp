@@ -1,3 +1,4 @@
+// A job as squeue shows it, or all the tasks of an array that Slurm still keeps in one record.
 #pragma once
 
 #include <cstdint>
@@ -39,7 +40,6 @@ struct Wants {
   std::string excluded_nodes;
 };
 
-/// A job as squeue shows it, or all the tasks of an array that Slurm still keeps in one record.
 struct SqueueRow {
   std::int64_t number = 0;
   std::int64_t array = 0;   ///< Its array's number, or else its own.

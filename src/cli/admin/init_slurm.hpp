@@ -1,3 +1,4 @@
+// Writes the configuration of a small Slurm cluster.
 #pragma once
 
 #include <string>

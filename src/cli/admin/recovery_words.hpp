@@ -1,3 +1,4 @@
+// What `allot restore` and `allot doctor --repair` say that they have done.
 #pragma once
 
 #include <string>

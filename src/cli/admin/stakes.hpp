@@ -1,6 +1,5 @@
-#pragma once
-
 // What the commands that can cost a run its work share.
+#pragma once
 
 #include <string>
 #include <vector>

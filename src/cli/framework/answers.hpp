@@ -1,3 +1,4 @@
+// What the commands that talk to a server share: asking, and putting its answers into words.
 #pragma once
 
 #include <initializer_list>
@@ -9,8 +10,6 @@
 #include "cli/framework/command.hpp"
 #include "client/client.hpp"
 #include "client/log_reader.hpp"
-
-// What the commands that talk to a server share: asking, and putting its answers into words.
 
 namespace allot::cli {
 

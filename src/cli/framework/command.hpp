@@ -1,3 +1,7 @@
+// How a command declares its arguments and flags, from which parsing, help, completion and the man page follow.
+// Each command lies in the folder of those who use it: jobs/, teams/, admin/, serve/ or offline/. A new flag is an
+// `Option` or a `Flag` in that file, and a new command is also listed in commands.cpp. A flag that describes a job is a
+// row of formats/job_fields.cpp instead, which makes it a CSV column and a key of the API too.
 #pragma once
 
 #include <cstdint>

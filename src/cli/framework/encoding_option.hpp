@@ -1,6 +1,5 @@
-#pragma once
-
 // The option --encoding, which every command that reads a user's file has.
+#pragma once
 
 #include <string>
 

@@ -1,3 +1,4 @@
+// Finds the command, runs it, and turns its errors into an exit status.
 #pragma once
 
 #include <span>

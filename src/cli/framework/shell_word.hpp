@@ -1,3 +1,4 @@
+// Quoting for the shell.
 #pragma once
 
 #include <algorithm>

@@ -1,10 +1,9 @@
+// What `allot submit` and `allot run` share.
 #pragma once
 
 #include <vector>
 
 #include "cli/framework/answers.hpp"
-
-// What `allot submit` and `allot run` share.
 
 namespace allot::cli {
 

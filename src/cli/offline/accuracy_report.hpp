@@ -1,3 +1,4 @@
+// How well a service's demand was forecast, as text and as JSON.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// What `allot plan` found.
 #pragma once
 
 #include <chrono>
@@ -7,7 +8,6 @@
 
 namespace allot::cli {
 
-/// What `allot plan` found.
 struct PlanReport {
   planner::Plan plan;
   planner::Score score;

@@ -1,3 +1,4 @@
+// `allot schema`.
 #pragma once
 
 #include <string_view>

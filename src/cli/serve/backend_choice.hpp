@@ -1,3 +1,4 @@
+// One value of `allot serve --backend`.
 #pragma once
 
 #include <filesystem>
@@ -14,7 +15,6 @@ namespace allot::cli {
 /// Opens a back end in the state folder, once the server has that to itself. It returns when the nodes are known.
 using BackendOpener = std::function<std::unique_ptr<Backend>(const std::filesystem::path& state)>;
 
-/// One value of `allot serve --backend`.
 struct BackendChoice {
   std::string name;
   std::vector<Option> options;  ///< Its own. They are refused with any other back end, unless that has them too.

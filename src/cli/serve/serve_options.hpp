@@ -1,3 +1,4 @@
+// The options of `allot serve`, and what they come to. Each throws BadInput that names the flag.
 #pragma once
 
 #include <optional>
@@ -7,8 +8,6 @@
 #include "server/http/event_loop.hpp"
 #include "server/policy/policy_change.hpp"
 #include "server/server.hpp"
-
-// The options of `allot serve`, and what they come to. Each throws BadInput that names the flag.
 
 namespace allot::cli {
 

@@ -1,3 +1,4 @@
+// What `allot inventory` prints.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// What `allot report` prints.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The lines about exceptions that `show`, `why` and `teams` add.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Claims: a job that has preempted runs keeps their GPUs for itself while they exit.
 #pragma once
 
 #include "engine/state/state.hpp"

@@ -1,3 +1,5 @@
+// The searches for room that have failed since the last change. Many lanes of a team differ only in what orders
+// them, and are bound to fail alike.
 #pragma once
 
 #include <set>
@@ -8,8 +10,6 @@
 
 namespace allot::engine {
 
-/// The searches for room that have failed since the last change. Many lanes of a team differ only in what orders
-/// them, and are bound to fail alike.
 class DeadEnds {
  public:
   /// All of a job that a search depends on.

@@ -1,3 +1,4 @@
+// What a pass asks first of an account with a queue. Few accounts change between two passes, so the state keeps it.
 #pragma once
 
 #include <vector>
@@ -8,7 +9,6 @@ namespace allot::engine {
 
 class State;
 
-/// What a pass asks first of an account with a queue. Few accounts change between two passes, so the state keeps it.
 struct Digest {
   Time good_until = Time::min();
 

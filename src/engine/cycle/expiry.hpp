@@ -1,3 +1,4 @@
+// Stops runs for a cause other than a waiting job.
 #pragma once
 
 #include "engine/state/state.hpp"

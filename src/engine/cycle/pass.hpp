@@ -1,3 +1,4 @@
+// One pass through the queues.
 #pragma once
 
 #include "engine/state/state.hpp"

@@ -1,8 +1,7 @@
-#pragma once
-
 // Large jobs in a pool whose runs can be protected. Whole nodes are then slow to clear, and stand idle meanwhile, so
 // these rules trade idle GPUs against shares. None of them acts while every run saves when it is told to stop.
 // The constants were chosen on crowded replays; docs/figures.md has what they give.
+#pragma once
 
 #include "engine/queue/candidate.hpp"
 #include "engine/state/live_earmark.hpp"

@@ -1,3 +1,5 @@
+// Tells from the digests that no charged job of a team can start, stop a run or begin a hold. In a crowded pool that
+// is so for nearly every team, and a pass then need not look at their jobs.
 #pragma once
 
 #include <map>
@@ -8,8 +10,6 @@
 
 namespace allot::engine {
 
-/// Tells from the digests that no charged job of a team can start, stop a run or begin a hold. In a crowded pool that
-/// is so for nearly every team, and a pass then need not look at their jobs.
 class Triage {
  public:
   Triage(const State& state, PoolIndex pool) : state_{state}, pool_{pool} {}

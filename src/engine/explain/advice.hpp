@@ -1,3 +1,4 @@
+// What a user could change to start sooner.
 #pragma once
 
 #include <vector>

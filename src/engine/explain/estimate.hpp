@@ -1,3 +1,4 @@
+// When a waiting job probably starts, found by playing the future on a copy of the engine.
 #pragma once
 
 #include <map>

@@ -1,3 +1,5 @@
+// This folder answers `allot why`, when someone asks: the rule that keeps a job waiting (here), when it will start
+// (starts_by.hpp, estimate.hpp), and what its user could change (advice.hpp). Nothing here takes part in a decision.
 #pragma once
 
 #include "engine/state/state.hpp"

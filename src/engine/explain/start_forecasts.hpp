@@ -1,3 +1,4 @@
+// The whole queue in order, with each job's estimate.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The latest time at which a waiting job will start.
 #pragma once
 
 #include <optional>

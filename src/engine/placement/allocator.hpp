@@ -1,3 +1,7 @@
+// This folder says where a job fits. shape.hpp has the ways in which it can lie on nodes, and placement.hpp picks
+// nodes.
+// The Allocator looks for GPUs for one job in one pool, from the best way to the worst: free ones, those of runs that
+// it may preempt, and those that it can wait for. It changes nothing.
 #pragma once
 
 #include <optional>
@@ -25,7 +29,6 @@ struct Ignoring {
   bool closures = false;
 };
 
-/// Looks for room for one job in one pool, in several ways, from the best to the worst. It changes nothing.
 class Allocator {
  public:
   Allocator(const State& state, const Candidate& job, Ignoring ignoring = {});

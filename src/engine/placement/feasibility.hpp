@@ -1,3 +1,4 @@
+// Finds the jobs that could never start.
 #pragma once
 
 #include <optional>

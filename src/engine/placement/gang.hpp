@@ -1,3 +1,4 @@
+// How a gang's members lie on nodes. A seat is room for one member.
 #pragma once
 
 #include <cstdint>
@@ -5,8 +6,6 @@
 #include <vector>
 
 #include "engine/placement/placement.hpp"
-
-// How a gang's members lie on nodes. A seat is room for one member.
 
 namespace allot::engine {
 

@@ -1,3 +1,4 @@
+// Words the refusal of a job that fits on no nodes.
 #pragma once
 
 #include <string>

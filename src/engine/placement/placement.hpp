@@ -1,3 +1,4 @@
+// Picks the nodes for a job, given what is free on each.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The ways in which a job can lie on nodes.
 #pragma once
 
 #include <cstdint>

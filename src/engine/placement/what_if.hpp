@@ -1,3 +1,4 @@
+// Takes runs away and puts them back, to see whether a job would fit.
 #pragma once
 
 #include <cstdint>

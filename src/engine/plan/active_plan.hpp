@@ -1,3 +1,4 @@
+// Promise 19: the last advice for a pool, in the engine's own terms. It is never stored.
 #pragma once
 
 #include <optional>
@@ -10,7 +11,6 @@
 
 namespace allot::engine {
 
-/// Promise 19: the last advice for a pool, in the engine's own terms. It is never stored.
 struct ActivePlan {
   struct Bounds {
     std::vector<NodeIndex> avoid;

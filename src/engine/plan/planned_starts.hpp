@@ -1,3 +1,4 @@
+// Starts the jobs that a plan says are due.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,5 @@
+// In a planned pool, a plan takes the place of the queue's order. planner/online makes it from a pool_snapshot, and the
+// engine checks it (active_plan.hpp) and follows it (planned_starts.hpp). This is the plan as the engine is given it.
 #pragma once
 
 #include <map>

@@ -1,3 +1,4 @@
+// One pool as a plan has to see it. Nodes are named by their places in `nodes`.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +12,6 @@
 
 namespace allot {
 
-/// One pool as a plan has to see it. Nodes are named by their places in `nodes`.
 struct PoolSnapshot {
   /// One that is open to every team now.
   struct Node {

@@ -1,3 +1,4 @@
+// Frees a whole node that small runs keep passing on to each other.
 #pragma once
 
 #include <optional>

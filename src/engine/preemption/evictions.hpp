@@ -1,6 +1,5 @@
-#pragma once
-
 // The runs that outages, reservations and limits want gone, and the work that is at stake.
+#pragma once
 
 #include "engine/state/state.hpp"
 

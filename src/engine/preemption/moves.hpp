@@ -1,3 +1,4 @@
+// Moves runs to free GPUs elsewhere, so that a job gets whole nodes.
 #pragma once
 
 #include <optional>

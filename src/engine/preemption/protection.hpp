@@ -1,6 +1,5 @@
-#pragma once
-
 // No lost work: the times at which a run that does not save when told to stop may be stopped all the same.
+#pragma once
 
 #include "engine/state/live_run.hpp"
 

@@ -1,3 +1,5 @@
+// Runs that save periodically can be stopped only in turns, and a job needs all its victims at once. This sweeps
+// through their coming windows, for the instants at which enough of them are open together.
 #pragma once
 
 #include <functional>
@@ -6,8 +8,6 @@
 
 namespace allot::engine {
 
-/// Runs that save periodically can be stopped only in turns, and a job needs all its victims at once. This sweeps
-/// through their coming windows, for the instants at which enough of them are open together.
 class SaveWindows {
  public:
   SaveWindows(const State& state, const Candidate& job, const std::vector<Victim>& victims, WhatIf what_if,

@@ -1,3 +1,5 @@
+// The runs that a job may stop by a horizon, each judged as if it were the only one. A large pool has thousands, and a
+// search needs few, so the list begins with the 256 that promise to be cheapest.
 #pragma once
 
 #include <cstddef>
@@ -7,8 +9,6 @@
 
 namespace allot::engine {
 
-/// The runs that a job may stop by a horizon, each judged as if it were the only one. A large pool has thousands, and a
-/// search needs few, so the list begins with the 256 that promise to be cheapest.
 class Shortlist {
  public:
   Shortlist(const State& state, const Candidate& job, Time horizon);

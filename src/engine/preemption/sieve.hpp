@@ -1,3 +1,5 @@
+// Tells from the books alone most of the runs of one branch that a job has no right to stop, which saves asking for
+// each. The branch is the job's own queue, or a sibling of an account on its path.
 #pragma once
 
 #include <utility>
@@ -7,8 +9,6 @@
 
 namespace allot::engine {
 
-/// Tells from the books alone most of the runs of one branch that a job has no right to stop, which saves asking for
-/// each. The branch is the job's own queue, or a sibling of an account on its path.
 class Sieve {
  public:
   Sieve(const State& state, const Candidate& job, const Account& branch, Time horizon);

@@ -1,3 +1,4 @@
+// Chooses the runs to preempt for a job.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// A waiting job at this moment, and its rank in the queue.
 #pragma once
 
 #include <optional>

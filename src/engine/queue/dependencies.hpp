@@ -1,3 +1,4 @@
+// Which jobs wait for which to finish. The earlier job need not be known yet.
 #pragma once
 
 #include <map>
@@ -8,7 +9,6 @@
 
 namespace allot::engine {
 
-/// Which jobs wait for which to finish. The earlier job need not be known yet.
 class Dependencies {
  public:
   void add(JobId job, const std::vector<JobId>& after);

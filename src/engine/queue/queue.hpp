@@ -1,3 +1,5 @@
+// This folder has the waiting jobs and their order. A Queue stores them, a candidate is one of them with its rank at
+// this moment, and queue_order.hpp walks through the candidates, best first.
 #pragma once
 
 #include <map>

@@ -1,3 +1,6 @@
+// Promise 3: a walk through one pool's waiting jobs, in order. It is a tournament over the team tree, in which
+// each lane fields its oldest job that has not had its turn. A leaf whose standing alone ranks it is *opened* only
+// when it wins; until then it counts as having the oldest job of all.
 #pragma once
 
 #include <optional>
@@ -9,9 +12,6 @@ namespace allot::engine {
 
 class Triage;
 
-/// Promise 3: a walk through one pool's waiting jobs, in order. It is a tournament over the team tree, in which
-/// each lane fields its oldest job that has not had its turn. A leaf whose standing alone ranks it is *opened* only
-/// when it wins; until then it counts as having the oldest job of all.
 class QueueOrder {
  public:
   /// With a triage, it leaves out jobs that would have their turn in vain.

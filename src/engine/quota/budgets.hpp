@@ -1,3 +1,4 @@
+// Promise 11: what each team that has a budget has spent of it, across pools.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,6 @@
 
 namespace allot::engine {
 
-/// Promise 11: what each team that has a budget has spent of it, across pools.
 class Budgets {
  public:
   struct Purse {

@@ -1,3 +1,4 @@
+// The limits, budgets and caps that keep a job from starting even on free GPUs.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,8 @@
+// Promise 6, as one order for starting and for stopping.
+//
+// A standing counts what a team has used in the window, and what its present GPUs will use in the next minutes. So
+// teams that start together get GPUs in the ratio of their shares, and each start or stop moves a standing at once.
+// Runs that can become protected are not given back in minutes, so they count a day ahead.
 #pragma once
 
 #include <cstdint>
@@ -9,11 +14,6 @@ namespace allot::engine {
 /// GPU time beyond the guarantee for each unit of share. The lowest is the furthest behind.
 using FairShareUsage = std::int64_t;
 
-/// Promise 6, as one order for starting and for stopping.
-///
-/// A standing counts what a team has used in the window, and what its present GPUs will use in the next minutes. So
-/// teams that start together get GPUs in the ratio of their shares, and each start or stop moves a standing at once.
-/// Runs that can become protected are not given back in minutes, so they count a day ahead.
 class Shares {
  public:
   struct Trade {

@@ -1,3 +1,5 @@
+// This folder says what each team may use: its guarantee and limit, its fair share, its budget, and what it lends.
+// The Ledger has who uses what now, and who has used what. Borrowing is derived from it, never stored.
 #pragma once
 
 #include <map>
@@ -69,7 +71,6 @@ struct Account {
   [[nodiscard]] Gpus beyond_guarantee(Gpus gpus) const { return std::max(gpus - guarantee, Gpus{}); }
 };
 
-/// Who holds what, and who has used what. Borrowing is derived from it, never stored.
 class Ledger {
  public:
   Ledger(std::shared_ptr<const Layout> layout, Time now);

@@ -1,10 +1,9 @@
-#pragma once
-
 // Lending: what a team's `lend` keeps from the others. A team with `only_stoppable` is called firm here.
 //
 // GPUs are not marked with an owner, so the terms are kept as two sums over the team tree, which must fit in the pool:
 //   - what is in use, or kept ready by `lend.gpus`;
 //   - what no guarantee could take back, or a firm team may ask for.
+#pragma once
 
 #include "engine/queue/candidate.hpp"
 #include "engine/state/live_earmark.hpp"

@@ -1,3 +1,4 @@
+// Promises 10 and 18: how much is left of the two ways to go ahead in line, express runs and tiers.
 #pragma once
 
 #include <map>
@@ -10,7 +11,6 @@
 
 namespace allot::engine {
 
-/// Promises 10 and 18: how much is left of the two ways to go ahead in line, express runs and tiers.
 class Privileges {
  public:
   explicit Privileges(std::shared_ptr<const Layout> layout) : layout_{std::move(layout)} {}

@@ -1,3 +1,4 @@
+// The GPU time used in a window that slides. It is exact: it keeps each change of rate in the last two windows.
 #pragma once
 
 #include <vector>
@@ -6,7 +7,6 @@
 
 namespace allot::engine {
 
-/// The GPU time used in a window that slides. It is exact: it keeps each change of rate in the last two windows.
 class Usage {
  public:
   Usage() = default;

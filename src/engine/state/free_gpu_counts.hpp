@@ -1,3 +1,4 @@
+// How many of a pool's nodes have how many GPUs free. That rules out most shapes without a visit to any node.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,6 @@
 
 namespace allot::engine {
 
-/// How many of a pool's nodes have how many GPUs free. That rules out most shapes without a visit to any node.
 class FreeGpuCounts {
  public:
   /// A node of that size goes from one number of free GPUs to another. Fewer than none count as none, so a node that

@@ -1,3 +1,4 @@
+// The policy and the nodes, indexed. It never changes, so copies of an engine share it.
 #pragma once
 
 #include <cstdint>
@@ -43,7 +44,6 @@ struct TeamInfo {
   Duration reclaim_age{};  ///< How old a run must be for its jobs to stop it by a guarantee or a tier.
 };
 
-/// The policy and the nodes, indexed. It never changes, so copies of an engine share it.
 class Layout {
  public:
   Layout(Policy the_policy, std::vector<Node> the_nodes);

@@ -1,3 +1,5 @@
+// An earmark: GPUs kept for a job that only has to wait for minimum runtimes, saves or time limits. Each pass makes
+// them anew.
 #pragma once
 
 #include <vector>
@@ -6,8 +8,6 @@
 
 namespace allot::engine {
 
-/// Promise 9: GPUs kept for a job that only has to wait for minimum runtimes, saves or time limits. Each pass makes
-/// them anew.
 struct LiveEarmark {
   struct Awaited {
     RunId run{};

@@ -1,3 +1,4 @@
+// A run as the engine keeps it, from its claim until its end.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// What is free on each node.
 #pragma once
 
 #include <vector>
@@ -7,7 +8,6 @@
 
 namespace allot::engine {
 
-/// What is free on each node.
 class Occupancy {
  public:
   explicit Occupancy(const Layout& layout);

@@ -1,3 +1,4 @@
+// The runs in the order of their own dates, so that a decision need not look at each.
 #pragma once
 
 #include <map>
@@ -10,7 +11,6 @@
 
 namespace allot::engine {
 
-/// The runs in the order of their own dates, so that a decision need not look at each.
 class RunTimers {
  public:
   void book(const LiveRun& run, Side side);

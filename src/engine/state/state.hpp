@@ -1,3 +1,6 @@
+// Everything that the engine knows. It makes no choices, and keeps the books in step with each change.
+// This folder has the indexes of nodes, runs and time; the teams' accounts are in quota/, and the waiting jobs in
+// queue/.
 #pragma once
 
 #include <map>
@@ -24,7 +27,6 @@
 
 namespace allot::engine {
 
-/// Everything that the engine knows. It makes no choices, and keeps the books in step with each change.
 class State {
  public:
   State(Policy policy, Cluster cluster, Time now, const Saved& saved, Mode mode);

@@ -1,3 +1,4 @@
+// Typed indexes, and the vectors that take them.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Promises 13 and 15: each node's outages and reservations, from now on. Of one that recurs it knows the next.
 #pragma once
 
 #include <memory>
@@ -20,7 +21,6 @@ struct Closure {
   [[nodiscard]] bool is_planned() const;
 };
 
-/// Promises 13 and 15: each node's outages and reservations, from now on. Of one that recurs it knows the next.
 class Timeline {
  public:
   Timeline(std::shared_ptr<const Layout> layout, std::vector<Outage> outages, Time now);

@@ -1,3 +1,4 @@
+// What the tables of a bill share.
 #pragma once
 
 #include <chrono>
@@ -6,8 +7,6 @@
 #include <absl/time/time.h>
 
 #include "model/bills/bill.hpp"
-
-// What the tables of a bill share.
 
 namespace allot {
 

@@ -1,3 +1,4 @@
+// Writes a bill as a table, as CSV or as FOCUS. bill_json.hpp writes it for the API.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// A bill as JSON, as docs/openapi/bills.yaml has it.
 #pragma once
 
 #include <span>
@@ -5,8 +6,6 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "model/bills/bill.hpp"
-
-// As docs/openapi/bills.yaml has them.
 
 namespace allot {
 

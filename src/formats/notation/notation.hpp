@@ -1,3 +1,4 @@
+// What the user has said of how a table is written, by the flags of the same names.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,6 @@ inline constexpr auto names<DecimalMark> = std::to_array<std::string_view>({"poi
 template <>
 inline constexpr auto names<DurationNotation> = std::to_array<std::string_view>({"hours-minutes", "minutes-seconds"});
 
-/// What the user has said of how a table is written, by the flags of the same names.
 struct Notation {
   std::optional<DateNotation> dates;
   std::optional<DecimalMark> decimal;

@@ -1,3 +1,6 @@
+// The cells of a reader's present row, respelled for the parsers of values.hpp. A cell that can be read in two ways is
+// read as the user has said, or else as the table's other cells show. Failing both, it is BadInput that names the
+// flag.
 #pragma once
 
 #include <bitset>
@@ -12,9 +15,6 @@
 
 namespace allot {
 
-/// The cells of a reader's present row, respelled for the parsers of values.hpp. A cell that can be read in two ways is
-/// read as the user has said, or else as the table's other cells show. Failing both, it is BadInput that names the
-/// flag.
 class PlainCells {
  public:
   /// `csv` is at its header.

@@ -1,3 +1,4 @@
+// Cells whose meaning depends on the country or the program that wrote them.
 #pragma once
 
 #include <array>
@@ -7,8 +8,6 @@
 #include <string_view>
 
 #include "model/time.hpp"
-
-// Cells whose meaning depends on the country or the program that wrote them.
 
 namespace allot {
 

@@ -1,3 +1,4 @@
+// What differs between two policies, in words.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Writes a proposed policy as an edit of the present file.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// Reads the policy's YAML. A new key goes in policy_file.cpp, and in docs/policy.schema.json.
+// The rest of this folder reads its larger sections, describes and compares policies, and edits the file.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// What each team is told of a new policy.
 #pragma once
 
 #include <string>

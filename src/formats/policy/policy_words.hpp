@@ -1,10 +1,9 @@
+// The parts of a policy in plain words, for summaries and for what has changed.
 #pragma once
 
 #include <string>
 
 #include "model/policy.hpp"
-
-// The parts of a policy in plain words, for summaries and for what has changed.
 
 namespace allot {
 

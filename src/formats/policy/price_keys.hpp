@@ -1,3 +1,4 @@
+// Reads the policy's prices.
 #pragma once
 
 #include <memory>

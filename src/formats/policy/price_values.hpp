@@ -1,3 +1,4 @@
+// Parses prices, currencies and months, as formats/values.hpp does other values.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +7,6 @@
 
 #include "model/bills/money.hpp"
 #include "model/bills/month.hpp"
-
-// As in formats/values.hpp.
 
 namespace allot {
 

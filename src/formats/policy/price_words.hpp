@@ -1,3 +1,4 @@
+// The policy's prices in words.
 #pragma once
 
 #include <string>

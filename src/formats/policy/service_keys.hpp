@@ -1,3 +1,4 @@
+// Reads the policy's services and planned pools.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// Reads the keys that say when a rule applies.
 #pragma once
 
 #include "formats/yaml.hpp"

@@ -1,3 +1,5 @@
+// Changes values in a YAML text, and leaves its comments and layout alone. The values that an edit names must be of
+// `document()`, which each edit reads anew. An edit that the text's form does not allow throws BadInput.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +10,6 @@
 
 namespace allot {
 
-/// Changes values in a YAML text, and leaves its comments and layout alone. The values that an edit names must be of
-/// `document()`, which each edit reads anew. An edit that the text's form does not allow throws BadInput.
 class YamlEditor {
  public:
   explicit YamlEditor(std::string_view text);

@@ -1,3 +1,4 @@
+// A bill, its lines and its totals. This folder has the values of chargeback; reports/bills works them out.
 #pragma once
 
 #include <cstdint>

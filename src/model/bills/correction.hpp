@@ -1,6 +1,5 @@
-#pragma once
-
 // A closed bill never changes. What a wrong price in it came to is charged or credited in a later month.
+#pragma once
 
 #include <cstddef>
 #include <span>

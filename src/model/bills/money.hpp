@@ -1,3 +1,4 @@
+// Amounts of money, which are never in floating point.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +7,6 @@
 #include <absl/numeric/int128.h>
 
 #include "model/resources.hpp"
-
-// Money is never in floating point.
 
 namespace allot {
 

@@ -1,3 +1,4 @@
+// A calendar month.
 #pragma once
 
 #include <chrono>

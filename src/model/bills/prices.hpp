@@ -1,3 +1,4 @@
+// The policy's prices.
 #pragma once
 
 #include <array>

@@ -1,3 +1,5 @@
+// A policy with exceptions. Each is tried against the policy and those before it, so nothing is handed out twice, and
+// one for which there is no room is left out. One that is over still counts for its time, as the accounts need.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +12,6 @@
 
 namespace allot {
 
-/// A policy with exceptions. Each is tried against the policy and those before it, so nothing is handed out twice, and
-/// one for which there is no room is left out. One that is over still counts for its time, as the accounts need.
 class AmendedPolicy {
  public:
   /// The policy's reservations must have their nodes. It holds on to the cluster.

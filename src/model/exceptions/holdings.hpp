@@ -1,3 +1,4 @@
+// What a policy gives a team, and how much of that it has not passed on to the teams below.
 #pragma once
 
 #include <optional>
@@ -5,8 +6,6 @@
 #include <vector>
 
 #include "model/policy.hpp"
-
-// What a policy gives a team, and how much of that it has not passed on to the teams below.
 
 namespace allot {
 

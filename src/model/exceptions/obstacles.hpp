@@ -1,3 +1,4 @@
+// Why an exception cannot be asked for or approved.
 #pragma once
 
 #include <optional>

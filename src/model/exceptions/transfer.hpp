@@ -1,3 +1,5 @@
+// An exception moves something through the team tree: up from its source, and down to its team. The teams on the way
+// up have less, those on the way down have more, and the team at which the way turns has what it had.
 #pragma once
 
 #include <string>
@@ -6,9 +8,6 @@
 #include "model/cluster.hpp"
 #include "model/exception.hpp"
 #include "model/policy.hpp"
-
-// An exception moves something through the team tree: up from its source, and down to its team. The teams on the way
-// up have less, those on the way down have more, and the team at which the way turns has what it had.
 
 namespace allot {
 

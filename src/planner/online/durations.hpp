@@ -1,3 +1,4 @@
+// Forecasts how long a job takes, from the jobs most like it that have finished. Its memory is bounded.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +11,6 @@
 
 namespace allot {
 
-/// Forecasts how long a job takes, from the jobs most like it that have finished. Its memory is bounded.
 class DurationForecast {
  public:
   /// A replica teaches nothing, since it runs for as long as it is wanted.

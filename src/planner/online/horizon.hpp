@@ -1,3 +1,4 @@
+// A pool's horizon in steps, of which the first begins now.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +8,6 @@
 
 namespace allot::planner::online {
 
-/// A pool's horizon in steps, of which the first begins now.
 struct Horizon {
   Horizon(const Planning& planning, Time the_now)
       : now{the_now},

@@ -1,3 +1,5 @@
+// This folder plans the planned pools of a running engine. It forecasts how long jobs take (durations.hpp), and puts
+// each pool to the planner as a problem (pool_problem.hpp).
 #pragma once
 
 #include <functional>

@@ -1,3 +1,7 @@
+// A pool in the planner's terms, and the way back.
+//
+// The planner interrupts nothing, so a run is fixed only until it may be stopped for one of the waiting jobs. The rest
+// of it is a job that can start then and there, or not at all. A job on several nodes is a job for each.
 #pragma once
 
 #include <cstddef>
@@ -12,10 +16,6 @@
 
 namespace allot::planner::online {
 
-/// A pool in the planner's terms, and the way back.
-///
-/// The planner interrupts nothing, so a run is fixed only until it may be stopped for one of the waiting jobs. The rest
-/// of it is a job that can start then and there, or not at all. A job on several nodes is a job for each.
 class PoolProblem {
  public:
   /// The survey must outlive it.

@@ -1,3 +1,4 @@
+// What the services' outlooks mean for one pool.
 #pragma once
 
 #include <map>
@@ -9,7 +10,6 @@
 
 namespace allot::planner::online {
 
-/// What the services' outlooks mean for one pool.
 struct ServiceNeeds {
   std::vector<int> more;        ///< For each step, the GPUs wanted beyond those of the replicas that still run.
   std::map<RunId, int> leaves;  ///< The step in which a replica is first not needed.

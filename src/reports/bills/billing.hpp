@@ -1,9 +1,9 @@
+// This folder works out a bill from a history. Each instant is billed at the prices of the policy that was then in
+// force, and not at all if that had none.
 #pragma once
 
 #include "model/bills/bill.hpp"
 #include "model/history.hpp"
-
-// Each instant is billed at the prices of the policy that was then in force, and not at all if that had none.
 
 namespace allot {
 

@@ -1,3 +1,4 @@
+// Prices the pieces of a bill.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// Cuts runs and reservations into the pieces that are billed.
 #pragma once
 
 #include <span>

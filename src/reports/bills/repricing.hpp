@@ -1,3 +1,4 @@
+// Corrects a price in a closed bill.
 #pragma once
 
 #include <optional>

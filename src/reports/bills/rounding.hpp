@@ -1,3 +1,4 @@
+// Rounds a bill so that its lines add up to its totals.
 #pragma once
 
 #include <span>

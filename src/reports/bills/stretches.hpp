@@ -1,3 +1,4 @@
+// Divides a month where prices, policies or nodes change.
 #pragma once
 
 #include <map>

@@ -1,11 +1,10 @@
+// What is billed though no team's run pays for it, given the pieces that are `billed` already.
 #pragma once
 
 #include <span>
 #include <vector>
 
 #include "reports/bills/pieces.hpp"
-
-// What is billed though no team's run pays for it, given the pieces that are `billed` already.
 
 namespace allot::billing {
 

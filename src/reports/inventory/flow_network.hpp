@@ -1,3 +1,5 @@
+// A maximum flow that is built up one source at a time, by Dinic's method. A later source may have an earlier one's
+// flow take another way, but never lessens it.
 #pragma once
 
 #include <cstddef>
@@ -6,8 +8,6 @@
 
 namespace allot {
 
-/// A maximum flow that is built up one source at a time, by Dinic's method. A later source may have an earlier one's
-/// flow take another way, but never lessens it.
 class FlowNetwork {
  public:
   using Vertex = std::uint32_t;

@@ -1,3 +1,4 @@
+// The demand inventory: what projects say that they will need, against what the cluster can give.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// What projects have used of their stated needs.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// The cluster's GPU time from now until the last deadline, by stock and by the stretches between the needs' dates.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,6 @@ bool is_on_its_side(const Need& need, const Node& node);
 bool has_its_model(const Need& need, const Node& node);
 bool suits(const Need& need, const Node& node);
 
-/// The cluster's GPU time from now until the last deadline, by stock and by the stretches between the needs' dates.
 class Supply {
  public:
   /// What one need has got.

@@ -1,3 +1,5 @@
+// What became of a team's guarantee and reservations, its subtree's included.
+//   guarantee_used + lent <= guaranteed,  and  guarantee_used + borrowed = charged
 #pragma once
 
 #include <map>
@@ -8,8 +10,6 @@
 
 namespace allot {
 
-/// What became of a team's guarantee and reservations, its subtree's included.
-///   guarantee_used + lent <= guaranteed,  and  guarantee_used + borrowed = charged
 struct Lending {
   GpuTime guaranteed{};
   GpuTime guarantee_used{};

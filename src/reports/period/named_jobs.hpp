@@ -1,3 +1,4 @@
+// The jobs that somebody should look at. Each list has the worst twenty under a team, or of all if it is empty.
 #pragma once
 
 #include <cstdint>
@@ -5,8 +6,6 @@
 #include <vector>
 
 #include "model/history.hpp"
-
-// The jobs that somebody should look at. Each list has the worst twenty under a team, or of all if it is empty.
 
 namespace allot {
 

@@ -1,3 +1,5 @@
+// How soon a job was served. Each part is absent if it does not apply, lies outside the time that counts, or is not
+// yet known.
 #pragma once
 
 #include <optional>
@@ -8,8 +10,6 @@
 
 namespace allot {
 
-/// How soon a job was served. Each part is absent if it does not apply, lies outside the time that counts, or is not
-/// yet known.
 struct Promptness {
   const Run* first_run = nullptr;
   /// From when its dependencies had ended until its first run or as far as is known. One that was cancelled before it

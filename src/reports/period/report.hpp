@@ -1,3 +1,4 @@
+// `allot report`: what was allocated, used and lent in a period. docs/reference/reports.md defines each figure.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +11,6 @@
 #include "reports/period/lending.hpp"
 #include "reports/period/named_jobs.hpp"
 #include "reports/summary.hpp"
-
-// docs/reports.md defines each figure.
 
 namespace allot {
 

@@ -1,3 +1,4 @@
+// The cluster and its teams over time. Step i lasts from `times[i]` until `times[i + 1]`.
 #pragma once
 
 #include <optional>
@@ -27,7 +28,6 @@ struct TeamSeries {
   std::vector<std::optional<BudgetPoint>> budget;  ///< At the end of each step.
 };
 
-/// The cluster and its teams over time. Step i lasts from `times[i]` until `times[i + 1]`.
 struct Series {
   std::vector<Time> times;
   Means capacity;

@@ -1,3 +1,4 @@
+// Ways to read a chronicle that the report and the series share.
 #pragma once
 
 #include <string>
@@ -6,8 +7,6 @@
 
 #include "model/history.hpp"
 #include "reports/level.hpp"
-
-// Ways to read a chronicle that the report and the series share.
 
 namespace allot {
 

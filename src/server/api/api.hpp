@@ -1,3 +1,4 @@
+// Turns requests into calls, and failures into statuses. It does not throw.
 #pragma once
 
 #include <span>
@@ -12,7 +13,6 @@ namespace allot::server {
 /// Every route that needs a caller.
 std::vector<Route> all_routes();
 
-/// Turns requests into calls, and failures into statuses. It does not throw.
 class Api {
  public:
   Api(Scheduler& scheduler, AccessRules rules);

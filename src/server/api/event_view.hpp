@@ -1,3 +1,4 @@
+// An event as JSON.
 #pragma once
 
 #include "server/api/fields.hpp"

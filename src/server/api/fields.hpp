@@ -1,3 +1,5 @@
+// The keys of a request's body or query. A value is read as users write it in files, so `8` and `"8"` are the same,
+// and `null` is as good as absent. Every mistake is BadInput that names the key.
 #pragma once
 
 #include <map>
@@ -18,8 +20,6 @@ using Json = nlohmann::ordered_json;
 /// Above the id of any job, event or token.
 inline constexpr std::int64_t any_id = std::int64_t{1} << 42;
 
-/// The keys of a request's body or query. A value is read as users write it in files, so `8` and `"8"` are the same,
-/// and `null` is as good as absent. Every mistake is BadInput that names the key.
 class Fields {
  public:
   static Fields of_body(const std::string& body, const std::vector<std::string_view>& known);

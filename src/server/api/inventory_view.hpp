@@ -1,3 +1,4 @@
+// The demand inventory as JSON.
 #pragma once
 
 #include "reports/inventory/inventory.hpp"

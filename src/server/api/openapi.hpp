@@ -1,3 +1,4 @@
+// The API's own description.
 #pragma once
 
 #include "server/api/fields.hpp"

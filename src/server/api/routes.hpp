@@ -1,3 +1,5 @@
+// The HTTP API. A new route is a function and a row in a file of routes/, and an entry in docs/openapi.yaml.
+// It declares its keys and its least role, reads them with fields.hpp, and answers with views.hpp.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Reads when an order begins and ends.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Reads the body of a job's submission.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,4 @@
+// Values as the API shows them. Times are Unix seconds, durations seconds, memory bytes, and what is absent is null.
 #pragma once
 
 #include <optional>
@@ -6,8 +7,6 @@
 #include "server/api/fields.hpp"
 #include "server/core/scheduler.hpp"
 #include "server/policy/forced_stops.hpp"
-
-// Values as the API shows them. Times are Unix seconds, durations seconds, memory bytes, and what is absent is null.
 
 namespace allot::server {
 

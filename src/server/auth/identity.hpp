@@ -1,3 +1,5 @@
+// This folder says who a caller is (here), and what they may do (permissions.hpp).
+// A caller is known by the Unix socket, a token, a browser's session or a sign-on proxy.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The routes by which a browser logs in and out.
 #pragma once
 
 #include "server/api/routes.hpp"

@@ -1,3 +1,4 @@
+// Who may do what. Each `require` throws http::Refused, with who may.
 #pragma once
 
 #include <string>
@@ -5,8 +6,6 @@
 #include "engine/engine.hpp"
 #include "model/job_command.hpp"
 #include "server/auth/identity.hpp"
-
-// Who may do what. Each `require` throws http::Refused, with who may.
 
 namespace allot::server {
 

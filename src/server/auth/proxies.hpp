@@ -1,3 +1,4 @@
+// Whose word is taken for who a caller is. The headers' defaults are oauth2-proxy's.
 #pragma once
 
 #include <array>
@@ -26,7 +27,6 @@ class ProxyAddress {
   int prefix_ = 0;
 };
 
-/// Whose word is taken for who a caller is. The headers' defaults are oauth2-proxy's.
 struct Proxies {
   std::vector<ProxyAddress> trusted;
   std::string user_header = "X-Forwarded-User";

@@ -1,3 +1,4 @@
+// Makes and compares tokens.
 #pragma once
 
 #include <string>

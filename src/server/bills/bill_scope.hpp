@@ -1,3 +1,4 @@
+// What a caller gets of a bill.
 #pragma once
 
 #include <optional>
@@ -8,7 +9,6 @@
 
 namespace allot::server {
 
-/// What a caller gets of a bill.
 struct BillScope {
   std::optional<std::vector<std::string>> subtrees;  ///< Nothing for all of it, the cluster's own lines too.
   bool withholds = false;                            ///< Some of what was asked for.

@@ -1,3 +1,4 @@
+// This folder keeps the server's bills: it opens each month, draws up its bill from the history, and closes it.
 #pragma once
 
 #include "store/bills.hpp"

@@ -1,3 +1,4 @@
+// Adds up readings for each run. A reading stands for the time since the look before it.
 #pragma once
 
 #include <chrono>
@@ -11,7 +12,6 @@
 
 namespace allot::server {
 
-/// Adds up readings for each run. A reading stands for the time since the look before it.
 class ActivityMeter {
  public:
   /// Of a longer time between two looks, nothing is known: the server was held up, or its clock has leapt.

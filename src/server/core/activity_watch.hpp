@@ -1,3 +1,5 @@
+// Acts on what the back end reads from its GPUs: accounts for activity, tells the engine of idle runs, and ends the
+// runs on a GPU that has failed. It writes to the disk only when there is something to decide, or every few seconds.
 #pragma once
 
 #include <map>
@@ -10,8 +12,6 @@
 
 namespace allot::server {
 
-/// Acts on what the back end reads from its GPUs: accounts for activity, tells the engine of idle runs, and ends the
-/// runs on a GPU that has failed. It writes to the disk only when there is something to decide, or every few seconds.
 class ActivityWatch {
  public:
   explicit ActivityWatch(Scheduler& scheduler) : scheduler_{scheduler} {}

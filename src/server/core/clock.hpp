@@ -1,3 +1,5 @@
+// The server's time. It is the system's until that is set, and then goes on at the pace of the machine's uptime, so
+// that no run is charged for a jump, or cut short by one. It never goes back.
 #pragma once
 
 #include <functional>
@@ -17,8 +19,6 @@ struct ClockReading {
 
 ClockReading read_machines_clocks();
 
-/// The server's time. It is the system's until that is set, and then goes on at the pace of the machine's uptime, so
-/// that no run is charged for a jump, or cut short by one. It never goes back.
 class Clock {
  public:
   using Source = std::function<ClockReading()>;

@@ -1,3 +1,4 @@
+// Makes the back end's runs agree with the stored ones, and finds those that have ended.
 #pragma once
 
 #include <functional>
@@ -13,7 +14,6 @@ namespace allot::server {
 
 class Scheduler;
 
-/// Makes the back end's runs agree with the stored ones, and finds those that have ended.
 class Dispatcher {
  public:
   struct Ended {

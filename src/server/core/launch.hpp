@@ -1,3 +1,4 @@
+// What a back end is told to run.
 #pragma once
 
 #include "backends/backend.hpp"

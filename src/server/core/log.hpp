@@ -1,3 +1,4 @@
+// The server's own log.
 #pragma once
 
 #include <string_view>

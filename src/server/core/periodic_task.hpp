@@ -1,3 +1,4 @@
+// Something that the server sees to at each turn, which may be many times a second.
 #pragma once
 
 #include <memory>
@@ -6,7 +7,6 @@ namespace allot::server {
 
 class Scheduler;
 
-/// Something that the server sees to at each turn, which may be many times a second.
 class PeriodicTask {
  public:
   PeriodicTask() = default;

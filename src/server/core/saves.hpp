@@ -1,6 +1,5 @@
-#pragma once
-
 // How the saves that runs report reach the engine. A save is stored with its run, and is no event.
+#pragma once
 
 #include <map>
 #include <string>

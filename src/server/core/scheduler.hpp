@@ -1,6 +1,5 @@
-#pragma once
-
 // The one owner of the engine, and the list of all the changes that can be made to it.
+#pragma once
 
 #include <functional>
 #include <memory>

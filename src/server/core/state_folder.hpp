@@ -1,3 +1,4 @@
+// The folder of `allot serve --state`, held by one server at a time.
 #pragma once
 
 #include <filesystem>
@@ -7,7 +8,6 @@
 
 namespace allot::server {
 
-/// The folder of `allot serve --state`, held by one server at a time.
 class StateFolder {
  public:
   /// Makes it, and the admin token, on the first start. Throws if another server has it, or its database has lost

@@ -1,9 +1,8 @@
+// This folder serves the dashboard, whose source is in web/. These routes give it each of its views in one answer.
 #pragma once
 
 #include "server/api/fields.hpp"
 #include "server/api/routes.hpp"
-
-// What the page shows, each in one answer.
 
 namespace allot::server {
 

@@ -1,8 +1,7 @@
+// The page's files, which are part of the program.
 #pragma once
 
 #include <string_view>
-
-// The page's files, which are part of the program.
 
 namespace allot::server::embedded {
 

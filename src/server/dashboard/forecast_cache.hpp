@@ -1,3 +1,5 @@
+// Puts the whole line in order and plays its future, on a copy of the engine and on another thread. Everyone who asks
+// meanwhile shares the result, so the scheduler pays for one copy however many pages are open.
 #pragma once
 
 #include <chrono>
@@ -14,8 +16,6 @@ namespace allot::server {
 /// A number that differs after each event, and after each change that someone makes.
 std::int64_t version_of(Store& store);
 
-/// Puts the whole line in order and plays its future, on a copy of the engine and on another thread. Everyone who asks
-/// meanwhile shares the result, so the scheduler pays for one copy however many pages are open.
 class ForecastCache {
  public:
   /// Null until they are as new as a request that has `waited`: ask again. Good until the next call.

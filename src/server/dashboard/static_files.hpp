@@ -1,3 +1,4 @@
+// Serves the dashboard's script and style.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Reads a request for an exception.
 #pragma once
 
 #include <string>

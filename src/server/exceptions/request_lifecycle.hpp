@@ -1,3 +1,5 @@
+// A request is the record of who asked and who decided. What it has been granted stands among the orders, which is all
+// that an engine is built from. Everything here keeps the two in step, within `Scheduler::together`.
 #pragma once
 
 #include <string>
@@ -5,9 +7,6 @@
 #include "model/exceptions/amended_policy.hpp"
 #include "server/core/scheduler.hpp"
 #include "store/exception_requests.hpp"
-
-// A request is the record of who asked and who decided. What it has been granted stands among the orders, which is all
-// that an engine is built from. Everything here keeps the two in step, within `Scheduler::together`.
 
 namespace allot::server {
 

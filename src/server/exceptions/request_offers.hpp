@@ -1,3 +1,4 @@
+// What the caller could approve requests out of, as things stand.
 #pragma once
 
 #include <string>
@@ -14,7 +15,6 @@ struct Offer {
   Obstacle obstacle;
 };
 
-/// What the caller could approve requests out of, as things stand.
 class Offers {
  public:
   explicit Offers(const Call& call);

@@ -1,3 +1,4 @@
+// Who may do what to a request, whatever its state. Each `why_not` is nothing if the caller may.
 #pragma once
 
 #include <optional>
@@ -6,8 +7,6 @@
 
 #include "server/api/routes.hpp"
 #include "store/exception_requests.hpp"
-
-// Who may do what to a request, whatever its state. Each `why_not` is nothing if the caller may.
 
 namespace allot::server {
 

@@ -1,3 +1,4 @@
+// Requests as one caller sees them, with what that caller may do about each.
 #pragma once
 
 #include <optional>
@@ -10,7 +11,6 @@
 
 namespace allot::server {
 
-/// Requests as one caller sees them, with what that caller may do about each.
 class RequestViews {
  public:
   explicit RequestViews(const Call& call) : call_{call} {}

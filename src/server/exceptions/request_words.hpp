@@ -1,3 +1,4 @@
+// Requests for exceptions, in words.
 #pragma once
 
 #include <string>

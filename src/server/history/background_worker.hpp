@@ -1,3 +1,4 @@
+// Works out answers that take long, one at a time, on another thread, so that jobs go on starting meanwhile.
 #pragma once
 
 #include <chrono>
@@ -13,7 +14,6 @@
 
 namespace allot::server {
 
-/// Works out answers that take long, one at a time, on another thread, so that jobs go on starting meanwhile.
 class BackgroundWorker {
  public:
   /// It reads the store as of one instant, and must hold no reference to anything else of the server.

@@ -1,3 +1,4 @@
+// The server's history as files to replay, for `allot export`.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,5 @@
+// This folder reads the server's history from the store, for reports, bills and replays.
+// That takes long, so routes leave it to the background_worker.
 #pragma once
 
 #include "model/history.hpp"

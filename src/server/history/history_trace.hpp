@@ -1,3 +1,4 @@
+// The server's past jobs as a trace to replay.
 #pragma once
 
 #include <set>

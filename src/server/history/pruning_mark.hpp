@@ -1,3 +1,4 @@
+// How far the history has been pruned, so that what reads it can say when its jobs are not all there.
 #pragma once
 
 #include <string>
@@ -5,8 +6,6 @@
 
 #include "model/history.hpp"
 #include "store/store.hpp"
-
-// How far the history has been pruned, so that what reads it can say when its jobs are not all there.
 
 namespace allot::server {
 

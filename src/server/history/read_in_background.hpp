@@ -1,3 +1,4 @@
+// Answers a request from a snapshot of the store, on another thread.
 #pragma once
 
 #include <filesystem>

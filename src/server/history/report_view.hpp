@@ -1,3 +1,4 @@
+// Reports as JSON, as docs/openapi/report.yaml describes them, for the server's history and for a replay alike.
 #pragma once
 
 #include <string>
@@ -6,8 +7,6 @@
 #include "reports/period/report.hpp"
 #include "reports/period/series.hpp"
 #include "server/api/fields.hpp"
-
-// As docs/openapi/report.yaml describes them, for the server's history and for a replay alike.
 
 namespace allot::server {
 

@@ -1,3 +1,5 @@
+// Keeps the clients of one listening socket within the limits that they share. What is over one is thrown as
+// http::Refused.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +11,6 @@
 
 namespace allot::server {
 
-/// Keeps the clients of one listening socket within the limits that they share. What is over one is thrown as
-/// http::Refused.
 class ClientLimits {
  public:
   /// Gives back what it stands for when it is destroyed.

@@ -1,3 +1,4 @@
+// Bytes to and from one client, over TCP or the Unix socket, with TLS or without, and never past a deadline.
 #pragma once
 
 #include <memory>
@@ -16,7 +17,6 @@ namespace allot::server {
 
 using Socket = boost::asio::generic::stream_protocol::socket;
 
-/// Bytes to and from one client, over TCP or the Unix socket, with TLS or without, and never past a deadline.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   template <typename T>

@@ -1,3 +1,4 @@
+// Answers that are files.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The server's one thread: sockets, timers and signals.
 #pragma once
 
 #include <memory>
@@ -17,7 +18,6 @@ struct Listener {
   bool allow_plain_http = false;  ///< Beyond loopback.
 };
 
-/// The server's one thread: sockets, timers and signals.
 class EventLoop {
  public:
   /// Listens at once. Throws BadInput for an address that does not exist, or would expose tokens.

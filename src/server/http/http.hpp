@@ -1,3 +1,5 @@
+// This folder speaks HTTP and knows nothing of scheduling: event_loop accepts clients, serve_connection answers each,
+// and wire parses the bytes. These are the requests and responses that it exchanges with api/.
 #pragma once
 
 #include <cstddef>

@@ -1,8 +1,7 @@
+// What a request tells of the browser that sent it.
 #pragma once
 
 #include "server/http/http.hpp"
-
-// What a request tells of the browser that sent it.
 
 namespace allot::server {
 

@@ -1,3 +1,4 @@
+// Parses a request's JSON, within limits.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The life of one connection.
 #pragma once
 
 #include <functional>

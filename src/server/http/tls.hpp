@@ -1,3 +1,4 @@
+// A certificate and its key, ready to serve TLS 1.2 and later.
 #pragma once
 
 #include <memory>
@@ -7,7 +8,6 @@ struct ssl_ctx_st;
 
 namespace allot::server {
 
-/// A certificate and its key, ready to serve TLS 1.2 and later.
 class Tls {
  public:
   /// PEM files; the first may hold the whole chain. Throws BadInput, naming the flag.

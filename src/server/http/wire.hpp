@@ -1,3 +1,4 @@
+// HTTP/1.1 as bytes, without the I/O.
 #pragma once
 
 #include <cstddef>
@@ -5,8 +6,6 @@
 #include <string>
 
 #include "server/http/http.hpp"
-
-// HTTP/1.1 as bytes, without the I/O.
 
 namespace allot::http {
 

@@ -1,10 +1,9 @@
+// For a command that does not say where, or with what, it is to run as this Unix user.
 #pragma once
 
 #include <string>
 
 #include "model/job_command.hpp"
-
-// For a command that does not say where, or with what, it is to run as this Unix user.
 
 namespace allot::server {
 

@@ -1,3 +1,4 @@
+// What can be done to jobs after they are submitted.
 #pragma once
 
 #include <optional>
@@ -7,8 +8,6 @@
 #include "server/auth/identity.hpp"
 #include "server/core/scheduler.hpp"
 #include "server/policy/forced_stops.hpp"
-
-// What can be done to jobs after they are submitted.
 
 namespace allot::server {
 

@@ -1,3 +1,4 @@
+// What is told of jobs. Each takes the job and its run as they stand afterwards.
 #pragma once
 
 #include <optional>
@@ -6,8 +7,6 @@
 #include "reports/explanation.hpp"
 #include "store/events.hpp"
 #include "store/records.hpp"
-
-// What is told of jobs. Each takes the job and its run as they stand afterwards.
 
 namespace allot::server {
 

@@ -1,3 +1,4 @@
+// A job is named by its id. A job of an array is also "12_3": the array's id, which is its first job's, and its index.
 #pragma once
 
 #include <string>
@@ -6,8 +7,6 @@
 
 #include "model/errors.hpp"
 #include "store/store.hpp"
-
-// A job is named by its id. A job of an array is also "12_3": the array's id, which is its first job's, and its index.
 
 namespace allot::server {
 

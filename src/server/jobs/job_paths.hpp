@@ -1,7 +1,6 @@
-#pragma once
-
 // A job's checkpoint folder and output file. As in Slurm, %j in one is the job's id, %A its array's, %a its index in
 // that, and %% a percent sign.
+#pragma once
 
 #include <string>
 #include <string_view>

@@ -1,3 +1,5 @@
+// This folder has what users do with their jobs: naming, submitting and controlling them. This submits a job or an
+// array.
 #pragma once
 
 #include <optional>

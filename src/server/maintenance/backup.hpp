@@ -1,3 +1,4 @@
+// This folder looks after the state folder: backup and restore, the repair of a damaged database, and pruning.
 #pragma once
 
 #include <array>

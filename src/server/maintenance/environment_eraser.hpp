@@ -1,3 +1,5 @@
+// The database erases a job's environment when the job ends. This sees to the copies that would outlast that: in the
+// write-ahead log, and wherever an older allot left them.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +9,6 @@
 
 namespace allot::server {
 
-/// The database erases a job's environment when the job ends. This sees to the copies that would outlast that: in the
-/// write-ahead log, and wherever an older allot left them.
 class EnvironmentEraser {
  public:
   /// The least time between two emptyings of the log, each of which costs the next commits a little.

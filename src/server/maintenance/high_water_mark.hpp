@@ -1,10 +1,9 @@
-#pragma once
-
 // SQLite takes a missing file for a new database, and a missing or damaged write-ahead log for a shorter one. So the
 // state folder has a file of its own, `high-water`, with the last ids that the database has given out.
 //
 // It is written after the commit has reached the disk, and never synced. A crash can therefore leave it behind the
 // database or unreadable, which costs nothing, but never ahead.
+#pragma once
 
 #include <filesystem>
 #include <optional>

@@ -1,3 +1,5 @@
+// The runs of allot's own jobs that were open in the backup from which a state folder was restored. A server starts
+// any open run that its back end does not know, but these it takes for lost, as after a loss of power.
 #pragma once
 
 #include <filesystem>
@@ -7,8 +9,6 @@
 
 namespace allot::server {
 
-/// The runs of allot's own jobs that were open in the backup from which a state folder was restored. A server starts
-/// any open run that its back end does not know, but these it takes for lost, as after a loss of power.
 struct LostRuns {
   Time since;  ///< By the system's clock.
   std::set<RunId> runs;

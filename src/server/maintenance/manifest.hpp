@@ -1,3 +1,4 @@
+// The checksums of a backup.
 #pragma once
 
 #include <filesystem>

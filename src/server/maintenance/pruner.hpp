@@ -1,3 +1,4 @@
+// Adds ended runs to the totals, and deletes old logs, jobs and events, a few at each call.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,6 @@
 
 namespace allot::server {
 
-/// Adds ended runs to the totals, and deletes old logs, jobs and events, a few at each call.
 class Pruner {
  public:
   Pruner(Scheduler& scheduler, Retention retention)

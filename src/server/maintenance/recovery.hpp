@@ -1,6 +1,5 @@
-#pragma once
-
 // A restore or a repair sets a state folder back to an earlier time, and nobody knows what has happened since.
+#pragma once
 
 #include <cstdint>
 #include <filesystem>

@@ -1,3 +1,4 @@
+// `allot doctor --repair`.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// `allot restore`.
 #pragma once
 
 #include <filesystem>

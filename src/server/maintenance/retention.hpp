@@ -1,3 +1,4 @@
+// How long after a job's end things are kept. What is not set has its usual time.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +11,6 @@
 
 namespace allot::server {
 
-/// How long after a job's end things are kept. What is not set has its usual time.
 struct Retention {
   /// After it, a log goes only if the disk is short of room.
   static constexpr Duration usual_logs = std::chrono::days{30};

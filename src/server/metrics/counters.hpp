@@ -1,3 +1,4 @@
+// The teams' counters for Prometheus.
 #pragma once
 
 #include "server/core/scheduler.hpp"

@@ -1,3 +1,4 @@
+// Prometheus's text format. Samples may be added in any order.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +20,6 @@ struct Metric {
 
 using Labels = std::vector<std::pair<std::string_view, std::string_view>>;
 
-/// Prometheus's text format. Samples may be added in any order.
 class Exposition {
  public:
   static constexpr const char* content_type = "text/plain; version=0.0.4; charset=utf-8";

@@ -1,10 +1,10 @@
+// Announces that a budget is low, and that it is spent: once in each period, and again only after it has been below.
 #pragma once
 
 #include "server/core/scheduler.hpp"
 
 namespace allot::server {
 
-/// Announces that a budget is low, and that it is spent: once in each period, and again only after it has been below.
 class BudgetWatch {
  public:
   explicit BudgetWatch(Scheduler& scheduler) : scheduler_{scheduler} {}

@@ -1,3 +1,4 @@
+// Announces, once, that a guarantee or an order has waited `max_min_runtime` for a protected run.
 #pragma once
 
 #include "model/time.hpp"
@@ -6,7 +7,6 @@ namespace allot::server {
 
 class Scheduler;
 
-/// Announces, once, that a guarantee or an order has waited `max_min_runtime` for a protected run.
 class DelayWatch {
  public:
   explicit DelayWatch(Scheduler& scheduler) : scheduler_{scheduler} {}

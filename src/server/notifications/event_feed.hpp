@@ -1,3 +1,5 @@
+// This folder tells people of events: by mail, in a job's log, and through webhooks/. The `_watch` files raise events.
+// An EventFeed is one reader's place in the events. After a crash it may be given the last few again.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +12,6 @@
 
 namespace allot::server {
 
-/// One reader's place in the events. After a crash it may be given the last few again.
 class EventFeed {
  public:
   enum class Taken : std::uint8_t { ignored, acted_on, not_yet };

@@ -1,3 +1,4 @@
+// Warns in a job's log that it is idle, and tells a terminal why policy stops its run while there is time to react.
 #pragma once
 
 #include <optional>
@@ -8,7 +9,6 @@
 
 namespace allot::server {
 
-/// Warns in a job's log that it is idle, and tells a terminal why policy stops its run while there is time to react.
 class LogNotices {
  public:
   explicit LogNotices(Scheduler& scheduler)

@@ -1,6 +1,5 @@
-#pragma once
-
 // What a job's owner is told of the work that a stop costs it.
+#pragma once
 
 #include <string>
 

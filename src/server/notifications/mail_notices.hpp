@@ -1,3 +1,5 @@
+// Mails those who asked for it, and the server's own account what administrators must hear.
+// The events are its queue, and trying again is the mail system's business.
 #pragma once
 
 #include <deque>
@@ -12,8 +14,6 @@
 
 namespace allot::server {
 
-/// Mails those who asked for it, and the server's own account what administrators must hear.
-/// The events are its queue, and trying again is the mail system's business.
 class MailNotices {
  public:
   static constexpr std::size_t most_per_user_per_hour = 30;

@@ -1,3 +1,4 @@
+// The texts of mails.
 #pragma once
 
 #include <optional>

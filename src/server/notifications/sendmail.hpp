@@ -1,3 +1,4 @@
+// A sendmail-compatible program at work on one mail. Nothing here waits for it, and it may outlive this object.
 #pragma once
 
 #include <filesystem>
@@ -17,7 +18,6 @@ struct Mail {
   std::string body;
 };
 
-/// A sendmail-compatible program at work on one mail. Nothing here waits for it, and it may outlive this object.
 class Sendmail {
  public:
   static constexpr Duration time_limit = std::chrono::minutes{1};

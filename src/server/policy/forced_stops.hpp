@@ -1,7 +1,6 @@
-#pragma once
-
 // An order waits for the protected runs in its way, unless an administrator forces it. The force covers the runs that
 // were named then, and lasts as long as that order.
+#pragma once
 
 #include <string>
 

@@ -1,3 +1,5 @@
+// What administrators order at run time. None of it breaks a minimum runtime: an order that would is BadInput, and the
+// message names the earliest time that works.
 #pragma once
 
 #include <string>
@@ -6,9 +8,6 @@
 #include "server/api/schedule_fields.hpp"
 #include "server/core/scheduler.hpp"
 #include "server/policy/forced_stops.hpp"
-
-// What administrators order at run time. None of it breaks a minimum runtime: an order that would is BadInput, and the
-// message names the earliest time that works.
 
 namespace allot::server {
 

@@ -1,3 +1,5 @@
+// This folder changes the rules on a running server: by a new policy (here), or by an administrator's order
+// (orders.hpp).
 #pragma once
 
 #include <optional>

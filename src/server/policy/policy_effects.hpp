@@ -1,3 +1,4 @@
+// What a policy would do to today's jobs, if none came or ended meanwhile.
 #pragma once
 
 #include <string>
@@ -14,7 +15,6 @@ struct Stranded {
   std::string why;
 };
 
-/// What a policy would do to today's jobs, if none came or ended meanwhile.
 struct PolicyEffects {
   std::vector<Run> stops;      ///< Runs that would be stopped, and would not have been, or not so soon.
   std::vector<Run> demotions;  ///< Runs that would become best-effort now.

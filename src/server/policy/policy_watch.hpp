@@ -1,3 +1,4 @@
+// Applies the policy's file whenever it changes. One that is refused leaves the policy in force as it is.
 #pragma once
 
 #include <filesystem>
@@ -9,7 +10,6 @@
 
 namespace allot::server {
 
-/// Applies the policy's file whenever it changes. One that is refused leaves the policy in force as it is.
 class PolicyWatch {
  public:
   /// With no file, it does nothing.

@@ -1,3 +1,4 @@
+// When the next review of the policy is due.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The guarantees that a new reservation would leave short.
 #pragma once
 
 #include <string>

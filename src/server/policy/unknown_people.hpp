@@ -1,3 +1,4 @@
+// The people in a policy whom this machine does not know.
 #pragma once
 
 #include <string>

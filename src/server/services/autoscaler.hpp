@@ -1,3 +1,4 @@
+// This folder runs services on a server: it reads their demand, and keeps their replicas in step with it.
 #pragma once
 
 #include <map>

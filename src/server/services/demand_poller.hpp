@@ -1,3 +1,4 @@
+// Reads the demand of services that name a Prometheus query. Each question has a thread of its own.
 #pragma once
 
 #include <future>
@@ -9,7 +10,6 @@
 
 namespace allot::server {
 
-/// Reads the demand of services that name a Prometheus query. Each question has a thread of its own.
 class DemandPoller {
  public:
   static constexpr Duration interval = std::chrono::seconds{15};

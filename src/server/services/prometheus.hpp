@@ -1,3 +1,4 @@
+// Reads a service's demand from Prometheus.
 #pragma once
 
 #include <stop_token>

@@ -1,11 +1,10 @@
+// What a service's replicas run, and who may decide that.
 #pragma once
 
 #include <string_view>
 
 #include "model/policy.hpp"
 #include "server/auth/identity.hpp"
-
-// What a service's replicas run, and who may decide that.
 
 namespace allot::server {
 

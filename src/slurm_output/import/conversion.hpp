@@ -1,3 +1,4 @@
+// `allot import slurm`: turns Slurm's history into the jobs, the cluster and the policy of a replay.
 #pragma once
 
 #include <optional>

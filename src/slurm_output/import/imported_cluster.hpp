@@ -1,3 +1,4 @@
+// The nodes on which some jobs ran: those that sinfo lists and, where it does not, the least that they can have been.
 #pragma once
 
 #include <map>
@@ -12,7 +13,6 @@
 
 namespace allot::slurm {
 
-/// The nodes on which some jobs ran: those that sinfo lists and, where it does not, the least that they can have been.
 class ImportedCluster {
  public:
   /// `listed` is empty if there is no sinfo.

@@ -1,3 +1,4 @@
+// Joins sacct's records into jobs.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// What an import tells its user, so that nothing is left out or guessed in silence.
 #pragma once
 
 #include <algorithm>
@@ -28,7 +29,6 @@ class Tally {
   std::vector<Entry> entries_;
 };
 
-/// What an import tells its user, so that nothing is left out or guessed in silence.
 struct Remarks {
   Tally skipped;
   Tally adapted;  ///< Imported, but not quite as they were.

@@ -1,3 +1,4 @@
+// A first policy, from Slurm's accounts.
 #pragma once
 
 #include <map>

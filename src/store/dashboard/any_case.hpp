@@ -1,3 +1,4 @@
+// Searching in any letter case.
 #pragma once
 
 #include <string>

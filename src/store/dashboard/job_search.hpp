@@ -1,3 +1,4 @@
+// The dashboard's search of jobs.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Browsers' sessions, and the links that open one.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// What the tests of a state folder share.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The checks of `allot doctor`, with a file for each subject. This is what each of them returns.
 #pragma once
 
 #include <cstdint>

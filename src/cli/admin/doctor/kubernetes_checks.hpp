@@ -1,3 +1,4 @@
+// What `allot doctor` checks on Kubernetes.
 #pragma once
 
 #include <optional>

@@ -1,11 +1,10 @@
+// What `allot doctor` checks on one machine. Without a server's status, these judge as if one were started from here.
 #pragma once
 
 #include <optional>
 
 #include "cli/admin/doctor/findings.hpp"
 #include "cli/admin/doctor/server_checks.hpp"
-
-// Without a server's status, these judge as if one were started from this process.
 
 namespace allot::cli::doctor {
 

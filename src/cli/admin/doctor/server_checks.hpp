@@ -1,3 +1,4 @@
+// What `allot doctor` asks of a running server.
 #pragma once
 
 #include <filesystem>

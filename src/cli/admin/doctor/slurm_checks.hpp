@@ -1,3 +1,4 @@
+// What `allot doctor` checks on Slurm.
 #pragma once
 
 #include <optional>

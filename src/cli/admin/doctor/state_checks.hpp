@@ -1,3 +1,4 @@
+// What `allot doctor` checks in a state folder.
 #pragma once
 
 #include <filesystem>

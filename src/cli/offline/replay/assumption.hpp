@@ -1,3 +1,4 @@
+// What a replay takes for granted of the jobs that do not say whether they save when told to stop.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,6 @@
 
 namespace allot::cli {
 
-/// What a replay takes for granted of the jobs that do not say whether they save when told to stop.
 struct Assumption {
   std::int64_t jobs = 0;
   bool checkpoints = true;

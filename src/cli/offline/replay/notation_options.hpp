@@ -1,3 +1,4 @@
+// The flags that say how a table's dates and numbers are written.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// Reads the files of a replay and runs it, for every command that can replay.
 #pragma once
 
 #include <optional>
@@ -9,8 +10,6 @@
 #include "formats/notation/notation.hpp"
 #include "model/history.hpp"
 #include "simulator/simulation.hpp"
-
-// For every command that can replay files.
 
 namespace allot::cli {
 

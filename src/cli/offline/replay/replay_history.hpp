@@ -1,3 +1,4 @@
+// A replay's history over `Inputs::figures_until`. Its reports and bills say where it ends, and what was assumed.
 #pragma once
 
 #include <string>
@@ -10,7 +11,6 @@
 
 namespace allot::cli {
 
-/// A replay's history over `Inputs::figures_until`. Its reports and bills say where it ends, and what was assumed.
 class ReplayHistory : public History {
  public:
   ReplayHistory(const Inputs& inputs, const Replay& replay);

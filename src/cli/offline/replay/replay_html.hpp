@@ -1,3 +1,4 @@
+// `allot simulate --html`.
 #pragma once
 
 #include <span>

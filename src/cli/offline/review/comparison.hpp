@@ -1,11 +1,10 @@
+// Two trials side by side, as text and as JSON.
 #pragma once
 
 #include <optional>
 #include <string>
 
 #include "cli/offline/review/subject.hpp"
-
-// Two trials side by side, as text and as JSON.
 
 namespace allot::cli {
 

@@ -1,3 +1,4 @@
+// What `allot review` prints, as text and as JSON.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The history that `whatif` and `review` replay: the server's, or that of files.
 #pragma once
 
 #include <optional>
@@ -10,7 +11,6 @@
 
 namespace allot::cli {
 
-/// The history that `whatif` and `review` replay: the server's, or that of files.
 struct Subject {
   Inputs inputs;
   NamedText policy;

@@ -1,3 +1,4 @@
+// The route that corrects a closed bill.
 #pragma once
 
 #include "server/api/routes.hpp"

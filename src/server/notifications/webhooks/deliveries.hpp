@@ -1,3 +1,5 @@
+// Gets each webhook its events, in order and at least once. The events table is the queue, and a hook's cursor moves
+// only past what was delivered or given up, so a crash repeats a second's worth and loses nothing.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +11,6 @@
 
 namespace allot::server {
 
-/// Gets each webhook its events, in order and at least once. The events table is the queue, and a hook's cursor moves
-/// only past what was delivered or given up, so a crash repeats a second's worth and loses nothing.
 class Deliveries {
  public:
   /// After an attempt fails, events older than this are given up.

@@ -1,3 +1,5 @@
+// Posts signed messages to one address. Each round has a thread of its own, so that no receiver, and no look-up of
+// a name, delays anything else.
 #pragma once
 
 #include <atomic>
@@ -18,8 +20,6 @@ struct Message {
   std::string body;
 };
 
-/// Posts signed messages to one address. Each round has a thread of its own, so that no receiver, and no look-up of
-/// a name, delays anything else.
 class WebhookSender {
  public:
   WebhookSender(std::string url, std::string secret);

@@ -1,10 +1,9 @@
+// Signs webhooks as the Standard Webhooks specification says, so that its libraries can check what allot sends.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
-
-// As the Standard Webhooks specification has them, so that its libraries can check what allot sends.
 
 namespace allot::server {
 

@@ -1,3 +1,4 @@
+// The parts of a webhook's address that may be shown. Credentials and the query never are.
 #pragma once
 
 #include <string>
@@ -7,7 +8,6 @@
 
 namespace allot::server {
 
-/// The parts of a webhook's address that may be shown. Credentials and the query never are.
 struct WebhookUrl {
   std::string origin;  ///< "https://hooks.example.org:8443".
   std::string path;    ///< Some services put a secret here too, so it is for administrators, and stays out of logs.
