@@ -3,7 +3,7 @@ target_link_libraries(bench_estimates PRIVATE allot_formats allot_reports allot_
 set_target_properties(bench_estimates PROPERTIES OUTPUT_NAME estimates)
 
 add_executable(bench_durations durations.cpp)
-target_link_libraries(bench_durations PRIVATE allot_advisor allot_formats)
+target_link_libraries(bench_durations PRIVATE allot_planner_online allot_formats)
 set_target_properties(bench_durations PROPERTIES OUTPUT_NAME durations)
 
 find_package(nlohmann_json REQUIRED)

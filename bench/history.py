@@ -131,9 +131,9 @@ def measure(server: Server, last_job: int) -> dict[str, tuple[float, ...]]:
         "allot show, of the oldest": partial(server.allot, "show", "2"),
         "allot teams": partial(server.allot, "teams"),
         "/metrics": partial(server.ask, "/metrics"),
-        "the page's list of jobs": partial(server.ask, "/api/v1/job-rows"),
-        "the page's line": partial(server.ask, "/api/v1/line"),
-        "the page's map": partial(server.ask, "/api/v1/cluster"),
+        "the dashboard's list of jobs": partial(server.ask, "/api/v1/job-rows"),
+        "the dashboard's queue": partial(server.ask, "/api/v1/line"),
+        "the dashboard's map": partial(server.ask, "/api/v1/cluster"),
         "the list of requests": partial(server.ask, "/api/v1/requests"),
         "a search for one name": partial(server.allot, "jobs", "--all", "--name=sweep-2"),
     }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Replays services.py's workload with batch teams of unequal value: a planned pool against the line and FIFO."""
+"""Replays services.py's workload with batch teams of unequal value: a planned pool against the queue and FIFO."""
 
 import argparse
 import itertools
@@ -31,8 +31,8 @@ class Method:
 
 
 FIFO = Method("FIFO with the peaks reserved", strategy="fifo")
-LINE = Method("the line, shares as values")
-STEEP_LINE = Method("the line, shares as values^4", steepness=4)
+QUEUE = Method("the queue, shares as values")
+STEEP_QUEUE = Method("the queue, shares as values^4", steepness=4)
 PLANNED = Method("planned pool", planned=True)
 
 
@@ -91,19 +91,19 @@ def main() -> None:
     lost = []
     for name in options.setting or SETTINGS:
         cycle = SETTINGS[name]
-        methods = [FIFO, LINE, STEEP_LINE, PLANNED] if len(cycle) > 1 else [FIFO, LINE, PLANNED]
+        methods = [FIFO, QUEUE, STEEP_QUEUE, PLANNED] if len(cycle) > 1 else [FIFO, QUEUE, PLANNED]
         results = {method: replay(options.program, options.traces, cycle, method) for method in methods}
         print(f"{name:30} {'value':>7} {'x line':>7} {'utilization':>12} {'unmet':>6} {'teams':>6} {'CPU s':>6}")
         for method, result in results.items():
             print(
-                f"  {method.label:28} {result.value:7.0f} {result.value / results[LINE].value:7.2f} "
+                f"  {method.label:28} {result.value:7.0f} {result.value / results[QUEUE].value:7.2f} "
                 f"{result.utilization:12.1%} {result.unmet:6.2%} {result.teams_served:6} {result.cpu_seconds:6.1f}",
                 flush=True,
             )
-        if len(cycle) > 1 and results[PLANNED].value <= results[LINE].value:
+        if len(cycle) > 1 and results[PLANNED].value <= results[QUEUE].value:
             lost.append(name)
     if lost:
-        sys.exit(f"the planned pool earned no more than the line in: {', '.join(lost)}")
+        sys.exit(f"the planned pool earned no more than the queue in: {', '.join(lost)}")
 
 
 if __name__ == "__main__":

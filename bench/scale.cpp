@@ -85,7 +85,7 @@ void time_full_passes() {
   print(times, fmt::format(R"("running": {}, "jobs": {})", engine.runs().size(), engine.jobs().size()));
 }
 
-/// Departments of 25 teams with five users each. Half of the GPUs are guaranteed, and the express lane is open.
+/// Departments of 25 teams with five users each. Half of the GPUs are guaranteed, and the policy has express.
 class Crowd {
  public:
   explicit Crowd(int gpus) : cluster_{cluster_of(gpus / 8)}, engine_{policy_for(gpus), cluster_, opening} {

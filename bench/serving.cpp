@@ -98,7 +98,7 @@ Rate bare_commits() {
   });
 }
 
-/// The node is drained, so the jobs join the line and none starts.
+/// The node is drained, so the jobs join the queue and none starts.
 Rate submissions_from(int clients) {
   const Server server;
   e2e::Connection admin = server.connect();

@@ -1,4 +1,4 @@
-# The target web_page bundles web/ into ALLOT_WEB_FILES: page.js, page.css and replay.js. A file whose text is unchanged
+# The target dashboard bundles web/ into ALLOT_WEB_FILES: page.js, page.css and replay.js. A file whose text is unchanged
 # keeps its time. Each build folder has its own copy of the few packages that bundling needs.
 find_program(NODE node REQUIRED)
 find_program(NPM npm REQUIRED)
@@ -17,7 +17,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E touch installed
   DEPENDS ${web_manifests}
   WORKING_DIRECTORY ${web_output}
-  COMMENT "Installing the web page's libraries")
+  COMMENT "Installing the dashboard's libraries")
 add_custom_command(
   OUTPUT ${web_output}/bundled
   BYPRODUCTS ${ALLOT_WEB_FILES}
@@ -25,5 +25,5 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E touch bundled
   DEPENDS ${web_output}/installed ${web_source}/bundle.js ${web_source}/tsconfig.json ${web_files}
   WORKING_DIRECTORY ${web_output}
-  COMMENT "Bundling the web page")
-add_custom_target(web_page DEPENDS ${web_output}/bundled)
+  COMMENT "Bundling the dashboard")
+add_custom_target(dashboard DEPENDS ${web_output}/bundled)

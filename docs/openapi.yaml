@@ -168,7 +168,7 @@ paths:
   /api/v1/jobs/{id}/release:
     post:
       operationId: releaseJobs
-      summary: Put jobs that are on hold back in line
+      summary: Put jobs that are on hold back in the queue
       description: For its submitter, a manager of its team, or an administrator.
       x-role: member
       parameters:
@@ -547,7 +547,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     post:
       operationId: reserve
-      summary: Hold whole nodes for a team
+      summary: Reserve whole nodes for a team
       description: One that leaves a guarantee uncovered is refused, unless it is forced.
       x-role: administrator
       requestBody:
@@ -1180,7 +1180,7 @@ components:
         express: {type: boolean}
         min_runtime_end: {type: number}
         charged: {type: number, description: Seconds}
-        allocated: {type: number, description: GPU-seconds that it held}
+        allocated: {type: number, description: GPU-seconds that it was allocated}
         measured: {type: number, description: "Of those, how many had a reading"}
         active: {type: [number, "null"], description: "Of those measured, how many were in use"}
         peak_gpu_memory: {type: [integer, "null"]}
@@ -1242,7 +1242,7 @@ components:
       type: [object, "null"]
       properties:
         start: {type: number}
-        bound: {type: boolean, description: "True for a bound, false for a guess"}
+        bound: {type: boolean, description: "True if it starts by then, false if it probably starts then"}
 
     Advice:
       type: object

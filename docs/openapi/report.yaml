@@ -65,7 +65,7 @@ components:
         underused:
           type: array
           items: {$ref: "#/components/schemas/UnderusedJob"}
-          description: The jobs that hold far more than they use, the worst first
+          description: The jobs that take far more than they use, the worst first
         restarting:
           type: array
           items: {$ref: "#/components/schemas/RestartingJob"}
@@ -99,9 +99,9 @@ components:
         reserved_used: {type: [number, "null"]}
         borrowed: {type: [number, "null"], description: "Charged time beyond the guarantee"}
         borrowed_inside: {type: [number, "null"], description: "What the teams below borrowed without leaving this branch of the tree"}
-        lent: {type: [number, "null"], description: "Unused guarantee that other runs held"}
-        owed: {type: [number, "null"]}
-        owed_delivered: {type: [number, "null"], description: "Leaf by leaf, the lesser of owed and allocated less lost"}
+        lent: {type: [number, "null"], description: "Unused guarantee that other runs used"}
+        owed: {type: [number, "null"], description: "Its fair share, as far as its jobs wanted it"}
+        owed_delivered: {type: [number, "null"], description: "Leaf by leaf, the lesser of the fair share and what was allocated and not lost"}
         wait:
           type: [object, "null"]
           description: Seconds until the first run, of the jobs submitted in the period

@@ -1,5 +1,5 @@
 // Tells from the files in a job's checkpoint folder when it has saved. A save that is missed keeps a run protected, and
-// one that is imagined gets work destroyed, so what is in doubt does not count. docs/jobs.md has the rules.
+// one that is imagined gets work destroyed, so what is in doubt does not count. docs/guides/save-work.md has the rules.
 #pragma once
 
 #include <compare>

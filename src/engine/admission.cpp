@@ -76,7 +76,7 @@ Terms terms_for(const ClassDefaults& defaults, const Contract& contract, const J
                           : std::max(contract.max_loss, request.max_loss.value_or(Duration{}))};
 }
 
-/// Promise 19. Its minimum runtime is the time that it takes to replace it, so it starts on no node that closes sooner.
+/// A replica's minimum runtime is the time that it takes to replace it, so it starts on no node that closes sooner.
 /// It has one run: whether another replica is to follow is for its service to say.
 Terms terms_for_replica(const Policy& policy, const Contract& contract, const JobRequest& request) {
   const auto service = std::ranges::find(policy.services, request.service, &Service::name);

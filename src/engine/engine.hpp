@@ -2,7 +2,7 @@
 // Time never goes back: an earlier `now` counts as the latest one seen. A copy is an independent what-if.
 //
 // This is its whole interface. To read on, begin at cycle/decide.hpp. state/ is what the engine knows, quota/ what each
-// team may use, queue/ the order of the waiting jobs, placement/ where a job fits, preemption/ who may stop whom,
+// team may use, queue/ the order of the waiting jobs, placement/ where a job fits, preemption/ who may preempt whom,
 // explain/ the answers of `allot why`, and plan/ how a planned pool follows its plan.
 #pragma once
 
@@ -26,7 +26,7 @@ namespace engine {
 class State;
 }
 
-// In pool_plan.hpp, prospects.hpp and survey.hpp.
+// In plan/ and explain/.
 struct PoolPlan;
 struct PlanStatus;
 struct StartForecast;
@@ -45,14 +45,14 @@ enum class Authority : std::uint8_t { user, administrator, member };
 enum class Exit : std::uint8_t {
   succeeded,    ///< The job is done, even if the run had been told to stop.
   failed,       ///< Likewise, with a failure.
-  retry,        ///< It failed, and the job goes back in line.
+  retry,        ///< It failed, and the job goes back in the queue.
   stopped,      ///< It was told to stop, and did.
   node_failed,  ///< It was lost.
 };
 
 struct Aftermath {
   Run run;
-  JobState state = JobState::waiting;  ///< `waiting` if the job is back in line; otherwise the engine forgets it.
+  JobState state = JobState::waiting;  ///< `waiting` if the job is back in the queue; otherwise the engine forgets it.
   std::vector<JobId> dropped;          ///< Jobs that depended on it, directly or not, and now can never start.
 };
 
@@ -101,7 +101,7 @@ class Engine {
   [[nodiscard]] std::variant<Job, Refusal> admit(JobId id, JobRequest request, Time now,
                                                  Authority authority = Authority::user) const;
 
-  /// Puts an admitted job in line. Leave out of `after` the jobs that have already finished.
+  /// Puts an admitted job in the queue. Leave out of `after` the jobs that have already finished.
   void submit(Job job);
   /// Takes away a job that has no run, and returns the jobs that depended on it, which go too.
   std::vector<JobId> withdraw(JobId job, Time now);
@@ -137,7 +137,7 @@ class Engine {
   void set_taken(std::string_view node, const Resources& taken, Time now);
   /// What a service is expected to want. No run that can become protected takes that. The same again changes nothing.
   void set_peaks(const std::string& service, std::shared_ptr<const DemandPeaks> peaks, Time now);
-  /// Promise 19: advice for a planned pool, which counts for one of its steps. Any other pool ignores it.
+  /// Advice for a planned pool, which counts for one of its steps. Any other pool ignores it.
   void set_plan(PoolPlan plan, Time now);
 
   /// Call it after events, and at `wake`. Calling it more often changes nothing.
@@ -159,14 +159,14 @@ class Engine {
   [[nodiscard]] std::vector<const Job*> jobs() const;
   /// The runs that have started and not ended, by id.
   [[nodiscard]] std::vector<const Run*> runs() const;
-  /// For each planned pool, whether a plan or the line serves it, as of the last decision.
+  /// For each planned pool, whether a plan or the queue serves it, as of the last decision.
   [[nodiscard]] std::vector<PlanStatus> plans() const;
 
   /// Why a job waits, as of the last decision. Nothing for one that does not wait.
   [[nodiscard]] std::optional<Reason> reason(JobId job) const;
   /// By when a waiting job will have started, unless a later arrival or an outage comes between. Often nothing.
   [[nodiscard]] std::optional<Time> starts_by(JobId job) const;
-  /// The reason, with the line, an estimate and advice. It plays the future on copies, so it is slower.
+  /// The reason, with the queue, an estimate and advice. It plays the future on copies, so it is slower.
   [[nodiscard]] std::optional<Explanation> explain(JobId job, Time now) const;
   /// Every waiting job, in the order of their turns, with the estimate of `explain`. It plays the future once for all.
   [[nodiscard]] std::vector<StartForecast> start_forecasts(Time now) const;

@@ -29,7 +29,7 @@ using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 File open_file(const fs::path& path, const char* mode) { return {std::fopen(path.c_str(), mode), std::fclose}; }
 
-/// A wrong path is the user's to mend; a full or failing disk is not.
+/// A wrong path is the user's to fix; a full or failing disk is not.
 [[noreturn]] void fail_to(std::string_view act, const std::string& path,
                           std::error_code cause = {errno, std::generic_category()}) {
   const std::string what = fmt::format("cannot {} {}", act, file_name(path));

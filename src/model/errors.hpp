@@ -6,7 +6,7 @@
 
 namespace allot {
 
-/// A mistake that the user can mend. The message says what was wrong, where, and what to do; the exit status is 2.
+/// A mistake that the user can fix. The message says what was wrong, where, and what to do; the exit status is 2.
 class BadInput : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -46,7 +46,7 @@ struct HistoryJob {
 };
 
 struct HistoryRun {
-  Run run;  ///< One that is still open has the chronicle's `known_until` for its end.
+  Run run;  ///< One that is still open has the history's `known_until` for its end.
   Activity activity;
 };
 

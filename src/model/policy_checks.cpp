@@ -207,7 +207,7 @@ void check_reservation(const Policy& policy, const Reservation& reservation, con
                                  suggest(reservation.team, known)));
   }
   if (reservation.nodes.empty() && !reservation.gpus) {
-    refuse_at(place, fmt::format("reservation {} holds nothing; give it 'nodes' or 'gpus'", reservation.name));
+    refuse_at(place, fmt::format("reservation {} reserves nothing; give it 'nodes' or 'gpus'", reservation.name));
   }
   for (const Reservation& earlier : std::span{policy.reservations.data(), &reservation}) {
     if (earlier.name == reservation.name) {

@@ -73,7 +73,7 @@ class Review {
     for (const std::string& name : reservation.nodes) {
       const Node* node = cluster.find(name);
       if (node != nullptr && !may_use(*policy_, reservation.team, *node)) {
-        warn(reservation.line, fmt::format("reservation {} holds node {}, for whose data team {} is not cleared",
+        warn(reservation.line, fmt::format("reservation {} has node {}, for whose data team {} is not cleared",
                                            reservation.name, name, reservation.team));
       }
     }

@@ -62,7 +62,7 @@ struct VictimsStopping {
 struct MinimumRuntimes {
   std::vector<JobId> victims;
   Time until;
-  bool held = false;  ///< Whether GPUs are held for it meanwhile.
+  bool held = false;  ///< Whether GPUs are earmarked for it meanwhile.
 };
 
 /// It needs the GPUs of runs that a stop would cost work. They have to save, or to end.
@@ -83,7 +83,7 @@ struct NotLent {
   bool only_stoppable = false;  ///< Otherwise it is the team's `lend.gpus` that is reached.
 };
 
-/// It would fit, but another job has a hold or a claim on those GPUs.
+/// It would fit, but another job has an earmark or a claim on those GPUs.
 struct EarmarkedForAnother {
   JobId job{};
   Time until;
@@ -103,7 +103,7 @@ struct CapacityTaken {
   Resources taken;
 };
 
-/// What it needs is held by runs that it may not stop. The figures are for the nodes that it may use.
+/// What it needs is in use by runs that it may not preempt. The figures are for the nodes that it may use.
 struct NoRoom {
   Gpus free;
   Gpus most_free_on_a_node;
@@ -136,7 +136,7 @@ using Reason =
                  reason::NodesClosed, reason::CapacityTaken, reason::NoRoom, reason::NoSuitableNodes, reason::Planned,
                  reason::NotReady, reason::UnsavedWork, reason::NotLent>;
 
-/// The first point of promise 3 on which two jobs differ. `own_team`: the job behind has to wait for others of
+/// The first point of the queue's order on which two jobs differ. `own_team`: the job behind has to wait for others of
 /// its own team, and it is those that the job ahead comes before.
 enum class Precedence : std::uint8_t {
   guarantee,
@@ -164,7 +164,7 @@ struct JobAhead {
 
 struct Estimate {
   Time start;
-  /// A bound is missed only through a later arrival or an outage. Otherwise this is a guess.
+  /// It starts by then, unless a later arrival or an outage comes between. Otherwise it probably starts then.
   bool promised = false;
 };
 

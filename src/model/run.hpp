@@ -69,7 +69,7 @@ struct GaveWay {
   friend bool operator==(const GaveWay&, const GaveWay&) = default;
 };
 
-/// What a run owes to the jobs that were ahead in line when it got its GPUs.
+/// The jobs that were ahead in the queue when a run got its GPUs, and to which it gives way.
 struct Debts {
   Time since;
   /// The GPUs held by its own user, and by each user of its team whose jobs it passed. Empty if it passed none.

@@ -53,7 +53,7 @@ struct DemandPeaks {
   friend bool operator==(const DemandPeaks&, const DemandPeaks&) = default;
 };
 
-/// A pool in which a plan takes the place of the line.
+/// A pool in which a plan takes the place of the queue.
 struct Planning {
   std::string pool;
   Duration step = std::chrono::minutes{10};

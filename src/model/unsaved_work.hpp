@@ -1,4 +1,4 @@
-// What a stop would cost a job. docs/lost-work.md has the rules.
+// What a stop would cost a job. "No lost work" in docs/scheduling.md has the rules.
 #pragma once
 
 #include "model/job.hpp"

@@ -30,7 +30,7 @@ class Needs {
 
   /// Roughly what the services lose if a step has only `room` for them.
   [[nodiscard]] double likely_loss(int step, int room) const;
-  /// They lose at least this much around the jobs of a board.
+  /// They lose at least this much around the jobs of a grid.
   [[nodiscard]] double least_loss(const Grid& grid) const;
 
  private:

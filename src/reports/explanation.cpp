@@ -65,7 +65,7 @@ struct ReasonInWords {
   std::string operator()(const reason::NeedsGuarantee& why) const {
     return fmt::format(
         "a non-preemptible job must fit in its team's guarantee for as long as it may run; that guarantee will be as "
-        "low as {}, and other non-preemptible runs hold {}",
+        "low as {}, and other non-preemptible runs use {}",
         in_words(why.lasting), why.taken.count());
   }
 
@@ -73,11 +73,11 @@ struct ReasonInWords {
     const std::string who = why.user ? fmt::format("user {} in team {}", *why.user, why.team) : "team " + why.team;
     if (why.from) {
       return fmt::format(
-          "it cannot save, and may still be running at {}, when {} has a limit of {} ({} held by other "
+          "it cannot save, and may still be running at {}, when {} has a limit of {} ({} used by other "
           "runs that cannot save)",
           at(*why.from), who, in_words(why.limit), why.held.count());
     }
-    return fmt::format("it would take {} over the limit of {} ({} held)", who, in_words(why.limit), why.held.count());
+    return fmt::format("it would take {} over the limit of {} ({} in use)", who, in_words(why.limit), why.held.count());
   }
 
   std::string operator()(const reason::VictimsStopping& why) const {
@@ -86,8 +86,9 @@ struct ReasonInWords {
   }
 
   std::string operator()(const reason::MinimumRuntimes& why) const {
-    return fmt::format("it needs the GPUs of {}, which may not be stopped before {}{}",
-                       jobs_in_words(why.victims, *phrasing), at(why.until), why.held ? "; they are held for it" : "");
+    return fmt::format("it needs the GPUs of {}, which may not be preempted before {}{}",
+                       jobs_in_words(why.victims, *phrasing), at(why.until),
+                       why.held ? "; they are earmarked for it" : "");
   }
 
   std::string operator()(const reason::UnsavedWork& why) const {
@@ -97,22 +98,22 @@ struct ReasonInWords {
     const std::string outlook = why.until == never ? fmt::format("until {}, and nothing says when that will be",
                                                                  is_one ? "it saves or ends" : "they save or end")
                                                    : "before a save or a time limit that is due by " + at(why.until);
-    return fmt::format("it needs the GPUs of {}, which {} {}{} of unsaved work and will not be stopped {}{}",
+    return fmt::format("it needs the GPUs of {}, which {} {}{} of unsaved work and will not be preempted {}{}",
                        jobs_in_words(jobs, *phrasing), is_one ? "has" : "have", is_one ? "" : "up to ",
                        roughly(phrasing->now - why.holders.front().unsaved_since), outlook,
-                       why.held ? "; GPUs that come free are kept for it" : "");
+                       why.held ? "; GPUs that come free are earmarked for it" : "");
   }
 
   std::string operator()(const reason::NotLent& why) const {
     if (!why.only_stoppable) return fmt::format("team {} lends no more of its unused guarantee (lend.gpus)", why.team);
     return fmt::format(
-        "the GPUs that it could have are team {}'s, which lends them only to runs that it can stop at "
+        "the GPUs that it could have are team {}'s, which lends them only to runs that it can preempt at "
         "any time (lend.only_stoppable)",
         why.team);
   }
 
   std::string operator()(const reason::EarmarkedForAnother& why) const {
-    return fmt::format("the GPUs that it could have are held for job {}{}, and it would not be gone by then",
+    return fmt::format("the GPUs that it could have are earmarked for job {}{}, and it would not be gone by then",
                        phrasing->job_name(why.job), until(why.until));
   }
 
@@ -140,13 +141,13 @@ struct ReasonInWords {
 
   std::string operator()(const reason::NoRoom& why) const {
     const std::array<std::pair<Gpus, std::string_view>, 8> holders{{
-        {why.own_team, "held by its own team's runs, which came before it"},
+        {why.own_team, "used by its own team's runs, which came before it"},
         {why.guaranteed, "guaranteed to other teams"},
-        {why.fair_share, "held by teams that are not far enough ahead of their share to give way"},
-        {why.higher_tier, "held by a higher tier"},
-        {why.non_preemptible, "held by non-preemptible runs"},
-        {why.unsaved, "held by runs with unsaved work"},
-        {why.stoppable, "held by runs that it may stop, which is not enough"},
+        {why.fair_share, "used by teams that are not far enough ahead of their share to give way"},
+        {why.higher_tier, "used by a higher tier"},
+        {why.non_preemptible, "used by non-preemptible runs"},
+        {why.unsaved, "used by runs with unsaved work"},
+        {why.stoppable, "used by runs that it may preempt, which is not enough"},
         {why.taken, "failed or in use outside allot"},
     }};
     std::vector<std::string> parts;
@@ -172,7 +173,7 @@ struct ReasonInWords {
     if (why.start) return fmt::format("the plan for pool {} starts it at {}", why.pool, at(*why.start));
     return fmt::format(
         "the plan for pool {}, which reaches to {}, has no room for it: until then the GPUs that it could use go to "
-        "services, to runs that it may not stop, and to jobs that are worth more or came first",
+        "services, to runs that it may not preempt, and to jobs that are worth more or came first",
         why.pool, at(why.horizon));
   }
 };
@@ -198,7 +199,7 @@ std::string_view in_words(Precedence precedence) {
       "its team is further behind its share",
       "it has a higher priority",
       "it has an earlier deadline",
-      "its user holds fewer GPUs",
+      "its user has fewer GPUs",
       "it has waited longer",
       "it is ahead of jobs that come first in this one's team",
       "it is a service's replica"};
@@ -214,7 +215,7 @@ std::string_view in_words(StopRule rule) {
       "that job's team was further behind its share, and this run was past its minimum",
       "that job has a higher priority in the team, and this run was past its minimum",
       "this run had overtaken that job, and was past its minimum",
-      "this run was using GPUs that were held for that job, and was past its minimum",
+      "this run was using GPUs that were earmarked for that job, and was past its minimum",
       "the pool's plan gave that job its GPUs, and this run was past its minimum",
       "that job is a replica of its team's service, and this run was past its minimum",
       "that job needed a whole node, and this run was past its minimum and had room on another"};
@@ -245,7 +246,7 @@ std::string in_words(const Advice& advice) {
 std::string in_words(const Explanation& explanation, const Phrasing& phrasing) {
   std::vector<std::string> lines{fmt::format("It waits because {}.", in_words(explanation.reason, phrasing))};
   if (const std::size_t count = explanation.jobs_ahead; count > 0) {
-    lines.push_back(fmt::format("{} {} ahead of it in line{}", count, count == 1 ? "job is" : "jobs are",
+    lines.push_back(fmt::format("{} {} ahead of it in the queue{}", count, count == 1 ? "job is" : "jobs are",
                                 count > explanation.ahead.size() ? ", beginning with:" : ":"));
   }
   for (const JobAhead& ahead : explanation.ahead) {
@@ -254,10 +255,9 @@ std::string in_words(const Explanation& explanation, const Phrasing& phrasing) {
   }
   if (const std::optional<Estimate>& estimate = explanation.estimate) {
     const std::string time = time_in_words(estimate->start, phrasing);
-    lines.push_back(
-        estimate->promised
-            ? fmt::format("It starts by {}. That is a bound, unless a later job or an outage comes between.", time)
-            : fmt::format("It may start around {}. That is a guess.", time));
+    lines.push_back(estimate->promised
+                        ? fmt::format("It starts by {}, unless a later job or an outage comes between.", time)
+                        : fmt::format("It probably starts at {}.", time));
   } else if (std::holds_alternative<reason::CapacityTaken>(explanation.reason)) {
     lines.emplace_back("Nothing says when that will change; 'allot nodes' shows each GPU.");
   } else if (!std::holds_alternative<reason::OnHold>(explanation.reason) &&

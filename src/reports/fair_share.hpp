@@ -14,8 +14,8 @@ namespace allot {
 /// leave, up to its limit.
 std::map<std::string, double> fair_share_gpus(const Policy& policy, const Cluster& cluster, Time time);
 
-/// What each leaf team was owed: hour by hour, its fair share, or what its jobs wanted, running or not, if that is
-/// less.
+/// Each leaf team's fair share of GPU time: hour by hour, its part of the cluster, or what its jobs wanted, running or
+/// not, if that is less.
 std::map<std::string, GpuTime> fair_share_by_team(const std::map<std::string, Level>& wanted, const Span& span,
                                                   const Policy& policy, const Cluster& cluster);
 

@@ -87,8 +87,8 @@ std::optional<Suggestion> Suggester::more_share(const Policy& policy, const Evid
   const Duration usual = (parent != nullptr ? trial_.of(parent->path) : trial_.all).mean_delay();
   Suggestion suggestion{policy, {want_in_words(team)}};
   if (in_hours(own.delivered) < fair_delivery * in_hours(own.fair_share)) {
-    suggestion.evidence.push_back(
-        fmt::format("it was owed {:.0f} GPU-hours, and got {:.0f}", in_hours(own.fair_share), in_hours(own.delivered)));
+    suggestion.evidence.push_back(fmt::format("its fair share was {:.0f} GPU-hours, and it got {:.0f}",
+                                              in_hours(own.fair_share), in_hours(own.delivered)));
   } else if (team.burst > team.guarantee && own.mean_delay() > usual) {
     suggestion.evidence.push_back(fmt::format("the mean delay in {} was {}",
                                               parent != nullptr ? parent->path : "the whole cluster", roughly(usual)));

@@ -28,7 +28,8 @@ class Suggester {
   /// With a `divisor` of 2 it is half the step.
   [[nodiscard]] std::optional<Suggestion> more_guarantee(const Policy& policy, const Evidence& team, int divisor) const;
 
-  /// For a team that gets less than it is owed, or waits for GPUs beyond its guarantee and longer than its siblings.
+  /// For a team that gets less than its fair share, or waits for GPUs beyond its guarantee and longer than its
+  /// siblings.
   [[nodiscard]] std::optional<Suggestion> more_share(const Policy& policy, const Evidence& team) const;
 
  private:

@@ -4,7 +4,7 @@ find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 
 allot_library(server USES
-  allot_advisor
+  allot_planner_online
   allot_backends
   allot_engine
   allot_formats
@@ -33,4 +33,4 @@ set_source_files_properties(page/embedded.cpp PROPERTIES
   COMPILE_DEFINITIONS "ALLOT_PAGE_SOURCES=\"${page_sources}\";ALLOT_PAGE_BUILT=\"${PROJECT_BINARY_DIR}/web\""
   OBJECT_DEPENDS "${page_sources}/index.html;${page_sources}/favicon.svg;${ALLOT_WEB_FILES}"
   SKIP_UNITY_BUILD_INCLUSION ON)
-add_dependencies(allot_server web_page)
+add_dependencies(allot_server dashboard)

@@ -12,10 +12,10 @@
 namespace allot::server {
 namespace {
 
-/// Between the steps of a chore that has more to do. Requests are served meanwhile.
+/// Between the steps of a task that has more to do. Requests are served meanwhile.
 constexpr Duration breather{50};
 
-/// Says whether it has more to do. One chore that fails must not hold up the others.
+/// Says whether it has more to do. One task that fails must not hold up the others.
 bool tend(auto& task) {
   try {
     if constexpr (std::is_void_v<decltype(task.tend())>) {

@@ -54,7 +54,7 @@ struct ServiceStatus {
 /// Whether a service's Deployment makes its replicas. In a replay there is none to do so.
 enum class Deployments : std::uint8_t { ignored, scaled };
 
-/// Promise 19: makes the replicas of a policy's services follow their demand. Like the engine it has no clock and
+/// Makes the replicas of a policy's services follow their demand. Like the engine it has no clock and
 /// does no I/O. To rebuild one, give it the stored samples in order of time, and enlist the replicas that have not
 /// ended.
 class Scaler {

@@ -1,4 +1,4 @@
-allot_library(simulator USES allot_advisor allot_engine allot_services)
+allot_library(simulator USES allot_planner_online allot_engine allot_services)
 
 allot_tests(properties USES allot_simulator)
 if(TARGET properties_tests)

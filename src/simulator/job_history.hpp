@@ -17,13 +17,13 @@ struct JobHistory {
   };
   struct Event {
     Time time;
-    /// An explanation each time that it comes in line and cannot start; a reason whenever another rule takes over.
+    /// An explanation each time that it joins the queue and cannot start; a reason whenever another rule takes over.
     std::variant<Explanation, Reason, Started, Ended> what;
   };
 
   std::vector<Event> events;
   JobResult job;
-  std::vector<std::string> replicas;  ///< As `Simulation::replicas`, since the story may name them.
+  std::vector<std::string> replicas;  ///< As `Simulation::replicas`, since the events may name them.
 };
 
 /// Steps a simulation of the strategy `share` until the job, or the simulation, has ended.

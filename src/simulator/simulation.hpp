@@ -26,7 +26,7 @@ struct SimulationOptions {
   bool checkpoints = true;  ///< What is assumed of a job that does not say whether it saves when told to stop.
   Mode mode = Mode::fast;
   std::span<const DemandRecord> demand;  ///< Of the policy's services. It must outlive the simulation.
-  Advise advise;                         ///< In place of the advisor.
+  Advise advise;                         ///< In place of the online planner.
 };
 
 class Simulation {

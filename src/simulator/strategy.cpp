@@ -34,7 +34,8 @@ class Share : public Strategy {
   Advise advise_;
 };
 
-/// The same, with an advisor for the pools that the policy plans. It learns of a job's duration when that has finished.
+/// The same, with an online planner for the pools that the policy plans. It learns of a job's duration when that has
+/// finished.
 class PlannedShare final : public Share {
  public:
   explicit PlannedShare(Engine& engine) : Share{engine, {}} {}

@@ -43,7 +43,7 @@ class Strategy {
 using Advise = std::function<void(Engine& engine, Time now)>;
 
 /// The engine must outlive the strategy. A baseline takes only its policy and its cluster from it. Under `share`,
-/// planned pools get their plans from `advise`, or from the advisor if that is empty.
+/// planned pools get their plans from `advise`, or from the online planner if that is empty.
 std::unique_ptr<Strategy> make_strategy(StrategyKind kind, Engine& engine, Time start, const Advise& advise);
 
 }  // namespace allot

@@ -17,7 +17,7 @@ enum class EventKind : std::uint8_t {
   job_submitted,
   job_started,
   job_stopped,   ///< Its run was told to stop.
-  job_requeued,  ///< Its run has ended, and it is back in line.
+  job_requeued,  ///< Its run has ended, and it is back in the queue.
   job_ended,
   job_idle,
   budget_low,

@@ -38,7 +38,7 @@ class Pruning {
   /// Deletes its jobs, their runs and their command. Returns the jobs.
   std::vector<JobId> remove(JobId submission);
 
-  /// Deletes the oldest events from before the time that no webhook is owed. Returns how many.
+  /// Deletes the oldest events from before the time that no webhook waits for. Returns how many.
   std::int64_t remove_events(Time before, int limit);
 
  private:

@@ -25,7 +25,7 @@ struct Webhook {
   Time created;
   std::string created_by;
 
-  std::int64_t cursor = 0;   ///< No event up to this one is still owed to it.
+  std::int64_t cursor = 0;   ///< No event up to this one is still due to it.
   std::int64_t dropped = 0;  ///< Events that were given up.
   bool failing = false;      ///< The last attempt failed.
   std::optional<Time> failed_at;
@@ -48,9 +48,9 @@ class Webhooks {
   /// By id.
   [[nodiscard]] std::vector<Webhook> all() const;
 
-  /// How many events it is owed.
+  /// How many events are due to it.
   [[nodiscard]] std::int64_t backlog(const Webhook& hook) const;
-  /// Moves its cursor past the events from before that time, and counts those that it was owed as dropped.
+  /// Moves its cursor past the events from before that time, and counts those that were due to it as dropped.
   void give_up(Webhook& hook, Time before) const;
 
  private:

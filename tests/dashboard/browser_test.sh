@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Has Playwright drive the servers ALLOT_PROGRAM and ALLOT_REHEARSE in Chromium, by the tests in web/tests.
+# Has Playwright drive the servers ALLOT_PROGRAM and ALLOT_DEMO_SERVER in Chromium, by the tests in web/tests.
 # usage: browser_test.sh [PLAYWRIGHT_FLAG...]
 set -euo pipefail
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
@@ -16,7 +16,7 @@ cmp --silent "$root/web/package-lock.json" "$root/web/node_modules/.installed" |
   lack "Playwright: run 'scripts/setup-web'"
 
 ALLOT_PROGRAM=$(realpath "${ALLOT_PROGRAM:-$root/build/allot}")
-ALLOT_REHEARSE=$(realpath "${ALLOT_REHEARSE:-$root/build/tests/rehearse}")
-export ALLOT_CHROMIUM ALLOT_PROGRAM ALLOT_REHEARSE
+ALLOT_DEMO_SERVER=$(realpath "${ALLOT_DEMO_SERVER:-$root/build/tests/demo_server}")
+export ALLOT_CHROMIUM ALLOT_PROGRAM ALLOT_DEMO_SERVER
 cd "$root/web"
 exec node_modules/.bin/playwright test "$@"

@@ -136,7 +136,7 @@ std::vector<TraceJob> arrivals(std::vector<TraceJob> trace, Time until, Duration
   return trace;
 }
 
-int rehearse(const cli::Arguments& arguments) {
+int serve_demo(const cli::Arguments& arguments) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   const cli::Inputs inputs = cli::read_inputs(arguments);
   if (!inputs.options.until) cli::Arguments::refuse("until", "say how much of the jobs to play");
@@ -176,19 +176,19 @@ int rehearse(const cli::Arguments& arguments) {
   return 0;
 }
 
-cli::Command rehearse_command() {
+cli::Command demo_server_command() {
   std::vector<cli::Option> options = cli::replay_options(/*required=*/true);
   options.insert(options.end(), {{"state", "DIR", "One that has a past already is served as it is", true},
                                  {"port", "N", "On loopback; any free one by default"},
                                  {"waiting", "N", "At the end, submit more jobs until so many wait"}});
-  return {.name = "rehearse",
+  return {.name = "demo_server",
           .summary = "Play a file of jobs through the server until some time, and serve what has come of it",
           .options = std::move(options),
           .flags = {{"live", "Move the jobs so that --until is now, make up readings, and let the clock run on"}},
           .details =
               "Services get a made-up demand. Failures of nodes, idle_after, checkpoint_every and --strategy are not "
               "played.",
-          .run = rehearse};
+          .run = serve_demo};
 }
 
 }  // namespace
@@ -196,6 +196,6 @@ cli::Command rehearse_command() {
 
 int main(int argc, char** argv) {
   std::vector<std::string> words(argv, argv + argc);
-  words.front() = "rehearse";
-  return allot::cli::run_program(std::vector{allot::server::rehearse_command()}, words);
+  words.front() = "demo_server";
+  return allot::cli::run_program(std::vector{allot::server::demo_server_command()}, words);
 }

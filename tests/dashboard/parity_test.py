@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 ALLOT = os.environ["ALLOT_PROGRAM"]
-REHEARSE = os.environ["ALLOT_REHEARSE"]
+REHEARSE = os.environ["ALLOT_DEMO_SERVER"]
 BEGINS = 1_800_000_000
 UNTIL = BEGINS + 30 * 3600
 

@@ -71,7 +71,7 @@ class Submitter {
       if (reply.head.find("Idempotent-Replayed") != std::string::npos) ++answers_lost_;
       order.id = Json::parse(reply.body).at("id");
       orders_.push_back(order);
-      // It stays a few jobs ahead, so that the line is never empty and never long.
+      // It stays a few jobs ahead, so that the queue is never empty and never long.
       if (orders_.size() > 2) insist(fmt::format("GET /api/v1/jobs/{}/result?wait=10", orders_.end()[-3].id));
     }
   }

@@ -113,7 +113,7 @@ TEST_F(Doctor, MakesAndChangesNoFile) {
   EXPECT_EQ(listing(), before);
 }
 
-TEST_F(Doctor, SaysHowToMendADriver) {
+TEST_F(Doctor, SaysHowToFixADriver) {
   machine.show("driver 550.54 error 18\n");
   EXPECT_THAT(findings_of("driver", 1), AllOf(HasSubstr("broken: NVML and the loaded driver"), HasSubstr("-> reboot")));
 }

@@ -6,7 +6,7 @@ namespace {
 
 using Upkeep = Site;
 
-TEST_F(Upkeep, AWebhookGetsWhatAKilledServerOwedIt) {
+TEST_F(Maintenance, AWebhookGetsWhatAKilledServerHadNotSent) {
   Receiver receiver;
   serve();
   EXPECT_THAT(allot({"webhook", "add", receiver.url() + "?hunter2", "--events", "job.ended,gpu.out"}).output,
@@ -29,7 +29,7 @@ TEST_F(Upkeep, AWebhookGetsWhatAKilledServerOwedIt) {
   must({"webhook", "remove", "1"});
 }
 
-TEST_F(Upkeep, ALineOfAllotsOwnBeginsAtTheMargin) {
+TEST_F(Maintenance, ALineOfAllotsOwnBeginsAtTheMargin) {
   serve_flags.insert(serve_flags.end(), {"--sendmail", "/bin/false"});
   serve();
   const std::string job = submit({"--gpus", "1", "--mail", "lin@example.org"}, "printf 50%%");
@@ -37,7 +37,7 @@ TEST_F(Upkeep, ALineOfAllotsOwnBeginsAtTheMargin) {
   EXPECT_EQ(logs(job), "50%\nallot: no mail about job 1 was sent: sendmail exited with status 1\n");
 }
 
-TEST_F(Upkeep, AnOldLogIsDeletedAndItsTimeStillCounts) {
+TEST_F(Maintenance, AnOldLogIsDeletedAndItsTimeStillCounts) {
   for (const char* keep : {"30", "0s", "always"}) {
     EXPECT_THAT(allot({"serve", "--state", state, "--listen", "127.0.0.1:0", "--keep-logs", keep}).errors,
                 HasSubstr("--keep-logs: "));

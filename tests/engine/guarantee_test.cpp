@@ -64,7 +64,7 @@ TEST(Guarantee, FindsTheVictimsThatMakeItsShape) {
   EXPECT_EQ(lab.status("u").held, 12_gpus);
 }
 
-TEST(Guarantee, KeepsItsHeldGpusFromOneThatComesLater) {
+TEST(Guarantee, KeepsItsEarmarkedGpusFromOneThatComesLater) {
   Lab lab{{.nodes = 3,
            .teams = {{.path = "first", .guarantee = always(16)}, {.path = "second", .guarantee = always(8)}, {"guest"}},
            .policy = {.express = Express{}}}};
@@ -98,7 +98,7 @@ TEST(Claim, IsGivenUpWhenItsVictimWillNotExit) {
   EXPECT_EQ(lab.nodes_of(owner), "n-1:8");
 }
 
-TEST(Claim, GoesToTheNextInLineWhenItsJobIsCancelled) {
+TEST(Claim, GoesToTheNextInTheQueueWhenItsJobIsCancelled) {
   Lab lab{two_owners(1min)};
   lab.submit_many(2, "a", 8);
   const JobId cancelled = lab.after(2h).submit("b", 8);

@@ -5,7 +5,7 @@
 namespace allot::lab {
 namespace {
 
-// Promise 18: each way to game a policy, and how the greedy gain nothing by it.
+// No loopholes: each way to game a policy, and how the greedy gain nothing by it.
 
 using testing::ElementsAre;
 using testing::HasSubstr;

@@ -134,7 +134,7 @@ TEST(Member, SkipsTheListOfMembersAndNothingElse) {
   EXPECT_FALSE(is_admitted(Authority::member));
 }
 
-TEST(WaitsFor, EndsAClaimAndKeepsTheJobOutOfLine) {
+TEST(WaitsFor, EndsAClaimAndKeepsTheJobOutOfTheQueue) {
   Lab lab{shared_nodes()};
   lab.submit("guest", 8, for_ever, {.resumable = false, .max_loss = unlimited});
   const JobId owner = lab.after(2h).submit("owner", 8);

@@ -88,7 +88,7 @@ TEST(Pools, BestEffortWorkInOneGivesWayBeforeChargedWorkInAnother) {
   EXPECT_EQ(lab.nodes_of(lab.after(2h).submit("a", 8, 1h, {.priority = 1})), "new:8");
 }
 
-TEST(Pools, AJobHoldsGpusInOnlyOne) {
+TEST(Pools, AJobHasAnEarmarkInOnlyOne) {
   Lab lab{{.teams = {{"a"}}, .cluster = two_pools()}};
   lab.submit("a", 4, for_ever, {.pools = {"A100"}});
   lab.submit("a", 4, for_ever, {.pools = {"H100"}});
@@ -105,7 +105,7 @@ TEST(Admission, NamesWhatCouldNeverBeMet) {
   EXPECT_THAT(lab.verdict("a", 1, {.resources = {.memory = 513}}), HasSubstr("memory"));
   EXPECT_THAT(lab.verdict("a", 4, {.nodes = 2}), HasSubstr("not 2 nodes with 2 GPUs each"));
   EXPECT_THAT(lab.verdict("a", 3, {.nodes = 2}), HasSubstr("divided equally"));
-  EXPECT_THAT(lab.verdict("b/x", 5), HasSubstr("team b may hold at most 4"));
+  EXPECT_THAT(lab.verdict("b/x", 5), HasSubstr("team b may use at most 4"));
   EXPECT_THAT(lab.verdict("a", 1, {.preemptible = false}), HasSubstr("no such guarantee"));
   EXPECT_EQ(lab.verdict("b/x", 4), "admitted");
 }

@@ -44,7 +44,7 @@ class Plan : public testing::Test {
   std::optional<PoolPlan> advice_ = PoolPlan{.pool = "default", .kept = everything};
 };
 
-TEST_F(Plan, TakesThePlaceOfTheLine) {
+TEST_F(Plan, TakesThePlaceOfTheQueue) {
   Lab lab{rig()};
   const JobId first = lab.submit("cheap", 8);
   const JobId second = lab.submit("cheap", 8);
@@ -66,7 +66,7 @@ TEST_F(Plan, IsCommittedOnlyForItsFirstStep) {
   EXPECT_EQ(lab.reason<reason::Planned>(job).horizon, at(12h));
 }
 
-TEST_F(Plan, ThatGoesStaleLeavesThePoolToTheLine) {
+TEST_F(Plan, ThatGoesStaleLeavesThePoolToTheQueue) {
   Lab lab{rig()};
   const JobId job = lab.submit("cheap", 8);
   EXPECT_TRUE(lab.engine().plans().at(0).followed);
@@ -76,7 +76,7 @@ TEST_F(Plan, ThatGoesStaleLeavesThePoolToTheLine) {
   EXPECT_EQ(lab.engine().plans().at(0).failure, "the last plan is out of date");
 }
 
-TEST_F(Plan, ThatFailedLeavesThePoolToTheLineAtOnce) {
+TEST_F(Plan, ThatFailedLeavesThePoolToTheQueueAtOnce) {
   Lab lab{rig()};
   advise(PoolPlan{.pool = "default", .kept = everything, .failure = "out of memory"});
   EXPECT_EQ(lab.start_of(lab.submit("cheap", 8)), 0s);
@@ -197,7 +197,7 @@ std::vector<Thousandths> values_in(Lab& lab, std::size_t most_jobs) {
   return values;
 }
 
-TEST_F(Plan, IsMadeFromTheMostValuableOfALongLine) {
+TEST_F(Plan, IsMadeFromTheMostValuableOfALongQueue) {
   Lab lab{rig()};
   lab.submit_many(500, "cheap", 1);
   lab.submit_many(500, "dear", 2);

@@ -39,7 +39,7 @@ TEST(Shares, TurnsDoNotGrowLonger) {
     EXPECT_LT(run.end.value_or(lab.now()) - run.start, 36h);
 }
 
-TEST(Shares, ANodeIsHeldWithoutAMarginWhenItsRunsLeaveByThemselves) {
+TEST(Shares, ANodeIsEarmarkedWithoutAMarginWhenItsRunsLeaveByThemselves) {
   Lab lab{{.teams = {{"sweep"}, {.path = "train", .share = 3 * one}}}};
   const JobRequest as_under_slurm{.min_runtime = 10min, .time_limit = 10min};
   for (int i = 0; i < 8; ++i) lab.after(1min).submit("sweep", 1, 9min, as_under_slurm);

@@ -23,7 +23,7 @@ TEST(Taken, KeepsAJobWaitingUntilItIsGivenBack) {
   EXPECT_EQ(node.free, 6_gpus);
   EXPECT_EQ(node.node.taken.gpus, 2_gpus);
 
-  // Nothing is held for it, and it is still told why once the rest is in use.
+  // Nothing is earmarked for it, and it is still told why once the rest is in use.
   EXPECT_EQ(lab.start_of(lab.submit("a", 6, 30min)), 0s);
   EXPECT_EQ(lab.reason<reason::CapacityTaken>(large).node, "n-1");
   take(lab.after(1h), {});

@@ -23,7 +23,7 @@ TEST(Why, NamesWhoIsAheadAndOnWhatGround) {
   EXPECT_EQ(std::get<reason::NoRoom>(why.reason).own_team, 8_gpus);
 }
 
-TEST(Why, GivesABoundWhereTheContractDoes) {
+TEST(Why, SaysByWhenWhereTheContractDoes) {
   Lab lab{{.teams = {{"guest"}, {.path = "owner", .guarantee = always(8)}}, .stop_cost = 2min}};
   const JobId guest = lab.submit("guest", 8);
   const JobId owner = lab.after(1min).submit("owner", 8);
@@ -34,13 +34,13 @@ TEST(Why, GivesABoundWhereTheContractDoes) {
   EXPECT_EQ(lab.after(1h).start_of(owner), 12min);
 }
 
-TEST(Why, GivesABoundOnOneNodeWhicheverRunsTurnOutToBorrow) {
+TEST(Why, SaysByWhenOnOneNodeWhicheverRunsTurnOutToBorrow) {
   Lab lab{{.teams = {{.path = "a", .guarantee = always(4)}, {.path = "b", .guarantee = always(4)}}}};
   lab.submit("a", 8);
   EXPECT_EQ(lab.engine().starts_by(lab.after(1min).submit("b", 4)), at(12min));
 }
 
-TEST(Why, GuessesFromHowLongTheTeamsJobsHaveTaken) {
+TEST(Why, EstimatesFromHowLongTheTeamsJobsHaveTaken) {
   Lab lab{{.teams = {{"a"}}}};
   const JobId last = lab.submit_many(6, "a", 8, 20min).back();
   const Estimate estimate = lab.after(45min).engine().explain(last, lab.now())->estimate.value();

@@ -120,7 +120,7 @@ class Faults(harness.LabTest):
 
     def test_a_gang_that_cannot_be_completed_is_evicted_and_one_that_can_is_mended(self):
         server = self.serve()
-        self.lab.create("jobs", "speech", job("mended", template(4), 2, indexed=True))
+        self.lab.create("jobs", "speech", job("fixed", template(4), 2, indexed=True))
         lost = min(self.await_bound("speech", count=2))
         self.proxy.spoil("POST .*/stuck-0/binding", FORBID)
         self.proxy.spoil("POST .*/alone/binding", FORBID)
@@ -138,7 +138,7 @@ class Faults(harness.LabTest):
         self.await_bound("vision", count=0)
         self.await_event("vision", "stuck-1", "has lacked a pod or a node for 30s")
         self.assertNotIn(lost, self.await_bound("speech", count=2))
-        server.await_job("speech/job/mended", "running", runs=1)
+        server.await_job("speech/job/fixed", "running", runs=1)
 
     def test_a_budget_that_keeps_half_a_gang_lets_a_late_replacement_mend_it(self):
         server = self.serve()

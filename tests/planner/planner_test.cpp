@@ -126,7 +126,7 @@ TEST(Planner, SaysWhyEachJobIsLeftOut) {
                           FieldsAre(5, Cause::outbid_by_deadline), FieldsAre(6, Cause::outbid)));
 }
 
-TEST(Fifo, HoldsUpTheLineAndReservesOrFollows) {
+TEST(Fifo, BlocksTheQueueAndReservesOrFollows) {
   const Problem problem{.steps = 4,
                         .gpus_per_node = 4,
                         .jobs = {{.gpus = 5}, {.gpus = 2, .steps = 1}, {.gpus = 3, .steps = 1}, {}},

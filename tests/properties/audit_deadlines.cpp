@@ -8,8 +8,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A case of promise 5 that leaves no doubt: the job fits in its team's own guarantee, no rival has a hold,
-/// and there would be room without the best-effort runs and those of teams that are borrowing all that they hold.
+/// A case of the rule of guarantees that leaves no doubt: the job fits in its team's own guarantee, no rival has an
+/// earmark, and there would be room without the best-effort runs and those of teams that are borrowing all that they
+/// hold.
 bool is_entitled(const Books& books, const Job& job) {
   const std::string pool{default_pool};
   const JobRequest& request = job.request;
@@ -70,8 +71,8 @@ void Deadlines::audit_guarantees(const Books& books, Findings& findings) {
   // A run that had a claim when the job came may start after it, and is then `reclaim_after` old a grace later.
   const Duration longest = std::max<Duration>(contract.reclaim_after, 1s) + contract.grace + 1s;
   for (const auto& [job, since] : entitled_since_) {
-    findings.expect(books.now() <= since + longest, "5: a job within guarantee has its claim within reclaim_after", job,
-                    books);
+    findings.expect(books.now() <= since + longest,
+                    "guarantees: a job within guarantee has its claim within reclaim_after", job, books);
   }
   std::map<JobId, Time> entitled;
   for (const Job* job : books.waiting()) {
@@ -89,7 +90,7 @@ void Deadlines::audit_claims(const Books& books, Findings& findings) {
     if (!started && std::ranges::any_of(victims, is_exiting)) return false;
     // Runs with a shorter grace could leave before those that the claim also counts on, but all have the same here.
     findings.expect(started || outage_began(books, books.runs().at(victims[0]).stop.value(), books.now()),
-                    "8: a job starts as soon as its victims have exited", job, books);
+                    "no useless preemption: a job starts as soon as its victims have exited", job, books);
     return true;
   });
   for (const Run& run : books.decisions().stops) {
@@ -106,7 +107,7 @@ void Deadlines::audit_bounds(const Books& books, Findings& findings) {
     };
     findings.expect(books.now() <= bound.until || outage_began(books, bound.from, books.now()) ||
                         std::ranges::any_of(books.world().trace, came_later),
-                    "why: a bound is met", job, books);
+                    "why: it starts by the time given", job, books);
     return true;
   });
   for (const Job* job : books.waiting()) {

@@ -1,4 +1,4 @@
-// Promises 20 and 21: no lost work, and lending.
+// Audits the rules of no lost work and of lending.
 
 #include <algorithm>
 
@@ -20,14 +20,15 @@ void audit_stop(const Books& books, const Tenant& victim, Findings& findings) {
   const Duration restart = habit == Habit::by_itself ? books.world().options.restart_cost : 0s;
   if (habit != Habit::when_told) {
     expect(unsaved_at(books, run, books.now()) - restart <= max_loss_of(books, victim.job.request),
-           "20: no stop destroys more than max_loss");
+           "no lost work: no stop destroys more than max_loss");
   }
   if (habit == Habit::by_itself && (run.outcome == Outcome::limit || run.outcome == Outcome::budget)) {
-    expect(saves_now(books, run), "20: a stop that nothing hurries waits for the next save");
+    expect(saves_now(books, run), "no lost work: a stop that nothing hurries waits for the next save");
   }
   if (safe_until(books, run) == run.start) return;
   const bool is_for_an_owner = run.gave_way && (run.gave_way->rule == StopRule::guarantee || !victim.charged());
-  expect(books.now() >= safe_until(books, run) || is_for_an_owner, "20: after a loss, the next run gets twice as old");
+  expect(books.now() >= safe_until(books, run) || is_for_an_owner,
+         "no lost work: after a loss, the next run gets twice as old");
 }
 
 void audit_start_without_saves(const Books& books, const Tenant& tenant, Findings& findings) {
@@ -38,7 +39,7 @@ void audit_start_without_saves(const Books& books, const Tenant& tenant, Finding
                                                         : books.policy().contract.look_ahead);
   for (const Part& part : run.parts) {
     expect(books.is_open(*books.world().cluster.find(part.node), run.team, tenant.charged(), ends - 1ms),
-           "20: a job that cannot save meets no maintenance or reservation");
+           "no lost work: a job that cannot save meets no maintenance or reservation");
   }
   for (const Party& party : books.bound_by(job.request, run.pool)) {
     for (Time time = books.now(); time < ends && run.gpus() > Gpus{}; time = books.policy().next_change(time)) {
@@ -47,15 +48,15 @@ void audit_start_without_saves(const Books& books, const Tenant& tenant, Finding
                              books.now() + *other.job.terms.time_limit - books.time_used(other.job.id) <= time;
         return other.stays() && habit_of(other.job.request) == Habit::cannot && !is_gone;
       });
-      expect(held <= books.limit(party, time), "20: jobs that cannot save fit under the limits to come");
+      expect(held <= books.limit(party, time), "no lost work: jobs that cannot save fit under the limits to come");
     }
   }
-  expect(!run.express || !can_become_protected(books, job), "20: no express run can become protected");
+  expect(!run.express || !can_become_protected(books, job), "no lost work: no express run can become protected");
   expect(tenant.charged() || job.request.tier == best_effort_tier,
-         "20: no budget makes a job that cannot save best-effort");
+         "no lost work: no budget makes a job that cannot save best-effort");
   if (!run.debts.backfills.empty()) {
     expect(job.terms.time_limit || !can_become_protected(books, job),
-           "20: a job that cannot save backfills by its time limit");
+           "no lost work: a job that cannot save backfills by its time limit");
   }
 }
 
@@ -79,14 +80,14 @@ void audit_loan(const Books& books, const Tenant& tenant, const Team& lender, Fi
   const auto is_protectable = [&](const Tenant& other) { return can_become_protected(books, other.job); };
   if (books.policy().lends_only_to_stoppable(lender) && is_protectable(tenant) && guarantee > Gpus{}) {
     findings.expect(of_others(is_protectable) + guarantee <= size,
-                    "21: a firm guarantee is lent only to runs that can stop", tenant.job.id, books);
+                    "lending: a firm guarantee is lent only to runs that can stop", tenant.job.id, books);
   }
   // A guarantee that has risen is not taken back until its team asks, and a team may always use what it keeps itself.
   const auto keeps_some = [](const Team* team) { return team->lend.gpus.has_value(); };
   if (lender.lend.gpus && !tenant.claimed &&
       std::ranges::none_of(books.policy().lineage(tenant.run.team), keeps_some) && books.decisions().stops.empty()) {
     findings.expect(of_others(stays) + guarantee - *lender.lend.gpus <= size,
-                    "21: others use no more of a guarantee than lend.gpus", tenant.job.id, books);
+                    "lending: others use no more of a guarantee than lend.gpus", tenant.job.id, books);
   }
 }
 

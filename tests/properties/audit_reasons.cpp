@@ -15,9 +15,11 @@ class ReasonAudit {
 
   void operator()(const reason::OnHold& /*unused*/) { expect(job_.on_hold, "why: on hold"); }
   void operator()(const reason::NotReady& why) { expect(job_.waits_for == why.waits_for, "why: not ready"); }
-  void operator()(const reason::NoSuitableNodes& /*unused*/) { expect(false, "1: an admitted job has a shape"); }
+  void operator()(const reason::NoSuitableNodes& /*unused*/) {
+    expect(false, "whole jobs: an admitted job has a shape");
+  }
 
-  void operator()(const reason::Planned& /*unused*/) { expect(false, "19: no pool here is planned"); }
+  void operator()(const reason::Planned& /*unused*/) { expect(false, "services: no pool here is planned"); }
 
   void operator()(const reason::Dependencies& why) {
     const auto is_open = [&](JobId earlier) {
@@ -92,7 +94,7 @@ class ReasonAudit {
                                                             now_ < safe_until(books_, tenant->run)));
     }
     expect(why.until > now_ && one_is_young && fits(stays_on, now_), "why: minimum runtimes");
-    if (!why.held) idle_gpus_are_held();
+    if (!why.held) idle_gpus_are_earmarked();
   }
 
   void operator()(const reason::UnsavedWork& why) {
@@ -102,8 +104,8 @@ class ReasonAudit {
              holder.unsaved_since == saved_at(books_, tenant->run, now_);
     };
     expect(why.until > now_ && !why.holders.empty() && std::ranges::all_of(why.holders, is_so), "why: unsaved work");
-    expect(!could_start(), "4: no job waits for unsaved work while it fits on free GPUs");
-    if (!why.held && why.until < never) idle_gpus_are_held();
+    expect(!could_start(), "no idle GPUs: no job waits for unsaved work while it fits on free GPUs");
+    if (!why.held && why.until < never) idle_gpus_are_earmarked();
   }
 
   void operator()(const reason::NotLent& why) {
@@ -117,7 +119,7 @@ class ReasonAudit {
     const bool has_claim = theirs && std::holds_alternative<reason::VictimsStopping>(*theirs);
     expect(
         has_claim || (earmarked_until(books_, why.job) && (is_charged() || habit_of(job_.request) != Habit::when_told)),
-        "why: held for another");
+        "why: earmarked for another");
   }
 
   void operator()(const reason::NodesClosed& why) {
@@ -125,13 +127,13 @@ class ReasonAudit {
     expect(may_use(node, job_.request) && why.closed.until > now_ &&
                !books_.is_open(node, job_.request.team, is_charged(), std::max(now_, why.closed.from)),
            "why: nodes closed");
-    expect(!could_start(), "4: no job waits while it fits on free GPUs of open nodes");
+    expect(!could_start(), "no idle GPUs: no job waits while it fits on free GPUs of open nodes");
   }
 
   void operator()(const reason::CapacityTaken& why) {
     const Node& node = *books_.world().cluster.find(why.node);
     expect(may_use(node, job_.request) && why.taken == node.taken && why.taken != Resources{}, "why: capacity taken");
-    expect(!could_start(), "4: no job waits while it fits beside what is taken");
+    expect(!could_start(), "no idle GPUs: no job waits while it fits beside what is taken");
   }
 
   void operator()(const reason::NoRoom& why) {
@@ -148,13 +150,13 @@ class ReasonAudit {
       return named == total ? why.free == free : named < total && why.free <= free;
     };
     expect(std::ranges::any_of(pools_, is_so), "why: no room, and who has it");
-    expect(!could_start(), "4: no job waits while it fits on free GPUs");
-    if (is_charged() && !anything_is_held() && !books_.has_terms_of_lending()) {
+    expect(!could_start(), "no idle GPUs: no job waits while it fits on free GPUs");
+    if (is_charged() && !anything_is_earmarked() && !books_.has_terms_of_lending()) {
       const auto is_in_the_way = [&](const Tenant& other) {
         return stays_charged(other) || (other.stays() && (!other.is_ripe(now_) || !can_leave_now(books_, other.run)));
       };
       expect(!fits(is_in_the_way, now_ + 25h) || !within_limits() || !job_.terms.preemptible,
-             "7: best-effort runs give way");
+             "time-slicing: best-effort runs give way");
     }
   }
 
@@ -185,7 +187,7 @@ class ReasonAudit {
     });
   }
 
-  [[nodiscard]] bool anything_is_held() const {
+  [[nodiscard]] bool anything_is_earmarked() const {
     return std::ranges::any_of(books_.waiting(),
                                [&](const Job* other) { return earmarked_until(books_, other->id).has_value(); });
   }
@@ -193,13 +195,15 @@ class ReasonAudit {
   /// On GPUs that nobody holds or claims. A job with a choice of pools is told about the first alone.
   [[nodiscard]] bool could_start() const {
     const bool saves_when_told = habit_of(job_.request) == Habit::when_told;
-    if (books_.has_terms_of_lending() || (!saves_when_told && anything_is_held())) return false;
+    if (books_.has_terms_of_lending() || (!saves_when_told && anything_is_earmarked())) return false;
     const Time gone = now_ + (saves_when_told ? job_.terms.min_runtime : 24h) + grace() + 1s;
     return job_.terms.preemptible && fits([](const Tenant&) { return true; }, gone) && within_limits() &&
-           (pools_.size() == 1 || !anything_is_held());
+           (pools_.size() == 1 || !anything_is_earmarked());
   }
 
-  void idle_gpus_are_held() { expect(anything_is_held(), "9: the first job that only waits for minimums has a hold"); }
+  void idle_gpus_are_earmarked() {
+    expect(anything_is_earmarked(), "no starvation: the first job that only waits for minimums has an earmark");
+  }
 
   const Books& books_;
   Findings& findings_;
@@ -211,15 +215,15 @@ class ReasonAudit {
 }  // namespace
 
 void audit_reasons(const Books& books, Findings& findings) {
-  std::size_t long_holds = 0;
+  std::size_t long_earmarks = 0;
   for (const Job* job : books.waiting()) {
     const Reason reason = books.engine().reason(job->id).value();
     std::visit(ReasonAudit{books, findings, *job}, reason);
     const std::optional<Time> until = earmarked_until(books, job->id);
     if (!until) continue;
-    if (*until > books.now() + books.policy().contract.reclaim_after + 1s) ++long_holds;
-    findings.expect(long_holds <= books.world().cluster.pools().size(), "9: one hold, beside those for guarantees",
-                    job->id, books);
+    if (*until > books.now() + books.policy().contract.reclaim_after + 1s) ++long_earmarks;
+    findings.expect(long_earmarks <= books.world().cluster.pools().size(),
+                    "no starvation: one earmark, beside those for guarantees", job->id, books);
   }
 }
 

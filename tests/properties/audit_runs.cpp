@@ -30,9 +30,9 @@ class RunAudit {
     if (books_.policy().find(run_.team)->budget) {
       const Team* spent = books_.spent_budget(run_.team, now_);
       expect(spent == nullptr || (spent->budget->then == WhenSpent::best_effort && !tenant_.charged()),
-             "11: a spent budget starts nothing that is charged");
+             "budgets: a spent budget starts nothing that is charged");
       expect(spent != nullptr || tenant_.charged() || request_.tier == best_effort_tier,
-             "11: only a spent budget demotes");
+             "budgets: only a spent budget demotes");
     }
     for (const JobId earlier : request_.after) {
       expect(books_.result(earlier).state == JobState::finished, "a job starts after its dependencies");
@@ -50,20 +50,22 @@ class RunAudit {
       reservations(part.node);
     }
     if (!tenant_.stays()) return;
-    if (const auto limit = tenant_.job.terms.time_limit) expect(books_.time_used(run_.job) < *limit, "14: time limit");
+    if (const auto limit = tenant_.job.terms.time_limit)
+      expect(books_.time_used(run_.job) < *limit, "idle runs: time limit");
     if (const auto idle_after = books_.world().trace[number(run_.job) - 1].idle_after) {
-      expect(now_ < run_.start + *idle_after + tenant_.job.terms.idle_timeout.value(), "14: idle runs are ended");
+      expect(now_ < run_.start + *idle_after + tenant_.job.terms.idle_timeout.value(),
+             "idle runs: idle runs are ended");
     }
     if (!tenant_.is_ripe(now_) || !tenant_.job.terms.preemptible || !can_leave_now(books_, run_)) return;
     for (const Party& party : books_.bound_by(request_, run_.pool)) {
       expect(run_.gpus() == Gpus{} || books_.held(party, stays) <= books_.limit(party, now_),
-             "2: runs above a limit stop");
+             "limits: runs above a limit stop");
     }
     // The engine notices at the next whole second.
     if (const Team* spent = books_.spent_budget(run_.team, now_ - 1s);
         spent != nullptr && books_.spent_budget(run_.team, now_) != nullptr) {
       expect(spent->budget->then == WhenSpent::best_effort && !tenant_.charged(),
-             "11: a spent budget ends charged runs");
+             "budgets: a spent budget ends charged runs");
     }
   }
 
@@ -74,21 +76,23 @@ class RunAudit {
   void shape() {
     const auto is_whole = [&](const Part& part) { return part.resources.gpus == node_of(part).capacity.gpus; };
     const auto is_equal = [&](const Part& part) { return part.resources == run_.parts[0].resources; };
-    expect(run_.gpus() == request_.resources.gpus, "1: a job gets all its GPUs");
+    expect(run_.gpus() == request_.resources.gpus, "whole jobs: a job gets all its GPUs");
     if (request_.nodes) {
-      expect(std::ssize(run_.parts) == request_.nodes && std::ranges::all_of(run_.parts, is_equal), "1: equal parts");
+      expect(std::ssize(run_.parts) == request_.nodes && std::ranges::all_of(run_.parts, is_equal),
+             "whole jobs: equal parts");
     } else {
       expect(std::ranges::count_if(run_.parts, is_whole) + 1 >= std::ssize(run_.parts),
-             "1: whole nodes and a remainder");
+             "whole jobs: whole nodes and a remainder");
     }
   }
 
   void nodes() {
     for (const Part& part : run_.parts) {
       const Node& node = node_of(part);
-      expect(may_use(node, request_) && node.pool == run_.pool, "1, 16: model, GPU memory, pool and data label suit");
-      expect(Resources{}.fits_in(books_.free(node, has_started)), "1: no node is overfilled");
-      expect(books_.is_open(node, run_.team, tenant_.charged(), now_), "13, 15: a closed node takes nothing new");
+      expect(may_use(node, request_) && node.pool == run_.pool,
+             "whole jobs: model, GPU memory, pool and data label suit");
+      expect(Resources{}.fits_in(books_.free(node, has_started)), "whole jobs: no node is overfilled");
+      expect(books_.is_open(node, run_.team, tenant_.charged(), now_), "reservations: a closed node takes nothing new");
     }
   }
 
@@ -107,7 +111,7 @@ class RunAudit {
       return open ? books_.free(node, [&](const Tenant& other) { return &other != &tenant_; }) : Resources{Gpus{-1}};
     };
     expect(racks.size() <= fewest_racks(books_.world().cluster, request_, run_.pool, free).value_or(racks.size()),
-           "1: the fewest racks");
+           "whole jobs: the fewest racks");
   }
 
   void limits() {
@@ -128,7 +132,7 @@ class RunAudit {
     });
     const Time ends = now_ + tenant_.job.terms.time_limit.value_or(std::chrono::days{30}) - books_.time_used(run_.job);
     for (Time time = now_; time < ends; time = books_.policy().next_change(time)) {
-      expect(fixed <= books_.guarantee(team, time), "5, 18: a non-preemptible run fits in a guarantee that lasts");
+      expect(fixed <= books_.guarantee(team, time), "guarantees: a non-preemptible run fits in a guarantee that lasts");
     }
   }
 
@@ -142,8 +146,9 @@ class RunAudit {
       if (!other.stop && !other.end) held += other.gpus();
       if (other.start > now_ - 24h) begun += other.gpus() * other.min_runtime;
     }
-    expect(run_.attempt == 1 && run_.min_runtime <= rules.min_runtime && held <= rules.gpus_per_user, "10: express");
-    expect(begun <= rules.gpu_time_per_day, "18: express time per day");
+    expect(run_.attempt == 1 && run_.min_runtime <= rules.min_runtime && held <= rules.gpus_per_user,
+           "express: express");
+    expect(begun <= rules.gpu_time_per_day, "no loopholes: express time per day");
   }
 
   void tier() {
@@ -158,12 +163,12 @@ class RunAudit {
         held += books_.held({team->path, pool},
                             [&](const Tenant& other) { return stays_charged(other) && other.run.tier == run_.tier; });
       }
-      expect(held <= grant->gpus.value_or(no_limit), "18: a tier's grant is bounded");
+      expect(held <= grant->gpus.value_or(no_limit), "no loopholes: a tier's grant is bounded");
     }
-    expect(granted && run_.tier == request_.tier, "3: a tier must be granted and asked for");
+    expect(granted && run_.tier == request_.tier, "the queue: a tier must be granted and asked for");
   }
 
-  /// Of two jobs of one user that need the same, the one ahead in line gets it.
+  /// Of two jobs of one user that need the same, the one ahead in the queue gets it.
   void order() {
     const auto needs = [&](const Job& job) {
       JobRequest request = job.request;
@@ -179,7 +184,7 @@ class RunAudit {
     if (tenant_.claimed || !run_.debts.backfills.empty()) return;
     for (const Job* other : books_.waiting()) {
       if (books_.tenant_of(other->id) != nullptr || needs(*other) != needs(tenant_.job)) continue;
-      expect(rank(tenant_.job) < rank(*other), "3: priority, deadline and age order a user's jobs");
+      expect(rank(tenant_.job) < rank(*other), "the queue: priority, deadline and age order a user's jobs");
     }
   }
 
@@ -196,10 +201,10 @@ class RunAudit {
       const bool may_stay = tenant_.job.terms.preemptible
                                 ? !tenant_.is_ripe(now_)
                                 : now_ < outage.from + books_.policy().contract.max_min_runtime;
-      expect(outage.kind != OutageKind::maintenance || is_waited_for(), "15: maintenance finds its nodes empty");
-      if (outage.kind == OutageKind::failure) expect(!tenant_.stays(), "15: a failed node ends its runs");
+      expect(outage.kind != OutageKind::maintenance || is_waited_for(), "outages: maintenance finds its nodes empty");
+      if (outage.kind == OutageKind::failure) expect(!tenant_.stays(), "outages: a failed node ends its runs");
       if (outage.kind == OutageKind::drain)
-        expect(!tenant_.stays() || may_stay || !can_leave_now(books_, run_), "15: a drained node empties");
+        expect(!tenant_.stays() || may_stay || !can_leave_now(books_, run_), "outages: a drained node empties");
     }
   }
 
@@ -207,7 +212,7 @@ class RunAudit {
     for (const Reservation& reservation : books_.policy().reservations) {
       if (reservation.nodes[0] != node || !reservation.when.contains(now_, books_.policy().zone)) continue;
       expect(is_under(run_.team, reservation.team) || (reservation.lend && !tenant_.charged()) || is_waited_for(),
-             "13: an open reservation holds no other team's charged run");
+             "reservations: an open reservation has no other team's charged run");
     }
   }
 

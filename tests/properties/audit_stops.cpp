@@ -19,22 +19,22 @@ class StopAudit {
   void audit() {
     const Duration age = now_ - run_.start;
     if (run_.outcome == Outcome::time_limit) {
-      expect(books_.time_used(run_.job) == victim_.job.terms.time_limit, "14: a time limit stops on time");
+      expect(books_.time_used(run_.job) == victim_.job.terms.time_limit, "idle runs: a time limit stops on time");
     } else if (run_.outcome == Outcome::idle) {
-      expect(age == 50min, "14: an idle run is ended on time");
+      expect(age == 50min, "idle runs: an idle run is ended on time");
     } else if (run_.outcome == Outcome::reclaimed) {
-      expect(age >= books_.policy().contract.reclaim_after, "7: no run is reclaimed before reclaim_after");
+      expect(age >= books_.policy().contract.reclaim_after, "time-slicing: no run is reclaimed before reclaim_after");
     } else if (victim_.charged()) {
-      expect(age >= run_.min_runtime, "7: no run is stopped before its minimum");
+      expect(age >= run_.min_runtime, "time-slicing: no run is stopped before its minimum");
     }
     if (run_.outcome == Outcome::budget)
-      expect(books_.spent_budget(run_.team, now_) != nullptr, "11: only a spent budget stops");
+      expect(books_.spent_budget(run_.team, now_) != nullptr, "budgets: only a spent budget stops");
     if (!run_.gave_way) return;
     const Tenant* claimant = books_.tenant_of(run_.gave_way->to);
-    expect(claimant != nullptr && claimant->claimed, "8: the freed GPUs are claimed");
+    expect(claimant != nullptr && claimant->claimed, "no useless preemption: the freed GPUs are claimed");
     if (claimant == nullptr) return;
-    expect(victim_.job.terms.preemptible, "5: a non-preemptible run is stopped for no job");
-    expect(claimant->charged(), "7: a best-effort job stops nothing");
+    expect(victim_.job.terms.preemptible, "guarantees: a non-preemptible run is stopped for no job");
+    expect(claimant->charged(), "time-slicing: a best-effort job stops nothing");
     needed(*claimant);
     if (victim_.charged()) allowed(*claimant);
   }
@@ -48,7 +48,7 @@ class StopAudit {
   }
 
   void needed(const Tenant& claimant) {
-    // What is held for others, or closed soon, does not show in these books.
+    // What is earmarked for others, or closed soon, does not show in these books.
     if (any_job_waits_for_runs(books_) || books_.granted().size() > 1) return;
     // Nor does what a team keeps from others.
     if (books_.has_terms_of_lending()) return;
@@ -67,7 +67,7 @@ class StopAudit {
     };
     expect(std::ranges::any_of(books_.bound_by(claimant.job.request, run_.pool), over_limit) ||
                !fewest_racks(books_.world().cluster, claimant.job.request, run_.pool, free),
-           "8: no victim could have been spared");
+           "no useless preemption: no victim could have been spared");
   }
 
   [[nodiscard]] bool borrows(const Party& party, const Tenant& claimant) const {
@@ -111,7 +111,7 @@ class StopAudit {
     const bool same_team = level == mine.size();
     for (const Party& party : std::span{mine}.subspan(level)) {
       expect(run_.gave_way->rule == StopRule::move || borrows(party, claimant),
-             "5: only borrowing runs are stopped for another team");
+             "guarantees: only borrowing runs are stopped for another team");
     }
     const auto covers_claimant = [&](const Party& party) {
       const Gpus held =
@@ -123,44 +123,46 @@ class StopAudit {
     const int lead = claimant.job.request.priority - victim_.job.request.priority;
     switch (run_.gave_way->rule) {
       case StopRule::best_effort:
-        expect(false, "7: a charged run is not stopped as best-effort");
+        expect(false, "time-slicing: a charged run is not stopped as best-effort");
         break;
       case StopRule::guarantee:
-        expect(std::ranges::any_of(std::span{theirs}.subspan(level), covers_claimant), "5: stopped for a guarantee");
+        expect(std::ranges::any_of(std::span{theirs}.subspan(level), covers_claimant),
+               "guarantees: stopped for a guarantee");
         break;
       case StopRule::tier:
-        expect(rise > 0, "7: stopped for a higher tier");
+        expect(rise > 0, "time-slicing: stopped for a higher tier");
         break;
       case StopRule::express:
-        expect(claimant.run.express && rise == 0 && is_ripe, "7: stopped for an express job");
+        expect(claimant.run.express && rise == 0 && is_ripe, "time-slicing: stopped for an express job");
         break;
       case StopRule::share:
-        expect(!books_.follows_a_plan(run_.pool), "19: a plan takes the place of shares");
+        expect(!books_.follows_a_plan(run_.pool), "services: a plan takes the place of shares");
         expect(!same_team && rise == 0 && is_ripe && used_per_share(theirs[level]) < used_per_share(mine[level]),
-               "6, 7: stopped for a team further behind its share");
+               "fair share: stopped for a team further behind its share");
         break;
       case StopRule::priority:
-        expect(same_team && rise == 0 && is_ripe && lead > 0, "3, 7: stopped for a priority in its own team");
+        expect(same_team && rise == 0 && is_ripe && lead > 0, "the queue: stopped for a priority in its own team");
         break;
       case StopRule::overtook:
         expect(same_team && rise == 0 && is_ripe && lead == 0 && came_first(claimant.job),
-               "7: stopped for a job that it overtook");
+               "time-slicing: stopped for a job that it overtook");
         break;
       case StopRule::plan:
         expect(books_.follows_a_plan(run_.pool) && rise == 0 && is_ripe &&
                    books_.policy().find(claimant.run.team)->value > books_.policy().find(run_.team)->value,
-               "7, 19: stopped for a more valuable job");
+               "time-slicing: stopped for a more valuable job");
         break;
       case StopRule::service:
-        expect(!claimant.job.request.service.empty() && rise == 0 && is_ripe, "7, 19: stopped for a replica");
+        expect(!claimant.job.request.service.empty() && rise == 0 && is_ripe, "time-slicing: stopped for a replica");
         break;
       case StopRule::backfill:
-        expect(rise == 0 && is_ripe && came_first(claimant.job), "9: stopped for the job whose GPUs it used");
+        expect(rise == 0 && is_ripe && came_first(claimant.job),
+               "no starvation: stopped for the job whose GPUs it used");
         break;
       case StopRule::move:
         expect(books_.policy().find(run_.team)->contract.move_runs && rise >= 0 && is_ripe &&
                    victim_.job.terms.resumable && run_.parts.size() == 1,
-               "7: moved to free a node");
+               "time-slicing: moved to free a node");
         break;
     }
   }

@@ -92,7 +92,7 @@ class Books {
   std::size_t ended_ = 0;
 };
 
-/// Promise 1, by trying every set of nodes: the fewest racks in which the job fits, if it does.
+/// By trying every set of nodes: the fewest racks in which the job fits, if it does.
 std::optional<std::size_t> fewest_racks(const Cluster& cluster, const JobRequest& request, const std::string& pool,
                                         const std::function<Resources(const Node&)>& free);
 

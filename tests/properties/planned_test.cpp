@@ -85,7 +85,7 @@ std::map<std::string_view, std::size_t> audit_planned_worlds(Prepare prepare) {
       deadlines.audit(books, findings);
       audit_runs(books, findings);
       for (const PlanStatus& status : simulation.engine().plans()) {
-        findings.expect(status.followed || world.options.advise, "19: the advisor never fails", {}, books);
+        findings.expect(status.followed || world.options.advise, "services: the online planner never fails", {}, books);
       }
     }
     if (!findings.breaches().empty()) ADD_FAILURE() << "ALLOT_FIRST_SEED=" << seed << ": " << findings.breaches()[0];
@@ -97,9 +97,11 @@ std::map<std::string_view, std::size_t> audit_planned_worlds(Prepare prepare) {
 void expect_the_rare_checks(std::map<std::string_view, std::size_t> checked) {
   if (seeds(WORLDS).size() < enough_for_every_check) return;
   for (const std::string_view rare :
-       {"7, 19: stopped for a more valuable job", "5: a job within guarantee has its claim within reclaim_after",
-        "7: stopped for a higher tier", "7: stopped for an express job", "11: only a spent budget stops",
-        "13: an open reservation holds no other team's charged run", "15: a drained node empties"}) {
+       {"time-slicing: stopped for a more valuable job",
+        "guarantees: a job within guarantee has its claim within reclaim_after",
+        "time-slicing: stopped for a higher tier", "time-slicing: stopped for an express job",
+        "budgets: only a spent budget stops", "reservations: an open reservation has no other team's charged run",
+        "outages: a drained node empties"}) {
     EXPECT_GT(checked[rare], 0) << rare;
   }
 }
@@ -109,7 +111,7 @@ TEST(PlannedWorlds, KeepTheOtherPromisesWhateverTheAdviceSays) {
       audit_planned_worlds([](World& world, std::uint64_t seed) { world.options.advise = Saboteur{seed}; }));
 }
 
-TEST(PlannedWorlds, KeepTheOtherPromisesUnderTheAdvisor) {
+TEST(PlannedWorlds, KeepTheOtherRulesUnderTheOnlinePlanner) {
   expect_the_rare_checks(audit_planned_worlds([](World& /*world*/, std::uint64_t /*seed*/) {}));
 }
 

@@ -19,10 +19,11 @@ void audit_the_calm(const Books& books, Findings& findings) {
            books.result(run.job).submitted < books.world().calm_begins;
   };
   if (std::ranges::any_of(books.runs(), is_left_over)) return;
-  for (const Run& run : books.decisions().stops) findings.expect(false, "8: stops cease", run.job, books);
+  for (const Run& run : books.decisions().stops)
+    findings.expect(false, "no useless preemption: stops cease", run.job, books);
   for (const auto& [team, part] : books.world().calm_holdings) {
-    findings.expect(books.held({team, std::string{default_pool}}, stays) == part, "6: teams settle at their shares", {},
-                    books);
+    findings.expect(books.held({team, std::string{default_pool}}, stays) == part,
+                    "fair share: teams settle at their shares", {}, books);
   }
 }
 
@@ -32,7 +33,7 @@ void audit(const World& world, Findings& findings) {
   Deadlines deadlines;
   Time last_look{};
   while (findings.breaches().empty() && simulation.step()) {
-    // In the calm, most steps only look at the standings and find nothing to do.
+    // In the calm, most steps only look at fair-share usage and find nothing to do.
     const Decisions& decisions = simulation.decisions();
     const bool is_idle_look = simulation.now() > world.calm_begins + std::chrono::days{1} && decisions.starts.empty() &&
                               decisions.stops.empty();
@@ -58,27 +59,27 @@ TEST(RandomWorlds, KeepEveryPromiseAndCalmDown) {
   }
   // A check that no world reaches would pass whatever the engine did.
   if (seeds(WORLDS).size() < enough_for_every_check) return;
-  for (const std::string_view rare : {"3, 7: stopped for a priority in its own team",
-                                      "5: stopped for a guarantee",
-                                      "5: a job within guarantee has its claim within reclaim_after",
-                                      "6: teams settle at their shares",
-                                      "7: stopped for a higher tier",
-                                      "7: stopped for a job that it overtook",
-                                      "7: stopped for an express job",
-                                      "9: stopped for the job whose GPUs it used",
-                                      "11: only a spent budget stops",
-                                      "13: an open reservation holds no other team's charged run",
-                                      "14: an idle run is ended on time",
-                                      "15: a drained node empties",
-                                      "why: a bound is met",
-                                      "20: no stop destroys more than max_loss",
-                                      "20: a stop that nothing hurries waits for the next save",
-                                      "20: after a loss, the next run gets twice as old",
-                                      "20: a job that cannot save meets no maintenance or reservation",
-                                      "20: jobs that cannot save fit under the limits to come",
-                                      "20: a job that cannot save backfills by its time limit",
-                                      "21: a firm guarantee is lent only to runs that can stop",
-                                      "21: others use no more of a guarantee than lend.gpus",
+  for (const std::string_view rare : {"the queue: stopped for a priority in its own team",
+                                      "guarantees: stopped for a guarantee",
+                                      "guarantees: a job within guarantee has its claim within reclaim_after",
+                                      "fair share: teams settle at their shares",
+                                      "time-slicing: stopped for a higher tier",
+                                      "time-slicing: stopped for a job that it overtook",
+                                      "time-slicing: stopped for an express job",
+                                      "no starvation: stopped for the job whose GPUs it used",
+                                      "budgets: only a spent budget stops",
+                                      "reservations: an open reservation has no other team's charged run",
+                                      "idle runs: an idle run is ended on time",
+                                      "outages: a drained node empties",
+                                      "why: it starts by the time given",
+                                      "no lost work: no stop destroys more than max_loss",
+                                      "no lost work: a stop that nothing hurries waits for the next save",
+                                      "no lost work: after a loss, the next run gets twice as old",
+                                      "no lost work: a job that cannot save meets no maintenance or reservation",
+                                      "no lost work: jobs that cannot save fit under the limits to come",
+                                      "no lost work: a job that cannot save backfills by its time limit",
+                                      "lending: a firm guarantee is lent only to runs that can stop",
+                                      "lending: others use no more of a guarantee than lend.gpus",
                                       "why: unsaved work",
                                       "why: not lent"}) {
     EXPECT_GT(checked[rare], 0) << rare;
@@ -137,7 +138,7 @@ TEST(RandomWorlds, KeepThePromisesWhenRunsMayBeMoved) {
     Findings findings;
     audit(world, findings);
     if (!findings.breaches().empty()) ADD_FAILURE() << "ALLOT_FIRST_SEED=" << seed << ": " << findings.breaches()[0];
-    moved += findings.checked().count("7: moved to free a node");
+    moved += findings.checked().count("time-slicing: moved to free a node");
   }
   if (seeds(WORLDS).size() < enough_for_every_check) return;
   EXPECT_GT(moved, 0);

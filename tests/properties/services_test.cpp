@@ -1,4 +1,4 @@
-// Promise 19, in the random worlds with services added.
+// The rules of services, in the random worlds with services added.
 
 #include <algorithm>
 #include <cmath>

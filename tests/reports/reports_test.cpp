@@ -64,19 +64,20 @@ Phrasing at_noon() {
   return {.now = Time{12h}, .job_name = [](JobId job) { return std::to_string(number(job)); }};
 }
 
-TEST(Words, GiveTheRuleTheLineTheEstimateAndTheAdvice) {
+TEST(Words, GiveTheRuleTheQueueTheEstimateAndTheAdvice) {
   const Explanation explanation{.reason = reason::MinimumRuntimes{{JobId{3}, JobId{4}}, Time{13h}, true},
                                 .jobs_ahead = 1,
                                 .ahead = {{JobId{5}, "vision", 8_gpus, Precedence::share}},
                                 .estimate = Estimate{Time{14h}},
                                 .advice = {{Advice::MinRuntime{15min}, true}}};
-  EXPECT_EQ(in_words(explanation, at_noon()),
-            "It waits because it needs the GPUs of jobs 3 and 4, which may not be stopped before 1970-01-01 13:00 (in "
-            "1h); they are held for it.\n"
-            "1 job is ahead of it in line:\n"
-            "  job 5 (vision, 8 GPUs): its team is further behind its share\n"
-            "It may start around 1970-01-01 14:00 (in 2h). That is a guess.\n"
-            "With --min-runtime 15m this job would be express.");
+  EXPECT_EQ(
+      in_words(explanation, at_noon()),
+      "It waits because it needs the GPUs of jobs 3 and 4, which may not be preempted before 1970-01-01 13:00 (in "
+      "1h); they are earmarked for it.\n"
+      "1 job is ahead of it in the queue:\n"
+      "  job 5 (vision, 8 GPUs): its team is further behind its share\n"
+      "It probably starts at 1970-01-01 14:00 (in 2h).\n"
+      "With --min-runtime 15m this job would be express.");
 }
 
 TEST(Words, TellAClosureInForceFromOneThatIsComing) {

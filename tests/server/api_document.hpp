@@ -8,7 +8,7 @@
 
 namespace allot::server {
 
-/// Where an answer departs from the OpenAPI document. An ServerHarness asks this of every answer that it gives.
+/// Where an answer departs from the OpenAPI document. A ServerHarness asks this of every answer that it gives.
 std::vector<std::string> departures_from_document(const http::Request& request, const http::Response& response);
 
 }  // namespace allot::server

@@ -203,7 +203,7 @@ TEST_F(Exceptions, NobodyDecidesTheirOwn) {
 TEST_F(Exceptions, AGuaranteeThatNonPreemptibleRunsStandOnIsNotGivenUp) {
   submit_to("research/vision", {{"gpus", 3}, {"preemptible", false}});
   EXPECT_THAT(step("mia", "approve", ask_for("guarantee", {{"gpus", 2}}), {{"out_of", "research/vision"}}).error(),
-              HasSubstr("holds 3 GPUs of its guarantee of 4 in runs that cannot be stopped"));
+              HasSubstr("uses 3 GPUs of its guarantee of 4 in runs that cannot be preempted"));
   granted("guarantee", {{"gpus", 1}}, "research/vision");
 }
 
@@ -269,7 +269,7 @@ TEST_F(Exceptions, ATierIsOpenOnlyWhileItLasts) {
   const Json job{{"gpus", 2}, {"tier", "urgent"}, {"command", Json::array({"true"})}};
   EXPECT_THAT(as("lin", "POST", "/jobs", job).error(), HasSubstr("has not been granted the tier urgent"));
   const int id = ask_for("tier", {{"tier", "urgent"}, {"gpus", 5}});
-  EXPECT_THAT(step("mia", "approve", id).error(), HasSubstr("team research does not hold the tier urgent"));
+  EXPECT_THAT(step("mia", "approve", id).error(), HasSubstr("team research does not have the tier urgent"));
   EXPECT_THAT(step("mia", "approve", id, {{"out_of", "research/vision"}}).error(), HasSubstr("for 4 GPUs, not 5"));
 
   granted("tier", {{"tier", "urgent"}, {"gpus", 2}, {"for", "1h"}}, "research/vision");

@@ -72,7 +72,7 @@ TEST(Job, CancelledWhileStoppingIsNotResumed) {
   EXPECT_EQ(harness.state(1), "cancelled");
 }
 
-TEST(Job, ALostRunGoesBackInLineAndUsesNoRetry) {
+TEST(Job, ALostRunGoesBackInTheQueueAndUsesNoRetry) {
   ServerHarness harness;
   const int id = harness.submit({{"gpus", 1}, {"retries", 1}});
   harness.exit(id, std::nullopt);

@@ -58,7 +58,7 @@ TEST_F(UnsavedWork, MayBeGivenUpButNotGuardedBeyondThePolicy) {
   EXPECT_THAT(careful["stop_cost"], HasSubstr("--max-loss cannot lower"));
 }
 
-TEST_F(UnsavedWork, HoldsUpAGuaranteeUntilItsSaveAndTheLogSaysWhatHappened) {
+TEST_F(UnsavedWork, DelaysAGuaranteeUntilItsSaveAndTheLogSaysWhatHappened) {
   const int owner = harness.submit({{"team", "b"}, {"gpus", 4}});
   harness.pass(1h);
   EXPECT_EQ(harness.state(1), "running");
@@ -162,7 +162,7 @@ TEST_F(UnsavedWork, IsProtectedAgainOnceTheForcedOrderIsUndone) {
   EXPECT_EQ(harness.state(1), "running");
 }
 
-TEST_F(UnsavedWork, HoldsUpAReservationUnlessThatIsForced) {
+TEST_F(UnsavedWork, DelaysAReservationUnlessThatIsForced) {
   Json launch{{"name", "launch"}, {"team", "b"}, {"gpus", 8}, {"for", "1d"}};
   EXPECT_EQ(harness.ask("POST", "/reservations", launch).body["at_stake"][0]["waits"], true);
   harness.pass(1h);
@@ -174,7 +174,7 @@ TEST_F(UnsavedWork, HoldsUpAReservationUnlessThatIsForced) {
   EXPECT_EQ(harness.state(1), "stopping");
 }
 
-TEST_F(UnsavedWork, HoldsUpANewLimitUntilThePolicyIsAppliedWithForce) {
+TEST_F(UnsavedWork, DelaysANewLimitUntilThePolicyIsAppliedWithForce) {
   EXPECT_EQ(harness.ask("PUT", "/policy", limited).body["at_stake"][0]["cause"], "limit");
   harness.pass(1h);
   EXPECT_EQ(harness.state(1), "running");
@@ -212,25 +212,25 @@ TEST_F(UnsavedWork, IsAnnouncedOnceWhenADrainHasWaitedLongForIt) {
   harness.restart();
   harness.pass(9h);
   EXPECT_THAT(told("order.late"),
-              ElementsAre("job 1 has held up a drain or maintenance for 8h, since a stop would cost it 10h of work"));
+              ElementsAre("job 1 has delayed a drain or maintenance for 8h, since a stop would cost it 10h of work"));
 }
 
-TEST_F(UnsavedWork, HoldsUpAShortWindowAndThatIsAnnouncedBeforeItIsOver) {
+TEST_F(UnsavedWork, DelaysAShortWindowAndThatIsAnnouncedBeforeItIsOver) {
   harness.ask("POST", "/nodes/gpu-1/maintenance", {{"from", "+1h"}, {"for", "1h"}});
   harness.pass(59min);
   EXPECT_THAT(told("order.late"), IsEmpty());
   harness.pass(2min);
-  EXPECT_THAT(told("order.late"), ElementsAre(HasSubstr("has held up a drain or maintenance")));
+  EXPECT_THAT(told("order.late"), ElementsAre(HasSubstr("has delayed a drain or maintenance")));
 }
 
-TEST_F(UnsavedWork, HoldsUpALimitForSomeTimeBeforeThatIsAnnounced) {
+TEST_F(UnsavedWork, DelaysALimitForSomeTimeBeforeThatIsAnnounced) {
   harness.pass(20h);
   harness.ask("PUT", "/policy", limited);
   harness.pass(10s);
   harness.pass(8h - 1min);
   EXPECT_THAT(told("order.late"), IsEmpty());
   harness.pass(2min);
-  EXPECT_THAT(told("order.late"), ElementsAre(HasSubstr("has held up a limit for 8h")));
+  EXPECT_THAT(told("order.late"), ElementsAre(HasSubstr("has delayed a limit for 8h")));
 }
 
 TEST_F(UnsavedWork, IsKeptFromAStopThatTheServerCouldNotGiveInTime) {

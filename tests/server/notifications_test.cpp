@@ -150,7 +150,8 @@ TEST_F(Notices, AnIdleJobIsWarnedOnceInItsLogAndByMail) {
 TEST_F(Notices, AStopIsMailedAndLoggedAndToldToATerminalAtOnce) {
   const int batch = submit({});
   preempt(batch);
-  EXPECT_THAT(mails(), ElementsAre(AllOf(HasSubstr("job 1 is stopped, and goes back in line"), HasSubstr("job 2"))));
+  EXPECT_THAT(mails(),
+              ElementsAre(AllOf(HasSubstr("job 1 is stopped, and goes back in the queue"), HasSubstr("job 2"))));
   harness.order(batch, "cancel");
   harness.exit(batch, 143);
   EXPECT_THAT(mails(), ElementsAre(HasSubstr("job 1 was cancelled")));
@@ -170,7 +171,7 @@ TEST_F(Notices, ALongWaitForUnsavedWorkIsMailedToTheServersAccount) {
   harness.ask("POST", "/nodes/gpu-1/drain");
   harness.pass(10h);
   EXPECT_THAT(mails(), ElementsAre(AllOf(StartsWith("-i -- " + os::user_name() + '\n'),
-                                         HasSubstr("job 1 has held up a drain or maintenance for 9h"))));
+                                         HasSubstr("job 1 has delayed a drain or maintenance for 9h"))));
 }
 
 TEST_F(Notices, UsersTextStaysInTheBody) {

@@ -101,7 +101,7 @@ TEST(PolicyChange, NamesTheJobsThatCouldNeverStartAgain) {
   for (const Json& effect : review["effects"]) {
     if (effect["effect"] != "cannot-start") continue;
     stranded.push_back(effect["id"]);
-    EXPECT_THAT(effect["message"], HasSubstr("may hold at most 4"));
+    EXPECT_THAT(effect["message"], HasSubstr("may use at most 4"));
   }
   EXPECT_THAT(stranded, testing::ElementsAre(1, 2));
 }

@@ -93,7 +93,7 @@ TEST(WaitingJobs, AreLimitedForEachUser) {
   EXPECT_EQ(harness.offer(submission("c"))->status, Status::created);
 }
 
-TEST(AStartThatIsRefused, PutsEvenAJobThatIsNotResumableBackInLine) {
+TEST(AStartThatIsRefused, PutsEvenAJobThatIsNotResumableBackInTheQueue) {
   ServerHarness harness;
   harness.offer(submission("a", R"(, "resumable": false)"));
   harness.backend.taken.gpus = 1_gpus;

@@ -1,4 +1,4 @@
-// Promise 19: who may stop a replica, and whom a replica may stop.
+// Who may preempt a replica, and whom a replica may preempt.
 
 #include <gtest/gtest.h>
 
@@ -42,7 +42,7 @@ TEST(Replicas, WithinTheGuaranteeReclaimAsAnyJobDoes) {
   EXPECT_EQ(harness.replicas().at(0).start, at(10min));
 }
 
-TEST(Replicas, TakeGpusThatAreHeldForTraining) {
+TEST(Replicas, TakeGpusThatAreEarmarkedForTraining) {
   ScalerHarness harness{{.teams = {{.path = "web"}, {.path = "lab"}}}};
   harness.submit("lab", 4, {.min_runtime = 2h});
   harness.submit("lab", 8, {.priority = 1});

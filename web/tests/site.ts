@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { expect } from "@playwright/test";
 
 const program = process.env.ALLOT_PROGRAM ?? "../build/allot";
-const rehearse = process.env.ALLOT_REHEARSE ?? "../build/tests/rehearse";
+const demoServer = process.env.ALLOT_DEMO_SERVER ?? "../build/tests/demo_server";
 
 /** A GPU-second costs a dollar. Research has 4 GPUs of guarantee to spare. */
 export const usualPolicy = `
@@ -65,7 +65,7 @@ export class Site {
         "--jobs",
         this.write("jobs.csv", history.jobs),
       ];
-      return [rehearse, [...common, ...files, "--until", String(history.until), "--live", "--port", port]];
+      return [demoServer, [...common, ...files, "--until", String(history.until), "--live", "--port", port]];
     }
     // The users have no accounts, so their jobs run as one that they share.
     const { uid, username } = userInfo();

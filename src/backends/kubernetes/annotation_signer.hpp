@@ -34,7 +34,7 @@ class AnnotationSigner {
   [[nodiscard]] Name job_name(const std::string& space, JobId job, int attempt) const;
   [[nodiscard]] std::optional<JobId> job_behind(const Name& name) const;
 
-  /// Twelve hexadecimal digits that only this seal makes of the text.
+  /// Twelve hexadecimal digits that only this signer makes of the text.
   [[nodiscard]] std::string sign(std::string_view text) const;
 
  private:

@@ -14,7 +14,7 @@ namespace allot::kubernetes {
 
 class Activity {
  public:
-  /// The mutex guards the census and the workloads, and its functions are called with that held.
+  /// The mutex guards the cache and the workloads, and its functions are called with that held.
   Activity(std::mutex& mutex, const ClusterCache& cache, const Workloads& workloads);
 
   const std::vector<GpuStatus>& gpus();

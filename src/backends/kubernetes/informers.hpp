@@ -1,4 +1,5 @@
-// Keeps a census up to date. It needs to see pods and nodes, and does without the rest if it has no right to them.
+// Keeps a ClusterCache up to date. It needs to see pods and nodes, and does without the rest if it has no right to
+// them.
 #pragma once
 
 #include <string>

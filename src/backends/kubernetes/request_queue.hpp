@@ -1,4 +1,4 @@
-// Runs errands in order, a few at a time. All of them pause when the API server asks for that, or does not answer.
+// Sends requests in order, a few at a time. All of them pause when the API server asks for that, or does not answer.
 #pragma once
 
 #include <deque>
@@ -11,7 +11,7 @@
 namespace allot::kubernetes {
 
 struct QueuedRequest {
-  /// Called just before each attempt, so that nothing stale is sent. Without a request the errand is over.
+  /// Called just before each attempt, so that nothing stale is sent. Without a request it is dropped.
   std::function<std::optional<Request>()> prepare;
   /// Says whether to try again.
   std::function<bool(const Reply&)> hear = [](const Reply& reply) { return reply.may_pass(); };

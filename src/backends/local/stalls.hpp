@@ -1,4 +1,4 @@
-// Samples the holdups of runs that leave a GPU idle, at most once a second.
+// Samples the stalls of runs that leave a GPU idle, at most once a second.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// Turns each new picture into news for the server. Its work grows with what has changed.
+// Turns each new snapshot into news for the server. Its work grows with what has changed.
 #pragma once
 
 #include <map>

@@ -15,7 +15,7 @@
 
 namespace allot::slurm {
 
-/// What the server has asked for since the steward last looked.
+/// What the server has asked for since the poller last looked.
 struct PendingOrders {
   std::vector<Launch> starts;
   std::map<RunId, StopCause> stops;
@@ -47,9 +47,9 @@ class Poller {
   void take(PendingOrders orders);
   /// Carries out the starts and stops that are due. A failure shows as the next poll's trouble.
   void act();
-  /// Never throws: what goes wrong is the survey's trouble.
+  /// Never throws: what goes wrong is the result's trouble.
   PollResult poll();
-  /// The chores, for as long as `may_go_on` allows.
+  /// The job updates, for as long as `may_go_on` allows.
   void tend(const std::function<bool()>& may_go_on);
 
   [[nodiscard]] bool expects_change() const { return reconciler_.expects_change(); }

@@ -1,4 +1,4 @@
-// Takes each run from its start to its end. It reconciles: what it does next follows from the book and the picture
+// Takes each run from its start to its end. It reconciles: what it does next follows from the book and the snapshot
 // alone, so an order that failed, or whose answer was lost, is simply given again if it is still needed.
 #pragma once
 
@@ -13,7 +13,7 @@
 
 namespace allot::slurm {
 
-/// A job that Slurm would not start stays out of the line for a while, so that others get its GPUs.
+/// A job that Slurm would not start stays out of the queue for a while, so that others get its GPUs.
 struct StartBackoff {
   Time until;
   Duration pause{};
@@ -51,7 +51,7 @@ class RunReconciler {
 
  private:
   static bool is_wanted(const BookedRun& run);
-  /// Its job has gone back in line since the run began.
+  /// Its job has gone back in the queue since the run began.
   static bool was_requeued(const BookedRun& run, const SqueueRow& row);
   [[nodiscard]] const SqueueRow* row_of(const BookedRun& run) const;
   void spare(BookedRun& run, Reprieve why);

@@ -1,4 +1,4 @@
-// The commands that bring Slurm into line with the book.
+// The commands that make Slurm agree with the book.
 
 #include <system_error>
 #include <tuple>

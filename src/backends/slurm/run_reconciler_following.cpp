@@ -170,7 +170,7 @@ RunEnd RunReconciler::end_of_outside(const BookedRun& run, const SqueueRow* row)
     end.told_to_stop = run.halt != Halt::none;
     if (end.told_to_stop) return end;
     if (has_lost_a_node(run) || !run.has_begun) end.cause = Outcome::node_failed;
-    // After a failure, the job's own terms say whether it goes back in line.
+    // After a failure, the job's own terms say whether it goes back in the queue.
     end.again = !run.has_begun || !end.cause;
     return end;
   }

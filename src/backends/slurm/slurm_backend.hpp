@@ -79,8 +79,8 @@ class SlurmBackend : public Backend, public Manager {
   bool counts_memory_ = false;
   std::vector<std::string> gaps_;
   std::string trouble_;
-  std::set<RunId> unconfirmed_;                        ///< Started, and not yet in a survey.
-  std::set<RunId> forgotten_;                          ///< And still in the last survey.
+  std::set<RunId> unconfirmed_;                        ///< Started, and not yet in a poll's result.
+  std::set<RunId> forgotten_;                          ///< And still in the last poll's result.
   std::map<RunId, std::pair<Outcome, Time>> stopped_;  ///< Why, and when the order lapses.
 
   std::mutex mutex_;  ///< For the next three.

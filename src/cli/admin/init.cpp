@@ -16,7 +16,7 @@ namespace {
 std::string starting_policy(std::string_view whole, std::int64_t gpus, const std::string& model) {
   return fmt::format(
       R"(# yaml-language-server: $schema={schema}
-# How this {whole}'s {gpus} {model}GPU{plural} shared. Each key is explained in allot's docs/policy.md.
+# How this {whole}'s {gpus} {model}GPU{plural} shared. Each key is explained in allot's docs/reference/policy.md.
 # After a change, run 'allot check FILE', then 'allot policy apply FILE' if the server is running.
 version: 1
 
@@ -82,7 +82,7 @@ int init_slurm(const Arguments& arguments) {
   put_schema_beside(folder / "policy.yaml");
   fmt::print("Wrote Slurm's configuration, a policy and these steps to {}.\n", printable(folder.string()));
   if (!arguments.has("cpus") || !arguments.has("memory")) {
-    fmt::print("Each host is taken to have this machine's CPUs and memory. If not, mend its line in slurm.conf.\n");
+    fmt::print("Each host is taken to have this machine's CPUs and memory. If not, fix its line in slurm.conf.\n");
   }
   fmt::print("\n{}", setup.steps);
   return 0;

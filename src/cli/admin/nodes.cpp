@@ -158,7 +158,7 @@ Positional node_positional() {
 
 Command nodes_command() {
   return {.name = "nodes",
-          .summary = "Show each node and GPU: its state, and who holds it",
+          .summary = "Show each node and GPU: its state, and who has it",
           .flags = {json_flag()},
           .run = nodes};
 }

@@ -25,8 +25,8 @@ int reserve(const Arguments& arguments) {
   const Json made = client.send("POST", "/reservations", body);
   if (print_json(arguments, made)) return 0;
   fmt::print("Reservation {} {} {} for {}, {}.\n", text_of(made.at("name")),
-             arguments.has("dry-run") ? "would hold" : "holds", list_of(made.at("nodes")), text_of(made.at("team")),
-             when_of(made));
+             arguments.has("dry-run") ? "would reserve" : "reserves", list_of(made.at("nodes")),
+             text_of(made.at("team")), when_of(made));
   for (const Json& gap : made.at("uncovered")) {
     fmt::print("{}: {}.\n", arguments.has("force") ? "By force" : "It needs --force", text_of(gap));
   }
@@ -60,10 +60,10 @@ int remove_reservation(const Arguments& arguments) {
 Command reserve_command() {
   return {
       .name = "reserve",
-      .summary = "Hold nodes for a team during a time window",
+      .summary = "Reserve nodes for a team during a time window",
       .positionals = {{"NAME", "A name for the reservation"}},
       .options = {{.name = "team", .value = "TEAM", .help = "Whose it is", .required = true},
-                  {"nodes", "NODE,...", "The nodes to hold"},
+                  {"nodes", "NODE,...", "The nodes to reserve"},
                   {"gpus", "N", "Instead of --nodes: let allot choose whole nodes with this many GPUs"},
                   {"pool", "POOL", "The pool to choose them from"},
                   {"from", "TIME", "Such as 2027-03-01T09:00 or +6h; by default, as soon as the nodes can be clear"},

@@ -62,7 +62,7 @@ Command cancel_command() {
   return on_jobs("cancel", "End jobs: a running one gets SIGTERM, then SIGKILL after its grace", cancel);
 }
 Command hold_command() { return on_jobs("hold", "Keep waiting jobs from starting", hold); }
-Command release_command() { return on_jobs("release", "Put jobs that are on hold back in line", release); }
+Command release_command() { return on_jobs("release", "Put jobs that are on hold back in the queue", release); }
 
 Command priority_command() {
   return {.name = "priority",

@@ -23,7 +23,7 @@ void report_drill(const Json& job, const Json& run) {
   if (job.at("runs").back() != run) {
     fmt::print("It has been resumed; 'allot logs -f {}' shows whether it carries on from its checkpoint.\n", label);
   } else if (job.at("state") == "waiting") {
-    fmt::print("It is back in line; 'allot why {}' says when it will be resumed.\n", label);
+    fmt::print("It is back in the queue; 'allot why {}' says when it will be resumed.\n", label);
   } else {
     fmt::print("It will not be resumed: its state is {}.\n", text_of(job.at("state")));
   }
@@ -63,7 +63,7 @@ Command drill_command() {
           .summary = "Stop and resume a running job once, to test its checkpoint",
           .positionals = {job_positional()},
           .flags = order_flags("For an administrator: even if it costs another user work"),
-          .details = "The job goes back in line as after any stop, so on a busy cluster it may wait for its GPUs.",
+          .details = "The job goes back in the queue as after any stop, so on a busy cluster it may wait for its GPUs.",
           .run = drill};
 }
 

@@ -162,12 +162,14 @@ Command show_command() {
 }
 
 Command why_command() {
-  return {.name = "why",
-          .summary = "Say why a job waits, or why it was stopped",
-          .positionals = {job_positional()},
-          .flags = {json_flag()},
-          .details = "For a waiting job: the rule that holds it, who is ahead, when it may start, and what would help.",
-          .run = why};
+  return {
+      .name = "why",
+      .summary = "Say why a job waits, or why it was stopped",
+      .positionals = {job_positional()},
+      .flags = {json_flag()},
+      .details =
+          "For a waiting job: the rule that keeps it waiting, who is ahead, when it may start, and what would help.",
+      .run = why};
 }
 
 }  // namespace allot::cli

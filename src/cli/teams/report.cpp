@@ -59,7 +59,7 @@ Command report_command() {
     options.push_back(std::move(option));
   }
   return {.name = "report",
-          .summary = "Show what was allocated, used, lent and owed in a period, and how long jobs waited",
+          .summary = "Show what was allocated, used and lent in a period, and how long jobs waited",
           .options = options,
           .flags = {{"csv", "Print the rows as CSV"}, json_flag()},
           .details = "It reads the server's history or, with --cluster, --policy and --jobs, a replay.",

@@ -76,7 +76,7 @@ std::vector<Column> entitlement_columns() {
           column("borrowed inside", "borrowed_inside", "borrowed_inside", hours_in),
           column("reserved", "reserved", "reserved", hours_in),
           ratio_column("used", "reserved_used", "reserved"),
-          column("owed", "owed", "owed", hours_in),
+          column("fair share", "owed", "owed", hours_in),
           ratio_column("delivered", "owed_delivered", "owed"),
           column("service demand", "service_demand", "service_demand", hours_in),
           ratio_column("met", "service_demand_met", "service_demand")};
@@ -155,7 +155,7 @@ std::string underused_as_table(const Json& jobs) {
         {hours_in(job.at("measured")), percent_of(job.at("active"), job.at("measured")),
          memory_in(job.at("memory_peak")), causes.contains(cause) ? causes.at(cause) : cause, list_of(neighbours)}));
   }
-  return "\nJobs that hold far more than they use\n" + table.render();
+  return "\nJobs that take far more than they use\n" + table.render();
 }
 
 std::string restarting_as_table(const Json& jobs) {

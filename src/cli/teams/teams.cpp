@@ -32,7 +32,7 @@ std::string branch_of(const Json& team) {
 std::string percent_of(const Json& fraction) { return fmt::format("{:.0f}%", 100 * fraction.get<double>()); }
 
 Table table_of(const Json& teams, const std::string& pool, const Zone& zone) {
-  Table table{{"team", "guarantee", "limit", "held", "borrowed", "lent", "best-effort", "share", "use", "waiting",
+  Table table{{"team", "guarantee", "limit", "allocated", "borrowed", "lent", "best-effort", "share", "use", "waiting",
                "budget left"}};
   for (const Json& team : teams) {
     if (team.at("pool") != pool) continue;

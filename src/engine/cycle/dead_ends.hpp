@@ -1,5 +1,5 @@
-// The searches for room that have failed since the last change. Many lanes of a team differ only in what orders
-// them, and are bound to fail alike.
+// The searches for GPUs that have failed since the last change. Many job classes of a team differ only in what orders
+// them, and will fail alike.
 #pragma once
 
 #include <set>
@@ -21,7 +21,7 @@ class DeadEnds {
     bool may_outwait = false;
     Time queued_since;  ///< If that bounds how long it may wait for a save.
     std::vector<RunId> overtaken_by;
-    std::optional<JobId> itself;  ///< If a hold, here or in another pool, may set it apart.
+    std::optional<JobId> itself;  ///< If an earmark, here or in another pool, may set it apart.
 
     friend auto operator<=>(const Search&, const Search&) = default;
   };

@@ -48,7 +48,7 @@ JobState fate(const Entry& entry, const Run& run, Exit exit) {
 }  // namespace
 
 Decisions decide(State& state, Time now) {
-  // Standings drift all the time, so a look that is not due could change the answers.
+  // Fair-share usage drifts all the time, so a look that is not due could change the answers.
   if (std::max(now, state.now()) < state.wake()) return {.wake = state.wake()};
   state.advance(now);
 

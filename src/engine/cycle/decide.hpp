@@ -9,7 +9,7 @@ namespace allot::engine {
 /// Everything that the policy does at one instant.
 Decisions decide(State& state, Time now);
 
-/// Releases a run's GPUs, and puts its job back in line or forgets it.
+/// Releases a run's GPUs, and puts its job back in the queue or forgets it.
 Aftermath end_run(State& state, RunId run, Exit exit);
 
 }  // namespace allot::engine

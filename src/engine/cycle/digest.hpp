@@ -12,16 +12,18 @@ class State;
 struct Digest {
   Time good_until = Time::min();
 
-  /// The runs that a job of another team could have a right to stop, by the ends of their minimums.
+  /// The runs that a job of another team could have a right to preempt, by the ends of their minimums.
   std::vector<Holding> on_loan;
 
   // Of the waiting jobs.
-  bool has_privileges = false;  ///< One may be express, of a higher tier or a replica, or has had its hold backfilled.
+  bool has_privileges =
+      false;  ///< One may be express, of a higher tier or a replica, or has had its earmark backfilled.
   bool has_best_effort = false;
 
   // Of those that are not best-effort.
   Gpus smallest = no_limit;
-  Gpus lacks = no_limit;  ///< The fewest GPUs that one needs beyond those of the account's own runs that it may stop.
+  Gpus lacks =
+      no_limit;  ///< The fewest GPUs that one needs beyond those of the account's own runs that it may preempt.
   bool has_stoppable = false;
   Duration shortest_stay = Duration::max();  ///< Until one could be told to stop.
 };

@@ -34,7 +34,7 @@ Time idle_ends(const LiveRun& run) {
   return timeout && run.idle_since ? *run.idle_since + *timeout : never;
 }
 
-/// Promise 14.
+/// The rule of idle runs and time limits.
 Expiry for_idleness(const LiveRun& run) {
   if (idle_ends(run) == never || run.is_warned()) return stop_at(idle_ends(run), Outcome::idle);
   const Duration notice =
@@ -58,7 +58,7 @@ Time stop_time_before(const State& state, const LiveRun& run, Time due) {
   return std::min(in_time, stop_time(state, run, due));
 }
 
-/// Promise 11.
+/// The rule of budgets.
 Expiry for_budget(const State& state, const LiveRun& run) {
   const Budgets::Purse* purse = state.budgets().spent(run.team);
   if (purse == nullptr || !run.preemptible() || run.is_replica()) return {};
@@ -68,7 +68,7 @@ Expiry for_budget(const State& state, const LiveRun& run) {
   return run.charged() ? Expiry{run.minimum_ends(), Expiry::Kind::demote} : Expiry{};
 }
 
-/// Promises 13 and 15.
+/// The rules of reservations and outages.
 Expiry for_closures(const State& state, const LiveRun& run) {
   Expiry first;
   for (const Eviction& eviction : evictions_of(state, run)) {
@@ -117,8 +117,8 @@ void carry_out(State& state, const LiveRun& run, const Expiry& expiry, Decisions
   }
 }
 
-/// Promise 2: of the runs past their minimum, best-effort ones go first, then the youngest, and replicas last, but
-/// none in vain.
+/// For a limit that fell. Of the runs past their minimum, best-effort ones go first, then the youngest, and replicas
+/// last, but none in vain.
 void enforce_limit(State& state, const Account& account, Decisions& decisions) {
   std::vector<const LiveRun*> ripe;
   for (const Holding& holding : account.holdings) {

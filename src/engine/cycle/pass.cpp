@@ -26,7 +26,7 @@ struct Turn {
   Allocation allocation;
 };
 
-/// How good a room is for a job that has a choice of pools. The lower is the better.
+/// How good an allocation is for a job that has a choice of pools. The lower is the better.
 auto grade(const State& state, const Candidate& job, const Allocation& allocation) {
   const auto is_reserved = [&](const Slice& slice) {
     return state.timeline().is_reserved_for(slice.node, job.entry->team);
@@ -35,14 +35,14 @@ auto grade(const State& state, const Candidate& job, const Allocation& allocatio
   return std::tuple{harm(allocation), !std::ranges::all_of(allocation.placement, is_reserved), preference};
 }
 
-/// One walk through one pool's line.
+/// One walk through one pool's queue.
 class Pass {
  public:
   /// With `defers`, the walk ends at a job that a later pool would serve better, so that it keeps its place here.
   Pass(State& state, PoolIndex pool, bool defers, Decisions& decisions)
       : state_{state}, pool_{pool}, defers_{defers}, decisions_{decisions} {}
 
-  /// Stopping runs changes the standings and may free more than was needed, so the walk begins again after that.
+  /// Preempting runs changes fair-share usage and may free more than was needed, so the walk begins again after that.
   void run() {
     Walk walk = Walk::again;
     while (walk == Walk::again) {
@@ -63,7 +63,8 @@ class Pass {
   /// Which jobs get a turn in a walk.
   enum class Turns : std::uint8_t { all, before_the_plan, higher_tiers, the_rest };
 
-  /// Promise 19. The jobs that have a promise of their own go first, and those that the plan has no place for go last.
+  /// In a planned pool. The jobs that have a right of their own go first, and those that the plan has no place for go
+  /// last.
   Walk follow(const ActivePlan& plan) {
     Walk walk = walk_the_queue(Turns::before_the_plan);
     if (!state_.layout().policy().tiers.empty()) {
@@ -130,7 +131,7 @@ class Pass {
     return Walk::done;
   }
 
-  /// Promise 5 gives a time, so GPUs that were held for a team's own guarantee stay so, whoever has come since.
+  /// A guarantee gives a time, so GPUs that were earmarked for a team's own guarantee stay so, whoever has come since.
   /// Only a job of the same team, which may be the one to get that guarantee, can come before.
   Walk keep_promises() {
     for (const LiveEarmark& earmark : state_.guarantee_earmarks(pool_)) {
@@ -279,7 +280,7 @@ void schedule_queues(State& state, Decisions& decisions) {
   };
   while (state.layout().pools().size() > 1 && round(/*defers=*/true)) {
   }
-  // A start changes standings and rights, which may help a job that has had its turn.
+  // A start changes fair-share usage and rights, which may help a job that has had its turn.
   while (round(/*defers=*/false) && state.has_queued_jobs()) {
   }
 }

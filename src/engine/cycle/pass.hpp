@@ -5,7 +5,7 @@
 
 namespace allot::engine {
 
-/// Gives each job in line its turn, in every pool: it starts, claims, holds or waits.
+/// Gives each job in the queue its turn, in every pool: it starts, claims, gets an earmark or waits.
 void schedule_queues(State& state, Decisions& decisions);
 
 }  // namespace allot::engine

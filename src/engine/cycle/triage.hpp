@@ -1,5 +1,5 @@
-// Tells from the digests that no charged job of a team can start, stop a run or begin a hold. In a crowded pool that
-// is so for nearly every team, and a pass then need not look at their jobs.
+// Tells from the digests that no charged job of a team can start, preempt a run or begin an earmark. In a crowded pool
+// that is so for nearly every team, and a pass then need not look at their jobs.
 #pragma once
 
 #include <map>
@@ -16,7 +16,7 @@ class Triage {
 
   /// For an account whose jobs have no privileges and are beyond every guarantee. It may miss one that is hopeless.
   [[nodiscard]] bool is_hopeless(const Account& leaf);
-  /// Call it whenever a job has taken GPUs or had them held.
+  /// Call it whenever a job has taken GPUs or had them earmarked.
   void forget() { beside_earmarks_ = despite_earmarks_ = {}; }
 
  private:

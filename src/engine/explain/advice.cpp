@@ -40,7 +40,7 @@ class AdviceSearch {
     return attempt(Advice::MinRuntime{value}, [&](Job& job) { job.terms.min_runtime = value; });
   }
 
-  /// The longest stay that would end before a hold or a closure, in whole minutes.
+  /// The longest stay that would end before an earmark or a closure, in whole minutes.
   [[nodiscard]] std::optional<Duration> time_available(const Reason& reason) const {
     Time until = state_.now();
     if (const auto* held = std::get_if<reason::EarmarkedForAnother>(&reason)) until = held->until;

@@ -11,14 +11,14 @@
 namespace allot::engine {
 namespace {
 
-/// A guess is given up after this many decisions, so that asking is never slow.
+/// An estimate is given up after this many decisions, so that asking is never slow.
 constexpr int longest_rehearsal = 400;
 
 /// How long a run will go on, going by its team's latest jobs that took longer than this one has so far.
 /// Where there are none, as long again, and at least until its time limit or its next save.
 Duration time_to_go(const State& state, const LiveRun& run) {
   const Duration so_far = state[run.record.job].used + (state.now() - run.record.start);
-  // Each start that it guesses at stands for short and long jobs alike, so the ones that it picks vary.
+  // Each start that it plays stands for short and long jobs alike, so the ones that it picks vary.
   constexpr std::int64_t stride = 37;
   const std::int64_t percentile = number(run.id()) * stride % 100;
   if (const auto left = predict_remaining(state.durations(run.team).longer_than(so_far), so_far, percentile))

@@ -8,10 +8,10 @@
 
 namespace allot::engine {
 
-/// When a waiting job will start: a bound where the contract gives one, or else a guess, or nothing.
+/// When a waiting job will start: by when, where the contract says so, or else probably when, or nothing.
 std::optional<Estimate> estimate_start(const State& state, const Entry& entry, const Reason& reason, Time now);
 
-/// The guesses of `estimate_start` for all the waiting jobs that have one.
+/// The probable starts of `estimate_start` for all the waiting jobs that have one.
 std::map<JobId, Time> probable_starts(const State& state, Time now);
 
 }  // namespace allot::engine

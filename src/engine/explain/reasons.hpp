@@ -11,7 +11,7 @@ Reason reason_for(const State& state, const Entry& entry);
 
 std::vector<LateGuarantee> late_guarantees(const State& state);
 
-/// Fills in who is ahead of a job in the line of its first pool. A plan has no line.
+/// Fills in who is ahead of a job in the queue of its first pool. A plan has no queue.
 void list_jobs_ahead(const State& state, const Entry& entry, Explanation& explanation);
 
 }  // namespace allot::engine

@@ -14,7 +14,7 @@ namespace allot {
 struct StartForecast {
   JobId job{};
   std::string pool;                  ///< The first that could take it, if any could.
-  std::optional<std::size_t> place;  ///< In that pool's line, from 1.
+  std::optional<std::size_t> place;  ///< In that pool's queue, from 1.
   std::optional<Estimate> estimate;
 };
 
@@ -22,7 +22,7 @@ namespace engine {
 
 class State;
 
-/// First the jobs that have claims, then each pool's line, and then the jobs that are in no line.
+/// First the jobs that have claims, then each pool's queue, and then the jobs that are in no queue.
 std::vector<StartForecast> start_forecasts(const State& state, Time now);
 
 }  // namespace engine

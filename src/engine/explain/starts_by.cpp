@@ -9,7 +9,7 @@
 namespace allot::engine {
 namespace {
 
-/// Whether the job's right to stop a run will last, whatever else ends and however the standings drift.
+/// Whether the job's right to preempt a run will last, whatever else ends and however fair-share usage drifts.
 bool is_firm(const State& state, const Candidate& job, const LiveRun& run) {
   const std::optional<Right> right = right_to_stop(state, job, run, {});
   if (!right || right->rule == StopRule::share || run.spared_until() > state.now()) return false;
@@ -35,7 +35,7 @@ bool stays_first(const State& state, const Candidate& job) {
       if (rival(*job_class.begin()) || rival(*job_class.rbegin())) return false;
     }
   }
-  // A run of a team with a guarantee may be stopped, and come back ahead.
+  // A run of a team with a guarantee may be preempted, and come back ahead.
   const auto may_come_back = [&](const auto& item) {
     const Account& top = state.ledger()[state.ledger()[item.second.owner].path.front()];
     return top.pool == job.pool() && top.guarantee > Gpus{} && item.second.phase != Phase::running;
@@ -44,7 +44,7 @@ bool stays_first(const State& state, const Candidate& job) {
 }
 
 /// On a single node, a job that is within its team's own guarantee gets its GPUs whichever runs turn out to be
-/// borrowing. If it is alone in line, no run can start that is younger than those which are there.
+/// borrowing. If it is alone in the queue, no run can start that is younger than those which are there.
 std::optional<Time> starts_by_on_one_node(const State& state, const Candidate& job) {
   const auto& queues = state.queue(job.pool()).by_leaf();
   const Queue::JobClasses& job_classes = queues.begin()->second;
@@ -64,7 +64,7 @@ std::optional<Time> starts_by_on_one_node(const State& state, const Candidate& j
   return latest;
 }
 
-/// A hold is a bound only if nothing that the engine already knows of can undo it.
+/// An earmark says by when a job starts only if nothing that the engine already knows of can undo it.
 std::optional<Time> starts_by_earmark(const State& state, const Entry& entry) {
   if (state.layout().pools().size() > 1 || !entry.is_queued() || entry.owners.empty()) return std::nullopt;
   const auto [pool, owner] = entry.owners.front();

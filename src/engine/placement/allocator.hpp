@@ -33,28 +33,28 @@ class Allocator {
  public:
   Allocator(const State& state, const Candidate& job, Ignoring ignoring = {});
 
-  /// Promise 4: GPUs on which it can start now.
+  /// GPUs on which it can start now.
   [[nodiscard]] std::optional<Allocation> free_gpus() const;
-  /// Promise 8: GPUs that it can have once runs have exited, which are stopping or which it may stop now. Nothing if
+  /// GPUs that it can have once runs have exited, which are stopping or which it may preempt now. Nothing if
   /// that would destroy work, and it can wait for a choice that destroys none.
   [[nodiscard]] std::optional<Allocation> by_stopping() const;
   /// The first of those two.
   [[nodiscard]] std::optional<Allocation> without_waiting() const;
-  /// Promise 9: the first GPUs that it can have when runs have come of age, saved or ended, no later than `horizon`.
+  /// The first GPUs that it can have when runs have come of age, saved or ended, no later than `horizon`.
   [[nodiscard]] std::optional<Allocation> by_waiting(Time horizon) const;
-  /// GPUs that it could have by stopping runs, but for their unsaved work. Nothing says when those will end.
+  /// GPUs that it could have by preempting runs, but for their unsaved work. Nothing says when those will end.
   [[nodiscard]] std::optional<Allocation> by_outwaiting() const;
 
-  /// The first room is not the best to hold: it takes in every GPU that comes free, which then stands idle. This one
-  /// counts on runs where it can, and is ready no later than was last promised, nor after twice the wait.
+  /// The first allocation is not the best to earmark: it takes in every GPU that comes free, which then stands idle.
+  /// This one counts on runs where it can, and is ready no later than was last promised, nor after twice the wait.
   [[nodiscard]] Allocation least_idle(Allocation first) const;
 
-  /// The jobs whose held GPUs it would use.
+  /// The jobs whose earmarked GPUs it would use.
   [[nodiscard]] std::vector<JobId> backfills(const Allocation& allocation) const;
   [[nodiscard]] LiveEarmark earmark(const Allocation& allocation) const;
   /// The same, but it keeps the GPUs of `with_a_split_node`.
   [[nodiscard]] LiveEarmark consolidating_earmark(const Allocation& allocation) const;
-  /// The holds that it has to respect if it starts at `start`.
+  /// The earmarks that it has to respect if it starts at `start`.
   [[nodiscard]] Earmarks binding(Time start) const;
   /// The closure that keeps it off a node, if it starts at `start`.
   [[nodiscard]] const Closure* closure(NodeIndex node, Time start) const;
@@ -73,12 +73,12 @@ class Allocator {
   [[nodiscard]] std::optional<Allocation> earliest(Time horizon) const;
   /// Likewise, but each victim is taken at its own first chance, although another's may have passed by then.
   [[nodiscard]] std::optional<Allocation> earliest_one_by_one(Time horizon) const;
-  /// In place of a room that costs work: the first that costs none, if the job can wait for it.
+  /// In place of an allocation that costs work: the first that costs none, if the job can wait for it.
   [[nodiscard]] std::optional<Allocation> without_loss(const Allocation& allocation) const;
   /// In order: those that a plan, a firm guarantee or a starved job keeps from it.
   [[nodiscard]] std::vector<NodeIndex> nodes_to_avoid(Time start) const;
   [[nodiscard]] std::vector<NodeSet> node_sets(Time start) const;
-  /// False only if the job would not fit beside the holds even with the runs gone.
+  /// False only if the job would not fit beside the earmarks even with the runs gone.
   [[nodiscard]] bool may_fit(const Earmarks& earmarks, const std::vector<Victim>& stoppable) const;
   [[nodiscard]] bool is_gone_in_time(const LiveEarmark& earmark, Time start) const;
   [[nodiscard]] std::optional<Allocation> cheapest(Time start, const Earmarks& earmarks, Shortlist& stoppable,

@@ -83,7 +83,8 @@ class StartForecasts {
           lender.team);
     }
     return fmt::format(
-        "it needs GPUs of team {}, which lends them only to runs that it can stop at any time (lend.only_stoppable); "
+        "it needs GPUs of team {}, which lends them only to runs that it can preempt at any time "
+        "(lend.only_stoppable); "
         "{}, "
         "accept that a stop destroys its work (--max-loss unlimited), give it a time limit of at most {}, or ask for "
         "fewer GPUs",
@@ -157,7 +158,7 @@ class StartForecasts {
       if (limit >= job_.gpus()) return std::nullopt;
       if (limit > highest) std::tie(highest, whose) = std::tie(limit, holder);
     }
-    return fmt::format("it asks for {}, and {} may hold at most {}", in_words(job_.gpus()), whose, highest.count());
+    return fmt::format("it asks for {}, and {} may use at most {}", in_words(job_.gpus()), whose, highest.count());
   }
 
   [[nodiscard]] std::pair<Gpus, std::string> tightest_limit(Time time) const {

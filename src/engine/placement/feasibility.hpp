@@ -8,7 +8,7 @@
 
 namespace allot::engine {
 
-/// Promise 1: why a job could never start, even with the cluster to itself.
+/// Why a job could never start, even with the cluster to itself.
 std::optional<std::string> why_never(const Layout& layout, const Job& job, const Choices& choices);
 
 }  // namespace allot::engine

@@ -134,8 +134,7 @@ class Misfit {
       }
       most = std::max(most, total);
     }
-    if (most == Gpus{} && !asked_.data.empty())
-      return fmt::format("no node that it may use holds {} data", asked_.data);
+    if (most == Gpus{} && !asked_.data.empty()) return fmt::format("no node that it may use has {} data", asked_.data);
     if (largest_member > largest_node) {
       return fmt::format("it needs {} on one node, and the nodes that it may use have at most {}",
                          in_words(largest_member), largest_node.count());

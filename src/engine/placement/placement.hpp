@@ -41,7 +41,7 @@ std::vector<NodeIndex> nodes_of_use(const Shape& shape, Nodes nodes, const Space
 
 bool fits(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space);
 
-/// Promise 1: the fullest nodes that will do, in the fewest racks. Ties go to the first node.
+/// The fullest nodes that will do, in the fewest racks. Ties go to the first node.
 std::optional<Placement> place(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space);
 
 /// For a job that does not fit: each node that could bring it a step closer, with what must be free there.

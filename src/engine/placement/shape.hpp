@@ -13,7 +13,7 @@
 
 namespace allot::engine {
 
-/// How a job lies on nodes (promise 1).
+/// How a job lies on nodes.
 enum class Spread : std::uint8_t {
   equal_parts,  ///< On a given number of nodes, which may be one.
   whole_nodes,  ///< On whole nodes, with the remainder on one more.

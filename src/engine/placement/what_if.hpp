@@ -50,7 +50,7 @@ class WhatIf {
   [[nodiscard]] Gpus overdraft() const { return loans_ ? loans_->overdraft(absent_.runs()) : Gpus{}; }
   [[nodiscard]] bool is_allowed() const { return over_limit() == nullptr && overdraft() == Gpus{}; }
   [[nodiscard]] bool has_room_for(const Placement& placement) const;
-  /// What the job would gain from a run's slice, if that were gone: the part that no hold awaits.
+  /// What the job would gain from a run's slice, if that were gone: the part that no earmark awaits.
   [[nodiscard]] Resources gain(const LiveRun& run, const Slice& slice) const;
 
  private:
@@ -64,7 +64,7 @@ class WhatIf {
   Absent absent_;
 };
 
-/// What would be free of a pool beside the holds, if the runs were gone.
+/// What would be free of a pool beside the earmarks, if the runs were gone.
 FreeGpuCounts free_counts_beside(const State& state, PoolIndex pool, const Earmarks& earmarks,
                                  std::span<const Victim> gone);
 
@@ -74,7 +74,7 @@ Gpus headroom(const State& state, const Account& account, When when, const Earma
 /// What a claim needs beyond what its own victims still hold. No other job may start on that.
 Placement kept_free(const State& state, const LiveRun& claim);
 
-/// Likewise under an account's limit, for a claim or a hold of `owner`.
+/// Likewise under an account's limit, for a claim or an earmark of `owner`.
 Gpus kept_under_limit(const State& state, AccountIndex account, AccountIndex owner, Gpus gpus,
                       std::span<const RunId> victims);
 

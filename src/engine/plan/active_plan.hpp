@@ -1,4 +1,4 @@
-// Promise 19: the last advice for a pool, in the engine's own terms. It is never stored.
+// The last plan for a pool, in the engine's own terms. It is never stored.
 #pragma once
 
 #include <optional>

@@ -20,8 +20,8 @@ std::optional<Allocation> allocate_by_plan(const State& state, Candidate job, co
     const Gpus takes = job.gpus - allocation.cost.all;
     return takes <= Gpus{} || state.occupancy().free_soon(job.pool()) - takes >= bounds.leave_free;
   };
-  // Free GPUs come first wherever they are, or a run would be stopped that could have been spared. For a job on
-  // several nodes, promise 1 picks the racks.
+  // Free GPUs come first wherever they are, or a run would be preempted that could have been spared. For a job on
+  // several nodes, placement picks the racks.
   std::optional<Allocation> allocation = Allocator{state, job}.without_waiting();
   const auto is_avoided = [&](const Slice& slice) { return std::ranges::count(bounds.avoid, slice.node) > 0; };
   if (allocation && std::ranges::any_of(allocation->placement, is_avoided)) {

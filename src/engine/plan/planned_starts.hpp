@@ -8,15 +8,16 @@
 
 namespace allot::engine {
 
-/// Whether a job of a planned pool has a promise of its own to go by, whatever the plan says: it is a replica, is
+/// Whether a job of a planned pool has a right of its own to go by, whatever the plan says: it is a replica, is
 /// within guarantee, is express, or needs no GPU.
 bool goes_before_the_plan(const Candidate& job);
 
-/// Whether it is the plan of the job's pool that says when it starts. A higher tier keeps promise 7, and a best-effort
-/// job takes what is left.
+/// Whether it is the plan of the job's pool that says when it starts. A higher tier still preempts by its tier, and a
+/// best-effort job takes what is left.
 bool waits_for_the_plan(const State& state, const Candidate& job);
 
-/// Room that a job can have without waiting, within a plan's bounds. One that is `due` may stop yielding runs.
+/// An allocation that a job can have without waiting, within a plan's bounds. One that is `due` may preempt yielding
+/// runs.
 std::optional<Allocation> allocate_by_plan(const State& state, Candidate job, const ActivePlan::Bounds& bounds,
                                            bool due);
 

@@ -32,13 +32,13 @@ struct PoolPlan {
   std::vector<PlannedStart> starts;  ///< In the order in which they get their turns.
   Kept kept;                         ///< From the jobs that it does not name.
   std::vector<RunId> yielding;       ///< Runs that may give way to a more valuable job that is due.
-  std::string failure;               ///< Why there is no plan, if there is none. The line then serves the pool.
+  std::string failure;               ///< Why there is no plan, if there is none. The queue then serves the pool.
 };
 
 struct PlanStatus {
   std::string pool;
-  bool followed = false;     ///< Otherwise the ordinary line serves the pool.
-  std::optional<Time> made;  ///< When the last advice came.
+  bool followed = false;     ///< Otherwise the ordinary queue serves the pool.
+  std::optional<Time> made;  ///< When the last plan came.
   std::string failure;       ///< Why no plan is followed, in words.
   std::map<JobId, Time> starts;
 };

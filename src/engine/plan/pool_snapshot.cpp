@@ -26,7 +26,7 @@ class SnapshotBuilder {
   }
 
  private:
-  /// A lane's oldest job that has not been listed.
+  /// A job class's oldest job that has not been listed.
   struct Front {
     std::tuple<Thousandths, FairShareUsage, RankInTeam> rank;
     Candidate job;
@@ -56,7 +56,7 @@ class SnapshotBuilder {
             .forgiven = entry.used - entry.time_spent()};
   }
 
-  /// A job must be due at the moment of a save to stop the run then, so that counts from the step before.
+  /// A job must be due at the moment of a save to preempt the run then, so that counts from the step before.
   [[nodiscard]] Time yields_from(const LiveRun& run) const {
     if (!run.may_lose_work()) return run.safe_until();
     const std::vector<Planning>& pools = state_.layout().policy().planned_pools;
@@ -80,7 +80,7 @@ class SnapshotBuilder {
     }
   }
 
-  /// It looks at the front of each lane, and at no more than `most_jobs` others.
+  /// It looks at the front of each job class, and at no more than `most_jobs` others.
   void list_waiting(std::size_t most_jobs) {
     std::priority_queue<Front, std::vector<Front>, std::greater<>> fronts;
     for (const auto& [leaf, job_classes] : state_.queue(pool_).by_leaf()) {

@@ -33,7 +33,7 @@ struct PoolSnapshot {
     std::size_t node = 0;
     Gpus gpus;
     Time leaves_by = never;    ///< For a closure of the node.
-    Time yields_from = never;  ///< When a more valuable job may stop it.
+    Time yields_from = never;  ///< When a more valuable job may preempt it.
   };
 
   struct Waiting : Work {
@@ -45,8 +45,8 @@ struct PoolSnapshot {
 
   std::vector<Node> nodes;
   std::vector<Running> running;
-  /// The most valuable first; then by their teams' standings and their places in their teams. They fit under their
-  /// limits together. No replica, best-effort job or job without GPUs is among them.
+  /// The most valuable first; then by their teams' fair-share usage and their places in their teams. They fit under
+  /// their limits together. No replica, best-effort job or job without GPUs is among them.
   std::vector<Waiting> waiting;
 };
 

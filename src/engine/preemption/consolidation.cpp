@@ -10,7 +10,7 @@
 namespace allot::engine {
 namespace {
 
-/// The small runs on one node that the job may stop by its share.
+/// The small runs on one node that the job may preempt by its share.
 struct SplitNode {
   std::vector<Victim> victims;
   Resources held;

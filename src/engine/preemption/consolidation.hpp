@@ -8,11 +8,11 @@
 namespace allot::engine {
 
 /// Small runs that end one by one are each followed by another, so their node never ripens as a whole, and teams with
-/// small jobs keep it however far ahead they are. Only a hold can end that.
+/// small jobs keep it however far ahead they are. Only an earmark can end that.
 ///
-/// The last node that a hold waits for needs no holding: it is full, and safe until the job's turn. So this returns the
-/// room with such a split node in its place, if there is one. The job still starts on whatever is ready first, and the
-/// next hold goes on where this one left off.
+/// The last node that an earmark waits for need not be kept: it is full, and safe until the job's turn. So this returns
+/// the allocation with such a split node in its place, if there is one. The job still starts on whatever is ready
+/// first, and the next earmark goes on where this one left off.
 std::optional<Allocation> with_a_split_node(const State& state, const Candidate& job, Nodes allowed, const Space& space,
                                             Allocation allocation);
 

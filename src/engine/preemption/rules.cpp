@@ -35,7 +35,7 @@ bool borrows_from(const Account& account, const LiveRun& run, const Absent& abse
   const Gpus charged = rivals_of(account, run, absent);
   if (charged - run.gpus >= account.guarantee) return true;
   if (charged <= account.guarantee) return false;
-  // Stopping a run can change which of the others fit. A run that fitted before that, or fits after it, is safe.
+  // Preempting a run can change which of the others fit. A run that fitted before that, or fits after it, is safe.
   const auto stays = [&](const Holding& other) { return other.phase <= Phase::running && !absent.contains(other.run); };
   return !is_covered(account, run.id(), [](const Holding&) { return true; }) && !is_covered(account, run.id(), stays);
 }
@@ -51,7 +51,8 @@ bool is_in_own_reservation(const State& state, const LiveRun& run, const Candida
   });
 }
 
-/// Promise 19. Values do not drift, and only a greater one stops a run, so no advice can make two jobs take turns.
+/// In a planned pool. Values do not drift, and only a greater one preempts a run, so no plan can make two jobs take
+/// turns.
 bool yields_by_plan(const State& state, const ActivePlan& plan, const Candidate& job, const LiveRun& run) {
   return job.due && plan.yielding.contains(run.id()) &&
          value_of(state.layout(), job.entry->team, job.tier) > value_of(state.layout(), run.team, run.tier);
@@ -131,7 +132,7 @@ bool can_be_moved(const State& state, const Candidate& job, const LiveRun& run) 
 bool overtook(const LiveRun& run, const Candidate& job) {
   const Debts& debts = run.record.debts;
   const Entry& entry = *job.entry;
-  // A job that came back in line at that very instant did so because of the run.
+  // A job that came back in the queue at that very instant did so because of the run.
   if (entry.queued_since > debts.since || (entry.runs > 0 && entry.queued_since == debts.since)) return false;
   const auto passed = debts.held_by_user.find(job.job().request.user);
   if (passed == debts.held_by_user.end()) return false;

@@ -12,8 +12,8 @@ namespace allot::engine {
 /// When a job can have a run's GPUs, and why.
 struct Right {
   enum class Way : std::uint8_t {
-    stops,     ///< It stops the run.
-    outlasts,  ///< It could stop the run but for a minimum runtime or unsaved work, and the run ends first.
+    stops,     ///< It preempts the run.
+    outlasts,  ///< It could preempt the run but for a minimum runtime or unsaved work, and the run ends first.
     follows,   ///< It has no rule on its side, and the run ends at its time limit.
   };
 
@@ -32,7 +32,7 @@ struct Victim {
 /// Guarantees, time-slicing and no lost work, with the runs in `absent` already gone.
 std::optional<Right> right_to_stop(const State& state, const Candidate& job, const LiveRun& run, const Absent& absent);
 
-/// Whether the run got its GPUs while the job was ahead of it in line, given that tier and priority are equal.
+/// Whether the run got its GPUs while the job was ahead of it in the queue, given that tier and priority are equal.
 bool overtook(const LiveRun& run, const Candidate& job);
 /// False only if it did not.
 inline bool may_have_overtaken(const Holding& holding, const Candidate& job) {

@@ -1,5 +1,5 @@
-// The runs that a job may stop by a horizon, each judged as if it were the only one. A large pool has thousands, and a
-// search needs few, so the list begins with the 256 that promise to be cheapest.
+// The runs that a job may preempt by a horizon, each judged as if it were the only one. A large pool has thousands, and
+// a search needs few, so the list begins with the 256 that promise to be cheapest.
 #pragma once
 
 #include <cstddef>

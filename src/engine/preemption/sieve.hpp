@@ -1,4 +1,4 @@
-// Tells from the books alone most of the runs of one branch that a job has no right to stop, which saves asking for
+// Tells from the books alone most of the runs of one branch that a job has no right to preempt, which saves asking for
 // each. The branch is the job's own queue, or a sibling of an account on its path.
 #pragma once
 

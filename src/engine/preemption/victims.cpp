@@ -35,7 +35,7 @@ Cost cost_of(const State& state, const Candidate& job, std::span<const Victim> v
   return cost;
 }
 
-/// Clears one node after another, the cheapest first, until the job fits. Whether a run may be stopped depends on
+/// Clears one node after another, the cheapest first, until the job fits. Whether a run may be preempted depends on
 /// which others are, so each is judged again when it is taken.
 class Search {
  public:

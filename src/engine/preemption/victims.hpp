@@ -9,15 +9,15 @@
 
 namespace allot::engine {
 
-/// What it takes to stop some runs. The lower is the better; each member counts only where those before it tie.
+/// What it takes to preempt some runs. The lower is the better; each member counts only where those before it tie.
 struct Cost {
-  Time ready;                  ///< When the last of them may be stopped, or now.
+  Time ready;                  ///< When the last of them may be preempted, or now.
   Gpus serving;                ///< Of replicas.
   GpuTime lost{};              ///< The work that charged runs lose.
-  Gpus reclaimed;              ///< Of runs stopped before their minimum.
+  Gpus reclaimed;              ///< Of runs preempted before their minimum.
   Gpus favoured;               ///< Of runs above the normal tier.
   Thousandths value = 0;       ///< Of the runs' GPUs, where a plan is followed.
-  bool splits_a_node = false;  ///< A node's worth is stopped for a part of one.
+  bool splits_a_node = false;  ///< A node's worth is preempted for a part of one.
   Gpus charged;                ///< Of charged runs, and one more for each, since a stop hurts a job of any size.
   Gpus all;
   GpuTime lost_by_best_effort{};
@@ -40,7 +40,7 @@ struct Allocation {
 /// With all that the runs hold added.
 Space without(const std::vector<Victim>& victims, Space space);
 
-/// Promise 8: cheap victims that make the job fit on `nodes`, none of whom could be spared.
+/// Cheap victims that make the job fit on `nodes`, none of whom could be spared.
 std::optional<Allocation> choose_victims(const State& state, const Candidate& job, const Shape& shape, Nodes nodes,
                                          WhatIf what_if, const std::vector<Victim>& stoppable, Time horizon);
 

@@ -5,7 +5,7 @@
 namespace allot::engine {
 namespace {
 
-/// GPUs that are held for a team's guarantee count against it, so that it is promised no more than that.
+/// GPUs that are earmarked for a team's guarantee count against it, so that it is promised no more than that.
 Gpus earmarked_by_guarantee(const State& state, const Account& account, JobId except) {
   Gpus held;
   for (const LiveEarmark& earmark : state.earmarks(account.pool)) {

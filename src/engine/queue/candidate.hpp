@@ -22,7 +22,7 @@ struct Candidate {
   /// It is within guarantee among the siblings at each level of its path above this one, counting the top as 0.
   std::size_t guaranteed_levels = 0;
 
-  // What a search for room supposes.
+  // What a search for GPUs supposes.
   bool may_move = false;  ///< Runs may be moved.
   Loss loss = Loss::up_to_max;
   Time stops_at = Time::min();  ///< No victim is stopped sooner.
@@ -53,7 +53,7 @@ Time reclaim_deadline(const State& state, const Candidate& job);
 /// The level at which two paths part; their length if they are the same.
 std::size_t parting_level(const Account& a, const Account& b);
 
-/// Promise 3, inside one queue. The lower goes first.
+/// The order inside one queue. The lower goes first.
 struct RankInTeam {
   bool can_wait = true;  ///< All but a replica.
   bool ordinary = true;
@@ -66,7 +66,7 @@ struct RankInTeam {
   friend auto operator<=>(const RankInTeam&, const RankInTeam&) = default;
 };
 
-/// Promise 3, among the first jobs of siblings. The lower goes first.
+/// The order among the first jobs of siblings. The lower goes first.
 struct RankAmongTeams {
   bool beyond_guarantee = true;
   bool can_wait = true;  ///< All but a replica.
@@ -81,7 +81,7 @@ struct RankAmongTeams {
 RankInTeam rank_in_team(const Candidate& job);
 RankAmongTeams rank_among_teams(const State& state, const Candidate& job, std::size_t level);
 
-/// The first job of each lane that is ahead of `job` in its own queue.
+/// The first job of each job class that is ahead of `job` in its own queue.
 std::vector<Candidate> ahead_in_team(const State& state, const Candidate& job);
 
 }  // namespace allot::engine

@@ -49,7 +49,7 @@ void Queue::remove(AccountIndex leaf, AccountIndex owner, const Entry& entry) {
   JobClasses& job_classes = by_leaf_.at(leaf);
   const auto job_class = job_classes.find(likeness(owner, entry));
   ensure(job_class != job_classes.end() && job_class->second.erase(entry.age()) == 1,
-         "a job leaves the lane that it entered");
+         "a job leaves the job class that it entered");
   if (job_class->second.empty()) job_classes.erase(job_class);
   if (job_classes.empty()) by_leaf_.erase(leaf);
 }

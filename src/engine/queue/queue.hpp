@@ -22,7 +22,7 @@ struct Age {
   friend auto operator<=>(const Age&, const Age&) = default;
 };
 
-/// What a job asks of a search for room, whoever it belongs to and wherever it stands in line.
+/// What a job asks of a search for GPUs, whoever it belongs to and wherever it stands in the queue.
 struct JobDemand {
   std::size_t choices = 0;
   int priority = 0;
@@ -50,11 +50,11 @@ struct Entry {
   bool depends = false;  ///< On a job that has not finished.
   int runs = 0;
   Duration used{};                        ///< By its ended runs, less the work that they lost.
-  Duration safe_age{};                    ///< Until its next run is so old, only a guarantee stops it.
+  Duration safe_age{};                    ///< Until its next run is so old, only a guarantee preempts it.
   std::optional<Duration> save_interval;  ///< As declared, or as in its last run that saved.
   Time queued_since;
   std::optional<RunId> run;  ///< Or claim.
-  bool backfilled = false;   ///< Whether any run has used GPUs that were held for it.
+  bool backfilled = false;   ///< Whether any run has used GPUs that were earmarked for it.
 
   [[nodiscard]] JobId id() const { return job->id; }
   [[nodiscard]] Age age() const { return {job->submitted, job->id}; }
@@ -71,8 +71,9 @@ struct Entry {
   void note_end(const Run& ended);
 };
 
-/// The jobs in line, in lanes. The jobs of one lane differ only in age, so when the oldest cannot start, none can.
-/// A pass over the line therefore costs as much as there are lanes, however many jobs wait in them.
+/// The jobs in the queue, in job classes. The jobs of one job class differ only in age, so when the oldest cannot
+/// start, none can. A pass over the queue therefore costs as much as there are job classes, however many jobs wait in
+/// them.
 class Queue {
  public:
   struct JobClass {
@@ -82,7 +83,7 @@ class Queue {
     std::optional<Time> deadline;
     bool has_run = false;
     std::optional<JobId> array;
-    std::optional<Time> came_late;  ///< Runs that started before it was in line did not overtake it.
+    std::optional<Time> came_late;  ///< Runs that started before it was in the queue did not overtake it.
 
     friend auto operator<=>(const JobClass&, const JobClass&) = default;
   };
@@ -94,7 +95,7 @@ class Queue {
 
   [[nodiscard]] bool is_empty() const { return by_leaf_.empty(); }
   [[nodiscard]] const std::map<AccountIndex, JobClasses>& by_leaf() const { return by_leaf_; }
-  /// The next job in the same lane.
+  /// The next job in the same job class.
   [[nodiscard]] std::optional<JobId> behind(AccountIndex leaf, AccountIndex owner, const Entry& entry) const;
 
  private:

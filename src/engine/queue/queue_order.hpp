@@ -1,6 +1,6 @@
-// Promise 3: a walk through one pool's waiting jobs, in order. It is a tournament over the team tree, in which
-// each lane fields its oldest job that has not had its turn. A leaf whose standing alone ranks it is *opened* only
-// when it wins; until then it counts as having the oldest job of all.
+// A walk through one pool's waiting jobs, in order. It is a tournament over the team tree, in which
+// each job class fields its oldest job that has not had its turn. A leaf whose fair-share usage alone ranks it is
+// *opened* only when it wins; until then it counts as having the oldest job of all.
 #pragma once
 
 #include <optional>
@@ -23,7 +23,7 @@ class QueueOrder {
   void next();
   /// Ends its turn, and that of every job like it.
   void skip_job_class();
-  /// Ranks the rest again, after a job of this owner has taken GPUs or had them held.
+  /// Ranks the rest again, after a job of this owner has taken GPUs or had them earmarked.
   void reorder(const Account& mover);
 
  private:
@@ -31,8 +31,8 @@ class QueueOrder {
     AccountIndex account{};
     std::size_t level = 0;                        ///< That of its children.
     std::vector<std::size_t> children;            ///< A heap of those that have jobs left.
-    const Queue::JobClasses* unopened = nullptr;  ///< A leaf's lanes, until they are in `fronts`.
-    std::vector<Candidate> fronts;                ///< Of a leaf's lanes, with the first at the back.
+    const Queue::JobClasses* unopened = nullptr;  ///< A leaf's job classes, until they are in `fronts`.
+    std::vector<Candidate> fronts;                ///< Of a leaf's job classes, with the first at the back.
     std::optional<std::size_t> winner;            ///< The leaf that has this subtree's first job.
     RankAmongTeams rank;                          ///< Of that job, among this branch's siblings.
     bool has_privileges = false;  ///< Whether one of its jobs may have an advantage that another's start can end.

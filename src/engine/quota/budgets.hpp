@@ -1,4 +1,4 @@
-// Promise 11: what each team that has a budget has spent of it, across pools.
+// What each team that has a budget has spent of it, across pools.
 #pragma once
 
 #include <cstdint>

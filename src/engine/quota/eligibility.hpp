@@ -7,10 +7,10 @@
 
 namespace allot::engine {
 
-/// A rule that keeps a job in line from starting, wherever there may be room.
+/// A rule that keeps a job in the queue from starting, wherever there may be room.
 std::optional<Reason> why_ineligible(const State& state, const Candidate& job);
 
-/// Promises 5 and 18: why a non-preemptible job may start only in its team's reservation.
+/// Why a non-preemptible job may start only in its team's reservation.
 std::optional<reason::NeedsGuarantee> lacks_guarantee(const State& state, const Candidate& job, Time start);
 
 }  // namespace allot::engine

@@ -42,9 +42,9 @@ FairShareUsage Shares::fair_share_usage(const Account& account) const {
   return per_share(account.usage.total() + coming(account, account.charged) + (protectable * commitment_), account);
 }
 
-// The margins are so many hours' use of the GPUs at stake. A hold needs a wider one to begin than to go on, or the
-// drift of standings would undo most holds before their time, and their GPUs would have been idle for nothing.
-// It is only a little wider, since a team of large jobs always needs a hold, and would lag by that much in every
+// The margins are so many hours' use of the GPUs at stake. An earmark needs a wider one to begin than to go on, or the
+// drift of usage would undo most earmarks before their time, and their GPUs would have been idle for nothing.
+// It is only a little wider, since a team of large jobs always needs an earmark, and would lag by that much in every
 // window.
 //
 // Teams whose jobs just go on have to settle, and a sliding window works against that: each catching up would be

@@ -1,8 +1,8 @@
-// Promise 6, as one order for starting and for stopping.
+// Fair share, as one order for starting and for stopping.
 //
-// A standing counts what a team has used in the window, and what its present GPUs will use in the next minutes. So
-// teams that start together get GPUs in the ratio of their shares, and each start or stop moves a standing at once.
-// Runs that can become protected are not given back in minutes, so they count a day ahead.
+// Fair-share usage counts what a team has used in the window, and what its present GPUs will use in the next minutes.
+// So teams that start together get GPUs in the ratio of their shares, and each start or stop moves it at once. Runs
+// that can become protected are not given back in minutes, so they count a day ahead.
 #pragma once
 
 #include <cstdint>
@@ -41,7 +41,7 @@ class Shares {
   [[nodiscard]] FairShareUsage fair_share_usage(const Account& account) const;
 
   /// Whether a team may take GPUs from its sibling. It must still come first after the trade, and by a margin
-  /// (promise 8), so no stop can be undone by the next.
+  /// so no preemption can be undone by the next.
   [[nodiscard]] bool may_take(const Ledger& ledger, const Account& behind, const Account& ahead,
                               const Trade& trade) const;
   /// A run past its minimum is taken only where the first of these `is_behind` the second.
@@ -53,7 +53,7 @@ class Shares {
   /// Whether it has had less than so much of its share of what it and its siblings have used.
   [[nodiscard]] static bool has_had_less_than(Thousandths part, const Ledger& ledger, const Account& account);
 
-  /// Standings drift between events, so they are looked at again on a fixed grid.
+  /// Fair-share usage drifts between events, so it is looked at again on a fixed grid.
   [[nodiscard]] Time next_look(Time now) const;
 
  private:

@@ -1,4 +1,4 @@
-// Promises 10 and 18: how much is left of the two ways to go ahead in line, express runs and tiers.
+// How much is left of the two ways to go ahead in the queue, express runs and tiers.
 #pragma once
 
 #include <map>

@@ -41,7 +41,7 @@ struct TeamInfo {
   std::vector<TeamIndex> lineage;  ///< From the top of the tree down to this team.
   bool users_share = false;        ///< Whether its users count as its children.
   bool lends_only_to_stoppable = false;
-  Duration reclaim_age{};  ///< How old a run must be for its jobs to stop it by a guarantee or a tier.
+  Duration reclaim_age{};  ///< How old a run must be for its jobs to preempt it by a guarantee or a tier.
 };
 
 class Layout {

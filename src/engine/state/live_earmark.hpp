@@ -19,7 +19,7 @@ struct LiveEarmark {
   Gpus gpus;
   Tier tier = Tier::normal;
   std::size_t guaranteed_levels = 0;
-  bool by_guarantee = false;   ///< Promise 5 needs it, so it is not the one hold of promise 9.
+  bool by_guarantee = false;   ///< A guarantee needs it, so it is not the pool's one earmark against starvation.
   Time until;                  ///< `never` if it waits for protected runs with no end in sight.
   std::vector<RunId> unsaved;  ///< The victims whose unsaved work it waits for.
   std::vector<RunId> victims;

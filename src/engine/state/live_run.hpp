@@ -53,7 +53,7 @@ struct LiveRun {
   [[nodiscard]] Time minimum_ends() const {
     return record.start + (charged() ? std::max(record.min_runtime, shortest_run) : shortest_run);
   }
-  /// Until then only a guarantee stops it.
+  /// Until then only a guarantee preempts it.
   [[nodiscard]] Time safe_until() const { return std::max({minimum_ends(), record.start + safe_age, spared_until()}); }
   [[nodiscard]] Time time_limit_ends() const { return time_left ? record.start + *time_left : never; }
   /// Its time limit ends with its minimum, as for most of Slurm's jobs, so waiting for its GPUs costs no stop.

@@ -45,15 +45,15 @@ class State {
   [[nodiscard]] const Dependencies& dependencies() const { return dependencies_; }
   [[nodiscard]] const Queue& queue(PoolIndex pool) const { return queues_[pool]; }
   [[nodiscard]] const std::vector<LiveEarmark>& earmarks(PoolIndex pool) const { return earmarks_[pool]; }
-  /// Whether no job has the one hold of promise 9 yet.
+  /// Whether no job has the one earmark against starvation yet.
   [[nodiscard]] bool is_earmark_vacant(PoolIndex pool) const;
-  /// The hold of promise 9 that the last pass left. It outlasts the pass that is making the holds anew.
+  /// The earmark against starvation that the last pass left. It outlasts the pass that is making the earmarks anew.
   [[nodiscard]] const std::optional<LiveEarmark>& last_earmark(PoolIndex pool) const { return last_earmarks_[pool]; }
   /// Likewise, those that it left for guarantees.
   [[nodiscard]] const std::vector<LiveEarmark>& guarantee_earmarks(PoolIndex pool) const {
     return guarantee_earmarks_[pool];
   }
-  /// The plan that a pool follows now. Without one, the line serves it.
+  /// The plan that a pool follows now. Without one, the queue serves it.
   [[nodiscard]] const ActivePlan* plan(PoolIndex pool) const;
   [[nodiscard]] const ActivePlan* last_advice(PoolIndex pool) const { return advice_[pool].get(); }
   /// Null if nothing is known of the service's demand.
@@ -75,7 +75,7 @@ class State {
   /// For `digest_of`.
   [[nodiscard]] Digest& kept_digest(AccountIndex leaf) const { return digests_[leaf]; }
   [[nodiscard]] int running_in_array(JobId array) const;
-  /// How long the team's latest jobs took, for guesses.
+  /// How long the team's latest jobs took, for probable starts.
   [[nodiscard]] const RecentDurations& durations(TeamIndex team) const { return durations_[team]; }
 
   /// When the next decision is due. Every event makes that now.
@@ -85,12 +85,12 @@ class State {
   void advance(Time now);
 
   void add(Job job);
-  /// Changes the priority or the hold of a job, and drops its claim.
+  /// Changes the priority or the user's hold of a job, and drops its claim.
   void amend(Job job);
   /// Forgets a job that has no run. Returns those that depended on it, unless it finished.
   std::vector<JobId> remove(JobId job, bool finished);
 
-  /// Books a run or a claim for a job in line, and gives it its id.
+  /// Books a run or a claim for a job in the queue, and gives it its id.
   const LiveRun& begin(LiveRun run);
   /// Books a run that somebody else has started. It takes the place of the job's claim.
   const LiveRun& adopt(JobId job, std::vector<Part> parts);
@@ -105,7 +105,7 @@ class State {
   void mark_warned(RunId run);
   void note_save(RunId run, const Save& save);
   void force(RunId run, std::optional<Time> from) { runs_.at(run).record.forced_from = from; }
-  /// Takes a run off the books and puts its job back in line.
+  /// Takes a run off the books and puts its job back in the queue.
   Run end(RunId run, Duration lost);
 
   void set_outages(std::vector<Outage> outages);

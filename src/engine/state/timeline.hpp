@@ -1,4 +1,4 @@
-// Promises 13 and 15: each node's outages and reservations, from now on. Of one that recurs it knows the next.
+// Each node's outages and reservations, from now on. Of one that recurs it knows the next.
 #pragma once
 
 #include <memory>

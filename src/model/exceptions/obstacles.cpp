@@ -155,7 +155,7 @@ class ExceptionCheck {
 
   [[nodiscard]] Obstacle short_of_tier() const {
     if (asked_.from != whole_cluster && !tier_bound(policy_, asked_.from, asked_.tier)) {
-      return fmt::format("team {} does not hold the tier {}", asked_.from, asked_.tier);
+      return fmt::format("team {} does not have the tier {}", asked_.from, asked_.tier);
     }
     const Gpus raised = tier_bound(policy_, team_.path, asked_.tier).value_or(Gpus{}) + asked_.gpus;
     for (const Team* level : policy_.all_teams()) {
@@ -166,7 +166,7 @@ class ExceptionCheck {
       }
       if (grant == level->tiers.end() || !grant->gpus || is_raised(*level)) continue;
       if (is_lowered && *grant->gpus < asked_.gpus) {
-        return fmt::format("team {} holds the tier {} for {}, not {}", level->path, asked_.tier,
+        return fmt::format("team {} has the tier {} for {}, not {}", level->path, asked_.tier,
                            gpus_in_words(*grant->gpus), asked_.gpus.count());
       }
       if (is_under(team_.path, level->path) && *grant->gpus < raised) {

@@ -18,7 +18,7 @@ class DurationForecast {
 
   /// How much longer a job that has run for `ran` will take.
   [[nodiscard]] Duration remaining(const JobRequest& request, Duration ran) const;
-  /// The naive forecast: by the median of the team's latest jobs, which are what the line's estimates draw on.
+  /// The naive forecast: by the median of the team's latest jobs, which are what the queue's estimates draw on.
   [[nodiscard]] Duration naively_remaining(const JobRequest& request, Duration ran) const;
 
  private:

@@ -10,7 +10,7 @@
 namespace allot {
 namespace {
 
-// These bound the work of one plan, however long the line is.
+// These bound the work of one plan, however long the queue is.
 constexpr std::size_t most_jobs = 64;
 constexpr int most_alignments = 3;
 constexpr planner::Effort effort = planner::greedy_only;

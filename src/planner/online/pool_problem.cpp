@@ -11,7 +11,7 @@ namespace {
 
 /// A stop costs some work, so a run counts for this much more than a job of its value that has yet to start.
 constexpr double incumbency = 1.25;
-/// The last of the waiting jobs counts for this much less than its value, which keeps equals in the survey's order.
+/// The last of the waiting jobs counts for this much less than its value, which keeps equals in the snapshot's order.
 constexpr double order_discount = 0.01;
 /// Replicas never wait for a plan, so their GPUs count for this much more than the most valuable job's.
 constexpr double service_penalty = 100;

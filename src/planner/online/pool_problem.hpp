@@ -18,7 +18,7 @@ namespace allot::planner::online {
 
 class PoolProblem {
  public:
-  /// The survey must outlive it.
+  /// The snapshot must outlive it.
   PoolProblem(const PoolSnapshot& snapshot, const ServiceNeeds& needs, const DurationForecast& durations,
               const Horizon& grid);
 
@@ -52,7 +52,7 @@ class PoolProblem {
   const DurationForecast& durations_;
   Horizon grid_;
   planner::Problem problem_;
-  std::vector<Parts> waiting_;  ///< In the survey's order.
+  std::vector<Parts> waiting_;  ///< In the snapshot's order.
   std::vector<Rest> rests_;
   std::vector<int> shortfall_;  ///< The most that services want beyond what will have come free, in so many steps.
 };

@@ -7,7 +7,7 @@
 
 namespace allot {
 
-/// For as much of the month as the chronicle spans.
+/// For as much of the month as the history spans.
 Bill bill_of(const History& history, const Month& month);
 
 /// For its whole span. Its lines end with the months, but it is rounded as one.

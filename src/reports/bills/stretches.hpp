@@ -27,7 +27,7 @@ struct Stretch {
   }
 };
 
-/// Of the time that lies both in the chronicle's span and in the months, in order.
+/// Of the time that lies both in the history's span and in the months, in order.
 std::vector<Stretch> stretches_of(const History& history, std::span<const Month> months);
 
 }  // namespace allot::billing

@@ -19,7 +19,7 @@ struct Promptness {
   std::optional<bool> deadline_was_met;
 };
 
-/// For each of the chronicle's jobs, in their order.
+/// For each of the history's jobs, in their order.
 std::vector<Promptness> promptness_of_jobs(const History& history, const Span& counted, Duration stop_cost);
 
 }  // namespace allot

@@ -22,7 +22,7 @@ inline constexpr auto names<ReportBy> =
 
 struct FairShare {
   GpuTime fair_share{};
-  GpuTime delivered{};  ///< Leaf by leaf, the lesser of that owed and that allocated but not lost.
+  GpuTime delivered{};  ///< Leaf by leaf, the lesser of the fair share and what was allocated but not lost.
 };
 
 struct ReportRow {
@@ -53,7 +53,7 @@ struct ReportQuery {
   ReportBy by = ReportBy::team;
   std::string team;                ///< Only this one and its subtree, unless it is empty.
   Duration stop_cost = unlimited;  ///< How long a stop takes, if that is known to be less than the grace.
-  /// Whether jobs, runs and stops after the chronicle's span count too. GPU time there never does.
+  /// Whether jobs, runs and stops after the history's span count too. GPU time there never does.
   bool counts_later_events = false;
 };
 

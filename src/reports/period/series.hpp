@@ -39,7 +39,7 @@ struct Series {
   std::vector<TeamSeries> teams;
 };
 
-/// In at most 240 steps, of a round length by the policy's clock. For its budgets to be right, the chronicle must begin
+/// In at most 240 steps, of a round length by the policy's clock. For its budgets to be right, the history must begin
 /// by `budgets_count_from`.
 Series series_of(const History& history, Time from);
 

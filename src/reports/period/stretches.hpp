@@ -1,4 +1,4 @@
-// Ways to read a chronicle that the report and the series share.
+// Ways to read a history that the report and the series share.
 #pragma once
 
 #include <string>
@@ -41,7 +41,7 @@ Activity& operator+=(Activity& sum, const Activity& more);
 /// "a", "a/b" and "a/b/c" for "a/b/c", whether or not the policy still has them.
 std::vector<std::string> team_and_ancestors(std::string_view team);
 
-/// Every team of any of the chronicle's policies or jobs: first those of the last policy, in its order.
+/// Every team of any of the history's policies or jobs: first those of the last policy, in its order.
 std::vector<std::string> teams_in(const History& history);
 
 }  // namespace allot

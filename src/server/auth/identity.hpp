@@ -46,7 +46,7 @@ struct Caller {
   std::optional<std::int64_t> token;
   /// Root or the server's own user, on the socket or with the admin token: someone who could read the state folder.
   bool owns_server = false;
-  /// Of the page. The rest is then as it was for whoever logged in, but for what the policy has changed since.
+  /// Of the dashboard. The rest is then as it was for whoever logged in, but for what the policy has changed since.
   std::optional<std::int64_t> session;
 
   [[nodiscard]] const std::string& user() const { return person.name; }

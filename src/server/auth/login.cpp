@@ -24,7 +24,7 @@ http::Response never_cached(const Json& body, http::Status status = http::Status
 Json nobody() { return {{"user", nullptr}, {"expires", nullptr}}; }
 
 Credential credential_of(const Call& call) {
-  if (call.caller.via == Via::proxy) throw BadInput{"the sign-on proxy logs you in; open the page through it"};
+  if (call.caller.via == Via::proxy) throw BadInput{"the sign-on proxy logs you in; open the dashboard through it"};
   // It would outlive its own end in its offspring.
   if (call.caller.session) {
     throw http::Refused{http::Status::forbidden, "a session cannot make another; use a token, or 'allot page'"};
@@ -70,7 +70,7 @@ Answer post_session(const Call& call) {
   const std::string key = new_token();
   const Session session{.credential = credential_to_log_in(call), .expires = end_of(call, session_life)};
   sessions_of(call.scheduler).add(session, digest_of(key), call.scheduler.now());
-  call.audit("page.login", "logged in to the page");
+  call.audit("page.login", "logged in to the dashboard");
   return never_cached({{"user", call.caller.user()}, {"expires", view(session.expires)}, {"key", key}},
                       http::Status::created);
 }
@@ -78,7 +78,7 @@ Answer post_session(const Call& call) {
 Answer delete_session(const Call& call) {
   if (call.caller.session) {
     sessions_of(call.scheduler).remove(*call.caller.session);
-    call.audit("page.logout", "logged out of the page");
+    call.audit("page.logout", "logged out of the dashboard");
   }
   return never_cached(nobody());
 }

@@ -145,7 +145,7 @@ class Scheduler {
   void catch_up_with_clock();
   void forget_what_is_not_stored();
   void write_lines();
-  /// An observer's shadow, once that has decided.
+  /// An observer's copy, once that has decided.
   [[nodiscard]] const Engine& deciding_engine();
   [[nodiscard]] std::optional<Reason> reason_outside_the_engine(JobId job);
 

@@ -1,4 +1,4 @@
-// The page's files, which are part of the program.
+// The dashboard's files, which are part of the program.
 #pragma once
 
 #include <string_view>

@@ -11,7 +11,7 @@
 namespace allot::server {
 namespace {
 
-/// Each row of the line costs the scheduler's thread a search for its reason.
+/// Each row of the queue costs the scheduler's thread a search for its reason.
 constexpr int most_rows = 200;
 constexpr int usual_rows = 50;
 

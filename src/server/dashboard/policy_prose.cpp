@@ -54,7 +54,7 @@ Prose on_the_queue(const Policy& policy) {
   prose.say("Jobs within their team's guarantee go first. A guarantee that is not in use is lent to other teams.");
   if (const auto& express = policy.express) {
     prose.say(
-        "Express jobs go next: those with a minimum runtime of at most {}. A user may hold {} in them, and gets {} "
+        "Express jobs go next: those with a minimum runtime of at most {}. A user may have {} in them, and gets {} "
         "GPU-hours of them a day.",
         to_string(express->min_runtime), counted(express->gpus_per_user.count(), "GPU"),
         format_gpu_hours(express->gpu_time_per_day));
@@ -84,7 +84,7 @@ Prose on_runs(const Policy& policy) {
     if (usual.time_limit) terms.push_back("have a time limit of " + to_string(*usual.time_limit));
     if (usual.idle_timeout)
       terms.push_back("are ended once their GPUs have idled for " + to_string(*usual.idle_timeout));
-    if (!usual.preemptible) terms.emplace_back("are never stopped for another job");
+    if (!usual.preemptible) terms.emplace_back("are never preempted");
     if (usual.checkpoints) terms.emplace_back("are taken to save a checkpoint when told to stop");
     if (!usual.resumable) terms.emplace_back("are not resumed after a stop");
     if (!terms.empty()) prose.say("By default, {} jobs {}.", names<WorkloadClass>.at(index), in_series(terms));
@@ -115,7 +115,7 @@ Prose on_what_is_set_aside(const Policy& policy, Time now) {
   Prose prose;
   for (const Reservation& reservation : policy.reservations) {
     if (reservation.when.until <= now) continue;
-    prose.say("The reservation {} holds {}.", reservation.name, describe(reservation, policy.zone));
+    prose.say("The reservation {} keeps {}.", reservation.name, describe(reservation, policy.zone));
   }
   for (const Service& service : policy.services) prose.say("The service {} has {}.", service.name, describe(service));
   for (const Planning& planning : policy.planned_pools) {
@@ -135,7 +135,7 @@ Prose on_prices(const Policy& policy) {
     if (prices.contains(key)) prose.say("{} {}.", subject, prices.at(key));
   };
   prose.say("Money is in {}.", prices.at("currency"));
-  say_if_set("monthly_cost", "Teams pay by the GPU-hours that they hold, out of a monthly cost of");
+  say_if_set("monthly_cost", "Teams pay by the GPU-hours that they are allocated, out of a monthly cost of");
   if (prices.contains("default")) {
     prose.say("A charged GPU-hour costs {}{}.", prices.contains("charged") ? prices.at("charged") + ", else " : "",
               prices.at("default"));
@@ -200,10 +200,10 @@ void say_amounts(Prose& prose, const Policy& policy, const Team& team, const std
               100 * static_cast<double>(team.share) / static_cast<double>(shares),
               slash == std::string::npos ? "the GPU time beyond them" : "what goes to " + team.path.substr(0, slash));
   }
-  if (!team.limit.empty()) prose.say("It holds at most {}.", gpus_in_words(team.limit, policy.zone));
+  if (!team.limit.empty()) prose.say("It uses at most {}.", gpus_in_words(team.limit, policy.zone));
   if (team.budget) prose.say("Its budget is {}.", describe(*team.budget, policy.zone));
   if (const Amount& limit = team.per_user.limit; !limit.empty()) {
-    prose.say("Each user holds at most {}.", gpus_in_words(limit, policy.zone));
+    prose.say("Each user has at most {}.", gpus_in_words(limit, policy.zone));
   }
   if (team.per_user.fair_share) prose.say("Its users share its GPU time equally.");
 }

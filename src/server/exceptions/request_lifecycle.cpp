@@ -25,7 +25,7 @@ EventKind event_kind_of(const RequestStep& step) {
   return step.state >= lapsed ? EventKind::request_expired : EventKind::request_changed;
 }
 
-/// A step that nobody took. The audit has it too, so that it tells an exception's whole story.
+/// A step that nobody took. The audit has it too, so that it tells an exception's whole history.
 void take_own_step(Scheduler& scheduler, ExceptionRequest& request, RequestState state, std::string_view verb,
                    const std::string& note = "") {
   take_step(scheduler, request, state, "", note);

@@ -65,7 +65,7 @@ Obstacle held_by_lasting_runs(const Exception& exception, const Engine& engine) 
   const PoolSize pool{exception.pool, engine.cluster().gpus_in(exception.pool)};
   const Gpus guarantee = policy.guarantee(*policy.find(exception.from), pool, exception.when.from);
   if (held + exception.gpus <= guarantee) return std::nullopt;
-  return fmt::format("team {} holds {} of its guarantee of {} in runs that cannot be stopped", exception.from,
+  return fmt::format("team {} uses {} of its guarantee of {} in runs that cannot be preempted", exception.from,
                      counted(held.count(), "GPU"), guarantee.count());
 }
 

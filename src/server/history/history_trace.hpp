@@ -16,7 +16,7 @@ struct HistoryTrace {
   std::vector<std::string> notes;            ///< On the jobs that could not be given as they were.
 };
 
-/// The chronicle's jobs, such that `policy` admits them and a replay has the work to do that there really was.
+/// The history's jobs, such that `policy` admits them and a replay has the work to do that there really was.
 /// Replicas are left to their services. `on_hold` are the jobs that wait for something other than GPUs.
 HistoryTrace trace_of(const History& history, const Policy& policy, std::set<JobId> on_hold);
 

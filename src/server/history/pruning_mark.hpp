@@ -12,7 +12,7 @@ namespace allot::server {
 /// Jobs that ended before the time are being pruned. The mark never goes back.
 void mark_as_pruned(Store& store, Time before);
 
-/// One if jobs of the chronicle's span may have been pruned, and otherwise none.
+/// One if jobs of the history's span may have been pruned, and otherwise none.
 std::vector<std::string> notes_on_pruning(const Store& store, const History& history);
 
 }  // namespace allot::server

@@ -79,7 +79,7 @@ Event late_order_event(const Job& job, const WorkAtStake& stake, Time now) {
   if (stake.cause == Outcome::reserved) order = "a reservation";
   if (stake.cause == Outcome::limit) order = "a limit";
   return about(job, EventKind::order_late,
-               fmt::format("has held up {} for {}, since a stop would cost it {} of work", order,
+               fmt::format("has delayed {} for {}, since a stop would cost it {} of work", order,
                            work_in_words(now - stake.due), work_in_words(stake.loss)),
                {{"cause", name_of(stake.cause)}, {"since", view(stake.due)}, {"unsaved", view(stake.loss)}});
 }

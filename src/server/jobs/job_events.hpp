@@ -15,7 +15,7 @@ Event submitted_event(const Job& first, std::size_t count);
 Event started_event(const Job& job, const Run& run);
 Event stopped_event(const Job& job, const Run& run);
 Event idle_event(const Job& job, const Run& run, Time ends, Time now);
-/// The job has ended, or is back in line.
+/// The job has ended, or is back in the queue.
 Event run_ended_event(const JobRecord& record, const Run& run, std::optional<int> exit_code);
 /// Of a job that ended while it waited.
 Event withdrawn_event(const JobRecord& record);

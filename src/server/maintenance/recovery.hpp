@@ -23,10 +23,10 @@ struct Recovery {
 /// revoked since. `cause` completes "it may have run already: ".
 Recovery settle_recovery(Store& store, Time time, const std::string& cause);
 
-/// Its `cause`, if a setback cut that run short.
+/// Its `cause`, if a recovery cut that run short.
 std::optional<std::string> recovery_that_ended(const Store& store, RunId run);
 
-/// At a server's start. After a setback, it passes over all ids that may have been given out since.
+/// At a server's start. After a recovery, it passes over all ids that may have been given out since.
 void skip_forgotten_ids(Store& store, Time now);
 
 }  // namespace allot::server

@@ -11,7 +11,7 @@ namespace {
 using enum MetricType;
 
 constexpr Metric runs{"runs_total", "Runs that have ended.", counter};
-constexpr Metric allocated{"allocated_gpu_seconds_total", "GPU time that runs have held.", counter};
+constexpr Metric allocated{"allocated_gpu_seconds_total", "GPU time that runs were allocated.", counter};
 constexpr Metric charged{"charged_gpu_seconds_total", "Allocated GPU time that was not best-effort.", counter};
 constexpr Metric lost{"lost_gpu_seconds_total", "Allocated GPU time whose work a stop or a failure destroyed.",
                       counter};

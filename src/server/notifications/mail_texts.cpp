@@ -40,7 +40,7 @@ std::optional<News> array_end(const Event& event, JobId array, Store& store) {
 std::optional<News> interruption(const Event& event, const Job& job, Scheduler& scheduler) {
   const std::optional<Run> run = run_stopped_by_policy(scheduler.store(), event);
   if (!run || !resumes_after(job, run->outcome)) return std::nullopt;
-  return News{fmt::format("job {} is stopped, and goes back in line", label(job)),
+  return News{fmt::format("job {} is stopped, and goes back in the queue", label(job)),
               why_stopped(*run, phrasing_for(scheduler)), "allot why " + label(job)};
 }
 

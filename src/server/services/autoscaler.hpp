@@ -11,8 +11,8 @@
 
 namespace allot::server {
 
-/// What looks ahead for the engine: the scaler of services, and the advisor of planned pools. Like the engine it is
-/// built from the store, for one version of the policy, and is dropped when a change fails.
+/// What looks ahead for the engine: the scaler of services, and the online planner of planned pools. Like the engine it
+/// is built from the store, for one version of the policy, and is dropped when a change fails.
 class Autoscaler {
  public:
   Autoscaler(Store& store, const Engine& engine, const Backend& backend);

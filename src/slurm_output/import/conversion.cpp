@@ -130,7 +130,8 @@ Conversion convert(const Exports& exports, const ConversionOptions& options) {
     result.span.until = std::max(result.span.until, job.runs.back().span.until);
   }
   result.cluster_file =
-      "# Slurm's nodes. Add the outages that there were, as allot's docs/files.md shows.\n" + format_cluster(cluster);
+      "# Slurm's nodes. Add the outages that there were, as allot's docs/reference/files.md shows.\n" +
+      format_cluster(cluster);
   result.policy_file = std::move(policy.text);
   result.jobs = jobs.size();
   result.zone = options.zone;

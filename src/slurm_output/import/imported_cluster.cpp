@@ -111,7 +111,7 @@ ImportedCluster::ImportedCluster(std::vector<SinfoNode> listed, std::span<const 
     note_unused(jobs, remarks);
   } else {
     remarks.notes.push_back(fmt::format(
-        "{}, so each node has the most GPUs that jobs held on it at once, and any number of CPUs. --sinfo gives the "
+        "{}, so each node has the most GPUs that jobs had on it at once, and any number of CPUs. --sinfo gives the "
         "real ones.",
         listed.empty() ? "There is no sinfo" : "sinfo shows no GPUs"));
   }

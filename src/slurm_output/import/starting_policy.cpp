@@ -96,7 +96,7 @@ StartingPolicy starting_policy(Account root, std::span<const ImportedJob> jobs, 
 
   StartingPolicy policy;
   policy.text = fmt::format(
-      R"(# A starting policy, from Slurm's accounts. Each key is explained in allot's docs/policy.md.
+      R"(# A starting policy, from Slurm's accounts. Each key is explained in allot's docs/reference/policy.md.
 version: 1
 timezone: {}
 

@@ -45,7 +45,7 @@ TEST_F(Demand, IsServedOnlyByWarmReplicas) {
   EXPECT_THAT(json, HasSubstr("\n  \"stops\": 1,"));
 }
 
-TEST_F(Demand, ShowsReplicasInTheRunsAndInAStory) {
+TEST_F(Demand, ShowsReplicasInTheRunsAndInAJobsHistory) {
   const std::string runs = simulate({"--runs", "-"}).out;
   EXPECT_THAT(runs, HasSubstr("train,lab,0,1800,1800,n:8,1800,reclaimed,chat#1,0\n"));
   EXPECT_THAT(runs, ContainsRegex("chat#1,web,1800,[0-9,]*n:4,[0-9]*,scaled,"));

@@ -107,7 +107,7 @@ TEST_F(Simulate, PutsWhatReallyHappenedFirst) {
 
 TEST_F(Simulate, TellsAJobsHistory) {
   EXPECT_THAT(simulate({"--why", "wide"}).out, HasSubstr("Run 1 was reclaimed for job owner: it was borrowing"));
-  EXPECT_THAT(simulate({"--why", "owner"}).out, HasSubstr("may not be stopped before 1970-01-01 00:10 (in 9m)"));
+  EXPECT_THAT(simulate({"--why", "owner"}).out, HasSubstr("may not be preempted before 1970-01-01 00:10 (in 9m)"));
   EXPECT_THAT(simulate({"--why", "huge"}).out, HasSubstr("It was refused"));
 }
 

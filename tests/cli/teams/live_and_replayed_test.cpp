@@ -30,7 +30,7 @@ prices:
 
 struct Order {
   const char* team;
-  int hour;  ///< From 2027-01-15 09:00, when an office opens.
+  int hour;  ///< From 2027-01-15 09:00, when the harness's clock begins.
   int gpus;
   int hours;
   const char* tier;

@@ -208,7 +208,7 @@ TEST_F(PlannedPool, LeavesALowValueTeamItsGuaranteeAndNoMore) {
   EXPECT_EQ(lab.status("peer").held, 0_gpus);
 }
 
-TEST_F(PlannedPool, FallsBackOnTheLineWhenPlanningFails) {
+TEST_F(PlannedPool, FallsBackOnTheQueueWhenPlanningFails) {
   Lab lab{serving(0, 0s)};
   break_the_outlook();
   EXPECT_EQ(lab.start_of(lab.submit("cheap", 8)), 0s);

@@ -87,7 +87,7 @@ TEST(TheLine, IsInOrderAndSaysOfEachJobWhatWhyDoes) {
   }
 }
 
-TEST(TheLine, IsFilteredAndPagedAndFollowsChanges) {
+TEST(TheQueue, IsFilteredAndPagedAndFollowsChanges) {
   ServerHarness harness{a_and_ab};
   crowd(harness);
   const Json part = harness.get("/line?team=a&offset=1&limit=2");
@@ -192,7 +192,7 @@ teams:
                           "When all want more than their guarantees, it gets 75% of the GPU time beyond them.",
                           "It is managed by ada, lin and max."));
   EXPECT_THAT(words["teams"][1]["sentences"],
-              ElementsAre("It holds at most these GPUs: 1 mon-fri.", "It may use the tier urgent, for up to 1 GPU."));
+              ElementsAre("It uses at most these GPUs: 1 mon-fri.", "It may use the tier urgent, for up to 1 GPU."));
   EXPECT_THAT(words["teams"][2]["sentences"], Contains("Its budget is 100 GPU-hours per week, then best-effort."));
   EXPECT_THAT(words["sections"][1]["sentences"],
               Contains("By default, interactive jobs are ended once their GPUs have idled for 30m and are not resumed "
@@ -226,10 +226,10 @@ TEST(PolicyWords, SayThePrices) {
   EXPECT_THAT(said_of("{default: 2.37, charged: [{price: 1.2, days: sat-sun}], best_effort: 0.3}"),
               ElementsAre("Money is in USD.", "A charged GPU-hour costs 1.2 sat-sun, else 2.37.",
                           "A best-effort GPU-hour costs 0.3."));
-  EXPECT_THAT(
-      said_of("{currency: EUR, monthly_cost: 9000}"),
-      ElementsAre("Money is in EUR.", "Teams pay by the GPU-hours that they hold, out of a monthly cost of 9000.",
-                  "Best-effort jobs are free."));
+  EXPECT_THAT(said_of("{currency: EUR, monthly_cost: 9000}"),
+              ElementsAre("Money is in EUR.",
+                          "Teams pay by the GPU-hours that they are allocated, out of a monthly cost of 9000.",
+                          "Best-effort jobs are free."));
 }
 
 }  // namespace

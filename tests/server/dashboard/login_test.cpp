@@ -14,7 +14,7 @@ using testing::HasSubstr;
 using testing::Not;
 using Headers = std::map<std::string, std::string>;
 
-/// Sends what the page sends.
+/// Sends what the dashboard sends.
 struct Browser {
   ServerHarness& harness;
   Headers headers{{"host", "gpu.example:7468"}, {"origin", "http://gpu.example:7468"}};
@@ -111,7 +111,7 @@ TEST(Login, ASessionIsWorthNoMoreThanItsToken) {
   for (const char* path : {"/tokens", "/login-links", "/session"}) EXPECT_EQ(owner.ask("POST", path).status, 403);
 }
 
-TEST(Login, AChangeNeedsTheKeyAndThePagesOwnOrigin) {
+TEST(Login, AChangeNeedsTheKeyAndTheDashboardsOwnOrigin) {
   ServerHarness harness;
   Browser browser{harness};
   browser.log_in("secret");

@@ -19,7 +19,7 @@ class ARestore : public testing::Test {
   void back_up_as(const std::string& name) const {
     const std::filesystem::path backup = harness.folder / name;
     back_up(std::filesystem::path{harness.database}.parent_path(), backup, Logs::left_out);
-    // The office's time is made up.
+    // The harness's time is made up.
     os::replace_file(backup / backup_files::time, std::to_string(harness.now.time_since_epoch().count()),
                      os::Survives::crash);
     Manifest manifest = read_manifest(backup);

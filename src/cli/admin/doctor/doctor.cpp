@@ -70,7 +70,7 @@ void print(const Json& findings) {
   for (const Json& finding : findings) {
     fmt::print("{:<9}{:<13}{}\n", text_of(finding.at("verdict")), text_of(finding.at("check")),
                text_of(finding.at("text")));
-    if (!finding.at("remedy").is_null()) fmt::print("{:<22}To mend it: {}\n", "", text_of(finding.at("remedy")));
+    if (!finding.at("remedy").is_null()) fmt::print("{:<22}To fix it: {}\n", "", text_of(finding.at("remedy")));
   }
 }
 
@@ -118,7 +118,7 @@ int examine(const Arguments& arguments) {
 
 Command doctor_command() {
   return {.name = "doctor",
-          .summary = "Check this machine and its server, and say how to mend what is wrong",
+          .summary = "Check this machine and its server, and say how to fix what is wrong",
           .options = {{"state", "DIR", "The state folder; by default the running server's"},
                       {"backend", "NAME", "The back end to check for; by default the running server's"}},
           .flags = {{"repair", "Give up what the database has lost or cannot read, so that a server can go on"},

@@ -65,7 +65,7 @@ void check_backend(Client& client, ServerVisit& visit) {
   if (visit.status->backend != "local") visit.status->policy = client.get("/policy").at("text");
   if (backend.at("trouble").is_null()) return;
   visit.findings.push_back(
-      finding_from(broken, "it decides nothing: " + text_of(backend.at("trouble")), "it goes on when that is mended"));
+      finding_from(broken, "it decides nothing: " + text_of(backend.at("trouble")), "it goes on when that is fixed"));
 }
 
 void check_review(const Json& reminder, Findings& findings) {

@@ -46,7 +46,7 @@ std::vector<std::string> ReplayHistory::notes(std::string_view what_ends) const 
     lost += run.gpus() * length_of(common(lost_during(run), {span.until, never}));
   }
   all.push_back(
-      fmt::format("{} at the last arrival, {}; runs then hold {:.1f} GPU-hours more{}, which --until end takes in",
+      fmt::format("{} at the last arrival, {}; runs then use {:.1f} GPU-hours more{}, which --until end takes in",
                   what_ends, policies.last().zone.format(span.until), in_hours(held),
                   lost > GpuTime{} ? fmt::format(" and lose the work of {:.1f}", in_hours(lost)) : ""));
   return all;

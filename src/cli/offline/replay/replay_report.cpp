@@ -106,8 +106,7 @@ std::string overview(std::span<const Replayed> replays) {
   row("stops", [](const Figures& all) { return std::to_string(all.stops); });
   part_of_held("GPU time whose work was lost", &Figures::lost);
   part_of_held("GPU time stopping, restarting", &Figures::overhead);
-  row("owed GPU time delivered",
-      [](const Figures& all) { return percent(all.fair_share_and_delivered, all.fair_share); });
+  row("fair share delivered", [](const Figures& all) { return percent(all.fair_share_and_delivered, all.fair_share); });
   for (std::size_t i = 0; replays.size() > 1 && i < replays.back().services.size(); ++i) {
     table.add(across("unmet demand of " + replays.back().services[i].service, [&](const Replayed& one) {
       return one.strategy ? percent(one.services[i].unmet(), one.services[i].demanded, 2) : "-";
@@ -118,7 +117,7 @@ std::string overview(std::span<const Replayed> replays) {
 
 std::string services_of_one(const Replayed& replay) {
   if (replay.services.empty()) return "";
-  Table table{{"service", "peak replicas", "starts", "GPU-hours held", "demanded", "served", "unmet", "of demanded"}};
+  Table table{{"service", "peak replicas", "starts", "GPU-hours", "demanded", "served", "unmet", "of demanded"}};
   for (const ServiceFigures& figures : replay.services) {
     table.add({figures.service, std::to_string(figures.peak), std::to_string(figures.starts), hours(figures.held),
                hours(figures.demanded), hours(figures.served), hours(figures.unmet()),
@@ -129,8 +128,8 @@ std::string services_of_one(const Replayed& replay) {
 }
 
 std::string teams_of_one(const Summary& summary) {
-  Table table{{"team", "jobs", "mean wait", "p90 wait", "late guarantees", "stops", "lost work", "GPU-hours owed",
-               "delivered", "of owed"}};
+  Table table{{"team", "jobs", "mean wait", "p90 wait", "late guarantees", "stops", "lost work",
+               "fair share (GPU-hours)", "delivered", "of fair share"}};
   for (const auto& [team, figures] : summary.teams) {
     table.add({team, std::to_string(figures.jobs), figure(figures.wait, &Distribution::mean),
                figure(figures.wait, &Distribution::p90), late_guarantees(figures), std::to_string(figures.stops),

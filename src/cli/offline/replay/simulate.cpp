@@ -151,7 +151,7 @@ void refuse_to_overwrite(const Arguments& arguments, std::string_view output) {
   }
 }
 
-/// It names no folder, since the page is for others to read.
+/// It names no folder, since the file is for others to read.
 std::string title_of_replay(const Arguments& arguments, StrategyKind strategy) {
   const auto name = [&](const char* file) {
     return std::filesystem::path{file_name(arguments.text(file))}.filename().string();

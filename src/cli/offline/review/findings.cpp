@@ -23,7 +23,7 @@ std::vector<std::string> net_changes(const ReviewFindings& findings, const Subje
 }
 
 std::string evidence_as_text(const ReviewFindings& findings, bool names_pools) {
-  Table table{{"team", "guarantee", "used", "need", "borrowing", "mean delay", "GPU-hours owed", "delivered",
+  Table table{{"team", "guarantee", "used", "need", "borrowing", "mean delay", "fair share (GPU-hours)", "delivered",
                "lost work", "late guarantees"}};
   for (const Evidence& team : findings.evidence) {
     const review::Fate fate = findings.baseline.of(team.team);

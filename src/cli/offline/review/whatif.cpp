@@ -189,7 +189,7 @@ int whatif(const Arguments& arguments) {
 Command whatif_command() {
   std::vector<Option> options{
       {"add-nodes", "N", "With this many more nodes"},
-      {"add-gpus", "N", "With this many more GPUs, on as few nodes as hold them"},
+      {"add-gpus", "N", "With this many more GPUs, on as few nodes as can have them"},
       {"remove-nodes", "N", "With this many fewer nodes"},
       {"remove-gpus", "N", "With this many fewer GPUs"},
       {"grow", "PERCENT", "With this much more demand: 30%"},

@@ -56,7 +56,7 @@ void require_right_to_issue(const Caller& caller, const Token& token) {
   // It would outlive its own expiry and revocation in its offspring.
   if (caller.via == Via::token)
     forbid("a token cannot make tokens; ask on the server's machine, or through single sign-on");
-  if (caller.session) forbid("the page cannot make tokens; use 'allot token create'");
+  if (caller.session) forbid("the dashboard cannot make tokens; use 'allot token create'");
   if (token.role > caller.role) forbid("a token cannot have a higher role than its maker");
   if (token.user != caller.user() && !caller.owns_server) {
     forbid("a token in another's name acts as them, so only the server's owner can make one");

@@ -27,13 +27,13 @@ void add_teams(Exposition& page, Scheduler& scheduler) {
     const Labels labels{{"team", team.team}, {"pool", team.pool}};
     const auto add = [&](const Metric& metric, Gpus gpus) { page.add(metric, labels, gpus.count()); };
     add({"team_held_gpus", "GPUs of all the runs of a team and its subtree."}, team.held);
-    add({"team_best_effort_gpus", "Held GPUs of best-effort runs."}, team.best_effort);
+    add({"team_best_effort_gpus", "GPUs of best-effort runs."}, team.best_effort);
     add({"team_guarantee_gpus", "GPUs that a team gets back, unless a protected run has borrowed them."},
         team.guarantee);
     add({"team_borrowed_gpus", "Charged GPUs beyond the guarantee."}, team.borrowed);
     add({"team_lent_gpus", "The part of the guarantee that others are using."}, team.lent);
     add({"team_waiting_gpus", "GPUs that the jobs in the queue ask for."}, team.waiting_gpus);
-    if (team.limit) add({"team_limit_gpus", "The most GPUs that a team may hold."}, *team.limit);
+    if (team.limit) add({"team_limit_gpus", "The most GPUs that a team may use at once."}, *team.limit);
     page.add({"team_waiting_jobs", "Jobs in the queue."}, labels, static_cast<double>(team.waiting_jobs));
 
     if (!team.budget || !with_budget.insert(team.team).second) continue;
@@ -64,7 +64,7 @@ void add_nodes(Exposition& page, Scheduler& scheduler) {
     const Node& node = status.node;
     const Labels labels{{"node", node.name}, {"pool", node.pool}};
     page.add({"node_gpus", "GPUs of a node."}, labels, node.capacity.gpus.count());
-    page.add({"node_free_gpus", "GPUs that no run or foreign process holds, and that have not failed."}, labels,
+    page.add({"node_free_gpus", "GPUs that no run or foreign process has, and that have not failed."}, labels,
              status.free.count());
     const Json present = node_view(scheduler, status).at("state");
     for (const char* state : {"up", "draining", "drained", "maintenance", "failed"}) {
@@ -81,7 +81,7 @@ void add_gpus(Exposition& page, Backend& backend) {
       page.add({"gpu_state", "1 for the state that a GPU is in."},
                {{"node", gpu.node}, {"gpu", gpu.id}, {"state", state}}, flag(state == name_of(gpu.state)));
     }
-    page.add({"gpu_held", "1 if a run holds a GPU."}, labels, flag(gpu.run.has_value()));
+    page.add({"gpu_held", "1 if a run has the GPU."}, labels, flag(gpu.run.has_value()));
     if (const auto activity = gpu.reading.activity) {
       page.add({"gpu_activity_ratio", "The part of the time in which a GPU was at work, if known."}, labels, *activity);
     }

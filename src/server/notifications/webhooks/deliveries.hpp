@@ -35,7 +35,7 @@ class Deliveries {
     WebhookSender sender;
     Attempt attempt = Attempt::none;
     std::int64_t cursor;
-    std::int64_t round_ends = 0;  ///< The cursor once the courier has delivered all that it took.
+    std::int64_t round_ends = 0;  ///< The cursor once the sender has delivered all that it took.
     Duration backoff{};
     Time next_try;
     Time next_save;

@@ -40,7 +40,7 @@ paths:
   /api/v1/login-links:
     post:
       operationId: makeLoginLink
-      summary: Make a link that logs the caller in to the page, once
+      summary: Make a link that logs the caller in to the dashboard, once
       x-role: read-only
       responses:
         "201":
@@ -101,7 +101,7 @@ paths:
       operationId: getLine
       summary: List a part of the waiting jobs, in the order of their turns
       description: >-
-        Jobs whose victims are stopping come first, then each pool's line, then those that are on hold or wait for
+        Jobs whose victims are stopping come first, then each pool's queue, then those that are on hold or wait for
         something else. The order is that of this moment: each start changes the standings.
       x-role: read-only
       parameters:
@@ -230,7 +230,7 @@ components:
         rack: {type: [string, "null"]}
         gpu_memory: {type: [integer, "null"]}
         reservation: {type: [string, "null"], description: The one that is open}
-        free: {type: integer, description: "As in the list of nodes: the GPUs that nothing holds, even while the node is closed"}
+        free: {type: integer, description: "As in the list of nodes: the GPUs that nothing uses, even while the node is closed"}
         outage:
           type: [object, "null"]
           description: The one in force, or else the next
@@ -251,7 +251,7 @@ components:
         job: {type: [integer, "null"], description: One of the answer's jobs}
         activity: {type: [number, "null"], description: From 0 to 1}
         memory_used: {type: [integer, "null"]}
-        idle: {type: [boolean, "null"], description: Null unless it is held and has a reading}
+        idle: {type: [boolean, "null"], description: Null unless a run has it and it has a reading}
         cause: {type: [string, "null"], description: Why it is foreign or out}
 
     RunningJob:
