@@ -24,23 +24,35 @@ function(allot_group_sources target)
   endforeach()
 endfunction()
 
-# allot_library(NAME USES ...) makes allot_NAME of the sources in this folder, and NAME_tests of those in tests/NAME.
+# The sources in TOP/FOLDER and below, but for those of a subfolder that is a library of its own.
+function(allot_find_sources result top folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${top}/${folder}/*.cpp)
+  file(GLOB nested RELATIVE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/${folder}/*/CMakeLists.txt)
+  list(TRANSFORM nested REPLACE "CMakeLists.txt" "")
+  foreach(unwanted IN LISTS nested ITEMS "${folder}/main\\.cpp$")
+    list(FILTER sources EXCLUDE REGEX "/${top}/${unwanted}")
+  endforeach()
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# allot_library(NAME USES ...) makes allot_NAME of the sources in src/NAME, and NAME_tests of those in tests/NAME.
 # The tests link against nothing else, so a folder that reaches beyond what it USES fails to link.
-function(allot_library name)
+function(allot_library folder)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  string(REPLACE "/" "_" name ${folder})
+  allot_find_sources(sources src ${folder})
   add_library(allot_${name} STATIC ${sources})
   target_include_directories(allot_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(allot_${name} PUBLIC ${ARG_USES})
   allot_group_sources(allot_${name})
-  allot_tests(${name} USES allot_${name})
+  allot_tests(${folder} USES allot_${name})
 endfunction()
 
 # allot_tests(NAME USES ...) makes NAME_tests of the sources in tests/NAME.
-function(allot_tests name)
+function(allot_tests folder)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${name}/*.cpp)
+  string(REPLACE "/" "_" name ${folder})
+  allot_find_sources(sources tests ${folder})
   if(NOT BUILD_TESTING OR NOT sources)
     return()
   endif()

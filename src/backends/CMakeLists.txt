@@ -6,6 +6,7 @@ allot_library(backends USES
   allot_formats
   allot_gpus
   allot_http_client
+  allot_slurm_output
   nlohmann_json::nlohmann_json
   OpenSSL::Crypto)
 target_link_libraries(allot_backends PRIVATE simdjson::simdjson)

@@ -9,9 +9,10 @@ allot_library(cli USES
   allot_review
   allot_server
   allot_simulator
+  allot_slurm_output
   CLI11::CLI11
   nlohmann_json::nlohmann_json)
-set_source_files_properties(flags.cpp reference/manual.cpp
+set_source_files_properties(framework/flags.cpp framework/man_page.cpp
   PROPERTIES COMPILE_DEFINITIONS ALLOT_VERSION="${PROJECT_VERSION}")
 allot_embed(cli policy_schema.inc ${PROJECT_SOURCE_DIR}/docs/policy.schema.json)
 

@@ -11,3 +11,6 @@ target_include_directories(allot_planner SYSTEM PRIVATE ${CBC_INCLUDE_DIRS})
 execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${CBC_LIBRARY} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCH "SONAME +([^\n]+)" soname "${headers}")
 set_source_files_properties(cbc.cpp PROPERTIES COMPILE_DEFINITIONS ALLOT_CBC_LIBRARY="${CMAKE_MATCH_1}")
+
+# It needs the engine, which those who only read or draw a plan do not.
+add_subdirectory(online)

@@ -3,7 +3,6 @@
 // external/ follows Slurm's or Kubernetes' jobs, and each other folder has one feature.
 #pragma once
 
-#include <filesystem>
 #include <memory>
 
 #include "server/api/api.hpp"
@@ -19,16 +18,9 @@
 #include "server/notifications/webhooks/deliveries.hpp"
 #include "server/policy/policy_watch.hpp"
 #include "server/services/demand_poller.hpp"
+#include "server/settings.hpp"
 
 namespace allot::server {
-
-struct Settings {
-  AccessRules access;
-  std::filesystem::path sendmail = "/usr/sbin/sendmail";
-  Retention retention;
-  std::filesystem::path watched_policy;  ///< Applied whenever it changes.
-  TextEncoding policy_encoding;
-};
 
 class Server {
  public:

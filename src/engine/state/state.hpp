@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "engine/cycle/digest.hpp"
-#include "engine/engine.hpp"
 #include "engine/plan/active_plan.hpp"
 #include "engine/queue/dependencies.hpp"
 #include "engine/queue/queue.hpp"
@@ -23,6 +22,7 @@
 #include "engine/state/occupancy.hpp"
 #include "engine/state/run_timers.hpp"
 #include "engine/state/timeline.hpp"
+#include "engine/types.hpp"
 #include "model/recent_durations.hpp"
 
 namespace allot::engine {

@@ -1,4 +1,4 @@
-allot_library(advisor USES allot_engine allot_planner)
-if(TARGET advisor_tests)
-  target_sources(advisor_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/engine/lab.cpp)
+allot_library(planner/online USES allot_engine allot_planner)
+if(TARGET planner_online_tests)
+  target_sources(planner_online_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/engine/lab.cpp)
 endif()

@@ -1,0 +1,3 @@
+find_package(nlohmann_json REQUIRED)
+allot_library(slurm_output USES allot_formats)
+target_link_libraries(allot_slurm_output PRIVATE nlohmann_json::nlohmann_json)
