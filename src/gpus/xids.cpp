@@ -16,7 +16,7 @@ struct Xid {
 
 // NVIDIA's catalogue asks for a reset or a reboot after these. It does after a few more, which are left out: 109
 // because NVIDIA's own device plugin takes it for a program's error, and 155 because a link that goes to sleep raises
-// it.
+// it. The catalogue is at https://docs.nvidia.com/deploy/xid-errors/analyzing-xid-catalog.html
 constexpr auto fatal = std::to_array<Xid>({
     {46, "the GPU stopped processing"},
     {48, "a double-bit memory error"},

@@ -58,11 +58,11 @@ struct VictimsStopping {
   Time due;
 };
 
-/// It may stop these jobs' runs, but not yet.
+/// It may preempt these jobs' runs, but not yet.
 struct MinimumRuntimes {
   std::vector<JobId> victims;
   Time until;
-  bool held = false;  ///< Whether GPUs are earmarked for it meanwhile.
+  bool earmarked = false;  ///< Whether GPUs are earmarked for it meanwhile.
 };
 
 /// It needs the GPUs of runs that a stop would cost work. They have to save, or to end.
@@ -74,7 +74,7 @@ struct UnsavedWork {
 
   std::vector<Holder> holders;  ///< The one with the most at stake first.
   Time until = never;           ///< When their next saves or their time limits are expected to let it start.
-  bool held = false;            ///< Whether GPUs are earmarked for it meanwhile.
+  bool earmarked = false;       ///< Whether GPUs are earmarked for it meanwhile.
 };
 
 /// It would fit, but on a guarantee that is not lent to it.

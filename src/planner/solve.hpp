@@ -10,6 +10,7 @@
 namespace allot::planner {
 
 /// How long to improve on the greedy plan, in steps of work. A thousand take a few microseconds.
+/// With a fixed seed and no clock, replays repeat.
 struct Effort {
   std::int64_t work = 0;
   std::uint64_t seed = 0;

@@ -88,7 +88,7 @@ struct ReasonInWords {
   std::string operator()(const reason::MinimumRuntimes& why) const {
     return fmt::format("it needs the GPUs of {}, which may not be preempted before {}{}",
                        jobs_in_words(why.victims, *phrasing), at(why.until),
-                       why.held ? "; they are earmarked for it" : "");
+                       why.earmarked ? "; they are earmarked for it" : "");
   }
 
   std::string operator()(const reason::UnsavedWork& why) const {
@@ -101,7 +101,7 @@ struct ReasonInWords {
     return fmt::format("it needs the GPUs of {}, which {} {}{} of unsaved work and will not be preempted {}{}",
                        jobs_in_words(jobs, *phrasing), is_one ? "has" : "have", is_one ? "" : "up to ",
                        roughly(phrasing->now - why.holders.front().unsaved_since), outlook,
-                       why.held ? "; GPUs that come free are earmarked for it" : "");
+                       why.earmarked ? "; GPUs that come free are earmarked for it" : "");
   }
 
   std::string operator()(const reason::NotLent& why) const {

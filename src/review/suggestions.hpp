@@ -25,7 +25,8 @@ class Suggester {
   [[nodiscard]] std::vector<const Evidence*> delayed_teams() const;
 
   /// For a leaf that needs more than its guarantee: out of what nobody is promised, and then what others do not need.
-  /// With a `divisor` of 2 it is half the step.
+  /// With a `divisor` of 2 it is half the step. The target is the larger of its need and what it usually wanted while
+  /// it waited.
   [[nodiscard]] std::optional<Suggestion> more_guarantee(const Policy& policy, const Evidence& team, int divisor) const;
 
   /// For a team that gets less than its fair share, or waits for GPUs beyond its guarantee and longer than its

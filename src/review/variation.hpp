@@ -12,7 +12,8 @@ namespace allot::review {
 /// A perturbed job arrives less than this much later.
 inline constexpr Duration most_perturbation = std::chrono::minutes{1};
 
-/// A workload with its growth and, unless the variant is 0, perturbed. The same variant always has the same jobs.
+/// A workload with its growth and, unless the variant is 0, perturbed. The same variant always has the same jobs,
+/// and each grows by copying other ones.
 class Variation {
  public:
   Variation(const Workload& original, int variant);

@@ -7,7 +7,7 @@
 
 namespace allot {
 
-/// A scheduler to compare with. It never stops a run, and the head of each queue blocks the rest. It respects
+/// A scheduler to compare with. It never preempts, and the head of each queue blocks the rest. It respects
 /// shapes, data labels, limits, outages in force and dependencies, and knows nothing else of the policy.
 std::unique_ptr<Strategy> make_baseline(StrategyKind kind, Policy policy, const Cluster& cluster, Time start);
 

@@ -152,7 +152,7 @@ TEST(Gang, ReclaimsForEachKindAndNoMore) {
   const std::vector<JobId> small = lab.submit_many(8, "guest", 2);
   const JobId busy = submit(lab, gang({pods(1, 0, 32, on("head"))}), "guest");
   const JobId owner = submit(lab.after(1min), gang({pods(3, 2), pods(1, 0, 4, on("head"))}), "owner");
-  EXPECT_TRUE(lab.reason<reason::MinimumRuntimes>(owner).held);
+  EXPECT_TRUE(lab.reason<reason::MinimumRuntimes>(owner).earmarked);
   lab.after(9min + 30s).restart();
   EXPECT_EQ(lab.after(5min).start_of(owner), 11min);
   EXPECT_EQ(lab.stops(), 4);

@@ -16,8 +16,8 @@ std::optional<Time> earmarked_until(const Books& books, JobId job) {
   const std::optional<Reason> why = books.engine().reason(job);
   const auto* minimums = why ? std::get_if<reason::MinimumRuntimes>(&*why) : nullptr;
   const auto* unsaved = why ? std::get_if<reason::UnsavedWork>(&*why) : nullptr;
-  if (minimums != nullptr && minimums->held) return minimums->until;
-  return unsaved != nullptr && unsaved->held ? std::optional{unsaved->until} : std::nullopt;
+  if (minimums != nullptr && minimums->earmarked) return minimums->until;
+  return unsaved != nullptr && unsaved->earmarked ? std::optional{unsaved->until} : std::nullopt;
 }
 
 bool any_job_waits_for_runs(const Books& books) {

@@ -94,7 +94,7 @@ class ReasonAudit {
                                                             now_ < safe_until(books_, tenant->run)));
     }
     expect(why.until > now_ && one_is_young && fits(stays_on, now_), "why: minimum runtimes");
-    if (!why.held) idle_gpus_are_earmarked();
+    if (!why.earmarked) idle_gpus_are_earmarked();
   }
 
   void operator()(const reason::UnsavedWork& why) {
@@ -105,7 +105,7 @@ class ReasonAudit {
     };
     expect(why.until > now_ && !why.holders.empty() && std::ranges::all_of(why.holders, is_so), "why: unsaved work");
     expect(!could_start(), "no idle GPUs: no job waits for unsaved work while it fits on free GPUs");
-    if (!why.held && why.until < never) idle_gpus_are_earmarked();
+    if (!why.earmarked && why.until < never) idle_gpus_are_earmarked();
   }
 
   void operator()(const reason::NotLent& why) {

@@ -116,7 +116,7 @@ class RunAudit {
 
   void limits() {
     for (const Party& party : books_.bound_by(request_, run_.pool)) {
-      expect(books_.held(party, has_started) <= books_.limit(party, now_), "2, 12, 18: no start passes a limit");
+      expect(books_.held(party, has_started) <= books_.limit(party, now_), "limits: no start passes a limit");
     }
   }
 

@@ -18,7 +18,7 @@ Duration unsaved_at(const Books& books, const Run& run, Time time);
 /// Of a run that has ended.
 Duration work_destroyed(const Books& books, const Run& run);
 
-/// Until when only a guarantee may stop the run, since a stop cost its job's last run work.
+/// Until when only a guarantee may preempt the run, since a stop cost its job's last run work.
 Time safe_until(const Books& books, const Run& run);
 /// Whether a stop for a drain, a limit or a budget has nothing more to wait for, once the minimum runtime is over.
 bool can_leave_now(const Books& books, const Run& run);

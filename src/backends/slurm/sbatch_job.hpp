@@ -9,7 +9,7 @@
 namespace allot::slurm {
 
 struct SbatchJob {
-  std::string ticket;  ///< A secret until it is submitted.
+  std::string ticket;  ///< Finds the job again if sbatch's answer is lost. A secret until it is submitted.
   Spool spool;
   Duration grace{};
   std::string checkpoint_dir;

@@ -30,13 +30,14 @@ bool overlap(const Placement& a, const Placement& b) {
                              [&](const Slice& slice) { return std::ranges::count(b, slice.node, &Slice::node) > 0; });
 }
 
-Reason waiting_for(const State& state, const LiveEarmark& earmark, bool held) {
-  reason::UnsavedWork unsaved{.until = earmark.until, .held = held};
+Reason waiting_for(const State& state, const LiveEarmark& earmark, bool earmarked) {
+  reason::UnsavedWork unsaved{.until = earmark.until, .earmarked = earmarked};
   for (const RunId id : earmark.unsaved) {
     const LiveRun* run = state.find(id);
     if (run != nullptr) unsaved.holders.push_back({run->record.job, unsaved_since(run->record)});
   }
-  if (unsaved.holders.empty()) return reason::MinimumRuntimes{jobs_of(state, earmark.victims), earmark.until, held};
+  if (unsaved.holders.empty())
+    return reason::MinimumRuntimes{jobs_of(state, earmark.victims), earmark.until, earmarked};
   std::ranges::stable_sort(unsaved.holders, {}, &reason::UnsavedWork::Holder::unsaved_since);
   return unsaved;
 }
@@ -226,14 +227,14 @@ Reason reason_in_pool(const State& state, const Candidate& job) {
   if (waits_for_the_plan(state, job)) return reason_in_plan(state, job, *state.plan(job.pool()));
   const std::vector<LiveEarmark>& earmarks = state.earmarks(job.pool());
   if (const auto earmark = std::ranges::find(earmarks, job.entry->id(), &LiveEarmark::job); earmark != earmarks.end()) {
-    return waiting_for(state, *earmark, /*held=*/true);
+    return waiting_for(state, *earmark, /*earmarked=*/true);
   }
-  if (auto held = earmarked_for_another(state, job)) return *held;
+  if (auto earmarked = earmarked_for_another(state, job)) return *earmarked;
   if (auto limit = at_limit(state, job)) return *limit;
   const Allocator allocator{state, job, {.earmarks = true}};
   if (const std::optional<Allocation> allocation = allocator.by_waiting(never);
       allocation && allocation->cost.ready > state.now()) {
-    return waiting_for(state, allocator.earmark(*allocation), /*held=*/false);
+    return waiting_for(state, allocator.earmark(*allocation), /*earmarked=*/false);
   }
   if (auto lack = lacks_guarantee(state, job, claims_due(state))) return *lack;
   if (auto claimed = claimed_by_another(state, job)) return *claimed;
@@ -241,7 +242,7 @@ Reason reason_in_pool(const State& state, const Candidate& job) {
   if (auto taken = capacity_taken(state, job)) return *taken;
   if (auto lent = job.guaranteed_levels == 0 ? not_lent(state, job) : std::nullopt) return *lent;
   if (const std::optional<Allocation> allocation = allocator.by_outwaiting())
-    return waiting_for(state, allocator.earmark(*allocation), /*held=*/false);
+    return waiting_for(state, allocator.earmark(*allocation), /*earmarked=*/false);
   if (auto lent = not_lent(state, job)) return *lent;
   return no_room(state, job);
 }
@@ -281,7 +282,7 @@ Reason reason_for(const State& state, const Entry& entry) {
     Reason reason = reason_in_pool(state, candidate_for(state, entry, owner));
     const auto* minimums = std::get_if<reason::MinimumRuntimes>(&reason);
     const auto* unsaved = std::get_if<reason::UnsavedWork>(&reason);
-    if ((minimums != nullptr && minimums->held) || (unsaved != nullptr && unsaved->held)) return reason;
+    if ((minimums != nullptr && minimums->earmarked) || (unsaved != nullptr && unsaved->earmarked)) return reason;
     if (!found) found = std::move(reason);
   }
   return found.value_or(reason::NoSuitableNodes{});

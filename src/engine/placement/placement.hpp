@@ -42,6 +42,7 @@ std::vector<NodeIndex> nodes_of_use(const Shape& shape, Nodes nodes, const Space
 bool fits(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space);
 
 /// The fullest nodes that will do, in the fewest racks. Ties go to the first node.
+/// It does not gather minimum runtimes that end together: a full pool leaves no choice, and on Venus that added delay.
 std::optional<Placement> place(const Layout& layout, const Shape& shape, Nodes nodes, const Space& space);
 
 /// For a job that does not fit: each node that could bring it a step closer, with what must be free there.

@@ -62,6 +62,7 @@ Shape gang_in(const Layout& layout, const JobRequest& request, PoolIndex pool, c
   if (const int count = shape.kinds.front().count; shape.kinds.size() == 1 && (count == 1 || shape.one_on_each_node)) {
     return {.total = shape.total, .parts = count, .pool = pool, .nodes = std::move(shape.nodes)};
   }
+  // The members that are hardest to seat go first: those with the fewest allowed nodes, and then the largest.
   std::ranges::stable_sort(shape.kinds, {}, [](const MemberGroup& kind) {
     return std::pair{std::ranges::count(kind.allowed, 1), Resources{} - kind.each};
   });

@@ -8,7 +8,7 @@
 namespace allot::engine {
 
 /// Whole nodes that a job can have if runs past their minimums start again on GPUs that are free. Only the runs of
-/// teams with `move_runs` are stopped for that, and only when the pool has enough free GPUs for the job, but scattered.
+/// teams with `move_runs` are moved, and only when the pool has enough free GPUs for the job, but scattered.
 std::optional<Allocation> allocate_by_moving(const State& state, const Candidate& job);
 
 }  // namespace allot::engine

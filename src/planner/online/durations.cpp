@@ -56,6 +56,7 @@ void DurationForecast::forget_the_oldest() {
 // The median of recent jobs of each kind. The closer the kind, the more of its jobs count, so that the others matter
 // only while it has few.
 Duration DurationForecast::remaining(const JobRequest& request, Duration ran) const {
+  // These counts were chosen on Venus and Philly.
   constexpr std::array<std::pair<Detail, std::size_t>, 3> counts{
       {{same_request, RecentDurations::remembered}, {same_user, 10}, {same_team, 5}}};
   std::vector<Duration> sample;

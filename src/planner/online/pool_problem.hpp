@@ -1,7 +1,9 @@
 // A pool in the planner's terms, and the way back.
 //
-// The planner interrupts nothing, so a run is fixed only until it may be stopped for one of the waiting jobs. The rest
-// of it is a job that can start then and there, or not at all. A job on several nodes is a job for each.
+// The planner interrupts nothing, so a run is fixed only until it may be preempted for one of the waiting jobs. The
+// rest of it is a job that can start then and there, or not at all. A job on several nodes is a job for each. Models,
+// data labels, CPUs and memory become the nodes that a job may use. Closed nodes and failed GPUs are left out for the
+// whole horizon. A closure to come keeps a job off a node only if its minimum would not fit before it.
 #pragma once
 
 #include <cstddef>
