@@ -23,7 +23,7 @@ std::optional<AccountIndex> parent_of(const Account& account) {
   return account.path.size() > 1 ? std::optional{account.path[account.path.size() - 2]} : std::nullopt;
 }
 
-Gpus unused(const Account& account) { return std::max(account.guarantee - account.held, Gpus{}); }
+Gpus unused(const Account& account) { return std::max(account.guarantee - account.in_use, Gpus{}); }
 
 void count_waiting(const State& state, const PoolInfo& pool, std::span<TeamStatus> statuses) {
   for (const auto& [leaf, job_classes] : state.queue(pool.index).by_leaf()) {
@@ -50,8 +50,8 @@ std::vector<TeamStatus> statuses_in(const State& state, const Ledger& ledger, co
     siblings.used += account.usage.total();
     siblings.unused += unused(account);
     if (parent_of(account)) continue;
-    unheld -= account.held;
-    borrowed += account.beyond_guarantee(account.held);
+    unheld -= account.in_use;
+    borrowed += account.beyond_guarantee(account.in_use);
   }
   // An unused guarantee is lent as far as the GPUs that stand free do not cover it. They are shared out from the top.
   std::map<std::optional<AccountIndex>, Gpus> standing_free{
@@ -67,8 +67,8 @@ std::vector<TeamStatus> statuses_in(const State& state, const Ledger& ledger, co
                         .pool = pool.size.name,
                         .guarantee = account.guarantee,
                         .limit = account.limit == no_limit ? std::nullopt : std::optional{account.limit},
-                        .held = account.held,
-                        .best_effort = account.held - account.billed,
+                        .in_use = account.in_use,
+                        .best_effort = account.in_use - account.billed,
                         .borrowed = account.beyond_guarantee(account.billed),
                         .lent = unused(account) - free,
                         .share = ratio(account.share, siblings.shares),

@@ -47,8 +47,8 @@ struct AtLimit {
   std::string team;
   std::optional<std::string> user;  ///< If the limit is `per_user`.
   Gpus limit;
-  Gpus held;
-  /// If the job cannot save and the limit is only going to be so low. `held` is then by other such runs.
+  Gpus in_use;
+  /// If the job cannot save and the limit is only going to be so low. `in_use` is then by other such runs.
   std::optional<Time> from;
 };
 

@@ -34,7 +34,7 @@ inline constexpr auto names<Outcome> =
                                      "drained", "idle", "time-limit", "node-failed", "cancelled", "drilled", "scaled"});
 
 /// The rule under which a run gives way to a job.
-enum class StopRule : std::uint8_t {
+enum class PreemptionRule : std::uint8_t {
   best_effort,
   guarantee,
   tier,
@@ -49,7 +49,7 @@ enum class StopRule : std::uint8_t {
 };
 
 template <>
-inline constexpr auto names<StopRule> =
+inline constexpr auto names<PreemptionRule> =
     std::to_array<std::string_view>({"best-effort", "guarantee", "tier", "express", "share", "priority", "overtook",
                                      "backfill", "plan", "service", "move"});
 
@@ -64,7 +64,7 @@ struct Part {
 
 struct GaveWay {
   JobId to{};
-  StopRule rule = StopRule::best_effort;
+  PreemptionRule rule = PreemptionRule::best_effort;
 
   friend bool operator==(const GaveWay&, const GaveWay&) = default;
 };

@@ -26,7 +26,7 @@ struct TeamStatus {
   std::string pool;
   Gpus guarantee;
   std::optional<Gpus> limit;
-  Gpus held;         ///< By all its runs.
+  Gpus in_use;       ///< By all its runs.
   Gpus best_effort;  ///< Of those held.
   Gpus borrowed;     ///< Charged, beyond the guarantee.
   Gpus lent;         ///< The part of its guarantee that it does not use and others do.

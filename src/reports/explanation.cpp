@@ -75,9 +75,10 @@ struct ReasonInWords {
       return fmt::format(
           "it cannot save, and may still be running at {}, when {} has a limit of {} ({} used by other "
           "runs that cannot save)",
-          at(*why.from), who, in_words(why.limit), why.held.count());
+          at(*why.from), who, in_words(why.limit), why.in_use.count());
     }
-    return fmt::format("it would take {} over the limit of {} ({} in use)", who, in_words(why.limit), why.held.count());
+    return fmt::format("it would take {} over the limit of {} ({} in use)", who, in_words(why.limit),
+                       why.in_use.count());
   }
 
   std::string operator()(const reason::VictimsStopping& why) const {
@@ -206,8 +207,8 @@ std::string_view in_words(Precedence precedence) {
   return words.at(static_cast<std::size_t>(precedence));
 }
 
-std::string_view in_words(StopRule rule) {
-  constexpr std::array<std::string_view, names<StopRule>.size()> words{
+std::string_view in_words(PreemptionRule rule) {
+  constexpr std::array<std::string_view, names<PreemptionRule>.size()> words{
       "best-effort runs give way to any charged job",
       "it was borrowing, and that job was within its team's guarantee",
       "that job has a higher tier",

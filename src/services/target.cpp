@@ -106,7 +106,7 @@ int Target::within_guarantee(const Engine& engine, int running, Time now) const 
   for (const TeamStatus& team : engine.teams(now)) {
     const bool may_use = replica.pools.empty() || std::ranges::count(replica.pools, team.pool) > 0;
     if (!may_use || !is_under(replica.team, team.team) || team.guarantee == Gpus{}) continue;
-    const Gpus unused = team.guarantee - (team.held - team.best_effort);
+    const Gpus unused = team.guarantee - (team.in_use - team.best_effort);
     Gpus& most = unused_by_pool.try_emplace(team.pool, unused).first->second;
     most = std::max(most, unused);
   }

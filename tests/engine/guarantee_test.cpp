@@ -19,7 +19,7 @@ TEST(Guarantee, ComesBackAfterReclaimAfter) {
   const JobId owner = lab.after(2min).submit("b", 8);
   EXPECT_EQ(lab.after(1h).start_of(owner), 10min + 20s);
   EXPECT_THAT(lab.outcomes(borrower), ElementsAre(Outcome::reclaimed));
-  EXPECT_EQ(lab.runs_of(borrower)[0].gave_way, (GaveWay{owner, StopRule::guarantee}));
+  EXPECT_EQ(lab.runs_of(borrower)[0].gave_way, (GaveWay{owner, PreemptionRule::guarantee}));
 }
 
 TEST(Guarantee, WaitsAsLongAsTheOwnersContractSays) {
@@ -60,8 +60,8 @@ TEST(Guarantee, FindsTheVictimsThatMakeItsShape) {
   lab.submit("t", 4);
   lab.submit("u", 4);
   EXPECT_EQ(lab.start_of(lab.after(2h).submit("owner", 16)), 2h);
-  EXPECT_EQ(lab.status("t").held, 12_gpus);
-  EXPECT_EQ(lab.status("u").held, 12_gpus);
+  EXPECT_EQ(lab.status("t").in_use, 12_gpus);
+  EXPECT_EQ(lab.status("u").in_use, 12_gpus);
 }
 
 TEST(Guarantee, KeepsItsEarmarkedGpusFromOneThatComesLater) {
@@ -118,7 +118,8 @@ TEST(Status, SaysWhoBorrowsAndWhoLends) {
   lab.submit("a", 1, for_ever, {.tier = "best-effort"});
   lab.submit("a", 8);
   const TeamStatus a = lab.after(30min).status("a");
-  EXPECT_EQ(std::tuple(a.held, a.best_effort, a.borrowed, a.waiting_gpus), std::tuple(12_gpus, 1_gpus, 3_gpus, 8_gpus));
+  EXPECT_EQ(std::tuple(a.in_use, a.best_effort, a.borrowed, a.waiting_gpus),
+            std::tuple(12_gpus, 1_gpus, 3_gpus, 8_gpus));
   EXPECT_EQ(a.used, 90min);
   EXPECT_EQ(std::pair(a.share, a.use), std::pair(0.5, 1.0));
   EXPECT_EQ(lab.status("b").lent, 4_gpus);

@@ -24,9 +24,9 @@ TEST(Adopt, OverfillsANodeWhichTakesNothingUntilThereIsRoom) {
   EXPECT_EQ(lab.adopt(outsider, {{"n-1", {3_gpus}}, {"n-1", {1_gpus}}}).pool, "default");
   EXPECT_EQ(lab.nodes_of(outsider), "n-1:4");
   const JobId small = lab.submit("a", 1);
-  EXPECT_EQ(lab.status("a").held, 10_gpus);
+  EXPECT_EQ(lab.status("a").in_use, 10_gpus);
   lab.after(10min).restart();
-  EXPECT_EQ(lab.status("a").held, 10_gpus);
+  EXPECT_EQ(lab.status("a").in_use, 10_gpus);
   EXPECT_EQ(lab.after(3h).start_of(small), 1h);
   EXPECT_EQ(lab.engine().nodes(lab.now()).at(0).free, 7_gpus);
 }
@@ -39,7 +39,7 @@ TEST(Adopt, TakesThePlaceOfItsOwnClaimAndEndsThoseInItsWay) {
   ASSERT_EQ(lab.engine().claims().size(), 2);
   lab.adopt(first, {{"n-1", {6_gpus}}});
   EXPECT_THAT(lab.engine().claims(), IsEmpty());
-  EXPECT_EQ(lab.status("owner").held, 6_gpus);
+  EXPECT_EQ(lab.status("owner").in_use, 6_gpus);
   EXPECT_EQ(lab.after(30min).start_of(second), for_ever);
 }
 
@@ -59,7 +59,7 @@ TEST(Adopt, HoldsNothingOnAnUnknownNode) {
   lab.submit("a", 4, 1min);
   const JobId elsewhere = lab.submit("a", 8);
   lab.adopt(elsewhere, {{"unknown", {8_gpus}}});
-  EXPECT_EQ(lab.after(1h).status("a").held, 0_gpus);
+  EXPECT_EQ(lab.after(1h).status("a").in_use, 0_gpus);
   EXPECT_EQ(lab.start_of(lab.submit("a", 8)), 1h);
 }
 
@@ -179,7 +179,7 @@ TEST(Nodes, MayAllVanishAndComeBack) {
   EXPECT_THAT(lab.engine().nodes(lab.now()), IsEmpty());
   lab.after(1h).adopt(guest, {{"n-1", {8_gpus}}});
   lab.after(1min).restart(std::nullopt, cluster);
-  EXPECT_EQ(lab.status("guest").held, 8_gpus);
+  EXPECT_EQ(lab.status("guest").in_use, 8_gpus);
   EXPECT_EQ(lab.after(1h).start_of(owner), 3h + 11min);
 }
 
@@ -189,13 +189,13 @@ TEST(Nodes, TakeTheirRunsToAnotherPoolOrOutOfTheBooks) {
   Cluster cluster = lab.engine().cluster();
   cluster.nodes[0].pool = "renamed";
   lab.after(1h).restart(std::nullopt, cluster);
-  EXPECT_EQ(lab.status("a").held, 8_gpus);
+  EXPECT_EQ(lab.status("a").in_use, 8_gpus);
   EXPECT_EQ(lab.status("a").used, 8h);
   cluster.nodes[0].name = "other";
   lab.restart(std::nullopt, cluster);
-  EXPECT_EQ(lab.status("a").held, 0_gpus);
+  EXPECT_EQ(lab.status("a").in_use, 0_gpus);
   EXPECT_EQ(lab.start_of(lab.submit("a", 8)), 1h);
-  EXPECT_EQ(lab.after(2h).status("a").held, 8_gpus);
+  EXPECT_EQ(lab.after(2h).status("a").in_use, 8_gpus);
 }
 
 }  // namespace

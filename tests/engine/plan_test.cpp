@@ -106,7 +106,7 @@ TEST_F(Plan, StopsARunForAMoreValuableJobOnlyAfterItsMinimum) {
   const JobId cheap = run(lab, "cheap", 8);
   const JobId dear = run(lab.after(5min), "dear", 8);
   EXPECT_EQ(lab.after(2h).start_of(dear), 1h);
-  EXPECT_EQ(lab.runs_of(cheap).at(0).gave_way, (GaveWay{dear, StopRule::plan}));
+  EXPECT_EQ(lab.runs_of(cheap).at(0).gave_way, (GaveWay{dear, PreemptionRule::plan}));
 }
 
 TEST_F(Plan, StopsNoRunForAJobOfEqualValueHoweverFarBehindItsShare) {
@@ -175,7 +175,7 @@ TEST_F(Plan, LeavesATeamItsOwnPriorities) {
   const JobId routine = run(lab, "cheap", 8);
   const JobId pressing = lab.submit("cheap", 8, for_ever, {.priority = 1});
   lab.after(2h);
-  EXPECT_EQ(lab.runs_of(routine).at(0).gave_way, (GaveWay{pressing, StopRule::priority}));
+  EXPECT_EQ(lab.runs_of(routine).at(0).gave_way, (GaveWay{pressing, PreemptionRule::priority}));
 }
 
 TEST_F(Plan, MakesAGuaranteeTakeBackTheLeastValuableRun) {

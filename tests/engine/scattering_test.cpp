@@ -34,7 +34,7 @@ TEST(Moves, FreeAWholeNodeOnceAMinimumHasEnded) {
   EXPECT_EQ(moved.lab.stops(), 1);
   const std::vector<allot::Run> runs = moved.lab.runs_of(moved.second);
   ASSERT_EQ(runs.size(), 2);
-  EXPECT_EQ(runs[0].gave_way, (GaveWay{moved.large, StopRule::move}));
+  EXPECT_EQ(runs[0].gave_way, (GaveWay{moved.large, PreemptionRule::move}));
   EXPECT_EQ(runs[1].start, at(1h));
   EXPECT_EQ(moved.lab.nodes_of(moved.second), "n-1:4");
 }

@@ -14,10 +14,10 @@ TEST(Shares, ANewcomerCatchesUpOnceAndThenBothSettle) {
   Lab lab{{.nodes = 2, .teams = {{"early"}, {"late"}}}};
   lab.submit_many(4, "early", 4);
   lab.after(days{2}).submit_many(4, "late", 4);
-  EXPECT_EQ(lab.after(days{1}).status("late").held, 16_gpus);
+  EXPECT_EQ(lab.after(days{1}).status("late").in_use, 16_gpus);
   const std::size_t stops = lab.after(days{2}).stops();
   EXPECT_EQ(lab.after(days{30}).stops(), stops);
-  EXPECT_EQ(lab.status("late").held, 8_gpus);
+  EXPECT_EQ(lab.status("late").in_use, 8_gpus);
   EXPECT_NEAR(in_hours(lab.used_by("late")), in_hours(lab.used_by("early")), 16);
 }
 
@@ -92,7 +92,7 @@ TEST(Line, ARunGivesWayToEachJobThatItOvertookAndToNoOther) {
   EXPECT_EQ(lab.start_of(large[0]), 1h);
   EXPECT_EQ(lab.start_of(large[1]), 2h);
   EXPECT_EQ(lab.start_of(latecomer), for_ever);
-  EXPECT_EQ(lab.runs_of(overtaker)[0].gave_way, (GaveWay{large[0], StopRule::overtook}));
+  EXPECT_EQ(lab.runs_of(overtaker)[0].gave_way, (GaveWay{large[0], PreemptionRule::overtook}));
 }
 
 TEST(Line, ALargeJobIsNotStarvedUnderItsTeamsLimit) {

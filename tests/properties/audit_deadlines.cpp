@@ -16,7 +16,7 @@ bool is_entitled(const Books& books, const Job& job) {
   const JobRequest& request = job.request;
   const Time now = books.now();
   const Party team{request.team, pool};
-  if (job.gpus() == Gpus{} || books.held(team, stays_charged) + job.gpus() > books.guarantee(team, now)) return false;
+  if (job.gpus() == Gpus{} || books.in_use(team, stays_charged) + job.gpus() > books.guarantee(team, now)) return false;
 
   const auto is_plain = [](const Job& one) {
     return one.request.tier != best_effort_tier && one.terms.preemptible && habit_of(one.request) == Habit::when_told &&
@@ -28,7 +28,7 @@ bool is_entitled(const Books& books, const Job& job) {
            (other->request.team == request.team || *until <= now + books.policy().contract.reclaim_after + 1s);
   };
   const auto at_limit = [&](const Party& party) {
-    return books.held(party, stays) + job.gpus() > std::min(books.limit(party, now), books.limit(party, now + 2min));
+    return books.in_use(party, stays) + job.gpus() > std::min(books.limit(party, now), books.limit(party, now + 2min));
   };
   // What a protected run has borrowed of its guarantee, it cannot make up for with another team's.
   const auto is_protectable = [&](const auto& item) { return can_become_protected(books, item.second.job); };

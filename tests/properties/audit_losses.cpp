@@ -26,7 +26,7 @@ void audit_stop(const Books& books, const Tenant& victim, Findings& findings) {
     expect(saves_now(books, run), "no lost work: a stop that nothing hurries waits for the next save");
   }
   if (safe_until(books, run) == run.start) return;
-  const bool is_for_an_owner = run.gave_way && (run.gave_way->rule == StopRule::guarantee || !victim.charged());
+  const bool is_for_an_owner = run.gave_way && (run.gave_way->rule == PreemptionRule::guarantee || !victim.charged());
   expect(books.now() >= safe_until(books, run) || is_for_an_owner,
          "no lost work: after a loss, the next run gets twice as old");
 }
@@ -43,12 +43,12 @@ void audit_start_without_saves(const Books& books, const Tenant& tenant, Finding
   }
   for (const Party& party : books.bound_by(job.request, run.pool)) {
     for (Time time = books.now(); time < ends && run.gpus() > Gpus{}; time = books.policy().next_change(time)) {
-      const Gpus held = books.held(party, [&](const Tenant& other) {
+      const Gpus in_use = books.in_use(party, [&](const Tenant& other) {
         const bool is_gone = other.job.terms.time_limit &&
                              books.now() + *other.job.terms.time_limit - books.time_used(other.job.id) <= time;
         return other.stays() && habit_of(other.job.request) == Habit::cannot && !is_gone;
       });
-      expect(held <= books.limit(party, time), "no lost work: jobs that cannot save fit under the limits to come");
+      expect(in_use <= books.limit(party, time), "no lost work: jobs that cannot save fit under the limits to come");
     }
   }
   expect(!run.express || !can_become_protected(books, job), "no lost work: no express run can become protected");

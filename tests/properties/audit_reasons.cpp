@@ -52,7 +52,7 @@ class ReasonAudit {
       for (Time time = now_; time < ends; time = books_.policy().next_change(time)) {
         lowest = std::min(lowest, books_.guarantee(team, time));
       }
-      return why.taken == books_.held(team, is_fixed) && why.lasting == lowest;
+      return why.taken == books_.in_use(team, is_fixed) && why.lasting == lowest;
     };
     expect(!job_.terms.preemptible && why.taken + job_.gpus() > why.lasting && std::ranges::any_of(pools_, is_so),
            "why: needs a guarantee");
@@ -64,10 +64,10 @@ class ReasonAudit {
       if (why.from) return habit_of(job_.request) == Habit::cannot && why.limit == books_.limit(party, *why.from);
       return why.limit ==
                  std::min(books_.limit(party, now_), books_.limit(party, is_charged() ? now_ + grace() : now_)) &&
-             why.held >= books_.held(party, stays) &&
-             why.held <= books_.held(party, [](const Tenant&) { return true; });
+             why.in_use >= books_.in_use(party, stays) &&
+             why.in_use <= books_.in_use(party, [](const Tenant&) { return true; });
     };
-    expect(is_under(job_.request.team, why.team) && why.held + job_.gpus() > why.limit &&
+    expect(is_under(job_.request.team, why.team) && why.in_use + job_.gpus() > why.limit &&
                std::ranges::any_of(pools_, is_so),
            "why: at a limit");
   }
@@ -181,7 +181,7 @@ class ReasonAudit {
   [[nodiscard]] bool within_limits() const {
     return std::ranges::all_of(pools_, [&](const std::string& pool) {
       return std::ranges::all_of(books_.bound_by(job_.request, pool), [&](const Party& party) {
-        return books_.held(party, [](const Tenant&) { return true; }) + job_.gpus() <=
+        return books_.in_use(party, [](const Tenant&) { return true; }) + job_.gpus() <=
                std::min(books_.limit(party, now_), books_.limit(party, now_ + grace()));
       });
     });

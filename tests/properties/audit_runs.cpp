@@ -58,7 +58,7 @@ class RunAudit {
     }
     if (!tenant_.is_ripe(now_) || !tenant_.job.terms.preemptible || !can_leave_now(books_, run_)) return;
     for (const Party& party : books_.bound_by(request_, run_.pool)) {
-      expect(run_.gpus() == Gpus{} || books_.held(party, stays) <= books_.limit(party, now_),
+      expect(run_.gpus() == Gpus{} || books_.in_use(party, stays) <= books_.limit(party, now_),
              "limits: runs above a limit stop");
     }
     // The engine notices at the next whole second.
@@ -116,7 +116,7 @@ class RunAudit {
 
   void limits() {
     for (const Party& party : books_.bound_by(request_, run_.pool)) {
-      expect(books_.held(party, has_started) <= books_.limit(party, now_), "limits: no start passes a limit");
+      expect(books_.in_use(party, has_started) <= books_.limit(party, now_), "limits: no start passes a limit");
     }
   }
 
@@ -127,7 +127,7 @@ class RunAudit {
     };
     if (std::ranges::all_of(run_.parts, is_reserved)) return;
     const Party team{run_.team, run_.pool};
-    const Gpus fixed = books_.held(team, [&](const Tenant& other) {
+    const Gpus fixed = books_.in_use(team, [&](const Tenant& other) {
       return other.stays() && !other.job.terms.preemptible && other.run.id <= run_.id;
     });
     const Time ends = now_ + tenant_.job.terms.time_limit.value_or(std::chrono::days{30}) - books_.time_used(run_.job);
@@ -139,14 +139,14 @@ class RunAudit {
   void express() {
     if (!run_.express) return;
     const Express& rules = books_.policy().express.value();
-    Gpus held;
+    Gpus in_use;
     GpuTime begun{};
     for (const auto& [id, other] : books_.runs()) {
       if (!other.express || other.user != run_.user) continue;
-      if (!other.stop && !other.end) held += other.gpus();
+      if (!other.stop && !other.end) in_use += other.gpus();
       if (other.start > now_ - 24h) begun += other.gpus() * other.min_runtime;
     }
-    expect(run_.attempt == 1 && run_.min_runtime <= rules.min_runtime && held <= rules.gpus_per_user,
+    expect(run_.attempt == 1 && run_.min_runtime <= rules.min_runtime && in_use <= rules.gpus_per_user,
            "express: express");
     expect(begun <= rules.gpu_time_per_day, "no loopholes: express time per day");
   }
@@ -158,12 +158,13 @@ class RunAudit {
       const auto grant = std::ranges::find(team->tiers, run_.tier, &TierGrant::tier);
       if (grant == team->tiers.end()) continue;
       granted = true;
-      Gpus held;
+      Gpus in_use;
       for (const std::string& pool : books_.world().cluster.pools()) {
-        held += books_.held({team->path, pool},
-                            [&](const Tenant& other) { return stays_charged(other) && other.run.tier == run_.tier; });
+        in_use += books_.in_use({team->path, pool}, [&](const Tenant& other) {
+          return stays_charged(other) && other.run.tier == run_.tier;
+        });
       }
-      expect(held <= grant->gpus.value_or(no_limit), "no loopholes: a tier's grant is bounded");
+      expect(in_use <= grant->gpus.value_or(no_limit), "no loopholes: a tier's grant is bounded");
     }
     expect(granted && run_.tier == request_.tier, "the queue: a tier must be granted and asked for");
   }

@@ -57,7 +57,7 @@ class StopAudit {
     };
     const Time due = now_ + books_.policy().contract.grace;
     const auto over_limit = [&](const Party& party) {
-      return books_.held(party, if_spared) + claimant.job.gpus() >
+      return books_.in_use(party, if_spared) + claimant.job.gpus() >
              std::min(books_.limit(party, now_), books_.limit(party, due));
     };
     const auto free = [&](const Node& node) {
@@ -110,56 +110,56 @@ class StopAudit {
     while (level < mine.size() && mine[level].has(claimant.run)) ++level;
     const bool same_team = level == mine.size();
     for (const Party& party : std::span{mine}.subspan(level)) {
-      expect(run_.gave_way->rule == StopRule::move || borrows(party, claimant),
+      expect(run_.gave_way->rule == PreemptionRule::move || borrows(party, claimant),
              "guarantees: only borrowing runs are stopped for another team");
     }
     const auto covers_claimant = [&](const Party& party) {
-      const Gpus held =
-          books_.held(party, [&](const Tenant& other) { return other.charged() && was_there(other, claimant); });
-      return held + claimant.job.gpus() <= books_.guarantee(party, now_);
+      const Gpus in_use =
+          books_.in_use(party, [&](const Tenant& other) { return other.charged() && was_there(other, claimant); });
+      return in_use + claimant.job.gpus() <= books_.guarantee(party, now_);
     };
     const int rise = books_.height(claimant.run.tier) - books_.height(run_.tier);
     const bool is_ripe = run_.outcome == Outcome::preempted;
     const int lead = claimant.job.request.priority - victim_.job.request.priority;
     switch (run_.gave_way->rule) {
-      case StopRule::best_effort:
+      case PreemptionRule::best_effort:
         expect(false, "time-slicing: a charged run is not stopped as best-effort");
         break;
-      case StopRule::guarantee:
+      case PreemptionRule::guarantee:
         expect(std::ranges::any_of(std::span{theirs}.subspan(level), covers_claimant),
                "guarantees: stopped for a guarantee");
         break;
-      case StopRule::tier:
+      case PreemptionRule::tier:
         expect(rise > 0, "time-slicing: stopped for a higher tier");
         break;
-      case StopRule::express:
+      case PreemptionRule::express:
         expect(claimant.run.express && rise == 0 && is_ripe, "time-slicing: stopped for an express job");
         break;
-      case StopRule::share:
+      case PreemptionRule::share:
         expect(!books_.follows_a_plan(run_.pool), "services: a plan takes the place of shares");
         expect(!same_team && rise == 0 && is_ripe && used_per_share(theirs[level]) < used_per_share(mine[level]),
                "fair share: stopped for a team further behind its share");
         break;
-      case StopRule::priority:
+      case PreemptionRule::priority:
         expect(same_team && rise == 0 && is_ripe && lead > 0, "the queue: stopped for a priority in its own team");
         break;
-      case StopRule::overtook:
+      case PreemptionRule::overtook:
         expect(same_team && rise == 0 && is_ripe && lead == 0 && came_first(claimant.job),
                "time-slicing: stopped for a job that it overtook");
         break;
-      case StopRule::plan:
+      case PreemptionRule::plan:
         expect(books_.follows_a_plan(run_.pool) && rise == 0 && is_ripe &&
                    books_.policy().find(claimant.run.team)->value > books_.policy().find(run_.team)->value,
                "time-slicing: stopped for a more valuable job");
         break;
-      case StopRule::service:
+      case PreemptionRule::service:
         expect(!claimant.job.request.service.empty() && rise == 0 && is_ripe, "time-slicing: stopped for a replica");
         break;
-      case StopRule::backfill:
+      case PreemptionRule::backfill:
         expect(rise == 0 && is_ripe && came_first(claimant.job),
                "no starvation: stopped for the job whose GPUs it used");
         break;
-      case StopRule::move:
+      case PreemptionRule::move:
         expect(books_.policy().find(run_.team)->contract.move_runs && rise >= 0 && is_ripe &&
                    victim_.job.terms.resumable && run_.parts.size() == 1,
                "time-slicing: moved to free a node");

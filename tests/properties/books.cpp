@@ -106,7 +106,7 @@ const Tenant* Books::tenant_of(JobId job) const {
   return found == tenants_.end() ? nullptr : &found->second;
 }
 
-Gpus Books::held(const Party& party, const Filter& counts) const {
+Gpus Books::in_use(const Party& party, const Filter& counts) const {
   Gpus total;
   for (const auto& [id, tenant] : tenants_) {
     if (party.has(tenant.run) && counts(tenant)) total += tenant.job.gpus();

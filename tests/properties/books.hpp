@@ -56,7 +56,7 @@ class Books {
   /// Those that were started or claimed in this step.
   [[nodiscard]] const std::vector<RunId>& granted() const { return granted_; }
 
-  [[nodiscard]] Gpus held(const Party& party, const Filter& counts) const;
+  [[nodiscard]] Gpus in_use(const Party& party, const Filter& counts) const;
   [[nodiscard]] Gpus guarantee(const Party& party, Time time) const;
   [[nodiscard]] Gpus limit(const Party& party, Time time) const;
   /// The job's teams from the top down and, in each, its user.

@@ -22,7 +22,7 @@ void audit_the_calm(const Books& books, Findings& findings) {
   for (const Run& run : books.decisions().stops)
     findings.expect(false, "no useless preemption: stops cease", run.job, books);
   for (const auto& [team, part] : books.world().calm_holdings) {
-    findings.expect(books.held({team, std::string{default_pool}}, stays) == part,
+    findings.expect(books.in_use({team, std::string{default_pool}}, stays) == part,
                     "fair share: teams settle at their shares", {}, books);
   }
 }

@@ -95,7 +95,7 @@ class Judge {
   void judge_start(const Run& run) const {
     EXPECT_FALSE(run.express || run.best_effort_since || run.attempt > 1 || !run.debts.backfills.empty());
     const TeamStatus team = status_of(run);
-    EXPECT_LE(team.held, team.limit.value_or(no_limit));
+    EXPECT_LE(team.in_use, team.limit.value_or(no_limit));
     for (const Outage& outage : world_.cluster.outages) {
       if (run.start < outage.from || run.start >= outage.until) continue;
       for (const Part& part : run.parts) EXPECT_EQ(std::ranges::count(outage.nodes, part.node), 0);
@@ -112,7 +112,7 @@ class Judge {
   void judge_stop(const Run& run, const GaveWay& gave_way) {
     if (is_replica(run.job)) {
       ++seen_["a replica gives way"];
-      EXPECT_EQ(gave_way.rule, StopRule::guarantee);
+      EXPECT_EQ(gave_way.rule, PreemptionRule::guarantee);
       Gpus of_team;
       for (const auto& [id, other] : live_) {
         const bool counts = is_replica(other.job) || !simulation_.engine().find(other.job)->terms.preemptible;
@@ -123,9 +123,9 @@ class Judge {
       EXPECT_GT(of_team, status_of(run).guarantee) << "only one that borrows";
     }
     if (!is_replica(gave_way.to) || run.best_effort_since) return;
-    ++seen_[gave_way.rule == StopRule::guarantee ? "a replica reclaims" : "a replica borrows"];
+    ++seen_[gave_way.rule == PreemptionRule::guarantee ? "a replica reclaims" : "a replica borrows"];
     const Duration reclaim_after = world_.policy.find(simulation_.job(gave_way.to).team)->contract.reclaim_after;
-    const bool reclaims = gave_way.rule == StopRule::guarantee;
+    const bool reclaims = gave_way.rule == PreemptionRule::guarantee;
     EXPECT_GE(simulation_.now() - run.start, reclaims ? std::min(run.min_runtime, reclaim_after) : run.min_runtime);
   }
 
@@ -144,11 +144,11 @@ class Judge {
   }
 
   void judge_nodes() const {
-    std::map<std::string, Gpus> held;
+    std::map<std::string, Gpus> in_use;
     for (const auto& [id, run] : live_) {
-      for (const Part& part : run.parts) held[part.node] += part.resources.gpus;
+      for (const Part& part : run.parts) in_use[part.node] += part.resources.gpus;
     }
-    for (const Node& node : world_.cluster.nodes) EXPECT_LE(held[node.name], node.capacity.gpus);
+    for (const Node& node : world_.cluster.nodes) EXPECT_LE(in_use[node.name], node.capacity.gpus);
   }
 
   const World& world_;

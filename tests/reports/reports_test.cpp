@@ -95,7 +95,7 @@ TEST(Words, TellAPlannedStartFromOneBeyondTheHorizon) {
 }
 
 TEST(Words, SayWhoTookARunsGpusAndUnderWhichRule) {
-  const allot::Run reclaimed{.outcome = Outcome::reclaimed, .gave_way = GaveWay{JobId{9}, StopRule::guarantee}};
+  const allot::Run reclaimed{.outcome = Outcome::reclaimed, .gave_way = GaveWay{JobId{9}, PreemptionRule::guarantee}};
   EXPECT_EQ(why_stopped(reclaimed, at_noon()),
             "reclaimed for job 9: it was borrowing, and that job was within its team's guarantee");
   EXPECT_EQ(why_stopped({.outcome = Outcome::finished}, at_noon()), "");

@@ -196,7 +196,7 @@ TEST(NewPolicy, WithLargerReplicasReplacesThemWithoutAGap) {
   harness.demand(2).after(1h).fewest_serving();
   harness.restart([](Policy& policy) { policy.services = {chat(2)}; });
   EXPECT_EQ(harness.after(10min).fewest_serving(), 2);
-  EXPECT_EQ(harness.engine().teams(harness.now()).at(0).held, 4_gpus);
+  EXPECT_EQ(harness.engine().teams(harness.now()).at(0).in_use, 4_gpus);
 }
 
 TEST(NewCommand, OnAFullClusterReplacesOneReplicaAtATime) {

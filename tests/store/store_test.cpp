@@ -34,7 +34,7 @@ Run run_with_everything(JobId job) {
           .end = noon + 61min,
           .best_effort_since = noon + 30min,
           .outcome = Outcome::reclaimed,
-          .gave_way = GaveWay{.to = JobId{9}, .rule = StopRule::guarantee}};
+          .gave_way = GaveWay{.to = JobId{9}, .rule = PreemptionRule::guarantee}};
 }
 
 class Stored : public testing::Test {

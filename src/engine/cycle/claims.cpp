@@ -38,7 +38,7 @@ bool is_ready(const State& state, const LiveRun& claim, const Pending& older) {
   };
   const auto under_limit = [&](AccountIndex index) {
     const Account& account = state.ledger()[index];
-    Gpus total = account.held + claim.gpus;
+    Gpus total = account.in_use + claim.gpus;
     for (const LiveRun* other : older.claims)
       total += kept_under_limit(state, index, other->owner, other->gpus, other->victims);
     return total <= account.limit;

@@ -12,7 +12,7 @@ namespace allot::engine {
 namespace {
 
 /// The most GPUs that the runs hold on any so many nodes.
-Gpus held_on_best_nodes(const std::vector<const LiveRun*>& runs, std::int64_t count) {
+Gpus in_use_on_best_nodes(const std::vector<const LiveRun*>& runs, std::int64_t count) {
   std::map<NodeIndex, Gpus> by_node;
   for (const LiveRun* run : runs) {
     for (const Slice& slice : run->placement) by_node[slice.node] += slice.resources.gpus;
@@ -31,7 +31,7 @@ Gpus lack_of(const Candidate& job, std::vector<const LiveRun*> ripe) {
   });
   std::int64_t nodes = 0;
   for (const Shape& shape : job.entry->choices->shapes) nodes = std::max(nodes, shape.most_nodes);
-  return job.gpus - held_on_best_nodes(ripe, nodes);
+  return job.gpus - in_use_on_best_nodes(ripe, nodes);
 }
 
 /// Returns those that are past their minimums.

@@ -47,7 +47,7 @@ class Pass {
     Walk walk = Walk::again;
     while (walk == Walk::again) {
       state_.earmarks(pool_).clear();
-      walk = keep_promises();
+      walk = keep_guarantee_earmarks();
       if (walk != Walk::done) continue;
       const ActivePlan* plan = state_.plan(pool_);
       walk = plan == nullptr ? walk_the_queue(Turns::all) : follow(*plan);
@@ -133,7 +133,7 @@ class Pass {
 
   /// A guarantee gives a time, so GPUs that were earmarked for a team's own guarantee stay so, whoever has come since.
   /// Only a job of the same team, which may be the one to get that guarantee, can come before.
-  Walk keep_promises() {
+  Walk keep_guarantee_earmarks() {
     for (const LiveEarmark& earmark : state_.guarantee_earmarks(pool_)) {
       const Entry* entry = state_.find(earmark.job);
       if (entry == nullptr || !entry->is_queued()) continue;
@@ -166,11 +166,11 @@ class Pass {
     const Allocator allocator{state_, job};
     if (auto allocation = allocator.free_gpus()) return {Move::start, std::move(*allocation)};
 
-    if (auto allocation = allocator.by_stopping()) return {Move::claim, std::move(*allocation)};
+    if (auto allocation = allocator.by_preempting()) return {Move::claim, std::move(*allocation)};
     if (auto allocation = allocate_by_moving(state_, job)) return {Move::claim, std::move(*allocation)};
 
-    const auto holds_there = [&](const auto& owner) { return has_earmark(job, owner.first); };
-    if (std::ranges::any_of(job.entry->owners, holds_there)) return {};
+    const auto is_earmarked_there = [&](const auto& owner) { return has_earmark(job, owner.first); };
+    if (std::ranges::any_of(job.entry->owners, is_earmarked_there)) return {};
     const bool first_to_wait = state_.is_earmark_vacant(pool_);
     if (!first_to_wait && job.guaranteed_levels == 0) return {};
     const Time promised = state_.now() + state_.layout()[job.entry->team].reclaim_age;

@@ -43,7 +43,7 @@ class AdviceSearch {
   /// The longest stay that would end before an earmark or a closure, in whole minutes.
   [[nodiscard]] std::optional<Duration> time_available(const Reason& reason) const {
     Time until = state_.now();
-    if (const auto* held = std::get_if<reason::EarmarkedForAnother>(&reason)) until = held->until;
+    if (const auto* in_use = std::get_if<reason::EarmarkedForAnother>(&reason)) until = in_use->until;
     if (const auto* closed = std::get_if<reason::NodesClosed>(&reason)) until = closed->closed.from;
     if (const auto* limit = std::get_if<reason::AtLimit>(&reason)) until = limit->from.value_or(until);
     if (until == never) return std::nullopt;

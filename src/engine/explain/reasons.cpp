@@ -167,7 +167,8 @@ Gpus& obstacle(const State& state, const Candidate& job, const LiveRun& run, rea
   if (!run.preemptible() || run.spared_until() == never) return figures.non_preemptible;
   Candidate patient = job;
   patient.outwaits = true;
-  if (const auto right = right_to_stop(state, patient, run, {}); right && right->way != Right::Way::follows) {
+  if (const auto right = right_to_preempt(state, patient, run, {});
+      right && right->way != PreemptionRight::Way::follows) {
     return right->waits_for_unsaved_work ? figures.unsaved : figures.stoppable;
   }
   if (run.tier > job.tier && !job.within_guarantee(level)) return figures.higher_tier;

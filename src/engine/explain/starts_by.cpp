@@ -11,9 +11,9 @@ namespace {
 
 /// Whether the job's right to preempt a run will last, whatever else ends and however fair-share usage drifts.
 bool is_firm(const State& state, const Candidate& job, const LiveRun& run) {
-  const std::optional<Right> right = right_to_stop(state, job, run, {});
-  if (!right || right->rule == StopRule::share || run.spared_until() > state.now()) return false;
-  if (run.may_lose_work() && right->way == Right::Way::stops) return false;
+  const std::optional<PreemptionRight> right = right_to_preempt(state, job, run, {});
+  if (!right || right->rule == PreemptionRule::share || run.spared_until() > state.now()) return false;
+  if (run.may_lose_work() && right->way == PreemptionRight::Way::stops) return false;
   const Account& owner = state.ledger()[run.owner];
   const std::span below = std::span{owner.path}.subspan(parting_level(*job.owner, owner));
   return !run.charged() ||

@@ -71,7 +71,7 @@ std::optional<Allocation> Allocator::free_gpus() const {
   return must_avoid.size() < earmarks_.size() ? avoiding(must_avoid) : std::nullopt;
 }
 
-std::optional<Allocation> Allocator::by_stopping() const {
+std::optional<Allocation> Allocator::by_preempting() const {
   if (!job_.charged()) return std::nullopt;
   const Time start = claims_due(state_);
   Shortlist stoppable{state_, job_, state_.now()};
@@ -83,7 +83,7 @@ std::optional<Allocation> Allocator::by_stopping() const {
 
 std::optional<Allocation> Allocator::without_waiting() const {
   if (auto allocation = free_gpus()) return allocation;
-  return by_stopping();
+  return by_preempting();
 }
 
 std::optional<Allocation> Allocator::by_waiting(Time horizon) const {
@@ -105,15 +105,15 @@ std::optional<Allocation> Allocator::by_outwaiting() const {
 
 std::optional<Allocation> Allocator::without_loss(const Allocation& allocation) const {
   if (allocation.cost.lost == GpuTime{} || are_saving_in_step(allocation, state_.now())) return std::nullopt;
-  const auto stops_by = [&](StopRule rule) {
+  const auto stops_by = [&](PreemptionRule rule) {
     return std::ranges::any_of(allocation.victims, [&](const Victim& victim) { return victim.right.rule == rule; });
   };
-  if (stops_by(StopRule::service)) return std::nullopt;
+  if (stops_by(PreemptionRule::service)) return std::nullopt;
 
   Time horizon = allocation.cost.ready;
   if (job_.express) {
     horizon = std::max(horizon, job_.entry->queued_since + patience_of_express);
-  } else if (stops_by(StopRule::guarantee) || stops_by(StopRule::tier)) {
+  } else if (stops_by(PreemptionRule::guarantee) || stops_by(PreemptionRule::tier)) {
     horizon = std::max(horizon, reclaim_deadline(state_, job_));
   } else {
     for (const Victim& victim : allocation.victims) {
@@ -336,11 +336,11 @@ LiveEarmark Allocator::earmark(const Allocation& allocation) const {
   for (const Victim& victim : allocation.victims) {
     earmark.victims.push_back(victim.run->id());
     if (victim.right.waits_for_unsaved_work) earmark.unsaved.push_back(victim.run->id());
-    for (const Slice& held : victim.run->placement) {
-      const auto kept = std::ranges::find(earmark.kept_free, held.node, &Slice::node);
+    for (const Slice& in_use : victim.run->placement) {
+      const auto kept = std::ranges::find(earmark.kept_free, in_use.node, &Slice::node);
       if (kept == earmark.kept_free.end()) continue;
-      const Resources left = kept->resources.beyond(what_if.gain(*victim.run, held));
-      earmark.awaited.push_back({victim.run->id(), {held.node, kept->resources - left}});
+      const Resources left = kept->resources.beyond(what_if.gain(*victim.run, in_use));
+      earmark.awaited.push_back({victim.run->id(), {in_use.node, kept->resources - left}});
       kept->resources = left;
     }
   }
@@ -349,7 +349,7 @@ LiveEarmark Allocator::earmark(const Allocation& allocation) const {
 
 LiveEarmark Allocator::consolidating_earmark(const Allocation& allocation) const {
   LiveEarmark first = earmark(allocation);
-  const auto is_left_to_end = [](const Victim& one) { return one.right.way == Right::Way::follows; };
+  const auto is_left_to_end = [](const Victim& one) { return one.right.way == PreemptionRight::Way::follows; };
   // Its guarantee is late already, and no other is to wait for it.
   if (!first.unsaved.empty() || std::ranges::any_of(allocation.victims, is_left_to_end)) first.guaranteed_levels = 0;
   if (first.until == never) return first;

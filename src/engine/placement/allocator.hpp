@@ -37,7 +37,7 @@ class Allocator {
   [[nodiscard]] std::optional<Allocation> free_gpus() const;
   /// GPUs that it can have once runs have exited, which are stopping or which it may preempt now. Nothing if
   /// that would destroy work, and it can wait for a choice that destroys none.
-  [[nodiscard]] std::optional<Allocation> by_stopping() const;
+  [[nodiscard]] std::optional<Allocation> by_preempting() const;
   /// The first of those two.
   [[nodiscard]] std::optional<Allocation> without_waiting() const;
   /// The first GPUs that it can have when runs have come of age, saved or ended, no later than `horizon`.

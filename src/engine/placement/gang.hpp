@@ -14,7 +14,7 @@ constexpr Resources times(std::int64_t count, const Resources& each) {
 }
 
 /// For members of one kind alone, and no more than there are.
-int seats_for(const Shape& shape, const MemberGroup& kind, NodeIndex node, const Resources& free);
+int seats_for(const Shape& shape, const MemberGroup& group, NodeIndex node, const Resources& free);
 
 /// Each kind in turn takes the fullest nodes that leave room for the rest. That is exact for one kind. For several it
 /// is bin packing, so the search gives up after a fixed number of wrong turns.

@@ -28,7 +28,7 @@ class Packer {
   /// Adds the racks with the most room until one more is enough, and then the smallest that is.
   [[nodiscard]] std::optional<Placement> pack_by_rack(Nodes nodes) const {
     const std::vector<std::vector<NodeIndex>> racks = racks_by_room(nodes);
-    if (shape_.kinds.size() > 1 && racks.size() <= few_racks) return pack_in_any_of(racks);
+    if (shape_.groups.size() > 1 && racks.size() <= few_racks) return pack_in_any_of(racks);
     std::vector<NodeIndex> chosen;
     for (std::size_t count = 0; count < racks.size(); ++count) {
       for (std::size_t last = racks.size(); last-- > count;) {
@@ -123,9 +123,9 @@ class Packer {
         if (shape_.spread == Spread::equal_parts) {
           if (shape_.part().fits_in(space_[node])) usable += std::max(shape_.part().gpus, Gpus{1});
         } else if (shape_.spread == Spread::gang) {
-          for (const MemberGroup& kind : shape_.kinds) {
-            const std::int64_t seats = seats_for(shape_, kind, node, space_[node]);
-            usable += Gpus{seats * kind.each.gpus.count()};
+          for (const MemberGroup& group : shape_.groups) {
+            const std::int64_t seats = seats_for(shape_, group, node, space_[node]);
+            usable += Gpus{seats * group.each.gpus.count()};
             for_remainder += Gpus{seats};
           }
         } else if (is_whole(node)) {

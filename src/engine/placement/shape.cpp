@@ -50,21 +50,22 @@ Shape gang_in(const Layout& layout, const JobRequest& request, PoolIndex pool, c
   Shape shape{.total = request.resources, .spread = Spread::gang, .pool = pool};
   shape.one_on_each_node = request.nodes.has_value();
   for (const Members& members : request.members) {
-    shape.kinds.push_back({.place = shape.kinds.size(), .count = members.count, .each = members.each});
+    shape.groups.push_back({.place = shape.groups.size(), .count = members.count, .each = members.each});
   }
   for (const NodeInfo& info : layout.nodes()) {
-    const NodeIndex node = shape.kinds.front().allowed.next();
-    for (MemberGroup& kind : shape.kinds)
-      kind.allowed.add(takes(info, request, request.members[kind.place], pool, model) ? 1 : 0);
-    const auto is_allowed = [&](const MemberGroup& kind) { return kind.allowed[node] != 0; };
-    if (std::ranges::any_of(shape.kinds, is_allowed)) shape.nodes.push_back(node);
+    const NodeIndex node = shape.groups.front().allowed.next();
+    for (MemberGroup& group : shape.groups)
+      group.allowed.add(takes(info, request, request.members[group.place], pool, model) ? 1 : 0);
+    const auto is_allowed = [&](const MemberGroup& group) { return group.allowed[node] != 0; };
+    if (std::ranges::any_of(shape.groups, is_allowed)) shape.nodes.push_back(node);
   }
-  if (const int count = shape.kinds.front().count; shape.kinds.size() == 1 && (count == 1 || shape.one_on_each_node)) {
+  if (const int count = shape.groups.front().count;
+      shape.groups.size() == 1 && (count == 1 || shape.one_on_each_node)) {
     return {.total = shape.total, .parts = count, .pool = pool, .nodes = std::move(shape.nodes)};
   }
   // The members that are hardest to seat go first: those with the fewest allowed nodes, and then the largest.
-  std::ranges::stable_sort(shape.kinds, {}, [](const MemberGroup& kind) {
-    return std::pair{std::ranges::count(kind.allowed, 1), Resources{} - kind.each};
+  std::ranges::stable_sort(shape.groups, {}, [](const MemberGroup& group) {
+    return std::pair{std::ranges::count(group.allowed, 1), Resources{} - group.each};
   });
   return shape;
 }
@@ -106,7 +107,7 @@ Resources Shape::part(Gpus gpus) const {
 
 void Shape::waive_cpus_and_memory() {
   total.cpus = total.memory = 0;
-  for (MemberGroup& kind : kinds) kind.each.cpus = kind.each.memory = 0;
+  for (MemberGroup& group : groups) group.each.cpus = group.each.memory = 0;
 }
 
 bool suits(const Node& node, const JobRequest& request, const std::string& model) {

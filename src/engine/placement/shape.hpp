@@ -37,7 +37,7 @@ struct Shape {
   PoolIndex pool{};
   std::vector<NodeIndex> nodes;
   // For a gang.
-  std::vector<MemberGroup> kinds;  ///< The hardest to place first.
+  std::vector<MemberGroup> groups;  ///< The hardest to place first.
   bool one_on_each_node = false;
 
   /// One of the equal parts.

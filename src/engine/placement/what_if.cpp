@@ -12,7 +12,7 @@ Gpus headroom(const State& state, const Account& account, When when, const Earma
   if (when == When::soon) {
     allocation = ledger.lowest_limit(account, claims_due(state)) - account.committed;
   } else {
-    allocation = account.limit - account.held;
+    allocation = account.limit - account.in_use;
     for (const RunId id : state.claims()) {
       const LiveRun& claim = state[id];
       allocation -= kept_under_limit(state, account.index, claim.owner, claim.gpus, claim.victims);
@@ -124,9 +124,9 @@ Placement kept_free(const State& state, const LiveRun& claim) {
   for (const RunId id : claim.victims) {
     const LiveRun* victim = state.find(id);
     if (victim == nullptr) continue;
-    for (const Slice& held : victim->placement) {
-      const auto slice = std::ranges::find(kept, held.node, &Slice::node);
-      if (slice != kept.end()) slice->resources = slice->resources.beyond(held.resources);
+    for (const Slice& in_use : victim->placement) {
+      const auto slice = std::ranges::find(kept, in_use.node, &Slice::node);
+      if (slice != kept.end()) slice->resources = slice->resources.beyond(in_use.resources);
     }
   }
   return kept;

@@ -34,7 +34,7 @@ std::optional<Allocation> allocate_by_moving(const State& state, const Candidate
 
   Candidate mover = job;
   mover.may_move = true;
-  std::optional<Allocation> allocation = Allocator{state, mover}.by_stopping();
+  std::optional<Allocation> allocation = Allocator{state, mover}.by_preempting();
   const auto is_whole = [&](const Slice& slice) {
     return slice.resources.gpus > Gpus{} && slice.resources.gpus == state.layout()[slice.node].capacity.gpus;
   };
@@ -46,7 +46,7 @@ std::optional<Allocation> allocate_by_moving(const State& state, const Candidate
   occupy(left, allocation->placement);
   std::ranges::stable_sort(allocation->victims, std::greater{}, [](const Victim& victim) { return victim.run->gpus; });
   const auto is_provided_for = [&](const Victim& victim) {
-    return victim.right.rule != StopRule::move || rehouse(state, *victim.run, left);
+    return victim.right.rule != PreemptionRule::move || rehouse(state, *victim.run, left);
   };
   return std::ranges::all_of(allocation->victims, is_provided_for) ? allocation : std::nullopt;
 }

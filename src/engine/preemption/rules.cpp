@@ -58,29 +58,29 @@ bool yields_by_plan(const State& state, const ActivePlan& plan, const Candidate&
          value_of(state.layout(), job.entry->team, job.tier) > value_of(state.layout(), run.team, run.tier);
 }
 
-std::optional<StopRule> rule_in_team(const State& state, const Candidate& job, const LiveRun& run) {
+std::optional<PreemptionRule> rule_in_team(const State& state, const Candidate& job, const LiveRun& run) {
   if (run.is_replica()) return std::nullopt;
-  if (job.tier != run.tier) return job.tier > run.tier ? std::optional{StopRule::tier} : std::nullopt;
-  if (job.is_replica()) return StopRule::service;
-  if (job.express) return StopRule::express;
+  if (job.tier != run.tier) return job.tier > run.tier ? std::optional{PreemptionRule::tier} : std::nullopt;
+  if (job.is_replica()) return PreemptionRule::service;
+  if (job.express) return PreemptionRule::express;
   const int priority = job.job().request.priority;
-  if (priority > run.job->request.priority) return StopRule::priority;
-  if (backfills(run, job)) return StopRule::backfill;
+  if (priority > run.job->request.priority) return PreemptionRule::priority;
+  if (backfills(run, job)) return PreemptionRule::backfill;
   if (state.plan(job.pool()) != nullptr) return std::nullopt;
-  if (priority == run.job->request.priority && overtook(run, job)) return StopRule::overtook;
+  if (priority == run.job->request.priority && overtook(run, job)) return PreemptionRule::overtook;
   return std::nullopt;
 }
 
-std::optional<StopRule> rule_between_teams(const State& state, const Candidate& job, const LiveRun& run,
-                                           std::size_t level, const Absent& absent) {
-  if (job.within_guarantee(level)) return StopRule::guarantee;
+std::optional<PreemptionRule> rule_between_teams(const State& state, const Candidate& job, const LiveRun& run,
+                                                 std::size_t level, const Absent& absent) {
+  if (job.within_guarantee(level)) return PreemptionRule::guarantee;
   if (run.is_replica()) return std::nullopt;
-  if (job.tier != run.tier) return job.tier > run.tier ? std::optional{StopRule::tier} : std::nullopt;
-  if (job.is_replica()) return StopRule::service;
-  if (job.express) return StopRule::express;
-  if (backfills(run, job)) return StopRule::backfill;
+  if (job.tier != run.tier) return job.tier > run.tier ? std::optional{PreemptionRule::tier} : std::nullopt;
+  if (job.is_replica()) return PreemptionRule::service;
+  if (job.express) return PreemptionRule::express;
+  if (backfills(run, job)) return PreemptionRule::backfill;
   if (const ActivePlan* plan = state.plan(job.pool())) {
-    return yields_by_plan(state, *plan, job, run) ? std::optional{StopRule::plan} : std::nullopt;
+    return yields_by_plan(state, *plan, job, run) ? std::optional{PreemptionRule::plan} : std::nullopt;
   }
   const Account& behind = state.ledger()[job.owner->path[level]];
   const Account& ahead = state.ledger()[state.ledger()[run.owner].path[level]];
@@ -92,28 +92,30 @@ std::optional<StopRule> rule_between_teams(const State& state, const Candidate& 
       .commits = cannot_save(job.job()) && job.entry->may_become_protected() && !run.may_become_protected(),
       .to_gather = margin_to_gather(state, job, run, behind),
       .to_scatter = margin_to_scatter(state, run)};
-  return state.shares().may_take(state.ledger(), behind, ahead, trade) ? std::optional{StopRule::share} : std::nullopt;
+  return state.shares().may_take(state.ledger(), behind, ahead, trade) ? std::optional{PreemptionRule::share}
+                                                                       : std::nullopt;
 }
 
-std::optional<StopRule> rule_for(const State& state, const Candidate& job, const LiveRun& run, const Absent& absent) {
+std::optional<PreemptionRule> rule_for(const State& state, const Candidate& job, const LiveRun& run,
+                                       const Absent& absent) {
   if (!run.preemptible()) return std::nullopt;
-  if (!run.charged()) return StopRule::best_effort;
+  if (!run.charged()) return PreemptionRule::best_effort;
   const std::size_t level = parting_level(*job.owner, state.ledger()[run.owner]);
   if (level == job.owner->path.size()) return rule_in_team(state, job, run);
-  const std::optional<StopRule> rule = rule_between_teams(state, job, run, level, absent);
+  const std::optional<PreemptionRule> rule = rule_between_teams(state, job, run, level, absent);
   return rule && is_borrowing(state, run, level, absent) && !is_in_own_reservation(state, run, job) ? rule
                                                                                                     : std::nullopt;
 }
 
-Time old_enough_at(const State& state, const Candidate& job, const LiveRun& run, StopRule rule) {
+Time old_enough_at(const State& state, const Candidate& job, const LiveRun& run, PreemptionRule rule) {
   const auto is_reserved = [&](const Slice& slice) {
     return state.timeline().is_reserved_for(slice.node, job.entry->team);
   };
-  const bool is_owner =
-      rule == StopRule::guarantee ||
-      (rule == StopRule::best_effort && (job.guaranteed_levels > 0 || std::ranges::any_of(run.placement, is_reserved)));
+  const bool is_owner = rule == PreemptionRule::guarantee ||
+                        (rule == PreemptionRule::best_effort &&
+                         (job.guaranteed_levels > 0 || std::ranges::any_of(run.placement, is_reserved)));
   Time time = run.minimum_ends();
-  if (rule == StopRule::guarantee || rule == StopRule::tier) {
+  if (rule == PreemptionRule::guarantee || rule == PreemptionRule::tier) {
     time = std::min(time, run.record.start + state.layout()[job.entry->team].reclaim_age);
   }
   return std::max({time, run.record.start + (is_owner ? Duration{} : run.safe_age), run.spared_until()});
@@ -148,16 +150,18 @@ bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, con
                              [&](AccountIndex account) { return borrows_from(state.ledger()[account], run, absent); });
 }
 
-std::optional<Right> right_to_stop(const State& state, const Candidate& job, const LiveRun& run, const Absent& absent) {
+std::optional<PreemptionRight> right_to_preempt(const State& state, const Candidate& job, const LiveRun& run,
+                                                const Absent& absent) {
   if (run.phase != Phase::running || !job.charged() || run.spared_until() == never) return std::nullopt;
   const Time leaves = std::max(run.time_limit_ends(), run.spared_until());
-  const std::optional<StopRule> rule = rule_for(state, job, run, absent);
-  if (!rule && job.may_move && can_be_moved(state, job, run)) return Right{StopRule::move, run.safe_until()};
+  const std::optional<PreemptionRule> rule = rule_for(state, job, run, absent);
+  if (!rule && job.may_move && can_be_moved(state, job, run))
+    return PreemptionRight{PreemptionRule::move, run.safe_until()};
   if (!rule) {
     if (leaves == never) return std::nullopt;
-    return Right{.rule = StopRule::backfill,
-                 .from = leaves,
-                 .way = backfills(run, job) ? Right::Way::outlasts : Right::Way::follows};
+    return PreemptionRight{.rule = PreemptionRule::backfill,
+                           .from = leaves,
+                           .way = backfills(run, job) ? PreemptionRight::Way::outlasts : PreemptionRight::Way::follows};
   }
 
   const Time ripe = old_enough_at(state, job, run, *rule);
@@ -168,9 +172,10 @@ std::optional<Right> right_to_stop(const State& state, const Candidate& job, con
     if (job.outwaits && window.until < never) window = {};
   }
   const bool is_put_off = std::min(window.from, leaves) > std::max(ripe, state.now());
-  if (window.from < leaves) return Right{*rule, window.from, window.until, Right::Way::stops, is_put_off};
+  if (window.from < leaves)
+    return PreemptionRight{*rule, window.from, window.until, PreemptionRight::Way::stops, is_put_off};
   if (leaves == never && !job.outwaits) return std::nullopt;
-  return Right{*rule, leaves, never, Right::Way::outlasts, is_put_off};
+  return PreemptionRight{*rule, leaves, never, PreemptionRight::Way::outlasts, is_put_off};
 }
 
 Debts debts_to_team(const State& state, const Candidate& job) {

@@ -10,14 +10,14 @@
 namespace allot::engine {
 
 /// When a job can have a run's GPUs, and why.
-struct Right {
+struct PreemptionRight {
   enum class Way : std::uint8_t {
     stops,     ///< It preempts the run.
     outlasts,  ///< It could preempt the run but for a minimum runtime or unsaved work, and the run ends first.
     follows,   ///< It has no rule on its side, and the run ends at its time limit.
   };
 
-  StopRule rule = StopRule::best_effort;
+  PreemptionRule rule = PreemptionRule::best_effort;
   Time from;           ///< `never` for a job that `outwaits` the run.
   Time until = never;  ///< After this the run is protected again.
   Way way = Way::stops;
@@ -26,11 +26,12 @@ struct Right {
 
 struct Victim {
   const LiveRun* run = nullptr;
-  Right right;
+  PreemptionRight right;
 };
 
 /// Guarantees, time-slicing and no lost work, with the runs in `absent` already gone.
-std::optional<Right> right_to_stop(const State& state, const Candidate& job, const LiveRun& run, const Absent& absent);
+std::optional<PreemptionRight> right_to_preempt(const State& state, const Candidate& job, const LiveRun& run,
+                                                const Absent& absent);
 
 /// Whether the run got its GPUs while the job was ahead of it in the queue, given that tier and priority are equal.
 bool overtook(const LiveRun& run, const Candidate& job);

@@ -53,7 +53,7 @@ bool Shortlist::widen() {
   for (; !suspects_.empty() && victims_.size() < length; suspects_.pop_back()) {
     if (must_choose) std::ranges::pop_heap(suspects_, is_dearer());
     const LiveRun& run = state_[suspects_.back().holding->run];
-    const std::optional<Right> right = right_to_stop(state_, job_, run, nobody);
+    const std::optional<PreemptionRight> right = right_to_preempt(state_, job_, run, nobody);
     if (right && right->from <= horizon_) victims_.push_back({&run, *right});
   }
   return victims_.size() > before;

@@ -18,7 +18,7 @@ Cost cost_of(const State& state, const Candidate& job, std::span<const Victim> v
   for (const auto& [run, right] : victims) {
     cost.all += run->gpus;
     cost.newest = std::min(cost.newest, -number(run->id()));
-    if (right.way == Right::Way::stops && cost.ready < never) {
+    if (right.way == PreemptionRight::Way::stops && cost.ready < never) {
       (run->charged() ? cost.lost : cost.lost_by_best_effort) += run->gpus * loss_at(*run, cost.ready, state.now());
     }
     if (!run->charged()) continue;
@@ -93,14 +93,14 @@ class Search {
   /// A job that only its team's limit or others' lending holds up needs no earmark to follow a run that ends.
   bool take_by_right(const LiveRun& run) {
     if (!take(run)) return false;
-    if (taken_.back().right.way != Right::Way::follows) return true;
+    if (taken_.back().right.way != PreemptionRight::Way::follows) return true;
     roll_back(taken_.size() - 1);
     return false;
   }
 
   bool take(const LiveRun& run) {
     if (what_if_.absent().contains(run.id())) return false;
-    const std::optional<Right> right = right_to_stop(state_, job_, run, what_if_.absent());
+    const std::optional<PreemptionRight> right = right_to_preempt(state_, job_, run, what_if_.absent());
     if (!right || right->from > horizon_) return false;
     what_if_.remove(run);
     taken_.push_back({&run, *right});
@@ -192,7 +192,7 @@ class Search {
 
   /// They may fit only once some have made way for others, which no single node shows. What is taken in vain is spared.
   bool clear_for_unlike_members() {
-    if (shape_.kinds.size() < 2) return false;
+    if (shape_.groups.size() < 2) return false;
     const auto is_of_use = [&](const Slice& slice) { return std::ranges::count(nodes_, slice.node) > 0; };
     return std::ranges::any_of(cheapest_first_, [&](const LiveRun* run) {
       return std::ranges::any_of(run->placement, is_of_use) && take(*run) && job_fits();

@@ -7,13 +7,13 @@ namespace {
 
 /// GPUs that are earmarked for a team's guarantee count against it, so that it is promised no more than that.
 Gpus earmarked_by_guarantee(const State& state, const Account& account, JobId except) {
-  Gpus held;
+  Gpus in_use;
   for (const LiveEarmark& earmark : state.earmarks(account.pool)) {
     if (earmark.by_guarantee && earmark.job != except && state.ledger()[earmark.owner].counts_in(account.index)) {
-      held += earmark.gpus;
+      in_use += earmark.gpus;
     }
   }
-  return held;
+  return in_use;
 }
 
 std::size_t guaranteed_levels(const State& state, const Candidate& job) {

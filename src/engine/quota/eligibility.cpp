@@ -10,13 +10,13 @@ std::optional<reason::AtLimit> meets_a_lower_limit(const State& state, const Can
     const Account& account = state.ledger()[index];
     for (const auto& [time, limit] : state.ledger().coming_limits(account, until)) {
       if (limit >= account.limit) continue;
-      Gpus held;
+      Gpus in_use;
       for (const Holding& other : account.holdings) {
         const bool stays = other.cannot_save || !other.preemptible;
-        if (stays && other.phase <= Phase::running && other.limit_ends > time) held += other.gpus;
+        if (stays && other.phase <= Phase::running && other.limit_ends > time) in_use += other.gpus;
       }
-      if (held + job.gpus > limit)
-        return reason::AtLimit{state.layout()[account.team].team->path, account.user, limit, held, time};
+      if (in_use + job.gpus > limit)
+        return reason::AtLimit{state.layout()[account.team].team->path, account.user, limit, in_use, time};
     }
   }
   return std::nullopt;

@@ -112,15 +112,15 @@ bool Shares::has_had_less_than(Thousandths part, const Ledger& ledger, const Acc
 
 /// As teams do whose jobs cannot divide the pool at their shares, and so have to take turns.
 bool Shares::lie_either_side_of_fair(const Ledger& ledger, const Account& below, const Account& above) const {
-  GpuTime held{};
+  GpuTime in_use{};
   Thousandths shares = 0;
   for (const AccountIndex sibling : ledger.siblings(below)) {
     const Account& other = ledger[sibling];
     if (other.charged <= other.guarantee && &other != &below) continue;
-    held += coming(other, other.charged);
+    in_use += coming(other, other.charged);
     shares += other.share;
   }
-  const FairShareUsage fair = held.count() * one / std::max<Thousandths>(shares, 1);
+  const FairShareUsage fair = in_use.count() * one / std::max<Thousandths>(shares, 1);
   return per_share(coming(below, below.charged), below) < fair && fair < per_share(coming(above, above.charged), above);
 }
 

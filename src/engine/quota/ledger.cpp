@@ -9,7 +9,7 @@ namespace {
 
 void count_in(Account& account, const LiveRun& run, Side side) {
   const Gpus gpus = side * run.gpus;
-  if (run.phase != Phase::claimed) account.held += gpus;
+  if (run.phase != Phase::claimed) account.in_use += gpus;
   if (run.stays()) account.committed += gpus;
   if (run.stays() && run.charged()) account.charged += gpus;
   if (run.stays() && !run.preemptible()) account.non_preemptible += gpus;

@@ -57,7 +57,7 @@ struct Account {
   Gpus non_preemptible;
   Gpus unstoppable;  ///< Of those committed: not preemptible, or able to become protected.
   // Runs that have started and not ended:  billed <= held = committed - claims + runs that were told to stop.
-  Gpus held;
+  Gpus in_use;
   Gpus billed;
 
   Usage usage;  ///< Of billed GPUs beyond the guarantee, over the window.

@@ -49,8 +49,8 @@ Tier Privileges::tier_for(TeamIndex team, Tier asked, Gpus gpus) const {
   for (const TeamIndex level : (*layout_)[team].lineage) {
     for (const TierGrant& grant : (*layout_)[level].team->tiers) {
       if (grant.tier != layout_->name_of(asked)) continue;
-      const auto held = in_tier_.find({level, asked});
-      if (grant.gpus && (held == in_tier_.end() ? Gpus{} : held->second) + gpus > *grant.gpus) return Tier::normal;
+      const auto in_use = in_tier_.find({level, asked});
+      if (grant.gpus && (in_use == in_tier_.end() ? Gpus{} : in_use->second) + gpus > *grant.gpus) return Tier::normal;
       granted = true;
     }
   }

@@ -43,7 +43,7 @@ std::vector<Part> merged(std::vector<Part> parts) {
     }
     same->resources += part.resources;
     same->members.resize(std::max(same->members.size(), part.members.size()));
-    for (std::size_t kind = 0; kind < part.members.size(); ++kind) same->members[kind] += part.members[kind];
+    for (std::size_t group = 0; group < part.members.size(); ++group) same->members[group] += part.members[group];
   }
   return distinct;
 }

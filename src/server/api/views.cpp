@@ -245,7 +245,7 @@ Json team_view(const TeamStatus& status) {
           {"pool", status.pool},
           {"guarantee", view(status.guarantee)},
           {"limit", view(status.limit)},
-          {"held", view(status.held)},
+          {"held", view(status.in_use)},
           {"best_effort", view(status.best_effort)},
           {"borrowed", view(status.borrowed)},
           {"lent", view(status.lent)},

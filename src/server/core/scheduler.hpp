@@ -1,4 +1,5 @@
-// The one owner of the engine, and the list of all the changes that can be made to it.
+// The core of the server: the one owner of the engine, and the list of all the changes that can be made to it.
+// The rest of this folder tells the back end what to run (dispatcher.hpp), and hears of saves and of GPUs' activity.
 #pragma once
 
 #include <functional>
@@ -35,7 +36,7 @@ using ForcedStops = std::set<ForcedStop>;
 ///
 /// A change tells both the engine and the store, and then lets the engine decide. All of that is stored, or else it
 /// throws and none of it has happened. The next `advance` acts on it. A change that is made on the way to a decision,
-/// by the intake or the scaler for example, is part of the one that is under way. Callers check permissions and input.
+/// by ClusterSync or the scaler for example, is part of the one that is under way. Callers check permissions and input.
 class Scheduler {
  public:
   /// The store must hold a policy.
@@ -125,7 +126,7 @@ class Scheduler {
   /// Throws BadInput if the server only observes.
   void require_say() const;
 
-  const Autoscaler& autoscaler() { return mutable_foresight(); }
+  const Autoscaler& autoscaler() { return mutable_autoscaler(); }
   /// Null unless the cluster has a manager.
   ClusterSync* cluster_sync() { return cluster_sync_.get(); }
   /// Null unless the server only observes.
@@ -167,7 +168,7 @@ class Scheduler {
 
   // scheduler_cluster.cpp
   Engine& mutable_engine();
-  Autoscaler& mutable_foresight();
+  Autoscaler& mutable_autoscaler();
   [[nodiscard]] Engine build_engine(Policy policy, const Orders& orders, Time time) const;
   /// Takes up the policy, the orders and the jobs that the store now holds.
   void rebuild_engine();

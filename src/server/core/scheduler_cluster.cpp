@@ -57,7 +57,7 @@ Engine& Scheduler::mutable_engine() {
   return *engine_;
 }
 
-Autoscaler& Scheduler::mutable_foresight() {
+Autoscaler& Scheduler::mutable_autoscaler() {
   if (!autoscaler_) autoscaler_ = std::make_unique<Autoscaler>(store_, engine(), backend_);
   return *autoscaler_;
 }
@@ -87,7 +87,7 @@ void Scheduler::set_orders(const Orders& orders, const Stakes& forced) {
 }
 
 void Scheduler::observe(const std::string& service, double demand) {
-  change([&] { mutable_foresight().observe(service, {.time = now(), .demand = demand}); });
+  change([&] { mutable_autoscaler().observe(service, {.time = now(), .demand = demand}); });
 }
 
 void Scheduler::reconsider() {

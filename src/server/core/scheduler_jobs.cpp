@@ -26,7 +26,7 @@ void Scheduler::submit(const std::vector<Job>& jobs, const JobCommand& command, 
       record.job = job;
       store_.put(record);
       has_ended(record.state) ? announce(withdrawn_event(record)) : enqueue(mutable_engine(), job);
-      if (!job.request.service.empty()) mutable_foresight().enlist(record, engine().policy());
+      if (!job.request.service.empty()) mutable_autoscaler().enlist(record, engine().policy());
     }
   });
 }
@@ -111,7 +111,7 @@ void Scheduler::amend(JobId job, const std::function<void(Job&)>& edit) {
     edit(record.job);
     store_.put(record);
     const std::string& service = record.job.request.service;
-    if (!service.empty() && service != service_before) mutable_foresight().enlist(record, engine().policy());
+    if (!service.empty() && service != service_before) mutable_autoscaler().enlist(record, engine().policy());
     engine_is_stale_ = true;
   });
 }
@@ -119,10 +119,10 @@ void Scheduler::amend(JobId job, const std::function<void(Job&)>& edit) {
 void Scheduler::scale_services() {
   const ReplicaKeeper keeper{
       .next_id = [&] { return store_.next_job_id(); },
-      .submit = [&](const Job& job) { submit({job}, mutable_foresight().command_for(job, engine())); },
+      .submit = [&](const Job& job) { submit({job}, mutable_autoscaler().command_for(job, engine())); },
       .withdraw = [&](JobId job) { cancel({job}, "its service no longer needs it"); },
       .stop = [&](RunId run, Outcome outcome) { stop(run, outcome); }};
-  mutable_foresight().scale(mutable_engine(), keeper, now());
+  mutable_autoscaler().scale(mutable_engine(), keeper, now());
 }
 
 }  // namespace allot::server

@@ -171,7 +171,7 @@ void Scheduler::record_aftermath(JobRecord job, const Aftermath& aftermath, std:
   }
   store_.put(job);
   store_.put(aftermath.run, exit_code);
-  mutable_foresight().note_end(job, aftermath.run);
+  mutable_autoscaler().note_end(job, aftermath.run);
   announce(run_ended_event(job, aftermath.run, exit_code));
   record_dropped(aftermath.dropped, job);
   if (cluster_sync_) cluster_sync_->reconsider(job.job.id);

@@ -71,7 +71,7 @@ TEST_F(PlannedPool, StopsTheLeastValuableRunWhenItsMinimumEnds) {
   const JobId dear = lab.after(5min).submit("dear", 8);
   EXPECT_EQ(lab.reason<reason::Planned>(dear).start, at(65min));
   EXPECT_EQ(lab.after(days{1}).start_of(dear), 1h);
-  EXPECT_EQ(lab.runs_of(cheap).at(0).gave_way, (GaveWay{dear, StopRule::plan}));
+  EXPECT_EQ(lab.runs_of(cheap).at(0).gave_way, (GaveWay{dear, PreemptionRule::plan}));
   EXPECT_EQ(lab.stops(), 1);
 }
 

@@ -26,7 +26,7 @@ void add_teams(Exposition& page, Scheduler& scheduler) {
   for (const TeamStatus& team : scheduler.engine().teams(scheduler.now())) {
     const Labels labels{{"team", team.team}, {"pool", team.pool}};
     const auto add = [&](const Metric& metric, Gpus gpus) { page.add(metric, labels, gpus.count()); };
-    add({"team_held_gpus", "GPUs of all the runs of a team and its subtree."}, team.held);
+    add({"team_held_gpus", "GPUs of all the runs of a team and its subtree."}, team.in_use);
     add({"team_best_effort_gpus", "GPUs of best-effort runs."}, team.best_effort);
     add({"team_guarantee_gpus", "GPUs that a team gets back, unless a protected run has borrowed them."},
         team.guarantee);
