@@ -8,13 +8,14 @@ endif()
 
 # Only the parsers are compiled. The linker drops the rest of their files, and with it the need for what that calls.
 set(src ${PROJECT_SOURCE_DIR}/src)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_targets.cpp ${src}/formats/*.cpp ${src}/model/*.cpp ${src}/os/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_targets.cpp ${src}/formats/*.cpp ${src}/model/*.cpp ${src}/os/*.cpp
+  ${src}/slurm_output/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/formats/bills/")
 foreach(name IN ITEMS
-    backends/kubernetes/json_view backends/kubernetes/objects backends/kubernetes/requests backends/kubernetes/selectors
-    backends/slurm/commands backends/slurm/comments backends/slurm/constraint backends/slurm/machines
-    backends/slurm/queue backends/slurm/row gpus/dcgm gpus/models gpus/xids http_client/url planner/problem
-    server/http server/proxies server/submission server/webhooks/webhook_url)
+    backends/kubernetes/json_view backends/kubernetes/objects backends/kubernetes/api_calls backends/kubernetes/selectors
+    backends/slurm/commands backends/slurm/comments backends/slurm/constraint backends/slurm/nodes
+    backends/slurm/job_table backends/slurm/squeue_row gpus/dcgm gpus/models gpus/xids http_client/url planner/problem
+    server/http/http server/auth/proxies server/jobs/submission server/notifications/webhooks/webhook_url)
   list(APPEND sources ${src}/${name}.cpp)
 endforeach()
 add_executable(fuzz ${CMAKE_CURRENT_SOURCE_DIR}/harness.cpp ${sources})
