@@ -8,7 +8,7 @@ install(TARGETS allot)
 install(FILES docs/policy.schema.json packaging/slurm/job_submit.lua DESTINATION ${data}/allot)
 install(DIRECTORY packaging/grafana DESTINATION ${data}/allot)
 # Laid out as they are here, so that the links between them hold.
-install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 
 # The rest is written while installing, since only then is the prefix known and the program sure to be built.
