@@ -231,3 +231,44 @@ lending:
     - {id: saver, team: vision, gpus: 8, duration: 9h}
     - {id: s, team: speech, gpus: 8, duration: 1h, submit: 1h30m}
   expect: {start: {plain1: 0, saver: 0, s: 1h30m, plain2: 3h}}
+
+guarantees-in-a-tree:
+  nodes: [{name: n, count: 2, gpus: 8}]
+  policy: {teams: {research: {guarantee: 8, teams: {speech: {}, vision: {}}}, product: {}}}
+  jobs:
+    - {id: product, count: 2, team: product, gpus: 8, min_runtime: 8h, duration: 3h}
+    - {id: speech, team: research/speech, gpus: 8, duration: 4h, submit: 1m}
+    - {id: vision, team: research/vision, gpus: 8, duration: 1h, submit: 2m}
+  expect: {start: {speech: 10m, vision: 3h}, stops: 1}
+
+a-spent-budget-makes-a-run-best-effort:
+  nodes: [{name: n, gpus: 8}]
+  policy: {teams: {vision: {share: 100, budget: {gpu_hours: 40, per: day}}, speech: {}}}
+  jobs:
+    - {id: vision, team: vision, gpus: 8, duration: 7h, submit: 12h}
+    - {id: speech, team: speech, gpus: 8, duration: 1h, submit: 18h}
+  expect: {stop: {vision: 18h}, start: {speech: 18h}}
+
+planned-pools:
+  nodes: [{name: n, gpus: 8}]
+  policy: {pools: {default: {planned: true}}, teams: {vision: {value: 1}, speech: {value: 3}}}
+  jobs:
+    - {id: vision, team: vision, gpus: 8, duration: 1h}
+    - {id: speech, team: speech, gpus: 8, duration: 1h}
+  expect: {start: {speech: 0, vision: 1h}}
+
+protection-is-no-way-to-squat:
+  nodes: [{name: n, count: 4, gpus: 8}]
+  policy: {teams: {vision: {}, speech: {}}}
+  jobs:
+    - {id: vision, count: 300, team: vision, gpus: 8, checkpoints: false, duration: 4h}
+    - {id: speech, count: 300, team: speech, gpus: 8, duration: 4h}
+  expect:
+    between: [0, 14d]
+    mean_gpus: {vision: [12, 16]}
+
+lending-has-a-cap:
+  nodes: [{name: n, gpus: 8}]
+  policy: {teams: {speech: {guarantee: 8, lend: {gpus: 4}}, vision: {}}}
+  jobs: [{id: vision, count: 2, team: vision, gpus: 4, duration: 1h}]
+  expect: {start: {vision1: 0, vision2: 1h}}

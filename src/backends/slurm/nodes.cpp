@@ -12,11 +12,11 @@
 namespace allot::slurm {
 namespace {
 
-constexpr auto fields = std::to_array<std::string_view>({"NodeList", "PartitionName", "Available", "Time", "Gres",
-                                                         "GresUsed", "CPUsState", "Memory", "AllocMem", "Features",
-                                                         "StateComplete", "Reason", "TimeStamp", "NodeAddr"});
+constexpr auto sinfo_fields = std::to_array<std::string_view>(
+    {"NodeList", "PartitionName", "Available", "Time", "Gres", "GresUsed", "CPUsState", "Memory", "AllocMem",
+     "Features", "StateComplete", "Reason", "TimeStamp", "NodeAddr"});
 
-/// In the order of `fields`.
+/// In the order of `sinfo_fields`.
 struct SinfoLine {
   std::string_view node, partition, available, max_time, gres, gres_used, cpus, memory, memory_used, features, state,
       reason, since, address;
@@ -25,7 +25,7 @@ struct SinfoLine {
 SinfoLine line_of(const std::vector<std::string_view>& cells) {
   return [&]<std::size_t... place>(std::index_sequence<place...>) {
     return SinfoLine{cells[place]...};
-  }(std::make_index_sequence<fields.size()>{});
+  }(std::make_index_sequence<sinfo_fields.size()>{});
 }
 
 constexpr std::string_view data_feature = "allot-data-";
@@ -96,7 +96,7 @@ void form_pools(SlurmNodes& machines) {
 }  // namespace
 
 const SealedFormat& SlurmNodes::format() {
-  static const SealedFormat format{fields};
+  static const SealedFormat format{sinfo_fields};
   return format;
 }
 

@@ -8,7 +8,7 @@
 namespace allot::cli {
 namespace {
 
-std::string gpu_hours_of(const Json& seconds) { return fmt::format("{:.1f}", in_hours(duration_of(seconds))); }
+std::string usage_in_hours(const Json& seconds) { return fmt::format("{:.1f}", in_hours(duration_of(seconds))); }
 
 std::string table_of(const Json& rows) {
   std::vector<std::string> headings{"period", "team", "user", "pool"};
@@ -21,9 +21,9 @@ std::string table_of(const Json& rows) {
     cells.reserve(headings.size());
     for (const std::string& key : keys) cells.push_back(text_of(row.at(key)));
     cells.insert(cells.end(),
-                 {text_of(row.at("runs")), gpu_hours_of(row.at("allocated")), gpu_hours_of(row.at("charged")),
-                  gpu_hours_of(row.at("lost")), gpu_hours_of(row.at("measured")),
-                  row.at("measured") == 0 ? "-" : gpu_hours_of(row.at("active"))});
+                 {text_of(row.at("runs")), usage_in_hours(row.at("allocated")), usage_in_hours(row.at("charged")),
+                  usage_in_hours(row.at("lost")), usage_in_hours(row.at("measured")),
+                  row.at("measured") == 0 ? "-" : usage_in_hours(row.at("active"))});
     table.add(cells);
   }
   return table.render() + "\nTimes are in GPU-hours.\n";

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/state/state.hpp"
+#include "model/reason.hpp"
 
 namespace allot::engine {
 

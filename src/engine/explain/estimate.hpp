@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine/state/state.hpp"
+#include "model/reason.hpp"
 
 namespace allot::engine {
 

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "engine/state/state.hpp"
+#include "model/reason.hpp"
+#include "model/status.hpp"
 
 namespace allot::engine {
 

@@ -10,6 +10,7 @@
 #include "engine/placement/placement.hpp"
 #include "engine/preemption/protection.hpp"
 #include "engine/quota/lending.hpp"
+#include "model/reason.hpp"
 #include "model/unsaved_work.hpp"
 
 namespace allot::engine {

@@ -174,11 +174,11 @@ class SnapshotBuilder {
     }
     waiting.parts = static_cast<int>(waiting.sizes.size());
     for (const NodeIndex node : open) {
-      const auto uses_its_gpus = [&](const MemberGroup& kind) {
-        return kind.each.gpus > Gpus{} && kind.allowed[node] != 0;
+      const auto uses_its_gpus = [&](const MemberGroup& group) {
+        return group.each.gpus > Gpus{} && group.allowed[node] != 0;
       };
       const std::optional<std::size_t> place = places_[node];
-      if (place && std::ranges::any_of(shape.kinds, uses_its_gpus)) waiting.nodes.push_back(*place);
+      if (place && std::ranges::any_of(shape.groups, uses_its_gpus)) waiting.nodes.push_back(*place);
       space[node] = {space[node].gpus, at_best_[node].cpus, at_best_[node].memory, at_best_[node].pods};
     }
     if (fits(state_.layout(), shape, open, space)) with_allocation = waiting.nodes;

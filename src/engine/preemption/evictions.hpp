@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/state/state.hpp"
+#include "model/status.hpp"
 
 namespace allot::engine {
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "engine/queue/candidate.hpp"
+#include "model/reason.hpp"
 
 namespace allot::engine {
 
