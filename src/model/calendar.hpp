@@ -48,6 +48,10 @@ struct Window {
   [[nodiscard]] bool contains(Time time, const Zone& zone) const;
   /// The first later instant at which `contains` answers otherwise, or `never`.
   [[nodiscard]] Time next_change(Time after, const Zone& zone) const;
+  /// `time` itself if the window is open then, or else when it next opens, or `never`.
+  [[nodiscard]] Time next_open(Time time, const Zone& zone) const {
+    return contains(time, zone) ? time : next_change(time, zone);
+  }
 
   friend bool operator==(const Window&, const Window&) = default;
 };

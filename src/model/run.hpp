@@ -1,6 +1,7 @@
 // A run: one stretch of a job on its GPUs.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -122,6 +123,9 @@ struct Run {
     Gpus total;
     for (const Part& part : parts) total += part.resources.gpus;
     return total;
+  }
+  [[nodiscard]] bool is_on_any(const std::vector<std::string>& nodes) const {
+    return std::ranges::find_first_of(parts, nodes, {}, &Part::node) != parts.end();
   }
   [[nodiscard]] Time minimum_ends() const { return start + min_runtime; }
   [[nodiscard]] Time charged_until(Time now) const { return best_effort_since.value_or(end.value_or(now)); }

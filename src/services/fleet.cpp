@@ -11,22 +11,17 @@ namespace {
 
 int count(const auto& list) { return static_cast<int>(list.size()); }
 
-bool is_on(const Run& run, const std::vector<std::string>& nodes) {
-  return std::ranges::any_of(run.parts, [&](const Part& part) { return std::ranges::count(nodes, part.node) > 0; });
-}
-
 /// When an outage or another team's reservation next closes one of a run's nodes.
 Time closes_at(const Engine& engine, const Run& run, Time now) {
   Time first = never;
   for (const Outage& outage : engine.cluster().outages) {
     const bool is_known = outage.kind == OutageKind::maintenance || outage.from <= now;
-    if (is_known && outage.until > now && is_on(run, outage.nodes)) first = std::min(first, outage.from);
+    if (is_known && outage.until > now && run.is_on_any(outage.nodes)) first = std::min(first, outage.from);
   }
   const Policy& policy = engine.policy();
   for (const Reservation& reservation : policy.reservations) {
-    if (is_under(run.team, reservation.team) || !is_on(run, reservation.nodes)) continue;
-    const Window& when = reservation.when;
-    first = std::min(first, when.contains(now, policy.zone) ? now : when.next_change(now, policy.zone));
+    if (is_under(run.team, reservation.team) || !run.is_on_any(reservation.nodes)) continue;
+    first = std::min(first, reservation.when.next_open(now, policy.zone));
   }
   return first;
 }

@@ -172,11 +172,10 @@ void Simulation::change_outages() {
   strategy_->set_outages(known_at(outages_, now_), now_);
   for (const Outage& outage : outages_) {
     if (outage.kind != OutageKind::failure || outage.from != now_) continue;
-    const auto has_failed = [&](const Part& part) { return std::ranges::count(outage.nodes, part.node) > 0; };
     std::vector<RunId> lost;
     for (const auto& [id, active] : active_) {
       // A run that was told to stop has already kept its progress.
-      if (!active.run.stop && std::ranges::any_of(active.run.parts, has_failed)) lost.push_back(id);
+      if (!active.run.stop && active.run.is_on_any(outage.nodes)) lost.push_back(id);
     }
     for (const RunId id : lost) end_run(id, Exit::node_failed);
   }

@@ -138,9 +138,7 @@ class StartForecasts {
     }
     std::vector<NodeIndex> closed;
     for (const Reservation* reservation : reservations) {
-      const Window& when = reservation->when;
-      const Time opens = when.contains(span.from, policy_.zone) ? span.from : when.next_change(span.from, policy_.zone);
-      if (opens >= span.until + job_.terms.grace) continue;
+      if (reservation->when.next_open(span.from, policy_.zone) >= span.until + job_.terms.grace) continue;
       for (const std::string& name : reservation->nodes) {
         if (const auto node = layout_.find_node(name)) closed.push_back(*node);
       }

@@ -39,16 +39,13 @@ void look_at_guarantees(Scheduler& scheduler, Time since, Delays& delays) {
 
 /// When the first of the windows closes that are open on the run's nodes, and that want it gone.
 Time window_closes(const Engine& engine, const Run& run, Time now) {
-  const auto has_its_node = [&](const std::vector<std::string>& nodes) {
-    return std::ranges::any_of(run.parts, [&](const Part& part) { return std::ranges::count(nodes, part.node) > 0; });
-  };
   Time first = never;
   for (const Outage& outage : engine.cluster().outages) {
-    if (outage.from <= now && now < outage.until && has_its_node(outage.nodes)) first = std::min(first, outage.until);
+    if (outage.from <= now && now < outage.until && run.is_on_any(outage.nodes)) first = std::min(first, outage.until);
   }
   const Policy& policy = engine.policy();
   for (const Reservation& held : policy.reservations) {
-    if (is_under(run.team, held.team) || !has_its_node(held.nodes) || !held.when.contains(now, policy.zone)) continue;
+    if (is_under(run.team, held.team) || !run.is_on_any(held.nodes) || !held.when.contains(now, policy.zone)) continue;
     first = std::min(first, held.when.next_change(now, policy.zone));
   }
   return first;

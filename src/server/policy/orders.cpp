@@ -187,8 +187,7 @@ Reserved reserve(Scheduler& scheduler, Reservation reservation, const Schedule& 
   // Only now that the nodes are chosen is it known when they can be clear.
   const Time promised = latest_in_the_way(scheduler, reservation, &NodeStatus::promised_until);
   set_dates(consent.force ? promised : earliest_opening(scheduler, reservation));
-  const Window& when = reservation.when;
-  refuse_if_sooner(when.contains(when.from, zone) ? when.from : when.next_change(when.from, zone), promised, zone);
+  refuse_if_sooner(reservation.when.next_open(reservation.when.from, zone), promised, zone);
   reservation = fitted(scheduler, reservation);
 
   Orders orders = standing_orders(scheduler);
