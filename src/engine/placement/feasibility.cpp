@@ -17,9 +17,9 @@ namespace allot::engine {
 namespace {
 
 /// The job's place in the team tree and the calendar, in one pool.
-class StartForecasts {
+class Feasibility {
  public:
-  StartForecasts(const Layout& layout, const Job& job, const Shape& shape)
+  Feasibility(const Layout& layout, const Job& job, const Shape& shape)
       : layout_{layout},
         policy_{layout.policy()},
         job_{job},
@@ -204,7 +204,7 @@ std::optional<std::string> why_never(const Layout& layout, const Job& job, const
   if (choices.shapes.empty()) return why_no_shape(layout, job.request);
   std::optional<std::string> first;
   for (const Shape& shape : choices.shapes) {
-    std::optional<std::string> why = StartForecasts{layout, job, shape}.why_never();
+    std::optional<std::string> why = Feasibility{layout, job, shape}.why_never();
     if (!why) return std::nullopt;
     if (!first) first = std::move(why);
   }
