@@ -50,24 +50,21 @@ int restore(const Arguments& arguments) {
 
 }  // namespace
 
-Command backup_command() {
-  return {.name = "backup",
-          .summary = "Copy a server's state, while it runs",
-          .positionals = {{"DIR", "The backup: a new folder"}},
-          .options = {{"state", "DIR", "The state folder; by default that of your running server"}},
-          .flags = {{"logs", "Copy the jobs' logs too"}, json_flag()},
-          .details = "Run it on the server's machine, as the server's user.",
-          .run = backup};
-}
-
-Command restore_command() {
-  return {.name = "restore",
-          .summary = "Make a state folder from a backup",
-          .positionals = {{"DIR", "The backup"}},
-          .options = {{.name = "state", .value = "DIR", .help = "A new or empty folder", .required = true}},
-          .flags = {{"hold", "Put on hold what may have run since, as it does by default"}, json_flag()},
-          .details = "Run it as the server's user. What has happened since the backup is forgotten.",
-          .run = restore};
+Commands backup_commands() {
+  return listed({{.name = "backup",
+                  .summary = "Copy a server's state, while it runs",
+                  .positionals = {{"DIR", "The backup: a new folder"}},
+                  .options = {{"state", "DIR", "The state folder; by default that of your running server"}},
+                  .flags = {{"logs", "Copy the jobs' logs too"}, json_flag()},
+                  .details = "Run it on the server's machine, as the server's user.",
+                  .run = backup},
+                 {.name = "restore",
+                  .summary = "Make a state folder from a backup",
+                  .positionals = {{"DIR", "The backup"}},
+                  .options = {{.name = "state", .value = "DIR", .help = "A new or empty folder", .required = true}},
+                  .flags = {{"hold", "Put on hold what may have run since, as it does by default"}, json_flag()},
+                  .details = "Run it as the server's user. What has happened since the backup is forgotten.",
+                  .run = restore}});
 }
 
 }  // namespace allot::cli

@@ -163,33 +163,28 @@ Command nodes_command() {
           .run = nodes};
 }
 
-Command drain_command() {
-  return {.name = "drain",
-          .summary = "Let a node take nothing new, and empty as minimum runtimes end and runs save",
-          .positionals = {node_positional()},
-          .flags = order_flags(),
-          .run = drain};
-}
-
-Command resume_command() {
-  return {.name = "resume",
-          .summary = "End a node's drain or maintenance, or put back a GPU that failed",
-          .positionals = {node_positional()},
-          .options = {{"gpu", "ID", "Put back this GPU, once it is fixed; 'allot nodes' gives its id"}},
-          .flags = {{"cancel-maintenance", "Also take back maintenance that has not begun"}, json_flag()},
-          .run = resume};
-}
-
-Command maintenance_command() {
-  return {.name = "maintenance",
-          .summary = "Have a node empty at a given time, and in use until then",
-          .positionals = {node_positional()},
-          .options = {{"from", "TIME", "Such as 2027-03-01T09:00 or +6h; by default, as soon as it can be empty"},
-                      {"until", "TIME", "By default, until 'allot resume'"},
-                      {"for", "DURATION", "Instead of --until"}},
-          .flags = order_flags(),
-          .details = "No minimum runtime is broken: a start that is too soon is refused, with the earliest that works.",
-          .run = maintenance};
+Commands drain_commands() {
+  return listed(
+      {{.name = "drain",
+        .summary = "Let a node take nothing new, and empty as minimum runtimes end and runs save",
+        .positionals = {node_positional()},
+        .flags = order_flags(),
+        .run = drain},
+       {.name = "resume",
+        .summary = "End a node's drain or maintenance, or put back a GPU that failed",
+        .positionals = {node_positional()},
+        .options = {{"gpu", "ID", "Put back this GPU, once it is fixed; 'allot nodes' gives its id"}},
+        .flags = {{"cancel-maintenance", "Also take back maintenance that has not begun"}, json_flag()},
+        .run = resume},
+       {.name = "maintenance",
+        .summary = "Have a node empty at a given time, and in use until then",
+        .positionals = {node_positional()},
+        .options = {{"from", "TIME", "Such as 2027-03-01T09:00 or +6h; by default, as soon as it can be empty"},
+                    {"until", "TIME", "By default, until 'allot resume'"},
+                    {"for", "DURATION", "Instead of --until"}},
+        .flags = order_flags(),
+        .details = "No minimum runtime is broken: a start that is too soon is refused, with the earliest that works.",
+        .run = maintenance}});
 }
 
 }  // namespace allot::cli

@@ -86,34 +86,26 @@ int history(const Arguments& arguments) {
 
 }  // namespace
 
-Command policy_apply_command() {
-  return {.name = "policy apply",
-          .summary = "Check a policy and put it in force, with no restart",
-          .positionals = {{"FILE", "The policy file, or - for standard input"}},
-          .options = {encoding_option()},
-          .flags = order_flags(),
-          .details = "A policy that is refused leaves the old one in force.",
-          .run = apply};
-}
-
-Command policy_show_command() {
-  return {.name = "policy show",
-          .summary = "Print the policy, as it was written",
-          .positionals = {{.name = "VERSION", .help = "By default, the one in force", .required = false}},
-          .flags = {json_flag()},
-          .run = show_policy};
-}
-
-Command policy_history_command() {
-  return {.name = "policy history", .summary = "List the policy's versions", .flags = {json_flag()}, .run = history};
-}
-
-Command policy_rollback_command() {
-  return {.name = "policy rollback",
-          .summary = "Put an earlier policy back in force, as a new version",
-          .positionals = {{.name = "VERSION", .help = "By default, the one before the latest", .required = false}},
-          .flags = order_flags(),
-          .run = roll_back};
+Commands policy_commands() {
+  return listed(
+      {{.name = "policy apply",
+        .summary = "Check a policy and put it in force, with no restart",
+        .positionals = {{"FILE", "The policy file, or - for standard input"}},
+        .options = {encoding_option()},
+        .flags = order_flags(),
+        .details = "A policy that is refused leaves the old one in force.",
+        .run = apply},
+       {.name = "policy show",
+        .summary = "Print the policy, as it was written",
+        .positionals = {{.name = "VERSION", .help = "By default, the one in force", .required = false}},
+        .flags = {json_flag()},
+        .run = show_policy},
+       {.name = "policy history", .summary = "List the policy's versions", .flags = {json_flag()}, .run = history},
+       {.name = "policy rollback",
+        .summary = "Put an earlier policy back in force, as a new version",
+        .positionals = {{.name = "VERSION", .help = "By default, the one before the latest", .required = false}},
+        .flags = order_flags(),
+        .run = roll_back}});
 }
 
 }  // namespace allot::cli

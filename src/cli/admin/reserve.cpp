@@ -57,35 +57,33 @@ int remove_reservation(const Arguments& arguments) {
 
 }  // namespace
 
-Command reserve_command() {
-  return {
-      .name = "reserve",
-      .summary = "Reserve nodes for a team during a time window",
-      .positionals = {{"NAME", "A name for the reservation"}},
-      .options = {{.name = "team", .value = "TEAM", .help = "Whose it is", .required = true},
-                  {"nodes", "NODE,...", "The nodes to reserve"},
-                  {"gpus", "N", "Instead of --nodes: let allot choose whole nodes with this many GPUs"},
-                  {"pool", "POOL", "The pool to choose them from"},
-                  {"from", "TIME", "Such as 2027-03-01T09:00 or +6h; by default, as soon as the nodes can be clear"},
-                  {"until", "TIME", "By default, until it is removed"},
-                  {"for", "DURATION", "Instead of --until"},
-                  {"days", "DAYS", "Recur on these days: mon-fri"},
-                  {"hours", "HOURS", "Recur at these hours: 08:00-20:00"},
-                  {"lend", "BOOL", "Whether best-effort jobs may use it while it is idle; true by default"}},
-      .flags = order_flags("Even if it leaves a guarantee uncovered; and stop the runs in its way, whatever they lose"),
-      .run = reserve};
-}
-
 Command reservations_command() {
   return {.name = "reservations", .summary = "List the reservations", .flags = {json_flag()}, .run = list_reservations};
 }
 
-Command unreserve_command() {
-  return {.name = "unreserve",
-          .summary = "Remove a reservation that 'allot reserve' made",
-          .positionals = {{"NAME", "The reservation"}},
-          .flags = {json_flag()},
-          .run = remove_reservation};
+Commands reserve_commands() {
+  return listed(
+      {{.name = "reserve",
+        .summary = "Reserve nodes for a team during a time window",
+        .positionals = {{"NAME", "A name for the reservation"}},
+        .options = {{.name = "team", .value = "TEAM", .help = "Whose it is", .required = true},
+                    {"nodes", "NODE,...", "The nodes to reserve"},
+                    {"gpus", "N", "Instead of --nodes: let allot choose whole nodes with this many GPUs"},
+                    {"pool", "POOL", "The pool to choose them from"},
+                    {"from", "TIME", "Such as 2027-03-01T09:00 or +6h; by default, as soon as the nodes can be clear"},
+                    {"until", "TIME", "By default, until it is removed"},
+                    {"for", "DURATION", "Instead of --until"},
+                    {"days", "DAYS", "Recur on these days: mon-fri"},
+                    {"hours", "HOURS", "Recur at these hours: 08:00-20:00"},
+                    {"lend", "BOOL", "Whether best-effort jobs may use it while it is idle; true by default"}},
+        .flags =
+            order_flags("Even if it leaves a guarantee uncovered; and stop the runs in its way, whatever they lose"),
+        .run = reserve},
+       {.name = "unreserve",
+        .summary = "Remove a reservation that 'allot reserve' made",
+        .positionals = {{"NAME", "The reservation"}},
+        .flags = {json_flag()},
+        .run = remove_reservation}});
 }
 
 }  // namespace allot::cli

@@ -87,29 +87,24 @@ int print_hook(const Arguments& /*arguments*/) {
 
 }  // namespace
 
-Command slurm_hook_command() {
-  return {.name = "slurm hook",
-          .summary = "Print the job_submit.lua that holds Slurm's jobs for allot",
-          .details = "It belongs beside slurm.conf, which needs JobSubmitPlugins=lua.",
-          .run = print_hook};
-}
-
-Command slurm_leave_command() {
-  return {.name = "slurm leave",
-          .summary = "Release every job that allot holds, and let Slurm decide alone",
-          .flags = {json_flag()},
-          .details =
-              "It needs no server. Run it as root on slurmctld's machine. Running jobs go on, and no new job is held\n"
-              "until 'allot serve --backend slurm' starts again.",
-          .run = leave};
-}
-
-Command slurm_watchdog_command() {
-  return {.name = "slurm watchdog",
-          .summary = "Do as 'allot slurm leave' whenever the server has been down for a time",
-          .options = {{"after", "DURATION", "For how long it may be down; 10m by default"}},
-          .details = "It finds the server as every command does, and runs until it is ended.",
-          .run = watch};
+Commands slurm_commands() {
+  return listed(
+      {{.name = "slurm hook",
+        .summary = "Print the job_submit.lua that holds Slurm's jobs for allot",
+        .details = "It belongs beside slurm.conf, which needs JobSubmitPlugins=lua.",
+        .run = print_hook},
+       {.name = "slurm leave",
+        .summary = "Release every job that allot holds, and let Slurm decide alone",
+        .flags = {json_flag()},
+        .details =
+            "It needs no server. Run it as root on slurmctld's machine. Running jobs go on, and no new job is held\n"
+            "until 'allot serve --backend slurm' starts again.",
+        .run = leave},
+       {.name = "slurm watchdog",
+        .summary = "Do as 'allot slurm leave' whenever the server has been down for a time",
+        .options = {{"after", "DURATION", "For how long it may be down; 10m by default"}},
+        .details = "It finds the server as every command does, and runs until it is ended.",
+        .run = watch}});
 }
 
 }  // namespace allot::cli

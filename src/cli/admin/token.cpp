@@ -69,31 +69,26 @@ Command whoami_command() {
           .run = whoami};
 }
 
-Command token_create_command() {
-  return {.name = "token create",
-          .summary = "Make a token, for use from another machine, and print it",
-          .options = {{"user", "USER", "Whose it is; yours by default"},
-                      {"role", "ROLE", "The most that it may do: member (the default), read-only or administrator"},
-                      {"for", "DURATION", "How long it lasts; 90d by default"},
-                      {"name", "TEXT", "What it is for"}},
-          .flags = {json_flag()},
-          .details = "Put it in ALLOT_TOKEN, beside ALLOT_URL. The server keeps only its hash.",
-          .run = create};
-}
-
-Command token_list_command() {
-  return {.name = "token list",
-          .summary = "List your tokens, or everyone's for an administrator",
-          .flags = {json_flag()},
-          .run = list_tokens};
-}
-
-Command token_revoke_command() {
-  return {.name = "token revoke",
-          .summary = "End a token at once",
-          .positionals = {{"ID", "Its number in 'allot token list'"}},
-          .flags = {json_flag()},
-          .run = revoke};
+Commands token_commands() {
+  return listed(
+      {{.name = "token create",
+        .summary = "Make a token, for use from another machine, and print it",
+        .options = {{"user", "USER", "Whose it is; yours by default"},
+                    {"role", "ROLE", "The most that it may do: member (the default), read-only or administrator"},
+                    {"for", "DURATION", "How long it lasts; 90d by default"},
+                    {"name", "TEXT", "What it is for"}},
+        .flags = {json_flag()},
+        .details = "Put it in ALLOT_TOKEN, beside ALLOT_URL. The server keeps only its hash.",
+        .run = create},
+       {.name = "token list",
+        .summary = "List your tokens, or everyone's for an administrator",
+        .flags = {json_flag()},
+        .run = list_tokens},
+       {.name = "token revoke",
+        .summary = "End a token at once",
+        .positionals = {{"ID", "Its number in 'allot token list'"}},
+        .flags = {json_flag()},
+        .run = revoke}});
 }
 
 }  // namespace allot::cli

@@ -73,39 +73,30 @@ int test(const Arguments& arguments) {
 
 }  // namespace
 
-Command webhook_add_command() {
-  return {.name = "webhook add",
-          .summary = "Have events posted to an address, and print the secret that signs them",
-          .positionals = {{"URL", "With https:// or http://"}},
-          .options = {{.name = "events",
-                       .value = "KINDS",
-                       .help = "Such as job.ended,gpu.out; by default starts, stops, ends and warnings",
-                       .repeats = true}},
-          .flags = {json_flag()},
-          .run = add};
-}
-
-Command webhook_list_command() {
-  return {.name = "webhook list",
-          .summary = "List the webhooks, with their backlogs and last failures",
-          .flags = {json_flag()},
-          .run = list_webhooks};
-}
-
-Command webhook_remove_command() {
-  return {.name = "webhook remove",
-          .summary = "Remove a webhook, and forget its backlog",
-          .positionals = {webhook_positional()},
-          .flags = {json_flag()},
-          .run = remove};
-}
-
-Command webhook_test_command() {
-  return {.name = "webhook test",
-          .summary = "Post a test to a webhook, and say how that went",
-          .positionals = {webhook_positional()},
-          .flags = {json_flag()},
-          .run = test};
+Commands webhook_commands() {
+  return listed({{.name = "webhook add",
+                  .summary = "Have events posted to an address, and print the secret that signs them",
+                  .positionals = {{"URL", "With https:// or http://"}},
+                  .options = {{.name = "events",
+                               .value = "KINDS",
+                               .help = "Such as job.ended,gpu.out; by default starts, stops, ends and warnings",
+                               .repeats = true}},
+                  .flags = {json_flag()},
+                  .run = add},
+                 {.name = "webhook list",
+                  .summary = "List the webhooks, with their backlogs and last failures",
+                  .flags = {json_flag()},
+                  .run = list_webhooks},
+                 {.name = "webhook remove",
+                  .summary = "Remove a webhook, and forget its backlog",
+                  .positionals = {webhook_positional()},
+                  .flags = {json_flag()},
+                  .run = remove},
+                 {.name = "webhook test",
+                  .summary = "Post a test to a webhook, and say how that went",
+                  .positionals = {webhook_positional()},
+                  .flags = {json_flag()},
+                  .run = test}});
 }
 
 }  // namespace allot::cli

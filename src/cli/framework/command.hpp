@@ -1,11 +1,14 @@
 // How a command declares its arguments and flags, from which parsing, help, completion and the man page follow.
-// Each command lies in the folder of those who use it: jobs/, teams/, admin/, serve/ or offline/. A new flag is an
-// `Option` or a `Flag` in that file, and a new command is also listed in commands.cpp. A flag that describes a job is a
-// row of formats/job_fields.cpp instead, which makes it a CSV column and a key of the API too.
+// A command lies in the folder of those who use it: jobs/ for whoever runs jobs, teams/ for managers and finance,
+// admin/ for administrators, serve/ for the server itself, and offline/ for trying a policy on files or on history.
+// framework/ has what they share. A new flag is an `Option` or a `Flag` in its command's file. A new command joins its
+// file's list, or else is named in commands.cpp. A flag that describes a job is a row of formats/job_fields.cpp
+// instead, which makes it a CSV column and a key of the API too.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <string>
@@ -119,7 +122,15 @@ struct Command {
   [[nodiscard]] std::string first_word() const { return name.substr(0, name.find(' ')); }
 };
 
+using Commands = std::vector<Command>;
+
+/// Moves them into a list. A vector's own braces would copy each, at every start of the program.
+template <std::size_t count>
+Commands listed(Command (&&commands)[count]) {  // NOLINT(modernize-avoid-c-arrays)
+  return Commands(std::move_iterator{std::begin(commands)}, std::move_iterator{std::end(commands)});
+}
+
 /// Every command, in the order of `allot --help`.
-std::vector<Command> all_commands();
+Commands all_commands();
 
 }  // namespace allot::cli

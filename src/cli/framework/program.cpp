@@ -18,10 +18,7 @@ namespace {
 constexpr int failure_status = 1;
 constexpr int bad_input_status = 2;
 
-using Commands = std::span<const Command>;
-using Words = std::span<const std::string>;
-
-int dispatch(Commands commands, Words words) {
+int dispatch(std::span<const Command> commands, std::span<const std::string> words) {
   const std::variant<CommandCall, HelpText> parsed = parse_command_line(commands, words);
   if (const auto* call = std::get_if<CommandCall>(&parsed)) return call->command->run(call->arguments);
   const auto& help = std::get<HelpText>(parsed);
@@ -42,7 +39,7 @@ void report(std::string_view message) {
 
 }  // namespace
 
-int run_program(Commands commands, Words words) {
+int run_program(std::span<const Command> commands, std::span<const std::string> words) {
   try {
     const int status = dispatch(commands, words);
     if (std::fflush(stdout) != 0) throw std::system_error{errno, std::generic_category(), "cannot write the output"};

@@ -39,37 +39,33 @@ int change_jobs(const Arguments& arguments, const std::string& action, Json body
   return 0;
 }
 
-int cancel(const Arguments& arguments) { return change_jobs(arguments, "cancel", Json::object(), "is cancelled"); }
-int hold(const Arguments& arguments) { return change_jobs(arguments, "hold", Json::object(), "is on hold"); }
-int release(const Arguments& arguments) { return change_jobs(arguments, "release", Json::object(), "is released"); }
-
 int priority(const Arguments& arguments) {
   const int value = arguments.parsed("PRIORITY", parse_priority).value_or(0);
   return change_jobs(arguments, "priority", {{"priority", value}}, fmt::format("now has priority {}", value));
 }
 
-Command on_jobs(std::string name, std::string summary, int (*run)(const Arguments&)) {
-  return {.name = std::move(name),
-          .summary = std::move(summary),
-          .positionals = {jobs_positional()},
-          .flags = {json_flag()},
-          .run = run};
+/// A command that changes jobs by the route of the same name.
+Command on_jobs(const char* name, std::string summary, const char* done) {
+  return {
+      .name = name,
+      .summary = std::move(summary),
+      .positionals = {jobs_positional()},
+      .flags = {json_flag()},
+      .run = [name, done](const Arguments& arguments) { return change_jobs(arguments, name, Json::object(), done); }};
 }
 
 }  // namespace
 
-Command cancel_command() {
-  return on_jobs("cancel", "End jobs: a running one gets SIGTERM, then SIGKILL after its grace", cancel);
-}
-Command hold_command() { return on_jobs("hold", "Keep waiting jobs from starting", hold); }
-Command release_command() { return on_jobs("release", "Put jobs that are on hold back in the queue", release); }
-
-Command priority_command() {
-  return {.name = "priority",
-          .summary = "Change a waiting job's priority inside its team",
-          .positionals = {{"ID", "The job, or an array"}, {"PRIORITY", "Higher goes first; it may be negative"}},
-          .flags = {json_flag()},
-          .run = priority};
+Commands control_commands() {
+  return listed(
+      {on_jobs("cancel", "End jobs: a running one gets SIGTERM, then SIGKILL after its grace", "is cancelled"),
+       on_jobs("hold", "Keep waiting jobs from starting", "is on hold"),
+       on_jobs("release", "Put jobs that are on hold back in the queue", "is released"),
+       {.name = "priority",
+        .summary = "Change a waiting job's priority inside its team",
+        .positionals = {{"ID", "The job, or an array"}, {"PRIORITY", "Higher goes first; it may be negative"}},
+        .flags = {json_flag()},
+        .run = priority}});
 }
 
 }  // namespace allot::cli

@@ -28,13 +28,13 @@ int print_login_link(const Arguments& arguments) {
 
 }  // namespace
 
-std::vector<Command> dashboard_commands() {
-  return {{.name = "page",
-           .summary = "Print a link that logs you in to the dashboard",
-           .options = {{"at", "URL", "Where your browser finds the server, if that is through a tunnel or a proxy"}},
-           .flags = {json_flag()},
-           .details = "From another machine, forward the server's port first: ssh -L 7468:127.0.0.1:7468 HOST",
-           .run = print_login_link}};
+Command dashboard_command() {
+  return {.name = "page",
+          .summary = "Print a link that logs you in to the dashboard",
+          .options = {{"at", "URL", "Where your browser finds the server, if that is through a tunnel or a proxy"}},
+          .flags = {json_flag()},
+          .details = "From another machine, forward the server's port first: ssh -L 7468:127.0.0.1:7468 HOST",
+          .run = print_login_link};
 }
 
 }  // namespace allot::cli

@@ -63,25 +63,22 @@ Flag json_at_end() { return {"json", "Print the job as JSON at the end; its outp
 
 }  // namespace
 
-Command run_command() {
-  return {
-      .name = "run",
-      .summary = "Run a job attached to this terminal",
-      .options = job_options(),
-      .flags = {{"log", "Keep all that the terminal shows, for you and for administrators to read"}, json_at_end()},
-      .trailing = Trailing{.help = "What to run; your shell by default", .required = false},
-      .details =
-          "Its class is interactive unless you name another. Ctrl-C cancels it, unless its program takes the key, as\n"
-          "a shell does. After Ctrl-] or a lost connection it goes on, and 'allot attach' comes back to it.",
-      .run = run};
-}
-
-Command attach_command() {
-  return {.name = "attach",
-          .summary = "Come back to a job that 'allot run' started",
-          .positionals = {job_positional()},
-          .flags = {json_at_end()},
-          .run = attach};
+Commands run_commands() {
+  return listed(
+      {{.name = "run",
+        .summary = "Run a job attached to this terminal",
+        .options = job_options(),
+        .flags = {{"log", "Keep all that the terminal shows, for you and for administrators to read"}, json_at_end()},
+        .trailing = Trailing{.help = "What to run; your shell by default", .required = false},
+        .details = "Its class is interactive unless you name another. Ctrl-C cancels it, unless its program takes the "
+                   "key, as\n"
+                   "a shell does. After Ctrl-] or a lost connection it goes on, and 'allot attach' comes back to it.",
+        .run = run},
+       {.name = "attach",
+        .summary = "Come back to a job that 'allot run' started",
+        .positionals = {job_positional()},
+        .flags = {json_at_end()},
+        .run = attach}});
 }
 
 }  // namespace allot::cli

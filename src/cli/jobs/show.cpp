@@ -153,23 +153,20 @@ int why(const Arguments& arguments) {
 
 }  // namespace
 
-Command show_command() {
-  return {.name = "show",
-          .summary = "Show a job and its runs",
-          .positionals = {job_positional()},
-          .flags = {json_flag()},
-          .run = show};
-}
-
-Command why_command() {
-  return {
-      .name = "why",
-      .summary = "Say why a job waits, or why it was stopped",
-      .positionals = {job_positional()},
-      .flags = {json_flag()},
-      .details =
-          "For a waiting job: the rule that keeps it waiting, who is ahead, when it may start, and what would help.",
-      .run = why};
+Commands show_commands() {
+  return listed(
+      {{.name = "show",
+        .summary = "Show a job and its runs",
+        .positionals = {job_positional()},
+        .flags = {json_flag()},
+        .run = show},
+       {.name = "why",
+        .summary = "Say why a job waits, or why it was stopped",
+        .positionals = {job_positional()},
+        .flags = {json_flag()},
+        .details =
+            "For a waiting job: the rule that keeps it waiting, who is ahead, when it may start, and what would help.",
+        .run = why}});
 }
 
 }  // namespace allot::cli

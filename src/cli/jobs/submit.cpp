@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "cli/jobs/job_request.hpp"
@@ -37,7 +39,7 @@ Command submit_command() {
   return {
       .name = "submit",
       .summary = "Put a job in the queue, and print its id",
-      .options = options,
+      .options = std::move(options),
       .flags = {{"hold", "Keep it waiting until 'allot release'"},
                 {"dry-run", "Say when it would start, without submitting it"},
                 json_flag()},

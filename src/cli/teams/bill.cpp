@@ -10,6 +10,7 @@
 #include "formats/policy/price_values.hpp"
 #include "formats/table.hpp"
 #include "http_client/url.hpp"
+#include "model/bills/money.hpp"
 #include "server/policy/orders.hpp"
 
 namespace allot::cli {
@@ -89,26 +90,67 @@ int list_months(const Arguments& arguments) {
   return 0;
 }
 
+int correct_bill(const Arguments& arguments) {
+  Json body = body_of(arguments, {"was", "price", "reason", "team", "kind", "pool", "model", "tier"});
+  body["dry_run"] = arguments.has("dry-run");
+
+  const Json answer =
+      Client{}.send("POST", "/bills/" + http_client::percent_encoded(arguments.text("MONTH")) + "/corrections", body);
+  if (print_json(arguments, answer)) return 0;
+
+  const Currency currency{answer.at("currency")};
+  const auto difference = [&](const Json& of) {
+    return fmt::format("{:+.{}f}", of.at("difference").get<double>(), currency.decimals());
+  };
+  Table table{{"team", "difference in " + currency.code}};
+  for (const Json& team : answer.at("teams")) table.add({text_of(team.at("team")), difference(team)});
+  table.add({"total", difference(answer)});
+  const std::string what = fmt::format("{} of {}", count_of(answer.at("lines"), "line"), text_of(answer.at("month")));
+  fmt::print("{}\n{}\n", table.render(),
+             answer.at("billed_in").is_null() ? fmt::format("This would correct {}. Nothing was changed.", what)
+                                              : fmt::format("Corrected {}. The difference is on the bill for {}.", what,
+                                                            text_of(answer.at("billed_in"))));
+  return 0;
+}
+
+Command correct_bill_command() {
+  return {.name = "bill correct",
+          .summary = "Correct a wrong price in a closed month, on this month's bill",
+          .positionals = {{"MONTH", "2027-03, or last"}},
+          .options = {{"was", "PRICE", "The wrong price of a GPU-hour, or the wrong monthly cost", /*required=*/true},
+                      {"price", "PRICE", "The right one", /*required=*/true},
+                      {"reason", "TEXT", "For the audit log, and for both bills", /*required=*/true},
+                      {"team", "TEAM", "Only the lines of this team and its subtree"},
+                      {"kind", "KIND", "Only those of this kind: charged, reserved and so on"},
+                      {"pool", "POOL", "Only those in this pool"},
+                      {"model", "MODEL", "Only those of this GPU model"},
+                      {"tier", "TIER", "Only those of this tier"}},
+          .flags = {{"dry-run", "Show each team's difference, and change nothing"}, json_flag()},
+          .details =
+              "The closed bill keeps its lines. A correction is undone by another.\n"
+              "  allot bill correct last --was 23.70 --price 2.37 --reason 'a misplaced point'",
+          .run = correct_bill};
+}
+
 }  // namespace
 
-Command correct_bill_command();
-
-std::vector<Command> bill_commands() {
+Commands bill_commands() {
   std::vector<Option> options{{"month", "MONTH", "2027-03, this (the default) or last; of a replay, all by default"},
                               {"team", "TEAM", "This team's statement, with its subtree, down to the run"}};
   for (Option& option : replay_options(/*required=*/false)) options.push_back(std::move(option));
-  return {{.name = "bill",
-           .summary = "Show what each team owes, on the server or in a replay",
-           .options = std::move(options),
-           .flags = {{"lines", "Every team's statement, down to the run"},
-                     json_flag(),
-                     {"csv", "Print it as CSV"},
-                     {"focus", "Print its lines as CSV in the columns of FOCUS 1.2"}},
-           .details = "With --cluster, --policy and --jobs, it bills a replay of those files.\n"
-                      "The server closes a month an hour after its end, and that bill never changes.",
-           .run = print_bill},
-          correct_bill_command(),
-          {.name = "bills", .summary = "List the months that have a bill", .flags = {json_flag()}, .run = list_months}};
+  return listed(
+      {{.name = "bill",
+        .summary = "Show what each team owes, on the server or in a replay",
+        .options = std::move(options),
+        .flags = {{"lines", "Every team's statement, down to the run"},
+                  json_flag(),
+                  {"csv", "Print it as CSV"},
+                  {"focus", "Print its lines as CSV in the columns of FOCUS 1.2"}},
+        .details = "With --cluster, --policy and --jobs, it bills a replay of those files.\n"
+                   "The server closes a month an hour after its end, and that bill never changes.",
+        .run = print_bill},
+       correct_bill_command(),
+       {.name = "bills", .summary = "List the months that have a bill", .flags = {json_flag()}, .run = list_months}});
 }
 
 }  // namespace allot::cli

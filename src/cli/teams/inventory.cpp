@@ -129,35 +129,35 @@ std::vector<Option> check_options() {
 
 }  // namespace
 
-std::vector<Command> inventory_commands() {
+Commands inventory_commands() {
   const Positional file{"FILE", "The needs, as CSV; - for standard input"};
-  return {{.name = "inventory show",
-           .summary = "Compare what projects need with capacity, and with what they have used",
-           .flags = {json_flag()},
-           .run = show_inventory},
-          {.name = "inventory add",
-           .summary = "State what a project needs",
-           .options = need_options(),
-           .flags = {json_flag()},
-           .run = add_need},
-          {.name = "inventory import",
-           .summary = "State the needs in a file, in place of its projects' earlier ones",
-           .positionals = {file},
-           .options = with_notation_options({encoding_option()}),
-           .flags = {json_flag()},
-           .run = import_needs},
-          {.name = "inventory remove",
-           .summary = "Remove a need",
-           .positionals = {{"ID", "The need"}},
-           .flags = {json_flag()},
-           .run = remove_need},
-          {.name = "inventory check",
-           .summary = "Compare a file of needs with a cluster, without a server",
-           .positionals = {file},
-           .options = check_options(),
-           .flags = {json_flag()},
-           .details = "With --policy and --jobs, what the projects used in that replay counts as well.",
-           .run = check_inventory}};
+  return listed({{.name = "inventory show",
+                  .summary = "Compare what projects need with capacity, and with what they have used",
+                  .flags = {json_flag()},
+                  .run = show_inventory},
+                 {.name = "inventory add",
+                  .summary = "State what a project needs",
+                  .options = need_options(),
+                  .flags = {json_flag()},
+                  .run = add_need},
+                 {.name = "inventory import",
+                  .summary = "State the needs in a file, in place of its projects' earlier ones",
+                  .positionals = {file},
+                  .options = with_notation_options({encoding_option()}),
+                  .flags = {json_flag()},
+                  .run = import_needs},
+                 {.name = "inventory remove",
+                  .summary = "Remove a need",
+                  .positionals = {{"ID", "The need"}},
+                  .flags = {json_flag()},
+                  .run = remove_need},
+                 {.name = "inventory check",
+                  .summary = "Compare a file of needs with a cluster, without a server",
+                  .positionals = {file},
+                  .options = check_options(),
+                  .flags = {json_flag()},
+                  .details = "With --policy and --jobs, what the projects used in that replay counts as well.",
+                  .run = check_inventory}});
 }
 
 }  // namespace allot::cli

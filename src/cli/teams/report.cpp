@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "cli/framework/answers.hpp"
@@ -60,7 +62,7 @@ Command report_command() {
   }
   return {.name = "report",
           .summary = "Show what was allocated, used and lent in a period, and how long jobs waited",
-          .options = options,
+          .options = std::move(options),
           .flags = {{"csv", "Print the rows as CSV"}, json_flag()},
           .details = "It reads the server's history or, with --cluster, --policy and --jobs, a replay.",
           .run = report};

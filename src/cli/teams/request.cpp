@@ -145,26 +145,26 @@ Command ask_command() {
 
 }  // namespace
 
-std::vector<Command> request_commands() {
+Commands request_commands() {
   const Option out_of{"out-of", "TEAM",
                       "The team that spares it or gives it up, or / for the cluster; by default the nearest above that "
                       "can spare it"};
-  return {ask_command(),
-          {.name = "request list",
-           .summary = "List the open requests for exceptions",
-           .options = {{"team", "TEAM", "Only those of this team and the teams below"},
-                       {"user", "USER", "Only those that this user made"}},
-           .flags = {{"all", "The closed ones too"}, json_flag()},
-           .run = list_requests},
-          {.name = "request show",
-           .summary = "Show a request, its history, and what you could approve it out of",
-           .positionals = {request_positional()},
-           .flags = {json_flag()},
-           .run = show_request},
-          step_command("approve", "Approve a request, out of what you control", {out_of}),
-          step_command("deny", "Deny a request"),
-          step_command("withdraw", "Take back your pending request"),
-          step_command("end", "End an exception before its time")};
+  return listed({ask_command(),
+                 {.name = "request list",
+                  .summary = "List the open requests for exceptions",
+                  .options = {{"team", "TEAM", "Only those of this team and the teams below"},
+                              {"user", "USER", "Only those that this user made"}},
+                  .flags = {{"all", "The closed ones too"}, json_flag()},
+                  .run = list_requests},
+                 {.name = "request show",
+                  .summary = "Show a request, its history, and what you could approve it out of",
+                  .positionals = {request_positional()},
+                  .flags = {json_flag()},
+                  .run = show_request},
+                 step_command("approve", "Approve a request, out of what you control", {out_of}),
+                 step_command("deny", "Deny a request"),
+                 step_command("withdraw", "Take back your pending request"),
+                 step_command("end", "End an exception before its time")});
 }
 
 }  // namespace allot::cli

@@ -115,6 +115,8 @@ int review_quotas(const Arguments& arguments) {
   return 0;
 }
 
+}  // namespace
+
 Command review_command() {
   std::vector<Option> options{
       {"out", "FILE", fmt::format("Where to write the proposed policy ({})", usual_proposal_file)},
@@ -134,12 +136,5 @@ Command review_command() {
               "An administrator's review of the server's history resets the reminder.",
           .run = review_quotas};
 }
-
-}  // namespace
-
-Command whatif_command();
-Command export_command();
-
-std::vector<Command> review_commands() { return {whatif_command(), review_command(), export_command()}; }
 
 }  // namespace allot::cli
