@@ -4,7 +4,7 @@
 
 #include "backends/local/machine.hpp"
 #include "cli/admin/init_slurm.hpp"
-#include "cli/framework/command.hpp"
+#include "cli/framework/file_options.hpp"
 #include "cli/offline/schema.hpp"
 #include "formats/files.hpp"
 #include "formats/text.hpp"
@@ -65,19 +65,16 @@ void put_schema_beside(const std::filesystem::path& policy) {
 }
 
 int init_slurm(const Arguments& arguments) {
-  namespace fs = std::filesystem;
   SlurmSetup setup = slurm_setup(arguments);
   setup.files.push_back({"policy.yaml", starting_policy("cluster", setup.gpus.count(), "")});
   setup.files.push_back({"INSTALL", setup.steps});
-  const fs::path folder = arguments.find("out").value_or("slurm-setup");
-  std::error_code error;
+  const std::filesystem::path folder = arguments.find("out").value_or("slurm-setup");
   for (const SlurmSetup::File& file : setup.files) {
-    if (fs::exists(fs::symlink_status(folder / file.name, error))) {
+    if (std::error_code ignored; exists(symlink_status(folder / file.name, ignored))) {
       throw BadInput{fmt::format("{} exists; name another folder with --out", file_name(folder / file.name))};
     }
   }
-  fs::create_directories(folder, error);
-  if (error) Arguments::refuse("out", fmt::format("cannot make {}: {}", in_quotes(folder.string()), error.message()));
+  make_out_folder(folder);
   for (const SlurmSetup::File& file : setup.files) write_new_file(folder / file.name, file.text);
   put_schema_beside(folder / "policy.yaml");
   fmt::print("Wrote Slurm's configuration, a policy and these steps to {}.\n", printable(folder.string()));

@@ -2,7 +2,7 @@
 
 #include "cli/admin/stakes.hpp"
 #include "cli/framework/answers.hpp"
-#include "cli/framework/encoding_option.hpp"
+#include "cli/framework/file_options.hpp"
 #include "formats/files.hpp"
 #include "formats/table.hpp"
 

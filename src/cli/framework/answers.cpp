@@ -102,6 +102,12 @@ std::string moment_of(const Json& seconds, const Zone& zone) {
   return fmt::format("{} ({})", clock_time_of(seconds, zone), distance);
 }
 
+std::string mentions_in_words(const Json& mentions) {
+  std::string lines;
+  for (const Json& mention : mentions) lines += "Exception " + text_of(mention.at("text")) + ".\n";
+  return lines;
+}
+
 bool failed_by_itself(const Json& job) {
   return job.at("state") == "failed" && job.at("runs").back().at("outcome") != "node-failed";
 }

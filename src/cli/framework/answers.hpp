@@ -52,6 +52,9 @@ std::string clock_time_of(const Json& seconds, const Zone& zone);
 /// "2027-03-01 09:00:05 (in 3h20m)".
 std::string moment_of(const Json& seconds, const Zone& zone);
 
+/// The requests that bear on a job or a team, a sentence each. Nothing if there are none.
+std::string mentions_in_words(const Json& mentions);
+
 /// Whether the job failed by its command's own exit, and not by the loss of its run.
 bool failed_by_itself(const Json& job);
 

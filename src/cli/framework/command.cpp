@@ -44,4 +44,20 @@ void Arguments::refuse(std::string_view name, std::string_view problem) {
   throw BadInput{fmt::format("{}{}: {}", is_positional ? "" : "--", name, problem)};
 }
 
+std::string Command::usage() const {
+  std::string text = "allot " + name;
+  for (const Positional& positional : positionals) {
+    const std::string word = positional.name + (positional.repeats ? "..." : "");
+    text += positional.required ? ' ' + word : fmt::format(" [{}]", word);
+  }
+  bool has_more = !flags.empty();
+  for (const Option& option : options) {
+    if (option.required) text += fmt::format(" --{} {}", option.name, option.value);
+    has_more = has_more || !option.required;
+  }
+  if (has_more) text += " [FLAGS]";
+  if (trailing) text += trailing->required ? " -- COMMAND..." : " [-- COMMAND...]";
+  return text;
+}
+
 }  // namespace allot::cli

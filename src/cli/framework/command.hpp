@@ -36,6 +36,9 @@ struct Option {
   bool repeats = false;
   char letter = 0;
   std::string if_bare;  ///< Its value if none follows it. Without this, one must.
+
+  /// "FILE", or "[BOOL]" if the value may be left out.
+  [[nodiscard]] std::string placeholder() const { return if_bare.empty() ? value : '[' + value + ']'; }
 };
 
 struct Flag {
@@ -120,6 +123,8 @@ struct Command {
   std::string_view family_summary;  ///< Of all the commands with the same first word, if that is not one itself.
 
   [[nodiscard]] std::string first_word() const { return name.substr(0, name.find(' ')); }
+  /// "allot check POLICY [FLAGS]".
+  [[nodiscard]] std::string usage() const;
 };
 
 using Commands = std::vector<Command>;

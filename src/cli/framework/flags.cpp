@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/framework/help.hpp"
 #include "formats/text.hpp"
 
 namespace allot::cli {
@@ -96,13 +95,13 @@ std::string command_help(const Command& command, CLI::App& app) {
   const auto add_flag = [&](const std::string& name, const std::string& value, const std::string& help) {
     flags.push_back(app.get_option("--" + name)->option_text(value)->description(help));
   };
-  for (const Option& option : command.options) add_flag(option.name, placeholder(option), option.help);
+  for (const Option& option : command.options) add_flag(option.name, option.placeholder(), option.help);
   for (const Flag& flag : command.flags) add_flag(flag.name, "", flag.help);
   add_flag("help", "", "Show this help");
 
   CLI::Formatter layout;
   layout.column_width(32);
-  std::string text = fmt::format("{}.\n\nusage: {}\n", command.summary, usage(command));
+  std::string text = fmt::format("{}.\n\nusage: {}\n", command.summary, command.usage());
   if (!arguments.empty()) text += layout.make_group("Arguments", /*is_positional=*/true, arguments);
   text += layout.make_group("Flags", /*is_positional=*/false, flags) + subcommand_rows(app);
   if (!command.details.empty()) text += '\n' + command.details + (command.details.ends_with('\n') ? "" : "\n");
@@ -142,7 +141,7 @@ bool is_bool(std::string_view word) {
 }
 
 [[noreturn]] void refuse_usage(const Command& command, std::string_view problem) {
-  throw BadInput{fmt::format("{}\nusage: {}", problem, usage(command))};
+  throw BadInput{fmt::format("{}\nusage: {}", problem, command.usage())};
 }
 
 [[noreturn]] void refuse_extra(const Command& command, std::string_view word) {

@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include "cli/framework/command.hpp"
-#include "cli/framework/help.hpp"
 
 namespace allot::cli {
 namespace {
@@ -105,7 +104,7 @@ std::string roff_details(const std::string& details) {
 
 std::string roff_section(const Command& command) {
   std::string text = fmt::format(".SS {}{}.PP\n.B {}", roff_line(command.name), roff_line(command.summary + '.'),
-                                 roff_line(usage(command)));
+                                 roff_line(command.usage()));
   const auto add = [&](char letter, const std::string& words, const std::string& help) {
     text += fmt::format(".TP\n.B {}{}", roff_line(letter == 0 ? words : fmt::format("-{}, {}", letter, words)),
                         roff_line(help));
@@ -113,7 +112,7 @@ std::string roff_section(const Command& command) {
   for (const Positional& positional : command.positionals) add(0, positional.name, positional.help);
   if (command.trailing) add(0, "COMMAND...", command.trailing->help);
   for (const Option& option : command.options)
-    add(option.letter, fmt::format("--{} {}", option.name, placeholder(option)), option.help);
+    add(option.letter, fmt::format("--{} {}", option.name, option.placeholder()), option.help);
   for (const Flag& flag : command.flags) add(flag.letter, "--" + flag.name, flag.help);
   return text + roff_details(command.details);
 }

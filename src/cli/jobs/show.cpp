@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "cli/framework/answers.hpp"
-#include "cli/teams/request_mentions.hpp"
 #include "formats/table.hpp"
 
 namespace allot::cli {

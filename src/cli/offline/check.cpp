@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/framework/command.hpp"
-#include "cli/framework/encoding_option.hpp"
+#include "cli/framework/file_options.hpp"
 #include "client/discovery.hpp"
 #include "formats/cluster_file.hpp"
 #include "formats/files.hpp"

@@ -2,9 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/framework/command.hpp"
-#include "cli/framework/encoding_option.hpp"
+#include "cli/framework/file_options.hpp"
 #include "cli/offline/accuracy_report.hpp"
-#include "cli/offline/replay/notation_options.hpp"
 #include "formats/demand_file.hpp"
 #include "formats/policy/service_keys.hpp"
 #include "formats/table.hpp"

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/framework/command.hpp"
-#include "cli/framework/encoding_option.hpp"
+#include "cli/framework/file_options.hpp"
 #include "cli/framework/shell_word.hpp"
 #include "formats/files.hpp"
 #include "formats/plural.hpp"
@@ -189,17 +189,9 @@ std::string as_json(const Conversion& done, const Paths& paths) {
 
 int import_slurm(const Arguments& arguments) {
   const Paths paths{arguments.find("out").value_or("from-slurm")};
-  std::error_code error;
-  for (const std::string& path : {paths.cluster, paths.policy, paths.jobs}) {
-    if (!arguments.has("force") && fs::exists(fs::symlink_status(path, error))) {
-      throw BadInput{
-          fmt::format("{} exists; name another folder with --out, or replace it with --force", printable(path))};
-    }
-  }
+  for (const std::string& path : {paths.cluster, paths.policy, paths.jobs}) require_new_or_forced(arguments, path);
   const Conversion done = convert(arguments);
-  fs::create_directories(paths.folder, error);
-  if (error)
-    Arguments::refuse("out", fmt::format("cannot make {}: {}", in_quotes(paths.folder.string()), error.message()));
+  make_out_folder(paths.folder);
   const auto write = arguments.has("force") ? write_file : write_new_file;
   write(paths.jobs, done.jobs_file);
   write(paths.cluster, done.cluster_file);

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "cli/framework/command.hpp"
-#include "cli/framework/encoding_option.hpp"
+#include "cli/framework/file_options.hpp"
 #include "cli/offline/plan_report.hpp"
 #include "formats/files.hpp"
 #include "formats/plan_file.hpp"

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "cli/framework/encoding_option.hpp"
+#include "cli/framework/file_options.hpp"
 #include "cli/serve/backend_choice.hpp"
 #include "formats/files.hpp"
 #include "formats/policy/policy_file.hpp"

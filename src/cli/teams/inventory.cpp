@@ -10,8 +10,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/framework/encoding_option.hpp"
-#include "cli/offline/replay/notation_options.hpp"
+#include "cli/framework/file_options.hpp"
 #include "cli/offline/replay/replay.hpp"
 #include "cli/teams/inventory_tables.hpp"
 #include "formats/cluster_file.hpp"

@@ -2,10 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/admin/doctor/kubernetes_checks.hpp"
-#include "cli/admin/doctor/machine_checks.hpp"
-#include "cli/admin/doctor/slurm_checks.hpp"
-#include "cli/admin/doctor/state_checks.hpp"
+#include "cli/admin/doctor/checks.hpp"
 #include "cli/admin/recovery_words.hpp"
 #include "cli/framework/answers.hpp"
 #include "formats/text.hpp"

@@ -1,5 +1,3 @@
-#include "cli/admin/doctor/kubernetes_checks.hpp"
-
 #include <algorithm>
 #include <vector>
 
@@ -8,6 +6,7 @@
 
 #include "backends/kubernetes/api_calls.hpp"
 #include "backends/kubernetes/kubernetes_backend.hpp"
+#include "cli/admin/doctor/checks.hpp"
 
 namespace allot::cli::doctor {
 namespace {

@@ -1,5 +1,3 @@
-#include "cli/admin/doctor/machine_checks.hpp"
-
 #include <cstdlib>
 #include <map>
 
@@ -11,6 +9,7 @@
 #include <unistd.h>
 
 #include "backends/local/local_backend.hpp"
+#include "cli/admin/doctor/checks.hpp"
 #include "gpus/monitor.hpp"
 #include "os/accounts.hpp"
 #include "os/files.hpp"

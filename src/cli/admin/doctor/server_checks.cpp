@@ -1,8 +1,7 @@
-#include "cli/admin/doctor/server_checks.hpp"
-
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "cli/admin/doctor/checks.hpp"
 #include "cli/framework/answers.hpp"
 #include "os/process.hpp"
 

@@ -1,5 +1,3 @@
-#include "cli/admin/doctor/slurm_checks.hpp"
-
 #include <algorithm>
 #include <array>
 
@@ -8,6 +6,7 @@
 
 #include "backends/slurm/hook.hpp"
 #include "backends/slurm/nodes.hpp"
+#include "cli/admin/doctor/checks.hpp"
 #include "formats/policy/policy_file.hpp"
 #include "os/process.hpp"
 

@@ -1,5 +1,3 @@
-#include "cli/admin/doctor/state_checks.hpp"
-
 #include <algorithm>
 #include <array>
 #include <iterator>
@@ -9,6 +7,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "cli/admin/doctor/checks.hpp"
 #include "formats/values.hpp"
 #include "os/accounts.hpp"
 #include "os/disk.hpp"

@@ -8,8 +8,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "cli/framework/encoding_option.hpp"
-#include "cli/offline/replay/notation_options.hpp"
+#include "cli/framework/file_options.hpp"
 #include "cli/offline/replay/replay_report.hpp"
 #include "formats/cluster_file.hpp"
 #include "formats/demand_file.hpp"

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/framework/file_options.hpp"
 #include "cli/framework/shell_word.hpp"
 #include "cli/offline/review/comparison.hpp"
 #include "formats/files.hpp"
@@ -17,16 +18,11 @@ int export_history(const Arguments& arguments) {
   const std::filesystem::path folder = arguments.find("out").value_or("history");
   const Json result = fetch_history(arguments, /*lead_in=*/Duration{});
   Json files = Json::object();
-  std::error_code error;
   for (const std::filesystem::path name : {"cluster.yaml", "policy.yaml", "jobs.csv", "demand.csv"}) {
-    if (!arguments.has("force") && exists(symlink_status(folder / name, error))) {
-      throw BadInput{fmt::format("{} exists; name another folder with --out, or replace it with --force",
-                                 printable((folder / name).string()))};
-    }
+    require_new_or_forced(arguments, folder / name);
     if (!result.at(name.stem().string()).is_null()) files[name.stem().string()] = (folder / name).string();
   }
-  create_directories(folder, error);
-  if (error) Arguments::refuse("out", fmt::format("cannot make {}: {}", in_quotes(folder.string()), error.message()));
+  make_out_folder(folder);
 
   const Span span{time_of(result.at("from")), time_of(result.at("until"))};
   std::string next = "allot simulate --compare --until " + format_seconds(span.until);

@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/framework/encoding_option.hpp"
+#include "cli/framework/file_options.hpp"
 #include "cli/offline/review/comparison.hpp"
 #include "formats/cluster_file.hpp"
 #include "formats/files.hpp"

@@ -1,6 +1,5 @@
-#include "cli/framework/encoding_option.hpp"
+#include "cli/framework/file_options.hpp"
 
-#include <filesystem>
 #include <optional>
 #include <system_error>
 
@@ -36,6 +35,28 @@ TextEncoding encoding_of(const Arguments& arguments, const std::string& path) {
     Arguments::refuse("encoding", mistake.what());
   }
   return {.name = of_this.value_or(of_any.value_or("UTF-8")), .is_certain = of_this.has_value()};
+}
+
+std::vector<Option> with_notation_options(std::vector<Option> options) {
+  options.push_back({"dates", "NOTATION", "For 03/04/2027 in CSV, day-first or month-first; for 46450.5, day-numbers"});
+  options.push_back({"decimal", "MARK", "For 1,234 in CSV: whether the decimal mark is a point or a comma"});
+  return options;
+}
+
+Notation notation_of(const Arguments& arguments) {
+  return {.dates = arguments.choice<DateNotation>("dates"), .decimal = arguments.choice<DecimalMark>("decimal")};
+}
+
+void require_new_or_forced(const Arguments& arguments, const std::filesystem::path& file) {
+  if (std::error_code ignored; arguments.has("force") || !exists(symlink_status(file, ignored))) return;
+  throw BadInput{
+      fmt::format("{} exists; name another folder with --out, or replace it with --force", printable(file.string()))};
+}
+
+void make_out_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  create_directories(folder, error);
+  if (error) Arguments::refuse("out", fmt::format("cannot make {}: {}", in_quotes(folder.string()), error.message()));
 }
 
 }  // namespace allot::cli
