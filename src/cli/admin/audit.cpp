@@ -7,11 +7,7 @@ namespace allot::cli {
 namespace {
 
 int audit(const Arguments& arguments) {
-  client::Query query;
-  for (const char* filter : {"user", "action"}) {
-    if (const std::optional<std::string> value = arguments.find(filter)) query[filter] = *value;
-  }
-  if (const auto since = arguments.parsed("since", parse_since)) query["since"] = *since;
+  const client::Query query = query_of(arguments, {"user", "action"}, {"since"});
   Client client;
   const Json entries = client.get_all("/audit", "entries", query);
   if (print_json(arguments, entries)) return 0;

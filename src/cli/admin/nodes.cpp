@@ -44,13 +44,12 @@ std::string holder_of(const Json& gpu, const Json& node) {
 }
 
 std::vector<std::string> row_of(const Json& gpu, const Json& node) {
-  const Json& activity = gpu.at("activity");
   const Json& memory = gpu.at("memory_used");
   return {text_of(node.at("name")),
           text_of(gpu.at("id")),
           text_of(gpu.at("state")),
           holder_of(gpu, node),
-          activity.is_null() ? "unknown" : fmt::format("{:.0f}%", 100 * activity.get<double>()),
+          percent_in(gpu.at("activity"), 0),
           memory.is_null() ? "unknown" : format_memory(memory.get<Bytes>()),
           gpu.at("cause").is_null() ? "" : text_of(gpu.at("cause"))};
 }
@@ -76,10 +75,9 @@ int nodes(const Arguments& arguments) {
   Table holders{{"node", "job", "team", "user", "gpus", "state"}};
   bool busy = false;
   for (const Json& node : all) {
-    const Json& memory = node.at("memory");
     table.add({text_of(node.at("name")), text_of(node.at("state")), text_of(node.at("model")), text_of(node.at("gpus")),
-               text_of(node.at("free")), text_of(node.at("cpus")),
-               memory.is_null() ? "-" : format_memory(memory.get<Bytes>()), note_on(node, client.zone())});
+               text_of(node.at("free")), text_of(node.at("cpus")), memory_in(node.at("memory")),
+               note_on(node, client.zone())});
     for (const Json& job : node.at("jobs")) {
       holders.add({text_of(node.at("name")), text_of(job.at("label")), text_of(job.at("team")), text_of(job.at("user")),
                    text_of(job.at("gpus")), job.at("stopping") == true ? "stopping" : "running"});

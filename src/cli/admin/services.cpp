@@ -22,7 +22,6 @@ std::string note_on_service(const Json& service, const Zone& zone) {
 void print_accuracy(const Json& services) {
   Table table{{"forecast of", "ahead", "scored", "error", "naive", "covered", "naive"}};
   bool has_any = false;
-  const auto percent = [](const Json& part) { return fmt::format("{:.1f}%", 100 * part.get<double>()); };
   for (const Json& service : services) {
     const Json& accuracy = service.at("accuracy");
     if (accuracy.is_null()) continue;
@@ -31,7 +30,7 @@ void print_accuracy(const Json& services) {
     const Json& naive = accuracy.at("naive");
     table.add({text_of(service.at("name")), to_string(duration_of(accuracy.at("horizon"))),
                text_of(accuracy.at("scored")), rounded(forecast.at("error")), rounded(naive.at("error")),
-               percent(forecast.at("coverage")), percent(naive.at("coverage"))});
+               percent_in(forecast.at("coverage")), percent_in(naive.at("coverage"))});
   }
   if (has_any) fmt::print("\n{}", table.render());
 }

@@ -18,8 +18,7 @@ constexpr Duration longest_pause = 10s;
 constexpr Duration interval_of_leaving = 1min;
 
 std::string in_words(const slurm::Handover& handover) {
-  return fmt::format("released {} and resumed {}", count_of(Json(handover.jobs), "job"),
-                     count_of(Json(handover.nodes), "node"));
+  return fmt::format("released {} and resumed {}", count_of(handover.jobs, "job"), count_of(handover.nodes, "node"));
 }
 
 int leave(const Arguments& arguments) {

@@ -11,6 +11,17 @@
 #include "os/process.hpp"
 
 namespace allot::cli {
+namespace {
+
+/// A time is left for the server to read, in the policy's zone.
+std::string parse_since(std::string_view text) {
+  const Time now = os::now();
+  const Time time = parse_time_or_ago(text, Zone{}, now);
+  const bool is_relative = time != parse_time_or_ago(text, Zone{}, now + std::chrono::seconds{1});
+  return is_relative ? format_seconds(time) : std::string{text};
+}
+
+}  // namespace
 
 Flag json_flag() { return {"json", "Print the answer as JSON"}; }
 
@@ -28,6 +39,18 @@ Json body_of(const Arguments& arguments, std::initializer_list<std::string_view>
     if (arguments.has(option)) body[key] = arguments.text(option);
   }
   return body;
+}
+
+client::Query query_of(const Arguments& arguments, std::initializer_list<const char*> options,
+                       std::initializer_list<const char*> times) {
+  client::Query query;
+  for (const char* option : options) {
+    if (arguments.has(option)) query[option] = arguments.text(option);
+  }
+  for (const char* option : times) {
+    if (const auto time = arguments.parsed(option, parse_since)) query[option] = *time;
+  }
+  return query;
 }
 
 void require_unit(std::string_view kind, std::string_view text) {
@@ -76,11 +99,10 @@ std::string count_of(const Json& count, std::string_view noun) {
   return fmt::format("{} {}{}", text_of(count), noun, count == 1 ? "" : "s");
 }
 
-std::string parse_since(std::string_view text) {
-  const Time now = os::now();
-  const Time time = parse_time_or_ago(text, Zone{}, now);
-  const bool is_relative = time != parse_time_or_ago(text, Zone{}, now + std::chrono::seconds{1});
-  return is_relative ? format_seconds(time) : std::string{text};
+std::string memory_in(const Json& bytes) { return bytes.is_null() ? "-" : format_memory(bytes.get<Bytes>()); }
+
+std::string percent_in(const Json& ratio, int decimals) {
+  return ratio.is_null() ? "unknown" : fmt::format("{:.{}f}%", 100 * ratio.get<double>(), decimals);
 }
 
 Duration duration_of(const Json& seconds) {

@@ -23,6 +23,9 @@ Positional jobs_positional();
 
 /// The options that were given, as the keys of a request: "--gpu-model" becomes "gpu_model".
 Json body_of(const Arguments& arguments, std::initializer_list<std::string_view> options);
+/// Likewise as a query. Each of `times` may also be a length, which counts back from now: "7d" is a week ago.
+client::Query query_of(const Arguments& arguments, std::initializer_list<const char*> options,
+                       std::initializer_list<const char*> times = {});
 
 /// Throws BadInput for a DURATION, or a TIME from now, that is a bare number: Slurm's users mean minutes by that, and
 /// files mean seconds. `kind` is what stands for the value in help.
@@ -41,9 +44,10 @@ std::string list_of(const Json& values);
 std::string lines_of(const Json& text);
 /// "1 GPU", "8 GPUs".
 std::string count_of(const Json& count, std::string_view noun);
-
-/// For the key `since`: "7d" is a week ago. A time is left for the server to read, in the policy's zone.
-std::string parse_since(std::string_view text);
+/// An amount of bytes, or "-" for null.
+std::string memory_in(const Json& bytes);
+/// "98.5%", or "unknown" for null.
+std::string percent_in(const Json& ratio, int decimals = 1);
 
 Duration duration_of(const Json& seconds);
 Time time_of(const Json& seconds);

@@ -1,16 +1,16 @@
 #include "cli/framework/program.hpp"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <new>
 #include <system_error>
+#include <tuple>
 #include <variant>
 
 #include <fmt/core.h>
 
+#include "cli/framework/answers.hpp"
 #include "cli/framework/flags.hpp"
-#include "formats/text.hpp"
 
 namespace allot::cli {
 namespace {
@@ -27,15 +27,7 @@ int dispatch(std::span<const Command> commands, std::span<const std::string> wor
 }
 
 /// A message may quote a user or a server, so only its line breaks reach the terminal as they are.
-void report(std::string_view message) {
-  std::string text = "allot: ";
-  for (std::size_t start = 0; start < message.size();) {
-    const std::size_t end = std::min(message.find('\n', start), message.size());
-    text += printable(message.substr(start, end - start)) + '\n';
-    start = end + 1;
-  }
-  static_cast<void>(std::fputs(text.c_str(), stderr));
-}
+void report(const char* message) { std::ignore = std::fputs(("allot: " + lines_of(message)).c_str(), stderr); }
 
 }  // namespace
 

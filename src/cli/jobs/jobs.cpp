@@ -15,12 +15,8 @@ namespace {
 constexpr Duration recent = std::chrono::hours{24};
 constexpr std::ptrdiff_t most_ended_shown = 20;
 
-client::Query query_of(const Arguments& arguments) {
-  client::Query query;
-  for (const char* filter : {"state", "team", "user", "name", "array"}) {
-    if (const std::optional<std::string> value = arguments.find(filter)) query[filter] = *value;
-  }
-  if (const auto since = arguments.parsed("since", parse_since)) query["since"] = *since;
+client::Query filters_of(const Arguments& arguments) {
+  client::Query query = query_of(arguments, {"state", "team", "user", "name", "array"}, {"since"});
   if (arguments.has("mine")) query["mine"] = "true";
   if (!arguments.has("all") && !arguments.has("array")) query.emplace("since", format_seconds(os::now() - recent));
   return query;
@@ -81,7 +77,7 @@ Json without_older(const Json& jobs, std::ptrdiff_t keep) {
 
 int list_jobs(const Arguments& arguments) {
   Client client;
-  const Json found = client.get_all("/jobs", "jobs", query_of(arguments));
+  const Json found = client.get_all("/jobs", "jobs", filters_of(arguments));
   if (print_json(arguments, found)) return 0;
   const bool whole = arguments.has("all") || arguments.has("since") || arguments.has("array");
   const Json jobs = whole ? found : without_older(found, most_ended_shown);

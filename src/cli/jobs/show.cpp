@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "cli/framework/answers.hpp"
@@ -12,8 +13,7 @@ std::string command_line(const Json& words) {
   std::string line;
   for (const Json& word : words) {
     const std::string text = text_of(word);
-    std::string quoted;
-    for (const char letter : text) quoted += letter == '\'' ? std::string{R"('\'')"} : std::string{letter};
+    const std::string quoted = absl::StrReplaceAll(text, {{"'", R"('\'')"}});
     if (!line.empty()) line += ' ';
     line += !text.empty() && text.find_first_not_of(plain) == std::string::npos ? text : '\'' + quoted + '\'';
   }
@@ -95,12 +95,11 @@ Table runs_of(const Json& job, const Zone& zone) {
     std::string nodes;
     for (const Json& node : run.at("nodes"))
       nodes += fmt::format("{}{}:{}", nodes.empty() ? "" : " ", text_of(node.at("name")), text_of(node.at("gpus")));
-    const Time start = time_of(run.at("start"));
-    const std::string took = run.at("end").is_null() ? "-" : roughly(time_of(run.at("end")) - start);
+    const std::string took = run.at("end").is_null() ? "-" : roughly(time_of(run.at("end")) - time_of(run.at("start")));
     const std::string beneficiary = run.at("for").is_null() ? "" : " for job " + text_of(run.at("for"));
     const Json peak = run.value("peak_gpu_memory", Json{});
     table.add(
-        {text_of(run.at("number")), zone.format(std::chrono::floor<std::chrono::seconds>(start)), took, nodes,
+        {text_of(run.at("number")), clock_time_of(run.at("start"), zone), took, nodes,
          text_of(run.at("outcome")) + beneficiary, text_of(run.at("exit_code")),
          run.at("lost") == 0 ? "-" : roughly(std::chrono::ceil<std::chrono::seconds>(duration_of(run.at("lost")))),
          run.contains("allocated") ? to_the_second(duration_of(run.at("allocated"))) : "-", active_time_of(run),

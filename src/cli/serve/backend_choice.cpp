@@ -9,7 +9,7 @@
 
 namespace allot::cli {
 
-// Each is defined in the folder or file of its name.
+// Each is defined in the file of its name.
 BackendChoice kubernetes_choice();
 BackendChoice local_choice();
 BackendChoice slurm_choice();
@@ -17,13 +17,7 @@ BackendChoice slurm_choice();
 namespace {
 
 /// The first is the default.
-std::vector<BackendChoice> choices() {
-  return {
-      local_choice(),
-      slurm_choice(),
-      kubernetes_choice(),
-  };
-}
+std::vector<BackendChoice> choices() { return {local_choice(), slurm_choice(), kubernetes_choice()}; }
 
 bool has_option(const std::vector<Option>& options, const std::string& name) {
   return std::ranges::count(options, name, &Option::name) > 0;

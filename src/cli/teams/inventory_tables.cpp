@@ -12,18 +12,13 @@ std::string gpu_hours_of(const Json& hours) {
   return fmt::format("{:.{}f}", value, value == 0 || value >= 10 ? 0 : 1);
 }
 
-std::string gpu_memory_of(const Json& row) {
-  const Json& bytes = row.at("gpu_memory");
-  return bytes.is_null() ? "-" : format_memory(bytes.get<Bytes>());
-}
-
 Table needs_table(const Json& needs, const Zone& zone) {
   Table table{{"id", "project", "team", "model", "memory", "data", "deadline", "at once", "peak", "GPU-hours", "used",
                "short", "verdict"}};
   for (const Json& need : needs) {
     const Json& used = need.at("used_gpu_hours");
     table.add({text_of(need.at("id")), text_of(need.at("project")), text_of(need.at("team")),
-               text_of(need.at("gpu_model")), gpu_memory_of(need), text_of(need.at("data")),
+               text_of(need.at("gpu_model")), memory_in(need.at("gpu_memory")), text_of(need.at("data")),
                clock_time_of(need.at("deadline"), zone), text_of(need.at("concurrency")), text_of(need.at("peak_gpus")),
                gpu_hours_of(need.at("gpu_hours")), used.is_null() ? "-" : gpu_hours_of(used),
                gpu_hours_of(need.at("short_gpu_hours")), text_of(need.at("verdict"))});
@@ -48,7 +43,7 @@ std::string capacity_of(const Json& stocks, const Zone& zone) {
   if (stocks.empty()) return "The cluster has no GPUs.\n";
   Table table{{"model", "memory", "data", "GPUs", "GPU-hours", "needed"}};
   for (const Json& stock : stocks) {
-    table.add({text_of(stock.at("gpu_model")), gpu_memory_of(stock),
+    table.add({text_of(stock.at("gpu_model")), memory_in(stock.at("gpu_memory")),
                stock.at("data").empty() ? "-" : list_of(stock.at("data")), text_of(stock.at("gpus")),
                gpu_hours_of(stock.at("gpu_hours")), gpu_hours_of(stock.at("needed_gpu_hours"))});
   }

@@ -23,11 +23,9 @@ Json report_on_replay(const Arguments& arguments, const ReportQuery& query) {
 }
 
 Json report_on_server(const Arguments& arguments, const ReportQuery& query) {
-  client::Query keys{{"by", std::string{name_of(query.by)}}};
+  client::Query keys = query_of(arguments, {}, {"from", "until"});
+  keys["by"] = name_of(query.by);
   if (!query.team.empty()) keys["team"] = query.team;
-  for (const char* key : {"from", "until"}) {
-    if (const auto time = arguments.parsed(key, parse_since)) keys[key] = *time;
-  }
   return Client{}.get("/report", keys);
 }
 

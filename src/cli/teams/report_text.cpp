@@ -22,15 +22,9 @@ std::string hours_in(const Json& seconds) {
   return fmt::format("{:.{}f}", hours, hours >= 1 ? 1 : 2);
 }
 
-std::string percent_in(const Json& ratio) {
-  return ratio.is_null() ? "unknown" : fmt::format("{:.1f}%", 100 * ratio.get<double>());
-}
-
 std::string percent_of(const Json& part, const Json& whole) {
   return part.is_null() || whole == 0 ? "-" : percent_in(part.get<double>() / whole.get<double>());
 }
-
-std::string memory_in(const Json& bytes) { return bytes.is_null() ? "-" : format_memory(bytes.get<Bytes>()); }
 
 struct Column {
   std::string heading;

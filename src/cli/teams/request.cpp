@@ -76,10 +76,8 @@ int ask(const Arguments& arguments) {
 
 int list_requests(const Arguments& arguments) {
   const bool all = arguments.has("all");
-  client::Query query{{"open", all ? "false" : "true"}};
-  for (const char* key : {"team", "user"}) {
-    if (arguments.has(key)) query[key] = arguments.text(key);
-  }
+  client::Query query = query_of(arguments, {"team", "user"});
+  query["open"] = all ? "false" : "true";
   Client client;
   const Json requests = client.get_all("/requests", "requests", query);
   if (print_json(arguments, requests)) return 0;

@@ -28,8 +28,6 @@ std::string branch_of(const Json& team) {
   return std::string(2 * std::ranges::count(path, '/'), ' ') + path.substr(path.rfind('/') + 1);
 }
 
-std::string percent_of(const Json& fraction) { return fmt::format("{:.0f}%", 100 * fraction.get<double>()); }
-
 Table table_of(const Json& teams, const std::string& pool, const Zone& zone) {
   Table table{{"team", "guarantee", "limit", "allocated", "borrowed", "lent", "best-effort", "share", "use", "waiting",
                "budget left"}};
@@ -41,7 +39,7 @@ Table table_of(const Json& teams, const std::string& pool, const Zone& zone) {
             : fmt::format("{}, {}", count_of(team.at("waiting_jobs"), "job"), count_of(team.at("waiting_gpus"), "GPU"));
     table.add({branch_of(team), text_of(team.at("guarantee")), text_of(team.at("limit")), text_of(team.at("held")),
                text_of(team.at("borrowed")), text_of(team.at("lent")), text_of(team.at("best_effort")),
-               percent_of(team.at("share")), percent_of(team.at("use")), waiting,
+               percent_in(team.at("share"), 0), percent_in(team.at("use"), 0), waiting,
                budget_left(team.at("budget"), zone)});
   }
   return table;

@@ -30,13 +30,7 @@ std::string table_of(const Json& rows) {
 }
 
 int usage(const Arguments& arguments) {
-  client::Query query;
-  for (const char* key : {"by", "team", "user"}) {
-    if (const std::optional<std::string> value = arguments.find(key)) query[key] = *value;
-  }
-  for (const char* key : {"from", "until"}) {
-    if (const auto time = arguments.parsed(key, parse_since)) query[key] = *time;
-  }
+  const client::Query query = query_of(arguments, {"by", "team", "user"}, {"from", "until"});
   const Json rows = Client{}.get_all("/usage", "usage", query);
   if (!print_json(arguments, rows)) fmt::print("{}", rows.empty() ? "No runs match.\n" : table_of(rows));
   return 0;

@@ -59,16 +59,6 @@ void add_demand(const NamedText& file, const Notation& notation, Inputs& inputs,
   }
 }
 
-/// Returns the file's notes.
-std::vector<std::string> add_trace(const NamedText& jobs, const Notation& notation, bool with_real_runs,
-                                   Inputs& inputs) {
-  const auto& [name, text] = jobs;
-  JobsFile file = parse_jobs(text, name, inputs.policy.zone, notation);
-  inputs.trace = std::move(file.jobs);
-  if (with_real_runs) inputs.real_runs = parse_real_runs(text, name, inputs.policy.zone, inputs.trace, notation);
-  return std::move(file.notes);
-}
-
 void note_refusals(const ReplayResult& result, std::span<const TraceJob> trace) {
   constexpr std::size_t most_listed = 5;
   std::size_t refused = 0;
@@ -143,7 +133,11 @@ Inputs parse_inputs(const ReplayTexts& texts, const Arguments& arguments, bool w
     inputs.policy = fit_to_cluster(std::move(inputs.policy), inputs.cluster, texts.policy.name);
     check_services(inputs.policy, inputs.cluster, texts.policy.name, Time{});
   }
-  std::vector<std::string> notes = add_trace(texts.jobs, texts.notation, with_real_runs, inputs);
+  const auto& [name, text] = texts.jobs;
+  JobsFile file = parse_jobs(text, name, inputs.policy.zone, texts.notation);
+  inputs.trace = std::move(file.jobs);
+  if (with_real_runs) inputs.real_runs = parse_real_runs(text, name, inputs.policy.zone, inputs.trace, texts.notation);
+  std::vector<std::string> notes = std::move(file.notes);
   if (texts.demand) {
     add_demand(*texts.demand, texts.notation, inputs, notes);
   } else if (!inputs.policy.services.empty() && !texts.is_in_force) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -21,8 +22,6 @@ using Json = nlohmann::ordered_json;
 std::string percent(GpuTime part, GpuTime whole, int decimals = 1) {
   return whole == GpuTime{} ? "-" : fmt::format("{:.{}f}%", 100 * in_hours(part) / in_hours(whole), decimals);
 }
-
-std::string hours(GpuTime time) { return fmt::format("{:.{}f}", in_hours(time), in_hours(time) < 100 ? 1 : 0); }
 
 std::string figure(const std::optional<Distribution>& values, Duration Distribution::* which) {
   return values ? roughly(*values.*which) : "-";
@@ -119,9 +118,9 @@ std::string services_of_one(const Replayed& replay) {
   if (replay.services.empty()) return "";
   Table table{{"service", "peak replicas", "starts", "GPU-hours", "demanded", "served", "unmet", "of demanded"}};
   for (const ServiceFigures& figures : replay.services) {
-    table.add({figures.service, std::to_string(figures.peak), std::to_string(figures.starts), hours(figures.held),
-               hours(figures.demanded), hours(figures.served), hours(figures.unmet()),
-               percent(figures.unmet(), figures.demanded, 2)});
+    table.add({figures.service, std::to_string(figures.peak), std::to_string(figures.starts),
+               hours_in_words(figures.held), hours_in_words(figures.demanded), hours_in_words(figures.served),
+               hours_in_words(figures.unmet()), percent(figures.unmet(), figures.demanded, 2)});
   }
   const bool forecasts = replay.strategy == StrategyKind::share;
   return "\n" + table.render() + (forecasts ? "\n" + accuracy_as_text(replay.forecasts) : "");
@@ -133,8 +132,8 @@ std::string teams_of_one(const Summary& summary) {
   for (const auto& [team, figures] : summary.teams) {
     table.add({team, std::to_string(figures.jobs), figure(figures.wait, &Distribution::mean),
                figure(figures.wait, &Distribution::p90), late_guarantees(figures), std::to_string(figures.stops),
-               percent(figures.lost, figures.held, 2), hours(figures.fair_share), hours(figures.delivered),
-               percent(figures.delivered, figures.fair_share, 0)});
+               percent(figures.lost, figures.held, 2), hours_in_words(figures.fair_share),
+               hours_in_words(figures.delivered), percent(figures.delivered, figures.fair_share, 0)});
   }
   return table.render();
 }
@@ -159,7 +158,7 @@ std::string teams_beside_reality(const Summary& real, const Summary& replayed) {
     const Figures& was = real.teams[team].figures;
     const Figures& would = replayed.teams[team].figures;
     if (was.jobs == 0) continue;
-    table.add({real.teams[team].team, std::to_string(was.jobs), hours(was.delivered),
+    table.add({real.teams[team].team, std::to_string(was.jobs), hours_in_words(was.delivered),
                figure(was.wait, &Distribution::mean), figure(would.wait, &Distribution::mean),
                figure(was.wait, &Distribution::p90), figure(would.wait, &Distribution::p90),
                figure(was.delay, &Distribution::mean), figure(would.delay, &Distribution::mean)});
@@ -169,17 +168,8 @@ std::string teams_beside_reality(const Summary& real, const Summary& replayed) {
 
 std::string by_team(std::span<const Replayed> replays) {
   if (replays.size() == 1) return teams_of_one(replays.front().summary) + services_of_one(replays.front());
-  if (has_both_extremes(replays)) return teams_side_by_side(replays);
-  return has_reality(replays) ? teams_beside_reality(replays[0].summary, replays[1].summary)
-                              : teams_side_by_side(replays);
-}
-
-Json as_json(const std::optional<Distribution>& values) {
-  if (!values) return nullptr;
-  return {{"mean", in_seconds(values->mean)},
-          {"p50", in_seconds(values->p50)},
-          {"p90", in_seconds(values->p90)},
-          {"p99", in_seconds(values->p99)}};
+  if (has_both_extremes(replays) || !has_reality(replays)) return teams_side_by_side(replays);
+  return teams_beside_reality(replays[0].summary, replays[1].summary);
 }
 
 Json as_json(const Figures& figures, const Replayed& of) {
@@ -188,8 +178,8 @@ Json as_json(const Figures& figures, const Replayed& of) {
           {"finished", figures.finished},
           {"refused", figures.refused},
           {"never_started", figures.never_started},
-          {"wait", as_json(figures.wait)},
-          {"delay", as_json(figures.delay)},
+          {"wait", distribution_as_json(figures.wait)},
+          {"delay", distribution_as_json(figures.delay)},
           {"guaranteed_jobs", figures.guarantees.of},
           {"guaranteed_jobs_late", figures.guarantees.missed()},
           {"stops", figures.stops},
@@ -277,6 +267,18 @@ std::string fate_of(const JobHistory& job_history) {
 
 }  // namespace
 
+std::string hours_in_words(GpuTime time) {
+  return fmt::format("{:.{}f}", in_hours(time), in_hours(time) < 100 ? 1 : 0);
+}
+
+Json distribution_as_json(const std::optional<Distribution>& values) {
+  if (!values) return nullptr;
+  return {{"mean", in_seconds(values->mean)},
+          {"p50", in_seconds(values->p50)},
+          {"p90", in_seconds(values->p90)},
+          {"p99", in_seconds(values->p99)}};
+}
+
 std::string replays_as_text(std::span<const Replayed> replays, const Cluster& cluster, const Zone& zone) {
   const Summary& first = replays.front().summary;
   const bool alone = replays.size() == 1;
@@ -300,12 +302,9 @@ std::string job_history_as_text(const JobHistory& job_history, std::span<const T
                                  printable(job.team), job.gpus.count(), zone.format(job.submitted));
   constexpr std::size_t margin = 21;
   for (const JobHistory::Event& event : job_history.events) {
-    text += fmt::format("{:{}}", zone.format(event.time), margin);
-    for (const char letter : tell(job_history, event, trace, zone).text) {
-      text += letter;
-      if (letter == '\n') text.append(margin, ' ');
-    }
-    text += '\n';
+    const std::string lines =
+        absl::StrReplaceAll(tell(job_history, event, trace, zone).text, {{"\n", '\n' + std::string(margin, ' ')}});
+    text += fmt::format("{:{}}{}\n", zone.format(event.time), margin, lines);
   }
   const std::string fate = fate_of(job_history);
   return fate.empty() ? text : text + fate + "\n";

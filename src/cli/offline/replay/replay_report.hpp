@@ -27,6 +27,10 @@ struct Replayed {
   bool is_other_extreme = false;  ///< It repeats the replay before it, with none of the doubtful jobs saving.
 };
 
+/// GPU-hours, with a decimal below 100.
+std::string hours_in_words(GpuTime time);
+nlohmann::ordered_json distribution_as_json(const std::optional<Distribution>& values);
+
 /// One replay, or several side by side. What really happened comes first if it is there, and then allot.
 std::string replays_as_text(std::span<const Replayed> replays, const Cluster& cluster, const Zone& zone);
 std::string replays_as_json(std::span<const Replayed> replays);

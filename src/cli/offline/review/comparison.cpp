@@ -28,6 +28,8 @@ std::string costs_in_words(const Fates& fates, const Trial& trial) {
   return range_of(fates, &Fate::cost).in_words([&](Cents cost) { return trial.currency->format(cost); });
 }
 
+std::string mean_delay_in_words(const Fate& fate) { return fate.delay ? roughly(fate.delay->mean) : "-"; }
+
 std::string verdict_in_words(Verdict verdict) { return verdict == Verdict::same ? "" : std::string{name_of(verdict)}; }
 
 std::string totals_side_by_side(const Trial& before, const Trial& after, const std::string& heading) {
@@ -49,9 +51,9 @@ std::string totals_side_by_side(const Trial& before, const Trial& after, const s
   }
   row("late guarantees", &Fate::late_guarantees, count_in_words);
   row("stops", &Fate::stops, count_in_words);
-  row("GPU-hours of work lost", &Fate::lost, gpu_hours_in_words);
-  row("GPU-hours delivered", &Fate::delivered, gpu_hours_in_words);
-  row_if_any("GPU-hours that services lacked", &Fate::unmet, gpu_hours_in_words);
+  row("GPU-hours of work lost", &Fate::lost, hours_in_words);
+  row("GPU-hours delivered", &Fate::delivered, hours_in_words);
+  row_if_any("GPU-hours that services lacked", &Fate::unmet, hours_in_words);
   if (before.currency || after.currency) {
     const auto cell = [](const Trial& trial) {
       return costs_in_words(trial.fates(), trial) + (trial.currency ? ' ' + trial.currency->code : "");
@@ -67,9 +69,9 @@ std::string teams_before_and_after(const Trial& before, const Trial& after, cons
   const std::vector<std::string> headings{
       "team", "jobs", "mean delay", heading, "lost work", heading, has_costs ? "cost" : "GPU-hours", heading, ""};
   Table table{headings};
-  const auto lost = [](const Fates& fates) { return range_of(fates, &Fate::lost).in_words(gpu_hours_in_words); };
+  const auto lost = [](const Fates& fates) { return range_of(fates, &Fate::lost).in_words(hours_in_words); };
   const auto amount = [&](const Fates& fates, const Trial& trial) {
-    return has_costs ? costs_in_words(fates, trial) : range_of(fates, &Fate::delivered).in_words(gpu_hours_in_words);
+    return has_costs ? costs_in_words(fates, trial) : range_of(fates, &Fate::delivered).in_words(hours_in_words);
   };
   std::string harms;
   for (const TeamVerdict& team : review::verdicts(before, after, margin)) {
@@ -88,6 +90,20 @@ std::string overall_in_words(const Trial& before, const Trial& after, const revi
     return "No change in the mean delay of all jobs stands out.";
   return fmt::format("The mean delay of all jobs {} from {} to {}.", to.lies_above(from) ? "rises" : "falls",
                      roughly(from.median), roughly(to.median));
+}
+
+Json fate_as_json(const Fate& fate) {
+  return {{"jobs", fate.jobs},
+          {"finished", fate.finished},
+          {"cut_short", fate.cut_short},
+          {"delay", distribution_as_json(fate.delay)},
+          {"guaranteed_jobs", fate.guarantees.of},
+          {"guaranteed_jobs_late", fate.late_guarantees()},
+          {"stops", fate.stops},
+          {"lost_gpu_hours", in_hours(fate.lost)},
+          {"delivered_gpu_hours", in_hours(fate.delivered)},
+          {"owed_gpu_hours", in_hours(fate.fair_share)},
+          {"unmet_gpu_hours", in_hours(fate.unmet)}};
 }
 
 /// Those of the jobs as they came, and the ends of each range.
@@ -121,16 +137,6 @@ std::string period_in_words(const Span& span, const Zone& zone) {
 
 bool has_nothing(const Trial& trial) { return trial.teams.empty(); }
 
-std::string margin_in_words(const review::Margin& margin) {
-  return fmt::format("{}% and {}", margin.percent, to_string(margin.time));
-}
-
-std::string gpu_hours_in_words(GpuTime time) {
-  return fmt::format("{:.{}f}", in_hours(time), in_hours(time) < 100 ? 1 : 0);
-}
-
-std::string mean_delay_in_words(const Fate& fate) { return fate.delay ? roughly(fate.delay->mean) : "-"; }
-
 std::string delays_in_words(const Fates& fates, Duration Distribution::* which) {
   if (!fates.front().delay) return "-";
   return range_of(fates, [&](const Fate& fate) { return fate.delay.value_or(Distribution{}).*which; })
@@ -149,30 +155,9 @@ std::string tally_in_words(const Trial& before, const Trial& after, const review
 
 std::string comparison_as_text(const Trial& before, const Trial& after, const review::Margin& margin,
                                const std::string& heading) {
-  return fmt::format("{}\n{}\n{}\n{}, by more than chance, {}.\n", totals_side_by_side(before, after, heading),
+  return fmt::format("{}\n{}\n{}\n{}, by more than chance, {}% and {}.\n", totals_side_by_side(before, after, heading),
                      teams_before_and_after(before, after, margin, heading), overall_in_words(before, after, margin),
-                     tally_in_words(before, after, margin), margin_in_words(margin));
-}
-
-Json fate_as_json(const Fate& fate) {
-  Json delay;
-  if (fate.delay) {
-    delay = {{"mean", in_seconds(fate.delay->mean)},
-             {"p50", in_seconds(fate.delay->p50)},
-             {"p90", in_seconds(fate.delay->p90)},
-             {"p99", in_seconds(fate.delay->p99)}};
-  }
-  return {{"jobs", fate.jobs},
-          {"finished", fate.finished},
-          {"cut_short", fate.cut_short},
-          {"delay", delay},
-          {"guaranteed_jobs", fate.guarantees.of},
-          {"guaranteed_jobs_late", fate.late_guarantees()},
-          {"stops", fate.stops},
-          {"lost_gpu_hours", in_hours(fate.lost)},
-          {"delivered_gpu_hours", in_hours(fate.delivered)},
-          {"owed_gpu_hours", in_hours(fate.fair_share)},
-          {"unmet_gpu_hours", in_hours(fate.unmet)}};
+                     tally_in_words(before, after, margin), margin.percent, to_string(margin.time));
 }
 
 Json comparison_as_json(const Trial& before, const Trial& after, const review::Margin& margin) {
@@ -199,8 +184,8 @@ std::string fidelity_as_text(const std::optional<review::Fidelity>& fidelity, co
         "Under the present policy, the replay starts {} of {} within {}% or {} of the real wait.\n"
         "Its mean delay is {} and its GPU-hours {}, against {} and {} in reality.\n",
         fidelity->on_time, counted(fidelity->started, "job"), subject.margin.percent, to_string(subject.margin.time),
-        mean_delay_in_words(baseline.all), gpu_hours_in_words(baseline.all.delivered),
-        mean_delay_in_words(fidelity->real), gpu_hours_in_words(fidelity->real.delivered));
+        mean_delay_in_words(baseline.all), hours_in_words(baseline.all.delivered), mean_delay_in_words(fidelity->real),
+        hours_in_words(fidelity->real.delivered));
     if (baseline.all.cut_short > 0) {
       text += fmt::format("It refuses or cuts short {}.\n", counted(baseline.all.cut_short, "job"));
     }

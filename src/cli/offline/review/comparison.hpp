@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/offline/replay/replay_report.hpp"
 #include "cli/offline/review/subject.hpp"
 
 namespace allot::cli {
@@ -11,10 +12,6 @@ namespace allot::cli {
 /// "from 2027-03-01 00:00 until 2027-03-31 00:00".
 std::string period_in_words(const Span& span, const Zone& zone);
 bool has_nothing(const review::Trial& trial);
-/// "10% and 1m".
-std::string margin_in_words(const review::Margin& margin);
-std::string gpu_hours_in_words(GpuTime time);
-std::string mean_delay_in_words(const review::Fate& fate);
 /// Their range.
 std::string delays_in_words(const review::Fates& fates, Duration Distribution::* which = &Distribution::mean);
 /// "2 teams gain, and 1 loses".
@@ -24,7 +21,6 @@ std::string tally_in_words(const review::Trial& before, const review::Trial& aft
 std::string comparison_as_text(const review::Trial& before, const review::Trial& after, const review::Margin& margin,
                                const std::string& heading);
 Json comparison_as_json(const review::Trial& before, const review::Trial& after, const review::Margin& margin);
-Json fate_as_json(const review::Fate& fate);
 
 /// How far the replay under the present policy can be trusted.
 std::string fidelity_as_text(const std::optional<review::Fidelity>& fidelity, const review::Trial& baseline,

@@ -31,9 +31,8 @@ std::string evidence_as_text(const ReviewFindings& findings, bool names_pools) {
                std::to_string(team.guarantee.count()),
                team.guaranteed > GpuTime{} ? fmt::format("{:.0f}%", 100 * team.part_used()) : "-",
                std::to_string(team.need.count()), fmt::format("{:.0f}%", 100 * team.borrowing),
-               delays_in_words(findings.baseline.fates(team.team)), gpu_hours_in_words(fate.fair_share),
-               gpu_hours_in_words(fate.delivered), gpu_hours_in_words(fate.lost),
-               std::to_string(fate.late_guarantees())});
+               delays_in_words(findings.baseline.fates(team.team)), hours_in_words(fate.fair_share),
+               hours_in_words(fate.delivered), hours_in_words(fate.lost), std::to_string(fate.late_guarantees())});
   }
   return table.render() +
          "\nNeed is the most GPUs wanted for 95% of the time. Borrowing is the time spent above the guarantee.\n";
@@ -82,7 +81,7 @@ std::string purchases_as_text(const ReviewFindings& findings, const review::Marg
     table.add({count(gpus.count()), review::range_of(all, &review::Fate::finished).in_words(count),
                delays_in_words(all), delays_in_words(all, &Distribution::p99),
                review::range_of(all, &review::Fate::late_guarantees).in_words(count),
-               review::range_of(all, &review::Fate::lost).in_words(gpu_hours_in_words), std::move(tally)});
+               review::range_of(all, &review::Fate::lost).in_words(hours_in_words), std::move(tally)});
   };
   row(Gpus{}, findings.baseline, "");
   for (const Purchase& purchase : findings.purchases) {
