@@ -9,14 +9,15 @@
 namespace allot::cli {
 namespace {
 
-void print_wishes(const Json& wishes) {
+void print_would_do(const Json& actions) {
   Table table{{"id", "known as", "team", "gpus", "for", "allot would"}};
-  for (const Json& wish : wishes) {
-    const Duration age = std::max(os::now() - time_of(wish.at("since")), Duration{});
-    table.add({text_of(wish.at("job")), text_of(wish.at("outside")), text_of(wish.at("team")), text_of(wish.at("gpus")),
-               roughly(std::chrono::round<std::chrono::seconds>(age)), text_of(wish.at("text"))});
+  for (const Json& action : actions) {
+    const Duration age = std::max(os::now() - time_of(action.at("since")), Duration{});
+    table.add({text_of(action.at("job")), text_of(action.at("outside")), text_of(action.at("team")),
+               text_of(action.at("gpus")), roughly(std::chrono::round<std::chrono::seconds>(age)),
+               text_of(action.at("text"))});
   }
-  fmt::print("\n{}", wishes.empty() ? "allot would start nothing and stop nothing now.\n" : table.render());
+  fmt::print("\n{}", actions.empty() ? "allot would start nothing and stop nothing now.\n" : table.render());
 }
 
 void print_refusals(const Json& refused) {
@@ -36,7 +37,7 @@ int show_backend(const Arguments& arguments) {
              observes ? "observes, and changes nothing" : "decides");
   if (!backend.at("trouble").is_null()) fmt::print("Nothing is decided for now: {}.\n", text_of(backend.at("trouble")));
   for (const Json& gap : backend.at("not_enforced")) fmt::print("Note: {}.\n", text_of(gap));
-  if (observes) print_wishes(backend.at("would"));
+  if (observes) print_would_do(backend.at("would"));
   print_refusals(backend.at("refused"));
   return 0;
 }

@@ -36,11 +36,11 @@ Contexts contexts_of(const std::vector<Command>& commands) {
     if (command.hidden) continue;
     const std::size_t space = command.name.find(' ');
     const std::string first = command.first_word();
-    const bool in_group = space != std::string::npos;
+    const bool in_family = space != std::string::npos;
     if (!contexts.contains(first + ' ')) {
-      contexts[""].commands.push_back({first, in_group ? std::string{command.family_summary} : command.summary});
+      contexts[""].commands.push_back({first, in_family ? std::string{command.family_summary} : command.summary});
     }
-    if (in_group) contexts[first + ' '].commands.push_back({command.name.substr(space + 1), command.summary});
+    if (in_family) contexts[first + ' '].commands.push_back({command.name.substr(space + 1), command.summary});
     std::vector<Offer>& flags = contexts[command.name + ' '].flags;
     for (const Option& option : command.options) flags.push_back({"--" + option.name, option.help, option.value});
     for (const Flag& flag : command.flags) flags.push_back({"--" + flag.name, flag.help});

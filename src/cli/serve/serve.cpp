@@ -30,8 +30,8 @@ void offer(std::optional<Way>& way, const What& what) {
   }
 }
 
-void greet(const Arguments& arguments, const server::StateFolder& state, const client::Endpoint& endpoint,
-           server::Scheduler& scheduler) {
+void print_start_up(const Arguments& arguments, const server::StateFolder& state, const client::Endpoint& endpoint,
+                    server::Scheduler& scheduler) {
   for (const std::string& gap : scheduler.backend().not_enforced()) server::log_info(gap);
   const PolicyVersion policy = scheduler.store().policy_in_force().value();
   const Json gpus = scheduler.engine().cluster().gpus().count();
@@ -80,7 +80,7 @@ int serve(const Arguments& arguments) {
   std::optional<client::Announcement> announcement;
   offer(announcement, endpoint);
   state.publish(endpoint.url);
-  greet(arguments, state, endpoint, whole.scheduler());
+  print_start_up(arguments, state, endpoint, whole.scheduler());
   loop.run(whole, socket ? socket->descriptor() : -1);
   server::log_info("the server stops; running jobs go on, and the next start finds them");
   return 0;

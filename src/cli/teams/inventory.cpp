@@ -63,9 +63,9 @@ int check_inventory(const Arguments& arguments) {
   };
   if (std::ranges::any_of(replay_options(false), is_for_a_replay)) {
     const Inputs inputs = read_inputs(arguments);
-    const History past = history_of(inputs, replay(inputs, inputs.options.strategy));
-    return check_against(arguments,
-                         {.now = past.known_until, .cluster = inputs.cluster, .policy = &inputs.policy, .past = &past});
+    const History history = history_of(inputs, replay(inputs, inputs.options.strategy));
+    return check_against(
+        arguments, {.now = history.known_until, .cluster = inputs.cluster, .policy = &inputs.policy, .past = &history});
   }
   const std::optional<std::string> path = arguments.find("policy");
   const Policy policy = path ? read_policy(*path, encoding_of(arguments, *path)) : Policy{};

@@ -39,15 +39,15 @@ std::vector<std::string> ReplayHistory::notes(std::string_view what_ends) const 
   std::vector<std::string> all;
   if (assumption_.jobs > 0) all.push_back(assumption_.in_words());
   if (span.until >= known_until) return all;
-  GpuTime held{};
+  GpuTime in_use{};
   GpuTime lost{};
   for (const auto& [run, activity] : runs) {
-    held += run.gpus() * length_of(common({run.start, run.end.value_or(known_until)}, {span.until, never}));
+    in_use += run.gpus() * length_of(common({run.start, run.end.value_or(known_until)}, {span.until, never}));
     lost += run.gpus() * length_of(common(lost_during(run), {span.until, never}));
   }
   all.push_back(
       fmt::format("{} at the last arrival, {}; runs then use {:.1f} GPU-hours more{}, which --until end takes in",
-                  what_ends, policies.last().zone.format(span.until), in_hours(held),
+                  what_ends, policies.last().zone.format(span.until), in_hours(in_use),
                   lost > GpuTime{} ? fmt::format(" and lose the work of {:.1f}", in_hours(lost)) : ""));
   return all;
 }

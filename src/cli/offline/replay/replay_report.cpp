@@ -225,44 +225,43 @@ Json as_json(const Replayed& replay) {
   return json;
 }
 
-struct ReportLine {
+struct HistoryLine {
   std::string_view kind;
   std::string text;
 };
 
-struct Teller {
+struct EventPhraser {
   Phrasing phrasing;
 
-  ReportLine operator()(const Explanation& why) const { return {kind_of(why.reason), in_words(why, phrasing)}; }
-  ReportLine operator()(const Reason& why) const {
+  HistoryLine operator()(const Explanation& why) const { return {kind_of(why.reason), in_words(why, phrasing)}; }
+  HistoryLine operator()(const Reason& why) const {
     return {kind_of(why), fmt::format("It now waits because {}.", in_words(why, phrasing))};
   }
-  ReportLine operator()(const JobHistory::Started& started) const {
+  HistoryLine operator()(const JobHistory::Started& started) const {
     std::vector<std::string> nodes;
     nodes.reserve(started.run.parts.size());
     for (const Part& part : started.run.parts) nodes.push_back(part.node);
     return {"started", fmt::format("Run {} starts on {}.", started.run.attempt, fmt::join(nodes, ", "))};
   }
-  ReportLine operator()(const JobHistory::Ended& ended) const {
+  HistoryLine operator()(const JobHistory::Ended& ended) const {
     const std::string why = why_stopped(ended.run, phrasing);
     return {name_of(ended.run.outcome),
             fmt::format("Run {} {}.", ended.run.attempt, why.empty() ? "finishes" : "was " + why)};
   }
 };
 
-ReportLine tell(const JobHistory& job_history, const JobHistory::Event& event, std::span<const TraceJob> trace,
-                const Zone& zone) {
-  const auto name = [&](JobId id) { return printable(job_name(id, trace, job_history.replicas)); };
-  return std::visit(Teller{{zone, event.time, name}}, event.what);
+HistoryLine line_of(const JobHistory& history, const JobHistory::Event& event, std::span<const TraceJob> trace,
+                    const Zone& zone) {
+  const auto name = [&](JobId id) { return printable(job_name(id, trace, history.replicas)); };
+  return std::visit(EventPhraser{{zone, event.time, name}}, event.what);
 }
 
-std::string fate_of(const JobHistory& job_history) {
-  if (job_history.job.refusal) return fmt::format("It was refused: {}.", printable(*job_history.job.refusal));
-  if (job_history.job.state == JobState::cancelled)
+std::string fate_of(const JobHistory& history) {
+  if (history.job.refusal) return fmt::format("It was refused: {}.", printable(*history.job.refusal));
+  if (history.job.state == JobState::cancelled)
     return "It ended because a job that it was to run after did not finish.";
-  if (job_history.events.empty()) return "The replay ends before it is submitted.";
-  return job_history.job.ended ? ""
-                               : fmt::format("It is still {} when the replay ends.", name_of(job_history.job.state));
+  if (history.events.empty()) return "The replay ends before it is submitted.";
+  return history.job.ended ? "" : fmt::format("It is still {} when the replay ends.", name_of(history.job.state));
 }
 
 }  // namespace
@@ -296,32 +295,32 @@ std::string replays_as_json(std::span<const Replayed> replays) {
   return by_strategy.dump(2) + "\n";
 }
 
-std::string job_history_as_text(const JobHistory& job_history, std::span<const TraceJob> trace, const Zone& zone) {
-  const JobResult& job = job_history.job;
+std::string job_history_as_text(const JobHistory& history, std::span<const TraceJob> trace, const Zone& zone) {
+  const JobResult& job = history.job;
   std::string text = fmt::format("Job {} of team {} asks for {} GPUs at {}.\n", printable(trace[number(job.id) - 1].id),
                                  printable(job.team), job.gpus.count(), zone.format(job.submitted));
   constexpr std::size_t margin = 21;
-  for (const JobHistory::Event& event : job_history.events) {
+  for (const JobHistory::Event& event : history.events) {
     const std::string lines =
-        absl::StrReplaceAll(tell(job_history, event, trace, zone).text, {{"\n", '\n' + std::string(margin, ' ')}});
+        absl::StrReplaceAll(line_of(history, event, trace, zone).text, {{"\n", '\n' + std::string(margin, ' ')}});
     text += fmt::format("{:{}}{}\n", zone.format(event.time), margin, lines);
   }
-  const std::string fate = fate_of(job_history);
+  const std::string fate = fate_of(history);
   return fate.empty() ? text : text + fate + "\n";
 }
 
-std::string job_history_as_json(const JobHistory& job_history, std::span<const TraceJob> trace, const Zone& zone) {
+std::string job_history_as_json(const JobHistory& history, std::span<const TraceJob> trace, const Zone& zone) {
   Json events = Json::array();
-  for (const JobHistory::Event& event : job_history.events) {
-    const ReportLine line = tell(job_history, event, trace, zone);
+  for (const JobHistory::Event& event : history.events) {
+    const HistoryLine line = line_of(history, event, trace, zone);
     events.push_back({{"time", in_seconds(event.time)}, {"kind", line.kind}, {"text", line.text}});
     if (const auto* why = std::get_if<Explanation>(&event.what); why != nullptr && why->estimate) {
       events.back()["estimate"] = {{"start", in_seconds(why->estimate->start)}, {"bound", why->estimate->promised}};
     }
   }
-  const Json json{{"job", trace[number(job_history.job.id) - 1].id},
-                  {"state", job_history.job.refusal ? "refused" : name_of(job_history.job.state)},
-                  {"refusal", job_history.job.refusal ? Json(*job_history.job.refusal) : Json{}},
+  const Json json{{"job", trace[number(history.job.id) - 1].id},
+                  {"state", history.job.refusal ? "refused" : name_of(history.job.state)},
+                  {"refusal", history.job.refusal ? Json(*history.job.refusal) : Json{}},
                   {"events", events}};
   return json.dump(2) + "\n";
 }

@@ -35,7 +35,7 @@ nlohmann::ordered_json distribution_as_json(const std::optional<Distribution>& v
 std::string replays_as_text(std::span<const Replayed> replays, const Cluster& cluster, const Zone& zone);
 std::string replays_as_json(std::span<const Replayed> replays);
 
-std::string job_history_as_text(const JobHistory& job_history, std::span<const TraceJob> trace, const Zone& zone);
-std::string job_history_as_json(const JobHistory& job_history, std::span<const TraceJob> trace, const Zone& zone);
+std::string job_history_as_text(const JobHistory& history, std::span<const TraceJob> trace, const Zone& zone);
+std::string job_history_as_json(const JobHistory& history, std::span<const TraceJob> trace, const Zone& zone);
 
 }  // namespace allot::cli

@@ -98,7 +98,7 @@ void note_assumption(const Inputs& inputs) {
     fmt::print(stderr, "note: {}\n", assumed.in_words());
 }
 
-void tell_why(const Inputs& inputs, const Arguments& arguments) {
+void print_job_history(const Inputs& inputs, const Arguments& arguments) {
   if (inputs.options.strategy != StrategyKind::share) {
     Arguments::refuse("why", "only the strategy share gives reasons; leave out --strategy");
   }
@@ -109,8 +109,8 @@ void tell_why(const Inputs& inputs, const Arguments& arguments) {
   }
   note_assumption(inputs);
   Simulation simulation = inputs.simulation(StrategyKind::share);
-  const JobHistory job_history = follow(simulation, JobId{row - inputs.trace.begin() + 1});
-  fmt::print("{}", (arguments.has("json") ? job_history_as_json : job_history_as_text)(job_history, inputs.trace,
+  const JobHistory history = follow(simulation, JobId{row - inputs.trace.begin() + 1});
+  fmt::print("{}", (arguments.has("json") ? job_history_as_json : job_history_as_text)(history, inputs.trace,
                                                                                        inputs.policy.zone));
 }
 
@@ -167,7 +167,7 @@ int simulate(const Arguments& arguments) {
   const bool prints_a_file = gives_standard_output_to_a_file(arguments);
   Inputs inputs = read_inputs(arguments, /*with_real_runs=*/arguments.has("compare"));
   if (arguments.has("why")) {
-    tell_why(inputs, arguments);
+    print_job_history(inputs, arguments);
     return 0;
   }
   const std::vector strategies =

@@ -14,7 +14,7 @@ std::string period_in_words(const Span& span, const Zone& zone);
 bool has_nothing(const review::Trial& trial);
 /// Their range.
 std::string delays_in_words(const review::Fates& fates, Duration Distribution::* which = &Distribution::mean);
-/// "2 teams gain, and 1 loses".
+/// "2 teams gain and 1 loses".
 std::string tally_in_words(const review::Trial& before, const review::Trial& after, const review::Margin& margin);
 
 /// The whole cluster, then each team, then how those that lose do so. `heading` names the second trial.

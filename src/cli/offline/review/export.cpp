@@ -16,27 +16,27 @@ namespace {
 
 int export_history(const Arguments& arguments) {
   const std::filesystem::path folder = arguments.find("out").value_or("history");
-  const Json result = fetch_history(arguments, /*lead_in=*/Duration{});
+  const Json history = fetch_history(arguments, /*lead_in=*/Duration{});
   Json files = Json::object();
   for (const std::filesystem::path name : {"cluster.yaml", "policy.yaml", "jobs.csv", "demand.csv"}) {
     require_new_or_forced(arguments, folder / name);
-    if (!result.at(name.stem().string()).is_null()) files[name.stem().string()] = (folder / name).string();
+    if (!history.at(name.stem().string()).is_null()) files[name.stem().string()] = (folder / name).string();
   }
   make_out_folder(folder);
 
-  const Span span{time_of(result.at("from")), time_of(result.at("until"))};
+  const Span span{time_of(history.at("from")), time_of(history.at("until"))};
   std::string next = "allot simulate --compare --until " + format_seconds(span.until);
   for (const auto& [option, path] : files.items()) {
-    write_file(path, result.at(option).get<std::string>());
+    write_file(path, history.at(option).get<std::string>());
     next += fmt::format(" --{} {}", option, shell_word(path.get<std::string>()));
   }
-  const Json& notes = result.at("notes");
+  const Json& notes = history.at("notes");
   const Json summary{
-      {"from", result.at("from")}, {"until", result.at("until")}, {"files", files}, {"notes", notes}, {"next", next}};
+      {"from", history.at("from")}, {"until", history.at("until")}, {"files", files}, {"notes", notes}, {"next", next}};
   if (print_json(arguments, summary)) return 0;
 
-  const std::string period = period_in_words(span, parse_policy(result.at("policy").get<std::string>(), "").zone);
-  const std::string jobs = result.at("jobs");
+  const std::string period = period_in_words(span, parse_policy(history.at("policy").get<std::string>(), "").zone);
+  const std::string jobs = history.at("jobs");
   if (jobs.find('\n') + 1 == jobs.size()) fmt::print("No job waited or ran in the period.\n");
   fmt::print("Wrote the history {} to {}.\n", period, printable(folder.string()));
   for (const Json& note : notes) fmt::print("  {}\n", text_of(note));

@@ -46,15 +46,15 @@ Subject subject_from_files(const Arguments& arguments) {
 }
 
 Subject subject_from_server(const Arguments& arguments) {
-  const Json result = fetch_history(arguments, usual_lead_in);
-  const auto text = [&](const char* key) { return NamedText{fmt::format("the server's {}", key), result.at(key)}; };
+  const Json history = fetch_history(arguments, usual_lead_in);
+  const auto text = [&](const char* key) { return NamedText{fmt::format("the server's {}", key), history.at(key)}; };
   ReplayTexts texts{.policy = text("policy"), .cluster = text("cluster"), .jobs = text("jobs"), .is_in_force = true};
-  if (!result.at("demand").is_null()) texts.demand = text("demand");
+  if (!history.at("demand").is_null()) texts.demand = text("demand");
   Subject subject = subject_of(std::move(texts), arguments);
   subject.is_live = true;
-  subject.from = time_of(result.at("from"));
-  subject.until = time_of(result.at("until"));
-  subject.notes = result.at("notes");
+  subject.from = time_of(history.at("from"));
+  subject.until = time_of(history.at("until"));
+  subject.notes = history.at("notes");
   return subject;
 }
 
@@ -123,9 +123,9 @@ Json fetch_history(const Arguments& arguments, Duration lead_in) {
   refuse_if_empty(from, std::min(until.value_or(now), now), zone);
   client::Query query{{"from", format_seconds(std::max(from - lead_in, Time{}))}};
   if (until) query["until"] = format_seconds(*until);
-  Json result = client.get("/history", query);
-  result["from"] = in_seconds(std::max(from, time_of(result.at("from"))));
-  return result;
+  Json history = client.get("/history", query);
+  history["from"] = in_seconds(std::max(from, time_of(history.at("from"))));
+  return history;
 }
 
 }  // namespace allot::cli
