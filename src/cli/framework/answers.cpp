@@ -11,17 +11,6 @@
 #include "os/process.hpp"
 
 namespace allot::cli {
-namespace {
-
-/// A time is left for the server to read, in the policy's zone.
-std::string parse_since(std::string_view text) {
-  const Time now = os::now();
-  const Time time = parse_time_or_ago(text, Zone{}, now);
-  const bool is_relative = time != parse_time_or_ago(text, Zone{}, now + std::chrono::seconds{1});
-  return is_relative ? format_seconds(time) : std::string{text};
-}
-
-}  // namespace
 
 Flag json_flag() { return {"json", "Print the answer as JSON"}; }
 
@@ -39,6 +28,13 @@ Json body_of(const Arguments& arguments, std::initializer_list<std::string_view>
     if (arguments.has(option)) body[key] = arguments.text(option);
   }
   return body;
+}
+
+std::string parse_since(std::string_view text) {
+  const Time now = os::now();
+  const Time time = parse_time_or_ago(text, Zone{}, now);
+  const bool is_relative = time != parse_time_or_ago(text, Zone{}, now + std::chrono::seconds{1});
+  return is_relative ? format_seconds(time) : std::string{text};
 }
 
 client::Query query_of(const Arguments& arguments, std::initializer_list<const char*> options,

@@ -23,7 +23,10 @@ Positional jobs_positional();
 
 /// The options that were given, as the keys of a request: "--gpu-model" becomes "gpu_model".
 Json body_of(const Arguments& arguments, std::initializer_list<std::string_view> options);
-/// Likewise as a query. Each of `times` may also be a length, which counts back from now: "7d" is a week ago.
+
+/// For a query: "7d" is a week ago. A time is left for the server to read, in the policy's zone.
+std::string parse_since(std::string_view text);
+/// The options that were given, as a query. Those in `times` go through `parse_since`.
 client::Query query_of(const Arguments& arguments, std::initializer_list<const char*> options,
                        std::initializer_list<const char*> times = {});
 
