@@ -20,7 +20,7 @@ class LogReader {
       : client_{client}, job_{std::move(job)}, offset_{offset} {}
 
   /// The next bytes, or none if none come within `patience`.
-  std::string next(Duration patience = {});
+  std::string next(Duration patience);
   /// Whether the job has ended, and all its output has been read.
   [[nodiscard]] bool is_done() const { return done_; }
   /// Whether the server had cut away some of it.

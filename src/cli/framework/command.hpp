@@ -132,7 +132,7 @@ using Commands = std::vector<Command>;
 /// Moves them into a list. A vector's own braces would copy each, at every start of the program.
 template <std::size_t count>
 Commands listed(Command (&&commands)[count]) {  // NOLINT(modernize-avoid-c-arrays)
-  return Commands(std::move_iterator{std::begin(commands)}, std::move_iterator{std::end(commands)});
+  return {std::move_iterator{std::begin(commands)}, std::move_iterator{std::end(commands)}};
 }
 
 /// Every command, in the order of `allot --help`.

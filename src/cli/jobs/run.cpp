@@ -70,8 +70,8 @@ Commands run_commands() {
         .options = job_options(),
         .flags = {{"log", "Keep all that the terminal shows, for you and for administrators to read"}, json_at_end()},
         .trailing = Trailing{.help = "What to run; your shell by default", .required = false},
-        .details = "Its class is interactive unless you name another. Ctrl-C cancels it, unless its program takes the "
-                   "key, as\n"
+        .details = "Its class is interactive unless you name another. "
+                   "Ctrl-C cancels it, unless its program takes the key, as\n"
                    "a shell does. After Ctrl-] or a lost connection it goes on, and 'allot attach' comes back to it.",
         .run = run},
        {.name = "attach",
