@@ -16,9 +16,9 @@ void Activities::add(RunId run, const Activity& more) {
       " idle = idle + excluded.idle, set_up = set_up + iif(set_up = measured, excluded.set_up, 0),"
       " on_storage = on_storage + excluded.on_storage, on_network = on_network + excluded.on_network,"
       " memory_measured = memory_measured + excluded.memory_measured, memory_used = memory_used + excluded.memory_used",
-      {more.measured.count(), more.active.count(), more.peak_memory ? Value{*more.peak_memory} : Value{nullptr},
-       more.idle.count(), more.set_up.count(), more.on_storage.count(), more.on_network.count(),
-       more.memory_measured.count(), std::int64_t{std::llround(more.memory_used)}, number(run)});
+      {more.measured.count(), more.active.count(), value_of(more.peak_memory), more.idle.count(), more.set_up.count(),
+       more.on_storage.count(), more.on_network.count(), more.memory_measured.count(),
+       std::int64_t{std::llround(more.memory_used)}, number(run)});
 }
 
 Activity Activities::of(RunId run) const {

@@ -50,13 +50,12 @@ void Bills::open(const Month& month, const Zone& zone) {
 }
 
 std::vector<BilledMonth> Bills::months() const {
-  std::vector<BilledMonth> found;
-  database_.for_each("SELECT month, begins, ends, timezone, closed FROM bills ORDER BY month", {}, [&](const Row& row) {
-    found.push_back({.month = {date_of(row.integer(0)), {row.time(1), row.time(2)}},
-                     .zone = Zone::named(row.text(3)).value_or(Zone{}),
-                     .closed = row.time_or_null(4)});
-  });
-  return found;
+  return database_.select("SELECT month, begins, ends, timezone, closed FROM bills ORDER BY month", {},
+                          [](const Row& row) {
+                            return BilledMonth{.month = {date_of(row.integer(0)), {row.time(1), row.time(2)}},
+                                               .zone = Zone::named(row.text(3)).value_or(Zone{}),
+                                               .closed = row.time_or_null(4)};
+                          });
 }
 
 Time Bills::open_since() const {
@@ -70,8 +69,8 @@ void Bills::put_lines(const Bill& bill, std::size_t first, std::size_t count) {
     const BillLine& line = bill.lines[position];
     database_.execute(
         "INSERT OR REPLACE INTO bill_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        {key, static_cast<std::int64_t>(position), line.team, std::string{name_of(line.kind)}, line.job,
-         value_of(line.attempt), line.name, line.user, line.project, line.tier, line.reservation, line.pool, line.model,
+        {key, static_cast<std::int64_t>(position), line.team, value_of(line.kind), line.job, value_of(line.attempt),
+         line.name, line.user, line.project, line.tier, line.reservation, line.pool, line.model,
          value_of(line.span.from), value_of(line.span.until), line.gpu_time.count(), line.price, line.cost,
          line.lost.count()});
   }
@@ -95,10 +94,10 @@ Bill Bills::bill(const BilledMonth& month) const {
     std::istringstream notes{row.text(2)};
     for (std::string note; std::getline(notes, note);) bill.notes.push_back(note);
   });
-  database_.for_each(
+  bill.lines = database_.select(
       "SELECT team, kind, job, attempt, name, user, project, tier, reservation, pool, model, begins, ends, gpu_time,"
       " price, cost, lost FROM bill_lines WHERE month = ? ORDER BY position",
-      key, [&](const Row& row) { bill.lines.push_back(line_of(row)); });
+      key, line_of);
   return bill;
 }
 
@@ -123,11 +122,10 @@ std::vector<Correction> Bills::corrections(const Month& month) const {
       {key_of(month)}, [&](const Row& row) {
         found.push_back({by_key.at(row.integer(0)), by_key.at(row.integer(1)), row.time(2), row.text(3), row.text(4),
                          row.integer(5), row.integer(6)});
-        database_.for_each(
+        found.back().lines = database_.select(
             "SELECT position, price_change, cost_change FROM corrected_lines WHERE correction = ? ORDER BY position",
-            {row.integer(7)}, [&](const Row& line) {
-              found.back().lines.push_back(
-                  {static_cast<std::size_t>(line.integer(0)), line.integer(1), line.integer(2)});
+            {row.integer(7)}, [](const Row& line) {
+              return CorrectedLine{static_cast<std::size_t>(line.integer(0)), line.integer(1), line.integer(2)};
             });
       });
   return found;

@@ -10,6 +10,8 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -41,6 +43,8 @@ using Value = std::variant<std::nullptr_t, std::int64_t, std::string>;
 inline Value value_of(Time time) { return time.time_since_epoch().count(); }
 inline Value value_of(JobId job) { return number(job); }
 inline Value value_of(int count) { return std::int64_t{count}; }
+inline Value value_of(std::int64_t count) { return count; }
+Value value_of(Named auto choice) { return std::string{name_of(choice)}; }
 
 template <typename T>
 Value value_of(const std::optional<T>& value) {
@@ -73,6 +77,12 @@ class Row {
   sqlite3_stmt* statement_;
 };
 
+template <typename T>
+std::optional<T> first_of(std::vector<T> found) {
+  if (found.empty()) return std::nullopt;
+  return std::move(found.front());
+}
+
 class Database {
  public:
   /// To look is to leave the file and its write-ahead log as they are, whoever else has them open.
@@ -89,6 +99,13 @@ class Database {
   std::int64_t insert(const std::string& sql, const std::vector<Value>& parameters);
   void for_each(const std::string& sql, const std::vector<Value>& parameters,
                 const std::function<void(const Row&)>& visit) const;
+  /// What `read` makes of each row.
+  template <typename Read>
+  [[nodiscard]] auto select(const std::string& sql, const std::vector<Value>& parameters, const Read& read) const {
+    std::vector<std::invoke_result_t<const Read&, const Row&>> found;
+    for_each(sql, parameters, [&](const Row& row) { found.push_back(read(row)); });
+    return found;
+  }
   /// The first column of the last row, or 0 if there is none.
   [[nodiscard]] std::int64_t integer(const std::string& sql, const std::vector<Value>& parameters = {}) const;
 

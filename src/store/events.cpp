@@ -1,11 +1,13 @@
 #include "store/events.hpp"
 
+#include "store/ids.hpp"
+
 namespace allot::store {
 
 void Events::add(const Event& event) {
   database_.execute("INSERT INTO events (time, kind, job, team, user, message, details) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                    {value_of(event.time), std::string{name_of(event.kind)}, value_of(event.job), event.team,
-                     event.user, event.message, event.details});
+                    {value_of(event.time), value_of(event.kind), value_of(event.job), event.team, event.user,
+                     event.message, event.details});
 }
 
 std::vector<Event> Events::after(std::int64_t id, int limit, const std::vector<EventKind>& kinds) const {
@@ -28,8 +30,6 @@ std::vector<Event> Events::after(std::int64_t id, int limit, const std::vector<E
   return found;
 }
 
-std::int64_t Events::last_id() const {
-  return database_.integer("SELECT seq FROM sqlite_sequence WHERE name = 'events'");
-}
+std::int64_t Events::last_id() const { return store::last_id(database_, "events"); }
 
 }  // namespace allot::store

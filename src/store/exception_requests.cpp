@@ -21,7 +21,7 @@ void ExceptionRequests::put(ExceptionRequest& request) {
   for (int number = 0; const RequestStep& step : request.steps) {
     database_.execute(
         "INSERT OR REPLACE INTO request_steps VALUES (?, ?, ?, ?, ?, ?)",
-        {request.id(), value_of(++number), value_of(step.time), std::string{name_of(step.state)}, step.by, step.note});
+        {request.id(), value_of(++number), value_of(step.time), value_of(step.state), step.by, step.note});
   }
 }
 
@@ -39,10 +39,9 @@ std::vector<ExceptionRequest> ExceptionRequests::matching(const RequestFilter& f
       {filter.after, filter.team, filter.user, value_of(filter.open_since), value_of(filter.limit)},
       [&](const Row& row) { found.push_back({.exception = decode<Exception>(row.text(0)), .reason = row.text(1)}); });
   for (ExceptionRequest& request : found) {
-    database_.for_each("SELECT time, state, taken_by, note FROM request_steps WHERE request = ? ORDER BY number",
-                       {request.id()}, [&](const Row& row) {
-                         request.steps.push_back({row.time(0), row.choice<RequestState>(1), row.text(2), row.text(3)});
-                       });
+    request.steps = database_.select(
+        "SELECT time, state, taken_by, note FROM request_steps WHERE request = ? ORDER BY number", {request.id()},
+        [](const Row& row) { return RequestStep{row.time(0), row.choice<RequestState>(1), row.text(2), row.text(3)}; });
   }
   return found;
 }

@@ -1,15 +1,6 @@
 #include "store/links.hpp"
 
-#include <utility>
-
 namespace allot::store {
-namespace {
-
-std::optional<Link> first_of(std::vector<Link> links) {
-  return links.empty() ? std::nullopt : std::optional{std::move(links.front())};
-}
-
-}  // namespace
 
 void Links::put(const Link& link) {
   database_.execute("INSERT OR REPLACE INTO outside_jobs (job, name, priority, current) VALUES (?, ?, ?, 1)",
@@ -27,13 +18,10 @@ std::optional<Link> Links::current(JobId job) const { return first_of(select("cu
 std::vector<Link> Links::all_current() const { return select("current", {}); }
 
 std::vector<Link> Links::select(const char* condition, const std::vector<Value>& values) const {
-  std::vector<Link> links;
-  database_.for_each(
-      std::string{"SELECT name, job, priority FROM outside_jobs WHERE "} + condition, values, [&](const Row& row) {
-        links.push_back(
-            {.outside = row.text(0), .job = JobId{row.integer(1)}, .priority = static_cast<int>(row.integer(2))});
+  return database_.select(
+      std::string{"SELECT name, job, priority FROM outside_jobs WHERE "} + condition, values, [](const Row& row) {
+        return Link{.outside = row.text(0), .job = JobId{row.integer(1)}, .priority = static_cast<int>(row.integer(2))};
       });
-  return links;
 }
 
 }  // namespace allot::store

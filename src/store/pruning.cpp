@@ -63,12 +63,11 @@ bool Pruning::is_settled(JobId submission, Time before) const {
 }
 
 std::vector<JobId> Pruning::remove(JobId submission) {
-  std::vector<JobId> removed;
   const std::vector<Value> id{number(submission)};
   const std::int64_t command = database_.integer("SELECT command FROM jobs WHERE id = ?", id);
   database_.execute("DELETE FROM runs WHERE job IN " + its_jobs, id);
-  database_.for_each("DELETE FROM jobs WHERE command = ? RETURNING id", {command},
-                     [&](const Row& row) { removed.push_back(JobId{row.integer(0)}); });
+  std::vector<JobId> removed = database_.select("DELETE FROM jobs WHERE command = ? RETURNING id", {command},
+                                                [](const Row& row) { return JobId{row.integer(0)}; });
   database_.execute("DELETE FROM commands WHERE id = ?", {command});
   return removed;
 }

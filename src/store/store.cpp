@@ -8,6 +8,7 @@
 #include "model/errors.hpp"
 #include "store/damage.hpp"
 #include "store/encoding.hpp"
+#include "store/ids.hpp"
 #include "store/schema.hpp"
 
 namespace allot {
@@ -15,27 +16,24 @@ namespace {
 
 using store::decode;
 using store::encode;
+using store::first_of;
 using store::Row;
 using store::Value;
 using store::value_of;
 
 template <typename T>
 std::vector<T> decode_all(const store::Database& database, const std::string& sql, const std::vector<Value>& values) {
-  std::vector<T> found;
-  database.for_each(sql, values, [&](const Row& row) { found.push_back(store::read_record<T>(database, row)); });
-  return found;
+  return database.select(sql, values, [&](const Row& row) { return store::read_record<T>(database, row); });
 }
 
 std::vector<PolicyVersion> select_policies(const store::Database& database, const std::string& order) {
-  std::vector<PolicyVersion> found;
-  database.for_each("SELECT version, applied, user, source, text FROM policies " + order, {}, [&](const Row& row) {
-    found.push_back({.version = static_cast<int>(row.integer(0)),
-                     .applied = row.time(1),
-                     .user = row.text(2),
-                     .source = row.text(3),
-                     .text = row.text(4)});
+  return database.select("SELECT version, applied, user, source, text FROM policies " + order, {}, [](const Row& row) {
+    return PolicyVersion{.version = static_cast<int>(row.integer(0)),
+                         .applied = row.time(1),
+                         .user = row.text(2),
+                         .source = row.text(3),
+                         .text = row.text(4)};
   });
-  return found;
 }
 
 /// For `instr`.
@@ -74,9 +72,7 @@ JobCommand Store::command(CommandId id) const {
   return std::move(found.front());
 }
 
-JobId Store::next_job_id() const {
-  return JobId{database_.integer("SELECT seq FROM sqlite_sequence WHERE name = 'jobs'") + 1};
-}
+JobId Store::next_job_id() const { return JobId{store::last_id(database_, "jobs") + 1}; }
 
 void Store::put(const JobRecord& record) {
   const JobRequest& request = record.job.request;
@@ -85,15 +81,13 @@ void Store::put(const JobRecord& record) {
       "INSERT INTO jobs (id, state, team, user, name, array_id, array_index, ended, command, record)"
       " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
       " ON CONFLICT (id) DO UPDATE SET state = excluded.state, ended = excluded.ended, record = excluded.record",
-      {number(record.job.id), std::string{name_of(record.state)}, request.team, request.user, request.name,
+      {number(record.job.id), value_of(record.state), request.team, request.user, request.name,
        member ? value_of(member->array) : nullptr, member ? value_of(member->index) : nullptr, value_of(record.ended),
        static_cast<std::int64_t>(record.command), encode(record)});
 }
 
 std::optional<JobRecord> Store::job(JobId id) const {
-  auto found = decode_all<JobRecord>(database_, "SELECT record, id, id FROM jobs WHERE id = ?", {number(id)});
-  if (found.empty()) return std::nullopt;
-  return std::move(found.front());
+  return first_of(decode_all<JobRecord>(database_, "SELECT record, id, id FROM jobs WHERE id = ?", {number(id)}));
 }
 
 std::optional<JobId> Store::job_known_as(const std::string& outside) const {
@@ -144,9 +138,7 @@ std::optional<EarlierSubmission> Store::submission_with(const IdempotencyKey& ke
   return found;
 }
 
-RunId Store::last_run_id() const {
-  return RunId{database_.integer("SELECT seq FROM sqlite_sequence WHERE name = 'runs'")};
-}
+RunId Store::last_run_id() const { return RunId{store::last_id(database_, "runs")}; }
 
 void Store::put(const Run& run, std::optional<int> exit_code) {
   database_.execute(
@@ -183,9 +175,7 @@ void Store::put(const PolicyVersion& version) {
 }
 
 std::optional<PolicyVersion> Store::policy_in_force() const {
-  auto found = select_policies(database_, "ORDER BY version DESC LIMIT 1");
-  if (found.empty()) return std::nullopt;
-  return std::move(found.front());
+  return first_of(select_policies(database_, "ORDER BY version DESC LIMIT 1"));
 }
 
 std::vector<PolicyVersion> Store::policies() const { return select_policies(database_, "ORDER BY version"); }

@@ -1,15 +1,13 @@
 #include "store/tokens.hpp"
 
-#include <utility>
-
 namespace allot::store {
 
 std::int64_t Tokens::add(const Token& token, const std::string& hash) {
   return database_.insert(
       "INSERT INTO tokens (hash, name, user, role, created, created_by, expires, by_owner, account)"
       " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {hash, token.name, token.user, std::string{name_of(token.role)}, value_of(token.created), token.created_by,
-       value_of(token.expires), value_of(token.by_owner ? 1 : 0), token.account ? Value{*token.account} : nullptr});
+      {hash, token.name, token.user, value_of(token.role), value_of(token.created), token.created_by,
+       value_of(token.expires), value_of(token.by_owner ? 1 : 0), value_of(token.account)});
 }
 
 void Tokens::revoke(std::int64_t id, Time now) {
@@ -24,19 +22,17 @@ std::int64_t Tokens::revoke_all(Time now) {
 }
 
 std::vector<std::string> Tokens::unbound_users(Time now) const {
-  std::vector<std::string> users;
-  database_.for_each(
+  return database_.select(
       "SELECT DISTINCT user FROM tokens WHERE coalesce(account, -1) < 0 AND revoked IS NULL AND expires > ?",
-      {value_of(now)}, [&](const Row& row) { users.push_back(row.text(0)); });
-  return users;
+      {value_of(now)}, [](const Row& row) { return row.text(0); });
 }
 
 void Tokens::bind(const std::string& user, std::int64_t account) {
   database_.execute("UPDATE tokens SET account = ? WHERE user = ? AND coalesce(account, -1) < 0", {account, user});
 }
 
-std::optional<Token> Tokens::with_hash(const std::string& hash) const { return select_one("hash = ?", hash); }
-std::optional<Token> Tokens::with_id(std::int64_t id) const { return select_one("id = ?", id); }
+std::optional<Token> Tokens::with_hash(const std::string& hash) const { return first_of(select("hash = ?", {hash})); }
+std::optional<Token> Tokens::with_id(std::int64_t id) const { return first_of(select("id = ?", {id})); }
 
 std::vector<Token> Tokens::of(const std::string& user, std::int64_t after, int limit) const {
   return select("(?1 = '' OR user = ?1) AND id > ?2 ORDER BY id LIMIT ?3", {user, after, value_of(limit)});
@@ -48,29 +44,21 @@ std::int64_t Tokens::count_valid(const std::string& user, Time now) const {
 }
 
 std::vector<Token> Tokens::select(const std::string& condition, const std::vector<Value>& values) const {
-  std::vector<Token> found;
-  database_.for_each(
+  return database_.select(
       "SELECT id, name, user, role, created, created_by, expires, revoked, by_owner, account FROM tokens WHERE " +
           condition,
-      values, [&](const Row& row) {
-        found.push_back({.id = row.integer(0),
-                         .name = row.text(1),
-                         .user = row.text(2),
-                         .role = row.choice<Role>(3),
-                         .created = row.time(4),
-                         .created_by = row.text(5),
-                         .by_owner = row.integer(8) != 0,
-                         .expires = row.time(6),
-                         .revoked = row.time_or_null(7),
-                         .account = row.integer_or_null(9)});
+      values, [](const Row& row) {
+        return Token{.id = row.integer(0),
+                     .name = row.text(1),
+                     .user = row.text(2),
+                     .role = row.choice<Role>(3),
+                     .created = row.time(4),
+                     .created_by = row.text(5),
+                     .by_owner = row.integer(8) != 0,
+                     .expires = row.time(6),
+                     .revoked = row.time_or_null(7),
+                     .account = row.integer_or_null(9)};
       });
-  return found;
-}
-
-std::optional<Token> Tokens::select_one(const std::string& condition, const Value& value) const {
-  std::vector<Token> found = select(condition, {value});
-  if (found.empty()) return std::nullopt;
-  return std::move(found.front());
 }
 
 }  // namespace allot::store

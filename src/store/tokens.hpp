@@ -60,7 +60,6 @@ class Tokens {
 
  private:
   [[nodiscard]] std::vector<Token> select(const std::string& condition, const std::vector<Value>& values) const;
-  [[nodiscard]] std::optional<Token> select_one(const std::string& condition, const Value& value) const;
 
   Database& database_;
 };

@@ -72,7 +72,7 @@ int Totals::take_in(Time ended_before, int limit) {
       for (const auto& [day, total] : by_day(loose)) {
         add(database_, "daily_totals", {day, run.team, run.user, run.pool}, total);
       }
-      add(database_, "team_totals", {run.team, std::string{name_of(run.outcome)}}, total_until(loose, end_of(run)));
+      add(database_, "team_totals", {run.team, value_of(run.outcome)}, total_until(loose, end_of(run)));
       database_.execute("UPDATE runs SET totalled = 1 WHERE id = ?", {number(run.id)});
     }
   });
@@ -112,14 +112,11 @@ std::map<std::pair<std::string, Outcome>, Total> Totals::by_team_and_outcome() c
 }
 
 std::vector<Totals::Loose> Totals::loose_runs(std::optional<Time> ended_before, int limit) const {
-  std::vector<Loose> found;
-  database_.for_each(
+  return database_.select(
       "SELECT runs.run, measured, active FROM runs INDEXED BY runs_to_total"
       " LEFT JOIN run_activity ON run_activity.run = id WHERE NOT totalled AND (?1 IS NULL OR ended < ?1) LIMIT ?2",
-      {value_of(ended_before), value_of(limit)}, [&](const Row& row) {
-        found.push_back({decode<Run>(row.text(0)), GpuTime{row.integer(1)}, GpuTime{row.integer(2)}});
-      });
-  return found;
+      {value_of(ended_before), value_of(limit)},
+      [](const Row& row) { return Loose{decode<Run>(row.text(0)), GpuTime{row.integer(1)}, GpuTime{row.integer(2)}}; });
 }
 
 Total Totals::total_until(const Loose& loose, Time time) const {

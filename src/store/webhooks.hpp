@@ -54,7 +54,7 @@ class Webhooks {
   void give_up(Webhook& hook, Time before) const;
 
  private:
-  [[nodiscard]] std::int64_t count_owed(const Webhook& hook, std::int64_t through) const;
+  [[nodiscard]] std::int64_t count_due(const Webhook& hook, std::int64_t through) const;
 
   Database& database_;
 };

@@ -38,11 +38,9 @@ std::vector<JobId> search_jobs(const Database& database, const JobSearch& search
                                std::int64_t limit) {
   std::vector<Value> values = terms_of(search);
   values.insert(values.end(), {limit, offset});
-  std::vector<JobId> found;
   const bool with_history = count_past_jobs(database, search) > 0;
-  database.for_each("SELECT id" + from_matching_jobs(with_history) + " ORDER BY id DESC LIMIT ?6 OFFSET ?7", values,
-                    [&](const Row& row) { found.push_back(JobId{row.integer(0)}); });
-  return found;
+  return database.select("SELECT id" + from_matching_jobs(with_history) + " ORDER BY id DESC LIMIT ?6 OFFSET ?7",
+                         values, [](const Row& row) { return JobId{row.integer(0)}; });
 }
 
 std::int64_t count_jobs(const Database& database, const JobSearch& search) {

@@ -3,9 +3,8 @@
 namespace allot::store {
 
 void Sessions::add(const Session& session, const std::string& hash, Time now) {
-  const auto or_null = [](std::optional<std::int64_t> number) { return number ? Value{*number} : Value{nullptr}; };
-  const Value token = or_null(session.credential.token);
-  const Value unix_user = or_null(session.credential.unix_user);
+  const Value token = value_of(session.credential.token);
+  const Value unix_user = value_of(session.credential.unix_user);
   database_.execute(
       "INSERT INTO sessions (hash, is_link, token, admin_token, unix_user, unix_name, expires)"
       " VALUES (?, ?, ?, ?, ?, ?, ?)",
