@@ -7,4 +7,4 @@ allot_library(formats USES allot_model allot_os allot_planner absl::strings yaml
 
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
-target_link_libraries(allot_formats PRIVATE nlohmann_json::nlohmann_json PUBLIC ZLIB::ZLIB)
+target_link_libraries(allot_formats PRIVATE Boost::headers nlohmann_json::nlohmann_json PUBLIC ZLIB::ZLIB)

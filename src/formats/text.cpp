@@ -10,6 +10,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
+#include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 #include <iconv.h>
 
@@ -39,19 +40,11 @@ struct Character {
 };
 
 Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size < 2 || size > 4 || size > text.size()) return {};
-  char32_t code = lead & (0xFFU >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if (std::countl_one(static_cast<unsigned char>(byte)) != 1) return {};
-    code = (code << 6U) | (static_cast<unsigned char>(byte) & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> least{0, 0, 0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < least.at(size) || code > 0x10FFFF || is_surrogate) return {};
-  return {code, size};
+  namespace utf = boost::locale::utf;
+  const char* next = text.data();
+  const utf::code_point code = utf::utf_traits<char>::decode(next, next + text.size());
+  if (code == utf::illegal || code == utf::incomplete) return {};
+  return {code, static_cast<std::size_t>(next - text.data())};
 }
 
 /// Whether a terminal would act on it: the C0 and C1 controls, and the marks that reverse the text after them.

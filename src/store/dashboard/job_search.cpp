@@ -1,6 +1,8 @@
 #include "store/dashboard/job_search.hpp"
 
-#include "store/dashboard/any_case.hpp"
+#include <locale>
+
+#include <boost/locale/encoding_utf.hpp>
 
 namespace allot::store {
 namespace {
@@ -25,6 +27,23 @@ std::int64_t count_past_jobs(const Database& database, const JobSearch& search) 
   if (search.state && !has_ended(*search.state)) return 0;
   return database.integer("SELECT coalesce(sum(count), 0) FROM past_jobs WHERE " + of_state_team_and_user,
                           {std::string{search.state ? name_of(*search.state) : ""}, search.team, search.user});
+}
+
+/// A pattern for GLOB that finds the text anywhere, in any case: "*[üÜü]*" for "ü". SQLite's own `lower` and LIKE know
+/// only the case of ASCII letters. Bytes that are not UTF-8 give a pattern that no name matches.
+std::string glob_in_any_case(const std::string& text) {
+  using boost::locale::conv::utf_to_utf;  // It skips such bytes.
+  static const std::locale unicode{"C.UTF-8"};
+  const std::wstring letters = utf_to_utf<wchar_t>(text);
+  if (letters.empty() || utf_to_utf<char>(letters) != text) return "[]";
+  std::wstring pattern = L"*";
+  for (const wchar_t letter : letters) {
+    const wchar_t upper = std::toupper(letter, unicode);
+    const wchar_t lower = std::tolower(letter, unicode);
+    const bool is_plain = upper == lower && std::wstring_view{L"*?["}.find(letter) == std::wstring_view::npos;
+    pattern += is_plain ? std::wstring{letter} : std::wstring{L'[', letter, upper, lower, L']'};
+  }
+  return utf_to_utf<char>(pattern + L'*');
 }
 
 std::vector<Value> terms_of(const JobSearch& search) {
