@@ -129,7 +129,7 @@ std::string format_demand(std::span<const DemandRecord> records, const Span& spa
   for (const DemandRecord& record : records) {
     text += ',' + csv_cell(record.service);
     for (const auto& [when, demand] : record.stretches) {
-      const Span part{std::max(when.from, span.from), std::min(when.until, span.until)};
+      const Span part = common(when, span);
       if (part.from < part.until) times.insert({part.from, part.until});
     }
   }

@@ -21,9 +21,8 @@ Allowance without_top_ups(const Budget& budget, Time time, const Zone& zone) {
 Allowance allowance_of(const Policy& policy, const Team& team, Time time) {
   Allowance allowance = without_top_ups(team.budget.value(), time, policy.zone);
   for (const TopUp& top_up : policy.top_ups) {
-    const bool in_period = allowance.period.from <= top_up.at && top_up.at < allowance.period.until;
-    if (in_period && top_up.team == team.path)
-      allowance.amount = std::min(allowance.amount + top_up.amount, largest_allowance);
+    if (top_up.team != team.path || !lies_in(allowance.period, top_up.at)) continue;
+    allowance.amount = std::min(allowance.amount + top_up.amount, largest_allowance);
   }
   return allowance;
 }

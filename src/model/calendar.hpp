@@ -1,6 +1,7 @@
 // Time zones, and windows that follow the wall clock.
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <cstdint>
 #include <memory>
@@ -67,6 +68,15 @@ struct Span {
 
   friend bool operator==(const Span&, const Span&) = default;
 };
+
+/// The time that two spans share. It is empty, but not backwards, if they share none.
+constexpr Span common(const Span& a, const Span& b) {
+  const Time from = std::max(a.from, b.from);
+  return {from, std::max(from, std::min(a.until, b.until))};
+}
+
+constexpr Duration length_of(const Span& span) { return span.until - span.from; }
+constexpr bool lies_in(const Span& span, Time time) { return span.from <= time && time < span.until; }
 
 /// The day, week (from Monday), month or quarter that holds `time`.
 Span period_around(Time time, Period period, const Zone& zone);

@@ -4,6 +4,15 @@
 
 namespace allot {
 
+std::map<std::string, std::vector<Span>> outages_by_node(const std::vector<Outage>& outages) {
+  std::map<std::string, std::vector<Span>> by_node;
+  for (const Outage& outage : outages) {
+    for (const std::string& node : outage.nodes) by_node[node].push_back({outage.from, outage.until});
+  }
+  for (auto& [node, spans] : by_node) std::ranges::sort(spans, {}, &Span::from);
+  return by_node;
+}
+
 std::vector<std::string> Cluster::pools() const {
   std::vector<std::string> found;
   for (const Node& node : nodes) {

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "model/calendar.hpp"
 #include "model/names.hpp"
 #include "model/node_choice.hpp"
 #include "model/resources.hpp"
@@ -42,6 +44,9 @@ struct Outage {
 
   friend bool operator==(const Outage&, const Outage&) = default;
 };
+
+/// For each node that has any, in order of their starts. They may overlap.
+std::map<std::string, std::vector<Span>> outages_by_node(const std::vector<Outage>& outages);
 
 struct Cluster {
   std::vector<Node> nodes;

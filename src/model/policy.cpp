@@ -25,6 +25,15 @@ bool is_under(std::string_view team, std::string_view ancestor) {
   return team.starts_with(ancestor) && (team.size() == ancestor.size() || team[ancestor.size()] == '/');
 }
 
+std::vector<std::string> team_and_ancestors(std::string_view team) {
+  std::vector<std::string> paths;
+  for (std::size_t end = team.find('/'); end != std::string_view::npos; end = team.find('/', end + 1)) {
+    paths.emplace_back(team.substr(0, end));
+  }
+  paths.emplace_back(team);
+  return paths;
+}
+
 std::vector<const Team*> Policy::all_teams() const {
   std::vector<const Team*> found;
   collect(teams, found);

@@ -200,5 +200,7 @@ struct Policy {
 
 /// Whether `team` is `ancestor` or lies below it.
 bool is_under(std::string_view team, std::string_view ancestor);
+/// "a", "a/b" and "a/b/c" for "a/b/c", whether or not a policy has them.
+std::vector<std::string> team_and_ancestors(std::string_view team);
 
 }  // namespace allot

@@ -10,15 +10,6 @@
 
 namespace allot {
 
-/// The time that two spans share. It is empty, but not backwards, if they share none.
-constexpr Span common(const Span& a, const Span& b) {
-  const Time from = std::max(a.from, b.from);
-  return {from, std::max(from, std::min(a.until, b.until))};
-}
-
-constexpr Duration length_of(const Span& span) { return span.until - span.from; }
-constexpr bool lies_in(const Span& span, Time time) { return span.from <= time && time < span.until; }
-
 class Level {
  public:
   void add(const Span& span, double gpus);

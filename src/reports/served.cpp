@@ -12,20 +12,18 @@ ServiceFigures figures_of(const Service& service, std::span<const DemandStretch>
     int serving = 0;
   };
   std::map<Time, Replicas> changes;
-  const auto add = [&](int Replicas::* which, int count, Time from, Time until) {
-    from = std::max(from, span.from);
-    until = std::min(until, span.until);
-    if (from >= until) return;
+  const auto add = [&](int Replicas::* which, int count, const Span& when) {
+    const auto [from, until] = common(when, span);
+    if (from == until) return;
     changes[from].*which += count;
     changes[until].*which -= count;
   };
 
   ServiceFigures figures{.service = service.name, .starts = runs.size()};
-  for (const auto& [when, amount] : demand)
-    add(&Replicas::demanded, replicas_for(service, amount), when.from, when.until);
+  for (const auto& [when, amount] : demand) add(&Replicas::demanded, replicas_for(service, amount), when);
   for (const Run* run : runs) {
     const Time end = run->end.value_or(span.until);
-    add(&Replicas::serving, 1, run->start + service.warm_up, run->stop.value_or(end));
+    add(&Replicas::serving, 1, {run->start + service.warm_up, run->stop.value_or(end)});
     figures.held += run->gpus() * (end - run->start);
   }
   Replicas now;

@@ -4,8 +4,6 @@
 #include <map>
 #include <utility>
 
-#include "reports/level.hpp"
-
 namespace allot::review {
 namespace {
 
@@ -26,7 +24,7 @@ class Loads {
   void add(const std::string& team, const std::string& pool, Gpus Load::* which, Gpus gpus, Span when) {
     when = common(when, span_);
     if (when.from == when.until) return;
-    for (const std::string& path : paths_down_to(team)) {
+    for (const std::string& path : team_and_ancestors(team)) {
       LoadChanges& changes = of(path, pool);
       changes[when.from].*which += gpus;
       changes[when.until].*which -= gpus;

@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "formats/plural.hpp"
 #include "review/growth.hpp"
 #include "review/guarantees.hpp"
 
@@ -61,8 +60,7 @@ std::optional<Suggestion> Suggester::more_guarantee(const Policy& policy, const 
   const Gpus gpus = rounded_down(Gpus{most.count() / divisor}, step);
   std::vector<std::string> words{want_in_words(team)};
   Gpus found = std::min(gpus, guarantees.free_for(team.team));
-  if (found > Gpus{})
-    words.push_back(fmt::format("{} to be had that no team is guaranteed", counted(found.count(), "GPU")));
+  if (found > Gpus{}) words.push_back(fmt::format("{} to be had that no team is guaranteed", in_words(found)));
   for (const Evidence* donor : donors) {
     const Gpus taken = std::min(rounded_up(gpus - found, step), spare(donor));
     if (taken == Gpus{}) continue;
@@ -113,8 +111,8 @@ std::string Suggester::name(const Evidence& team) const {
 std::string Suggester::want_in_words(const Evidence& team) const {
   return fmt::format(
       "{} had a mean delay of {}, wanted {} while it waited, and was above its guarantee of {} for {:.0f}% of the time",
-      name(team), roughly(trial_.of(team.team).mean_delay()), counted(team.burst.count(), "GPU"),
-      team.guarantee.count(), 100 * team.borrowing);
+      name(team), roughly(trial_.of(team.team).mean_delay()), in_words(team.burst), team.guarantee.count(),
+      100 * team.borrowing);
 }
 
 }  // namespace allot::review

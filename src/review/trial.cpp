@@ -19,7 +19,7 @@ namespace {
 /// Calls `count` for each fate that the team is part of.
 void count_for(Trial& trial, const std::string& team, const auto& count) {
   count(trial.all);
-  for (const std::string& path : paths_down_to(team)) count(trial.teams[path]);
+  for (const std::string& path : team_and_ancestors(team)) count(trial.teams[path]);
 }
 
 void count_jobs(Trial& trial, const Workload& workload, const Setting& setting) {
@@ -135,15 +135,6 @@ Trial appraise(ReplayResult result, const Workload& workload, const Setting& set
   count_runs(trial);
   count_owed(trial, setting);
   return trial;
-}
-
-std::vector<std::string> paths_down_to(const std::string& team) {
-  std::vector<std::string> paths;
-  for (std::size_t end = team.find('/'); end != std::string::npos; end = team.find('/', end + 1)) {
-    paths.push_back(team.substr(0, end));
-  }
-  paths.push_back(team);
-  return paths;
 }
 
 }  // namespace allot::review

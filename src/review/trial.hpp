@@ -76,7 +76,4 @@ void add_perturbed(Trial& trial, const Workload& workload, const Setting& settin
 /// The same figures, of something that happened. They leave out services and costs.
 Trial appraise(ReplayResult result, const Workload& workload, const Setting& setting);
 
-/// The paths of the team's ancestors, and its own.
-std::vector<std::string> paths_down_to(const std::string& team);
-
 }  // namespace allot::review

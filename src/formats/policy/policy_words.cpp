@@ -51,11 +51,10 @@ std::string describe(const Reservation& reservation, const Zone& zone) {
 }
 
 std::string describe(const Service& service) {
-  const std::int64_t gpus = service.replica.resources.gpus.count();
   return fmt::format("{}{} of {} for {}, each meeting a demand of {} after {}{}",
                      service.min_replicas < service.max_replicas ? fmt::format("{} to ", service.min_replicas) : "",
-                     counted(service.max_replicas, "replica"), counted(gpus, "GPU"), service.replica.team,
-                     service.per_replica, to_string(service.warm_up),
+                     counted(service.max_replicas, "replica"), in_words(service.replica.resources.gpus),
+                     service.replica.team, service.per_replica, to_string(service.warm_up),
                      service.deployment.empty() ? "" : ", as the pods of Deployment " + service.deployment);
 }
 

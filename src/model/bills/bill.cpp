@@ -15,12 +15,6 @@ void enter(const BillLine& line, Dues& dues) {
   dues.lost += line.lost;
 }
 
-/// Empty for a team at the top.
-std::string parent_of(const std::string& team) {
-  const std::size_t slash = team.rfind('/');
-  return slash == std::string::npos ? "" : team.substr(0, slash);
-}
-
 }  // namespace
 
 void Bill::narrow_to(std::vector<std::string> teams) {
@@ -58,8 +52,8 @@ BillTotals add_up(const Bill& bill) {
   for (const BillLine& line : bill.lines) {
     enter(line, totals.all);
     if (line.team.empty()) enter(line, totals.cluster);
-    for (std::string team = line.team; !team.empty() && bill.shows(team); team = parent_of(team)) {
-      enter(line, totals.teams[team]);
+    for (const std::string& team : team_and_ancestors(line.team)) {
+      if (!team.empty() && bill.shows(team)) enter(line, totals.teams[team]);
     }
   }
   return totals;

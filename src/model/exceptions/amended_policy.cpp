@@ -43,7 +43,7 @@ Obstacle AmendedPolicy::obstacle_to(Exception exception) const {
 Policy AmendedPolicy::at(Time time) const {
   Policy policy = dated_;
   for (const Exception& exception : undated_) {
-    if (exception.when.from <= time && time < exception.when.until) transfer(policy, exception, *cluster_);
+    if (lies_in(exception.when, time)) transfer(policy, exception, *cluster_);
   }
   return policy;
 }

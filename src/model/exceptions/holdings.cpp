@@ -14,7 +14,7 @@ GpuTime budget_during(const Policy& policy, const Team& team, const Span& span) 
   const Budget& budget = *team.budget;
   GpuTime total{};
   for (const TopUp& top_up : policy.top_ups) {
-    if (top_up.team == team.path && span.from <= top_up.at && top_up.at < span.until) total += top_up.amount;
+    if (top_up.team == team.path && lies_in(span, top_up.at)) total += top_up.amount;
   }
   if (const Span* grant = std::get_if<Span>(&budget.per)) {
     return grant->from < span.until && span.from < grant->until ? total + budget.amount : total;
@@ -80,8 +80,8 @@ GpuTime budget_at(const Policy& policy, const Team& team, Time time) {
 GpuTime spare_budget(const Policy& policy, const Team& team, Time time) {
   constexpr Duration horizon = std::chrono::days{3653};  // For a grant that has no start or no end.
   const Span period = period_of(*team.budget, time, policy.zone);
-  if (time < period.from || time >= period.until) return {};
-  const Span span{std::max(period.from, time - horizon), std::min(period.until, time + horizon)};
+  if (!lies_in(period, time)) return {};
+  const Span span = common(period, {time - horizon, time + horizon});
   return std::max(budget_at(policy, team, time) - budgets_below(policy, team, span), GpuTime{});
 }
 

@@ -14,8 +14,6 @@
 namespace allot {
 namespace {
 
-std::string gpus_in_words(Gpus gpus) { return fmt::format("{} GPU{}", gpus.count(), gpus == Gpus{1} ? "" : "s"); }
-
 Obstacle unknown_team(const Policy& policy, const std::string& path) {
   if (policy.find(path) != nullptr) return std::nullopt;
   return fmt::format("the policy has no team {}", path);
@@ -43,7 +41,7 @@ class ExceptionCheck {
     if (asked_.kind == Extra::limit) return no_limit_to_raise();
     if (asked_.gpus <= pool_.gpus) return std::nullopt;
     return fmt::format("{} has only {}", pool_.name == default_pool ? "the pool" : "pool " + pool_.name,
-                       gpus_in_words(pool_.gpus));
+                       in_words(pool_.gpus));
   }
 
   [[nodiscard]] Obstacle to_giving() const {
@@ -71,7 +69,7 @@ class ExceptionCheck {
   [[nodiscard]] Obstacle no_budget_to_raise() const {
     if (!team_.budget) return fmt::format("team {} has no budget of its own to add to", team_.path);
     const Span period = period_of(*team_.budget, asked_.when.from, policy_.zone);
-    if (period.from <= asked_.when.from && asked_.when.from < period.until) return std::nullopt;
+    if (lies_in(period, asked_.when.from)) return std::nullopt;
     return fmt::format("the budget of team {} is a grant for other dates", team_.path);
   }
 
@@ -86,13 +84,13 @@ class ExceptionCheck {
 
   [[nodiscard]] Obstacle short_of_guarantee(Time time) const {
     if (const Gpus spare = spare_guarantee(policy_, asked_.from, pool_, time); spare < asked_.gpus) {
-      return fmt::format("{} has {} to {}, not {}", source_in_words(asked_), gpus_in_words(spare),
+      return fmt::format("{} has {} to {}, not {}", source_in_words(asked_), in_words(spare),
                          is_given_up(asked_) ? "give up" : "spare", asked_.gpus.count());
     }
     for (const Team* level : lineage_) {
       const Gpus raised = policy_.guarantee(*level, pool_, time) + asked_.gpus;
       if (const Gpus limit = policy_.limit(*level, pool_, time); is_raised(*level) && raised > limit) {
-        return fmt::format("a guarantee of {} would be above the limit of team {}, which is {}", gpus_in_words(raised),
+        return fmt::format("a guarantee of {} would be above the limit of team {}, which is {}", in_words(raised),
                            level->path, limit.count());
       }
     }
@@ -106,7 +104,7 @@ class ExceptionCheck {
     for (const Team* level : lineage_) {
       const Gpus limit = policy_.limit(*level, pool_, time);
       if (own + asked_.gpus <= (is_raised(*level) ? limit + asked_.gpus : limit)) continue;
-      return fmt::format("a limit of {} would be above that of team {}, which is {}", gpus_in_words(own + asked_.gpus),
+      return fmt::format("a limit of {} would be above that of team {}, which is {}", in_words(own + asked_.gpus),
                          level->path, limit.count());
     }
     return std::nullopt;
@@ -128,7 +126,7 @@ class ExceptionCheck {
       found += node->capacity.gpus;
     }
     if (found >= asked_.gpus) return std::nullopt;
-    return fmt::format("the nodes that can be reserved for all that time have {}, not {}", gpus_in_words(found),
+    return fmt::format("the nodes that can be reserved for all that time have {}, not {}", in_words(found),
                        asked_.gpus.count());
   }
 
@@ -166,12 +164,12 @@ class ExceptionCheck {
       }
       if (grant == level->tiers.end() || !grant->gpus || is_raised(*level)) continue;
       if (is_lowered && *grant->gpus < asked_.gpus) {
-        return fmt::format("team {} has the tier {} for {}, not {}", level->path, asked_.tier,
-                           gpus_in_words(*grant->gpus), asked_.gpus.count());
+        return fmt::format("team {} has the tier {} for {}, not {}", level->path, asked_.tier, in_words(*grant->gpus),
+                           asked_.gpus.count());
       }
       if (is_under(team_.path, level->path) && *grant->gpus < raised) {
         return fmt::format("team {} would have {} at the tier {}, and {} above it has only {}", team_.path,
-                           gpus_in_words(raised), asked_.tier, level->path, grant->gpus->count());
+                           in_words(raised), asked_.tier, level->path, grant->gpus->count());
       }
     }
     return std::nullopt;

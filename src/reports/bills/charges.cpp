@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "model/lost_work.hpp"
-#include "reports/level.hpp"
 
 namespace allot::billing {
 namespace {

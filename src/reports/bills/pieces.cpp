@@ -41,7 +41,7 @@ void cut_run(const Run& run, LineKind kind, const Span& whole, const KnownNodes&
   if (whole.until <= whole.from) return;
   auto stretch = std::ranges::upper_bound(stretches, whole.from, {}, [](const Stretch& one) { return one.span.until; });
   for (; stretch != stretches.end() && stretch->span.from < whole.until; ++stretch) {
-    const Span span{std::max(whole.from, stretch->span.from), std::min(whole.until, stretch->span.until)};
+    const Span span = common(whole, stretch->span);
     for (const Part& part : run.parts) {
       if (part.resources.gpus == Gpus{}) continue;
       pieces.push_back(

@@ -27,15 +27,6 @@ Duration uptime_in(Span span, const std::vector<Span>& outages) {
   return up + (span.until - span.from);
 }
 
-std::map<std::string, std::vector<Span>> outages_by_node(std::vector<Outage> outages) {
-  std::ranges::sort(outages, {}, &Outage::from);
-  std::map<std::string, std::vector<Span>> by_node;
-  for (const Outage& outage : outages) {
-    for (const std::string& node : outage.nodes) by_node[node].push_back({outage.from, outage.until});
-  }
-  return by_node;
-}
-
 }  // namespace
 
 bool is_on_its_side(const Need& need, const Node& node) {

@@ -5,19 +5,6 @@
 #include <set>
 
 namespace allot {
-namespace {
-
-/// For each node that had any, its outages in order of their starts.
-std::map<std::string, std::vector<Span>> outages_by_node(const History& history) {
-  std::map<std::string, std::vector<Span>> by_node;
-  for (const Outage& outage : history.outages) {
-    for (const std::string& node : outage.nodes) by_node[node].push_back({outage.from, outage.until});
-  }
-  for (auto& [node, spans] : by_node) std::ranges::sort(spans, {}, &Span::from);
-  return by_node;
-}
-
-}  // namespace
 
 std::vector<SteadyStretch> steady_stretches(const History& history, const Span& span) {
   std::vector<SteadyStretch> stretches;
@@ -31,7 +18,7 @@ std::vector<SteadyStretch> steady_stretches(const History& history, const Span& 
 }
 
 SupplyOverTime supply_of(const History& history, const Span& span) {
-  const auto outages = outages_by_node(history);
+  const auto outages = outages_by_node(history.outages);
   SupplyOverTime supply;
   for (Time time = span.from; time < span.until; time = history.clusters.next_change(time)) {
     const Span era = common(span, {time, history.clusters.next_change(time)});
@@ -77,15 +64,6 @@ Activity& operator+=(Activity& sum, const Activity& more) {
   sum.memory_measured += more.memory_measured;
   sum.memory_used += more.memory_used;
   return sum;
-}
-
-std::vector<std::string> team_and_ancestors(std::string_view team) {
-  std::vector<std::string> paths;
-  for (std::size_t end = team.find('/'); end != std::string_view::npos; end = team.find('/', end + 1)) {
-    paths.emplace_back(team.substr(0, end));
-  }
-  paths.emplace_back(team);
-  return paths;
 }
 
 std::vector<std::string> teams_in(const History& history) {

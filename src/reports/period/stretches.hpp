@@ -38,9 +38,6 @@ inline Span wanted_during(const History& history, const HistoryJob& job) {
 Activity activity_during(const HistoryRun& past, const Span& span);
 Activity& operator+=(Activity& sum, const Activity& more);
 
-/// "a", "a/b" and "a/b/c" for "a/b/c", whether or not the policy still has them.
-std::vector<std::string> team_and_ancestors(std::string_view team);
-
 /// Every team of any of the history's policies or jobs: first those of the last policy, in its order.
 std::vector<std::string> teams_in(const History& history);
 
