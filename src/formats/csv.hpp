@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/text.hpp"
+#include "model/errors.hpp"
 #include "model/place.hpp"
 
 namespace allot {
@@ -26,6 +28,15 @@ class CsvReader {
   [[nodiscard]] const std::vector<std::string>& cells() const { return cells_; }
   /// Where the row begins; at first, the header.
   [[nodiscard]] Place place() const { return {file_, row_line_}; }
+  /// Calls `read`, and puts the row's place and the column's name before any BadInput that it throws.
+  template <typename Read>
+  auto in_column(std::string_view name, const Read& read) const {  // NOLINT(modernize-use-nodiscard): it may be void.
+    try {
+      return read();
+    } catch (const BadInput& mistake) {
+      refuse_at(place(), printable(name) + ": " + mistake.what());
+    }
+  }
 
  private:
   void find_header(std::span<const std::string_view> required);

@@ -37,15 +37,6 @@ bool is_gap(const std::string& cell) {
   return cell.empty() || std::ranges::count(gaps, absl::AsciiStrToLower(cell)) > 0;
 }
 
-template <typename Read>
-auto read_cell(const CsvReader& csv, std::size_t column, const Read& read) {
-  try {
-    return read();
-  } catch (const BadInput& mistake) {
-    refuse_at(csv.place(), fmt::format("{}: {}", printable(csv.columns()[column]), mistake.what()));
-  }
-}
-
 /// For each column, whether it has words, and never a number.
 std::vector<bool> find_remarks(CsvReader csv) {
   std::vector<bool> has_words(csv.columns().size());
@@ -92,7 +83,8 @@ std::map<Time, DemandRow> read_rows(CsvReader& csv, const std::vector<std::size_
   std::map<Time, DemandRow> rows;
   while (csv.next()) {
     if (csv.cells()[time_column].empty()) refuse_at(csv.place(), "time is empty; every row needs one");
-    const Time time = read_cell(csv, time_column, [&] { return parse_time(cells.time(time_column), zone); });
+    const Time time =
+        csv.in_column(csv.columns()[time_column], [&] { return parse_time(cells.time(time_column), zone); });
     const auto [row, is_new] = rows.try_emplace(time, DemandRow{.line = csv.place().line});
     if (!is_new) {
       refuse_at(csv.place(),
@@ -102,8 +94,8 @@ std::map<Time, DemandRow> read_rows(CsvReader& csv, const std::vector<std::size_
     for (std::size_t service = 0; service < columns.size(); ++service) {
       const std::size_t column = columns[service];
       if (is_gap(csv.cells()[column])) continue;
-      row->second.demands.emplace_back(service,
-                                       read_cell(csv, column, [&] { return parse_demand(cells.number(column)); }));
+      const double demand = csv.in_column(csv.columns()[column], [&] { return parse_demand(cells.number(column)); });
+      row->second.demands.emplace_back(service, demand);
     }
   }
   return rows;

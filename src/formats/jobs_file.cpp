@@ -89,11 +89,7 @@ void read_cell(const CsvReader& csv, PlainCells& cells, const Column& column, Tr
     if (column.required) refuse_at(csv.place(), fmt::format("{} is empty; every job needs one", column.name));
     return;
   }
-  try {
-    column.set(job, row, unguarded(cells.as(column.value, column.index)));
-  } catch (const BadInput& mistake) {
-    refuse_at(csv.place(), fmt::format("{}: {}", column.name, mistake.what()));
-  }
+  csv.in_column(column.name, [&] { column.set(job, row, unguarded(cells.as(column.value, column.index))); });
 }
 
 std::size_t most_jobs_in(std::string_view text) {

@@ -85,11 +85,7 @@ void read_need_cell(const CsvReader& csv, PlainCells& cells, std::size_t column,
     if (field.required) refuse_at(csv.place(), fmt::format("{} is empty; every need has one", field.name));
     return;
   }
-  try {
-    field.set(need, cells.as(field.value, column), times);
-  } catch (const BadInput& mistake) {
-    refuse_at(csv.place(), fmt::format("{}: {}", field.name, mistake.what()));
-  }
+  csv.in_column(field.name, [&] { field.set(need, cells.as(field.value, column), times); });
 }
 
 }  // namespace

@@ -51,16 +51,13 @@ std::vector<std::vector<Span>> parse_real_runs(std::string_view text, std::strin
   };
   std::vector<std::vector<Span>> all(jobs.size());
   for (std::size_t row = 0; row < jobs.size() && csv.next(); ++row) {
-    std::string_view column = start_column;
-    if (cell(column).empty()) continue;
-    try {
-      const Time start = parse_time(cells.time(starts), zone);
-      if (start < jobs[row].submit) refuse_value(cell(column), "is before the job's submit");
-      column = pauses_column;
-      all[row] = runs_of(jobs[row], start, cell(column), zone);
-    } catch (const BadInput& mistake) {
-      refuse_at(csv.place(), fmt::format("{}: {}", column, mistake.what()));
-    }
+    if (cell(start_column).empty()) continue;
+    const Time start = csv.in_column(start_column, [&] {
+      const Time time = parse_time(cells.time(starts), zone);
+      if (time < jobs[row].submit) refuse_value(cell(start_column), "is before the job's submit");
+      return time;
+    });
+    all[row] = csv.in_column(pauses_column, [&] { return runs_of(jobs[row], start, cell(pauses_column), zone); });
   }
   if (std::ranges::all_of(all, [](const std::vector<Span>& runs) { return runs.empty(); })) all.clear();
   return all;

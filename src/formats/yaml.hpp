@@ -77,6 +77,11 @@ class Section {
     return convert(require(key), key, parse);
   }
 
+  /// The key of one of its entries, where that is the name of something.
+  template <typename Parse>
+  [[nodiscard]] auto key_of(const Yaml& entry, const Parse& parse) const {
+    return convert({.kind = Yaml::Kind::text, .line = entry.line, .text = entry.key}, "a name", parse);
+  }
   /// Leaves `target` as it is if the key is absent.
   template <typename Target, typename Parse>
   void read(std::string_view key, Target& target, const Parse& parse) const {

@@ -36,7 +36,7 @@ Settings settings_of(const Contract& contract) {
           {"contract.grace", to_string(contract.grace)},
           {"contract.max_loss", to_string(contract.max_loss)},
           {"contract.look_ahead", to_string(contract.look_ahead)},
-          {"contract.move_runs", contract.move_runs ? "true" : "false"}};
+          {"contract.move_runs", words(contract.move_runs)}};
 }
 
 /// What bears on no team's jobs.

@@ -198,8 +198,7 @@ std::string parse_team_name(std::string_view text) {
 std::vector<Team> read_teams(const Section& owner, const Yaml& value, const Team& parent, Policy& policy);
 
 Team read_team(const Section& siblings, const Yaml& entry, const Team& parent, Policy& policy) {
-  const std::string name =
-      siblings.convert({.kind = Kind::text, .line = entry.line, .text = entry.key}, "a name", parse_team_name);
+  const std::string name = siblings.key_of(entry, parse_team_name);
   Team team{.path = parent.path.empty() ? name : parent.path + '/' + name, .value = parent.value, .line = entry.line};
   const Section section =
       siblings.open(entry, "team " + team.path,

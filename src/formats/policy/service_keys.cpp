@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include "formats/job_fields.hpp"
@@ -23,11 +24,10 @@ double as_number(Thousandths value) { return static_cast<double>(value) / one; }
 
 /// It names a column of a CSV file, a part of a URL and the replicas' jobs, so it is plain.
 std::string parse_service_name(std::string_view text) {
-  const auto is_plain = [](char letter) {
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
+  const auto is_allowed = [](char letter) {
+    return absl::ascii_isalnum(letter) || letter == '-' || letter == '_' || letter == '.';
   };
-  const auto is_allowed = [&](char letter) { return is_plain(letter) || std::string_view{"-_."}.find(letter) < 3; };
-  if (!is_plain(parse_name(text).front()) || !std::ranges::all_of(text, is_allowed)) {
+  if (!absl::ascii_isalnum(parse_name(text).front()) || !std::ranges::all_of(text, is_allowed)) {
     refuse_value(text, "will not do; begin with a letter or a digit, and go on with those, '-', '_' and '.'");
   }
   return std::string{text};
@@ -138,9 +138,7 @@ JobRequest read_replica(const Section& section, const std::string& name, const s
 }
 
 Service read_service(const Section& services, const Yaml& entry, const std::string& team) {
-  Service service{.name = services.convert({.kind = Kind::text, .line = entry.line, .text = entry.key}, "a name",
-                                           parse_service_name),
-                  .line = entry.line};
+  Service service{.name = services.key_of(entry, parse_service_name), .line = entry.line};
   const Section section = services.open(
       entry, "service " + service.name,
       {"gpus", "replicas", "warm_up", "per_replica", "quantile", "command", "directory", "environment", "deployment",
@@ -200,9 +198,7 @@ std::vector<Planning> read_planned_pools(const Section& top) {
   const Section pools = top.open(*value, "pools");
   std::vector<Planning> planned;
   for (const Yaml& entry : pools.entries()) {
-    Planning planning{
-        .pool = pools.convert({.kind = Kind::text, .line = entry.line, .text = entry.key}, "a name", parse_name),
-        .line = entry.line};
+    Planning planning{.pool = pools.key_of(entry, parse_name), .line = entry.line};
     const Section section = pools.open(entry, "pool " + planning.pool, {"planned", "step", "horizon"});
     section.read("step", planning.step, parse_duration);
     section.read("horizon", planning.horizon, parse_duration);
