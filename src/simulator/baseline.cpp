@@ -1,30 +1,87 @@
 #include "simulator/baseline.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "engine/placement/placement.hpp"
 #include "engine/queue/dependencies.hpp"
 #include "engine/state/live_run.hpp"
 #include "engine/state/timeline.hpp"
 #include "model/unsaved_work.hpp"
-#include "simulator/partitions.hpp"
 
 namespace allot {
 namespace {
 
+using engine::Layout;
+using engine::NodeIndex;
 using engine::Placement;
 using engine::Shape;
 using engine::Space;
+
+/// Each leaf team's private part of the cluster, as large as its guarantee at `time`. Whole nodes are given out
+/// first, in the order of the teams; the remainders then share the nodes that are left.
+engine::Table<engine::TeamIndex, Space> private_partitions(const Layout& layout, Time time) {
+  engine::Table<engine::TeamIndex, Space> partitions;
+  engine::Table<NodeIndex, Gpus> unassigned;
+  for (const engine::NodeInfo& node : layout.nodes()) unassigned.add(node.capacity.gpus);
+  while (partitions.size() < layout.teams().size()) partitions.add(Space{layout.nodes().size()});
+
+  const auto top_up = [&](const engine::PoolInfo& pool, const engine::TeamInfo& team, bool whole_nodes) {
+    Space& partition = partitions[team.index];
+    Gpus missing = layout.policy().guarantee(*team.team, pool.size, time);
+    for (const NodeIndex node : pool.nodes) missing -= partition[node].gpus;
+    for (const NodeIndex node : pool.nodes) {
+      const Gpus taken = std::min(missing, unassigned[node]);
+      if (taken <= Gpus{} || (whole_nodes && taken < layout[node].capacity.gpus)) continue;
+      partition[node] = Shape{.total = layout[node].capacity}.part(taken);
+      unassigned[node] -= taken;
+      missing -= taken;
+    }
+  };
+  for (const bool whole_nodes : {true, false}) {
+    for (const engine::PoolInfo& pool : layout.pools()) {
+      for (const engine::TeamInfo& team : layout.teams()) {
+        if (team.team->teams.empty()) top_up(pool, team, whole_nodes);
+      }
+    }
+  }
+  return partitions;
+}
+
+/// How the baselines place a job: on the fullest nodes that fit or, if it is larger than a node, on whole free nodes
+/// with the remainder on the emptiest other one. Ties go to the first node.
+std::optional<Placement> place_as_baseline(const Layout& layout, const Shape& shape, const Space& free) {
+  const auto free_gpus = [&](NodeIndex node) { return free[node].gpus; };
+  std::vector<NodeIndex> nodes = shape.nodes;
+  Placement placement;
+  if (shape.spread == engine::Spread::equal_parts) {
+    std::erase_if(nodes, [&](NodeIndex node) { return !shape.part().fits_in(free[node]); });
+    if (std::ssize(nodes) < shape.parts) return std::nullopt;
+    std::ranges::stable_sort(nodes, {}, free_gpus);
+    for (const NodeIndex node : engine::Nodes{nodes}.first(shape.parts)) placement.push_back({node, shape.part()});
+    return placement;
+  }
+  std::ranges::stable_sort(nodes, std::greater{}, free_gpus);
+  Gpus missing = shape.total.gpus;
+  for (const NodeIndex node : nodes) {
+    const Resources part = shape.part(std::min(missing, layout[node].capacity.gpus));
+    if (part.gpus == Gpus{} || !part.fits_in(free[node])) continue;
+    placement.push_back({node, part});
+    missing -= part.gpus;
+  }
+  return missing == Gpus{} ? std::optional{placement} : std::nullopt;
+}
 
 class Baseline final : public Strategy {
  public:
   Baseline(StrategyKind kind, Policy policy, const Cluster& cluster, Time start)
       : kind_{kind},
-        layout_{std::make_shared<const engine::Layout>(std::move(policy), cluster.nodes)},
+        layout_{std::make_shared<const Layout>(std::move(policy), cluster.nodes)},
         timeline_{layout_, cluster.outages, start} {
     if (kind == StrategyKind::fifo) {
       partitions_.push_back({.size = engine::empty_space(*layout_)});
@@ -169,7 +226,7 @@ class Baseline final : public Strategy {
   }
 
   StrategyKind kind_;
-  std::shared_ptr<const engine::Layout> layout_;
+  std::shared_ptr<const Layout> layout_;
   engine::Timeline timeline_;
   engine::ShapeCatalogue shapes_;
   engine::Dependencies dependencies_;

@@ -58,8 +58,7 @@ Simulation::Simulation(Policy policy, Cluster cluster, std::span<const TraceJob>
   if (!policy.services.empty()) scales_at_ = begins_;
   cluster.outages = known_at(outages_, now_);
   engine_ = std::make_unique<Engine>(std::move(policy), std::move(cluster), now_, Saved{}, options.mode);
-  strategy_ = make_strategy(options.strategy, *engine_, now_, options.advise);
-  strategy_->set_outlooks([this](Time now, Duration step, int steps) { return scaler_.outlooks(now, step, steps); });
+  strategy_ = make_strategy(options.strategy, *engine_, scaler_, now_, options.advise);
   for (const Outage& outage : outages_) {
     if (outage.from > now_) outage_begins_.insert(outage.from);
   }

@@ -38,7 +38,7 @@ class Share : public Strategy {
 /// finished.
 class PlannedShare final : public Share {
  public:
-  explicit PlannedShare(Engine& engine) : Share{engine, {}} {}
+  PlannedShare(Engine& engine, const Scaler& scaler) : Share{engine, {}}, scaler_{scaler} {}
 
   std::optional<Refusal> submit(Job job, Duration duration) override {
     unended_.emplace(job.id, Unended{job.request});
@@ -61,12 +61,10 @@ class PlannedShare final : public Share {
   }
 
   Decisions decide(Time now) override {
-    const auto from_now = [&](Duration step, int steps) { return outlooks_(now, step, steps); };
-    online_planner_.advise(engine(), outlooks_ ? Outlooks{from_now} : Outlooks{}, now);
+    const auto outlooks = [&](Duration step, int steps) { return scaler_.outlooks(now, step, steps); };
+    online_planner_.advise(engine(), outlooks, now);
     return Share::decide(now);
   }
-
-  void set_outlooks(const OutlookSource& source) override { outlooks_ = source; }
 
  private:
   struct Unended {
@@ -79,17 +77,18 @@ class PlannedShare final : public Share {
     for (const JobId other : dropped) unended_.erase(other);
   }
 
+  const Scaler& scaler_;
   OnlinePlanner online_planner_;
-  OutlookSource outlooks_;
   std::map<JobId, Unended> unended_;
 };
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_strategy(StrategyKind kind, Engine& engine, Time start, const Advise& advise) {
+std::unique_ptr<Strategy> make_strategy(StrategyKind kind, Engine& engine, const Scaler& scaler, Time start,
+                                        const Advise& advise) {
   if (kind != StrategyKind::share) return make_baseline(kind, engine.policy(), engine.cluster(), start);
   if (advise || engine.policy().planned_pools.empty()) return std::make_unique<Share>(engine, advise);
-  return std::make_unique<PlannedShare>(engine);
+  return std::make_unique<PlannedShare>(engine, scaler);
 }
 
 }  // namespace allot

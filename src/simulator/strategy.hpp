@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/engine.hpp"
+#include "services/scaler.hpp"
 
 namespace allot {
 
@@ -33,17 +34,14 @@ class Strategy {
   virtual void set_idle(RunId run, Time now) = 0;
   virtual void set_outages(std::vector<Outage> outages, Time now) = 0;
   virtual Decisions decide(Time now) = 0;
-
-  using OutlookSource = std::function<std::vector<Outlook>(Time now, Duration step, int steps)>;
-  /// What services are expected to want. Only a strategy that plans has a use for it.
-  virtual void set_outlooks(const OutlookSource& /*source*/) {}
 };
 
 /// Gives an engine its plans before each decision.
 using Advise = std::function<void(Engine& engine, Time now)>;
 
-/// The engine must outlive the strategy. A baseline takes only its policy and its cluster from it. Under `share`,
-/// planned pools get their plans from `advise`, or from the online planner if that is empty.
-std::unique_ptr<Strategy> make_strategy(StrategyKind kind, Engine& engine, Time start, const Advise& advise);
+/// The engine and the scaler must outlive the strategy. A baseline takes only the engine's policy and cluster. Under
+/// `share`, planned pools get their plans from `advise`, or from the online planner if that is empty.
+std::unique_ptr<Strategy> make_strategy(StrategyKind kind, Engine& engine, const Scaler& scaler, Time start,
+                                        const Advise& advise);
 
 }  // namespace allot
