@@ -50,7 +50,7 @@ struct HistoryRun {
   Activity activity;
 };
 
-/// All that is known of a period, from a server or from a replay alike. Reports, bills and reviews read nothing else.
+/// Reports, bills and reviews read nothing else.
 struct History {
   Span span;
   Time known_until;  ///< Now, or the end of the replay. The span does not go beyond it.

@@ -154,7 +154,7 @@ struct PoolSize {
   Gpus gpus;
 };
 
-struct Prices;  // In prices.hpp. No decision rests on them.
+struct Prices;  // In bills/prices.hpp. No decision rests on them.
 
 struct Policy {
   Zone zone;

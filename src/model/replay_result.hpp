@@ -10,7 +10,6 @@
 
 namespace allot {
 
-/// What became of a job.
 struct JobResult {
   JobId id{};
   std::string team;

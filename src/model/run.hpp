@@ -75,7 +75,7 @@ struct Debts {
   Time since;
   /// The GPUs held by its own user, and by each user of its team whose jobs it passed. Empty if it passed none.
   std::map<std::string, Gpus> held_by_user;
-  /// The jobs whose held GPUs it uses meanwhile.
+  /// The jobs whose earmarked GPUs it uses meanwhile.
   std::vector<JobId> backfills;
 
   friend bool operator==(const Debts&, const Debts&) = default;
@@ -90,7 +90,7 @@ struct Save {
   friend bool operator==(const Save&, const Save&) = default;
 };
 
-/// One stretch of a job on its GPUs. It says all that the accounts need, without its job.
+/// It says all that the accounts need, without its job.
 struct Run {
   RunId id{};
   JobId job{};

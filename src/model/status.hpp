@@ -27,7 +27,7 @@ struct TeamStatus {
   Gpus guarantee;
   std::optional<Gpus> limit;
   Gpus in_use;       ///< By all its runs.
-  Gpus best_effort;  ///< Of those held.
+  Gpus best_effort;  ///< Of those in use.
   Gpus borrowed;     ///< Charged, beyond the guarantee.
   Gpus lent;         ///< The part of its guarantee that it does not use and others do.
   double share = 0;  ///< Its part of its and its siblings' shares, from 0 to 1.

@@ -33,7 +33,7 @@ class LocalSearch {
     friend auto operator<=>(const Turn&, const Turn&) = default;
   };
 
-  /// Where a shake centres.
+  /// Where a perturbation centres.
   struct Spot {
     int step = 0;
     int gpu = 0;

@@ -32,7 +32,7 @@ struct Punctuality {
 std::vector<Punctuality> punctuality_of(std::span<const Arrival> arrivals, const Eras<Policy>& policies,
                                         const Eras<Cluster>& clusters, Duration stop_cost);
 
-/// For each of the history's jobs, which are those of the trace.
+/// For each of the result's jobs, which are those of the trace.
 std::vector<Punctuality> punctuality_of(const ReplayResult& result, std::span<const TraceJob> trace,
                                         const Policy& policy, const Cluster& cluster, Duration stop_cost);
 

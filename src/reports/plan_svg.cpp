@@ -1,3 +1,4 @@
+// The part of plan_chart.hpp that draws SVG.
 #include <array>
 #include <utility>
 

@@ -38,7 +38,7 @@ History history_of(const ReplayResult& result, const ReplayedJobs& jobs, const P
     job.ended = goes_on ? std::nullopt : run.end;
   }
   for (auto& [id, job] : replicas) history.jobs.push_back(std::move(job));
-  std::ranges::sort(history.runs, {}, [](const HistoryRun& past) { return past.run.id; });
+  std::ranges::sort(history.runs, {}, [](const HistoryRun& recorded) { return recorded.run.id; });
   return history;
 }
 

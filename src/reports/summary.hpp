@@ -45,7 +45,7 @@ struct Figures {
   std::size_t never_started = 0;  ///< Of those admitted.
   /// Until the first run or, for a job that was still waiting, until the end.
   std::optional<Distribution> wait;
-  /// Of the same jobs: the time from submission to their end, or the history's, that made no lasting progress.
+  /// Of the same jobs: the time from submission to their end, or the replay's, that made no lasting progress.
   std::optional<Distribution> delay;
   std::size_t stops = 0;
   MetCount guarantees;  ///< The jobs within guarantee, and those that started in time.
@@ -74,7 +74,7 @@ struct Summary {
 };
 
 struct SummaryScope {
-  std::span<const TraceJob> trace;  ///< What the history's jobs asked for.
+  std::span<const TraceJob> trace;  ///< What the replay's jobs asked for.
   Time until = never;               ///< The end of the period.
   Duration stop_cost{};
 };

@@ -55,7 +55,7 @@ void count_runs(Trial& trial) {
   }
 }
 
-void count_owed(Trial& trial, const Setting& setting) {
+void count_fair_share(Trial& trial, const Setting& setting) {
   std::map<std::string, Level> wanted;
   for (const JobResult& job : trial.result.jobs) {
     if (job.refusal || job.ended.value_or(never) <= trial.span.from) continue;
@@ -133,7 +133,7 @@ Trial appraise(ReplayResult result, const Workload& workload, const Setting& set
   if (workload.from > trial.span.until) return trial;
   count_jobs(trial, workload, setting);
   count_runs(trial);
-  count_owed(trial, setting);
+  count_fair_share(trial, setting);
   return trial;
 }
 

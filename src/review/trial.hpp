@@ -62,7 +62,7 @@ struct Trial {
   Fate all;
   std::map<std::string, Fate> teams;  ///< Those that had jobs, runs or demand in the period, and their ancestors.
   ReplayResult result;
-  std::vector<Trial> perturbed;  ///< Without their histories.
+  std::vector<Trial> perturbed;  ///< Without their `result`.
 
   [[nodiscard]] Fate of(const std::string& team) const { return teams.contains(team) ? teams.at(team) : Fate{}; }
   /// Of all jobs, if the team is empty.

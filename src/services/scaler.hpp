@@ -54,9 +54,8 @@ struct ServiceStatus {
 /// Whether a service's Deployment makes its replicas. In a replay there is none to do so.
 enum class Deployments : std::uint8_t { ignored, scaled };
 
-/// Makes the replicas of a policy's services follow their demand. Like the engine it has no clock and
-/// does no I/O. To rebuild one, give it the stored samples in order of time, and enlist the replicas that have not
-/// ended.
+/// Makes the replicas of a policy's services follow their demand. To rebuild one, give it the stored samples in order
+/// of time, and enlist the replicas that have not ended.
 class Scaler {
  public:
   explicit Scaler(const Policy& policy, Deployments deployments = Deployments::ignored);

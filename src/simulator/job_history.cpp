@@ -6,34 +6,34 @@
 namespace allot {
 
 JobHistory follow(Simulation& simulation, JobId job) {
-  JobHistory job_history;
+  JobHistory history;
   std::size_t runs_seen = 0;
   std::optional<std::size_t> waits_for;
   const auto note_ended_runs = [&] {
     for (const std::vector<Run>& ended = simulation.ended_runs(); runs_seen < ended.size(); ++runs_seen) {
       if (ended[runs_seen].job == job)
-        job_history.events.push_back({simulation.now(), JobHistory::Ended{ended[runs_seen]}});
+        history.events.push_back({simulation.now(), JobHistory::Ended{ended[runs_seen]}});
     }
   };
   while (!simulation.job(job).ended && simulation.step()) {
     const Time now = simulation.now();
     note_ended_runs();
     for (const Run& run : simulation.decisions().starts) {
-      if (run.job == job) job_history.events.push_back({now, JobHistory::Started{run}});
+      if (run.job == job) history.events.push_back({now, JobHistory::Started{run}});
     }
     std::optional<Reason> reason = simulation.engine().reason(job);
     const auto before = std::exchange(waits_for, reason ? std::optional{reason->index()} : std::nullopt);
     if (!reason || waits_for == before) continue;
     if (before) {
-      job_history.events.push_back({now, std::move(*reason)});
+      history.events.push_back({now, std::move(*reason)});
     } else {
-      job_history.events.push_back({now, simulation.engine().explain(job, now).value()});
+      history.events.push_back({now, simulation.engine().explain(job, now).value()});
     }
   }
   note_ended_runs();
-  job_history.job = simulation.job(job);
-  job_history.replicas = simulation.replicas();
-  return job_history;
+  history.job = simulation.job(job);
+  history.replicas = simulation.replicas();
+  return history;
 }
 
 }  // namespace allot

@@ -42,7 +42,7 @@ class Simulation {
   /// Goes to the next instant at which something happens: runs end or save, outages change, jobs arrive, services
   /// scale, and the strategy decides. False when there is no such instant left.
   bool step();
-  /// Steps to the end. The history has the runs of replicas, but not their jobs.
+  /// Steps to the end. The result has the runs of replicas, but not their jobs.
   ReplayResult finish() &&;
 
   [[nodiscard]] Time now() const { return now_; }

@@ -11,7 +11,6 @@
 
 namespace allot {
 
-/// A change, and who made it.
 struct AuditEntry {
   std::int64_t id = 0;
   Time time;

@@ -1,4 +1,4 @@
-// The past of what the store otherwise has only the present of. Noting what has not changed stores nothing.
+// The history of the nodes, and of what administrators ordered. Noting what has not changed stores nothing.
 #pragma once
 
 #include <vector>

@@ -24,15 +24,15 @@ double priority_of(const PoolSnapshot::Work& work) { return static_cast<double>(
 }  // namespace
 
 PoolProblem::PoolProblem(const PoolSnapshot& snapshot, const ServiceNeeds& needs, const DurationForecast& durations,
-                         const Horizon& grid)
+                         const Horizon& horizon)
     : snapshot_{snapshot},
       durations_{durations},
-      grid_{grid},
-      problem_{.steps = grid.steps,
-               .step = grid.step,
+      horizon_{horizon},
+      problem_{.steps = horizon.steps,
+               .step = horizon.step,
                .nodes = static_cast<int>(snapshot.nodes.size()),
                .gpus_per_node = count_of(std::ranges::max(snapshot.nodes, {}, &PoolSnapshot::Node::gpus).gpus),
-               .decay = in_seconds(discount_time) / in_seconds(discount_time + grid.step),
+               .decay = in_seconds(discount_time) / in_seconds(discount_time + horizon.step),
                .penalty = service_penalty} {
   for (const PoolSnapshot::Waiting& job : snapshot.waiting) {
     const double rank = static_cast<double>(waiting_.size()) / static_cast<double>(snapshot.waiting.size());
@@ -47,7 +47,7 @@ int PoolProblem::steps_left(const PoolSnapshot::Work& work) const {
   if (const std::optional<Duration>& limit = work.job->terms.time_limit) {
     left = std::min(left, *limit - (work.ran - work.forgiven));
   }
-  return std::max(grid_.steps_in(left), 1);
+  return std::max(horizon_.steps_in(left), 1);
 }
 
 void PoolProblem::add_waiting(const PoolSnapshot::Waiting& job, double priority) {
@@ -72,16 +72,17 @@ void PoolProblem::add_running(const ServiceNeeds& needs) {
   const double best_waiting = priority_of(snapshot_.waiting.front());
   std::vector<std::tuple<std::size_t, int, int>> fixed;  // Node, steps and GPUs.
   for (const PoolSnapshot::Running& run : snapshot_.running) {
-    int ends = grid_.steps;
+    int ends = horizon_.steps;
     if (run.job->request.service.empty()) {
       ends = steps_left(run);
     } else if (const auto leaves = needs.leaves.find(run.run); leaves != needs.leaves.end()) {
       ends = leaves->second;
     }
     // The node's GPUs are of no use to others once it closes.
-    if (grid_.steps_in(run.leaves_by - grid_.now) <= ends) ends = grid_.steps;
+    if (horizon_.steps_in(run.leaves_by - horizon_.now) <= ends) ends = horizon_.steps;
     const double priority = priority_of(run) * incumbency;
-    const int yields = priority < best_waiting ? std::min(ends, grid_.steps_in(run.yields_from - grid_.now)) : ends;
+    const int yields =
+        priority < best_waiting ? std::min(ends, horizon_.steps_in(run.yields_from - horizon_.now)) : ends;
     fixed.emplace_back(run.node, yields, count_of(run.gpus));
     if (yields == ends) continue;
     rests_.push_back({problem_.jobs.size(), &run});
@@ -93,7 +94,7 @@ void PoolProblem::add_running(const ServiceNeeds& needs) {
                              .nodes = {static_cast<int>(run.node)}});
   }
   for (std::size_t node = 0; node < snapshot_.nodes.size(); ++node) {
-    fixed.emplace_back(node, grid_.steps, problem_.gpus_per_node - count_of(snapshot_.nodes[node].gpus));
+    fixed.emplace_back(node, horizon_.steps, problem_.gpus_per_node - count_of(snapshot_.nodes[node].gpus));
   }
   // A real job may have any of a node's GPUs. With the longest first, those that are free are always consecutive.
   std::ranges::sort(fixed, std::greater{});
@@ -107,19 +108,19 @@ void PoolProblem::add_running(const ServiceNeeds& needs) {
 }
 
 void PoolProblem::add_services(const ServiceNeeds& needs) {
-  shortfall_.assign(grid_.steps + 1, 0);
+  shortfall_.assign(horizon_.steps + 1, 0);
   if (std::ranges::max(needs.more) == 0) return;
   problem_.services.push_back(
       {.priority = std::max(std::ranges::max(problem_.jobs, {}, &planner::Job::priority).priority, 1.0),
        .demand = needs.more,
        .max_swap = problem_.gpus()});
-  std::vector<int> freed(grid_.steps + 1);
+  std::vector<int> freed(horizon_.steps + 1);
   for (const planner::Block& block : problem_.blocked) freed[block.until] += block.gpus;
   for (const Rest& rest : rests_) {
     if (problem_.jobs[rest.job].release == 0) freed[0] += problem_.jobs[rest.job].gpus;
   }
   int free = 0;
-  for (int step = 0; step < grid_.steps; ++step) {
+  for (int step = 0; step < horizon_.steps; ++step) {
     free += freed[step];
     shortfall_[step + 1] = std::max(shortfall_[step], needs.more[step] - free);
   }
@@ -138,7 +139,7 @@ std::optional<int> PoolProblem::start_of(const Parts& parts, const planner::Slot
 bool PoolProblem::align_parts(const planner::Slots& slots) {
   bool changed = false;
   for (const Parts& parts : waiting_) {
-    const int start = start_of(parts, slots).value_or(grid_.steps);
+    const int start = start_of(parts, slots).value_or(horizon_.steps);
     const auto is_early = [start](const std::optional<planner::Slot>& slot) { return slot && slot->start < start; };
     if (std::ranges::none_of(std::span{slots}.subspan(parts.first, parts.count), is_early)) continue;
     for (planner::Job& part : std::span{problem_.jobs}.subspan(parts.first, parts.count)) part.release = start;
@@ -181,10 +182,11 @@ PoolPlan PoolProblem::plan_from(const planner::Slots& slots) const {
   int longest = 0;
   for (std::size_t rank = 0; rank < waiting_.size(); ++rank) {
     const Job& job = *snapshot_.waiting[rank].job;
-    const int stays = std::min(problem_.jobs[waiting_[rank].first].steps, grid_.steps_in(job.terms.min_runtime));
+    const int stays = std::min(problem_.jobs[waiting_[rank].first].steps, horizon_.steps_in(job.terms.min_runtime));
     longest = std::max(longest, stays);
     PlannedStart& start = plan.starts.emplace_back(PlannedStart{.job = job.id});
-    if (const std::optional<int> step = start_of(waiting_[rank], slots)) start.start = grid_.now + *step * grid_.step;
+    if (const std::optional<int> step = start_of(waiting_[rank], slots))
+      start.start = horizon_.now + *step * horizon_.step;
     start.kept = kept_from(rank, count_of(job.gpus()), stays, slots);
   }
   plan.kept = kept_from(waiting_.size(), 0, longest, slots);

@@ -22,7 +22,7 @@ class PoolProblem {
  public:
   /// The snapshot must outlive it.
   PoolProblem(const PoolSnapshot& snapshot, const ServiceNeeds& needs, const DurationForecast& durations,
-              const Horizon& grid);
+              const Horizon& horizon);
 
   [[nodiscard]] const planner::Problem& problem() const { return problem_; }
   /// Makes the parts of each job wait for the last of them. False if they all start together already.
@@ -52,7 +52,7 @@ class PoolProblem {
 
   const PoolSnapshot& snapshot_;
   const DurationForecast& durations_;
-  Horizon grid_;
+  Horizon horizon_;
   planner::Problem problem_;
   std::vector<Parts> waiting_;  ///< In the snapshot's order.
   std::vector<Rest> rests_;

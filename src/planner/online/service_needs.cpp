@@ -19,8 +19,8 @@ std::string_view home_of(const JobRequest& replica, const Cluster& cluster) {
 }  // namespace
 
 ServiceNeeds service_needs(const Engine& engine, std::string_view pool, const std::vector<Outlook>& outlooks,
-                           const Horizon& grid) {
-  ServiceNeeds needs{.more = std::vector<int>(grid.steps)};
+                           const Horizon& horizon) {
+  ServiceNeeds needs{.more = std::vector<int>(horizon.steps)};
   if (outlooks.empty()) return needs;
   std::map<std::string_view, std::vector<RunId>> replicas;
   for (const Run* run : engine.runs()) {
@@ -32,7 +32,7 @@ ServiceNeeds service_needs(const Engine& engine, std::string_view pool, const st
     const auto outlook = std::ranges::find(outlooks, service.name, &Outlook::service);
     if (outlook == outlooks.end() || home_of(service.replica, engine.cluster()) != pool) continue;
     std::vector<RunId>& running = replicas[service.name];
-    for (int step = 0; step < std::min<std::int64_t>(grid.steps, std::ssize(outlook->replicas)); ++step) {
+    for (int step = 0; step < std::min<std::int64_t>(horizon.steps, std::ssize(outlook->replicas)); ++step) {
       const std::int64_t wanted = std::max(outlook->replicas[step], 0);
       for (; step > 0 && std::ssize(running) > wanted; running.pop_back()) needs.leaves[running.back()] = step;
       const std::int64_t gpus = (wanted - std::ssize(running)) * service.replica.resources.gpus.count();

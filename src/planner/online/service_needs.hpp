@@ -17,6 +17,6 @@ struct ServiceNeeds {
 
 /// A service counts in the first pool that can take its replicas.
 ServiceNeeds service_needs(const Engine& engine, std::string_view pool, const std::vector<Outlook>& outlooks,
-                           const Horizon& grid);
+                           const Horizon& horizon);
 
 }  // namespace allot::planner::online

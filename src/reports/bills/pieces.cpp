@@ -56,8 +56,8 @@ void cut_run(const Run& run, LineKind kind, const Span& whole, const KnownNodes&
 std::vector<Piece> pieces_of(const History& history, std::span<const Stretch> stretches) {
   const KnownNodes nodes{history.clusters};
   std::vector<Piece> pieces;
-  for (const HistoryRun& past : history.runs) {
-    const Run& run = past.run;
+  for (const HistoryRun& recorded : history.runs) {
+    const Run& run = recorded.run;
     const Time end = run.end.value_or(history.known_until);
     const Time demoted = std::min(run.charged_until(end), end);
     // Only a spent budget makes a run best-effort whose job did not ask for that.

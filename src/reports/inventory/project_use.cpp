@@ -15,10 +15,10 @@ namespace {
 
 class UseBooks {
  public:
-  UseBooks(const std::vector<Need>& needs, const History& past)
+  UseBooks(const std::vector<Need>& needs, const History& history)
       : needs_{needs}, used_(needs.size()), changes_(needs.size()) {
     for (std::size_t place = 0; place < needs.size(); ++place) by_project_[needs[place].project].push_back(place);
-    for (const auto& [from, cluster] : past.clusters.all) {
+    for (const auto& [from, cluster] : history.clusters.all) {
       for (const Node& node : cluster.nodes) nodes_[node.name] = &node;
     }
   }
@@ -92,12 +92,12 @@ class UseBooks {
 
 }  // namespace
 
-ProjectUse use_of(const std::vector<Need>& needs, const History& past, Time now) {
-  Time since = needs.empty() ? past.span.from : never;
-  for (const Need& need : needs) since = std::min(since, need.from.value_or(past.span.from));
-  UseBooks books{needs, past};
-  for (const auto& [run, activity] : past.runs) {
-    const JobRequest& job = past.job(run.job).request;
+ProjectUse use_of(const std::vector<Need>& needs, const History& history, Time now) {
+  Time since = needs.empty() ? history.span.from : never;
+  for (const Need& need : needs) since = std::min(since, need.from.value_or(history.span.from));
+  UseBooks books{needs, history};
+  for (const auto& [run, activity] : history.runs) {
+    const JobRequest& job = history.job(run.job).request;
     const Span span{std::max(run.start, since), std::min(run.end.value_or(now), now)};
     for (const Part& part : run.parts) {
       if (!job.project.empty() && part.resources.gpus > Gpus{}) books.book(job, part, span);

@@ -14,6 +14,6 @@ struct ProjectUse {
 
 /// A run's time until `now` counts for the needs of its project and team that its nodes suit and whose dates hold it.
 /// Of several, each gets its hours in turn, and the last also the rest.
-ProjectUse use_of(const std::vector<Need>& needs, const History& past, Time now);
+ProjectUse use_of(const std::vector<Need>& needs, const History& history, Time now);
 
 }  // namespace allot

@@ -190,8 +190,8 @@ Lendings lending_in(const History& history) {
   for (const auto& era : history.clusters.all) {
     for (const std::string& pool : era.value.pools()) pools.try_emplace(pool, pool, teams);
   }
-  for (const HistoryRun& past : history.runs)
-    pools.try_emplace(past.run.pool, past.run.pool, teams).first->second.add(past.run);
+  for (const HistoryRun& recorded : history.runs)
+    pools.try_emplace(recorded.run.pool, recorded.run.pool, teams).first->second.add(recorded.run);
 
   Lendings lendings;
   for (auto& [pool, books] : pools) {
@@ -199,7 +199,7 @@ Lendings lending_in(const History& history) {
     books.close(lendings);
   }
   const Reserved reserved = count_reserved(stretches, lendings);
-  for (const HistoryRun& past : history.runs) count_use_of_reserved(past.run, reserved, lendings);
+  for (const HistoryRun& recorded : history.runs) count_use_of_reserved(recorded.run, reserved, lendings);
   return lendings;
 }
 

@@ -36,9 +36,9 @@ std::optional<bool> deadline_was_met(const Span& counted, const HistoryJob& job)
 
 std::vector<Promptness> promptness_of_jobs(const History& history, const Span& counted, Duration stop_cost) {
   std::vector<Promptness> all(history.jobs.size());
-  for (const HistoryRun& past : history.runs) {
-    const Run*& first = all[place_of(history, past.run.job)].first_run;
-    if (first == nullptr) first = &past.run;
+  for (const HistoryRun& recorded : history.runs) {
+    const Run*& first = all[place_of(history, recorded.run.job)].first_run;
+    if (first == nullptr) first = &recorded.run;
   }
   std::vector<Arrival> arrivals;
   arrivals.reserve(all.size());

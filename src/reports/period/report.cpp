@@ -39,7 +39,7 @@ class ReportMaker {
   Report make() && {
     const std::vector<Promptness> promptness = promptness_of_jobs(history_, counted_, query_.stop_cost);
     for (std::size_t place = 0; place < promptness.size(); ++place) add_job(history_.jobs[place], promptness[place]);
-    for (const HistoryRun& past : history_.runs) add_run(past);
+    for (const HistoryRun& recorded : history_.runs) add_run(recorded);
     for (const DemandRecord& demand : history_.demand) add_demand(demand);
     add_lending();
     add_fair_share();
@@ -143,8 +143,8 @@ class ReportMaker {
     }
   }
 
-  void add_run(const HistoryRun& past) {
-    const Run& run = past.run;
+  void add_run(const HistoryRun& recorded) {
+    const Run& run = recorded.run;
     const Duration time = length_of(common(held_during(run), history_.span));
     const bool is_new = lies_in(counted_, run.start);
     const std::optional<Time> cut_short =
@@ -153,7 +153,7 @@ class ReportMaker {
                              run.outcome != Outcome::scaled && run.outcome != Outcome::finished;
     if (time == Duration{} && !is_new && !was_stopped) return;
 
-    const Activity activity = activity_during(past, history_.span);
+    const Activity activity = activity_during(recorded, history_.span);
     const GpuTime lost = run.gpus() * length_of(common(lost_during(run), history_.span));
     report_.allocated += run.gpus() * time;
     report_.lost += lost;
@@ -185,8 +185,8 @@ class ReportMaker {
 
   void add_demand(const DemandRecord& demand) {
     std::vector<const Run*> runs;
-    for (const HistoryRun& past : history_.runs) {
-      if (history_.job(past.run.job).request.service == demand.service) runs.push_back(&past.run);
+    for (const HistoryRun& recorded : history_.runs) {
+      if (history_.job(recorded.run.job).request.service == demand.service) runs.push_back(&recorded.run);
     }
     for (const auto& [from, policy] : history_.policies.all) {
       const bool is_first = from == history_.policies.all.front().from;

@@ -49,7 +49,7 @@ class SeriesMaker {
 
   Series make() && {
     for (const HistoryJob& job : history_.jobs) add_job(job);
-    for (const HistoryRun& past : history_.runs) add_run(past);
+    for (const HistoryRun& recorded : history_.runs) add_run(recorded);
     for (const SteadyStretch& stretch : steady_stretches(history_, span_)) add_entitlements(stretch);
 
     const SupplyOverTime supply = supply_of(history_, span_);
@@ -80,16 +80,16 @@ class SeriesMaker {
     }
   }
 
-  void add_run(const HistoryRun& past) {
-    const Run& run = past.run;
+  void add_run(const HistoryRun& recorded) {
+    const Run& run = recorded.run;
     const Span held = held_during(run);
     if (held.until <= held.from) return;
     all_.allocated.add(held, run.gpus());
     lost_.add(lost_during(run), run.gpus());
-    if (past.activity.measured > GpuTime{}) {
+    if (recorded.activity.measured > GpuTime{}) {
       was_ever_measured_ = true;
       measured_.add(held, run.gpus());
-      active_.add(held, in_seconds(past.activity.active) / in_seconds(length_of(held)));
+      active_.add(held, in_seconds(recorded.activity.active) / in_seconds(length_of(held)));
     }
     for (const std::string& team : team_and_ancestors(run.team)) {
       teams_[team].allocated.add(held, run.gpus());

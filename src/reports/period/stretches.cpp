@@ -39,12 +39,12 @@ SupplyOverTime supply_of(const History& history, const Span& span) {
   return supply;
 }
 
-Activity activity_during(const HistoryRun& past, const Span& span) {
-  const Span whole = held_during(past.run);
+Activity activity_during(const HistoryRun& recorded, const Span& span) {
+  const Span whole = held_during(recorded.run);
   const Duration inside = length_of(common(whole, span));
   if (inside == Duration{}) return {};
   const double part = in_seconds(inside) / in_seconds(length_of(whole));
-  Activity activity = past.activity;
+  Activity activity = recorded.activity;
   for (GpuTime* time : {&activity.measured, &activity.active, &activity.idle, &activity.set_up, &activity.on_storage,
                         &activity.on_network, &activity.memory_measured}) {
     *time = std::chrono::round<GpuTime>(*time * part);

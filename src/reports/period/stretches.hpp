@@ -35,7 +35,7 @@ inline Span wanted_during(const History& history, const HistoryJob& job) {
 }
 
 /// The part of the run's activity that falls in the span, if it was spread evenly.
-Activity activity_during(const HistoryRun& past, const Span& span);
+Activity activity_during(const HistoryRun& recorded, const Span& span);
 Activity& operator+=(Activity& sum, const Activity& more);
 
 /// Every team of any of the history's policies or jobs: first those of the last policy, in its order.
