@@ -1,7 +1,6 @@
 #include "formats/cluster_file.hpp"
 
 #include <map>
-#include <utility>
 
 #include <fmt/core.h>
 

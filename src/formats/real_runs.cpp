@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
-
 #include "formats/csv.hpp"
 #include "formats/notation/plain_cells.hpp"
 #include "formats/scanner.hpp"

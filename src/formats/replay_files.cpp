@@ -1,7 +1,6 @@
 #include "formats/replay_files.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <optional>
 #include <set>
 #include <string_view>

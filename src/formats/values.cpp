@@ -4,7 +4,6 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <utility>
 
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>

@@ -1,7 +1,6 @@
 // What a job could expect when it joined the queue, and whether it got that.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>

@@ -2,7 +2,6 @@
 // for whole numbers.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "model/calendar.hpp"

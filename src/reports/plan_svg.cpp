@@ -1,6 +1,5 @@
 // The part of plan_chart.hpp that draws SVG.
 #include <array>
-#include <utility>
 
 #include <fmt/core.h>
 

@@ -1,10 +1,7 @@
 #include "services/fleet.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <tuple>
-
-#include "model/replicas.hpp"
 
 namespace allot::services {
 namespace {

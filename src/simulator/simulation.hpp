@@ -2,7 +2,6 @@
 // It alone knows how long jobs take.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>

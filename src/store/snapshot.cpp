@@ -1,7 +1,6 @@
 #include "store/snapshot.hpp"
 
 #include <memory>
-#include <string>
 
 #include <fmt/core.h>
 #include <sqlite3.h>

@@ -4,7 +4,6 @@
 #include <functional>
 #include <span>
 #include <tuple>
-#include <utility>
 
 namespace allot::planner::online {
 namespace {

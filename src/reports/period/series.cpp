@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <utility>
 
 #include "model/allowance.hpp"
 #include "model/lost_work.hpp"

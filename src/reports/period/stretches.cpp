@@ -1,7 +1,6 @@
 #include "reports/period/stretches.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 namespace allot {
