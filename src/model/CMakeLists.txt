@@ -1,1 +1,1 @@
-allot_library(model USES absl::time fmt::fmt)
+allot_library(model USES absl::strings absl::time fmt::fmt)

@@ -1,10 +1,10 @@
 #include "model/homes.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <vector>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -24,10 +24,7 @@ std::string_view own_name(std::string_view path) { return path.substr(path.rfind
 
 /// Slurm keeps its accounts in lower case, however they were typed.
 std::string spelling(HomeKind kind, std::string_view name) {
-  std::string plain{name};
-  if (kind == HomeKind::name_space) return plain;
-  for (char& letter : plain) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return plain;
+  return kind == HomeKind::account ? absl::AsciiStrToLower(std::string{name}) : std::string{name};
 }
 
 }  // namespace

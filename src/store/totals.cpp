@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "model/lost_work.hpp"
+#include "model/policy.hpp"
 #include "store/encoding.hpp"
 
 namespace allot {
@@ -84,7 +85,7 @@ std::map<Heading, Total> Totals::grouped(const TotalsQuery& query) const {
   const std::string last = query.until ? day_of(*query.until - Duration{1}) : "9999-12-31";
   std::map<Heading, Total> found;
   const auto count = [&](Heading heading, const Total& total) {
-    if (!query.team.empty() && !(heading.team + '/').starts_with(query.team + '/')) return;
+    if (!query.team.empty() && !is_under(heading.team, query.team)) return;
     if (query.user.empty() || heading.user == query.user) found[coarsened(std::move(heading), query.by)] += total;
   };
   database_.for_each(

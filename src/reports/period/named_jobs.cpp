@@ -64,8 +64,8 @@ std::vector<JobId> busy_neighbours(const History& history, JobId job) {
 std::vector<UnderusedJob> underused_jobs(const History& history, std::string_view team) {
   std::map<JobId, Activity> by_job;
   for (const HistoryRun& recorded : history.runs) {
-    if (team.empty() || is_under(recorded.run.team, team))
-      by_job[recorded.run.job] += activity_during(recorded, history.span);
+    if (!team.empty() && !is_under(recorded.run.team, team)) continue;
+    by_job[recorded.run.job] += activity_during(recorded, history.span);
   }
   std::vector<UnderusedJob> jobs;
   for (const auto& [job, activity] : by_job) {
