@@ -6,7 +6,7 @@
 
 #include "model/service.hpp"
 
-namespace allot::planner::online {
+namespace allot::online_planning {
 
 struct Horizon {
   Horizon(const Planning& planning, Time the_now)
@@ -24,4 +24,4 @@ struct Horizon {
   int steps;
 };
 
-}  // namespace allot::planner::online
+}  // namespace allot::online_planning

@@ -19,12 +19,12 @@ PoolPlan plan_for(Engine& engine, const Planning& planning, const DurationForeca
                   Time now) {
   const PoolSnapshot snapshot = engine.snapshot(planning.pool, most_jobs, now);
   if (snapshot.waiting.empty()) return {};
-  const planner::online::Horizon horizon{planning, now};
+  const online_planning::Horizon horizon{planning, now};
   const bool has_services = outlooks && !engine.policy().services.empty();
-  const planner::online::ServiceNeeds needs = planner::online::service_needs(
+  const online_planning::ServiceNeeds needs = online_planning::service_needs(
       engine, planning.pool, has_services ? outlooks(horizon.step, horizon.steps) : std::vector<Outlook>{}, horizon);
 
-  planner::online::PoolProblem pool{snapshot, needs, durations, horizon};
+  online_planning::PoolProblem pool{snapshot, needs, durations, horizon};
   planner::Slots slots = planner::solve(pool.problem(), effort).jobs;
   for (int round = 0; round < most_alignments && pool.align_parts(slots); ++round) {
     slots = planner::solve(pool.problem(), effort).jobs;

@@ -5,7 +5,7 @@
 #include <span>
 #include <tuple>
 
-namespace allot::planner::online {
+namespace allot::online_planning {
 namespace {
 
 /// A stop costs some work, so a run counts for this much more than a job of its value that has yet to start.
@@ -192,4 +192,4 @@ PoolPlan PoolProblem::plan_from(const planner::Slots& slots) const {
   return plan;
 }
 
-}  // namespace allot::planner::online
+}  // namespace allot::online_planning

@@ -16,7 +16,7 @@
 #include "planner/online/service_needs.hpp"
 #include "planner/problem.hpp"
 
-namespace allot::planner::online {
+namespace allot::online_planning {
 
 class PoolProblem {
  public:
@@ -59,4 +59,4 @@ class PoolProblem {
   std::vector<int> shortfall_;  ///< The most that services want beyond what will have come free, in so many steps.
 };
 
-}  // namespace allot::planner::online
+}  // namespace allot::online_planning

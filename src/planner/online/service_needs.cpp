@@ -5,7 +5,7 @@
 
 #include "engine/placement/shape.hpp"
 
-namespace allot::planner::online {
+namespace allot::online_planning {
 namespace {
 
 std::string_view home_of(const JobRequest& replica, const Cluster& cluster) {
@@ -42,4 +42,4 @@ ServiceNeeds service_needs(const Engine& engine, std::string_view pool, const st
   return needs;
 }
 
-}  // namespace allot::planner::online
+}  // namespace allot::online_planning

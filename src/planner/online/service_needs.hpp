@@ -8,7 +8,7 @@
 #include "engine/engine.hpp"
 #include "planner/online/horizon.hpp"
 
-namespace allot::planner::online {
+namespace allot::online_planning {
 
 struct ServiceNeeds {
   std::vector<int> more;        ///< For each step, the GPUs wanted beyond those of the replicas that still run.
@@ -19,4 +19,4 @@ struct ServiceNeeds {
 ServiceNeeds service_needs(const Engine& engine, std::string_view pool, const std::vector<Outlook>& outlooks,
                            const Horizon& horizon);
 
-}  // namespace allot::planner::online
+}  // namespace allot::online_planning

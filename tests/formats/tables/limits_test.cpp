@@ -110,6 +110,7 @@ TEST(PackedFiles, ThatAreBrokenOrOfAnotherKindSaySo) {
   }
   EXPECT_THAT(verdict(std::string{packed}.replace(packed.size() - 8, 4, "sum?")), HasSubstr("damaged"));
   EXPECT_THAT(verdict(packed + "more text"), HasSubstr("damaged"));
+  EXPECT_THAT(verdict(packed + std::string(512, '\0') + packed), HasSubstr("damaged"));
   EXPECT_THAT(verdict(gzipped(packed)), HasSubstr("twice"));
   EXPECT_THAT(verdict("\x28\xB5\x2F\xFD"), HasSubstr("zstd"));
 }
