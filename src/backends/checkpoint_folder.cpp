@@ -1,7 +1,6 @@
 #include "backends/checkpoint_folder.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
@@ -10,7 +9,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "os/descriptor.hpp"
 
@@ -30,7 +28,7 @@ constexpr Duration longest_save = 15min;
 std::string bytes_before(const fs::path& path, std::int64_t end) {
   const auto file = os::Descriptor::try_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
   const std::int64_t count = std::min(end, tail_bytes);
-  return ::lseek(file.get(), end - count, SEEK_SET) < 0 ? "" : file.read_some(count);
+  return file.read_at(end - count, count);
 }
 
 bool ends_in_a_line_of_text(const std::string& tail) {

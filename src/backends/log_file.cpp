@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <charconv>
 #include <limits>
+#include <system_error>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -25,11 +26,6 @@ std::string gap_words(Bytes count) { return fmt::format("{}{} bytes of output ar
 /// Always as long, so that what follows it can be found.
 std::string gap_line(Bytes count) { return fmt::format("{:<{}}\n", gap_words(count), gap_line_bytes - 1); }
 
-std::string bytes_at(const os::Descriptor& log, Bytes place, Bytes count) {
-  if (count <= 0 || ::lseek(log.get(), place, SEEK_SET) < 0) return "";
-  return log.read_some(count);
-}
-
 /// Where a log's offsets lie in its file.
 struct Layout {
   Bytes gap_from = 0;
@@ -42,7 +38,7 @@ Layout layout_of(const os::Descriptor& log) {
   const Bytes size = ::lseek(log.get(), 0, SEEK_END);
   for (const Bytes place : {Bytes{0}, log_start_bytes}) {
     if (size < place + gap_line_bytes) break;
-    const std::string line = bytes_at(log, place, gap_line_bytes);
+    const std::string line = log.read_at(place, gap_line_bytes);
     if (!line.starts_with(gap_opening)) continue;
     Bytes count = 0;
     std::from_chars(&line[gap_opening.size()], &line[line.size()], count);
@@ -80,9 +76,17 @@ LogPiece read_log_file(const std::filesystem::path& file, std::int64_t offset, s
   if (!is_in_start && from < layout.gap_until) return {gap_words(layout.gap_until - from) + '\n', layout.gap_until};
   const Bytes left = (is_in_start ? layout.gap_from : layout.end) - from;
   const auto count = static_cast<Bytes>(std::min<std::size_t>(at_most, left));
-  LogPiece piece{.bytes = bytes_at(log, is_in_start ? from : from - layout.shift, count)};
+  LogPiece piece{.bytes = log.read_at(is_in_start ? from : from - layout.shift, count)};
   piece.next_offset = from + std::ssize(piece.bytes);
   return piece;
+}
+
+Bytes end_of_log_file(const std::filesystem::path& file) {
+  try {
+    return read_log_file(file, -1, 1).next_offset;
+  } catch (const std::system_error&) {
+    return 0;
+  }
 }
 
 Bytes append_to_log_file(const std::filesystem::path& file, std::string_view text) {
@@ -97,8 +101,8 @@ void cut_log_file(const std::filesystem::path& file, bool keep_start, Bytes end)
   const Bytes start = keep_start ? log_start_bytes : 0;
   const Bytes rest_from = std::max(layout.end - end, layout.gap_until);
   if (rest_from <= std::max(start, layout.gap_until)) return;
-  std::string kept = bytes_at(log, 0, start) + gap_line(rest_from - start);
-  kept += bytes_at(log, rest_from - layout.shift, layout.end - rest_from);
+  std::string kept = log.read_at(0, start) + gap_line(rest_from - start);
+  kept += log.read_at(rest_from - layout.shift, layout.end - rest_from);
   if (std::ssize(kept) != start + gap_line_bytes + layout.end - rest_from) os::throw_errno("read " + file.string());
   os::replace_file(file, kept, os::Survives::crash);
 }

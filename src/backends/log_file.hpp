@@ -16,6 +16,8 @@ inline constexpr Bytes log_start_bytes = Bytes{1} << 20;
 std::filesystem::path log_file_of(const std::filesystem::path& state, JobId job);
 /// A negative offset counts from the end. A file that is not there is empty.
 LogPiece read_log_file(const std::filesystem::path& file, std::int64_t offset, std::size_t at_most);
+/// The offset after its last byte, or 0 if it cannot be read.
+Bytes end_of_log_file(const std::filesystem::path& file);
 /// Returns the size of the file. Several processes may write at once.
 Bytes append_to_log_file(const std::filesystem::path& file, std::string_view text);
 /// Leaves only its start, if that is wanted, and so many bytes of its end.

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/job_command.hpp"
@@ -25,6 +26,7 @@ struct Captured {
   bool timed_out = false;  ///< It was killed, with its process group, and may have done any part of its work.
 
   [[nodiscard]] bool succeeded() const { return status == 0 && !timed_out; }
+  [[nodiscard]] bool complains_of(std::string_view words) const { return errors.find(words) != std::string::npos; }
 };
 
 /// Runs a program to its end, from any thread. Throws std::system_error if it cannot be started.

@@ -1,5 +1,6 @@
 #include "os/descriptor.hpp"
 
+#include <array>
 #include <cerrno>
 #include <memory>
 #include <system_error>
@@ -41,6 +42,16 @@ std::string Descriptor::read_some(std::size_t at_most) const {
   return {buffer.get(), count > 0 ? static_cast<std::size_t>(count) : 0};
 }
 
+std::string Descriptor::read_at(std::int64_t offset, std::size_t at_most) const {
+  return ::lseek(number_, offset, SEEK_SET) < 0 ? "" : read_some(at_most);
+}
+
+std::string Descriptor::read_to_end() const {
+  std::string content;
+  for (std::string more; !(more = read_some(8192)).empty();) content += more;
+  return content;
+}
+
 std::size_t Descriptor::write_some(std::string_view bytes) const {
   const ssize_t count = TEMP_FAILURE_RETRY(::write(number_, bytes.data(), bytes.size()));
   return count > 0 ? count : 0;
@@ -60,6 +71,12 @@ bool Descriptor::try_lock() const {
   if (::fcntl(number_, F_OFD_SETLK, &whole_file) == 0) return true;
   if (errno != EAGAIN && errno != EACCES) throw_errno("lock a file");
   return false;
+}
+
+Pipe open_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("make a pipe");
+  return {.reader = Descriptor{ends[0]}, .writer = Descriptor{ends[1]}};
 }
 
 bool is_locked(const std::filesystem::path& path) {

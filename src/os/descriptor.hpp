@@ -1,6 +1,7 @@
 // This folder wraps the system's calls: descriptors, atomic files, processes, accounts and sockets.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ class Descriptor {
 
   /// What one read gives: nothing at the end, or if a descriptor that does not block has nothing yet.
   [[nodiscard]] std::string read_some(std::size_t at_most = 65536) const;
+  /// Likewise, from an offset in a file. Nothing if it cannot seek there.
+  [[nodiscard]] std::string read_at(std::int64_t offset, std::size_t at_most) const;
+  [[nodiscard]] std::string read_to_end() const;
   /// How many bytes one write took, which is none on any failure.
   [[nodiscard]] std::size_t write_some(std::string_view bytes) const;
   /// False, with `errno` set, if some bytes could not be written.
@@ -45,6 +49,13 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+};
+
+Pipe open_pipe();
 
 /// Whether anyone holds the file's lock. Asking does not disturb them, or anyone who is about to take it.
 bool is_locked(const std::filesystem::path& path);

@@ -1,6 +1,7 @@
 #include "os/files.hpp"
 
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <random>
 #include <utility>
@@ -49,13 +50,9 @@ class Draft {
 
 std::optional<std::string> read_file(const std::filesystem::path& path) {
   const Descriptor file = Descriptor::try_open(path, O_RDONLY);
-  if (!file.is_open()) {
-    if (errno == ENOENT || errno == ESRCH || errno == EACCES || errno == EPERM) return std::nullopt;
-    throw_errno("read " + path.string());
-  }
-  std::string content;
-  for (std::string more; !(more = file.read_some(8192)).empty();) content += more;
-  return content;
+  if (file.is_open()) return file.read_to_end();
+  if (errno == ENOENT || errno == ESRCH || errno == EACCES || errno == EPERM) return std::nullopt;
+  throw_errno("read " + path.string());
 }
 
 void replace_file(const std::filesystem::path& path, std::string_view content, Survives survives,
@@ -66,6 +63,16 @@ void replace_file(const std::filesystem::path& path, std::string_view content, S
 void create_file(const std::filesystem::path& path, std::string_view content, Survives survives,
                  Permissions permissions) {
   Draft{path}.publish(content, survives, permissions, ::link);
+}
+
+std::vector<std::int64_t> numbers_in(const std::filesystem::path& folder) {
+  std::vector<std::int64_t> numbers;
+  for (const auto& entry : std::filesystem::directory_iterator{folder}) {
+    const std::string name = entry.path().filename();
+    std::int64_t value = 0;
+    if (std::from_chars(name.data(), &name[name.size()], value).ec == std::errc{}) numbers.push_back(value);
+  }
+  return numbers;
 }
 
 void sync_folder(const std::filesystem::path& path) {

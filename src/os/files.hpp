@@ -1,4 +1,4 @@
-// Files that are written whole or not at all.
+// Reads files and folders, and writes files whole or not at all.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace allot::os {
 
@@ -25,6 +26,9 @@ void replace_file(const std::filesystem::path& path, std::string_view content, S
 /// Likewise, but it fails with `file_exists` rather than replace anything.
 void create_file(const std::filesystem::path& path, std::string_view content, Survives survives,
                  Permissions permissions = owner_only);
+
+/// The number with which each name in the folder begins, if it has one: 12 for "12", and again for "12.log".
+std::vector<std::int64_t> numbers_in(const std::filesystem::path& folder);
 
 /// Makes the folder's list of files survive a loss of power, if its permissions and its file system allow.
 void sync_folder(const std::filesystem::path& path);

@@ -33,6 +33,13 @@ std::optional<std::string> variable(const char* name) {
   return value;
 }
 
+std::vector<std::string> as_assignments(const Environment& environment) {
+  std::vector<std::string> variables;
+  variables.reserve(environment.size());
+  for (const auto& [name, value] : environment) variables.emplace_back(name).append("=").append(value);
+  return variables;
+}
+
 std::vector<char*> as_argv(std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);

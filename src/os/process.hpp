@@ -21,6 +21,8 @@ Environment environment();
 /// Nothing if it is unset or empty.
 std::optional<std::string> variable(const char* name);
 
+/// Each as "NAME=value".
+std::vector<std::string> as_assignments(const Environment& environment);
 /// Strings as exec wants them. The result points into `strings`.
 std::vector<char*> as_argv(std::vector<std::string>& strings);
 

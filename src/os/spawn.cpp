@@ -14,8 +14,7 @@ namespace allot::os {
 
 pid_t spawn_apart(const std::string& program, std::vector<std::string> arguments, const Environment& environment,
                   const std::vector<int>& descriptors) {
-  std::vector<std::string> variables;
-  for (const auto& [name, value] : environment) variables.emplace_back(name).append("=").append(value);
+  std::vector<std::string> variables = as_assignments(environment);
 
   posix_spawn_file_actions_t files;
   ::posix_spawn_file_actions_init(&files);

@@ -73,13 +73,6 @@ void become(const os::Account& account, const std::vector<gid_t>& groups) {
   ::syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr);
 }
 
-std::vector<std::string> variables_of(const JobCommand& command) {
-  std::vector<std::string> variables;
-  variables.reserve(command.environment.size());
-  for (const auto& [name, value] : command.environment) variables.push_back(fmt::format("{}={}", name, value));
-  return variables;
-}
-
 [[noreturn]] void execute(const JobCommand& command, char** arguments, char** environment) {
   if (::chdir(command.directory.c_str()) != 0) give_up("enter " + command.directory);
   environ = environment;  // So that the program is looked for on the job's PATH.
@@ -106,7 +99,7 @@ pid_t start_command(const Assignment& assignment, const Streams& streams) {
 
   // Made before the fork, after which each page that is touched costs a fault.
   std::vector<std::string> words = assignment.command.arguments;
-  std::vector<std::string> variables = variables_of(assignment.command);
+  std::vector<std::string> variables = os::as_assignments(assignment.command.environment);
   std::vector<char*> arguments = os::as_argv(words);
   std::vector<char*> environment = os::as_argv(variables);
   const bool is_shielded = os::read_file(oom_score).value_or("").starts_with('-');

@@ -6,13 +6,14 @@
 
 #include <fmt/core.h>
 
+#include "os/clocks.hpp"
 #include "os/files.hpp"
 
 namespace allot::local {
 
 // The file has the boot's id on its first line, and a GPU's id and cause on each of the others.
-FailedGpus::FailedGpus(std::filesystem::path file) : file_{std::move(file)} {
-  std::istringstream{os::read_file("/proc/sys/kernel/random/boot_id").value_or("unknown")} >> boot_;
+FailedGpus::FailedGpus(std::filesystem::path file)
+    : file_{std::move(file)}, boot_{os::boot_id().empty() ? "unknown" : os::boot_id()} {
   std::istringstream lines{os::read_file(file_).value_or("")};
   if (std::string boot; !(lines >> boot) || boot != boot_) return;
   for (std::string gpu; lines >> gpu;) std::getline(lines >> std::ws, causes_[gpu]);
@@ -39,8 +40,7 @@ void FailedGpus::save() {
     os::replace_file(file_, text, os::Survives::crash);
     saved_ = true;
   } catch (const std::system_error&) {
-    // A full disk must not keep a GPU from being taken out.
-    saved_ = false;
+    return;  // A full disk must not keep a GPU from being taken out.
   }
 }
 

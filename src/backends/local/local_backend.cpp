@@ -1,7 +1,5 @@
 #include "backends/local/local_backend.hpp"
 
-#include <algorithm>
-#include <charconv>
 #include <random>
 #include <set>
 #include <tuple>
@@ -68,12 +66,8 @@ LocalBackend::LocalBackend(std::filesystem::path state, Machine machine, std::fi
 }
 
 void LocalBackend::find_runs() {
-  for (const auto& entry : std::filesystem::directory_iterator{state_ / "runs"}) {
-    const std::string name = entry.path().filename();  // Of a folder, or of a claim that has outlasted its own.
-    if (std::int64_t id = 0; std::from_chars(name.data(), &name[name.size()], id).ec == std::errc{}) {
-      runs_.try_emplace(RunId{id});
-    }
-  }
+  // Those of folders, and of claims that have outlasted theirs.
+  for (const std::int64_t id : os::numbers_in(state_ / "runs")) runs_.try_emplace(RunId{id});
   // Oldest first: one that has ended, and is not yet forgotten, may have left its GPUs to a later one.
   std::set<JobId> jobs;
   for (const auto& [run, seen_alive] : runs_) {

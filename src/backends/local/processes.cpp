@@ -1,29 +1,18 @@
 #include "backends/local/processes.hpp"
 
 #include <cerrno>
-#include <charconv>
 #include <csignal>
-#include <filesystem>
 #include <sstream>
-#include <vector>
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "os/files.hpp"
+
 namespace allot::local {
 namespace {
-
-std::vector<pid_t> all_processes() {
-  std::vector<pid_t> found;
-  for (const auto& entry : std::filesystem::directory_iterator{"/proc"}) {
-    const std::string name = entry.path().filename();
-    pid_t process = 0;
-    if (std::from_chars(name.data(), &name[name.size()], process).ec == std::errc{}) found.push_back(process);
-  }
-  return found;
-}
 
 /// By its real user, as the kernel decides who may signal it.
 bool belongs_to(const HeldProcess& process, uid_t user) {
@@ -36,10 +25,7 @@ HeldProcess::HeldProcess(pid_t id)
     : id_{id}, folder_{os::Descriptor::try_open(fmt::format("/proc/{}", id), O_RDONLY | O_DIRECTORY)} {}
 
 std::string HeldProcess::read(const char* file) const {
-  const os::Descriptor opened{::openat(folder_.get(), file, O_RDONLY | O_CLOEXEC)};
-  std::string content;
-  for (std::string more; !(more = opened.read_some(8192)).empty();) content += more;
-  return content;
+  return os::Descriptor{::openat(folder_.get(), file, O_RDONLY | O_CLOEXEC)}.read_to_end();
 }
 
 bool HeldProcess::kill() const {
@@ -50,9 +36,9 @@ bool HeldProcess::kill() const {
 
 std::set<pid_t> groups_of_children() {
   std::set<pid_t> groups;
-  for (const pid_t process : all_processes()) {
+  for (const std::int64_t id : os::numbers_in("/proc")) {
     // "pid (name) state parent group ...", where the name may hold anything.
-    const std::string stat = HeldProcess{process}.read("stat");
+    const std::string stat = HeldProcess{static_cast<pid_t>(id)}.read("stat");
     std::istringstream fields{stat.substr(stat.rfind(')') + 1)};
     char state = 0;
     pid_t parent = 0;
@@ -65,8 +51,8 @@ std::set<pid_t> groups_of_children() {
 bool kill_processes_with(const std::string& variable, uid_t user) {
   const std::string entry = '\0' + variable + '\0';
   bool found = false;
-  for (const pid_t id : all_processes()) {
-    const HeldProcess process{id};
+  for (const std::int64_t id : os::numbers_in("/proc")) {
+    const HeldProcess process{static_cast<pid_t>(id)};
     if (id == ::getpid() || !belongs_to(process, user)) continue;
     if (('\0' + process.read("environ")).find(entry) != std::string::npos) found |= process.kill();
   }

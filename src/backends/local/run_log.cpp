@@ -26,13 +26,7 @@ RunLog::RunLog(std::filesystem::path path, Keeps keeps)
       keeps_{keeps},
       most_{keeps == Keeps::start_and_end ? largest_log_in(path_.parent_path()) : mebibyte} {}
 
-bool RunLog::could_outrun(std::int64_t offset) const {
-  try {
-    return read_log_file(path_, -1, 1).next_offset - offset > most_ / 4;
-  } catch (const std::system_error&) {
-    return false;
-  }
-}
+bool RunLog::could_outrun(std::int64_t offset) const { return end_of_log_file(path_) - offset > most_ / 4; }
 
 void RunLog::write(std::string_view output) {
   if (output.empty()) return;

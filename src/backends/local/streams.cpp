@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -16,25 +17,18 @@ using os::Descriptor;
 /// After this, they are taken to have detached.
 constexpr Duration patience_with_reader = std::chrono::seconds{30};
 
-void open_pipe(Descriptor& reader, Descriptor& writer) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) os::throw_errno("make a pipe");
-  reader = Descriptor{ends[0]};
-  writer = Descriptor{ends[1]};
-}
-
 }  // namespace
 
 Streams::Streams(const RunFolder& folder, Input input, RunLog& log) : folder_{folder}, kind_{input}, log_{log} {
   if (input != Input::none) keyboard_ = Descriptor::open(folder.input(), O_RDWR | O_NONBLOCK);
   if (input == Input::terminal) {
-    open_terminal(folder);
+    open_terminal();
   } else {
     open_pipes();
   }
 }
 
-void Streams::open_terminal(const RunFolder& folder) {
+void Streams::open_terminal() {
   output_ = Descriptor::open("/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK);
   input_ = Descriptor{::fcntl(output_.get(), F_DUPFD_CLOEXEC, 0)};
   std::array<char, 64> name{};
@@ -45,17 +39,21 @@ void Streams::open_terminal(const RunFolder& folder) {
   commands_input_ = Descriptor::open(name.data(), O_RDWR | O_NOCTTY);
   commands_output_ = Descriptor::open(name.data(), O_RDWR | O_NOCTTY);
   ::fchmod(commands_output_.get(), S_IRUSR | S_IWUSR);  // Or else others could `write` to it.
-  resize(folder.terminal_size().value_or(TerminalSize{}));
+  resize(folder_.terminal_size().value_or(TerminalSize{}));
 }
 
 void Streams::open_pipes() {
-  open_pipe(output_, commands_output_);
+  os::Pipe output = os::open_pipe();
+  output_ = std::move(output.reader);
+  commands_output_ = std::move(output.writer);
   ::fcntl(output_.get(), F_SETFL, O_NONBLOCK);
   if (kind_ == Input::none) {
     commands_input_ = Descriptor::open("/dev/null", O_RDONLY);
     return;
   }
-  open_pipe(commands_input_, input_);
+  os::Pipe input = os::open_pipe();
+  commands_input_ = std::move(input.reader);
+  input_ = std::move(input.writer);
   ::fcntl(input_.get(), F_SETFL, O_NONBLOCK);
 }
 

@@ -36,7 +36,7 @@ class Streams {
   void resize(TerminalSize size) const;
 
  private:
-  void open_terminal(const RunFolder& folder);
+  void open_terminal();
   void open_pipes();
   void pass_input();
   bool pass_output();

@@ -26,7 +26,7 @@ namespace allot::local {
 namespace {
 
 using namespace std::chrono_literals;
-using SteadyClock = std::chrono::steady_clock;
+using std::chrono::steady_clock;
 
 /// What a command leaves behind when it exits by itself has no checkpoint to write.
 constexpr Duration grace_for_leftovers = 2s;
@@ -59,7 +59,7 @@ class Supervisor {
     obey_orders();
     while (reap()) {
       if (end_.exit_code) terminate_leftovers();
-      if (kill_at_ && SteadyClock::now() >= *kill_at_) kill_everything();
+      if (kill_at_ && steady_clock::now() >= *kill_at_) kill_everything();
       show_life();
       saves.tend();
       wait_for_news();
@@ -73,15 +73,15 @@ class Supervisor {
 
  private:
   void show_life() {
-    if (SteadyClock::now() < next_sign_) return;
+    if (steady_clock::now() < next_sign_) return;
     folder_.give_sign_of_life();
-    next_sign_ = SteadyClock::now() + between_signs_of_life;
+    next_sign_ = steady_clock::now() + between_signs_of_life;
   }
 
   /// A wrapper script dies of SIGTERM at once, while its child goes on to write the checkpoint.
   [[nodiscard]] bool was_cut_short() const {
     const bool took_its_time =
-        end_.told_to_stop && kill_at_ && SteadyClock::now() - (*kill_at_ - assignment_.grace) > 1s;
+        end_.told_to_stop && kill_at_ && steady_clock::now() - (*kill_at_ - assignment_.grace) > 1s;
     return had_to_kill_ || (died_of_signal_ && !took_its_time);
   }
 
@@ -129,7 +129,7 @@ class Supervisor {
     reap();
     if (kill_at_ || end_.exit_code) return;
     end_.told_to_stop = true;
-    kill_at_ = SteadyClock::now() + assignment_.grace;
+    kill_at_ = steady_clock::now() + assignment_.grace;
     terminate(command_);
     if (is_interactive_shell(assignment_.command)) ::kill(command_, SIGHUP);
   }
@@ -138,7 +138,7 @@ class Supervisor {
   void terminate_leftovers() {
     // The copier of the output is among them, and must finish.
     const Duration grace = assignment_.command.output.empty() ? assignment_.grace : grace_for_leftovers;
-    if (!kill_at_) kill_at_ = SteadyClock::now() + std::min(grace, grace_for_leftovers);
+    if (!kill_at_) kill_at_ = steady_clock::now() + std::min(grace, grace_for_leftovers);
     for (const pid_t group : groups_of_children()) terminate(group);
   }
 
@@ -166,8 +166,8 @@ class Supervisor {
   Streams streams_;
   pid_t command_ = 0;
   std::set<pid_t> terminated_;  ///< Each group hears SIGTERM once: many programs take a second as "do not save".
-  std::optional<SteadyClock::time_point> kill_at_;
-  SteadyClock::time_point next_sign_;
+  std::optional<steady_clock::time_point> kill_at_;
+  steady_clock::time_point next_sign_;
   bool died_of_signal_ = false;
   bool had_to_kill_ = false;
   RunEnd end_;

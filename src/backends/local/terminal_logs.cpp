@@ -1,8 +1,6 @@
 #include "backends/local/terminal_logs.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <string>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -28,14 +26,6 @@ void wipe(const std::filesystem::path& file, Bytes end_to_keep) {
   }
 }
 
-Bytes end_of(const std::filesystem::path& file) {
-  try {
-    return read_log_file(file, -1, 1).next_offset;
-  } catch (const std::system_error&) {
-    return 0;
-  }
-}
-
 }  // namespace
 
 TerminalLogs::TerminalLogs(std::filesystem::path folder) : folder_{std::move(folder)} {
@@ -53,10 +43,7 @@ std::filesystem::path TerminalLogs::open(JobId job) {
 void TerminalLogs::wipe_soon(JobId job) { due_[job] = os::uptime() + time_to_read_the_end; }
 
 void TerminalLogs::wipe_soon_all_but(const std::set<JobId>& running) {
-  for (const auto& entry : std::filesystem::directory_iterator{folder_}) {
-    const std::string name = entry.path().filename();
-    std::int64_t job = 0;
-    if (std::from_chars(name.data(), &name[name.size()], job).ec != std::errc{}) continue;
+  for (const std::int64_t job : os::numbers_in(folder_)) {
     if (!running.contains(JobId{job})) wipe_soon(JobId{job});
   }
 }
@@ -70,9 +57,9 @@ void TerminalLogs::wipe_what_is_due() {
 }
 
 void wait_and_wipe(const std::filesystem::path& terminal_log) {
-  const Bytes own_end = end_of(terminal_log);
+  const Bytes own_end = end_of_log_file(terminal_log);
   std::this_thread::sleep_for(time_to_read_the_end);
-  wipe(terminal_log, std::max(end_of(terminal_log) - own_end, Bytes{0}));
+  wipe(terminal_log, std::max(end_of_log_file(terminal_log) - own_end, Bytes{0}));
 }
 
 }  // namespace allot::local

@@ -79,7 +79,7 @@ os::Captured Commands::attempt(Words arguments, const Environment& variables, st
   } catch (const std::system_error& error) {
     throw Failure{fmt::format("{}; allot needs Slurm's commands in its PATH (Debian's slurm-client)", error.what())};
   }
-  const auto says = [&](std::string_view sign) { return captured.errors.find(sign) != std::string::npos; };
+  const auto says = [&](std::string_view sign) { return captured.complains_of(sign); };
   if (captured.timed_out || (captured.status != 0 && std::ranges::any_of(signs_of_absence, says))) {
     throw Away{complaint_of(invocation.arguments.front(), captured)};
   }

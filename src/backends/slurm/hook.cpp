@@ -65,7 +65,7 @@ bool holds_every_job(const Commands& slurm, const std::string& partition) {
                                              "--time=1", "--output=/dev/null", "--partition=" + partition},
                                             {}, empty_script);
   const std::optional<std::int64_t> number = leading_number(answer.output);
-  if (!number && answer.errors.find("Batch job submission failed") != std::string::npos) return false;
+  if (!number && answer.complains_of("Batch job submission failed")) return false;
   if (!number) throw Failure{"sbatch failed, so it is unknown which jobs job_submit.lua holds"};
   const std::string id = std::to_string(*number);
   const os::Captured priority = slurm.attempt({"squeue", "--noheader", "--format=%Q", "--jobs=" + id});

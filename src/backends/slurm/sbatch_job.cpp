@@ -115,8 +115,6 @@ void add_resources(Words& flags, const std::vector<Part>& parts) {
   }
 }
 
-bool says(const os::Captured& answer, std::string_view words) { return answer.errors.find(words) != std::string::npos; }
-
 }  // namespace
 
 std::string for_bash(std::string_view text) {
@@ -169,13 +167,14 @@ std::string SbatchJob::submit(const Commands& slurm) const {
   os::Captured answer = slurm.attempt(arguments, {}, script);
   const auto names_account = [](const std::string& flag) { return flag.starts_with("--account="); };
   // The policy has let the user into the team, which Slurm's accounts need not know of.
-  if (says(answer, "Invalid account") && std::erase_if(arguments, names_account) > 0) {
+  if (answer.complains_of("Invalid account") && std::erase_if(arguments, names_account) > 0) {
     answer = slurm.attempt(arguments, {}, script);
   }
   if (const std::optional<std::int64_t> id = leading_number(answer.output)) return std::to_string(*id);
   const std::string complaint = printable(fmt::to_string(fmt::join(list_in(answer.errors, '\n'), "; ")));
-  const bool may_pass = says(answer, "temporarily") || says(answer, "authentication") || says(answer, "I/O error");
-  if (says(answer, "Batch job submission failed") && !may_pass) throw BadInput{"Slurm refuses it: " + complaint};
+  const bool may_pass =
+      answer.complains_of("temporarily") || answer.complains_of("authentication") || answer.complains_of("I/O error");
+  if (answer.complains_of("Batch job submission failed") && !may_pass) throw BadInput{"Slurm refuses it: " + complaint};
   throw Failure{"sbatch failed: " + complaint};
 }
 

@@ -15,7 +15,7 @@ namespace allot::slurm {
 namespace {
 
 using namespace std::chrono_literals;
-using Steady = std::chrono::steady_clock;
+using std::chrono::steady_clock;
 
 constexpr Duration usual_pause = 1s;
 constexpr Duration pause_while_busy = 200ms;
@@ -74,11 +74,11 @@ void SlurmBackend::work(const std::stop_token& stop) {
   os::block_all_signals();
 
   const auto are_urgent = [this] { return orders_.are_urgent(); };
-  auto polled = Steady::now();
-  Steady::duration cost{};
+  auto polled = steady_clock::now();
+  steady_clock::duration cost{};
   const auto next_poll = [&] {
     const Duration pause = poller_.expects_change() ? pause_while_busy : usual_pause;
-    return polled + std::clamp<Steady::duration>(rest_per_work * cost, pause, longest_pause);
+    return polled + std::clamp<steady_clock::duration>(rest_per_work * cost, pause, longest_pause);
   };
   while (true) {
     std::unique_lock lock{mutex_};
@@ -88,16 +88,16 @@ void SlurmBackend::work(const std::stop_token& stop) {
     poller_.take(std::move(orders));
     poller_.act();  // Even at the end, when it only stores them.
     if (stop.stop_requested()) return;
-    if (Steady::now() < next_poll()) continue;
+    if (steady_clock::now() < next_poll()) continue;
 
-    const auto began = Steady::now();
+    const auto began = steady_clock::now();
     publish(poller_.poll());
-    polled = Steady::now();
+    polled = steady_clock::now();
     cost = polled - began;
     poller_.act();
-    poller_.tend([&, until = Steady::now() + time_for_updates] {
+    poller_.tend([&, until = steady_clock::now() + time_for_updates] {
       const std::scoped_lock look{mutex_};
-      return Steady::now() < until && !are_urgent();
+      return steady_clock::now() < until && !are_urgent();
     });
   }
 }

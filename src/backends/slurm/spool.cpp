@@ -88,8 +88,8 @@ std::string Spool::read(const std::filesystem::path& path, std::int64_t offset) 
   const AsUser rights{user};
   struct stat about{};
   const os::Descriptor file = open_plain(path, about);
-  if (!file.is_open() || about.st_size <= offset || ::lseek(file.get(), offset, SEEK_SET) < 0) return "";
-  return file.read_some(std::min<std::size_t>(piece_bytes, about.st_size - offset));
+  if (!file.is_open() || about.st_size <= offset) return "";
+  return file.read_at(offset, std::min<std::size_t>(piece_bytes, about.st_size - offset));
 }
 
 std::int64_t Spool::output_size() const {
