@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdint>
 #include <map>
+#include <optional>
 #include <tuple>
 #include <utility>
-
-#include "gpus/models.hpp"
-#include "gpus/xids.hpp"
 
 namespace allot::gpus {
 namespace {
@@ -95,18 +92,11 @@ struct Series {
   [[nodiscard]] std::string uuid() const { return label(labels.contains("UUID") ? "UUID" : "uuid"); }
 
   [[nodiscard]] ExportedGpu gpu() const {
-    ExportedGpu gpu{.host = host(),
-                    .uuid = uuid(),
-                    .instance = label("GPU_I_ID"),
-                    .device = label("device"),
-                    .model = model_of(label("modelName"), label("GPU_I_PROFILE")),
-                    .pod = label("pod").empty() ? "" : label("namespace") + '/' + label("pod"),
-                    .reading = {.activity = activity(), .memory_used = mebibytes("DCGM_FI_DEV_FB_USED")},
-                    .fault = fatal_xid(static_cast<std::uint64_t>(value("DCGM_FI_DEV_XID_ERRORS", 1e6).value_or(0)))};
-    if (const auto free = mebibytes("DCGM_FI_DEV_FB_FREE"); free && gpu.reading.memory_used) {
-      gpu.memory = *free + *gpu.reading.memory_used + mebibytes("DCGM_FI_DEV_FB_RESERVED").value_or(0);
-    }
-    return gpu;
+    return {.uuid = uuid(),
+            .instance = label("GPU_I_ID"),
+            .device = label("device"),
+            .pod = label("pod").empty() ? "" : label("namespace") + '/' + label("pod"),
+            .reading = {.activity = activity(), .memory_used = mebibytes("DCGM_FI_DEV_FB_USED")}};
   }
 };
 

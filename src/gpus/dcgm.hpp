@@ -1,7 +1,6 @@
 // Reads dcgm-exporter's metrics.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,15 +11,11 @@ namespace allot::gpus {
 
 /// A card, or a MIG instance of one, as dcgm-exporter describes it.
 struct ExportedGpu {
-  std::string host;      ///< The node's name; on Kubernetes, that of the exporter's pod unless it was told the node's.
   std::string uuid;      ///< Of the card.
   std::string instance;  ///< The id of the MIG instance on it; empty for a whole card.
   std::string device;    ///< "nvidia0"
-  std::string model;
-  std::string pod;  ///< "namespace/name" of a pod that has it; empty outside Kubernetes.
-  std::optional<Bytes> memory;
+  std::string pod;       ///< "namespace/name" of a pod that has it; empty outside Kubernetes.
   Reading reading;
-  std::optional<std::string> fault;  ///< If its last Xid was fatal.
 };
 
 /// Reads Prometheus' text format, from one exporter or from several in a row. GPUs come by host, UUID and instance.

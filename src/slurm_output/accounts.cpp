@@ -1,6 +1,5 @@
 #include "slurm_output/accounts.hpp"
 
-#include <algorithm>
 #include <limits>
 #include <map>
 #include <utility>

@@ -1,7 +1,6 @@
 #include "slurm_output/json.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

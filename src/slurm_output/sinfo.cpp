@@ -19,7 +19,7 @@ std::int64_t parse_cpu_count(std::string_view text) {
   return is_absent(text) ? 0 : parse_integer(unmarked(text), 0, max_gpus);
 }
 
-Bytes parse_size(std::string_view text) { return parse_memory(unmarked(text)).bytes; }
+Bytes parse_size(std::string_view text) { return parse_memory(unmarked(text)); }
 
 /// sinfo parts its columns with spaces unless it is told otherwise. None of those that are read here holds one.
 Source with_separators(const Source& source) {

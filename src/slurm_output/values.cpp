@@ -249,17 +249,13 @@ std::optional<Duration> parse_time_span(std::string_view text) {
   return std::chrono::round<Duration>(span);
 }
 
-Memory parse_memory(std::string_view text) {
+Bytes parse_memory(std::string_view text) {
   // sacct of 21.08 prints "0?" for a job that asked for none.
-  if (is_absent(text) || trim(text) == "0?") return {};
+  if (is_absent(text) || trim(text) == "0?") return 0;
   Scanner scan{text};
   const std::optional<double> number = scan.number();
   std::string unit = absl::AsciiStrToLower(std::string{scan.word()});
-  Memory memory;
-  if (unit.ends_with('n') || unit.ends_with('c')) {
-    memory.per = unit.back() == 'n' ? Memory::Per::node : Memory::Per::cpu;
-    unit.pop_back();
-  }
+  if (unit.ends_with('n') || unit.ends_with('c')) unit.pop_back();
   if (unit.size() == 2 && unit.back() == 'b') unit.pop_back();
   const std::size_t step = std::string_view{"kmgtp"}.find(unit.empty() ? 'm' : unit.front());
   if (!number || !scan.done() || unit.size() > 1 || step == std::string_view::npos) {
@@ -267,8 +263,7 @@ Memory parse_memory(std::string_view text) {
   }
   const double bytes = *number * std::pow(1024, step + 1);
   if (bytes > static_cast<double>(Bytes{1} << 56)) refuse_value(text, "is too much memory");
-  memory.bytes = std::llround(bytes);
-  return memory;
+  return std::llround(bytes);
 }
 
 Gpus Gres::total() const {
@@ -304,7 +299,7 @@ Tres parse_tres(std::string_view text) {
     if (pair.size() != 2) refuse_value(text, "is not a list of resources, as cpu=2,mem=4G,gres/gpu=1");
     if (pair.front() == "cpu") tres.cpus = parse_count(pair.back());
     if (pair.front() == "node") tres.nodes = parse_count(pair.back());
-    if (pair.front() == "mem") tres.memory = parse_memory(pair.back()).bytes;
+    if (pair.front() == "mem") tres.memory = parse_memory(pair.back());
   }
   return tres;
 }

@@ -26,17 +26,8 @@ std::string compress_nodes(std::span<const std::string> nodes);
 /// UNLIMITED, INFINITE, Partition_Limit, NOT_SET or INVALID.
 std::optional<Duration> parse_time_span(std::string_view text);
 
-struct Memory {
-  enum class Per : std::uint8_t { unsaid, node, cpu };
-
-  Bytes bytes = 0;
-  Per per = Per::unsaid;
-
-  friend bool operator==(const Memory&, const Memory&) = default;
-};
-
-/// "4G", "512000" (MiB), "4Gn" or "2000Mc". No bytes if it is absent.
-Memory parse_memory(std::string_view text);
+/// "4G", "512000" (MiB), or "4Gn" and "2000Mc", which are for each node and each CPU. 0 if it is absent.
+Bytes parse_memory(std::string_view text);
 
 struct GpusOfType {
   std::string type;  ///< Empty for any.

@@ -9,7 +9,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::Field;
-using testing::HasSubstr;
 
 constexpr Bytes mib(Bytes count) { return count << 20; }
 
@@ -25,17 +24,13 @@ DCGM_FI_DEV_XID_ERRORS{UUID="GPU-a",hostname="n1"} 79
 DCGM_FI_PROF_GR_ENGINE_ACTIVE{UUID="GPU-c",Hostname="n3",modelName="NVIDIA A30",GPU_I_PROFILE="1g.6gb",GPU_I_ID="3"} 0.25
 DCGM_FI_DEV_GPU_UTIL{UUID="GPU-c",Hostname="n3",GPU_I_ID="4"} 0
 )");
-  ASSERT_THAT(gpus, ElementsAre(Field(&ExportedGpu::host, "n1"), Field(&ExportedGpu::host, "n2"),
+  ASSERT_THAT(gpus, ElementsAre(Field(&ExportedGpu::uuid, "GPU-a"), Field(&ExportedGpu::uuid, "GPU-b"),
                                 Field(&ExportedGpu::instance, "3"), Field(&ExportedGpu::instance, "4")));
-  EXPECT_THAT(gpus[0].fault.value(), HasSubstr("Xid 79"));
   EXPECT_EQ(gpus[0].reading, Reading{});
 
   EXPECT_EQ(gpus[1].reading, (Reading{0.97, mib(70000)}));
-  EXPECT_EQ(gpus[1].memory, mib(81559));
-  EXPECT_EQ(gpus[1].model + ' ' + gpus[1].device + ' ' + gpus[1].pod, "H100 nvidia1 ml/p");
-  EXPECT_FALSE(gpus[1].fault);
+  EXPECT_EQ(gpus[1].device + ' ' + gpus[1].pod, "nvidia1 ml/p");
 
-  EXPECT_EQ(gpus[2].model, "A30-1g.6gb");
   EXPECT_EQ(gpus[2].reading.activity, 0.25);
   EXPECT_FALSE(gpus[3].reading.activity);
 }
@@ -59,16 +54,14 @@ TEST(Dcgm, ReadsWhatRealExportersWrote) {
   const auto read = [&](const char* file) { return read_dcgm_metrics(os::read_file(folder / file).value()); };
 
   const std::vector<ExportedGpu> cards = read("fraction_1_workload.prom");
-  ASSERT_THAT(cards, ElementsAre(Field(&ExportedGpu::model, "T4"), Field(&ExportedGpu::model, "T4")));
+  ASSERT_EQ(cards.size(), 2);
   EXPECT_TRUE(cards[0].reading.is_idle() && cards[0].pod.empty());
   EXPECT_THAT(cards[1].pod, testing::StartsWith("runai-reservation/"));
 
   const std::vector<ExportedGpu> instances = read("mig_4_Active_Workloads.prom");
   ASSERT_EQ(instances.size(), 4);
-  EXPECT_EQ(instances[0].model, "A100-2g.10gb");
   EXPECT_TRUE(instances[1].reading.is_idle());
   EXPECT_EQ(instances[2].reading, (Reading{0.408493, mib(4384)}));
-  EXPECT_EQ(instances[2].memory, mib(4864));
 
   EXPECT_EQ(read("mig_Empty_mig_disabled.prom").at(0).reading, (Reading{0.0, 0}));
 }

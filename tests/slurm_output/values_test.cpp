@@ -56,12 +56,12 @@ TEST(SlurmTimeSpans, CountMinutesUnlessTheySayOtherwise) {
 }
 
 TEST(SlurmMemory, IsInMebibytesUnlessItSaysOtherwise) {
-  EXPECT_EQ(parse_memory("512000"), Memory{512'000 * mebibyte});
-  EXPECT_EQ(parse_memory("62.50G"), Memory{64'000 * mebibyte});
-  EXPECT_EQ(parse_memory("2048K"), Memory{2 * mebibyte});
-  EXPECT_EQ(parse_memory("4Gn"), (Memory{4096 * mebibyte, Memory::Per::node}));
-  EXPECT_EQ(parse_memory("2000Mc"), (Memory{2000 * mebibyte, Memory::Per::cpu}));
-  EXPECT_EQ(parse_memory("0?"), Memory{});
+  EXPECT_EQ(parse_memory("512000"), 512'000 * mebibyte);
+  EXPECT_EQ(parse_memory("62.50G"), 64'000 * mebibyte);
+  EXPECT_EQ(parse_memory("2048K"), 2 * mebibyte);
+  EXPECT_EQ(parse_memory("4Gn"), 4096 * mebibyte);
+  EXPECT_EQ(parse_memory("2000Mc"), 2000 * mebibyte);
+  EXPECT_EQ(parse_memory("0?"), 0);
   for (const char* text : {"G", "4X", "-1", "4GG", "1e30"}) {
     EXPECT_NE(refusal_of([&] { return parse_memory(text); }), "accepted") << text;
   }

@@ -1,7 +1,6 @@
 // The volumes that each node has attached, against how many its CSI drivers can attach.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>

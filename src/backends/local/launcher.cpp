@@ -5,10 +5,7 @@
 #include <csignal>
 #include <cstring>
 #include <optional>
-#include <string>
-#include <system_error>
 #include <utility>
-#include <vector>
 
 #include <fcntl.h>
 #include <poll.h>

@@ -101,15 +101,16 @@ void get_files(const Json& json, Assignment& assignment) {
   if (json.contains("umask")) command.umask = json.at("umask").get<int>();
 }
 
+/// Wakes whoever listens on the pipe, if anyone does.
+void ring(const std::filesystem::path& doorbell) {
+  // Opened for reading too, so that the write cannot raise SIGPIPE. If the pipe is full, it has been rung enough.
+  std::ignore = os::Descriptor::try_open(doorbell, O_RDWR | O_NONBLOCK).write_some("!");
+}
+
 }  // namespace
 
 void make_pipe(const std::filesystem::path& path) {
   if (::mkfifo(path.c_str(), S_IRUSR | S_IWUSR) != 0 && errno != EEXIST) os::throw_errno("make " + path.string());
-}
-
-void ring(const std::filesystem::path& doorbell) {
-  // Opened for reading too, so that the write cannot raise SIGPIPE. If the pipe is full, it has been rung enough.
-  std::ignore = os::Descriptor::try_open(doorbell, O_RDWR | O_NONBLOCK).write_some("!");
 }
 
 std::filesystem::path RunFolder::done(const Assignment& assignment) const {

@@ -105,7 +105,4 @@ class RunFolder {
 /// Makes a named pipe, unless it exists.
 void make_pipe(const std::filesystem::path& path);
 
-/// Wakes whoever listens on the pipe, if anyone does.
-void ring(const std::filesystem::path& doorbell);
-
 }  // namespace allot::local

@@ -1,7 +1,5 @@
 #include "backends/slurm/constraint.hpp"
 
-#include <utility>
-
 #include <fmt/core.h>
 
 #include "backends/slurm/nodes.hpp"

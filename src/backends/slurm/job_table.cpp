@@ -1,6 +1,5 @@
 #include "backends/slurm/job_table.hpp"
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 

@@ -1,7 +1,6 @@
 #include "backends/slurm/job_translator.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <fmt/format.h>

@@ -44,7 +44,7 @@ Node node_of(const SinfoLine& line, const Gres& gres) {
   Node node{.name = std::string{line.node}, .model = gres.type()};
   // "allocated/idle/other/total"
   const std::int64_t cpus = cpus_in(line.cpus.substr(line.cpus.rfind('/') + 1));
-  node.capacity = {gres.total(), cpus * 1000, parse_memory(line.memory).bytes};
+  node.capacity = {gres.total(), cpus * 1000, parse_memory(line.memory)};
   node.labels.emplace(size_label, fmt::format("{}/{}/{}", gres.total().count(), cpus, line.memory));
   for (const GpusOfType& gpus : gres.gpus) node.labels.emplace(gpu_type_label(gpus.type), "");
   for (const std::string& feature : list_in(line.features)) {
@@ -57,7 +57,7 @@ Node node_of(const SinfoLine& line, const Gres& gres) {
 
 SlurmNode machine_of(const SinfoLine& line, const Gres& gres) {
   SlurmNode machine{.node = node_of(line, gres)};
-  machine.used = {parse_gres(line.gres_used).total(), cpus_in(line.cpus) * 1000, parse_memory(line.memory_used).bytes};
+  machine.used = {parse_gres(line.gres_used).total(), cpus_in(line.cpus) * 1000, parse_memory(line.memory_used)};
   machine.address = line.address;
   for (const std::string& state : list_in(line.state, '+')) {
     machine.is_down |= state == "down";

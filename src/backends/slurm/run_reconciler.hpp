@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <map>
 #include <string>
-#include <utility>
 
 #include "backends/slurm/options.hpp"
 #include "backends/slurm/run_book.hpp"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "backends/backend.hpp"
 #include "backends/checkpoint_folder.hpp"

@@ -1,7 +1,6 @@
 #include "slurm_output/import/conversion.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <set>
 #include <utility>
 

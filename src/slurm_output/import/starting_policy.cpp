@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
