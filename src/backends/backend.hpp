@@ -55,6 +55,9 @@ class StartRefused : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The exit code of a command that could not be started, as in a shell.
+inline constexpr int cannot_run = 126;
+
 struct RunEnd {
   Time time;                     ///< By the system's clock as it reads now, even if that has been set since.
   std::optional<int> exit_code;  ///< 128 plus the signal, if one ended it. Nothing if the run was lost.
@@ -125,10 +128,12 @@ class Backend {
   virtual void remove_log(JobId job) = 0;
   /// Whoever is attached to the run has read this far. For a while, its output waits for them rather than be cut.
   virtual void note_reader(RunId /*run*/, std::int64_t /*offset*/) {}
+
+  // A back end whose `prepare` refuses the jobs that take input leaves these as they are.
   /// Returns how many of the bytes the run has room for now.
-  virtual std::size_t send_input(RunId run, std::string_view bytes) = 0;
-  virtual void end_input(RunId run) = 0;
-  virtual void resize_terminal(RunId run, TerminalSize size) = 0;
+  virtual std::size_t send_input(RunId /*run*/, std::string_view /*bytes*/) { return 0; }
+  virtual void end_input(RunId /*run*/) {}
+  virtual void resize_terminal(RunId /*run*/, TerminalSize /*size*/) {}
 };
 
 }  // namespace allot

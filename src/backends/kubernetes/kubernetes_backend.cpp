@@ -201,11 +201,6 @@ class KubernetesBackend final : public Backend, public Manager {
   void append_to_log(JobId job, std::string_view text) override { append_to_log_file(logs_.file_of(job), text); }
   void remove_log(JobId job) override { fs::remove(logs_.file_of(job)); }
 
-  // `prepare` admits no job that takes input.
-  std::size_t send_input(RunId /*run*/, std::string_view /*bytes*/) override { return 0; }
-  void end_input(RunId /*run*/) override {}
-  void resize_terminal(RunId /*run*/, TerminalSize /*size*/) override {}
-
  private:
   void await_first_sight() {
     const Duration give_up = os::uptime() + patience_at_start;

@@ -8,12 +8,6 @@
 #include "os/clocks.hpp"
 
 namespace allot::kubernetes {
-namespace {
-
-/// As a shell has it for a command that cannot be run.
-constexpr int cannot_run = 126;
-
-}  // namespace
 
 Workload& Workloads::at(const std::string& id) {
   context_.to_review.insert(id);

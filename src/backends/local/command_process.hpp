@@ -1,4 +1,4 @@
-// Starts a job's command, for its supervisor.
+// Starts a job's command, for its supervisor, and the process that copies its output to the file of `--output`.
 #pragma once
 
 #include <sys/types.h>
@@ -7,9 +7,6 @@
 #include "backends/local/streams.hpp"
 
 namespace allot::local {
-
-/// The exit status of a command that could not be started, as in a shell.
-inline constexpr int cannot_run = 126;
 
 /// Starts the command as a child: in a session and a cgroup of its own, and as its account. Nothing that the submitter
 /// chose, be it a directory, a program or a variable, is used until the child has only that account's rights.

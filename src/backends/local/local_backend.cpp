@@ -188,10 +188,8 @@ Listing LocalBackend::list() {
     if (supervised || end) {
       listing[run] = end;
     } else if (folder.is_claimed() || !exists(folder.path())) {
-      const LostRun lost{folder};
-      const bool lingers = lost.kill_what_is_left();
-      if (lingers) seen_alive = now;
-      listing[run] = lingers ? std::nullopt : std::optional{lost.end(seen_alive)};
+      listing[run] = end_lost_run(folder, seen_alive);
+      if (!listing[run]) seen_alive = now;
     } else {
       abandoned.push_back(run);
     }

@@ -8,21 +8,8 @@
 
 namespace allot::local {
 
-class LostRun {
- public:
-  explicit LostRun(const RunFolder& folder)
-      : folder_{folder}, assignment_{folder.assignment().value_or(Assignment{})} {}
-
-  /// Says whether there was anything. The run has ended only once nothing is left to hold a GPU.
-  [[nodiscard]] bool kill_what_is_left() const;
-  /// At its last sign of life, or when the caller last saw it alive if that is later.
-  [[nodiscard]] RunEnd end(const std::optional<Moment>& seen_alive) const;
-
- private:
-  [[nodiscard]] Time last_sign_of_life() const;
-
-  RunFolder folder_;
-  Assignment assignment_;
-};
+/// Kills what is left of it. The run has ended only once there is nothing left that could use a GPU: at its last sign
+/// of life, or when the caller last saw it alive if that is later.
+std::optional<RunEnd> end_lost_run(const RunFolder& folder, const std::optional<Moment>& seen_alive);
 
 }  // namespace allot::local

@@ -247,7 +247,7 @@ void RunReconciler::finish(BookedRun& run, const RunEnd& end) {
 
 void RunReconciler::fail(BookedRun& run, const std::string& why) {
   say(run, why);
-  finish(run, {.time = os::now(), .exit_code = 126});
+  finish(run, {.time = os::now(), .exit_code = cannot_run});
 }
 
 }  // namespace allot::slurm

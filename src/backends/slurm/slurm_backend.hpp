@@ -42,10 +42,6 @@ class SlurmBackend : public Backend, public Manager {
   [[nodiscard]] LogPiece read_log(JobId job, std::int64_t offset, std::size_t at_most) const override;
   void append_to_log(JobId job, std::string_view text) override;
   void remove_log(JobId job) override;
-  // No run has input: `prepare` refuses it.
-  std::size_t send_input(RunId /*run*/, std::string_view /*bytes*/) override { return 0; }
-  void end_input(RunId /*run*/) override {}
-  void resize_terminal(RunId /*run*/, TerminalSize /*size*/) override {}
 
   [[nodiscard]] std::string name() const override { return "slurm"; }
   [[nodiscard]] bool observes() const override { return observes_; }
