@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 
 namespace allot {
 namespace {
@@ -15,16 +16,9 @@ using Spellings = std::initializer_list<std::string_view>;
 bool is_among(std::string_view word, Spellings spellings) { return std::ranges::count(spellings, word) > 0; }
 
 /// Its runs of letters, in lower case.
-std::vector<std::string> words_in(const std::string& name) {
-  std::vector<std::string> words{""};
-  for (const char letter : name) {
-    if (absl::ascii_isalpha(letter)) {
-      words.back() += absl::ascii_tolower(letter);
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  return words;
+std::vector<std::string> words_in(std::string name) {
+  for (char& letter : name) letter = absl::ascii_isalpha(letter) ? absl::ascii_tolower(letter) : ' ';
+  return absl::StrSplit(name, ' ', absl::SkipEmpty{});
 }
 
 bool has_word(const std::string& name, Spellings spellings) {
@@ -37,15 +31,17 @@ bool is_temporary(const std::filesystem::path& name) {
          has_word(name, {"temp", "partial", "incomplete", "unfinished"});
 }
 
+bool has_extension(const std::filesystem::path& name, Spellings spellings) {
+  return is_among(absl::AsciiStrToLower(name.extension().native()), spellings);
+}
+
 bool holds_weights(const std::filesystem::path& name) {
-  return is_among(absl::AsciiStrToLower(name.extension().native()),
-                  {".pt", ".pth", ".ckpt", ".safetensors", ".keras", ".h5", ".hdf5"});
+  return has_extension(name, {".pt", ".pth", ".ckpt", ".safetensors", ".keras", ".h5", ".hdf5"});
 }
 
 bool is_record(const std::filesystem::path& name) {
-  const std::string extension = absl::AsciiStrToLower(name.extension().native());
   if (holds_weights(name)) return false;
-  return is_among(extension, {".out", ".err", ".csv", ".tsv", ".jsonl", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf",
+  return has_extension(name, {".out", ".err", ".csv", ".tsv", ".jsonl", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf",
                               ".html", ".mp4", ".wav", ".lock", ".pid"}) ||
          has_word(name, {"tfevents", "events", "log", "logs", "stdout", "stderr", "metrics", "stats", "loss", "history",
                          "results", "progress", "status", "heartbeat"});
@@ -53,8 +49,7 @@ bool is_record(const std::filesystem::path& name) {
 
 /// Trainers write these at their start, and again beside each checkpoint.
 bool holds_settings(const std::filesystem::path& name) {
-  const std::string extension = absl::AsciiStrToLower(name.extension().native());
-  return is_among(extension, {".yaml", ".yml", ".toml", ".ini", ".cfg", ".gin", ".md", ".py", ".sh"}) ||
+  return has_extension(name, {".yaml", ".yml", ".toml", ".ini", ".cfg", ".gin", ".md", ".py", ".sh"}) ||
          (!holds_weights(name) &&
           has_word(name, {"config", "hparams", "args", "settings", "tokenizer", "tokens", "vocab", "merges"}));
 }

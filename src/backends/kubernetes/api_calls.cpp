@@ -4,6 +4,7 @@
 #include <array>
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -31,9 +32,9 @@ constexpr auto run_variables = std::to_array<std::pair<const char*, const char*>
 constexpr const char* saves_folder = "/run/allot";
 /// Turns a touch of $ALLOT_SAVED into the line that pod_saves.cpp looks for. The kubelet runs it as a readiness probe,
 /// which leaves the command as it is, and ends nothing in an image that has no shell.
-constexpr std::string_view save_relay = R"([ ! -e "$ALLOT_SAVED" ] || { mv -f "$ALLOT_SAVED" "$ALLOT_SAVED.seen" && )"
-                                        R"(age=$(($(date +%s) - $(stat -c %Y "$ALLOT_SAVED.seen") + 1)) && )"
-                                        R"(echo "allot: saved ${age}s ago" >/proc/1/fd/2; } || true)";
+constexpr const char* save_relay = R"([ ! -e "$ALLOT_SAVED" ] || { mv -f "$ALLOT_SAVED" "$ALLOT_SAVED.seen" && )"
+                                   R"(age=$(($(date +%s) - $(stat -c %Y "$ALLOT_SAVED.seen") + 1)) && )"
+                                   R"(echo "allot: saved ${age}s ago" >/proc/1/fd/2; } || true)";
 constexpr int seconds_between_relays = 2;
 
 std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
@@ -56,11 +57,7 @@ std::int64_t grace_seconds(Duration grace) {
 }
 
 /// Kubernetes would expand "$(NAME)", and make one dollar sign of two.
-std::string literally(std::string_view text) {
-  std::string result;
-  for (const char letter : text) result.append(letter == '$' ? 2 : 1, letter);
-  return result;
-}
+std::string literally(const std::string& text) { return absl::StrReplaceAll(text, {{"$", "$$"}}); }
 
 Json container_of(const Launch& launch, const Conventions& conventions) {
   Json container{{"name", "main"}, {"image", launch.command.image}};

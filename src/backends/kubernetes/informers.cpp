@@ -7,6 +7,12 @@ namespace {
 
 using Key = const std::string&;
 
+/// `put` is the cache's function for this kind of object, and `read` makes one of JSON.
+Informer informer_for(Api& api, Collection collection, ClusterCache& cache, auto put, auto read) {
+  return {api, collection, [&cache, put, read](Key name, JsonView object) { (cache.*put)(name, read(object)); },
+          [&cache, put](Key name) { (cache.*put)(name, std::nullopt); }};
+}
+
 bool sees(const Informer& informer) { return informer.was_listed() && !informer.is_denied(); }
 
 }  // namespace
@@ -18,26 +24,15 @@ Informers::Informers(Api& api, ClusterCache& cache, const Conventions& conventio
             {"/api/v1/pods", "list and watch pods", /*by_uid=*/true},
             [&](Key, JsonView object) { cache.put_pod(read_pod(object, conventions)); },
             [&](Key uid) { cache.remove_pod(uid); }},
-      nodes_{api,
-             {"/api/v1/nodes", "list and watch nodes"},
-             [&](Key name, JsonView object) { cache.put_host(name, read_node(object, conventions)); },
-             [&](Key name) { cache.put_host(name, std::nullopt); }},
-      jobs_{api,
-            {"/apis/batch/v1/jobs", "list and watch jobs"},
-            [&](Key name, JsonView object) { cache.put_job(name, read_job(object)); },
-            [&](Key name) { cache.put_job(name, std::nullopt); }},
-      claims_{api,
-              {"/api/v1/persistentvolumeclaims", "list and watch persistentvolumeclaims"},
-              [&](Key name, JsonView object) { cache.put_claim(name, read_claim(object)); },
-              [&](Key name) { cache.put_claim(name, std::nullopt); }},
-      volumes_{api,
-               {"/api/v1/persistentvolumes", "list and watch persistentvolumes"},
-               [&](Key name, JsonView object) { cache.put_volume(name, read_volume(object)); },
-               [&](Key name) { cache.put_volume(name, std::nullopt); }},
-      volume_limits_{api,
-                     {"/apis/storage.k8s.io/v1/csinodes", "list and watch csinodes"},
-                     [&](Key name, JsonView object) { cache.put_volume_limits(name, read_volume_limits(object)); },
-                     [&](Key name) { cache.put_volume_limits(name, std::nullopt); }} {}
+      nodes_{informer_for(api, {"/api/v1/nodes", "list and watch nodes"}, cache, &ClusterCache::put_host,
+                          [&](JsonView object) { return read_node(object, conventions); })},
+      jobs_{informer_for(api, {"/apis/batch/v1/jobs", "list and watch jobs"}, cache, &ClusterCache::put_job, read_job)},
+      claims_{informer_for(api, {"/api/v1/persistentvolumeclaims", "list and watch persistentvolumeclaims"}, cache,
+                           &ClusterCache::put_claim, read_claim)},
+      volumes_{informer_for(api, {"/api/v1/persistentvolumes", "list and watch persistentvolumes"}, cache,
+                            &ClusterCache::put_volume, read_volume)},
+      volume_limits_{informer_for(api, {"/apis/storage.k8s.io/v1/csinodes", "list and watch csinodes"}, cache,
+                                  &ClusterCache::put_volume_limits, read_volume_limits)} {}
 
 void Informers::tend() {
   for (Informer* informer : {&pods_, &nodes_, &jobs_, &claims_, &volumes_, &volume_limits_}) informer->tend();

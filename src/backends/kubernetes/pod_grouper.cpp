@@ -7,7 +7,6 @@
 #include "os/clocks.hpp"
 
 namespace allot::kubernetes {
-
 namespace {
 
 using namespace std::chrono_literals;

@@ -23,7 +23,6 @@ using namespace std::chrono_literals;
 constexpr Duration gathering = 3s;
 constexpr Duration pause_after_rejection = 30s;
 constexpr Duration pause_after_misfit = 1s;
-constexpr Duration for_ever = never.time_since_epoch();
 
 bool is_older(const PodPtr& a, const PodPtr& b) {
   return std::tie(a->created, a->name.name) < std::tie(b->created, b->name.name);
@@ -58,7 +57,7 @@ void Workload::stand_for(const Name& job, const std::string& uid) {
   name_ = job;
   origin_ = described_origin_ = uid;
   own_ = context_.signer.job_behind(job);
-  lingers_until_ = for_ever;
+  lingers_until_ = unlimited;
 }
 
 void Workload::recover(Receipt receipt, const std::vector<PodPtr>& bound) {
@@ -129,7 +128,7 @@ std::optional<RunEnd> Workload::review_run() {
   unfinished_ = was_interrupted ? run->unfinished() : 0;
   const bool is_replaced = form_ != Form::pod && (own_ || !owner_.kind.empty());
   lingers_until_ = {};
-  if (was_interrupted && is_replaced) lingers_until_ = is_whole_job() ? for_ever : os::uptime() + longest_back_off;
+  if (was_interrupted && is_replaced) lingers_until_ = is_whole_job() ? unlimited : os::uptime() + longest_back_off;
   return end;
 }
 
@@ -203,7 +202,7 @@ bool Workload::is_replaced_after_eviction(const std::vector<PodPtr>& pods) const
 
 bool Workload::lingers() {
   if (form_ != Form::group && context_.cache.sees_jobs() && batch_job() == nullptr) return false;
-  return lingers_until_ == for_ever || is_before(lingers_until_);
+  return lingers_until_ == unlimited || is_before(lingers_until_);
 }
 
 Workload::Quorum Workload::quorum() const {
@@ -252,7 +251,7 @@ std::optional<OutsideJob> Workload::describe_now() {
     job.running = whereabouts_of(bound);
     return job;
   }
-  if (may_grow && (!described_ || described_->home.empty()) && lingers_until_ == for_ever) {
+  if (may_grow && (!described_ || described_->home.empty()) && lingers_until_ == unlimited) {
     OutsideJob job = description_of({}, 0);
     job.waits_for = "the rest of its gang";
     return job;

@@ -21,8 +21,7 @@ namespace {
 
 constexpr const char* use_the_units =
     "run the server as root under allot.service and allot-runs.service, or set ALLOT_CGROUP to a cgroup that is "
-    "allot's "
-    "alone";
+    "allot's alone";
 
 /// A trial cgroup is named after its process, which may be killed before it can remove it.
 constexpr std::string_view trial_prefix = "allot-trial-";

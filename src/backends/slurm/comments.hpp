@@ -52,6 +52,7 @@ struct AdminComment {
   std::optional<Pin> pin;
 
   static AdminComment read(std::string_view text);
+  [[nodiscard]] bool pins(RunId run) const { return pin && pin->run == run; }
   [[nodiscard]] std::string text() const;
 };
 

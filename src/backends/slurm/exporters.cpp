@@ -1,5 +1,7 @@
 #include "backends/slurm/exporters.hpp"
 
+#include <algorithm>
+
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
@@ -87,10 +89,8 @@ void Exporters::take(const std::string& node, const Scrape& scrape) {
   if (std::exchange(host.complaint, failure) != failure && !failure.empty()) {
     options_.complain(fmt::format("the activity of {}'s GPUs is unknown: {}: {}", node, host.url, failure));
   }
-  for (const gpus::ExportedGpu& one : exported) {
-    // Slurm numbers MIG instances in a way of its own.
-    if (!one.instance.empty()) return;
-  }
+  // Slurm numbers MIG instances in a way of its own.
+  if (std::ranges::any_of(exported, [](const gpus::ExportedGpu& one) { return !one.instance.empty(); })) return;
   for (const gpus::ExportedGpu& one : exported) {
     const std::int64_t index =
         one.device.starts_with("nvidia") ? leading_number(one.device.substr(6)).value_or(-1) : -1;

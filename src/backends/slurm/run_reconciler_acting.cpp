@@ -118,10 +118,9 @@ void RunReconciler::act_on_outside(const BookedRun& run, const SqueueRow& row) c
     if (run.halt == Halt::cancel) slurm_.for_jobs({"scancel"}, job);
     return;
   }
-  const bool is_pinned = row.admin_comment.pin && row.admin_comment.pin->run == run.id;
   if (row.is_held) {
     if (is_wanted(run) && (row.restarts == 0 || os::now() >= row.submitted + rest_after_requeue)) release(run, row);
-  } else if (!is_wanted(run) || !is_pinned) {
+  } else if (!is_wanted(run) || !row.admin_comment.pins(run.id)) {
     slurm_.update(job, {"Priority=0", "Comment=" + row.comment.text()});
   } else if (row.reason == "Priority") {
     slurm_.update(job, {fmt::format("Priority={}", top_priority)});

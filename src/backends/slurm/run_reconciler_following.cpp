@@ -148,7 +148,7 @@ std::string RunReconciler::why_take_back(BookedRun& run, const SqueueRow& row) c
   if (std::ranges::any_of(run.parts, is_completing)) run.patience_since = os::now();
   if (has_lost_a_node(run)) return "one of its nodes went down";
   if (!run.own && row.comment.on_hold) return "somebody put it on hold";
-  const bool was_released = row.admin_comment.pin && row.admin_comment.pin->run == run.id;
+  const bool was_released = row.admin_comment.pins(run.id);
   const auto is_its_reason = [&](std::string_view start) { return row.reason.starts_with(start); };
   const bool is_hopeless = (run.own || was_released) && std::ranges::any_of(lasting_reasons, is_its_reason);
   if (!is_hopeless && os::now() < run.patience_since + options_.start_within) return "";
