@@ -17,7 +17,7 @@ namespace {
 
 /// Xids are looked for this often in each period, so that one is known by the time that the job it killed has exited.
 constexpr int looks_per_sample = 10;
-constexpr Duration longest_farewell = std::chrono::seconds{2};
+constexpr Duration patience_at_exit = std::chrono::seconds{2};
 
 /// A thread inherits the signal mask, and so do those that NVML starts in it. None of them must take a signal.
 template <typename Work>
@@ -110,7 +110,7 @@ Monitor::Monitor(const MonitorOptions& options)
 
 Monitor::~Monitor() {
   mailbox_->post([](Mailbox::Content& content) { content.told_to_stop = true; });
-  mailbox_->await(longest_farewell, &Mailbox::Content::stopped) ? thread_.join() : thread_.detach();
+  mailbox_->await(patience_at_exit, &Mailbox::Content::stopped) ? thread_.join() : thread_.detach();
 }
 
 std::vector<Sample> Monitor::samples() const {

@@ -1,4 +1,4 @@
-// Free space.
+// The free space of a file system, and how much of it allot keeps in reserve.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Unix sockets.
+// Listens at Unix sockets, and tells who has connected to one.
 #pragma once
 
 #include <filesystem>

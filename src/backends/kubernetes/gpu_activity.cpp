@@ -10,7 +10,7 @@
 
 namespace allot::kubernetes {
 
-Activity::Activity(std::mutex& mutex, const ClusterCache& cache, const Workloads& workloads)
+GpuActivity::GpuActivity(std::mutex& mutex, const ClusterCache& cache, const Workloads& workloads)
     : cache_{cache},
       workloads_{workloads},
       scraper_{[this, &mutex] {
@@ -22,7 +22,7 @@ Activity::Activity(std::mutex& mutex, const ClusterCache& cache, const Workloads
                  scrapes_[node] = std::move(scrape);
                }} {}
 
-std::map<std::string, std::string> Activity::urls() {
+std::map<std::string, std::string> GpuActivity::urls() {
   std::map<std::string, std::string> found;
   for (const auto& [uid, pod] : cache_.pods()) {
     if (!pod->metrics_url.empty() && pod->is_active()) found[pod->node] = pod->metrics_url;
@@ -31,7 +31,7 @@ std::map<std::string, std::string> Activity::urls() {
   return found;
 }
 
-const std::vector<GpuStatus>& Activity::gpus() {
+const std::vector<GpuStatus>& GpuActivity::gpus() {
   if (os::uptime() < gpus_expire_) return gpus_;
   gpus_expire_ = os::uptime() + std::chrono::seconds{1};
   std::map<std::pair<std::string, std::string>, RunId> runs;  // By node and pod.
@@ -49,7 +49,7 @@ const std::vector<GpuStatus>& Activity::gpus() {
   return gpus_;
 }
 
-std::vector<std::string> Activity::gaps() const {
+std::vector<std::string> GpuActivity::gaps() const {
   const auto failed = std::ranges::find_if(scrapes_, [](const auto& one) { return !one.second.failure.empty(); });
   if (failed == scrapes_.end()) return {};
   return {fmt::format("the activity of {}'s GPUs is unknown ({}); let allot's pod reach dcgm-exporter's", failed->first,

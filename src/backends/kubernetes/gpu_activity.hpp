@@ -12,10 +12,10 @@
 
 namespace allot::kubernetes {
 
-class Activity {
+class GpuActivity {
  public:
   /// The mutex guards the cache and the workloads, and its functions are called with that held.
-  Activity(std::mutex& mutex, const ClusterCache& cache, const Workloads& workloads);
+  GpuActivity(std::mutex& mutex, const ClusterCache& cache, const Workloads& workloads);
 
   const std::vector<GpuStatus>& gpus();
   /// In the form of `Backend::not_enforced`.

@@ -295,7 +295,7 @@ class KubernetesBackend final : public Backend, public Manager {
   PodLogs logs_;
   Workloads workloads_{context_, logs_};
   Scaling scaling_{context_};
-  std::optional<Activity> activity_;
+  std::optional<GpuActivity> activity_;
   std::string told_trouble_;
   Duration last_ring_{};
   std::jthread thread_;

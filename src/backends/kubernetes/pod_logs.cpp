@@ -20,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// For how long a silent log may hold up the end of its run.
-constexpr Duration last_words = 5s;
+constexpr Duration patience_with_silence = 5s;
 
 }  // namespace
 
@@ -60,7 +60,7 @@ bool PodLogs::tend() {
     const bool is_wanted = follower.job != JobId{};
     if (is_wanted) write_out(follower);
     if (pod.is_live()) follower.last_sign = now;
-    if (!is_wanted || follower.is_exhausted || now > follower.last_sign + last_words) {
+    if (!is_wanted || follower.is_exhausted || now > follower.last_sign + patience_with_silence) {
       api_.cancel(follower.ticket);
       follower.is_open = pod.log_is_open = false;
       has_closed_one = true;

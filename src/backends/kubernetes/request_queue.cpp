@@ -21,14 +21,14 @@ void RequestQueue::tend() {
   while (!later_.empty() && later_.begin()->first <= now)
     due_.push_front(std::move(later_.extract(later_.begin()).mapped()));
 
-  while (free_lines_ > 0 && !due_.empty()) {
+  while (free_slots_ > 0 && !due_.empty()) {
     QueuedRequest queued = std::move(due_.front());
     due_.pop_front();
     const std::optional<Request> request = queued.prepare();
     if (!request) continue;
-    --free_lines_;
+    --free_slots_;
     api_.send(*request, [this, queued = std::move(queued)](const Reply& reply) {
-      ++free_lines_;
+      ++free_slots_;
       if (reply.status == 0 || (reply.status == 429 && !reply.is_for_a_budget()))
         paused_until_ = os::uptime() + reply.retry_after;
       if (queued.hear(reply)) add(queued, reply.retry_after);

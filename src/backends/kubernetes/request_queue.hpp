@@ -19,7 +19,7 @@ struct QueuedRequest {
 
 class RequestQueue {
  public:
-  RequestQueue(Api& api, int width) : api_{api}, free_lines_{width} {}
+  RequestQueue(Api& api, int width) : api_{api}, free_slots_{width} {}
 
   void add(QueuedRequest queued, Duration delay = {});
   /// Sends what is due.
@@ -27,7 +27,7 @@ class RequestQueue {
 
  private:
   Api& api_;
-  int free_lines_;
+  int free_slots_;
   std::deque<QueuedRequest> due_;
   std::multimap<Duration, QueuedRequest> later_;
   Duration paused_until_{};

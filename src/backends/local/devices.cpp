@@ -13,7 +13,7 @@ namespace allot::local {
 namespace {
 
 /// How long after a run's end the driver may go on listing its processes.
-constexpr Duration afterglow = std::chrono::seconds{3};
+constexpr Duration driver_lag = std::chrono::seconds{3};
 
 bool exists(const gpus::Process& process) { return process.id > 0 && (::kill(process.id, 0) == 0 || errno == EPERM); }
 
@@ -24,12 +24,12 @@ void Devices::Slot::give_to(std::optional<RunId> holder) {
   changed_hands = std::chrono::steady_clock::now();
 }
 
-/// Whatever computes on a GPU that no run has is a stranger, and that needs no guess at who started it. Just after a
+/// Whatever computes on a GPU that no run has is foreign, and that needs no guess at who started it. Just after a
 /// run, the sample may still show that run's processes; they are known by being gone. Later on, a process that cannot
 /// be found counts too, since it may be outside this container.
-const gpus::Process* Devices::Slot::stranger() const {
+const gpus::Process* Devices::Slot::foreign_process() const {
   if (run) return nullptr;
-  const bool is_settled = !changed_hands || sample.begun > *changed_hands + afterglow;
+  const bool is_settled = !changed_hands || sample.begun > *changed_hands + driver_lag;
   const auto found = std::ranges::find_if(sample.processes,
                                           [&](const gpus::Process& process) { return is_settled || exists(process); });
   return found == sample.processes.end() ? nullptr : &*found;
@@ -61,10 +61,10 @@ GpuStatus Devices::status_of(const Slot& slot) const {
   if (std::optional<std::string> cause = failed_.cause(slot.id)) {
     status.state = GpuState::failed;
     status.cause = std::move(*cause);
-  } else if (const gpus::Process* stranger = slot.stranger()) {
+  } else if (const gpus::Process* process = slot.foreign_process()) {
     status.state = GpuState::foreign;
-    status.cause = fmt::format("in use by process {}{}, to which allot did not give it", stranger->id,
-                               stranger->name.empty() ? "" : " (" + stranger->name + ')');
+    status.cause = fmt::format("in use by process {}{}, to which allot did not give it", process->id,
+                               process->name.empty() ? "" : " (" + process->name + ')');
   }
   return status;
 }

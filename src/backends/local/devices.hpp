@@ -46,7 +46,7 @@ class Devices {
     gpus::Sample sample;
 
     void give_to(std::optional<RunId> holder);
-    [[nodiscard]] const gpus::Process* stranger() const;
+    [[nodiscard]] const gpus::Process* foreign_process() const;
     [[nodiscard]] bool is_sampled_since_handed_out() const { return !run || sample.begun >= changed_hands; }
   };
 

@@ -27,45 +27,44 @@ constexpr int inherited_socket = 3;
 constexpr Duration time_as_a_spare = std::chrono::seconds{1};
 
 /// An order has a run and its lock. A spare supervisor's offer has the socket at which it waits for an order.
-struct Parcel {
+struct Message {
   RunId run{};
   os::Descriptor descriptor;
 };
 
-/// Carries one parcel through a socket.
-class Post {
+/// Carries one message through a socket.
+class Envelope {
  public:
-  Post() = default;
-  Post(const Post&) = delete;
-  Post& operator=(const Post&) = delete;
-  ~Post() = default;
+  Envelope() = default;
+  Envelope(const Envelope&) = delete;
+  Envelope& operator=(const Envelope&) = delete;
+  ~Envelope() = default;
 
   bool send(const os::Descriptor& socket, RunId run, const os::Descriptor& descriptor) {
     run_ = run;
     const int number = descriptor.get();
-    cmsghdr* rights = CMSG_FIRSTHDR(&message_);
+    cmsghdr* rights = CMSG_FIRSTHDR(&header_);
     rights->cmsg_len = CMSG_LEN(sizeof number);
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
     std::memcpy(CMSG_DATA(rights), &number, sizeof number);
-    return TEMP_FAILURE_RETRY(::sendmsg(socket.get(), &message_, MSG_NOSIGNAL)) > 0;
+    return TEMP_FAILURE_RETRY(::sendmsg(socket.get(), &header_, MSG_NOSIGNAL)) > 0;
   }
 
-  std::optional<Parcel> receive(const os::Descriptor& socket) {
-    if (TEMP_FAILURE_RETRY(::recvmsg(socket.get(), &message_, MSG_CMSG_CLOEXEC)) <= 0) return std::nullopt;
-    cmsghdr* rights = CMSG_FIRSTHDR(&message_);
+  std::optional<Message> receive(const os::Descriptor& socket) {
+    if (TEMP_FAILURE_RETRY(::recvmsg(socket.get(), &header_, MSG_CMSG_CLOEXEC)) <= 0) return std::nullopt;
+    cmsghdr* rights = CMSG_FIRSTHDR(&header_);
     if (rights == nullptr) return std::nullopt;
     int number = -1;
     std::memcpy(&number, CMSG_DATA(rights), sizeof number);
-    return Parcel{run_, os::Descriptor{number}};
+    return Message{run_, os::Descriptor{number}};
   }
 
  private:
   RunId run_{};
   iovec data_{.iov_base = &run_, .iov_len = sizeof run_};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control_{};
-  msghdr message_{
-      .msg_iov = &data_, .msg_iovlen = 1, .msg_control = control_.data(), .msg_controllen = control_.size()};
+  msghdr header_{.msg_iov = &data_, .msg_iovlen = 1, .msg_control = control_.data(), .msg_controllen = control_.size()};
 };
 
 std::pair<os::Descriptor, os::Descriptor> socket_pair(int flags = 0) {
@@ -77,9 +76,9 @@ std::pair<os::Descriptor, os::Descriptor> socket_pair(int flags = 0) {
 }
 
 /// An order for a spare that has left cannot be sent. If one is killed with the order unread, the lock is let go.
-bool pass_to_a_spare(const os::Descriptor& offers, const Parcel& order) {
-  while (const std::optional<Parcel> offer = Post{}.receive(offers)) {
-    if (Post{}.send(offer->descriptor, order.run, order.descriptor)) return true;
+bool pass_to_a_spare(const os::Descriptor& offers, const Message& order) {
+  while (const std::optional<Message> offer = Envelope{}.receive(offers)) {
+    if (Envelope{}.send(offer->descriptor, order.run, order.descriptor)) return true;
   }
   return false;
 }
@@ -97,7 +96,7 @@ bool fork_apart() {
   return false;
 }
 
-std::optional<Parcel> wait_as_a_spare(const os::Descriptor& to_launcher) {
+std::optional<Message> wait_as_a_spare(const os::Descriptor& to_launcher) {
   // A process that the last run has left would count as the next one's. It dies with this one.
   if (::waitpid(-1, nullptr, WNOHANG) >= 0) return std::nullopt;
   sigset_t none;
@@ -105,15 +104,15 @@ std::optional<Parcel> wait_as_a_spare(const os::Descriptor& to_launcher) {
   ::sigprocmask(SIG_SETMASK, &none, nullptr);  // Or else the next run would get a signal that came before it.
   ::prctl(PR_SET_NAME, "allot-spare");
   auto [own, offered] = socket_pair();
-  if (!Post{}.send(to_launcher, RunId{}, offered)) return std::nullopt;
+  if (!Envelope{}.send(to_launcher, RunId{}, offered)) return std::nullopt;
   offered.close();
   pollfd order{.fd = own.get(), .events = POLLIN};
   ::poll(&order, 1, static_cast<int>(time_as_a_spare.count()));
   ::shutdown(own.get(), SHUT_RD);  // From here on, an order has either arrived or is refused.
-  return Post{}.receive(own);
+  return Envelope{}.receive(own);
 }
 
-[[noreturn]] void work(std::optional<Parcel> order, const os::Descriptor& to_launcher,
+[[noreturn]] void work(std::optional<Message> order, const os::Descriptor& to_launcher,
                        const std::function<void(RunId)>& supervise) {
   for (; order; order = wait_as_a_spare(to_launcher)) {
     ::prctl(PR_SET_NAME, "allot-run");
@@ -131,10 +130,10 @@ Launcher::Launcher(std::filesystem::path program, std::filesystem::path runs)
 }
 
 void Launcher::launch(RunId run, const os::Descriptor& lock) {
-  if (Post{}.send(socket_, run, lock)) return;
+  if (Envelope{}.send(socket_, run, lock)) return;
   if (errno == EAGAIN) os::throw_errno("start a supervisor");
   spawn();  // It has been killed.
-  if (!Post{}.send(socket_, run, lock)) os::throw_errno("start a supervisor");
+  if (!Envelope{}.send(socket_, run, lock)) os::throw_errno("start a supervisor");
 }
 
 void Launcher::spawn() {
@@ -168,7 +167,7 @@ void serve_launches(const std::function<void(RunId)>& supervise) {
   ::prctl(PR_SET_NAME, "allot-launch");
   if (::chdir("/") != 0) os::throw_errno("enter /");
   auto [offers, to_launcher] = socket_pair(SOCK_NONBLOCK);
-  while (std::optional<Parcel> order = Post{}.receive(orders)) {
+  while (std::optional<Message> order = Envelope{}.receive(orders)) {
     if (pass_to_a_spare(offers, *order) || !fork_apart()) continue;
     orders.close();
     offers.close();

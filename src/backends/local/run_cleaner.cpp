@@ -7,12 +7,12 @@
 namespace allot::local {
 namespace {
 
-constexpr std::size_t most_to_sweep = 1000;
+constexpr std::size_t longest_backlog = 1000;
 
 }  // namespace
 
 void RunCleaner::remove(const RunFolder& folder) {
-  if (const std::scoped_lock lock{mutex_}; folders_.size() < most_to_sweep) {
+  if (const std::scoped_lock lock{mutex_}; folders_.size() < longest_backlog) {
     folders_.push_back(folder);
     has_work_.notify_one();
     return;
@@ -20,7 +20,7 @@ void RunCleaner::remove(const RunFolder& folder) {
   folder.remove();
 }
 
-void RunCleaner::sweep(const std::stop_token& stop) {
+void RunCleaner::remove_queued(const std::stop_token& stop) {
   os::block_all_signals();
   std::unique_lock lock{mutex_};
   while (has_work_.wait(lock, stop, [this] { return !folders_.empty(); })) {

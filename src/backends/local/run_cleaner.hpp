@@ -17,12 +17,12 @@ class RunCleaner {
   void remove(const RunFolder& folder);
 
  private:
-  void sweep(const std::stop_token& stop);
+  void remove_queued(const std::stop_token& stop);
 
   std::mutex mutex_;
   std::condition_variable_any has_work_;
   std::deque<RunFolder> folders_;
-  std::jthread thread_{[this](const std::stop_token& stop) { sweep(stop); }};
+  std::jthread thread_{[this](const std::stop_token& stop) { remove_queued(stop); }};
 };
 
 }  // namespace allot::local

@@ -1,4 +1,5 @@
-// A supervisor's end of its job's log. It never fails: a full disk costs a run its output, not its life.
+// Writes a run's output to its job's log, for all three back ends.
+// It never fails: a full disk costs a run its output, not its life.
 #pragma once
 
 #include <cstdint>

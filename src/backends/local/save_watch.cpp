@@ -20,7 +20,7 @@
 namespace allot::local {
 namespace {
 
-/// The run's GPUs are held meanwhile.
+/// The run's GPUs stay in use meanwhile.
 constexpr Duration patience_for_last_look = std::chrono::seconds{5};
 
 Time time_since(const Moment& start) { return start.by_clock + (os::uptime() - start.since_boot); }

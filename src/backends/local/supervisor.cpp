@@ -182,7 +182,7 @@ RunEnd run_or_report(const RunFolder& folder, const Assignment& assignment, RunL
   }
 }
 
-/// A run has not ended while anything in its cgroup could hold a GPU.
+/// A run has not ended while anything in its cgroup could use a GPU.
 void close_down(const Cgroup& cgroup, const Confines& confines, RunLog& log) {
   while (cgroup.is_populated()) {
     cgroup.kill();

@@ -78,8 +78,8 @@ bool ChangeReporter::report_nodes(News& news) {
   cluster_ = std::move(cluster);
 
   const bool counts_memory = snapshot_.settings.counts_memory();
-  const bool nodes_changed = !requests_ || !requests_->is_for(cluster_.nodes, counts_memory);
-  if (nodes_changed) requests_.emplace(cluster_.nodes, counts_memory);
+  const bool nodes_changed = !translator_ || !translator_->is_for(cluster_.nodes, counts_memory);
+  if (nodes_changed) translator_.emplace(cluster_.nodes, counts_memory);
   std::set<std::string> closed;
   for (const auto& [name, partition] : snapshot_.machines.partitions) {
     if (!partition.is_up) closed.insert(name);
@@ -120,7 +120,7 @@ std::optional<OutsideJob> ChangeReporter::as_before(const std::string& id) const
 }
 
 std::optional<OutsideJob> ChangeReporter::describe(const std::string& id, Readiness& readiness) {
-  if (const StartBackoff* backoff = reconciler_.setback_of(id); backoff != nullptr && backoff->own) {
+  if (const StartBackoff* backoff = reconciler_.backoff_of(id); backoff != nullptr && backoff->own) {
     return OutsideJob{.id = id, .waits_for = in_words(*backoff), .own = backoff->own};
   }
   const SqueueRow* row = snapshot_.queue.find(id);
@@ -153,7 +153,7 @@ std::optional<OutsideJob> ChangeReporter::describe(const std::string& id, Readin
   accounted_.erase(id);
   OutsideJob job = read(id, *row);
   job.waits_for = waits_for(id, *row, readiness);
-  if (readiness.is_conditional(*row) || reconciler_.setback_of(id) != nullptr) conditional_.insert(id);
+  if (readiness.is_conditional(*row) || reconciler_.backoff_of(id) != nullptr) conditional_.insert(id);
   return job;
 }
 
@@ -170,7 +170,7 @@ std::optional<OutsideJob> ChangeReporter::describe_ended(const std::string& id, 
 OutsideJob ChangeReporter::read(const std::string& id, const SqueueRow& row) {
   OutsideJob job{.id = id, .submitted = row.submitted, .home = row.account};
   try {
-    requests_->fill(job.request, row);
+    translator_->fill(job.request, row);
   } catch (const BadInput& mistake) {
     job.problem = mistake.what();
   }
@@ -179,7 +179,7 @@ OutsideJob ChangeReporter::read(const std::string& id, const SqueueRow& row) {
 
 /// Nothing for a job that cannot be a run. It then counts as taken, like any other of Slurm's.
 std::optional<OutsideJob> ChangeReporter::read_running(const std::string& id, const SqueueRow& row) {
-  Whereabouts whereabouts{.start = row.started.value_or(row.submitted), .parts = requests_->parts_of(row)};
+  Whereabouts whereabouts{.start = row.started.value_or(row.submitted), .parts = translator_->parts_of(row)};
   if (whereabouts.parts.empty() || row.is_heterogeneous || !row.problem.empty()) return std::nullopt;
   for (const auto& [number, run] : reconciler_.runs()) {
     if (run.slurm_id == id && run.end) whereabouts.start = std::max(whereabouts.start, run.end->time);  // Paid for.
@@ -200,7 +200,7 @@ std::string ChangeReporter::waits_for(const std::string& id, const SqueueRow& ro
   if (observes_ || reconciler_.is_held_by_a_person(id))
     return row.is_held ? fmt::format("'scontrol release {}'", id) : "";
   if (!row.is_held && !snapshot_.should_be_held(row)) return "Slurm to start it, since no job_submit.lua has held it";
-  const StartBackoff* backoff = reconciler_.setback_of(id);
+  const StartBackoff* backoff = reconciler_.backoff_of(id);
   if (backoff == nullptr || readiness.has_come(backoff->until)) return "";
   return in_words(*backoff);
 }

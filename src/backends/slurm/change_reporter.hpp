@@ -38,7 +38,7 @@ class ChangeReporter {
   bool observes_;
   Cluster cluster_;  ///< With nothing `taken`.
   std::map<std::string, Resources> taken_;
-  std::optional<JobTranslator> requests_;
+  std::optional<JobTranslator> translator_;
   std::set<std::string> closed_partitions_;
   Hook::Kind hook_ = Hook::Kind::none;
   bool is_first_ = true;

@@ -49,7 +49,7 @@ void JobUpdates::tell(const std::string& job, const Notice& notice) {
 }
 
 void JobUpdates::enqueue(const std::string& job, bool is_urgent) {
-  if (queued_.insert(job).second || is_urgent) line_.insert(is_urgent ? line_.begin() : line_.end(), job);
+  if (queued_.insert(job).second || is_urgent) queue_.insert(is_urgent ? queue_.begin() : queue_.end(), job);
 }
 
 void JobUpdates::note(const JobTable::Ids& changed) {
@@ -174,10 +174,10 @@ void JobUpdates::free_bystanders() {
 
 void JobUpdates::post_notices(const std::function<bool()>& may_go_on) {
   ByComment groups;
-  for (std::size_t looks = 0; looks < notices_per_turn && groups.size() < comments_per_turn && !line_.empty();
+  for (std::size_t looks = 0; looks < notices_per_turn && groups.size() < comments_per_turn && !queue_.empty();
        ++looks) {
-    const std::string job = std::move(line_.front());
-    line_.pop_front();
+    const std::string job = std::move(queue_.front());
+    queue_.pop_front();
     queued_.erase(job);
     const SqueueRow* row = addressee(job);
     if (row == nullptr || dismissals_.contains(job)) continue;

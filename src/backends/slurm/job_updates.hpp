@@ -51,7 +51,7 @@ class JobUpdates {
   std::optional<std::set<std::string>> drained_;
   std::set<std::string> resumptions_;
   std::map<std::string, Notice> notices_;
-  std::deque<std::string> line_;  ///< Of the jobs whose comments may lack their notices.
+  std::deque<std::string> queue_;  ///< Of the jobs whose comments may lack their notices.
   std::set<std::string> queued_;
   std::string last_complaint_;
 };

@@ -59,7 +59,7 @@ Json stored(const SbatchJob& own) {
           {"max_loss_ms", own.max_loss.count()}};
 }
 
-SbatchJob submission_of(const Json& json) {
+SbatchJob sbatch_job_of(const Json& json) {
   SbatchJob own;
   own.ticket = json.at("ticket");
   own.spool.user = json.at("user");
@@ -100,7 +100,7 @@ BookedRun run_of(const Json& json) {
   run.keeps_work = json.value("keeps_work", false);
   run.halt = enum_of<Halt>(json.at("halt"));
   run.backoff = json.at("setback");
-  if (json.contains("own")) run.own = submission_of(json.at("own"));
+  if (json.contains("own")) run.own = sbatch_job_of(json.at("own"));
   if (json.contains("submitted")) run.submitted = time_of(json.at("submitted"));
   if (json.contains("stop_lapses")) run.stop_lapses = time_of(json.at("stop_lapses"));
   if (json.contains("end")) run.end = end_of(json.at("end"));

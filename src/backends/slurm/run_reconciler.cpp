@@ -118,7 +118,7 @@ const BookedRun* RunReconciler::run_of(const std::string& job) const {
   return found == live_.end() ? nullptr : &book_.runs().at(found->second);
 }
 
-const StartBackoff* RunReconciler::setback_of(const std::string& job) const {
+const StartBackoff* RunReconciler::backoff_of(const std::string& job) const {
   const auto found = backoffs_.find(job);
   return found == backoffs_.end() ? nullptr : &found->second;
 }

@@ -42,7 +42,7 @@ class RunReconciler {
   [[nodiscard]] const std::map<RunId, BookedRun>& runs() const { return book_.runs(); }
   /// The run that the job has now, or null.
   [[nodiscard]] const BookedRun* run_of(const std::string& job) const;
-  [[nodiscard]] const StartBackoff* setback_of(const std::string& job) const;
+  [[nodiscard]] const StartBackoff* backoff_of(const std::string& job) const;
   /// A person's `scontrol requeuehold` does not pass through the hook, so its mark is still to come.
   [[nodiscard]] bool is_held_by_a_person(const std::string& job) const { return unmarked_holds_.contains(job); }
   /// Whether a run has just been told to start or to stop.
@@ -56,7 +56,7 @@ class RunReconciler {
   void spare(BookedRun& run, Reprieve why);
   void link(BookedRun& run, const std::string& job);
 
-  // In conductor_following.cpp.
+  // In run_reconciler_following.cpp.
   void find_by_ticket(BookedRun& run);
   void follow(BookedRun& run);
   void follow_saves(BookedRun& run, const SqueueRow* row);
@@ -71,7 +71,7 @@ class RunReconciler {
   void finish(BookedRun& run, const RunEnd& end);
   void fail(BookedRun& run, const std::string& why);
 
-  // In conductor_acting.cpp.
+  // In run_reconciler_acting.cpp.
   void act(BookedRun& run);
   void submit(BookedRun& run);
   void act_on_own(BookedRun& run, const SqueueRow& row);

@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration longest_setback = 30min;
+constexpr Duration longest_backoff = 30min;
 
 /// By which Slurm's time limit may end after allot's, for a job that started late.
 constexpr Duration longest_lag = 2min;
@@ -236,7 +236,7 @@ void RunReconciler::finish(BookedRun& run, const RunEnd& end) {
   if (run.backoff.empty() || !end.again) return;
   options_.complain(fmt::format("Slurm did not start its job {}: {}", run.slurm_id, run.backoff));
   StartBackoff& backoff = backoffs_[run.slurm_id];
-  backoff.pause = std::min(std::max(2 * backoff.pause, options_.start_within), longest_setback);
+  backoff.pause = std::min(std::max(2 * backoff.pause, options_.start_within), longest_backoff);
   if (run.own) {  // Each of its tries is another job of Slurm's.
     backoff.own = run.job;
     backoff.pause *= 4;

@@ -133,25 +133,25 @@ SbatchJob SbatchJob::of(const Launch& launch, const SlurmNodes& machines, const 
   std::vector<std::filesystem::path> places{spools};
   if (spools.empty()) places = {account->home, launch.command.directory, "/var/tmp"};
 
-  SbatchJob submission{.ticket = secret_word(20),
-                       .grace = launch.grace,
-                       .checkpoint_dir = launch.command.checkpoint_dir,
-                       .max_loss = launch.max_loss};
-  submission.spool = Spool::somewhere(user, places);
-  submission.script = script_for(launch, submission.spool);
-  submission.command = function_for(launch.command, submission.spool);
-  Words& flags = submission.flags;
+  SbatchJob job{.ticket = secret_word(20),
+                .grace = launch.grace,
+                .checkpoint_dir = launch.command.checkpoint_dir,
+                .max_loss = launch.max_loss};
+  job.spool = Spool::somewhere(user, places);
+  job.script = script_for(launch, job.spool);
+  job.command = function_for(launch.command, job.spool);
+  Words& flags = job.flags;
   const std::string& name = launch.request.name;
   flags = {"--job-name=" + (name.empty() ? fmt::format("allot-{}", number(launch.run.job)) : name),
-           "--comment=" + Comment::of_ticket(submission.ticket), "--output=" + submission.spool.output().string(),
-           "--error=" + submission.spool.messages().string()};
+           "--comment=" + Comment::of_ticket(job.ticket), "--output=" + job.spool.output().string(),
+           "--error=" + job.spool.messages().string()};
   if (user != os::user_name()) {
     flags.insert(flags.end(), {fmt::format("--uid={}", account->id), fmt::format("--gid={}", account->group)});
   }
   if (!launch.home.empty() && launch.home != "default") flags.push_back("--account=" + launch.home);
   add_partition_and_time(flags, launch, machines);
   add_resources(flags, launch.run.parts);
-  return submission;
+  return job;
 }
 
 void SbatchJob::drop_texts() {

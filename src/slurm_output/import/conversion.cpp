@@ -115,13 +115,13 @@ Conversion convert(const Exports& exports, const ConversionOptions& options) {
   const std::vector<ImportedJob> jobs = imported_jobs(records, options.since, remarks);
   if (jobs.empty()) refuse_for_lack_of_jobs(remarks);
 
-  const ImportedCluster past{std::move(hosts), jobs, remarks};
-  const Cluster cluster = past.cluster();
+  const ImportedCluster imported{std::move(hosts), jobs, remarks};
+  const Cluster cluster = imported.cluster();
   StartingPolicy policy = starting_policy(std::move(accounts), jobs, options.zone);
   result.jobs_file = jobs_header;
   result.span = {jobs.front().submit, jobs.front().submit};
   for (const ImportedJob& job : jobs) {
-    JobRequest request = past.request_of(job, remarks);
+    JobRequest request = imported.request_of(job, remarks);
     request.team = policy.teams.at(job.record->account);
     request.checkpoints = options.checkpoints;
     result.jobs_file += format_job(job, request);

@@ -12,7 +12,7 @@
 namespace allot::slurm {
 namespace {
 
-/// The most GPUs that were held at once.
+/// The most GPUs that were in use at once.
 class Peak {
  public:
   void add(Span span, std::int64_t gpus) {
@@ -23,8 +23,8 @@ class Peak {
 
   [[nodiscard]] Gpus gpus() {
     std::ranges::sort(changes_);  // At one instant, runs end before others start.
-    std::int64_t held = 0;
-    for (const auto& [time, change] : changes_) largest_ = std::max(largest_, held += change);
+    std::int64_t in_use = 0;
+    for (const auto& [time, change] : changes_) largest_ = std::max(largest_, in_use += change);
     return Gpus{largest_};
   }
 
