@@ -30,7 +30,7 @@ struct Xid {
 // NVIDIA's catalogue asks for a reset or a reboot after these. It does after a few more, which are left out: 109
 // because NVIDIA's own device plugin takes it for a program's error, and 155 because a link that goes to sleep raises
 // it. The catalogue is at https://docs.nvidia.com/deploy/xid-errors/analyzing-xid-catalog.html
-constexpr auto fatal = std::to_array<Xid>({
+constexpr auto fatal_xids = std::to_array<Xid>({
     {46, "the GPU stopped processing"},
     {48, "a double-bit memory error"},
     {62, "an internal microcontroller halted"},
@@ -47,8 +47,8 @@ constexpr auto fatal = std::to_array<Xid>({
 
 /// What happened, if the Xid leaves a card unfit for use until it is reset.
 std::optional<std::string> fatal_xid(std::uint64_t xid) {
-  const auto* found = std::ranges::find(fatal, xid, &Xid::code);
-  if (found == fatal.end()) return std::nullopt;
+  const auto* found = std::ranges::find(fatal_xids, xid, &Xid::code);
+  if (found == fatal_xids.end()) return std::nullopt;
   return fmt::format("Xid {}, {}", xid, found->meaning);
 }
 

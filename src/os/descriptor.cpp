@@ -43,7 +43,7 @@ std::string Descriptor::read_some(std::size_t at_most) const {
 }
 
 std::string Descriptor::read_at(std::int64_t offset, std::size_t at_most) const {
-  return ::lseek(number_, offset, SEEK_SET) < 0 ? "" : read_some(at_most);
+  return at_most == 0 || ::lseek(number_, offset, SEEK_SET) < 0 ? "" : read_some(at_most);
 }
 
 std::string Descriptor::read_to_end() const {

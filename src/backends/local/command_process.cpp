@@ -90,8 +90,8 @@ void become(const os::Account& account, const std::vector<gid_t>& groups) {
   ::_exit(0);
 }
 
-/// Once this process has only its user's rights. From here on, its output is appended to the file as well, by a process
-/// of the run. False, with `errno` set, if it cannot be.
+/// For a process that has only its user's rights. From here on, its output is appended to the file as well, by another
+/// process of the run. False, with `errno` set, if it cannot be.
 bool copy_output_to(const std::string& file) {
   const os::Descriptor copy{::open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666)};
   std::array<int, 2> ends{};
