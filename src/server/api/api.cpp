@@ -64,10 +64,10 @@ http::Response without_database(const store::StoreError& error) {
 
 std::vector<Route> all_routes() {
   std::vector<Route> all;
-  for (const auto& some : {job_routes(), stream_routes(), cluster_routes(), backend_routes(), gpu_routes(),
-                           service_routes(), policy_routes(), access_routes(), event_routes(), server_routes(),
-                           usage_routes(), report_routes(), bill_routes(), request_routes(), inventory_routes(),
-                           review_routes(), dashboard_routes(), webhook_routes(), metrics_routes()}) {
+  for (const auto& some :
+       {job_routes(), stream_routes(), cluster_routes(), service_routes(), policy_routes(), access_routes(),
+        event_routes(), server_routes(), report_routes(), bill_routes(), exception_routes(), inventory_routes(),
+        review_routes(), dashboard_routes(), webhook_routes(), metrics_routes()}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

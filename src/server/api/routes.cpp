@@ -7,6 +7,7 @@
 #include "formats/values.hpp"
 #include "server/api/fields.hpp"
 #include "server/history/background_worker.hpp"
+#include "server/policy/orders.hpp"
 #include "store/audit.hpp"
 
 namespace allot::server {
@@ -32,6 +33,12 @@ bool Call::may_wait() const {
 std::optional<Time> Call::time(std::string_view key) const {
   return fields.parsed(key, [&](std::string_view text) { return parse_time(text, policy().zone, scheduler.now()); });
 }
+
+Schedule Call::schedule() const {
+  return {.from = time("from"), .until = time("until"), .length = fields.parsed("for", parse_duration)};
+}
+
+Consent Call::consent() const { return {.dry_run = fields.is_set("dry_run"), .force = fields.is_set("force")}; }
 
 Answer Call::in_the_background(std::function<http::Response(Store&)> work) const {
   return worker.answer(fmt::format("{} {} {}", request.target, name_of(caller.role), caller.user()), std::move(work));

@@ -20,6 +20,8 @@ namespace allot::server {
 class Fields;
 class ForecastCache;
 class BackgroundWorker;
+struct Consent;
+struct Schedule;
 
 /// Nothing puts the answer off.
 using Answer = std::optional<http::Response>;
@@ -46,6 +48,10 @@ struct Call {
   [[nodiscard]] bool may_wait() const;
   /// The key as a time, which may be "now" or "+2h".
   [[nodiscard]] std::optional<Time> time(std::string_view key) const;
+  /// From the keys `from`, `until` and `for`.
+  [[nodiscard]] Schedule schedule() const;
+  /// From the keys `dry_run` and `force`.
+  [[nodiscard]] Consent consent() const;
 
   /// For a GET that reads much history. See `BackgroundWorker::Work`.
   [[nodiscard]] Answer in_the_background(std::function<http::Response(Store&)> work) const;
@@ -71,17 +77,14 @@ struct Route {
 std::vector<Route> job_routes();
 std::vector<Route> stream_routes();
 std::vector<Route> cluster_routes();
-std::vector<Route> backend_routes();
-std::vector<Route> gpu_routes();
 std::vector<Route> service_routes();
 std::vector<Route> policy_routes();
 std::vector<Route> access_routes();
 std::vector<Route> event_routes();
 std::vector<Route> server_routes();
-std::vector<Route> usage_routes();
 std::vector<Route> report_routes();
 std::vector<Route> bill_routes();
-std::vector<Route> request_routes();
+std::vector<Route> exception_routes();
 std::vector<Route> inventory_routes();
 std::vector<Route> review_routes();
 std::vector<Route> dashboard_routes();

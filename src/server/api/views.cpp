@@ -312,4 +312,15 @@ Json reservation_view(Scheduler& scheduler, const Reservation& reservation) {
           {"in_policy", reservation.line != 0}};
 }
 
+Json event_view(const Event& event) {
+  return {{"id", event.id},
+          {"time", view(event.time)},
+          {"kind", name_of(event.kind)},
+          {"job", view(event.job)},
+          {"team", view(event.team)},
+          {"user", view(event.user)},
+          {"message", event.message},
+          {"details", Json::parse(event.details)}};
+}
+
 }  // namespace allot::server

@@ -38,6 +38,9 @@ Json explanation_view(const Explanation& explanation, const Phrasing& phrasing);
 
 Json stakes_view(Scheduler& scheduler, const Stakes& stakes, const Consent& consent);
 
+/// As the API and webhooks give it.
+Json event_view(const Event& event);
+
 Json team_view(const TeamStatus& status);
 std::string_view node_state(const NodeStatus& status, Time now);
 Json node_view(Scheduler& scheduler, const NodeStatus& status);

@@ -13,7 +13,6 @@
 #include "formats/values.hpp"
 #include "os/accounts.hpp"
 #include "server/auth/secrets.hpp"
-#include "server/http/origin_check.hpp"
 #include "store/dashboard/sessions.hpp"
 
 namespace allot::server {
@@ -69,6 +68,14 @@ Caller with_token(const Token& token, const Policy& policy, Time now) {
   const bool granted = token.role == Role::administrator && token.by_owner;
   const Role role = granted ? token.role : std::min(token.role, role_under(policy, person));
   return {.person = person, .role = role, .via = Via::token, .token = token.id};
+}
+
+/// Browsers send `Sec-Fetch-Site` only over TLS and to loopback, and `Origin` with every change. Programs send neither.
+bool is_from_another_origin(const http::Request& request) {
+  if (const std::string site = request.header("Sec-Fetch-Site"); !site.empty()) return site != "same-origin";
+  const std::string origin = request.header("Origin");
+  const std::string host = request.header("Host");
+  return !origin.empty() && origin != "http://" + host && origin != "https://" + host;
 }
 
 /// The proxy signs in whatever a browser sends, and other sites can make it send forms, but not these types.
@@ -145,6 +152,12 @@ void bind_tokens_to_accounts(store::Database& database, Time now) {
   for (const std::string& user : tokens.unbound_users(now)) {
     if (const std::optional<os::Account> account = os::account_named(user)) tokens.bind(user, account->id);
   }
+}
+
+void refuse_other_origins(const http::Request& request) {
+  if (request.method == "GET" || !is_from_another_origin(request)) return;
+  throw Refused{Status::forbidden,
+                "another site's page sent this request; a proxy in between must pass on the Host header"};
 }
 
 Caller caller_named(const std::string& user, const Policy& policy) {

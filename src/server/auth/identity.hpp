@@ -26,6 +26,9 @@ namespace allot::server {
 inline constexpr std::string_view session_path = "/api/v1/session";
 /// A login link's code begins so. It is sent as a token is, but only to log in.
 inline constexpr std::string_view link_prefix = "login_";
+/// It carries a session's key. A cookie would not do: a browser gives that to every port of the host, and so to any
+/// job that serves a notebook there.
+inline constexpr const char* page_header = "Allot-Page";
 
 /// What the server was started with.
 struct AccessRules {
@@ -57,6 +60,9 @@ void bind_tokens_to_accounts(store::Database& database, Time now);
 
 /// A Unix user whom a cluster's manager has identified.
 Caller caller_named(const std::string& user, const Policy& policy);
+
+/// Throws http::Refused for a change that a browser sends on behalf of another origin's page.
+void refuse_other_origins(const http::Request& request);
 
 /// The one place where a request's caller is established. Throws http::Refused if they are not known.
 Caller caller_of(const http::Request& request, const AccessRules& rules, const Policy& policy,

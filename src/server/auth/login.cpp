@@ -4,7 +4,6 @@
 
 #include "server/api/views.hpp"
 #include "server/auth/secrets.hpp"
-#include "server/http/origin_check.hpp"
 #include "store/dashboard/sessions.hpp"
 
 namespace allot::server {

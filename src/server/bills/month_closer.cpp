@@ -11,7 +11,7 @@
 #include "server/core/periodic_task.hpp"
 #include "server/core/scheduler.hpp"
 #include "server/external/cluster_sync.hpp"
-#include "server/history/read_in_background.hpp"
+#include "server/history/background_worker.hpp"
 #include "store/audit.hpp"
 
 namespace allot::server {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/backend.hpp"
-#include "server/maintenance/lost_runs.hpp"
+#include "server/maintenance/recovery.hpp"
 
 namespace allot::server {
 

@@ -14,7 +14,6 @@
 #include "model/exceptions/obstacles.hpp"
 #include "model/exceptions/transfer.hpp"
 #include "server/api/fields.hpp"
-#include "server/api/schedule_fields.hpp"
 #include "server/auth/permissions.hpp"
 #include "server/policy/orders.hpp"
 
@@ -43,7 +42,7 @@ std::string pool_asked_for(const Call& call) {
 
 Span time_asked_for(const Call& call) {
   const Time now = call.scheduler.now();
-  const Span span = span_of(read_schedule(call), now, now);
+  const Span span = span_of(call.schedule(), now, now);
   if (span.until == never) throw BadInput{"an exception needs an end, or a duration"};
   if (span.until > now + longest_exception) {
     throw BadInput{fmt::format("an exception ends within {} days; what is needed for longer belongs in the policy",

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/history/read_in_background.hpp"
-
 namespace allot::server {
 namespace {
 

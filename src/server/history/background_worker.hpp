@@ -8,11 +8,24 @@
 #include <list>
 #include <optional>
 #include <string>
+#include <utility>
 
+#include "os/spawn.hpp"
 #include "server/http/http.hpp"
 #include "store/store.hpp"
 
 namespace allot::server {
+
+/// Runs `work` on a thread of its own, with a store that it can only read, as of one instant.
+template <typename Work>
+auto read_in_background(std::filesystem::path database, Work work) {
+  return std::async(std::launch::async, [database = std::move(database), work = std::move(work)] {
+    os::block_all_signals();
+    Store store{database};
+    store.database().execute_script("PRAGMA query_only = ON; BEGIN");
+    return work(store);
+  });
+}
 
 class BackgroundWorker {
  public:

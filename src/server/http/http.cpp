@@ -1,5 +1,8 @@
 #include "server/http/http.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
@@ -23,6 +26,20 @@ Response error(Status status, std::string_view message) {
                     .body = body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'};
   if (status == Status::unauthorized) response.headers["WWW-Authenticate"] = "Bearer";
   return response;
+}
+
+Response download(std::string_view name, std::string content_type, std::string body) {
+  // RFC 6266: a name in ASCII for every client, and the exact one for those that can read it.
+  std::string plain{name};
+  std::ranges::replace(plain, '/', '_');
+  const std::string exact = http_client::percent_encoded(plain);
+  std::ranges::replace_if(
+      plain, [](unsigned char byte) { return !absl::ascii_isalnum(byte) && byte != '-' && byte != '.'; }, '_');
+  std::string disposition = fmt::format("attachment; filename=\"{}\"", plain);
+  if (exact != plain) disposition += "; filename*=UTF-8''" + exact;
+  return {.content_type = std::move(content_type),
+          .headers = {{"Content-Disposition", disposition}},
+          .body = std::move(body)};
 }
 
 // Split here, since Boost.URL's grammar refuses what browsers and curl leave unescaped: brackets, bars and UTF-8.

@@ -87,6 +87,8 @@ struct Response {
 
 /// `{"error": message}`.
 Response error(Status status, std::string_view message);
+/// An answer that a browser saves under that name, which may hold any text.
+Response download(std::string_view name, std::string content_type, std::string body);
 
 /// A request's target, with its percent escapes undone.
 struct Target {

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 
+#include "os/files.hpp"
 #include "os/process.hpp"
-#include "server/maintenance/lost_runs.hpp"
 #include "store/ids.hpp"
 #include "store/tokens.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 
 /// Holds the time to which the state was set back, until the next start.
 const std::string setback_document = "set_back_to";
+
+constexpr const char* lost_runs_file = "lost-runs";
 
 /// For the large arrays of a server's first minutes.
 constexpr std::int64_t ids_to_spare = 1'000'000;
@@ -73,6 +76,21 @@ std::vector<JobId> hold_jobs(Store& store, const std::vector<Run>& gone, const s
 }
 
 }  // namespace
+
+LostRuns LostRuns::read(const std::filesystem::path& state) {
+  std::istringstream numbers{os::read_file(state / lost_runs_file).value_or("")};
+  std::int64_t value = 0;
+  numbers >> value;
+  LostRuns lost{.since = Time{Duration{value}}};
+  while (numbers >> value) lost.runs.insert(RunId{value});
+  return lost;
+}
+
+void LostRuns::write(const std::filesystem::path& state) const {
+  std::string text = std::to_string(since.time_since_epoch().count());
+  for (const RunId run : runs) text += ' ' + std::to_string(number(run));
+  os::replace_file(state / lost_runs_file, text + '\n', os::Survives::power_loss);
+}
 
 Recovery settle_recovery(Store& store, Time time, const std::string& cause) {
   const std::filesystem::path state = store.database().file().parent_path();

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,16 @@ struct Recovery {
   std::vector<JobId> held;
   std::vector<JobId> cancelled;  ///< By the next server, since they depend on a job that was being ended for good.
   std::int64_t revoked_tokens = 0;
+};
+
+/// The runs of allot's own jobs that were open at that time, and are gone. A server starts any open run that its back
+/// end does not know, but these it takes for lost, as after a loss of power.
+struct LostRuns {
+  Time since;  ///< By the system's clock.
+  std::set<RunId> runs;
+
+  static LostRuns read(const std::filesystem::path& state);
+  void write(const std::filesystem::path& state) const;
 };
 
 /// Within a transaction. Holds the jobs that may have run since, and ends the tokens and sessions, which may have been

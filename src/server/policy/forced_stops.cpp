@@ -12,8 +12,6 @@
 
 namespace allot::server {
 
-Consent read_consent(const Fields& body) { return {.dry_run = body.is_set("dry_run"), .force = body.is_set("force")}; }
-
 Stakes stakes_added(const Engine& without, const Engine& with, Time now) {
   std::multiset<std::tuple<RunId, Outcome, Time>> standing;
   for (const WorkAtStake& stake : without.work_at_stake(now)) standing.emplace(stake.run, stake.cause, stake.due);

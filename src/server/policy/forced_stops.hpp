@@ -8,15 +8,10 @@
 
 namespace allot::server {
 
-class Fields;
-
 struct Consent {
   bool dry_run = false;
   bool force = false;
 };
-
-/// From the keys `dry_run` and `force`.
-Consent read_consent(const Fields& body);
 
 /// The work that is at stake under `with` an order and not `without` it. Each run comes once, with its first stop.
 Stakes stakes_added(const Engine& without, const Engine& with, Time now);

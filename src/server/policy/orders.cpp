@@ -127,6 +127,15 @@ NodeStatus node_status(Scheduler& scheduler, const std::string& node) {
   return status_in(scheduler.engine(), node, scheduler.now());
 }
 
+Span span_of(const Schedule& schedule, Time earliest, Time now) {
+  if (schedule.until && schedule.length) throw BadInput{"give an end or a duration, not both"};
+  const Time from = std::max(schedule.from.value_or(earliest), now);
+  const Time until = schedule.length ? schedule.from.value_or(from) + *schedule.length : schedule.until.value_or(never);
+  if (until <= now) throw BadInput{"it would end in the past; give a later end"};
+  if (until <= from) throw BadInput{"it would end before it begins; give a later end, or a duration"};
+  return {.from = from, .until = until};
+}
+
 Closure drain(Scheduler& scheduler, const std::string& node, const Consent& consent) {
   scheduler.require_say();
   node_status(scheduler, node);

@@ -2,10 +2,10 @@
 // message names the earliest time that works.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "server/api/schedule_fields.hpp"
 #include "server/core/scheduler.hpp"
 #include "server/policy/forced_stops.hpp"
 
@@ -15,6 +15,16 @@ namespace allot::server {
 const Team& team_named(const Policy& policy, const std::string& path);
 /// Throws NotFound.
 NodeStatus node_status(Scheduler& scheduler, const std::string& node);
+
+/// When an order begins and ends. Without `from`, as soon as can be. Without `until` or `length`, for ever.
+struct Schedule {
+  std::optional<Time> from;
+  std::optional<Time> until;
+  std::optional<Duration> length;
+};
+
+/// Throws BadInput if it leaves no time from `now` on.
+Span span_of(const Schedule& schedule, Time earliest, Time now);
 
 /// What an order does, or on a dry run would do, to its node.
 struct Closure {

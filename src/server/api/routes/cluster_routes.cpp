@@ -1,9 +1,12 @@
 #include <algorithm>
 
+#include <fmt/core.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "formats/text.hpp"
 #include "formats/values.hpp"
+#include "model/errors.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/views.hpp"
 #include "server/auth/permissions.hpp"
@@ -51,12 +54,12 @@ Json closure_view(const Call& call, const Closure& closure, const Consent& conse
 }
 
 void audit_order(const Call& call, std::string_view action, const std::string& done, const Stakes& stakes) {
-  const Consent consent = read_consent(call.fields);
+  const Consent consent = call.consent();
   if (!consent.dry_run) call.audit(action, done + force_in_words(call.scheduler, stakes, consent));
 }
 
 Answer post_drain(const Call& call) {
-  const Consent consent = read_consent(call.fields);
+  const Consent consent = call.consent();
   const Closure closure = drain(call.scheduler, call.subject, consent);
   audit_order(call, "node.drain", "drained " + call.subject, closure.stakes);
   return reply(closure_view(call, closure, consent));
@@ -71,8 +74,8 @@ Answer post_resume(const Call& call) {
 }
 
 Answer post_maintenance(const Call& call) {
-  const Consent consent = read_consent(call.fields);
-  const Closure closure = plan_maintenance(call.scheduler, call.subject, read_schedule(call), consent);
+  const Consent consent = call.consent();
+  const Closure closure = plan_maintenance(call.scheduler, call.subject, call.schedule(), consent);
   const Outage& outage = closure.outage;
   audit_order(call, "node.maintenance",
               fmt::format("planned maintenance of {} {}", call.subject,
@@ -81,6 +84,28 @@ Answer post_maintenance(const Call& call) {
   Json node = closure_view(call, closure, consent);
   node["maintenance"] = {{"from", view(outage.from)}, {"until", view(outage.until)}};
   return reply(node);
+}
+
+GpuStatus named_gpu(const Call& call) {
+  const std::vector<GpuStatus> gpus = call.scheduler.backend().gpus();
+  const auto found = std::ranges::find(gpus, call.subject, &GpuStatus::id);
+  if (found == gpus.end()) {
+    throw http::Refused{http::Status::not_found,
+                        fmt::format("there is no GPU {}; 'allot nodes' lists them", in_quotes(call.subject))};
+  }
+  return *found;
+}
+
+Answer post_gpu_resume(const Call& call) {
+  const GpuStatus gpu = named_gpu(call);
+  if (gpu.state == GpuState::foreign) {
+    throw BadInput{fmt::format("GPU {} has not failed: it is {}, and comes back when that ends", gpu.id, gpu.cause)};
+  }
+  if (gpu.state == GpuState::failed) {
+    call.audit("gpu.resume", fmt::format("put back GPU {} of {}, after {}", gpu.id, gpu.node, gpu.cause));
+    call.scheduler.backend().put_back(gpu.id);
+  }
+  return reply(node_view(call.scheduler, node_status(call.scheduler, gpu.node)));
 }
 
 Answer get_reservations(const Call& call) {
@@ -108,8 +133,8 @@ Answer post_reservation(const Call& call) {
     reservation.when.opens = hours->opens;
     reservation.when.closes = hours->closes;
   }
-  const Consent consent = read_consent(body);
-  const auto [made, stakes, uncovered] = reserve(call.scheduler, reservation, read_schedule(call), consent);
+  const Consent consent = call.consent();
+  const auto [made, stakes, uncovered] = reserve(call.scheduler, reservation, call.schedule(), consent);
   audit_order(call, "reservation.add",
               fmt::format("reserved {} for {} as {}, {}{}{}", fmt::join(made.nodes, ", "), made.team, made.name,
                           format_window(made.when, call.policy().zone), uncovered.empty() ? "" : ", although ",
@@ -142,6 +167,7 @@ std::vector<Route> cluster_routes() {
        administrator,
        post_maintenance,
        {"from", "until", "for", "dry_run", "force"}},
+      {"POST", "/api/v1/gpus/{id}/resume", administrator, post_gpu_resume},
       {"GET", "/api/v1/reservations", read_only, get_reservations},
       {"POST",
        "/api/v1/reservations",

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "server/api/event_view.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/views.hpp"
 
@@ -43,17 +42,6 @@ Answer get_events(const Call& call) {
 }
 
 }  // namespace
-
-Json event_view(const Event& event) {
-  return {{"id", event.id},
-          {"time", view(event.time)},
-          {"kind", name_of(event.kind)},
-          {"job", view(event.job)},
-          {"team", view(event.team)},
-          {"user", view(event.user)},
-          {"message", event.message},
-          {"details", Json::parse(event.details)}};
-}
 
 std::vector<Route> event_routes() {
   return {{"GET", "/api/v1/events", Role::read_only, get_events, {"after", "limit", "wait"}}};

@@ -119,7 +119,7 @@ Answer post_early_end(const Call& call) {
 
 }  // namespace
 
-std::vector<Route> request_routes() {
+std::vector<Route> exception_routes() {
   using enum Role;
   return {{"GET", "/api/v1/requests", read_only, get_requests, {"team", "user", "open", "after", "limit"}},
           {"POST",

@@ -231,7 +231,7 @@ Answer post_priority(const Call& call) {
 
 Answer post_drill(const Call& call) {
   const JobRecord record = one_job(call);
-  const Consent consent = read_consent(call.fields);
+  const Consent consent = call.consent();
   const Stakes stakes = drill(call.scheduler, record, call.caller, consent);
   const std::vector<JobId> ids = consent.dry_run ? std::vector<JobId>{} : std::vector{record.job.id};
   if (!consent.dry_run) {

@@ -6,12 +6,14 @@
 
 #include "engine/plan/pool_plan.hpp"
 #include "os/disk.hpp"
+#include "server/api/fields.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/views.hpp"
-#include "server/metrics/counters.hpp"
+#include "server/metrics/exposition.hpp"
 #include "server/policy/review_reminder.hpp"
 #include "server/services/autoscaler.hpp"
 #include "store/job_counts.hpp"
+#include "store/totals.hpp"
 #include "store/webhooks.hpp"
 
 namespace allot::server {
@@ -41,6 +43,55 @@ void add_teams(Exposition& page, Scheduler& scheduler) {
              in_seconds(team.budget->amount));
     page.add({"team_budget_spent_gpu_seconds", "What is spent of the budget, with the weights of GPU models."},
              {{"team", team.team}}, in_seconds(team.budget->spent));
+  }
+}
+
+const std::string shown_document = "counters_shown";
+
+/// An open run counts until now, and may turn out to have ended a little earlier. Prometheus would take that step back
+/// for a reset to zero, so each time stays at the highest that has been shown until the truth passes it.
+void never_go_back(std::map<std::string, Total>& teams, Store& store) {
+  const auto before = nlohmann::json::parse(store.document(shown_document).value_or("{}"));
+  nlohmann::json shown = before;
+  for (auto& [team, total] : teams) {
+    const auto highest = before.value(team, std::pair<GpuTime::rep, GpuTime::rep>{});
+    total.allocated = std::max(total.allocated, GpuTime{highest.first});
+    total.charged = std::max(total.charged, GpuTime{highest.second});
+    shown[team] = {total.allocated.count(), total.charged.count()};
+  }
+  try {
+    if (shown != before) store.put_document(shown_document, shown.dump());
+  } catch (const store::StoreError&) {  // NOLINT(bugprone-empty-catch): a full disk is when the metrics matter most.
+  }
+}
+
+/// The runs and the GPU time of each team. None is ever less than it was, whatever restarts or is pruned.
+void add_team_counters(Exposition& page, Scheduler& scheduler) {
+  const Policy& policy = scheduler.engine().policy();
+  auto totals = store::Totals{scheduler.store().database(), policy.zone, scheduler.now()}.by_team_and_outcome();
+  // A counter that appears at 1 shows no increase.
+  for (const Team* team : policy.all_teams()) {
+    if (!team->teams.empty()) continue;
+    for (const std::string_view outcome : names<Outcome>) totals.try_emplace({team->path, *named<Outcome>(outcome)});
+  }
+  constexpr Metric runs{"runs_total", "Runs that have ended.", counter};
+  std::map<std::string, Total> teams;
+  for (const auto& [key, total] : totals) {
+    const auto& [team, outcome] = key;
+    if (outcome != Outcome::running) page.add(runs, {{"team", team}, {"outcome", name_of(outcome)}}, total.runs);
+    teams[team] += total;
+  }
+  never_go_back(teams, scheduler.store());
+  for (const auto& [team, total] : teams) {
+    const Labels labels{{"team", team}};
+    const auto add = [&](std::string_view name, std::string_view help, GpuTime time) {
+      page.add({name, help, counter}, labels, in_seconds(time));
+    };
+    add("allocated_gpu_seconds_total", "GPU time that runs were allocated.", total.allocated);
+    add("charged_gpu_seconds_total", "Allocated GPU time that was not best-effort.", total.charged);
+    add("lost_gpu_seconds_total", "Allocated GPU time whose work a stop or a failure destroyed.", total.lost);
+    add("measured_gpu_seconds_total", "Allocated GPU time whose activity is known.", total.measured);
+    add("active_gpu_seconds_total", "Measured GPU time in which the GPU was at work.", total.active);
   }
 }
 

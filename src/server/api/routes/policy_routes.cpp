@@ -75,7 +75,7 @@ Json effects_view(Scheduler& scheduler, const PolicyEffects& foreseen) {
 }
 
 Answer review_and_apply(const Call& call, const PolicyFile& file) {
-  const Consent consent = read_consent(call.fields);
+  const Consent consent = call.consent();
   const Policy policy = parse_policy(file.text, file.name);
   require_runnable(policy, file.name, call.rules, backend_name(call.scheduler.backend()));
   require_right_to_run(call.policy(), policy, call.caller, call.rules);

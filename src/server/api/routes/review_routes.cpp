@@ -1,6 +1,6 @@
 #include "formats/values.hpp"
-#include "server/api/event_view.hpp"
 #include "server/api/routes.hpp"
+#include "server/api/views.hpp"
 #include "server/history/history_files.hpp"
 #include "server/policy/review_reminder.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "server/api/event_view.hpp"
+#include "server/api/views.hpp"
 #include "server/core/log.hpp"
 #include "server/notifications/webhooks/webhook_url.hpp"
 
