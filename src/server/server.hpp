@@ -46,7 +46,7 @@ class Server {
   Deliveries deliveries_{scheduler_};
   Pruner pruner_;
   EnvironmentEraser eraser_{scheduler_};
-  HighWater high_water_{scheduler_.store().database()};
+  HighWater high_water_{scheduler_.database()};
   std::unique_ptr<PeriodicTask> months_ = make_month_closer(scheduler_);
   std::unique_ptr<PeriodicTask> announcer_ = make_policy_announcer(scheduler_);
 };

@@ -74,7 +74,7 @@ std::vector<Route> all_routes() {
 }
 
 Api::Api(Scheduler& scheduler, AccessRules rules)
-    : scheduler_{scheduler}, rules_{std::move(rules)}, worker_{scheduler.store().database().file()} {}
+    : scheduler_{scheduler}, rules_{std::move(rules)}, worker_{scheduler.database().file()} {}
 
 Answer Api::read(const http::Request& request) {
   try {
@@ -105,12 +105,11 @@ Answer Api::answer(const http::Request& request) {
     if (request.method == "GET" && match(session_path, target.segments)) {
       return session_status(scheduler_, rules_, request);
     }
-    const Caller caller =
-        caller_of(request, rules_, scheduler_.engine().policy(), scheduler_.store().database(), scheduler_.now());
+    const Caller caller = caller_of(request, rules_, scheduler_.policy(), scheduler_.database(), scheduler_.now());
     Answer answer;
     const auto call = [&] { answer = route(request, target, caller); };
     request.method == "GET" ? call() : scheduler_.together(call);
-    if (answer) answer->headers["Allot-Timezone"] = scheduler_.engine().policy().zone.name();
+    if (answer) answer->headers["Allot-Timezone"] = scheduler_.policy().zone.name();
     return answer;
   } catch (const http::Refused& refusal) {
     return http::error(refusal.status, refusal.what());

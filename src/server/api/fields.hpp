@@ -17,6 +17,9 @@ namespace allot::server {
 
 using Json = nlohmann::ordered_json;
 
+/// On one line. Bytes that are not UTF-8 are replaced, since users' text may have them.
+inline std::string json_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
 /// Above the id of any job, event or token.
 inline constexpr std::int64_t any_id = std::int64_t{1} << 42;
 
@@ -36,16 +39,28 @@ class Fields {
   [[nodiscard]] std::vector<std::string> list(std::string_view key) const;
   [[nodiscard]] std::map<std::string, std::string> map(std::string_view key) const;
 
+  /// Runs `read`, and names the key in any mistake that it finds.
+  template <typename Read>
+  static auto blame(std::string_view key, const Read& read) {
+    try {
+      return read();
+    } catch (const BadInput& mistake) {
+      refuse(key, mistake.what());
+    }
+  }
+
   template <typename Parse>
   [[nodiscard]] auto parsed(std::string_view key, const Parse& parse) const
       -> std::optional<std::invoke_result_t<Parse, std::string_view>> {
     const std::optional<std::string> value = text(key);
     if (!value) return std::nullopt;
-    try {
-      return parse(*value);
-    } catch (const BadInput& mistake) {
-      refuse(key, mistake.what());
-    }
+    return blame(key, [&] { return parse(*value); });
+  }
+
+  template <typename Parse>
+  [[nodiscard]] auto required(std::string_view key, const Parse& parse) const {
+    static_cast<void>(required(key));
+    return parsed(key, parse).value();
   }
 
   [[noreturn]] static void refuse(std::string_view key, std::string_view problem);

@@ -8,7 +8,6 @@
 #include "server/api/fields.hpp"
 #include "server/history/background_worker.hpp"
 #include "server/policy/orders.hpp"
-#include "store/audit.hpp"
 
 namespace allot::server {
 namespace {
@@ -19,11 +18,10 @@ constexpr Duration longest_wait = std::chrono::minutes{1};
 
 void Call::audit(std::string_view action, std::string text) const {
   const std::string via = caller.token ? fmt::format("token {}", *caller.token) : std::string{name_of(caller.via)};
-  store::Audit{scheduler.store().database()}.add({.time = scheduler.now(),
-                                                  .user = caller.user(),
-                                                  .via = caller.session ? "page, by " + via : via,
-                                                  .action = std::string{action},
-                                                  .text = std::move(text)});
+  scheduler.audit({.user = caller.user(),
+                   .via = caller.session ? "page, by " + via : via,
+                   .action = std::string{action},
+                   .text = std::move(text)});
 }
 
 bool Call::may_wait() const {
@@ -52,7 +50,13 @@ http::Response Call::page(const char* name, const Json& items) const {
 }
 
 http::Response reply(const Json& body, http::Status status) {
-  return {.status = status, .body = body.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'};
+  return {.status = status, .body = json_text(body) + '\n'};
+}
+
+http::Response never_cached(const Json& body, http::Status status) {
+  http::Response response = reply(body, status);
+  response.headers["Cache-Control"] = "no-store";
+  return response;
 }
 
 }  // namespace allot::server

@@ -40,7 +40,7 @@ struct Call {
   BackgroundWorker& worker;
   ForecastCache& forecast_cache;
 
-  [[nodiscard]] const Policy& policy() const { return scheduler.engine().policy(); }
+  [[nodiscard]] const Policy& policy() const { return scheduler.policy(); }
 
   /// Records that the caller made a change: "node.drain", "drained gpu-1".
   void audit(std::string_view action, std::string text) const;
@@ -92,5 +92,7 @@ std::vector<Route> webhook_routes();
 std::vector<Route> metrics_routes();
 
 http::Response reply(const nlohmann::ordered_json& body, http::Status status = http::Status::ok);
+/// For an answer that has a secret in it, or says who is logged in.
+http::Response never_cached(const nlohmann::ordered_json& body, http::Status status = http::Status::ok);
 
 }  // namespace allot::server

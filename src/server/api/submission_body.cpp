@@ -74,12 +74,9 @@ JobCommand read_command(const Fields& body, const std::string& account) {
 std::vector<JobId> read_dependencies(const Fields& body, const Store& store) {
   const std::vector<std::string> names = body.list("after");
   std::set<JobId> ids;
-  try {
-    for (const std::string& name : std::set(names.begin(), names.end())) {
-      for (const JobRecord& record : find_jobs(store, name)) ids.insert(record.job.id);
-    }
-  } catch (const NotFound& mistake) {
-    Fields::refuse("after", mistake.what());
+  for (const std::string& name : std::set(names.begin(), names.end())) {
+    const std::vector<JobRecord> jobs = Fields::blame("after", [&] { return find_jobs(store, name); });
+    for (const JobRecord& record : jobs) ids.insert(record.job.id);
   }
   return {ids.begin(), ids.end()};
 }
@@ -111,14 +108,10 @@ Submission read_submission(const Fields& body, Scheduler& scheduler, const std::
                         .array = body.parsed("array", parse_array),
                         .account = account,
                         .mail = body.parsed("mail", parse_mail_address).value_or("")};
-  const TimeContext times{.zone = scheduler.engine().policy().zone, .now = scheduler.now()};
+  const TimeContext times{.zone = scheduler.policy().zone, .now = scheduler.now()};
   for (const JobField& field : job_fields()) {
     const std::optional<std::string> text = body.text(field.name);
-    try {
-      if (text) field.set(submission.request, *text, times);
-    } catch (const BadInput& mistake) {
-      Fields::refuse(field.name, mistake.what());
-    }
+    if (text) Fields::blame(field.name, [&] { field.set(submission.request, *text, times); });
   }
   submission.request.after = read_dependencies(body, scheduler.store());
   return submission;

@@ -148,7 +148,7 @@ Phrasing phrasing_for(Scheduler& scheduler) {
     const std::optional<JobRecord> record = scheduler.store().job(id);
     return record ? label(record->job) : std::to_string(number(id));
   };
-  return {.zone = scheduler.engine().policy().zone, .now = scheduler.now(), .job_name = job_name};
+  return {.zone = scheduler.policy().zone, .now = scheduler.now(), .job_name = job_name};
 }
 
 std::string why_held(const JobRecord& record) {
@@ -160,7 +160,7 @@ Json job_view(Scheduler& scheduler, const JobRecord& record, const JobCommand& c
   const Phrasing phrasing = phrasing_for(scheduler);
   const std::optional<Reason> reason = record.state == JobState::waiting ? scheduler.reason(job.id) : std::nullopt;
   Json runs = Json::array();
-  const store::Activities activities{scheduler.store().database()};
+  const store::Activities activities{scheduler.database()};
   for (const RunRecord& run : scheduler.store().runs_of(job.id)) {
     runs.push_back(run_view(scheduler.store(), run, activities.of(run.run.id), phrasing));
     runs.back().update(saves_view(job, run.run, scheduler));
@@ -300,7 +300,7 @@ Json node_view(Scheduler& scheduler, const NodeStatus& status) {
 }
 
 Json reservation_view(Scheduler& scheduler, const Reservation& reservation) {
-  const Zone& zone = scheduler.engine().policy().zone;
+  const Zone& zone = scheduler.policy().zone;
   return {{"name", reservation.name},
           {"team", reservation.team},
           {"nodes", reservation.nodes},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/api/views.hpp"
+#include "server/auth/permissions.hpp"
 #include "server/auth/secrets.hpp"
 #include "store/dashboard/sessions.hpp"
 
@@ -12,22 +13,14 @@ namespace {
 constexpr Duration session_life = std::chrono::days{7};
 constexpr Duration link_life = std::chrono::minutes{10};
 
-store::Sessions sessions_of(Scheduler& scheduler) { return store::Sessions{scheduler.store().database()}; }
-
-http::Response never_cached(const Json& body, http::Status status = http::Status::ok) {
-  http::Response response = reply(body, status);
-  response.headers["Cache-Control"] = "no-store";
-  return response;
-}
+store::Sessions sessions_of(Scheduler& scheduler) { return store::Sessions{scheduler.database()}; }
 
 Json nobody() { return {{"user", nullptr}, {"expires", nullptr}}; }
 
 Credential credential_of(const Call& call) {
   if (call.caller.via == Via::proxy) throw BadInput{"the sign-on proxy logs you in; open the dashboard through it"};
   // It would outlive its own end in its offspring.
-  if (call.caller.session) {
-    throw http::Refused{http::Status::forbidden, "a session cannot make another; use a token, or 'allot page'"};
-  }
+  if (call.caller.session) forbid("a session cannot make another; use a token, or 'allot page'");
   if (call.caller.via == Via::admin_token) return {.admin_token = digest_of(call.rules.admin_token)};
   if (call.caller.via == Via::token) return {.token = call.caller.token};
   return {.unix_user = call.request.peer.user, .unix_name = call.caller.user()};
@@ -43,7 +36,7 @@ Credential credential_to_log_in(const Call& call) {
 }
 
 Time end_of(const Call& call, Duration life) {
-  const store::Tokens tokens{call.scheduler.store().database()};
+  const store::Tokens tokens{call.scheduler.database()};
   return std::min(call.scheduler.now() + life,
                   call.caller.token ? tokens.with_id(*call.caller.token).value().expires : never);
 }
@@ -52,8 +45,7 @@ Time end_of(const Call& call, Duration life) {
 
 http::Response session_status(Scheduler& scheduler, const AccessRules& rules, const http::Request& request) {
   try {
-    const Caller caller =
-        caller_of(request, rules, scheduler.engine().policy(), scheduler.store().database(), scheduler.now());
+    const Caller caller = caller_of(request, rules, scheduler.policy(), scheduler.database(), scheduler.now());
     const Time expires = caller.session ? sessions_of(scheduler).with_id(*caller.session).value().expires : never;
     return never_cached({{"user", caller.user()}, {"expires", view(expires)}});
   } catch (const http::Refused& refusal) {

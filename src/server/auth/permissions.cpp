@@ -12,11 +12,6 @@
 namespace allot::server {
 namespace {
 
-template <typename... Arguments>
-[[noreturn]] void forbid(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
-  throw http::Refused{http::Status::forbidden, fmt::format(text, std::forward<Arguments>(arguments)...)};
-}
-
 bool is_administrator(const Caller& caller) { return caller.role == Role::administrator; }
 bool submitted(const Caller& caller, const Job& job) { return job.request.user == caller.user(); }
 
@@ -132,10 +127,8 @@ BillScope bill_scope(const Caller& caller, const Policy& policy, const std::stri
     if (team.empty() || is_under(each->path, team)) seen.push_back(each->path);
   }
   if (!seen.empty()) return {.subtrees = seen, .withholds = true};
-  throw http::Refused{
-      http::Status::forbidden,
-      fmt::format("{} is in no team{}; a bill is for its team, its managers, administrators and the policy's read_only",
-                  caller.user(), team.empty() ? "" : " at or below " + in_quotes(team))};
+  forbid("{} is in no team{}; a bill is for its team, its managers, administrators and the policy's read_only",
+         caller.user(), team.empty() ? "" : " at or below " + in_quotes(team));
 }
 
 }  // namespace allot::server

@@ -3,13 +3,22 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
+
+#include <fmt/core.h>
 
 #include "engine/engine.hpp"
 #include "model/job_command.hpp"
 #include "server/auth/identity.hpp"
 
 namespace allot::server {
+
+/// Refuses the request with status 403.
+template <typename... Arguments>
+[[noreturn]] void forbid(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+  throw http::Refused{http::Status::forbidden, fmt::format(text, std::forward<Arguments>(arguments)...)};
+}
 
 void require_role(const Caller& caller, Role least);
 

@@ -12,7 +12,6 @@
 #include "server/core/scheduler.hpp"
 #include "server/external/cluster_sync.hpp"
 #include "server/history/background_worker.hpp"
-#include "store/audit.hpp"
 
 namespace allot::server {
 namespace {
@@ -28,7 +27,7 @@ constexpr std::size_t lines_per_step = 1000;
 class MonthCloser final : public PeriodicTask {
  public:
   explicit MonthCloser(Scheduler& scheduler)
-      : scheduler_{scheduler}, bills_{scheduler.store().database()}, next_look_{scheduler.now() + between_looks} {}
+      : scheduler_{scheduler}, bills_{scheduler.database()}, next_look_{scheduler.now() + between_looks} {}
 
   bool tend() override {
     keep_months_open();
@@ -46,7 +45,7 @@ class MonthCloser final : public PeriodicTask {
 
   void keep_months_open() {
     const Time now = scheduler_.now();
-    if (opened_until_ && (now < *opened_until_ || !scheduler_.engine().policy().prices)) return;
+    if (opened_until_ && (now < *opened_until_ || !scheduler_.policy().prices)) return;
     scheduler_.together([&] { open_months(scheduler_.store(), now); });
     const std::vector<BilledMonth> months = bills_.months();
     opened_until_ = months.empty() ? now : months.back().month.span.until;
@@ -59,9 +58,9 @@ class MonthCloser final : public PeriodicTask {
     const std::vector<BilledMonth> months = bills_.months();
     const auto oldest = std::ranges::find_if(months, [](const BilledMonth& month) { return !month.closed; });
     // When the server's clock and the system's disagree, the month must be over by both.
-    const Time now = scheduler_.now() + std::min(scheduler_.clock().skew(), Duration{});
+    const Time now = scheduler_.clock().surely_now();
     if (oldest == months.end() || now < oldest->month.span.until + closing_delay) return false;
-    drawing_ = read_in_background(scheduler_.store().database().file(),
+    drawing_ = read_in_background(scheduler_.database().file(),
                                   [month = *oldest, now](Store& store) { return draw_bill(store, month, now); });
     return true;
   }
@@ -84,8 +83,7 @@ class MonthCloser final : public PeriodicTask {
         fmt::format("closed the bill for {}, with {}", bill.month->name(), counted(std::ssize(bill.lines), "line"));
     scheduler_.together([&] {
       bills_.close(bill, scheduler_.now());
-      store::Audit{scheduler_.store().database()}.add(
-          {.time = scheduler_.now(), .user = "allot", .via = "server", .action = "bill.close", .text = text});
+      scheduler_.audit({.user = "allot", .via = "server", .action = "bill.close", .text = text});
     });
     log_info(text);
   }

@@ -23,7 +23,7 @@ Event event_about(const GpuStatus& gpu) {
   const Json details{{"node", gpu.node}, {"gpu", gpu.id}, {"state", name_of(gpu.state)}, {"cause", view(gpu.cause)}};
   return {.kind = is_back ? EventKind::gpu_back : EventKind::gpu_out,
           .message = fmt::format("GPU {} of {} is {}", gpu.id, gpu.node, is_back ? "back" : "taken out: " + gpu.cause),
-          .details = details.dump(-1, ' ', false, Json::error_handler_t::replace)};
+          .details = json_text(details)};
 }
 
 /// The run's parts by where its GPUs are, if all of them are found and that is not where it is booked.
@@ -158,7 +158,7 @@ void ActivityWatch::save_activity() {
   last_save_ = scheduler_.now();
   save_failed_ = true;
   scheduler_.store().transaction([&] {
-    for (const auto& [run, more] : tally) store::Activities{scheduler_.store().database()}.add(run, more);
+    for (const auto& [run, more] : tally) store::Activities{scheduler_.database()}.add(run, more);
   });
   save_failed_ = false;
   meter_.clear();

@@ -2,6 +2,7 @@
 // that no run is charged for a jump, or cut short by one. It never goes back.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -37,6 +38,8 @@ class Clock {
   [[nodiscard]] Time now() const { return now_; }
   /// How far the system's clock is ahead of this one.
   [[nodiscard]] Duration skew() const { return skew_; }
+  /// The earlier of this clock's time and the system's.
+  [[nodiscard]] Time surely_now() const { return now_ + std::min(skew_, Duration{}); }
 
   [[nodiscard]] bool is_due_to_catch_up() const;
   /// Leaps to the system's time. The open runs and the claims are moved along, so that they are no older for it.

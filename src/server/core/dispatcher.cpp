@@ -75,7 +75,7 @@ Launch launch_of(const Run& run, const Store& store, Duration skew) {
 }  // namespace
 
 Dispatcher::Dispatcher(Scheduler& scheduler)
-    : scheduler_{scheduler}, lost_{LostRuns::read(scheduler.store().database().file().parent_path())} {}
+    : scheduler_{scheduler}, lost_{LostRuns::read(scheduler.database().file().parent_path())} {}
 
 std::vector<Dispatcher::Ended> Dispatcher::ended_runs(const Listing& listing) const {
   std::vector<Ended> ended;
@@ -125,7 +125,7 @@ void Dispatcher::reconcile(const Listing& listing) {
     if (is_open(run) || (!end && !acts)) continue;
     try_to("clear up", run, [&, id = run, ended = end.has_value()] { ended ? backend.forget(id) : backend.stop(id); });
   }
-  if (!unfinished.empty()) scheduler_.store().database().read_together([&] { prepare_launches(unfinished); });
+  if (!unfinished.empty()) scheduler_.database().read_together([&] { prepare_launches(unfinished); });
   for (const auto& [id, job] : unfinished) {
     const Run* run = scheduler_.engine().run_of(job);
     if (run == nullptr || run->id != id || (run->stop && !acts)) continue;
@@ -140,7 +140,7 @@ void Dispatcher::prepare_launches(const std::vector<std::pair<RunId, JobId>>& ru
     if (run.stop || starting_.contains(id) || lost_.runs.contains(id)) continue;
     try_to("start", id, [&] {
       Launch launch = launch_of(run, scheduler_.store(), scheduler_.clock().skew());
-      if (manager != nullptr) launch.home = home_under(*manager, scheduler_.engine().policy(), run.team);
+      if (manager != nullptr) launch.home = home_under(*manager, scheduler_.policy(), run.team);
       starting_.emplace(run.id, std::move(launch));
     });
   }

@@ -137,6 +137,11 @@ void Scheduler::announce(Event event) {
   if (event.kind != EventKind::job_submitted) news_.push_back(std::move(event.message));
 }
 
+void Scheduler::audit(AuditEntry entry) {
+  entry.time = now();
+  store::Audit{database()}.add(entry);
+}
+
 void Scheduler::decide() {
   turn_requests(*this);
   follow_cluster();

@@ -13,10 +13,12 @@
 
 #include "backends/backend.hpp"
 #include "engine/engine.hpp"
+#include "model/exceptions/amended_policy.hpp"
 #include "server/core/clock.hpp"
 #include "server/core/dispatcher.hpp"
 #include "server/core/saves.hpp"
 #include "server/notifications/delay_watch.hpp"
+#include "store/audit.hpp"
 #include "store/events.hpp"
 #include "store/store.hpp"
 
@@ -56,8 +58,9 @@ class Scheduler {
   /// throws and none of it has happened. Calls may be nested: the outermost writes.
   void together(const std::function<void()>& work);
 
-  /// Stores it, as of now, with whatever change is being made.
+  // Each stores it, as of now, with whatever change is being made.
   void announce(Event event);
+  void audit(AuditEntry entry);
   /// A line for the job's log. It is written once the change is stored, and before the job's next run starts.
   void tell(JobId job, std::string words) { lines_.emplace_back(job, std::move(words)); }
 
@@ -116,6 +119,8 @@ class Scheduler {
   [[nodiscard]] Time now() const { return clock_.now(); }
   [[nodiscard]] const Clock& clock() const { return clock_; }
   const Engine& engine() { return mutable_engine(); }
+  /// The engine's, which has the orders and the exceptions in it.
+  const Policy& policy() { return engine().policy(); }
   /// An engine with today's jobs and runs, under other rules.
   [[nodiscard]] Engine engine_under(Policy policy, const Orders& orders) const;
   [[nodiscard]] Policy stored_policy() const;
@@ -133,6 +138,7 @@ class Scheduler {
   [[nodiscard]] const ObserveMode* observe_mode() const { return observe_mode_.get(); }
   /// What an engine is built from is changed only by the methods above.
   Store& store() { return store_; }
+  store::Database& database() { return store_.database(); }
   Backend& backend() { return backend_; }
   [[nodiscard]] const Saves& saves() const { return saves_; }
 
@@ -206,5 +212,7 @@ std::string backend_name(Backend& backend);
 
 /// The policy with the run-time orders that still bear on it.
 Policy with_orders(Policy policy, const Orders& orders, Time now);
+/// That, with its reservations placed and the exceptions too. It holds on to the cluster.
+AmendedPolicy amended_policy(Policy policy, const Cluster& cluster, const Orders& orders, Time now);
 
 }  // namespace allot::server

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "formats/policy/policy_file.hpp"
-#include "model/exceptions/amended_policy.hpp"
 #include "model/reservations.hpp"
 #include "server/core/scheduler.hpp"
 #include "server/external/cluster_sync.hpp"
@@ -22,6 +21,10 @@ Policy with_orders(Policy policy, const Orders& orders, Time now) {
     if (team != nullptr && team->budget) policy.top_ups.push_back(top_up);
   }
   return policy;
+}
+
+AmendedPolicy amended_policy(Policy policy, const Cluster& cluster, const Orders& orders, Time now) {
+  return {place_reservations(with_orders(std::move(policy), orders, now), cluster), cluster, now, orders.exceptions};
 }
 
 Policy Scheduler::stored_policy() const {
@@ -42,8 +45,7 @@ Engine Scheduler::build_engine(Policy policy, const Orders& orders, Time time) c
   }
   Cluster cluster = backend_.cluster();
   cluster.outages.insert(cluster.outages.end(), orders.outages.begin(), orders.outages.end());
-  policy = place_reservations(with_orders(std::move(policy), orders, time), cluster);
-  policy = AmendedPolicy{std::move(policy), cluster, time, orders.exceptions}.in_force();
+  policy = amended_policy(std::move(policy), cluster, orders, time).in_force();
   return Engine{std::move(policy), std::move(cluster), time, saved};
 }
 

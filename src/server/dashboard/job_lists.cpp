@@ -74,7 +74,7 @@ RowPage waiting_rows(Scheduler& scheduler, RowQuery query, bool on_hold) {
   if (query.search.state.value_or(JobState::waiting) != JobState::waiting) return {};
   query.search.state = JobState::waiting;
   RowPage page;
-  for (const JobId id : store::search_jobs(scheduler.store().database(), query.search)) {
+  for (const JobId id : store::search_jobs(scheduler.database(), query.search)) {
     if (scheduler.engine().find(id)->on_hold != on_hold) continue;
     if (page.total++ >= query.offset && std::ssize(page.ids) < query.limit) page.ids.push_back(id);
   }
@@ -107,7 +107,7 @@ Answer get_queue(const Call& call) {
   if (start_forecasts == nullptr) return std::nullopt;
 
   // Some of the prospects may have started or ended since.
-  const std::vector<JobId> matching = store::search_jobs(scheduler.store().database(), query.search);
+  const std::vector<JobId> matching = store::search_jobs(scheduler.database(), query.search);
   Json jobs = Json::array();
   std::int64_t total = 0;
   Gpus gpus;

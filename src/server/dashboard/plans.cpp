@@ -68,8 +68,8 @@ Json pool_plan_view(Scheduler& scheduler, const PlanStatus& plan) {
 }
 
 Json outlook_view(Scheduler& scheduler, const Outlook& outlook) {
-  const Service& service = *std::ranges::find(scheduler.engine().policy().services, outlook.service, &Service::name);
-  const std::vector<DemandSample> samples = store::Demand{scheduler.store().database()}.of(service.name);
+  const Service& service = *std::ranges::find(scheduler.policy().services, outlook.service, &Service::name);
+  const std::vector<DemandSample> samples = store::Demand{scheduler.database()}.of(service.name);
   Json past = Json::array();
   for (const auto& [time, demand] : samples) {
     if (time >= scheduler.now() - demand_shown) past.push_back({{"time", view(time)}, {"demand", demand}});

@@ -16,17 +16,13 @@
 namespace allot::server {
 namespace {
 
-class Prose {
- public:
+struct Prose {
+  std::vector<std::string> sentences;
+
   template <typename... Arguments>
   void say(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
-    sentences_.push_back(fmt::format(text, std::forward<Arguments>(arguments)...));
+    sentences.push_back(fmt::format(text, std::forward<Arguments>(arguments)...));
   }
-
-  [[nodiscard]] const std::vector<std::string>& sentences() const { return sentences_; }
-
- private:
-  std::vector<std::string> sentences_;
 };
 
 /// "ada, lin and max".
@@ -234,7 +230,7 @@ Answer get_policy_words(const Call& call) {
   const Policy policy = call.scheduler.stored_policy();
   Json sections = Json::array();
   const auto add = [&](const char* title, const Prose& prose) {
-    if (!prose.sentences().empty()) sections.push_back({{"title", title}, {"sentences", prose.sentences()}});
+    if (!prose.sentences.empty()) sections.push_back({{"title", title}, {"sentences", prose.sentences}});
   };
   add("Who goes first", on_the_queue(policy));
   add("How long a job keeps its GPUs", on_runs(policy));
@@ -244,7 +240,7 @@ Answer get_policy_words(const Call& call) {
   add("Governing", on_governing(policy));
   Json teams = Json::array();
   for (const Team* team : policy.all_teams()) {
-    teams.push_back({{"team", team->path}, {"sentences", on_team(policy, *team).sentences()}});
+    teams.push_back({{"team", team->path}, {"sentences", on_team(policy, *team).sentences}});
   }
   return reply({{"sections", sections}, {"teams", teams}, {"tiers", all_tiers(policy)}});
 }

@@ -56,8 +56,7 @@ Span time_asked_for(const Call& call) {
 Exception read_exception(const Call& call) {
   const Fields& body = call.fields;
   const Policy& policy = call.policy();
-  static_cast<void>(body.required("kind"));
-  const Extra kind = *body.parsed("kind", parse_named<Extra>);
+  const Extra kind = body.required("kind", parse_named<Extra>);
   const std::string path = body.has("team") ? body.required("team") : default_team(policy, call.caller);
   const Team& team = team_named(policy, path);
   require_membership(call.caller, policy, team.path);

@@ -6,16 +6,14 @@
 
 #include "model/exceptions/holdings.hpp"
 #include "model/exceptions/transfer.hpp"
-#include "model/reservations.hpp"
 #include "server/api/views.hpp"
 #include "server/exceptions/request_words.hpp"
-#include "store/audit.hpp"
 
 namespace allot::server {
 namespace {
 
 store::ExceptionRequests stored_requests(Scheduler& scheduler) {
-  return store::ExceptionRequests{scheduler.store().database()};
+  return store::ExceptionRequests{scheduler.database()};
 }
 
 EventKind event_kind_of(const RequestStep& step) {
@@ -29,12 +27,10 @@ EventKind event_kind_of(const RequestStep& step) {
 void take_own_step(Scheduler& scheduler, ExceptionRequest& request, RequestState state, std::string_view verb,
                    const std::string& note = "") {
   take_step(scheduler, request, state, "", note);
-  store::Audit{scheduler.store().database()}.add(
-      {.time = scheduler.now(),
-       .user = "allot",
-       .via = "itself",
-       .action = std::string{"request."}.append(verb),
-       .text = request_in_words(request, scheduler.engine().policy().zone, scheduler.now())});
+  scheduler.audit({.user = "allot",
+                   .via = "itself",
+                   .action = std::string{"request."}.append(verb),
+                   .text = request_in_words(request, scheduler.policy().zone, scheduler.now())});
 }
 
 /// The hours of a budget exception that the team has spent cannot go back, so they stay given while any period lasts
@@ -83,9 +79,7 @@ void retire(Scheduler& scheduler, const ExceptionRequest& request, Orders& order
 }  // namespace
 
 AmendedPolicy amended_policy(Scheduler& scheduler, const Orders& orders) {
-  const Cluster& cluster = scheduler.engine().cluster();
-  Policy policy = place_reservations(with_orders(scheduler.stored_policy(), orders, scheduler.now()), cluster);
-  return {std::move(policy), cluster, scheduler.now(), orders.exceptions};
+  return amended_policy(scheduler.stored_policy(), scheduler.engine().cluster(), orders, scheduler.now());
 }
 
 void take_step(Scheduler& scheduler, ExceptionRequest& request, RequestState state, const std::string& by,
@@ -101,8 +95,8 @@ void take_step(Scheduler& scheduler, ExceptionRequest& request, RequestState sta
   scheduler.announce({.kind = event_kind_of(request.steps.back()),
                       .team = exception.team,
                       .user = request.asked_by(),
-                      .message = request_in_words(request, scheduler.engine().policy().zone, scheduler.now()),
-                      .details = details.dump(-1, ' ', false, Json::error_handler_t::replace)});
+                      .message = request_in_words(request, scheduler.policy().zone, scheduler.now()),
+                      .details = json_text(details)});
 }
 
 void grant(Scheduler& scheduler, ExceptionRequest& request, const Exception& exception, const std::string& by,
@@ -147,7 +141,7 @@ void turn_requests(Scheduler& scheduler) {
   }
   if (!changes_the_rules) return;
   std::erase_if(orders.exceptions,
-                [&](const Exception& exception) { return is_forgotten(exception, scheduler.engine().policy(), now); });
+                [&](const Exception& exception) { return is_forgotten(exception, scheduler.policy(), now); });
   scheduler.set_orders(orders);
 }
 

@@ -11,6 +11,7 @@
 #include "model/errors.hpp"
 #include "model/exceptions/transfer.hpp"
 #include "model/reservations.hpp"
+#include "server/auth/permissions.hpp"
 #include "server/exceptions/request_lifecycle.hpp"
 #include "server/exceptions/request_rights.hpp"
 #include "server/policy/orders.hpp"
@@ -141,7 +142,7 @@ Exception Offers::choose(const Exception& asked, const std::string& source) cons
   }
   if (source != whole_cluster) team_named(call_.policy(), source);
   const auto [exception, obstacle] = out_of(as_of_now(asked, call_.scheduler), source);
-  if (const auto why = why_not_give(call_, exception)) throw http::Refused{http::Status::forbidden, *why};
+  if (const auto why = why_not_give(call_, exception)) forbid("{}", *why);
   if (obstacle) {
     throw BadInput{
         fmt::format("{}; 'allot request show {}' lists what it could come out of", *obstacle, asked.request)};

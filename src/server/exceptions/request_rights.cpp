@@ -21,7 +21,7 @@ bool is_in_charge_of(const Call& call, std::string team) {
 bool is_in_the_owners_hands(const Call& call) {
   const Caller& caller = call.caller;
   if (!caller.token) return caller.owns_server;
-  const std::optional<Token> token = store::Tokens{call.scheduler.store().database()}.with_id(*caller.token);
+  const std::optional<Token> token = store::Tokens{call.scheduler.database()}.with_id(*caller.token);
   return token && token->by_owner;
 }
 

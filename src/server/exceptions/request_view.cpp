@@ -11,7 +11,7 @@ namespace {
 Json mention_of(const ExceptionRequest& request, Scheduler& scheduler) {
   return {{"request", request.id()},
           {"state", name_of(request.state())},
-          {"text", request_in_words(request, scheduler.engine().policy().zone, scheduler.now())}};
+          {"text", request_in_words(request, scheduler.policy().zone, scheduler.now())}};
 }
 
 Json steps_view(const ExceptionRequest& request) {
@@ -85,7 +85,7 @@ Json mentions_of_team(Scheduler& scheduler, const std::vector<ExceptionRequest>&
 Json mentions_of_job(Scheduler& scheduler, const JobRecord& record) {
   const std::string& team = record.job.request.team;
   Json mentions = Json::array();
-  const store::ExceptionRequests requests{scheduler.store().database()};
+  const store::ExceptionRequests requests{scheduler.database()};
   for (const ExceptionRequest& request : requests.matching({.open_since = record.job.submitted})) {
     const Exception& exception = request.exception;
     const bool gives = !exception.from.empty() && is_given_up(exception) && is_under(team, exception.from);

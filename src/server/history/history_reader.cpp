@@ -7,7 +7,6 @@
 
 #include "formats/policy/policy_file.hpp"
 #include "model/exceptions/amended_policy.hpp"
-#include "model/reservations.hpp"
 #include "server/core/scheduler.hpp"
 #include "server/jobs/job_names.hpp"
 #include "services/forecast.hpp"
@@ -53,9 +52,9 @@ Eras<Policy> policies_in(const Store& store, const History& history, const Eras<
     const Time turn = next_turn(given.exceptions, time);
     if (std::tuple terms{version.version, store::encode(given), turn}; terms != last) {
       last = std::move(terms);
-      const Cluster& cluster = history.clusters.at(time);
-      Policy policy = place_reservations(with_orders(parse_policy(version.text, version.source), given, time), cluster);
-      policies.all.emplace_back(time, AmendedPolicy{std::move(policy), cluster, time, given.exceptions}.in_force());
+      Policy policy = parse_policy(version.text, version.source);
+      policies.all.emplace_back(time,
+                                amended_policy(std::move(policy), history.clusters.at(time), given, time).in_force());
     }
     time = std::min({versions.next_change(time), orders.next_change(time), turn});
   } while (time <= history.span.until);

@@ -1,5 +1,6 @@
 #include "server/jobs/job_control.hpp"
 
+#include <algorithm>
 #include <map>
 #include <ranges>
 #include <set>
@@ -16,21 +17,10 @@ namespace {
 
 using Jobs = std::map<JobId, JobRecord>;
 
-/// Says whether there were any.
-bool add_waiting(const std::vector<JobRecord>& jobs, Jobs& waiting) {
-  bool found = false;
-  for (const JobRecord& record : jobs) {
-    if (record.state != JobState::waiting) continue;
-    waiting.emplace(record.job.id, record);
-    found = true;
-  }
-  return found;
-}
-
 std::vector<JobRecord> jobs_to_change(Scheduler& scheduler, const std::string& name, const Caller& caller) {
   scheduler.require_say();
   std::vector<JobRecord> jobs = find_jobs(scheduler.store(), name);
-  require_control(caller, scheduler.engine().policy(), jobs.front().job);  // An array has one submitter and one team.
+  require_control(caller, scheduler.policy(), jobs.front().job);  // An array has one submitter and one team.
   return jobs;
 }
 
@@ -38,7 +28,10 @@ Jobs waiting_jobs(Scheduler& scheduler, const JobNames& names, std::string_view 
   Jobs waiting;
   for (const std::string& name : std::set(names.begin(), names.end())) {
     const std::vector<JobRecord> jobs = jobs_to_change(scheduler, name, caller);
-    if (add_waiting(jobs, waiting)) continue;
+    for (const JobRecord& record : jobs) {
+      if (record.state == JobState::waiting) waiting.emplace(record.job.id, record);
+    }
+    if (std::ranges::count(jobs, JobState::waiting, &JobRecord::state) > 0) continue;
     const JobRecord& first = jobs.front();
     throw BadInput{
         jobs.size() == 1
@@ -78,13 +71,12 @@ std::vector<JobId> cancel(Scheduler& scheduler, const JobNames& names, const Cal
 
 std::vector<JobId> set_on_hold(Scheduler& scheduler, const JobNames& names, bool on_hold, const Caller& caller) {
   const Jobs jobs = waiting_jobs(scheduler, names, on_hold ? "be put on hold" : "be released", caller);
-  const auto authority = authorities(jobs, scheduler.engine().policy(), caller);
+  const auto authority = authorities(jobs, scheduler.policy(), caller);
   for (const auto& [id, record] : jobs) {
     if (on_hold || record.held_by.empty() || authority.at(record.job.request.team) == Authority::administrator)
       continue;
-    throw http::Refused{http::Status::forbidden,
-                        fmt::format("{} put job {} on hold; only a manager or an administrator can release it",
-                                    record.held_by, label(record.job))};
+    forbid("{} put job {} on hold; only a manager or an administrator can release it", record.held_by,
+           label(record.job));
   }
   on_hold ? scheduler.hold(ids_of(jobs), caller.user()) : scheduler.release(ids_of(jobs));
   return ids_of(jobs);
@@ -92,7 +84,7 @@ std::vector<JobId> set_on_hold(Scheduler& scheduler, const JobNames& names, bool
 
 std::vector<JobId> set_priority(Scheduler& scheduler, const JobNames& names, int priority, const Caller& caller) {
   const Jobs jobs = waiting_jobs(scheduler, names, "change its priority", caller);
-  const auto authority = authorities(jobs, scheduler.engine().policy(), caller);
+  const auto authority = authorities(jobs, scheduler.policy(), caller);
   for (const auto& [id, record] : jobs) {
     const auto refusal = scheduler.engine().check_priority(id, priority, authority.at(record.job.request.team));
     if (refusal) throw BadInput{refusal->message};
@@ -103,7 +95,7 @@ std::vector<JobId> set_priority(Scheduler& scheduler, const JobNames& names, int
 
 Stakes drill(Scheduler& scheduler, const JobRecord& record, const Caller& caller, const Consent& consent) {
   scheduler.require_say();
-  require_control(caller, scheduler.engine().policy(), record.job);
+  require_control(caller, scheduler.policy(), record.job);
   const Job& job = record.job;
   if (record.state != JobState::running) {
     throw BadInput{

@@ -19,7 +19,7 @@ Event about(const Job& job, EventKind kind, const std::string& happened, const J
           .team = job.request.team,
           .user = job.request.user,
           .message = fmt::format("job {} {}", label(job), happened),
-          .details = details.dump(-1, ' ', false, Json::error_handler_t::replace)};
+          .details = json_text(details)};
 }
 
 }  // namespace

@@ -43,15 +43,13 @@ void add_range(std::string_view text, std::set<int>& indexes) {
 std::vector<Job> admit(Scheduler& scheduler, const Submission& submission, const Caller& caller) {
   JobRequest request = submission.request;
   request.user = caller.user();
-  const Policy& policy = scheduler.engine().policy();
+  const Policy& policy = scheduler.policy();
   if (request.team.empty()) request.team = default_team(policy, caller);
   require_membership(caller, policy, request.team);
   const Authority authority = authority_in(caller, policy, request.team);
   scheduler.backend().prepare(request, submission.command);
   const JobId first = scheduler.store().next_job_id();
-  auto verdict = scheduler.engine().admit(first, std::move(request), scheduler.now(), authority);
-  if (const auto* refusal = std::get_if<Refusal>(&verdict)) throw BadInput{refusal->message};
-  Job job = std::get<Job>(std::move(verdict));
+  Job job = admit_job(scheduler.engine(), first, std::move(request), authority, scheduler.now());
   job.on_hold = submission.on_hold;
   if (!submission.array) return {job};
 
@@ -109,6 +107,12 @@ ArrayShape parse_array(std::string_view text) {
     throw BadInput{fmt::format("in {}, {} (arrays look like 0-9, 1,3,5 or 0-90:10, with %2 to run two at a time)",
                                in_quotes(text), mistake.what())};
   }
+}
+
+Job admit_job(const Engine& engine, JobId id, JobRequest request, Authority authority, Time now) {
+  auto verdict = engine.admit(id, std::move(request), now, authority);
+  if (const auto* refusal = std::get_if<Refusal>(&verdict)) throw BadInput{refusal->message};
+  return std::get<Job>(std::move(verdict));
 }
 
 JobId submit(Scheduler& scheduler, const Submission& submission, const Caller& caller, const AccessRules& rules) {

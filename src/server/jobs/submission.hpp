@@ -34,6 +34,9 @@ struct Submission {
   std::string mail;
 };
 
+/// Throws BadInput, in words for its owner, if the engine refuses it.
+Job admit_job(const Engine& engine, JobId id, JobRequest request, Authority authority, Time now);
+
 /// Stores the job, or all the jobs of an array, and returns the first one's id. Throws if it is refused.
 JobId submit(Scheduler& scheduler, const Submission& submission, const Caller& caller, const AccessRules& rules);
 

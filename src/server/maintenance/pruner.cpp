@@ -7,7 +7,6 @@
 
 #include "server/history/pruning_mark.hpp"
 #include "server/jobs/job_names.hpp"
-#include "store/audit.hpp"
 #include "store/bills.hpp"
 #include "store/job_counts.hpp"
 #include "store/totals.hpp"
@@ -49,7 +48,7 @@ bool Pruner::step(Sweep& sweep) {
 }
 
 bool Pruner::add_to_totals() {
-  store::Totals totals{scheduler_.store().database(), scheduler_.engine().policy().zone, scheduler_.now()};
+  store::Totals totals{scheduler_.database(), scheduler_.policy().zone, scheduler_.now()};
   return totals.take_in(scheduler_.now() - settling_time, rows_per_step) == rows_per_step;
 }
 
@@ -65,7 +64,7 @@ bool Pruner::prune_logs(Sweep& sweep) {
       break;
     }
     sweep.place = job;
-    if (job.array && !store::JobCounts{scheduler_.store().database()}.array_has_ended(*job.array)) continue;
+    if (job.array && !store::JobCounts{scheduler_.database()}.array_has_ended(*job.array)) continue;
     // Before anything is written, since this may be what makes room on a full disk.
     scheduler_.backend().remove_log(job.id);
     pruned.push_back(job.id);
@@ -79,7 +78,7 @@ bool Pruner::prune_logs(Sweep& sweep) {
 }
 
 bool Pruner::has_room() const {
-  return !Retention::is_short_of_room(retention_.disk_space(scheduler_.store().database().file()));
+  return !Retention::is_short_of_room(retention_.disk_space(scheduler_.database().file()));
 }
 
 bool Pruner::prune_history(Sweep& sweep) {
@@ -121,19 +120,17 @@ bool Pruner::prune_events() {
 Time Pruner::horizon(Duration keep) const { return rounded_back(surely_ago(keep), now()); }
 
 Time Pruner::history_horizon() {
-  const Time counted_since = Engine::remembers_since(scheduler_.engine().policy(), now());
+  const Time counted_since = Engine::remembers_since(scheduler_.policy(), now());
   return std::min({horizon(retention_.history.value_or(Retention::usual_history)), horizon(now() - counted_since),
-                   store::Bills{scheduler_.store().database()}.open_since()});
+                   store::Bills{scheduler_.database()}.open_since()});
 }
 
-/// When the server's clock and the system's disagree, the earlier.
-Time Pruner::now() const { return scheduler_.now() + std::min(scheduler_.clock().skew(), Duration{}); }
+Time Pruner::now() const { return scheduler_.clock().surely_now(); }
 
 Time Pruner::surely_ago(Duration age) const { return scheduler_.clock().surely_before(now(), age); }
 
 void Pruner::audit(const char* action, std::string text) {
-  store::Audit{scheduler_.store().database()}.add(
-      {.time = scheduler_.now(), .user = "allot", .via = "server", .action = action, .text = std::move(text)});
+  scheduler_.audit({.user = "allot", .via = "server", .action = action, .text = std::move(text)});
 }
 
 }  // namespace allot::server

@@ -16,7 +16,7 @@ namespace allot::server {
 class Pruner {
  public:
   Pruner(Scheduler& scheduler, Retention retention)
-      : scheduler_{scheduler}, retention_{std::move(retention)}, pruning_{scheduler.store().database()} {}
+      : scheduler_{scheduler}, retention_{std::move(retention)}, pruning_{scheduler.database()} {}
 
   /// Says whether there is more to do.
   bool tend();

@@ -6,6 +6,7 @@
 
 #include "os/files.hpp"
 #include "os/process.hpp"
+#include "store/audit.hpp"
 #include "store/ids.hpp"
 #include "store/tokens.hpp"
 
@@ -111,6 +112,11 @@ Recovery settle_recovery(Store& store, Time time, const std::string& cause) {
   lost.write(state);
   std::ranges::sort(recovery.lost);
   return recovery;
+}
+
+void audit_command(Store& store, const char* action, const std::string& text) {
+  store::Audit{store.database()}.add(
+      {.time = os::now(), .user = os::user_name(), .via = "command", .action = action, .text = text});
 }
 
 std::optional<std::string> recovery_that_ended(const Store& store, RunId run) {

@@ -34,6 +34,9 @@ struct LostRuns {
 /// revoked since. `cause` completes "it may have run already: ".
 Recovery settle_recovery(Store& store, Time time, const std::string& cause);
 
+/// Records in the audit what the user of this process has done, by a command that needs no server.
+void audit_command(Store& store, const char* action, const std::string& text);
+
 /// Its `cause`, if a recovery cut that run short.
 std::optional<std::string> recovery_that_ended(const Store& store, RunId run);
 

@@ -1,7 +1,6 @@
 #include "server/maintenance/repair.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include <absl/strings/numbers.h>
 #include <fcntl.h>
@@ -11,7 +10,6 @@
 #include "os/process.hpp"
 #include "server/jobs/job_names.hpp"
 #include "server/maintenance/high_water_mark.hpp"
-#include "store/audit.hpp"
 #include "store/damage.hpp"
 #include "store/encoding.hpp"
 
@@ -150,22 +148,15 @@ Repair repair(const std::filesystem::path& state) {
 
   Store store{file};
   Repair done;
-  const auto audit = [&](std::string text) {
-    store::Audit{store.database()}.add({.time = os::now(),
-                                        .user = os::user_name(),
-                                        .via = "command",
-                                        .action = "state.repair",
-                                        .text = std::move(text)});
-  };
   store.transaction([&] {
     const Time time = time_of_last_change(store);
     done.records = repair_records(store, time);
-    for (const std::string& outcome : done.records) audit(outcome);
+    for (const std::string& outcome : done.records) audit_command(store, "state.repair", outcome);
     if (!has_lost_changes) return;
     skip_known_ids(store.database(), state);
     done.recovery = settle_recovery(store, time, "the server's database lost its latest changes");
     done.has_lost_policy = !store.policy_in_force();
-    audit("went on without the changes that the database had lost");
+    audit_command(store, "state.repair", "went on without the changes that the database had lost");
   });
   return done;
 }

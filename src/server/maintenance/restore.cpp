@@ -11,11 +11,9 @@
 #include "model/errors.hpp"
 #include "os/descriptor.hpp"
 #include "os/files.hpp"
-#include "os/process.hpp"
 #include "server/jobs/job_names.hpp"
 #include "server/maintenance/backup.hpp"
 #include "server/maintenance/manifest.hpp"
-#include "store/audit.hpp"
 #include "store/store.hpp"
 
 namespace allot::server {
@@ -76,8 +74,7 @@ Recovery settle_restored(const fs::path& state, Time taken) {
     recovery = settle_recovery(store, taken, "the server was restored from " + backup);
     std::string text = "restored " + backup;
     if (!recovery.held.empty()) text += fmt::format(", and put {} on hold", in_ranges(recovery.held));
-    store::Audit{store.database()}.add(
-        {.time = os::now(), .user = os::user_name(), .via = "command", .action = "state.restore", .text = text});
+    audit_command(store, "state.restore", text);
   });
   return recovery;
 }

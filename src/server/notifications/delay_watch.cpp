@@ -78,7 +78,7 @@ void DelayWatch::tend() {
   using namespace std::chrono_literals;
   const Time now = scheduler_.now();
   if (now < next_look_ || scheduler_.observe_mode() != nullptr) return;
-  const Duration patience = scheduler_.engine().policy().contract.max_min_runtime;
+  const Duration patience = scheduler_.policy().contract.max_min_runtime;
   next_look_ = now + std::clamp<Duration>(patience / 100, 1s, 10s);
   scheduler_.withdraw_lapsed_force();
 

@@ -60,7 +60,7 @@ std::optional<Mail> mail_about(const Event& event, const JobRecord& record, Sche
   const std::optional<News> news = record.mail.empty() ? std::nullopt : news_in(event, record, scheduler);
   if (!news) return std::nullopt;
   const JobRequest& request = record.job.request;
-  const Zone& zone = scheduler.engine().policy().zone;
+  const Zone& zone = scheduler.policy().zone;
   const std::string time = zone.format(std::chrono::floor<std::chrono::seconds>(event.time)) + ' ' + zone.name();
   std::string body = news->headline + "\n\n";
   for (const auto& [key, value] : {std::pair{"", news->detail},

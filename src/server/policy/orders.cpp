@@ -106,8 +106,7 @@ Reservation fitted(Scheduler& scheduler, const Reservation& reservation) {
   policy = fit_to_cluster(std::move(policy), scheduler.engine().cluster(), "the policy in force");
   for (const Exception& exception : reserving_exceptions(scheduler)) {
     const Reservation granted = reservation_of(exception);
-    const bool holds =
-        std::ranges::count(scheduler.engine().policy().reservations, granted.name, &Reservation::name) > 0;
+    const bool holds = std::ranges::count(scheduler.policy().reservations, granted.name, &Reservation::name) > 0;
     if (holds) policy.reservations.push_back(granted);
   }
   policy.reservations.push_back(reservation);
@@ -166,7 +165,7 @@ Closure plan_maintenance(Scheduler& scheduler, const std::string& node, const Sc
   scheduler.require_say();
   const NodeStatus status = node_status(scheduler, node);
   const Span span = span_of(schedule, consent.force ? status.promised_until : clear_by(status), scheduler.now());
-  refuse_if_sooner(span.from, status.promised_until, scheduler.engine().policy().zone);
+  refuse_if_sooner(span.from, status.promised_until, scheduler.policy().zone);
   Orders others = standing_orders(scheduler);
   std::erase_if(others.outages, [&](const Outage& one) {
     return one.kind == OutageKind::maintenance && covers(one, node) && one.until <= span.until &&
@@ -182,8 +181,8 @@ Time earliest_opening(Scheduler& scheduler, const Reservation& reservation) {
 
 Reserved reserve(Scheduler& scheduler, Reservation reservation, const Schedule& schedule, const Consent& consent) {
   const Time now = scheduler.now();
-  const Zone zone = scheduler.engine().policy().zone;
-  team_named(scheduler.engine().policy(), reservation.team);
+  const Zone zone = scheduler.policy().zone;
+  team_named(scheduler.policy(), reservation.team);
   const auto set_dates = [&](Time earliest) {
     const Span span = span_of(schedule, earliest, now);
     reservation.when.from = span.from;
@@ -227,7 +226,7 @@ void remove_reservation(Scheduler& scheduler, const std::string& name) {
                                  exception.request)};
     }
     std::vector<std::string> known;
-    for (const Reservation& other : scheduler.engine().policy().reservations) known.push_back(other.name);
+    for (const Reservation& other : scheduler.policy().reservations) known.push_back(other.name);
     if (std::ranges::count(known, name) > 0) {
       throw BadInput{
           fmt::format("reservation {} is in the policy; take it out there, and apply the policy", in_quotes(name))};
@@ -237,7 +236,7 @@ void remove_reservation(Scheduler& scheduler, const std::string& name) {
 }
 
 void top_up(Scheduler& scheduler, const std::string& team, GpuTime amount) {
-  const std::optional<Budget> budget = team_named(scheduler.engine().policy(), team).budget;
+  const std::optional<Budget> budget = team_named(scheduler.policy(), team).budget;
   if (!budget)
     throw BadInput{fmt::format("team {} has no budget to top up; 'allot teams' shows those that have", team)};
   const Span* grant = std::get_if<Span>(&budget->per);
@@ -245,7 +244,7 @@ void top_up(Scheduler& scheduler, const std::string& team, GpuTime amount) {
     throw BadInput{fmt::format("the budget of team {} is a grant for other dates; change it in the policy", team)};
   }
   if (amount <= GpuTime{}) throw BadInput{"a top-up must be more than 0 GPU-hours"};
-  const Policy& policy = scheduler.engine().policy();
+  const Policy& policy = scheduler.policy();
   const GpuTime added = allowance_of(policy, *policy.find(team), scheduler.now()).amount - budget->amount;
   if (added + amount > most_top_ups) {
     throw BadInput{fmt::format("top-ups are limited to {:.0f} GPU-hours in a period, and team {} has had {:.0f}",

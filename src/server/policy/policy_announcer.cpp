@@ -65,7 +65,7 @@ class PolicyAnnouncer final : public PeriodicTask {
   }
 
   void remind() {
-    if (!scheduler_.engine().policy().review_every) return;
+    if (!scheduler_.policy().review_every) return;
     const Time now = scheduler_.now();
     const Reminder reminder = review_reminder(scheduler_);
     const std::string interval = std::to_string(reminder.last.time_since_epoch().count());

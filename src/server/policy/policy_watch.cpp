@@ -10,7 +10,6 @@
 #include "server/core/log.hpp"
 #include "server/policy/policy_change.hpp"
 #include "server/services/replicas.hpp"
-#include "store/audit.hpp"
 
 namespace allot::server {
 
@@ -44,8 +43,7 @@ void PolicyWatch::apply(const std::string& text) {
     if (review.same_text) return;
     apply_policy(scheduler_, file, rules_.own_user);
     done = applied_in_words(file, store.policy_in_force().value().version, review.changes);
-    store::Audit{store.database()}.add(
-        {.time = scheduler_.now(), .user = rules_.own_user, .via = "file", .action = "policy.apply", .text = done});
+    scheduler_.audit({.user = rules_.own_user, .via = "file", .action = "policy.apply", .text = done});
   });
   if (!done.empty()) log_info(done);
   for (const std::string& warning : review.warnings) log_info(warning);

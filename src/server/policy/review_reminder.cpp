@@ -11,7 +11,7 @@ const std::string last_review_document = "last_review";
 
 Reminder review_reminder(Scheduler& scheduler) {
   const PolicyVersion version = scheduler.store().policy_in_force().value();
-  Reminder reminder{scheduler.engine().policy().review_every, version.applied, version.user};
+  Reminder reminder{scheduler.policy().review_every, version.applied, version.user};
   if (const std::optional<std::string> stored = scheduler.store().document(last_review_document)) {
     const Json review = Json::parse(*stored);
     if (const Time time{Duration{review.at("time").get<Duration::rep>()}}; time >= reminder.last) {

@@ -87,8 +87,7 @@ std::vector<std::string> uncovered_guarantees(const Policy& policy, const Cluste
   const std::vector<Time> times = cases_during(amended, added.when);
   std::vector<std::string> sentences;
   for (const std::string& name : cluster.pools()) {
-    PoolSize pool{.name = name};
-    for (const Node& node : cluster.nodes) pool.gpus += node.pool == name ? node.capacity.gpus : Gpus{};
+    const PoolSize pool{name, cluster.gpus_in(name)};
     for (const Time time : times) {
       const Cover cover{amended, cluster, pool, time};
       if (cover.shortfall() <= Cover{policy, cluster, pool, time}.shortfall()) continue;

@@ -18,7 +18,7 @@ std::string failure_document(const std::string& service) { return "demand_failur
 bool DemandPoller::tend() {
   bool awaits = false;
   // A copy, since a change that fails takes the engine with it.
-  for (const Service& service : std::vector{scheduler_.engine().policy().services}) {
+  for (const Service& service : std::vector{scheduler_.policy().services}) {
     if (!service.prometheus) continue;
     Poll& poll = polls_[service.name];
     if (poll.answer.valid()) {

@@ -75,10 +75,8 @@ void require_right_to_run(const Policy& before, const Policy& after, const Calle
     if ((old != nullptr && old->replica.user == user && old->command == service.command) ||
         account_for(caller, rules) == user)
       continue;
-    throw http::Refused{
-        http::Status::forbidden,
-        fmt::format("service {0} runs as {1}, so only {1} or the server's owner can add it or change what it runs",
-                    service.name, user)};
+    forbid("service {0} runs as {1}, so only {1} or the server's owner can add it or change what it runs", service.name,
+           user);
   }
 }
 

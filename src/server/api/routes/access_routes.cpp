@@ -5,6 +5,7 @@
 #include "os/accounts.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/views.hpp"
+#include "server/auth/permissions.hpp"
 #include "server/auth/secrets.hpp"
 #include "server/jobs/job_names.hpp"
 #include "store/audit.hpp"
@@ -18,7 +19,7 @@ using http::Status;
 constexpr Duration usual_token_life = std::chrono::days{90};
 constexpr std::int64_t max_tokens_per_user = 1000;
 
-store::Tokens tokens(const Call& call) { return store::Tokens{call.scheduler.store().database()}; }
+store::Tokens tokens(const Call& call) { return store::Tokens{call.scheduler.database()}; }
 
 Answer get_me(const Call& call) {
   const Caller& caller = call.caller;
@@ -52,7 +53,6 @@ Json token_view(const Token& token, Time now) {
 }
 
 void require_right_to_issue(const Caller& caller, const Token& token) {
-  const auto forbid = [](const char* why) { throw Refused{Status::forbidden, why}; };
   // It would outlive its own expiry and revocation in its offspring.
   if (caller.via == Via::token)
     forbid("a token cannot make tokens; ask on the server's machine, or through single sign-on");
@@ -88,9 +88,7 @@ Answer post_token(const Call& call) {
                          call.policy().zone.format(std::chrono::floor<std::chrono::seconds>(token.expires))));
   Json json = token_view(token, now);
   json["token"] = secret;
-  http::Response response = reply(json, Status::created);
-  response.headers["Cache-Control"] = "no-store";
-  return response;
+  return never_cached(json, Status::created);
 }
 
 Answer get_tokens(const Call& call) {
@@ -109,8 +107,7 @@ Answer delete_token(const Call& call) {
     throw NotFound{fmt::format("there is no token {}; 'allot token list' shows them", in_quotes(call.subject))};
   const bool is_own = token->user == caller.user() && token->role <= caller.role;
   if (!is_own && caller.role != Role::administrator) {
-    throw Refused{Status::forbidden,
-                  fmt::format("only {} or an administrator can revoke token {}", token->user, token->id)};
+    forbid("only {} or an administrator can revoke token {}", token->user, token->id);
   }
   if (!token->revoked) {
     token->revoked = call.scheduler.now();
@@ -128,12 +125,12 @@ Answer get_audit(const Call& call) {
                      .limit = call.limit()};
   if (call.caller.role != Role::administrator) {
     if (!filter.user.empty() && filter.user != call.caller.user()) {
-      throw Refused{Status::forbidden, "only an administrator can read another user's changes"};
+      forbid("only an administrator can read another user's changes");
     }
     filter.user = call.caller.user();
   }
   Json entries = Json::array();
-  for (const AuditEntry& entry : store::Audit{call.scheduler.store().database()}.entries(filter)) {
+  for (const AuditEntry& entry : store::Audit{call.scheduler.database()}.entries(filter)) {
     entries.push_back({{"id", entry.id},
                        {"time", view(entry.time)},
                        {"user", entry.user},

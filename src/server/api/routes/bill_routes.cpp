@@ -41,7 +41,7 @@ Answer from_bill(const Call& call, std::function<http::Response(const Bill&)> an
 
 Answer list_bills(const Call& call) {
   Json bills = Json::array();
-  for (const BilledMonth& billed : store::Bills{call.scheduler.store().database()}.months()) {
+  for (const BilledMonth& billed : store::Bills{call.scheduler.database()}.months()) {
     bills.push_back({{"month", billed.month.name()},
                      {"from", in_seconds(billed.month.span.from)},
                      {"until", in_seconds(billed.month.span.until)},
@@ -87,16 +87,10 @@ Answer download_bill(const Call& call) {
   });
 }
 
-template <typename Parse>
-auto needed(const Fields& fields, std::string_view key, const Parse& parse) {
-  static_cast<void>(fields.required(key));
-  return fields.parsed(key, parse).value();
-}
-
 Repricing repricing_in(const Fields& fields) {
   const auto price = [](std::string_view text) { return parse_price(text, most_for_a_month); };
-  Repricing asked{.was = needed(fields, "was", price),
-                  .price = needed(fields, "price", price),
+  Repricing asked{.was = fields.required("was", price),
+                  .price = fields.required("price", price),
                   .team = fields.text("team").value_or(""),
                   .kind = fields.parsed("kind", parse_named<LineKind>),
                   .pool = fields.text("pool").value_or(""),
@@ -140,7 +134,7 @@ Answer post_correction(const Call& call) {
   const Repricing asked = repricing_in(call.fields);
   Correction correction{.time = call.scheduler.now(),
                         .user = call.caller.user(),
-                        .reason = needed(call.fields, "reason", parse_name),
+                        .reason = call.fields.required("reason", parse_name),
                         .was = asked.was,
                         .price = asked.price};
   const Bill closed = closed_bill(call);

@@ -1,16 +1,15 @@
 #include <algorithm>
 
-#include <fmt/core.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "formats/text.hpp"
 #include "formats/values.hpp"
-#include "model/errors.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/views.hpp"
 #include "server/auth/permissions.hpp"
 #include "server/exceptions/request_view.hpp"
+#include "server/jobs/job_names.hpp"
 #include "server/policy/orders.hpp"
 
 namespace allot::server {
@@ -18,11 +17,11 @@ namespace {
 
 Answer get_teams(const Call& call) {
   Json teams = Json::array();
-  const std::vector<ExceptionRequest> requests = store::ExceptionRequests{call.scheduler.store().database()}.open();
+  const std::vector<ExceptionRequest> requests = store::ExceptionRequests{call.scheduler.database()}.open();
   for (const TeamStatus& status : call.scheduler.engine().teams(call.scheduler.now())) {
     teams.emplace_back(team_view(status))["exceptions"] = mentions_of_team(call.scheduler, requests, status);
   }
-  return reply({{"window", view(call.scheduler.engine().policy().window)}, {"teams", teams}});
+  return reply({{"window", view(call.policy().window)}, {"teams", teams}});
 }
 
 Answer post_top_up(const Call& call) {
@@ -45,7 +44,9 @@ Answer get_nodes(const Call& call) {
   return reply({{"nodes", nodes}});
 }
 
-Json named_node(const Call& call) { return node_view(call.scheduler, node_status(call.scheduler, call.subject)); }
+Answer reply_with_node(const Call& call, const std::string& node) {
+  return reply(node_view(call.scheduler, node_status(call.scheduler, node)));
+}
 
 Json closure_view(const Call& call, const Closure& closure, const Consent& consent) {
   Json node = node_view(call.scheduler, closure.node);
@@ -53,15 +54,15 @@ Json closure_view(const Call& call, const Closure& closure, const Consent& conse
   return node;
 }
 
-void audit_order(const Call& call, std::string_view action, const std::string& done, const Stakes& stakes) {
-  const Consent consent = call.consent();
+void audit_order(const Call& call, std::string_view action, const std::string& done, const Stakes& stakes,
+                 const Consent& consent) {
   if (!consent.dry_run) call.audit(action, done + force_in_words(call.scheduler, stakes, consent));
 }
 
 Answer post_drain(const Call& call) {
   const Consent consent = call.consent();
   const Closure closure = drain(call.scheduler, call.subject, consent);
-  audit_order(call, "node.drain", "drained " + call.subject, closure.stakes);
+  audit_order(call, "node.drain", "drained " + call.subject, closure.stakes, consent);
   return reply(closure_view(call, closure, consent));
 }
 
@@ -70,7 +71,7 @@ Answer post_resume(const Call& call) {
   resume(call.scheduler, call.subject, planned_too);
   call.audit("node.resume",
              fmt::format("resumed {}{}", call.subject, planned_too ? ", and cancelled its maintenance" : ""));
-  return reply(named_node(call));
+  return reply_with_node(call, call.subject);
 }
 
 Answer post_maintenance(const Call& call) {
@@ -80,7 +81,7 @@ Answer post_maintenance(const Call& call) {
   audit_order(call, "node.maintenance",
               fmt::format("planned maintenance of {} {}", call.subject,
                           format_window({.from = outage.from, .until = outage.until}, call.policy().zone)),
-              closure.stakes);
+              closure.stakes, consent);
   Json node = closure_view(call, closure, consent);
   node["maintenance"] = {{"from", view(outage.from)}, {"until", view(outage.until)}};
   return reply(node);
@@ -90,8 +91,7 @@ GpuStatus named_gpu(const Call& call) {
   const std::vector<GpuStatus> gpus = call.scheduler.backend().gpus();
   const auto found = std::ranges::find(gpus, call.subject, &GpuStatus::id);
   if (found == gpus.end()) {
-    throw http::Refused{http::Status::not_found,
-                        fmt::format("there is no GPU {}; 'allot nodes' lists them", in_quotes(call.subject))};
+    throw NotFound{fmt::format("there is no GPU {}; 'allot nodes' lists them", in_quotes(call.subject))};
   }
   return *found;
 }
@@ -105,12 +105,12 @@ Answer post_gpu_resume(const Call& call) {
     call.audit("gpu.resume", fmt::format("put back GPU {} of {}, after {}", gpu.id, gpu.node, gpu.cause));
     call.scheduler.backend().put_back(gpu.id);
   }
-  return reply(node_view(call.scheduler, node_status(call.scheduler, gpu.node)));
+  return reply_with_node(call, gpu.node);
 }
 
 Answer get_reservations(const Call& call) {
   Json reservations = Json::array();
-  for (const Reservation& reservation : call.scheduler.engine().policy().reservations) {
+  for (const Reservation& reservation : call.policy().reservations) {
     if (reservation.when.until > call.scheduler.now())
       reservations.push_back(reservation_view(call.scheduler, reservation));
   }
@@ -139,7 +139,7 @@ Answer post_reservation(const Call& call) {
               fmt::format("reserved {} for {} as {}, {}{}{}", fmt::join(made.nodes, ", "), made.team, made.name,
                           format_window(made.when, call.policy().zone), uncovered.empty() ? "" : ", although ",
                           fmt::join(uncovered, "; ")),
-              stakes);
+              stakes, consent);
   Json answer = reservation_view(call.scheduler, made);
   answer["at_stake"] = stakes_view(call.scheduler, stakes, consent);
   answer["uncovered"] = uncovered;

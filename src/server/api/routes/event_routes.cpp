@@ -11,7 +11,7 @@ constexpr const char* stream_type = "text/event-stream";
 /// A stream that has nothing to say says so this often, which keeps proxies from closing it.
 constexpr int heartbeat_seconds = 15;
 
-store::Events events(const Call& call) { return store::Events{call.scheduler.store().database()}; }
+store::Events events(const Call& call) { return store::Events{call.scheduler.database()}; }
 
 /// Server-sent events. Each piece is a call of its own, so a token that is revoked ends its streams.
 Answer get_stream(const Call& call) {

@@ -6,6 +6,7 @@
 
 #include "formats/text.hpp"
 #include "formats/values.hpp"
+#include "server/auth/permissions.hpp"
 #include "server/exceptions/request_body.hpp"
 #include "server/exceptions/request_lifecycle.hpp"
 #include "server/exceptions/request_rights.hpp"
@@ -19,9 +20,7 @@ namespace {
 
 constexpr std::int64_t max_pending_per_user = 20;
 
-store::ExceptionRequests requests_of(const Call& call) {
-  return store::ExceptionRequests{call.scheduler.store().database()};
-}
+store::ExceptionRequests requests_of(const Call& call) { return store::ExceptionRequests{call.scheduler.database()}; }
 
 ExceptionRequest named_request(const Call& call) {
   std::optional<ExceptionRequest> request = requests_of(call).with_id(parse_integer(call.subject, 1, any_id));
@@ -36,7 +35,7 @@ using WhyNot = std::optional<std::string> (*)(const Call&, const ExceptionReques
 /// The request that the path names, if the caller may act on it, and if it is pending, or else granted.
 ExceptionRequest request_to_act_on(const Call& call, WhyNot why_not, bool pending) {
   ExceptionRequest request = named_request(call);
-  if (const auto why = why_not(call, request)) throw http::Refused{http::Status::forbidden, *why};
+  if (const auto why = why_not(call, request)) forbid("{}", *why);
   const RequestState state = request.state();
   const std::string standing = fmt::format("request {} {}", request.id(), state_of_request_in_words(state));
   if (!is_open(state)) throw BadInput{standing + " already"};

@@ -27,7 +27,7 @@
 namespace allot::server {
 namespace {
 
-store::Needs stored_needs(const Call& call) { return store::Needs{call.scheduler.store().database()}; }
+store::Needs stored_needs(const Call& call) { return store::Needs{call.scheduler.database()}; }
 
 TimeContext times_of(const Call& call) { return {.zone = call.policy().zone, .now = call.scheduler.now()}; }
 
@@ -39,10 +39,10 @@ bool may_remove(const Call& call, const Need& need) {
 
 void remove_need(const Call& call, const Need& need) {
   if (!may_remove(call, need)) {
-    throw http::Refused{http::Status::forbidden,
-                        fmt::format("{1} stated need {0}, of project {2}; only {1}, a manager of team {3} or an "
-                                    "administrator can remove or replace it",
-                                    need.id, need.stated_by, need.project, need.team)};
+    forbid(
+        "{1} stated need {0}, of project {2}; only {1}, a manager of team {3} or an administrator can "
+        "remove or replace it",
+        need.id, need.stated_by, need.project, need.team);
   }
   stored_needs(call).remove(need.id);
 }
@@ -93,11 +93,9 @@ Answer get_inventory(const Call& call) {
 Answer post_need(const Call& call) {
   Need need;
   for (const NeedField& field : need_fields()) {
-    if (field.required) static_cast<void>(call.fields.required(field.name));
-    static_cast<void>(call.fields.parsed(field.name, [&](std::string_view text) {
-      field.set(need, text, times_of(call));
-      return true;
-    }));
+    const std::optional<std::string> text =
+        field.required ? call.fields.required(field.name) : call.fields.text(field.name);
+    if (text) Fields::blame(field.name, [&] { field.set(need, *text, times_of(call)); });
   }
   check_need(need);
   claim_need(call, need);

@@ -136,9 +136,9 @@ Answer list_jobs(const Call& call) {
   if (const auto array = query.integer("array", 1, any_id)) filter.array = JobId{*array};
 
   // A team that has been removed may still have a history.
-  if (!filter.team.empty() && scheduler.engine().policy().find(filter.team) == nullptr &&
+  if (!filter.team.empty() && scheduler.policy().find(filter.team) == nullptr &&
       scheduler.store().jobs({.team = filter.team, .limit = 1}).empty()) {
-    team_named(scheduler.engine().policy(), filter.team);
+    team_named(scheduler.policy(), filter.team);
   }
 
   return page_of(call, scheduler.store().jobs(filter));

@@ -67,8 +67,8 @@ void never_go_back(std::map<std::string, Total>& teams, Store& store) {
 
 /// The runs and the GPU time of each team. None is ever less than it was, whatever restarts or is pruned.
 void add_team_counters(Exposition& page, Scheduler& scheduler) {
-  const Policy& policy = scheduler.engine().policy();
-  auto totals = store::Totals{scheduler.store().database(), policy.zone, scheduler.now()}.by_team_and_outcome();
+  const Policy& policy = scheduler.policy();
+  auto totals = store::Totals{scheduler.database(), policy.zone, scheduler.now()}.by_team_and_outcome();
   // A counter that appears at 1 shows no increase.
   for (const Team* team : policy.all_teams()) {
     if (!team->teams.empty()) continue;
@@ -97,7 +97,7 @@ void add_team_counters(Exposition& page, Scheduler& scheduler) {
 
 void add_late_guarantees(Exposition& page, Scheduler& scheduler) {
   std::map<std::string, Duration> longest;
-  for (const Team* team : scheduler.engine().policy().all_teams()) {
+  for (const Team* team : scheduler.policy().all_teams()) {
     if (team->teams.empty()) longest[team->path] = {};
   }
   for (const LateGuarantee& late : scheduler.engine().late_guarantees()) {
@@ -117,7 +117,7 @@ void add_nodes(Exposition& page, Scheduler& scheduler) {
     page.add({"node_gpus", "GPUs of a node."}, labels, node.capacity.gpus.count());
     page.add({"node_free_gpus", "GPUs that no run or foreign process has, and that have not failed."}, labels,
              status.free.count());
-    const Json present = node_view(scheduler, status).at("state");
+    const std::string_view present = node_state(status, scheduler.now());
     for (const char* state : {"up", "draining", "drained", "maintenance", "failed"}) {
       page.add({"node_state", "1 for the state that a node is in."}, {{"node", node.name}, {"state", state}},
                flag(present == state));
@@ -195,7 +195,7 @@ void add_webhooks(Exposition& page, const store::Webhooks& hooks) {
 }
 
 void add_server(Exposition& page, Scheduler& scheduler) {
-  const os::DiskSpace disk = os::disk_space(scheduler.store().database().file());
+  const os::DiskSpace disk = os::disk_space(scheduler.database().file());
   page.add({"build_info", "1, with the server's version."}, {{"version", ALLOT_VERSION}}, 1.0);
   page.add({"disk_free_bytes", "Free space on the disk of the state folder."}, {}, disk.free);
   page.add({"takes_jobs", "0 while that disk is too full for new jobs."}, {}, flag(!disk.is_nearly_full()));
@@ -207,7 +207,7 @@ void add_server(Exposition& page, Scheduler& scheduler) {
 
 Answer get_metrics(const Call& call) {
   Scheduler& scheduler = call.scheduler;
-  store::Database& database = scheduler.store().database();
+  store::Database& database = scheduler.database();
   Exposition page;
   add_teams(page, scheduler);
   add_team_counters(page, scheduler);

@@ -81,7 +81,7 @@ Answer get_usage(const Call& call) {
       .team = call.fields.text("team").value_or(""),
       .user = call.fields.text("user").value_or("")};
   if (query.from && query.until && query.until <= query.from) Fields::refuse("until", "it must be later than 'from'");
-  const store::Totals totals{call.scheduler.store().database(), call.policy().zone, call.scheduler.now()};
+  const store::Totals totals{call.scheduler.database(), call.policy().zone, call.scheduler.now()};
   const std::map<Heading, Total> found = totals.grouped(query);
   // A team that has been removed may still have totals.
   if (found.empty() && !query.team.empty() && totals.grouped({.team = query.team}).empty()) {

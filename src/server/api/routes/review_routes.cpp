@@ -28,7 +28,7 @@ Answer post_review(const Call& call) {
 }
 
 Answer get_announcements(const Call& call) {
-  const store::Events events{call.scheduler.store().database()};
+  const store::Events events{call.scheduler.database()};
   Json found = Json::array();
   for (const Event& event : events.after(call.after(), call.limit(), {EventKind::policy_changed})) {
     found.push_back(event_view(event));

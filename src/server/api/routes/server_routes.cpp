@@ -21,7 +21,7 @@ Json plans_view(const Engine& engine) {
 
 Answer get_status(const Call& call) {
   Scheduler& scheduler = call.scheduler;
-  store::Database& database = scheduler.store().database();
+  store::Database& database = scheduler.database();
   const os::DiskSpace disk = os::disk_space(database.file());
   return reply({{"version", ALLOT_VERSION},
                 {"user", call.rules.own_user},

@@ -54,7 +54,7 @@ Json replicas_view(Scheduler& scheduler, const Service& service) {
 }
 
 Json service_view(Scheduler& scheduler, const ServiceStatus& status) {
-  const Service& service = *find_service(scheduler.engine().policy(), status.name);
+  const Service& service = *find_service(scheduler.policy(), status.name);
   const std::string unread = service.prometheus ? DemandPoller::failure_of(scheduler.store(), service.name) : "";
   return {{"name", status.name},
           {"team", status.team},
@@ -97,13 +97,10 @@ Answer post_demand(const Call& call) {
   // Demand takes GPUs that no budget holds back, so not every member may state it.
   if (call.caller.user() != service.replica.user &&
       authority_in(call.caller, call.policy(), service.replica.team) == Authority::user) {
-    throw http::Refused{http::Status::forbidden,
-                        fmt::format("only {}, a manager of team {} or an administrator can give the demand of {}",
-                                    service.replica.user, service.replica.team, service.name)};
+    forbid("only {}, a manager of team {} or an administrator can give the demand of {}", service.replica.user,
+           service.replica.team, service.name);
   }
-  const std::optional<double> demand = call.fields.parsed("demand", parse_demand);
-  if (!demand) throw BadInput{"'demand' is required"};
-  call.scheduler.observe(call.subject, *demand);
+  call.scheduler.observe(call.subject, call.fields.required("demand", parse_demand));
   const std::vector<ServiceStatus> all = statuses(call.scheduler);
   return reply(service_view(call.scheduler, *std::ranges::find(all, call.subject, &ServiceStatus::name)));
 }

@@ -23,7 +23,7 @@ Answer get_logs(const Call& call) {
   if (run != nullptr && command.input != Input::none && offset >= 0 && call.caller.user() == record.job.request.user) {
     call.scheduler.backend().note_reader(run->id, offset);
   }
-  if (store::Pruning{call.scheduler.store().database()}.has_lost_log(record.job.id)) {
+  if (store::Pruning{call.scheduler.database()}.has_lost_log(record.job.id)) {
     throw NotFound{fmt::format("the log of job {} was pruned; the server's --keep-logs says when", label(record.job))};
   }
   LogPiece piece = call.scheduler.backend().read_log(record.job.id, offset, log_piece_bytes);

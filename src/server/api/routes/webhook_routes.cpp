@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t max_webhooks = 32;
 
-store::Webhooks hooks(const Call& call) { return store::Webhooks{call.scheduler.store().database()}; }
+store::Webhooks hooks(const Call& call) { return store::Webhooks{call.scheduler.database()}; }
 
 std::vector<std::string_view> names_of(const std::set<EventKind>& kinds) {
   std::vector<std::string_view> found;
@@ -56,11 +56,8 @@ std::set<EventKind> kinds_in(const Fields& body) {
             gpu_out,     policy_changed, review_due, guarantee_late, order_late};
   }
   std::set<EventKind> kinds;
-  const std::vector<std::string> names = body.list("events");
-  try {
-    for (const std::string& name : names) kinds.insert(parse_named<EventKind>(name));
-  } catch (const BadInput& mistake) {
-    Fields::refuse("events", mistake.what());
+  for (const std::string& name : body.list("events")) {
+    kinds.insert(Fields::blame("events", [&] { return parse_named<EventKind>(name); }));
   }
   if (kinds.empty()) Fields::refuse("events", "name at least one, or leave the key out");
   return kinds;
@@ -72,7 +69,7 @@ Answer post_webhook(const Call& call) {
                .kinds = kinds_in(call.fields),
                .created = call.scheduler.now(),
                .created_by = call.caller.user(),
-               .cursor = store::Events{call.scheduler.store().database()}.last_id()};
+               .cursor = store::Events{call.scheduler.database()}.last_id()};
   std::ignore = call.fields.parsed("url", parse_webhook_url);
   if (hooks(call).all().size() >= max_webhooks) {
     throw http::Refused{http::Status::too_many_requests,
@@ -83,9 +80,7 @@ Answer post_webhook(const Call& call) {
              fmt::format("added {}, for {}", name_for_the_record(hook), fmt::join(names_of(hook.kinds), ", ")));
   Json json = webhook_view(call, hook);
   json["secret"] = hook.secret;
-  http::Response response = reply(json, http::Status::created);
-  response.headers["Cache-Control"] = "no-store";
-  return response;
+  return never_cached(json, http::Status::created);
 }
 
 Answer get_webhooks(const Call& call) {

@@ -23,7 +23,7 @@ Message message_of(const Event& event, const Json& body) {
   // With the time, an id stays unique across servers, and after a restore.
   return {.event = event.id,
           .id = fmt::format("evt_{}_{}", event.id, event.time.time_since_epoch().count()),
-          .body = body.dump(-1, ' ', false, Json::error_handler_t::replace)};
+          .body = json_text(body)};
 }
 
 Message test_message(const Webhook& hook, Time now) {
@@ -122,7 +122,7 @@ void Deliveries::note_failure(Webhook& hook, HookQueue& line, const std::string&
 
 /// Says whether there may be more.
 bool Deliveries::send_events(const Webhook& hook, HookQueue& line) {
-  const std::vector<Event> events = store::Events{scheduler_.store().database()}.after(line.cursor, events_per_round);
+  const std::vector<Event> events = store::Events{scheduler_.database()}.after(line.cursor, events_per_round);
   if (events.empty()) return false;
   std::vector<Message> messages;
   for (const Event& event : events) {

@@ -16,7 +16,7 @@ class Deliveries {
   /// After an attempt fails, events older than this are given up.
   static constexpr Duration patience = std::chrono::days{3};
 
-  explicit Deliveries(Scheduler& scheduler) : scheduler_{scheduler}, hooks_{scheduler.store().database()} {}
+  explicit Deliveries(Scheduler& scheduler) : scheduler_{scheduler}, hooks_{scheduler.database()} {}
   Deliveries(const Deliveries&) = delete;
   Deliveries& operator=(const Deliveries&) = delete;
   /// Stores the cursors.
