@@ -62,8 +62,6 @@ Json saves_view(const Job& job, const Run& run, Scheduler& scheduler) {
 
 Json request_view(const Job& job) {
   const JobRequest& request = job.request;
-  Json after = Json::array();
-  for (const JobId earlier : request.after) after.push_back(view(earlier));
   Json array;
   if (const auto& member = request.array) {
     array = {{"id", view(member->array)}, {"index", member->index}, {"max_running", view(member->max_running)}};
@@ -91,7 +89,7 @@ Json request_view(const Job& job) {
           {"max_loss", job.terms.max_loss >= unlimited ? Json("unlimited") : view(job.terms.max_loss)},
           {"saving", name_of(saving_of(job))},
           {"on_hold", job.on_hold},
-          {"after", after},
+          {"after", list_view(request.after, [](JobId id) { return view(id); })},
           {"array", array},
           {"service", view(request.service)}};
 }
@@ -102,6 +100,10 @@ Json message_view(const JobRecord& record, const std::optional<Reason>& reason, 
   if (reason) return in_words(*reason, phrasing) + why_held(record);
   if (!record.message.empty() || runs.empty()) return view(record.message);
   return runs.back().at("message");
+}
+
+Json job_ahead_view(const JobAhead& job) {
+  return {{"id", view(job.job)}, {"team", job.team}, {"gpus", view(job.gpus)}, {"because", name_of(job.because)}};
 }
 
 Json advice_view(const Advice& advice) {
@@ -127,7 +129,7 @@ Json devices_view(Scheduler& scheduler, const NodeStatus& status) {
                        {"state", name_of(gpu.state)},
                        {"cause", view(gpu.cause)},
                        {"job", job == jobs.end() ? Json{} : view(job->second)},
-                       {"activity", gpu.reading.activity ? Json(*gpu.reading.activity) : Json{}},
+                       {"activity", view(gpu.reading.activity)},
                        {"memory_used", memory_view(gpu.reading.memory_used)}});
   }
   return devices;
@@ -142,6 +144,11 @@ Json view(Duration duration) {
 Json view(Time time) { return time >= never || time <= Window{}.from ? Json{} : view(time.time_since_epoch()); }
 
 Json memory_view(std::optional<Bytes> bytes) { return !bytes || bytes == plenty ? Json{} : Json(*bytes); }
+
+Json outage_view(const std::optional<Outage>& outage) {
+  if (!outage) return {};
+  return {{"kind", name_of(outage->kind)}, {"from", view(outage->from)}, {"until", view(outage->until)}};
+}
 
 Phrasing phrasing_for(Scheduler& scheduler) {
   const auto job_name = [&scheduler](JobId id) {
@@ -198,19 +205,12 @@ Json estimate_view(const std::optional<Estimate>& estimate) {
 }
 
 Json explanation_view(const Explanation& explanation, const Phrasing& phrasing) {
-  Json ahead = Json::array();
-  for (const JobAhead& job : explanation.ahead) {
-    ahead.push_back(
-        {{"id", view(job.job)}, {"team", job.team}, {"gpus", view(job.gpus)}, {"because", name_of(job.because)}});
-  }
-  Json advice = Json::array();
-  for (const Advice& one : explanation.advice) advice.push_back(advice_view(one));
   return {{"reason", kind_of(explanation.reason)},
           {"text", in_words(explanation, phrasing)},
           {"jobs_ahead", explanation.jobs_ahead},
-          {"ahead", ahead},
+          {"ahead", list_view(explanation.ahead, job_ahead_view)},
           {"estimate", estimate_view(explanation.estimate)},
-          {"advice", advice}};
+          {"advice", list_view(explanation.advice, advice_view)}};
 }
 
 Json stakes_view(Scheduler& scheduler, const Stakes& stakes, const Consent& consent) {
@@ -276,12 +276,6 @@ Json node_view(Scheduler& scheduler, const NodeStatus& status) {
                        {"gpus", view(holder.gpus)},
                        {"stopping", holder.stopping}});
   }
-  Json outage;
-  if (status.outage) {
-    outage = {{"kind", name_of(status.outage->kind)},
-              {"from", view(status.outage->from)},
-              {"until", view(status.outage->until)}};
-  }
   return {{"name", node.name},
           {"state", node_state(status, scheduler.now())},
           {"pool", node.pool},
@@ -294,7 +288,7 @@ Json node_view(Scheduler& scheduler, const NodeStatus& status) {
           {"memory", memory_view(node.capacity.memory)},
           {"jobs", holders},
           {"devices", devices_view(scheduler, status)},
-          {"outage", outage},
+          {"outage", outage_view(status.outage)},
           {"reservation", view(status.reservation)},
           {"empty_by", view(status.empty_by)}};
 }

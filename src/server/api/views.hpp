@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "reports/explanation.hpp"
 #include "server/api/fields.hpp"
@@ -15,6 +16,7 @@ Json view(Time time);
 inline Json view(Gpus gpus) { return gpus.count(); }
 inline Json view(JobId job) { return number(job); }
 inline Json view(int value) { return value; }
+inline Json view(double value) { return value; }
 /// Empty text is absent.
 inline Json view(const std::string& text) { return text.empty() ? Json{} : Json(text); }
 
@@ -23,7 +25,15 @@ Json view(const std::optional<T>& value) {
   return value ? view(*value) : Json{};
 }
 
+template <typename T, typename View>
+Json list_view(const std::vector<T>& items, const View& view_of) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(view_of(item));
+  return list;
+}
+
 Json memory_view(std::optional<Bytes> bytes);
+Json outage_view(const std::optional<Outage>& outage);
 
 /// Holds on to the scheduler.
 Phrasing phrasing_for(Scheduler& scheduler);

@@ -42,7 +42,7 @@ Json mapped_gpu(const GpuStatus& gpu, std::optional<JobId> job, std::string_view
   const gpus::Reading& reading = gpu.reading;
   return {{"state", state},
           {"job", view(job)},
-          {"activity", reading.activity ? Json(*reading.activity) : Json{}},
+          {"activity", view(reading.activity)},
           {"memory_used", memory_view(reading.memory_used)},
           {"idle", job && reading.activity ? Json(reading.is_idle()) : Json{}},
           {"cause", view(cause)}};
@@ -56,10 +56,6 @@ Json mapped_node(const NodeStatus& status, std::vector<GpuStatus> gpus, const En
   Json mapped = Json::array();
   for (const GpuStatus& gpu : gpus) mapped.push_back(mapped_gpu(gpu, jobs[gpu.run], state));
   const Node& node = status.node;
-  Json outage;
-  if (const auto& next = status.outage) {
-    outage = {{"kind", name_of(next->kind)}, {"from", view(next->from)}, {"until", view(next->until)}};
-  }
   return {{"name", node.name},
           {"state", state},
           {"pool", node.pool},
@@ -68,7 +64,7 @@ Json mapped_node(const NodeStatus& status, std::vector<GpuStatus> gpus, const En
           {"gpu_memory", memory_view(node.gpu_memory)},
           {"reservation", view(status.reservation)},
           {"free", view(status.free)},
-          {"outage", outage},
+          {"outage", outage_view(status.outage)},
           {"empty_by", view(status.empty_by)},
           {"gpus", mapped}};
 }

@@ -128,8 +128,7 @@ Answer get_job_rows(const Call& call) {
   query.search.state = call.fields.parsed("state", parse_named<JobState>);
   const std::optional<bool> on_hold = call.fields.parsed("on_hold", parse_bool);
   const RowPage page = on_hold ? waiting_rows(call.scheduler, query, *on_hold) : rows_matching(store.database(), query);
-  Json jobs = Json::array();
-  for (const JobId id : page.ids) jobs.push_back(job_row(store, id));
+  const Json jobs = list_view(page.ids, [&](JobId id) { return job_row(store, id); });
   return reply({{"time", view(call.scheduler.now())}, {"total", page.total}, {"jobs", jobs}});
 }
 

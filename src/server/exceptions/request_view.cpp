@@ -14,13 +14,8 @@ Json mention_of(const ExceptionRequest& request, Scheduler& scheduler) {
           {"text", request_in_words(request, scheduler.policy().zone, scheduler.now())}};
 }
 
-Json steps_view(const ExceptionRequest& request) {
-  Json steps = Json::array();
-  for (const RequestStep& step : request.steps) {
-    steps.push_back(
-        {{"time", view(step.time)}, {"state", name_of(step.state)}, {"by", view(step.by)}, {"note", view(step.note)}});
-  }
-  return steps;
+Json step_view(const RequestStep& step) {
+  return {{"time", view(step.time)}, {"state", name_of(step.state)}, {"by", view(step.by)}, {"note", view(step.note)}};
 }
 
 }  // namespace
@@ -61,7 +56,7 @@ Json RequestViews::operator()(const ExceptionRequest& request) {
           {"out_of", view(exception.from)},
           {"trouble", state == RequestState::suspended ? view(request.steps.back().note) : Json{}},
           {"asked_by", request.asked_by()},
-          {"steps", steps_view(request)},
+          {"steps", list_view(request.steps, step_view)},
           {"deciders", deciders_of(request, call_.policy())},
           {"may_decide", may_decide},
           {"why_not", view(why_not)},

@@ -17,8 +17,6 @@ Json mean_bytes_view(double byte_hours, GpuTime over) {
   return over > GpuTime{} ? Json(std::llround(byte_hours / in_hours(over))) : Json{};
 }
 
-Json peak_view(const Activity& activity) { return activity.peak_memory ? Json(*activity.peak_memory) : Json{}; }
-
 template <typename Figures>
 Json part_view(const std::optional<Figures>& figures, GpuTime Figures::* part) {
   return figures ? view(*figures.*part) : Json{};
@@ -54,7 +52,7 @@ Json row_view(const ReportRow& row) {
           {"on_network", if_measured(activity.on_network)},
           {"memory_allocated", mean_bytes_view(row.memory_allocated, row.on_known_memory)},
           {"memory_used", mean_bytes_view(activity.memory_used, activity.memory_measured)},
-          {"memory_peak", peak_view(activity)},
+          {"memory_peak", memory_view(activity.peak_memory)},
           {"guaranteed", part_view(row.lending, &Lending::guaranteed)},
           {"guarantee_used", part_view(row.lending, &Lending::guarantee_used)},
           {"reserved", part_view(row.lending, &Lending::reserved)},
@@ -85,18 +83,11 @@ Json named_job_view(const HistoryJob& job) {
           {"state", name_of(job.state)}};
 }
 
-template <typename T, typename View>
-Json list_view(const std::vector<T>& items, const View& view_of) {
-  Json list = Json::array();
-  for (const T& item : items) list.push_back(view_of(item));
-  return list;
-}
-
 Json underused_view(const History& history, const UnderusedJob& job) {
   return {{"job", named_job_view(history.job(job.job))},
           {"measured", view(job.activity.measured)},
           {"active", view(job.activity.active)},
-          {"memory_peak", peak_view(job.activity)},
+          {"memory_peak", memory_view(job.activity.peak_memory)},
           {"cause", name_of(job.cause)},
           {"neighbours", list_view(job.neighbours, [&](JobId id) { return named_job_view(history.job(id)); })}};
 }
@@ -138,8 +129,7 @@ Json report_view(const History& history, const ReportQuery& query, std::vector<s
       query.by == ReportBy::team && total && total->borrowed_inside > GpuTime{}) {
     notes.emplace_back(
         "what a team borrows inside its own branch of the tree is not borrowed by the branch, or in the total; there "
-        "it "
-        "counts as borrowed inside");
+        "it counts as borrowed inside");
   }
   return {{"from", view(history.span.from)},
           {"until", view(history.span.until)},

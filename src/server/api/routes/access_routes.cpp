@@ -93,11 +93,8 @@ Answer post_token(const Call& call) {
 
 Answer get_tokens(const Call& call) {
   const std::string whose = call.caller.role == Role::administrator ? "" : call.caller.user();
-  Json found = Json::array();
-  for (const Token& token : tokens(call).of(whose, call.after(), call.limit())) {
-    found.push_back(token_view(token, call.scheduler.now()));
-  }
-  return call.page("tokens", found);
+  const auto view_of = [&](const Token& token) { return token_view(token, call.scheduler.now()); };
+  return call.page("tokens", list_view(tokens(call).of(whose, call.after(), call.limit()), view_of));
 }
 
 Answer delete_token(const Call& call) {

@@ -37,11 +37,8 @@ Answer post_top_up(const Call& call) {
 }
 
 Answer get_nodes(const Call& call) {
-  Json nodes = Json::array();
-  for (const NodeStatus& status : call.scheduler.engine().nodes(call.scheduler.now())) {
-    nodes.push_back(node_view(call.scheduler, status));
-  }
-  return reply({{"nodes", nodes}});
+  const auto view_of = [&](const NodeStatus& status) { return node_view(call.scheduler, status); };
+  return reply({{"nodes", list_view(call.scheduler.engine().nodes(call.scheduler.now()), view_of)}});
 }
 
 Answer reply_with_node(const Call& call, const std::string& node) {

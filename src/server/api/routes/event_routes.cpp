@@ -35,8 +35,7 @@ Answer get_stream(const Call& call) {
 
 Answer get_events(const Call& call) {
   if (call.request.header("Accept").find(stream_type) != std::string::npos) return get_stream(call);
-  Json found = Json::array();
-  for (const Event& event : events(call).after(call.after(), call.limit())) found.push_back(event_view(event));
+  const Json found = list_view(events(call).after(call.after(), call.limit()), event_view);
   if (found.empty() && call.may_wait()) return std::nullopt;
   return call.page("events", found);
 }

@@ -43,9 +43,7 @@ Answer get_policy(const Call& call) {
 }
 
 Answer get_history(const Call& call) {
-  Json versions = Json::array();
-  for (const PolicyVersion& version : call.scheduler.store().policies()) versions.push_back(version_view(version));
-  return reply({{"versions", versions}});
+  return reply({{"versions", list_view(call.scheduler.store().policies(), version_view)}});
 }
 
 Json effects_view(Scheduler& scheduler, const PolicyEffects& foreseen) {

@@ -29,11 +29,8 @@ Answer post_review(const Call& call) {
 
 Answer get_announcements(const Call& call) {
   const store::Events events{call.scheduler.database()};
-  Json found = Json::array();
-  for (const Event& event : events.after(call.after(), call.limit(), {EventKind::policy_changed})) {
-    found.push_back(event_view(event));
-  }
-  return call.page("announcements", found);
+  const std::vector<Event> found = events.after(call.after(), call.limit(), {EventKind::policy_changed});
+  return call.page("announcements", list_view(found, event_view));
 }
 
 }  // namespace

@@ -10,13 +10,8 @@
 namespace allot::server {
 namespace {
 
-Json plans_view(const Engine& engine) {
-  Json plans = Json::array();
-  for (const PlanStatus& plan : engine.plans()) {
-    plans.push_back(
-        {{"pool", plan.pool}, {"followed", plan.followed}, {"made", view(plan.made)}, {"failure", view(plan.failure)}});
-  }
-  return plans;
+Json plan_view(const PlanStatus& plan) {
+  return {{"pool", plan.pool}, {"followed", plan.followed}, {"made", view(plan.made)}, {"failure", view(plan.failure)}};
 }
 
 Answer get_status(const Call& call) {
@@ -30,7 +25,7 @@ Answer get_status(const Call& call) {
                 {"disk_free", disk.free},
                 {"takes_jobs", !disk.is_nearly_full()},
                 {"last_event", store::Events{database}.last_id()},
-                {"plans", plans_view(scheduler.engine())},
+                {"plans", list_view(scheduler.engine().plans(), plan_view)},
                 {"not_enforced", scheduler.backend().not_enforced()}});
 }
 

@@ -62,7 +62,7 @@ Json service_view(Scheduler& scheduler, const ServiceStatus& status) {
           {"demand", status.demand ? Json(status.demand->demand) : Json{}},
           {"demand_time", status.demand ? view(status.demand->time) : Json{}},
           {"quiet", status.quiet},
-          {"forecast", status.forecast ? Json(*status.forecast) : Json{}},
+          {"forecast", view(status.forecast)},
           {"wanted", status.wanted},
           {"waiting", status.waiting},
           {"warming", status.warming},
@@ -79,9 +79,8 @@ std::vector<ServiceStatus> statuses(Scheduler& scheduler) {
 }
 
 Answer get_services(const Call& call) {
-  Json services = Json::array();
-  for (const ServiceStatus& status : statuses(call.scheduler)) services.push_back(service_view(call.scheduler, status));
-  return reply({{"services", services}});
+  const auto view_of = [&](const ServiceStatus& status) { return service_view(call.scheduler, status); };
+  return reply({{"services", list_view(statuses(call.scheduler), view_of)}});
 }
 
 const Service& named_service(const Call& call) {
