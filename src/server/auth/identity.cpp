@@ -130,7 +130,7 @@ Caller in_session(const Session& session, const AccessRules& rules, const Policy
 }
 
 Session session_by_key(const http::Request& request, store::Database& database, Time now) {
-  const std::string key = request.header(page_header);
+  const std::string key = request.header(session_header);
   if (key.empty()) throw no_token();
   const std::optional<Session> session = store::Sessions{database}.with_hash(digest_of(key));
   if (!session || session->is_link || session->expires <= now) throw unknown("the session has ended; log in again");

@@ -28,7 +28,7 @@ inline constexpr std::string_view session_path = "/api/v1/session";
 inline constexpr std::string_view link_prefix = "login_";
 /// It carries a session's key. A cookie would not do: a browser gives that to every port of the host, and so to any
 /// job that serves a notebook there.
-inline constexpr const char* page_header = "Allot-Page";
+inline constexpr const char* session_header = "Allot-Page";
 
 /// What the server was started with.
 struct AccessRules {

@@ -51,7 +51,7 @@ http::Response session_status(Scheduler& scheduler, const AccessRules& rules, co
   } catch (const http::Refused& refusal) {
     if (refusal.status != http::Status::unauthorized) throw;
     Json unknown = nobody();
-    if (!request.header(page_header).empty()) unknown["reason"] = refusal.what();
+    if (!request.header(session_header).empty()) unknown["reason"] = refusal.what();
     return never_cached(unknown);
   }
 }

@@ -7,22 +7,22 @@ namespace allot::server {
 
 void ActivityMeter::look(const std::vector<GpuStatus>& gpus, Time now) {
   const Duration step = now - std::exchange(last_look_, now);
-  std::map<RunId, Sight> before = std::exchange(sights_, {});
+  std::map<RunId, Observation> before = std::exchange(seen_, {});
   if (step > longest_step) before.clear();
 
   for (const GpuStatus& gpu : gpus) {
     if (!gpu.run) continue;
     const auto earlier = before.find(*gpu.run);
     const Time idle_since = earlier == before.end() ? now : earlier->second.idle_since.value_or(now);
-    Sight& sight = sights_.try_emplace(*gpu.run, Sight{.idle_since = idle_since}).first->second;
-    sight.gpus += Gpus{1};
-    if (!gpu.reading.is_idle()) sight.idle_since.reset();
-    sight.has_worked |=
+    Observation& seen = seen_.try_emplace(*gpu.run, Observation{.idle_since = idle_since}).first->second;
+    seen.gpus += Gpus{1};
+    if (!gpu.reading.is_idle()) seen.idle_since.reset();
+    seen.has_worked |=
         (earlier != before.end() && earlier->second.has_worked) || (gpu.reading.activity && !gpu.reading.is_idle());
   }
   for (const GpuStatus& gpu : gpus) {
     if (!gpu.run || gpu.reading == gpus::Reading{}) continue;
-    tallies_[*gpu.run].add(gpu, before.contains(*gpu.run) ? step : Duration{}, sights_.at(*gpu.run).has_worked);
+    tallies_[*gpu.run].add(gpu, before.contains(*gpu.run) ? step : Duration{}, seen_.at(*gpu.run).has_worked);
   }
 }
 
@@ -45,12 +45,12 @@ void ActivityMeter::Tally::add(const GpuStatus& gpu, Duration step, bool is_set_
 }
 
 std::optional<Time> ActivityMeter::idle_since(const Run& run) const {
-  const auto sight = sights_.find(run.id);
-  return sight != sights_.end() && sight->second.gpus == run.gpus() ? sight->second.idle_since : std::nullopt;
+  const auto seen = seen_.find(run.id);
+  return seen != seen_.end() && seen->second.gpus == run.gpus() ? seen->second.idle_since : std::nullopt;
 }
 
 bool ActivityMeter::finds_a_run_idle() const {
-  return std::ranges::any_of(sights_, [](const auto& item) { return item.second.idle_since.has_value(); });
+  return std::ranges::any_of(seen_, [](const auto& item) { return item.second.idle_since.has_value(); });
 }
 
 std::map<RunId, Activity> ActivityMeter::tally() const {
@@ -63,7 +63,7 @@ std::map<RunId, Activity> ActivityMeter::tally() const {
 }
 
 bool ActivityMeter::has_tally_of_ended_run() const {
-  return std::ranges::any_of(tallies_, [this](const auto& item) { return !sights_.contains(item.first); });
+  return std::ranges::any_of(tallies_, [this](const auto& item) { return !seen_.contains(item.first); });
 }
 
 }  // namespace allot::server

@@ -30,7 +30,7 @@ class ActivityMeter {
 
  private:
   /// A run, at the last look.
-  struct Sight {
+  struct Observation {
     Gpus gpus;
     std::optional<Time> idle_since;
     bool has_worked = false;
@@ -43,7 +43,7 @@ class ActivityMeter {
   };
 
   Time last_look_;
-  std::map<RunId, Sight> sights_;
+  std::map<RunId, Observation> seen_;
   std::map<RunId, Tally> tallies_;
 };
 

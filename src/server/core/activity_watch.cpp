@@ -128,14 +128,14 @@ bool ActivityWatch::taken_has_changed() {
 }
 
 std::vector<RunId> ActivityWatch::runs_to_end(const std::vector<GpuStatus>& gpus) {
-  std::set<RunId> stricken;
+  std::set<RunId> on_failed_gpus;
   for (const GpuStatus& gpu : gpus) {
-    if (gpu.run && gpu.state == GpuState::failed) stricken.insert(*gpu.run);
+    if (gpu.run && gpu.state == GpuState::failed) on_failed_gpus.insert(*gpu.run);
   }
-  if (stricken.empty() || scheduler_.observe_mode() != nullptr) return {};
+  if (on_failed_gpus.empty() || scheduler_.observe_mode() != nullptr) return {};
   std::vector<RunId> runs;
   for (const Run& run : scheduler_.store().open_runs()) {
-    if (!run.stop && stricken.contains(run.id)) runs.push_back(run.id);
+    if (!run.stop && on_failed_gpus.contains(run.id)) runs.push_back(run.id);
   }
   return runs;
 }

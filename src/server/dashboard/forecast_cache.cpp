@@ -8,8 +8,8 @@
 namespace allot::server {
 namespace {
 
-/// Standings drift even when nothing happens.
-constexpr Duration sighting_lasts = std::chrono::seconds{30};
+/// Fair-share usage drifts even when nothing happens.
+constexpr Duration snapshot_lasts = std::chrono::seconds{30};
 
 }  // namespace
 
@@ -19,17 +19,17 @@ std::int64_t version_of(Store& store) {
 
 const std::vector<StartForecast>* ForecastCache::start_forecasts(Scheduler& scheduler, Duration waited) {
   if (next_.valid() && next_.wait_for(Duration{}) == std::future_status::ready) latest_ = next_.get();
-  Sighting wanted{version_of(scheduler.store()), scheduler.now(), std::chrono::steady_clock::now()};
+  Snapshot wanted{version_of(scheduler.store()), scheduler.now(), std::chrono::steady_clock::now()};
   if (latest_) {
-    const bool still_holds = latest_->version == wanted.version && wanted.time - latest_->time < sighting_lasts;
-    // On a busy server the version has always moved on by the time that a sighting is ready.
+    const bool still_holds = latest_->version == wanted.version && wanted.time - latest_->time < snapshot_lasts;
+    // On a busy server the version has always moved on by the time that a snapshot is ready.
     if (still_holds || latest_->begun >= wanted.begun - waited) return &latest_->start_forecasts;
   }
   if (!next_.valid()) {
-    next_ = std::async(std::launch::async, [sighting = std::move(wanted), engine = scheduler.engine()]() mutable {
+    next_ = std::async(std::launch::async, [snapshot = std::move(wanted), engine = scheduler.engine()]() mutable {
       os::block_all_signals();
-      sighting.start_forecasts = Engine{std::move(engine)}.start_forecasts(sighting.time);
-      return std::move(sighting);
+      snapshot.start_forecasts = Engine{std::move(engine)}.start_forecasts(snapshot.time);
+      return std::move(snapshot);
     });
   }
   return nullptr;

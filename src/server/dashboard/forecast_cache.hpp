@@ -1,5 +1,5 @@
-// Puts the whole line in order and plays its future, on a copy of the engine and on another thread. Everyone who asks
-// meanwhile shares the result, so the scheduler pays for one copy however many pages are open.
+// Puts the whole queue in order and plays its future, on a copy of the engine and on another thread. Everyone who asks
+// meanwhile shares the result, so the scheduler pays for one copy however many dashboards are open.
 #pragma once
 
 #include <chrono>
@@ -24,15 +24,15 @@ class ForecastCache {
   [[nodiscard]] bool is_busy() const { return next_.valid(); }
 
  private:
-  struct Sighting {
+  struct Snapshot {
     std::int64_t version = 0;
     Time time;
     std::chrono::steady_clock::time_point begun;
     std::vector<StartForecast> start_forecasts;
   };
 
-  std::optional<Sighting> latest_;
-  std::future<Sighting> next_;
+  std::optional<Snapshot> latest_;
+  std::future<Snapshot> next_;
 };
 
 }  // namespace allot::server

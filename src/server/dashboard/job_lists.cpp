@@ -106,7 +106,7 @@ Answer get_queue(const Call& call) {
       call.forecast_cache.start_forecasts(scheduler, call.request.waited);
   if (start_forecasts == nullptr) return std::nullopt;
 
-  // Some of the prospects may have started or ended since.
+  // Some of the forecast jobs may have started or ended since.
   const std::vector<JobId> matching = store::search_jobs(scheduler.database(), query.search);
   Json jobs = Json::array();
   std::int64_t total = 0;

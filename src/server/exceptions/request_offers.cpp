@@ -53,21 +53,21 @@ bool could_give_up(const Team& team, const Exception& exception) {
 }
 
 /// Non-preemptible runs keep their GPUs, so the guarantee that they stand on cannot be given up.
-Obstacle held_by_lasting_runs(const Exception& exception, const Engine& engine) {
-  Gpus held;
+Obstacle used_by_lasting_runs(const Exception& exception, const Engine& engine) {
+  Gpus in_use;
   for (const Run* run : engine.runs()) {
     const Terms& terms = engine.find(run->job)->terms;
     const bool lasts =
         !terms.preemptible && (!terms.time_limit || run->start + *terms.time_limit > exception.when.from);
-    if (lasts && run->team == exception.from && run->pool == exception.pool) held += run->gpus();
+    if (lasts && run->team == exception.from && run->pool == exception.pool) in_use += run->gpus();
   }
-  if (held == Gpus{}) return std::nullopt;
+  if (in_use == Gpus{}) return std::nullopt;
   const Policy& policy = engine.policy();
   const PoolSize pool{exception.pool, engine.cluster().gpus_in(exception.pool)};
   const Gpus guarantee = policy.guarantee(*policy.find(exception.from), pool, exception.when.from);
-  if (held + exception.gpus <= guarantee) return std::nullopt;
+  if (in_use + exception.gpus <= guarantee) return std::nullopt;
   return fmt::format("team {} uses {} of its guarantee of {} in runs that cannot be preempted", exception.from,
-                     counted(held.count(), "GPU"), guarantee.count());
+                     counted(in_use.count(), "GPU"), guarantee.count());
 }
 
 Obstacle already_spent(const Exception& exception, const std::vector<TeamStatus>& teams) {
@@ -112,7 +112,7 @@ Offer Offers::out_of(Exception exception, const std::string& source) const {
   }
   Obstacle obstacle = amended_.obstacle_to(exception);
   if (!obstacle && moves_guarantee(exception.kind))
-    obstacle = held_by_lasting_runs(exception, call_.scheduler.engine());
+    obstacle = used_by_lasting_runs(exception, call_.scheduler.engine());
   if (!obstacle && exception.kind == Extra::budget) obstacle = already_spent(exception, teams_);
   return {std::move(exception), std::move(obstacle)};
 }

@@ -115,10 +115,10 @@ class EventLoop::Running {
     server_ = &server;
     signals_.async_wait([this](const error_code&, int) { context_.stop(); });
     asio::co_spawn(context_, answer_doorbell(), log_failure);
-    asio::co_spawn(context_, accept(acceptor_, tcp_host_), log_failure);
+    asio::co_spawn(context_, accept(acceptor_, tcp_listener_), log_failure);
     if (unix_socket >= 0) {
       unix_acceptor_.assign(Unix{}, copy_of(unix_socket));
-      asio::co_spawn(context_, accept(unix_acceptor_, unix_host_), log_failure);
+      asio::co_spawn(context_, accept(unix_acceptor_, unix_listener_), log_failure);
     }
     while (!context_.stopped()) serve_until(take_turn());
   }
@@ -173,14 +173,14 @@ class EventLoop::Running {
   }
 
   template <typename Acceptor>
-  awaitable<void> accept(Acceptor& acceptor, ListenerContext& host) {
+  awaitable<void> accept(Acceptor& acceptor, ListenerContext& listener) {
     for (;;) {
       auto [error, socket] = co_await acceptor.async_accept(without_throwing);
       if (error) {  // Out of descriptors, most likely: let some connections end.
         asio::steady_timer pause{context_, longest_pause};
         co_await pause.async_wait(without_throwing);
       } else if (typename Acceptor::protocol_type::socket plain{std::move(socket)}; auto peer = greet(plain)) {
-        asio::co_spawn(context_, serve_connection(Socket{std::move(plain)}, std::move(*peer), host), log_failure);
+        asio::co_spawn(context_, serve_connection(Socket{std::move(plain)}, std::move(*peer), listener), log_failure);
       }
     }
   }
@@ -212,10 +212,10 @@ class EventLoop::Running {
 
   Listener listener_;
   Server* server_ = nullptr;
-  ListenerContext unix_host_{.answer = [this](http::Request& request, Connection& client) {
+  ListenerContext unix_listener_{.answer = [this](http::Request& request, Connection& client) {
     return request.method == "GET" ? read(request, client) : change(request);
   }};
-  ListenerContext tcp_host_{.tls = listener_.tls ? &*listener_.tls : nullptr, .answer = unix_host_.answer};
+  ListenerContext tcp_listener_{.tls = listener_.tls ? &*listener_.tls : nullptr, .answer = unix_listener_.answer};
   asio::io_context context_{1};
   std::vector<Change*> changes_;
   std::vector<std::weak_ptr<asio::steady_timer>> paused_;  ///< Cancelled after each advance, to try again at once.

@@ -13,16 +13,16 @@ using boost::asio::awaitable;
 
 class Conversation {
  public:
-  Conversation(Connection& connection, http::Peer peer, ListenerContext& host)
-      : connection_{connection}, peer_{std::move(peer)}, host_{host} {}
+  Conversation(Connection& connection, http::Peer peer, ListenerContext& listener)
+      : connection_{connection}, peer_{std::move(peer)}, listener_{listener} {}
 
   awaitable<void> run() {
     std::optional<http::Response> refusal;
     try {
-      const ClientLimits::Ticket place = host_.capacity.connect(peer_);
+      const ClientLimits::Ticket place = listener_.limits.connect(peer_);
       connection_.allow(http::transfer_timeout);
       bool goes_on = co_await open();
-      if (goes_on && host_.tls != nullptr && !connection_.is_encrypted()) {
+      if (goes_on && listener_.tls != nullptr && !connection_.is_encrypted()) {
         throw http::Refused{http::Status::bad_request, "this port speaks TLS; begin the URL with https://"};
       }
       while (goes_on) goes_on = co_await exchange();
@@ -40,7 +40,7 @@ class Conversation {
  private:
   /// Says whether the client can be spoken to. It may be repeated.
   awaitable<bool> open() {
-    if (!is_open_ && host_.tls != nullptr) is_open_ = co_await connection_.shake_hands(*host_.tls);
+    if (!is_open_ && listener_.tls != nullptr) is_open_ = co_await connection_.shake_hands(*listener_.tls);
     co_return is_open_.value_or(true);
   }
 
@@ -49,14 +49,14 @@ class Conversation {
     http::RequestReader reader;
     const bool has_header = co_await receive(reader, &http::RequestReader::read_header);
     if (!has_header) co_return false;
-    const ClientLimits::Ticket room = host_.capacity.receive(peer_, reader.body_size());
+    const ClientLimits::Ticket room = listener_.limits.receive(peer_, reader.body_size());
     if (reader.waits_to_go_on()) co_await send(std::string{http::go_on});
     const bool has_body = co_await receive(reader, &http::RequestReader::read_body);
     if (!has_body) co_return false;
 
     http::Request request = reader.take();
     request.peer = peer_;
-    http::Response response = co_await host_.answer(request, connection_);
+    http::Response response = co_await listener_.answer(request, connection_);
     const bool keep_alive = reader.keeps_alive() && request.method != "HEAD" && response.continues_at.empty();
     const bool sent = co_await send(http::serialize(response, keep_alive));
     if (sent && !response.continues_at.empty()) co_await stream(std::move(request), std::move(response.continues_at));
@@ -85,7 +85,7 @@ class Conversation {
     for (bool sent = true; sent;) {
       request.target = std::move(target);
       request.waited = {};
-      http::Response piece = co_await host_.answer(request, connection_);
+      http::Response piece = co_await listener_.answer(request, connection_);
       if (piece.continues_at.empty()) break;
       target = std::move(piece.continues_at);
       sent = co_await send(std::move(piece.body));
@@ -95,16 +95,16 @@ class Conversation {
 
   Connection& connection_;
   http::Peer peer_;
-  ListenerContext& host_;
+  ListenerContext& listener_;
   std::optional<bool> is_open_;  ///< Known once hands have been shaken.
   std::string buffer_;
 };
 
 }  // namespace
 
-awaitable<void> serve_connection(Socket socket, http::Peer peer, ListenerContext& host) {
+awaitable<void> serve_connection(Socket socket, http::Peer peer, ListenerContext& listener) {
   const auto connection = std::make_shared<Connection>(std::move(socket));
-  Conversation conversation{*connection, std::move(peer), host};
+  Conversation conversation{*connection, std::move(peer), listener};
   co_await conversation.run();
 }
 

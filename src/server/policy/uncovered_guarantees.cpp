@@ -20,7 +20,7 @@ class Cover {
 
   [[nodiscard]] Gpus shortfall() const { return std::max(needs_of(policy_.teams) - unreserved(), Gpus{}); }
 
-  /// "vision (8)", for the highest teams that rely on unreserved nodes, leaving out one team's own line.
+  /// "vision (8)", for the highest teams that rely on unreserved nodes, leaving out one team's own branch.
   void name_those_in_need(const std::vector<Team>& teams, std::string_view but, std::vector<std::string>& named) const {
     for (const Team& team : teams) {
       if (is_under(team.path, but) || need_of(team) == Gpus{}) continue;

@@ -1,3 +1,5 @@
+// The routes for the caller, tokens and the audit.
+
 #include <fmt/core.h>
 
 #include "formats/text.hpp"

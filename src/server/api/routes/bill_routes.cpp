@@ -1,3 +1,5 @@
+// The routes that read bills, and correct a closed one.
+
 #include <algorithm>
 #include <functional>
 #include <utility>

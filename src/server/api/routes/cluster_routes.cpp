@@ -1,3 +1,5 @@
+// The routes for teams, nodes, GPUs and reservations.
+
 #include <algorithm>
 
 #include <fmt/format.h>

@@ -37,11 +37,11 @@ ExceptionRequest request_to_act_on(const Call& call, WhyNot why_not, bool pendin
   ExceptionRequest request = named_request(call);
   if (const auto why = why_not(call, request)) forbid("{}", *why);
   const RequestState state = request.state();
-  const std::string standing = fmt::format("request {} {}", request.id(), state_of_request_in_words(state));
-  if (!is_open(state)) throw BadInput{standing + " already"};
-  if (request.exception.when.until <= call.scheduler.now()) throw BadInput{standing + ", but its time is over"};
-  if (pending && is_granted(state)) throw BadInput{standing + "; 'allot request end' ends it"};
-  if (!pending && !is_granted(state)) throw BadInput{standing + "; it can be withdrawn or denied, but not ended"};
+  const std::string status = fmt::format("request {} {}", request.id(), state_of_request_in_words(state));
+  if (!is_open(state)) throw BadInput{status + " already"};
+  if (request.exception.when.until <= call.scheduler.now()) throw BadInput{status + ", but its time is over"};
+  if (pending && is_granted(state)) throw BadInput{status + "; 'allot request end' ends it"};
+  if (!pending && !is_granted(state)) throw BadInput{status + "; it can be withdrawn or denied, but not ended"};
   return request;
 }
 

@@ -81,11 +81,11 @@ Answer get_inventory(const Call& call) {
     if (may_remove(call, need)) removable.insert(need.id);
   }
   return call.in_the_background([=, policy = call.policy(), cluster = call.scheduler.engine().cluster()](Store& store) {
-    const History past = read_history(store, {since, now}, now);
+    const History history = read_history(store, {since, now}, now);
     Json json =
-        inventory_view(take_inventory(needs, {.now = now, .cluster = cluster, .policy = &policy, .past = &past}));
+        inventory_view(take_inventory(needs, {.now = now, .cluster = cluster, .policy = &policy, .past = &history}));
     for (Json& need : json["needs"]) need["may_remove"] = removable.contains(need.at("id").get<std::int64_t>());
-    json["notes"] = notes_on_pruning(store, past);
+    json["notes"] = notes_on_pruning(store, history);
     return reply(json);
   });
 }

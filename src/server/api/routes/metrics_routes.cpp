@@ -23,11 +23,11 @@ using enum MetricType;
 
 double flag(bool holds) { return holds ? 1 : 0; }
 
-void add_teams(Exposition& page, Scheduler& scheduler) {
+void add_teams(Exposition& metrics, Scheduler& scheduler) {
   std::set<std::string> with_budget;
   for (const TeamStatus& team : scheduler.engine().teams(scheduler.now())) {
     const Labels labels{{"team", team.team}, {"pool", team.pool}};
-    const auto add = [&](const Metric& metric, Gpus gpus) { page.add(metric, labels, gpus.count()); };
+    const auto add = [&](const Metric& metric, Gpus gpus) { metrics.add(metric, labels, gpus.count()); };
     add({"team_held_gpus", "GPUs of all the runs of a team and its subtree."}, team.in_use);
     add({"team_best_effort_gpus", "GPUs of best-effort runs."}, team.best_effort);
     add({"team_guarantee_gpus", "GPUs that a team gets back, unless a protected run has borrowed them."},
@@ -36,13 +36,13 @@ void add_teams(Exposition& page, Scheduler& scheduler) {
     add({"team_lent_gpus", "The part of the guarantee that others are using."}, team.lent);
     add({"team_waiting_gpus", "GPUs that the jobs in the queue ask for."}, team.waiting_gpus);
     if (team.limit) add({"team_limit_gpus", "The most GPUs that a team may use at once."}, *team.limit);
-    page.add({"team_waiting_jobs", "Jobs in the queue."}, labels, static_cast<double>(team.waiting_jobs));
+    metrics.add({"team_waiting_jobs", "Jobs in the queue."}, labels, static_cast<double>(team.waiting_jobs));
 
     if (!team.budget || !with_budget.insert(team.team).second) continue;
-    page.add({"team_budget_gpu_seconds", "The budget for this period, with top-ups."}, {{"team", team.team}},
-             in_seconds(team.budget->amount));
-    page.add({"team_budget_spent_gpu_seconds", "What is spent of the budget, with the weights of GPU models."},
-             {{"team", team.team}}, in_seconds(team.budget->spent));
+    metrics.add({"team_budget_gpu_seconds", "The budget for this period, with top-ups."}, {{"team", team.team}},
+                in_seconds(team.budget->amount));
+    metrics.add({"team_budget_spent_gpu_seconds", "What is spent of the budget, with the weights of GPU models."},
+                {{"team", team.team}}, in_seconds(team.budget->spent));
   }
 }
 
@@ -66,7 +66,7 @@ void never_go_back(std::map<std::string, Total>& teams, Store& store) {
 }
 
 /// The runs and the GPU time of each team. None is ever less than it was, whatever restarts or is pruned.
-void add_team_counters(Exposition& page, Scheduler& scheduler) {
+void add_team_counters(Exposition& metrics, Scheduler& scheduler) {
   const Policy& policy = scheduler.policy();
   auto totals = store::Totals{scheduler.database(), policy.zone, scheduler.now()}.by_team_and_outcome();
   // A counter that appears at 1 shows no increase.
@@ -78,14 +78,14 @@ void add_team_counters(Exposition& page, Scheduler& scheduler) {
   std::map<std::string, Total> teams;
   for (const auto& [key, total] : totals) {
     const auto& [team, outcome] = key;
-    if (outcome != Outcome::running) page.add(runs, {{"team", team}, {"outcome", name_of(outcome)}}, total.runs);
+    if (outcome != Outcome::running) metrics.add(runs, {{"team", team}, {"outcome", name_of(outcome)}}, total.runs);
     teams[team] += total;
   }
   never_go_back(teams, scheduler.store());
   for (const auto& [team, total] : teams) {
     const Labels labels{{"team", team}};
     const auto add = [&](std::string_view name, std::string_view help, GpuTime time) {
-      page.add({name, help, counter}, labels, in_seconds(time));
+      metrics.add({name, help, counter}, labels, in_seconds(time));
     };
     add("allocated_gpu_seconds_total", "GPU time that runs were allocated.", total.allocated);
     add("charged_gpu_seconds_total", "Allocated GPU time that was not best-effort.", total.charged);
@@ -95,7 +95,7 @@ void add_team_counters(Exposition& page, Scheduler& scheduler) {
   }
 }
 
-void add_late_guarantees(Exposition& page, Scheduler& scheduler) {
+void add_late_guarantees(Exposition& metrics, Scheduler& scheduler) {
   std::map<std::string, Duration> longest;
   for (const Team* team : scheduler.policy().all_teams()) {
     if (team->teams.empty()) longest[team->path] = {};
@@ -105,50 +105,52 @@ void add_late_guarantees(Exposition& page, Scheduler& scheduler) {
     wait = std::max(wait, scheduler.now() - late.since);
   }
   for (const auto& [team, wait] : longest) {
-    page.add({"guarantee_wait_seconds", "The longest that a job within guarantee has now waited for protected runs."},
-             {{"team", team}}, in_seconds(wait));
+    metrics.add(
+        {"guarantee_wait_seconds", "The longest that a job within guarantee has now waited for protected runs."},
+        {{"team", team}}, in_seconds(wait));
   }
 }
 
-void add_nodes(Exposition& page, Scheduler& scheduler) {
+void add_nodes(Exposition& metrics, Scheduler& scheduler) {
   for (const NodeStatus& status : scheduler.engine().nodes(scheduler.now())) {
     const Node& node = status.node;
     const Labels labels{{"node", node.name}, {"pool", node.pool}};
-    page.add({"node_gpus", "GPUs of a node."}, labels, node.capacity.gpus.count());
-    page.add({"node_free_gpus", "GPUs that no run or foreign process has, and that have not failed."}, labels,
-             status.free.count());
+    metrics.add({"node_gpus", "GPUs of a node."}, labels, node.capacity.gpus.count());
+    metrics.add({"node_free_gpus", "GPUs that no run or foreign process has, and that have not failed."}, labels,
+                status.free.count());
     const std::string_view present = node_state(status, scheduler.now());
     for (const char* state : {"up", "draining", "drained", "maintenance", "failed"}) {
-      page.add({"node_state", "1 for the state that a node is in."}, {{"node", node.name}, {"state", state}},
-               flag(present == state));
+      metrics.add({"node_state", "1 for the state that a node is in."}, {{"node", node.name}, {"state", state}},
+                  flag(present == state));
     }
   }
 }
 
-void add_gpus(Exposition& page, Backend& backend) {
+void add_gpus(Exposition& metrics, Backend& backend) {
   for (const GpuStatus& gpu : backend.gpus()) {
     const Labels labels{{"node", gpu.node}, {"gpu", gpu.id}};
     for (const std::string_view state : names<GpuState>) {
-      page.add({"gpu_state", "1 for the state that a GPU is in."},
-               {{"node", gpu.node}, {"gpu", gpu.id}, {"state", state}}, flag(state == name_of(gpu.state)));
+      metrics.add({"gpu_state", "1 for the state that a GPU is in."},
+                  {{"node", gpu.node}, {"gpu", gpu.id}, {"state", state}}, flag(state == name_of(gpu.state)));
     }
-    page.add({"gpu_held", "1 if a run has the GPU."}, labels, flag(gpu.run.has_value()));
+    metrics.add({"gpu_held", "1 if a run has the GPU."}, labels, flag(gpu.run.has_value()));
     if (const auto activity = gpu.reading.activity) {
-      page.add({"gpu_activity_ratio", "The part of the time in which a GPU was at work, if known."}, labels, *activity);
+      metrics.add({"gpu_activity_ratio", "The part of the time in which a GPU was at work, if known."}, labels,
+                  *activity);
     }
     if (const auto memory = gpu.reading.memory_used) {
-      page.add({"gpu_memory_used_bytes", "Memory in use on a GPU, if known."}, labels, *memory);
+      metrics.add({"gpu_memory_used_bytes", "Memory in use on a GPU, if known."}, labels, *memory);
     }
   }
 }
 
-void add_jobs(Exposition& page, const store::JobCounts& counts) {
+void add_jobs(Exposition& metrics, const store::JobCounts& counts) {
   constexpr Metric unended{"jobs", "Jobs that have not ended."};
   constexpr Metric ended{"jobs_ended_total", "Jobs that have ended.", counter};
   std::map<JobState, std::int64_t> by_state = counts.by_state();
   for (const std::string_view name : names<JobState>) {
     const JobState state = *named<JobState>(name);
-    page.add(has_ended(state) ? ended : unended, {{"state", name}}, by_state[state]);
+    metrics.add(has_ended(state) ? ended : unended, {{"state", name}}, by_state[state]);
   }
 
   constexpr Metric waits{"job_wait_seconds", "Time from submission to first start.", histogram};
@@ -157,68 +159,69 @@ void add_jobs(Exposition& page, const store::JobCounts& counts) {
   for (const store::WaitBucket& bucket : counts.waits()) {
     count += bucket.count;
     total += bucket.total;
-    page.add(waits, {{"le", bucket.at_most ? fmt::to_string(in_seconds(*bucket.at_most)) : "+Inf"}}, count, "_bucket");
+    metrics.add(waits, {{"le", bucket.at_most ? fmt::to_string(in_seconds(*bucket.at_most)) : "+Inf"}}, count,
+                "_bucket");
   }
-  page.add(waits, {}, in_seconds(total), "_sum");
-  page.add(waits, {}, count, "_count");
+  metrics.add(waits, {}, in_seconds(total), "_sum");
+  metrics.add(waits, {}, count, "_count");
 }
 
-void add_services(Exposition& page, Scheduler& scheduler) {
+void add_services(Exposition& metrics, Scheduler& scheduler) {
   for (const ServiceStatus& service : scheduler.autoscaler().scaler().statuses(scheduler.engine(), scheduler.now())) {
     const Labels labels{{"service", service.name}};
     if (service.demand)
-      page.add({"service_demand", "A service's latest demand, in its own unit."}, labels, service.demand->demand);
+      metrics.add({"service_demand", "A service's latest demand, in its own unit."}, labels, service.demand->demand);
     if (service.forecast)
-      page.add({"service_forecast", "The high demand that it prepares for."}, labels, *service.forecast);
-    page.add({"service_quiet", "1 while no demand comes."}, labels, flag(service.quiet));
-    page.add({"service_wanted_replicas", "Replicas that a service wants."}, labels, std::int64_t{service.wanted});
+      metrics.add({"service_forecast", "The high demand that it prepares for."}, labels, *service.forecast);
+    metrics.add({"service_quiet", "1 while no demand comes."}, labels, flag(service.quiet));
+    metrics.add({"service_wanted_replicas", "Replicas that a service wants."}, labels, std::int64_t{service.wanted});
     for (const auto& [state, count] :
          {std::pair{"waiting", service.waiting}, {"warming", service.warming}, {"serving", service.serving}}) {
-      page.add({"service_replicas", "Replicas that it has."}, {{"service", service.name}, {"state", state}},
-               std::int64_t{count});
+      metrics.add({"service_replicas", "Replicas that it has."}, {{"service", service.name}, {"state", state}},
+                  std::int64_t{count});
     }
   }
   for (const PlanStatus& plan : scheduler.engine().plans()) {
-    page.add({"pool_follows_plan", "0 while the ordinary queue serves a planned pool."}, {{"pool", plan.pool}},
-             flag(plan.followed));
+    metrics.add({"pool_follows_plan", "0 while the ordinary queue serves a planned pool."}, {{"pool", plan.pool}},
+                flag(plan.followed));
   }
 }
 
-void add_webhooks(Exposition& page, const store::Webhooks& hooks) {
+void add_webhooks(Exposition& metrics, const store::Webhooks& hooks) {
   for (const Webhook& hook : hooks.all()) {
     const std::string id = std::to_string(hook.id);
     const Labels labels{{"webhook", id}};
-    page.add({"webhook_backlog_events", "Events that a webhook has yet to get."}, labels, hooks.backlog(hook));
-    page.add({"webhook_failing", "1 if the last attempt to deliver failed."}, labels, flag(hook.failing));
-    page.add({"webhook_dropped_events_total", "Events that were given up.", counter}, labels, hook.dropped);
+    metrics.add({"webhook_backlog_events", "Events that a webhook has yet to get."}, labels, hooks.backlog(hook));
+    metrics.add({"webhook_failing", "1 if the last attempt to deliver failed."}, labels, flag(hook.failing));
+    metrics.add({"webhook_dropped_events_total", "Events that were given up.", counter}, labels, hook.dropped);
   }
 }
 
-void add_server(Exposition& page, Scheduler& scheduler) {
+void add_server(Exposition& metrics, Scheduler& scheduler) {
   const os::DiskSpace disk = os::disk_space(scheduler.database().file());
-  page.add({"build_info", "1, with the server's version."}, {{"version", ALLOT_VERSION}}, 1.0);
-  page.add({"disk_free_bytes", "Free space on the disk of the state folder."}, {}, disk.free);
-  page.add({"takes_jobs", "0 while that disk is too full for new jobs."}, {}, flag(!disk.is_nearly_full()));
-  page.add({"clock_skew_seconds", "How far the system's clock is ahead of the server's."}, {},
-           in_seconds(scheduler.clock().skew()));
-  page.add({"policy_review_due", "1 while the policy is due for review."}, {},
-           flag(review_reminder(scheduler).is_due(scheduler.now())));
+  metrics.add({"build_info", "1, with the server's version."}, {{"version", ALLOT_VERSION}}, 1.0);
+  metrics.add({"disk_free_bytes", "Free space on the disk of the state folder."}, {}, disk.free);
+  metrics.add({"takes_jobs", "0 while that disk is too full for new jobs."}, {}, flag(!disk.is_nearly_full()));
+  metrics.add({"clock_skew_seconds", "How far the system's clock is ahead of the server's."}, {},
+              in_seconds(scheduler.clock().skew()));
+  metrics.add({"policy_review_due", "1 while the policy is due for review."}, {},
+              flag(review_reminder(scheduler).is_due(scheduler.now())));
 }
 
 Answer get_metrics(const Call& call) {
   Scheduler& scheduler = call.scheduler;
   store::Database& database = scheduler.database();
-  Exposition page;
-  add_teams(page, scheduler);
-  add_team_counters(page, scheduler);
-  add_late_guarantees(page, scheduler);
-  add_nodes(page, scheduler);
-  add_gpus(page, scheduler.backend());
-  add_services(page, scheduler);
-  add_jobs(page, store::JobCounts{database});
-  add_webhooks(page, store::Webhooks{database});
-  add_server(page, scheduler);
-  return http::Response{.content_type = Exposition::content_type, .body = page.text()};
+  Exposition metrics;
+  add_teams(metrics, scheduler);
+  add_team_counters(metrics, scheduler);
+  add_late_guarantees(metrics, scheduler);
+  add_nodes(metrics, scheduler);
+  add_gpus(metrics, scheduler.backend());
+  add_services(metrics, scheduler);
+  add_jobs(metrics, store::JobCounts{database});
+  add_webhooks(metrics, store::Webhooks{database});
+  add_server(metrics, scheduler);
+  return http::Response{.content_type = Exposition::content_type, .body = metrics.text()};
 }
 
 }  // namespace

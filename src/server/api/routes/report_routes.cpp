@@ -1,3 +1,5 @@
+// The routes for reports, their series, and the totals of usage.
+
 #include <algorithm>
 #include <array>
 

@@ -1,3 +1,5 @@
+// The routes by which the server tells of itself and of its back end.
+
 #include "engine/plan/pool_plan.hpp"
 #include "os/disk.hpp"
 #include "server/api/openapi.hpp"

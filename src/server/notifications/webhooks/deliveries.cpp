@@ -36,12 +36,12 @@ Message test_message(const Webhook& hook, Time now) {
 }  // namespace
 
 Deliveries::~Deliveries() {
-  for (auto& [id, line] : lines_) line.sender.call_back();
+  for (auto& [id, queue] : queues_) queue.sender.cancel();
   try {
     for (Webhook& hook : hooks_.all()) {
-      const auto line = lines_.find(hook.id);
-      if (line == lines_.end()) continue;
-      const std::int64_t cursor = std::max(line->second.cursor, line->second.sender.delivered());
+      const auto queue = queues_.find(hook.id);
+      if (queue == queues_.end()) continue;
+      const std::int64_t cursor = std::max(queue->second.cursor, queue->second.sender.delivered());
       if (std::exchange(hook.cursor, cursor) != cursor) hooks_.update(hook);
     }
   } catch (const std::exception& error) {
@@ -51,99 +51,99 @@ Deliveries::~Deliveries() {
 
 bool Deliveries::tend() {
   std::vector<Webhook> hooks = hooks_.all();
-  dismiss_all_but(hooks);
+  drop_queues_except(hooks);
   bool has_more = false;
   for (Webhook& hook : hooks) {
-    if (tend(hook, lines_.try_emplace(hook.id, hook).first->second)) has_more = true;
+    if (tend(hook, queues_.try_emplace(hook.id, hook).first->second)) has_more = true;
   }
   return has_more;
 }
 
-bool Deliveries::tend(Webhook& hook, HookQueue& line) {
+bool Deliveries::tend(Webhook& hook, HookQueue& queue) {
   const Time now = scheduler_.now();
-  line.cursor = std::max(line.cursor, line.sender.delivered());
-  if (line.attempt != Attempt::none && !line.sender.is_out()) hear_back(hook, line);
+  queue.cursor = std::max(queue.cursor, queue.sender.delivered());
+  if (queue.attempt != Attempt::none && !queue.sender.is_sending()) finish_attempt(hook, queue);
 
   bool has_more = false;
-  if (line.attempt == Attempt::none && hook.test == TestState::pending) {
-    line.sender.set_out({test_message(hook, now)});
-    line.attempt = Attempt::test;
-  } else if (line.attempt == Attempt::none && now >= line.next_try) {
-    has_more = send_events(hook, line);
+  if (queue.attempt == Attempt::none && hook.test == TestState::pending) {
+    queue.sender.send({test_message(hook, now)});
+    queue.attempt = Attempt::test;
+  } else if (queue.attempt == Attempt::none && now >= queue.next_try) {
+    has_more = send_events(hook, queue);
   }
-  if (hook.cursor != line.cursor && now >= line.next_save) {
-    line.next_save = now + between_saves;
-    hook.cursor = line.cursor;
+  if (hook.cursor != queue.cursor && now >= queue.next_save) {
+    queue.next_save = now + between_saves;
+    hook.cursor = queue.cursor;
     hooks_.update(hook);
   }
-  return has_more || line.attempt != Attempt::none;
+  return has_more || queue.attempt != Attempt::none;
 }
 
-void Deliveries::hear_back(Webhook& hook, HookQueue& line) {
-  const Attempt attempt = std::exchange(line.attempt, Attempt::none);
-  const std::optional<std::string>& failure = line.sender.failure();
-  const std::int64_t reached = attempt == Attempt::events && !failure ? line.round_ends : line.sender.delivered();
-  line.cursor = std::max(line.cursor, reached);
+void Deliveries::finish_attempt(Webhook& hook, HookQueue& queue) {
+  const Attempt attempt = std::exchange(queue.attempt, Attempt::none);
+  const std::optional<std::string>& failure = queue.sender.failure();
+  const std::int64_t reached = attempt == Attempt::events && !failure ? queue.round_ends : queue.sender.delivered();
+  queue.cursor = std::max(queue.cursor, reached);
   if (!failure) {
-    line.backoff = {};
-    line.next_try = {};
+    queue.backoff = {};
+    queue.next_try = {};
   }
 
   if (attempt == Attempt::test) {
     hook.test = failure ? TestState::failed : TestState::passed;
     hook.test_error = failure.value_or("");
   } else if (failure) {
-    note_failure(hook, line, *failure);
+    note_failure(hook, queue, *failure);
   } else if (std::exchange(hook.failing, false)) {
     log_info(name_for_the_record(hook) + " works again");
   } else {
     return;
   }
-  hook.cursor = line.cursor;
+  hook.cursor = queue.cursor;
   hooks_.update(hook);
 }
 
-void Deliveries::note_failure(Webhook& hook, HookQueue& line, const std::string& failure) {
+void Deliveries::note_failure(Webhook& hook, HookQueue& queue, const std::string& failure) {
   const Time now = scheduler_.now();
-  line.backoff = std::clamp(2 * line.backoff, first_backoff, longest_backoff);
-  line.next_try = now + line.backoff;
+  queue.backoff = std::clamp(2 * queue.backoff, first_backoff, longest_backoff);
+  queue.next_try = now + queue.backoff;
   if (!std::exchange(hook.failing, true)) log_error(fmt::format("{} fails: {}", name_for_the_record(hook), failure));
   hook.failed_at = now;
   hook.failure = failure;
 
   const std::int64_t dropped = hook.dropped;
-  hook.cursor = line.cursor;
+  hook.cursor = queue.cursor;
   hooks_.give_up(hook, scheduler_.clock().surely_before(now, patience));
-  line.cursor = hook.cursor;
+  queue.cursor = hook.cursor;
   if (hook.dropped == dropped) return;
   log_error(fmt::format("{} loses the events that are over {} old: {} so far", name_for_the_record(hook),
                         to_string(patience), hook.dropped));
 }
 
 /// Says whether there may be more.
-bool Deliveries::send_events(const Webhook& hook, HookQueue& line) {
-  const std::vector<Event> events = store::Events{scheduler_.database()}.after(line.cursor, events_per_round);
+bool Deliveries::send_events(const Webhook& hook, HookQueue& queue) {
+  const std::vector<Event> events = store::Events{scheduler_.database()}.after(queue.cursor, events_per_round);
   if (events.empty()) return false;
   std::vector<Message> messages;
   for (const Event& event : events) {
     if (hook.kinds.contains(event.kind)) messages.push_back(message_of(event, event_view(event)));
   }
-  line.round_ends = events.back().id;
+  queue.round_ends = events.back().id;
   if (messages.empty()) {
-    line.cursor = line.round_ends;
+    queue.cursor = queue.round_ends;
   } else {
-    line.sender.set_out(std::move(messages));
-    line.attempt = Attempt::events;
+    queue.sender.send(std::move(messages));
+    queue.attempt = Attempt::events;
   }
   return std::ssize(events) == events_per_round;
 }
 
-void Deliveries::dismiss_all_but(const std::vector<Webhook>& hooks) {
-  for (auto line = lines_.begin(); line != lines_.end();) {
-    WebhookSender& sender = line->second.sender;
-    const bool is_removed = !std::ranges::binary_search(hooks, line->first, {}, &Webhook::id);
-    if (is_removed) sender.call_back();
-    line = is_removed && !sender.is_out() ? lines_.erase(line) : std::next(line);
+void Deliveries::drop_queues_except(const std::vector<Webhook>& hooks) {
+  for (auto queue = queues_.begin(); queue != queues_.end();) {
+    WebhookSender& sender = queue->second.sender;
+    const bool is_removed = !std::ranges::binary_search(hooks, queue->first, {}, &Webhook::id);
+    if (is_removed) sender.cancel();
+    queue = is_removed && !sender.is_sending() ? queues_.erase(queue) : std::next(queue);
   }
 }
 

@@ -41,15 +41,15 @@ class Deliveries {
     Time next_save;
   };
 
-  bool tend(Webhook& hook, HookQueue& line);
-  void hear_back(Webhook& hook, HookQueue& line);
-  void note_failure(Webhook& hook, HookQueue& line, const std::string& failure);
-  bool send_events(const Webhook& hook, HookQueue& line);
-  void dismiss_all_but(const std::vector<Webhook>& hooks);
+  bool tend(Webhook& hook, HookQueue& queue);
+  void finish_attempt(Webhook& hook, HookQueue& queue);
+  void note_failure(Webhook& hook, HookQueue& queue, const std::string& failure);
+  bool send_events(const Webhook& hook, HookQueue& queue);
+  void drop_queues_except(const std::vector<Webhook>& hooks);
 
   Scheduler& scheduler_;
   store::Webhooks hooks_;
-  std::map<std::int64_t, HookQueue> lines_;
+  std::map<std::int64_t, HookQueue> queues_;
 };
 
 }  // namespace allot::server

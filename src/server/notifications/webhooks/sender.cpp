@@ -21,7 +21,7 @@ constexpr std::size_t max_answer_bytes = std::size_t{64} << 10;
 
 WebhookSender::WebhookSender(std::string url, std::string secret) : url_{std::move(url)}, secret_{std::move(secret)} {}
 
-void WebhookSender::set_out(std::vector<Message> messages) {
+void WebhookSender::send(std::vector<Message> messages) {
   const auto round = [this, messages = std::move(messages)](const std::stop_token& stop) {
     os::block_all_signals();
     try {
@@ -32,15 +32,15 @@ void WebhookSender::set_out(std::vector<Message> messages) {
     } catch (const std::exception& error) {
       failure_ = error.what();
     }
-    is_out_ = false;
+    is_sending_ = false;
   };
   failure_.reset();
-  is_out_ = true;
+  is_sending_ = true;
   try {
     thread_ = std::jthread{round};
   } catch (const std::system_error& error) {
     failure_ = error.what();
-    is_out_ = false;
+    is_sending_ = false;
   }
 }
 

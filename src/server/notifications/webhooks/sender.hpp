@@ -24,15 +24,15 @@ class WebhookSender {
  public:
   WebhookSender(std::string url, std::string secret);
 
-  /// Posts them in order, up to the first that fails. Only when it is not out.
-  void set_out(std::vector<Message> messages);
-  [[nodiscard]] bool is_out() const { return is_out_; }
+  /// Posts them in order, up to the first that fails. Only when it is not sending.
+  void send(std::vector<Message> messages);
+  [[nodiscard]] bool is_sending() const { return is_sending_; }
   /// Cuts the round short, without waiting for it.
-  void call_back() { thread_.request_stop(); }
+  void cancel() { thread_.request_stop(); }
 
   /// The highest event that it has delivered.
   [[nodiscard]] std::int64_t delivered() const { return delivered_; }
-  /// Why the last round ended early, in words that hold nothing of the address. Only when it is not out.
+  /// Why the last round ended early, in words that hold nothing of the address. Only when it is not sending.
   [[nodiscard]] const std::optional<std::string>& failure() const { return failure_; }
 
  private:
@@ -44,7 +44,7 @@ class WebhookSender {
   http_client::Session session_;
   std::optional<std::string> failure_;
   std::atomic<std::int64_t> delivered_ = 0;
-  std::atomic<bool> is_out_ = false;
+  std::atomic<bool> is_sending_ = false;
   std::jthread thread_;  ///< Last, so that it has ended before the rest goes.
 };
 
