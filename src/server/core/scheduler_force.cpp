@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "server/api/views.hpp"
+#include "server/api/fields.hpp"
 #include "server/core/scheduler.hpp"
 
 namespace allot::server {

@@ -4,7 +4,6 @@
 
 #include <string>
 
-#include "model/exceptions/amended_policy.hpp"
 #include "server/core/scheduler.hpp"
 #include "store/exception_requests.hpp"
 

@@ -1,6 +1,5 @@
 #include "server/jobs/submission.hpp"
 
-#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -11,7 +10,6 @@
 #include "formats/values.hpp"
 #include "os/disk.hpp"
 #include "server/auth/permissions.hpp"
-#include "server/jobs/job_events.hpp"
 #include "server/jobs/job_names.hpp"
 #include "server/services/autoscaler.hpp"
 

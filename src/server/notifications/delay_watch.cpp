@@ -7,8 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/core.h>
-
 #include "server/api/views.hpp"
 #include "server/core/scheduler.hpp"
 #include "server/jobs/job_events.hpp"

@@ -2,7 +2,6 @@
 
 #include <csignal>
 #include <system_error>
-#include <vector>
 
 #include <fmt/core.h>
 #include <sys/wait.h>

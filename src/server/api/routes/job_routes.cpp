@@ -1,12 +1,9 @@
-#include <algorithm>
 #include <utility>
 
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "backends/manager.hpp"
-#include "formats/job_fields.hpp"
-#include "formats/text.hpp"
 #include "formats/values.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/submission_body.hpp"
