@@ -1,5 +1,5 @@
 // Back ends run the jobs that the engine has chosen: local/ on this machine, slurm/ and kubernetes/ on a cluster.
-// This is the interface that they share. A cluster's back end also implements manager.hpp.
+// This is the interface that they share. A cluster's back end also implements cluster_manager.hpp.
 #pragma once
 
 #include <cstdint>

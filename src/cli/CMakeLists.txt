@@ -12,7 +12,7 @@ allot_library(cli USES
   allot_slurm_output
   CLI11::CLI11
   nlohmann_json::nlohmann_json)
-set_source_files_properties(framework/flags.cpp framework/man_page.cpp
+set_source_files_properties(framework/parser.cpp framework/man_page.cpp
   PROPERTIES COMPILE_DEFINITIONS ALLOT_VERSION="${PROJECT_VERSION}")
 allot_embed(cli policy_schema.inc ${PROJECT_SOURCE_DIR}/docs/policy.schema.json)
 

@@ -1,3 +1,4 @@
+// Every command, in the groups and the order of `allot --help`.
 #include <algorithm>
 #include <iterator>
 #include <utility>

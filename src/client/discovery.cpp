@@ -1,6 +1,5 @@
 #include "client/discovery.hpp"
 
-#include <algorithm>
 #include <cctype>
 #include <map>
 

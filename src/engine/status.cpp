@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/preemption/evictions.hpp"
+#include "engine/cycle/ordered_stops.hpp"
 #include "engine/preemption/protection.hpp"
 
 namespace allot::engine {

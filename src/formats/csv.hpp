@@ -9,7 +9,7 @@
 
 #include "formats/text.hpp"
 #include "model/errors.hpp"
-#include "model/place.hpp"
+#include "model/source_location.hpp"
 
 namespace allot {
 

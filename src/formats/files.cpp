@@ -17,7 +17,7 @@
 #include "formats/gzip.hpp"
 #include "formats/text.hpp"
 #include "formats/values.hpp"
-#include "model/place.hpp"
+#include "model/source_location.hpp"
 #include "os/files.hpp"
 
 namespace allot {

@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 #include "formats/values.hpp"
-#include "model/place.hpp"
+#include "model/source_location.hpp"
 #include "os/descriptor.hpp"
 
 namespace allot {

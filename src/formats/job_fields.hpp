@@ -1,4 +1,6 @@
-// The one table of all that a user may say about a job.
+// The table of all that a user may say about a job. A new row needs a member in model/job.hpp, a stored name in
+// store/stored_fields.hpp, and a key in server/api/views.cpp and formats/replay_files.cpp. To allow it on a cluster,
+// list it in slurm/comments.cpp and kubernetes/pod_translator.cpp, under backends/.
 #pragma once
 
 #include <optional>

@@ -15,7 +15,7 @@
 #include <iconv.h>
 
 #include "model/errors.hpp"
-#include "model/place.hpp"
+#include "model/source_location.hpp"
 
 namespace allot {
 namespace {

@@ -21,7 +21,7 @@
 #include "formats/files.hpp"
 #include "formats/text.hpp"
 #include "formats/values.hpp"
-#include "model/place.hpp"
+#include "model/source_location.hpp"
 
 namespace allot {
 namespace {

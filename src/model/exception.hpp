@@ -1,4 +1,4 @@
-// More than the policy gives a team, for a time.
+// An exception to the policy: more than it gives a team, for a time. Users ask for one with `allot request`.
 #pragma once
 
 #include <cstdint>

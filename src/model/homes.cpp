@@ -9,7 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "model/errors.hpp"
-#include "model/place.hpp"
+#include "model/source_location.hpp"
 
 namespace allot {
 namespace {

@@ -11,8 +11,8 @@
 #include <fmt/ranges.h>
 
 #include "model/homes.hpp"
-#include "model/place.hpp"
 #include "model/reservations.hpp"
+#include "model/source_location.hpp"
 
 namespace allot {
 namespace {

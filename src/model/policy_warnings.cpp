@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include "model/bills/prices.hpp"
-#include "model/place.hpp"
 #include "model/policy_checks.hpp"
 #include "model/reservations.hpp"
+#include "model/source_location.hpp"
 
 namespace allot {
 namespace {

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "model/errors.hpp"
-#include "model/place.hpp"
+#include "model/source_location.hpp"
 #include "services/fleet.hpp"
 
 namespace allot {

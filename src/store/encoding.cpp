@@ -11,7 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "store/database.hpp"
-#include "store/members.hpp"
+#include "store/stored_fields.hpp"
 
 // Boost.JSON, since a start reads every run that still counts, and nlohmann-json takes several times as long to read.
 

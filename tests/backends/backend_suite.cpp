@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "backends/cluster_manager.hpp"
 #include "backends/eventually.hpp"
-#include "backends/manager.hpp"
 
 namespace allot {
 

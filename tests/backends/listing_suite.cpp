@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backends/cluster_manager.hpp"
 #include "backends/eventually.hpp"
-#include "backends/manager.hpp"
 #include "os/process.hpp"
 
 namespace allot {

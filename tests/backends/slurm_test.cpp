@@ -7,7 +7,7 @@
 
 #include "backends/slurm/change_reporter.hpp"
 #include "backends/slurm/constraint.hpp"
-#include "backends/slurm/exporters.hpp"
+#include "backends/slurm/gpu_activity.hpp"
 #include "formats/scratch_folder.hpp"
 #include "os/accounts.hpp"
 #include "os/process.hpp"

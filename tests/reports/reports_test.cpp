@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "reports/explanation.hpp"
 #include "reports/fair_share.hpp"
+#include "reports/reason_words.hpp"
 #include "reports/summary.hpp"
 
 namespace allot {

@@ -9,7 +9,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backends/manager.hpp"
+#include "backends/cluster_manager.hpp"
 #include "formats/scratch_folder.hpp"
 #include "server/server.hpp"
 

@@ -4,7 +4,7 @@
 #include "backends/eventually.hpp"
 #include "server/receiver.hpp"
 #include "server/server_harness.hpp"
-#include "server/services/prometheus.hpp"
+#include "server/services/demand_query.hpp"
 
 namespace allot::server {
 namespace {

@@ -10,7 +10,7 @@
 
 namespace allot::kubernetes {
 
-GpuActivity::GpuActivity(std::mutex& mutex, const ClusterCache& cache, const Workloads& workloads)
+GpuActivity::GpuActivity(std::mutex& mutex, const ClusterCache& cache, const WorkloadTable& workloads)
     : cache_{cache},
       workloads_{workloads},
       scraper_{[this, &mutex] {

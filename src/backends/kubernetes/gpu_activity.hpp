@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backends/gpu_status.hpp"
-#include "backends/kubernetes/workloads.hpp"
+#include "backends/kubernetes/workload_table.hpp"
 #include "backends/scraper.hpp"
 
 namespace allot::kubernetes {
@@ -15,7 +15,7 @@ namespace allot::kubernetes {
 class GpuActivity {
  public:
   /// The mutex guards the cache and the workloads, and its functions are called with that held.
-  GpuActivity(std::mutex& mutex, const ClusterCache& cache, const Workloads& workloads);
+  GpuActivity(std::mutex& mutex, const ClusterCache& cache, const WorkloadTable& workloads);
 
   const std::vector<GpuStatus>& gpus();
   /// In the form of `Backend::not_enforced`.
@@ -25,7 +25,7 @@ class GpuActivity {
   std::map<std::string, std::string> urls();
 
   const ClusterCache& cache_;
-  const Workloads& workloads_;
+  const WorkloadTable& workloads_;
   std::map<std::string, Scrape> scrapes_;  ///< By node.
   std::vector<GpuStatus> gpus_;
   Duration gpus_expire_{};

@@ -10,13 +10,13 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "backends/cluster_manager.hpp"
+#include "backends/kubernetes/cache_updater.hpp"
 #include "backends/kubernetes/gpu_activity.hpp"
-#include "backends/kubernetes/informers.hpp"
 #include "backends/kubernetes/lease.hpp"
 #include "backends/kubernetes/scaling.hpp"
-#include "backends/kubernetes/workloads.hpp"
+#include "backends/kubernetes/workload_table.hpp"
 #include "backends/log_file.hpp"
-#include "backends/manager.hpp"
 #include "model/errors.hpp"
 #include "os/clocks.hpp"
 #include "os/descriptor.hpp"
@@ -179,7 +179,7 @@ class KubernetesBackend final : public Backend, public Manager {
 
   [[nodiscard]] std::vector<std::string> not_enforced() const override {
     const std::scoped_lock lock{mutex_};
-    std::vector<std::string> gaps = informers_.gaps();
+    std::vector<std::string> gaps = cache_updater_.gaps();
     std::ranges::move(scaling_.gaps(), std::back_inserter(gaps));
     if (activity_) std::ranges::move(activity_->gaps(), std::back_inserter(gaps));
     return gaps;
@@ -204,9 +204,9 @@ class KubernetesBackend final : public Backend, public Manager {
  private:
   void await_first_sight() {
     const Duration give_up = os::uptime() + patience_at_start;
-    for (look(); !informers_.has_seen_all() || !(observes() || lease_.was_seen()); look()) {
-      const std::string why = informers_.trouble().empty() ? lease_.last_failure() : informers_.trouble();
-      if (informers_.is_denied() || lease_.is_denied() || (!why.empty() && os::uptime() > give_up))
+    for (look(); !cache_updater_.has_seen_all() || !(observes() || lease_.was_seen()); look()) {
+      const std::string why = cache_updater_.trouble().empty() ? lease_.last_failure() : cache_updater_.trouble();
+      if (cache_updater_.is_denied() || lease_.is_denied() || (!why.empty() && os::uptime() > give_up))
         throw std::runtime_error{why + "; 'allot doctor --backend kubernetes' checks the connection and the rights"};
       api_.exchange(100ms);
     }
@@ -214,8 +214,8 @@ class KubernetesBackend final : public Backend, public Manager {
 
   void look() {
     api_.deliver();
-    if (std::exchange(context_.expects_pod_news, false)) informers_.expect_pod_news();
-    informers_.tend();
+    if (std::exchange(context_.expects_pod_news, false)) cache_updater_.expect_pod_news();
+    cache_updater_.tend();
     if (!observes()) lease_.tend();
   }
 
@@ -231,7 +231,7 @@ class KubernetesBackend final : public Backend, public Manager {
   Duration take_turn(Duration elapsed) {
     const std::scoped_lock lock{mutex_};
     look();
-    if (!observes() && informers_.is_current() && lease_.is_held()) {
+    if (!observes() && cache_updater_.is_current() && lease_.is_held()) {
       context_.clock += std::min<Duration>(elapsed, 1s);
       scaling_.tend();
       notices_.renew(cache_);
@@ -249,7 +249,7 @@ class KubernetesBackend final : public Backend, public Manager {
   }
 
   [[nodiscard]] std::string trouble() const {
-    const std::string why = informers_.trouble();
+    const std::string why = cache_updater_.trouble();
     return why.empty() && !observes() ? lease_.trouble() : why;
   }
 
@@ -285,7 +285,7 @@ class KubernetesBackend final : public Backend, public Manager {
   mutable std::mutex mutex_;
   Api api_{options_.access};
   ClusterCache cache_;
-  Informers informers_{api_, cache_, options_.conventions};
+  CacheUpdater cache_updater_{api_, cache_, options_.conventions};
   Lease lease_;
   RequestQueue orders_{api_, orders_at_once};
   RequestQueue remarks_{api_, notices_at_once};
@@ -293,7 +293,7 @@ class KubernetesBackend final : public Backend, public Manager {
   RunContext context_{cache_, orders_, notices_, signer_, options_.conventions};
   PodSaves saves_{api_};
   PodLogs logs_;
-  Workloads workloads_{context_, logs_};
+  WorkloadTable workloads_{context_, logs_};
   Scaling scaling_{context_};
   std::optional<GpuActivity> activity_;
   std::string told_trouble_;

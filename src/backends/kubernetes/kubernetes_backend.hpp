@@ -1,6 +1,6 @@
 // The back end for Kubernetes. Informers keep a cluster_cache up to date, and pod_grouper makes workloads of its pods.
-// A pod_run binds and evicts a workload's pods, through the request_queue. A new field of a pod or a node is read in
-// objects.cpp.
+// A pod_run binds and evicts a workload's pods, through the request_queue.
+// A new field of a pod or a node is read in objects.cpp. A new annotation is a setting in pod_translator.cpp.
 #pragma once
 
 #include <filesystem>

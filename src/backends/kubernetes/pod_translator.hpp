@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <vector>
 
+#include "backends/cluster_manager.hpp"
 #include "backends/kubernetes/cluster_cache.hpp"
-#include "backends/manager.hpp"
 
 namespace allot::kubernetes {
 

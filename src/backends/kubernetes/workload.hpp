@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "backends/cluster_manager.hpp"
 #include "backends/kubernetes/pod_grouper.hpp"
 #include "backends/kubernetes/pod_run.hpp"
-#include "backends/manager.hpp"
 
 namespace allot::kubernetes {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "backends/manager.hpp"
+#include "backends/cluster_manager.hpp"
 #include "backends/slurm/job_translator.hpp"
 #include "backends/slurm/readiness.hpp"
 #include "backends/slurm/run_reconciler.hpp"

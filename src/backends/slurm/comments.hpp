@@ -1,4 +1,4 @@
-// A job's two comments carry what Slurm has no field for.
+// What Slurm has no field for goes in a job's Comment (its user's `allot: key=value`) and AdminComment (allot's own).
 #pragma once
 
 #include <optional>

@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-#include "backends/manager.hpp"
+#include "backends/cluster_manager.hpp"
 #include "backends/slurm/run_reconciler.hpp"
 
 namespace allot::slurm {

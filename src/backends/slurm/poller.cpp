@@ -46,7 +46,7 @@ Poller::Poller(const std::filesystem::path& state, Options options, int interrup
     }
   }
   if (!options_.observes) instruct_hook();
-  if (!options_.exporters.empty()) exporters_ = std::make_unique<Exporters>(options_);
+  if (!options_.exporters.empty()) exporters_ = std::make_unique<GpuActivity>(options_);
 }
 
 void Poller::instruct_hook() {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "backends/slurm/change_reporter.hpp"
-#include "backends/slurm/exporters.hpp"
+#include "backends/slurm/gpu_activity.hpp"
 #include "backends/slurm/job_updates.hpp"
 
 namespace allot::slurm {
@@ -67,7 +67,7 @@ class Poller {
   RunReconciler reconciler_;
   ChangeReporter reporter_{snapshot_, reconciler_, options_.observes};
   JobUpdates job_updates_{options_, slurm_, snapshot_, reconciler_};
-  std::unique_ptr<Exporters> exporters_;
+  std::unique_ptr<GpuActivity> exporters_;
   JobTable::Ids unreported_;  ///< Changed, in a poll that then failed.
   Time settings_due_;
   bool has_instructed_hook_ = false;

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "backends/backend.hpp"
-#include "backends/manager.hpp"
+#include "backends/cluster_manager.hpp"
 #include "backends/slurm/poller.hpp"
 #include "os/descriptor.hpp"
 

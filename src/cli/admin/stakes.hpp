@@ -1,4 +1,4 @@
-// What the commands that can cost a run its work share.
+// `--dry-run` and `--force`, for the commands that can cost a run its work, and the list of what is at stake.
 #pragma once
 
 #include <string>

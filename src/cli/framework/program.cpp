@@ -10,7 +10,7 @@
 #include <fmt/core.h>
 
 #include "cli/framework/answers.hpp"
-#include "cli/framework/flags.hpp"
+#include "cli/framework/parser.hpp"
 
 namespace allot::cli {
 namespace {

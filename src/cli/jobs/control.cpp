@@ -1,3 +1,4 @@
+// `allot cancel`, `hold`, `release` and `priority`.
 #include <algorithm>
 #include <utility>
 

@@ -1,4 +1,4 @@
-// What `allot submit` and `allot run` share.
+// The flags of `allot submit` and `allot run`, made from formats/job_fields.cpp, and the request that they send.
 #pragma once
 
 #include <vector>

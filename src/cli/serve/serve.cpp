@@ -6,7 +6,7 @@
 
 #include "backends/local/supervisor.hpp"
 #include "cli/framework/answers.hpp"
-#include "cli/serve/backend_choice.hpp"
+#include "cli/serve/backend_setup.hpp"
 #include "cli/serve/serve_options.hpp"
 #include "formats/text.hpp"
 #include "os/process.hpp"

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/framework/file_options.hpp"
-#include "cli/serve/backend_choice.hpp"
+#include "cli/serve/backend_setup.hpp"
 #include "formats/files.hpp"
 #include "formats/policy/policy_file.hpp"
 #include "formats/text.hpp"

@@ -7,7 +7,7 @@
 #include "cli/framework/command.hpp"
 #include "server/http/event_loop.hpp"
 #include "server/policy/policy_change.hpp"
-#include "server/server.hpp"
+#include "server/settings.hpp"
 
 namespace allot::cli {
 

@@ -19,7 +19,7 @@
 #include "formats/policy/policy_file.hpp"
 #include "formats/text.hpp"
 #include "http_client/url.hpp"
-#include "model/place.hpp"
+#include "model/source_location.hpp"
 #include "os/process.hpp"
 #include "server/api/inventory_view.hpp"
 #include "server/policy/orders.hpp"

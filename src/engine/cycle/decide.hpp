@@ -1,5 +1,5 @@
 // The scheduling cycle. One decision settles the claims (claims.hpp), stops the runs whose time is up (expiry.hpp), and
-// gives each waiting job its turn (pass.hpp). digest, triage and dead_ends are short cuts, which change no decision.
+// gives each waiting job its turn (pass.hpp).
 #pragma once
 
 #include "engine/state/state.hpp"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/cycle/claims.hpp"
-#include "engine/preemption/evictions.hpp"
+#include "engine/cycle/ordered_stops.hpp"
 #include "engine/preemption/protection.hpp"
 
 namespace allot::engine {

@@ -7,14 +7,14 @@
 #include <utility>
 
 #include "engine/cycle/claims.hpp"
-#include "engine/cycle/dead_ends.hpp"
-#include "engine/cycle/starvation.hpp"
-#include "engine/cycle/triage.hpp"
 #include "engine/placement/allocator.hpp"
 #include "engine/plan/planned_starts.hpp"
+#include "engine/preemption/large_jobs.hpp"
 #include "engine/preemption/moves.hpp"
 #include "engine/queue/queue_order.hpp"
 #include "engine/quota/eligibility.hpp"
+#include "engine/shortcuts/dead_ends.hpp"
+#include "engine/shortcuts/triage.hpp"
 
 namespace allot::engine {
 namespace {

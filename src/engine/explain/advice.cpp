@@ -1,6 +1,5 @@
 #include "engine/explain/advice.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "engine/plan/planned_starts.hpp"

@@ -1,6 +1,5 @@
 #include "engine/explain/start_forecasts.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "engine/explain/estimate.hpp"

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/cycle/starvation.hpp"
 #include "engine/preemption/consolidation.hpp"
+#include "engine/preemption/large_jobs.hpp"
 #include "engine/preemption/save_windows.hpp"
 #include "engine/quota/eligibility.hpp"
 

@@ -8,8 +8,8 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/preemption/shortlist.hpp"
 #include "engine/preemption/victims.hpp"
+#include "engine/shortcuts/shortlist.hpp"
 
 namespace allot::engine {
 

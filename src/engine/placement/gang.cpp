@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 #include <tuple>
-#include <utility>
 
 namespace allot::engine {
 namespace {

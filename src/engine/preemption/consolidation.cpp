@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/preemption/shortlist.hpp"
+#include "engine/shortcuts/shortlist.hpp"
 
 namespace allot::engine {
 namespace {

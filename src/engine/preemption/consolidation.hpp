@@ -1,4 +1,4 @@
-// Frees a whole node that small runs keep passing on to each other.
+// Frees a whole node that small borrowing runs keep passing on to each other, by earmarking it as they end.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Moves runs to free GPUs elsewhere, so that a job gets whole nodes.
+// Frees whole nodes by moving runs, even within guarantee, to GPUs that are free elsewhere. It needs `move_runs`.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// No lost work: the times at which a run that does not save when told to stop may be stopped all the same.
+// No lost work: when a run with unsaved work (model/unsaved_work.hpp) may be stopped all the same.
 #pragma once
 
 #include "engine/state/live_run.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "engine/cycle/starvation.hpp"
+#include "engine/preemption/large_jobs.hpp"
 
 namespace allot::engine {
 namespace {

@@ -1,6 +1,6 @@
-// The rules of preemption: which waiting job may preempt which run, and from when. A new rule goes in rules.cpp.
+// The rules of preemption: which waiting job may preempt which run, and from when. A new rule goes in rules.cpp, gets a
+// name in model/run.hpp and words in reports/reason_words.cpp, and must not be ruled out by shortcuts/.
 // protection.hpp adds when a run's unsaved work allows it, and victims.hpp chooses among the runs that the rules allow.
-// sieve and shortlist, like cycle/triage, are short cuts that must rule out no run that the rules allow.
 #pragma once
 
 #include <optional>

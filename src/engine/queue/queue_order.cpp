@@ -5,7 +5,7 @@
 #include <ranges>
 #include <utility>
 
-#include "engine/cycle/triage.hpp"
+#include "engine/shortcuts/triage.hpp"
 
 namespace allot::engine {
 namespace {

@@ -1,6 +1,5 @@
 #include "engine/state/run_timers.hpp"
 
-#include <algorithm>
 #include <cstdint>
 #include <limits>
 

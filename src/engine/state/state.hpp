@@ -10,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include "engine/cycle/digest.hpp"
 #include "engine/plan/active_plan.hpp"
 #include "engine/queue/dependencies.hpp"
 #include "engine/queue/queue.hpp"
@@ -18,6 +17,7 @@
 #include "engine/quota/fair_share.hpp"
 #include "engine/quota/ledger.hpp"
 #include "engine/quota/privileges.hpp"
+#include "engine/shortcuts/digest.hpp"
 #include "engine/state/live_earmark.hpp"
 #include "engine/state/occupancy.hpp"
 #include "engine/state/run_timers.hpp"

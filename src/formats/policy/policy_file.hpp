@@ -1,5 +1,6 @@
-// Reads the policy's YAML. A new key goes in policy_file.cpp, and in docs/policy.schema.json.
-// The rest of this folder reads its larger sections, describes and compares policies, and edits the file.
+// Reads the policy's YAML. A new key goes in policy_file.cpp, model/policy.hpp, policy_diff.cpp and
+// docs/policy.schema.json. The rest of this folder reads its larger sections, describes and compares policies, and
+// edits the file.
 #pragma once
 
 #include <string>

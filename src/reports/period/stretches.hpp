@@ -1,4 +1,4 @@
-// Ways to read a history that the report and the series share.
+// Cuts a history into stretches of steady supply, and says what each run and job took or wanted in one.
 #pragma once
 
 #include <string>

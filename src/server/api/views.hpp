@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "reports/explanation.hpp"
+#include "reports/reason_words.hpp"
 #include "server/api/fields.hpp"
 #include "server/core/scheduler.hpp"
 #include "server/policy/forced_stops.hpp"

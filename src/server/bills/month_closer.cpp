@@ -1,3 +1,4 @@
+// Stores each month's bill once the month is over.
 #include <algorithm>
 #include <future>
 #include <optional>

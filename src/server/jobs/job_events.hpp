@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "engine/engine.hpp"
-#include "reports/explanation.hpp"
+#include "reports/reason_words.hpp"
 #include "store/events.hpp"
 #include "store/records.hpp"
 

@@ -1,7 +1,6 @@
 #include "server/maintenance/high_water_mark.hpp"
 
 #include <sstream>
-#include <system_error>
 #include <utility>
 
 #include <fcntl.h>

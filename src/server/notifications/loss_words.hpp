@@ -4,7 +4,7 @@
 #include <string>
 
 #include "model/run.hpp"
-#include "reports/explanation.hpp"
+#include "reports/reason_words.hpp"
 #include "store/store.hpp"
 
 namespace allot::server {

@@ -1,5 +1,5 @@
-// Mails those who asked for it, and the server's own account what administrators must hear.
-// The events are its queue, and trying again is the mail system's business.
+// Mails jobs' owners and the administrators. For a new mail, list its event below and word it in mail_texts.cpp.
+// The events are the queue, and trying again is the mail system's business.
 #pragma once
 
 #include <deque>

@@ -1,4 +1,4 @@
-// The texts of mails.
+// Chooses which events get a mail, and words it.
 #pragma once
 
 #include <optional>

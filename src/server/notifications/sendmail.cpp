@@ -1,7 +1,6 @@
 #include "server/notifications/sendmail.hpp"
 
 #include <csignal>
-#include <system_error>
 
 #include <fmt/core.h>
 #include <sys/wait.h>

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "backends/manager.hpp"
+#include "backends/cluster_manager.hpp"
 #include "formats/text.hpp"
 #include "model/allowance.hpp"
 #include "model/exceptions/transfer.hpp"

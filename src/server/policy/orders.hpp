@@ -1,5 +1,5 @@
-// What administrators order at run time. None of it breaks a minimum runtime: an order that would is BadInput, and the
-// message names the earliest time that works.
+// What administrators order at run time: drains, maintenance, reservations and top-ups. An order that would break a
+// minimum runtime is BadInput, and the message names the earliest time that works.
 #pragma once
 
 #include <optional>

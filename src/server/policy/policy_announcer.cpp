@@ -1,3 +1,4 @@
+// Tells each team what a new policy means to it.
 #include <algorithm>
 #include <string>
 #include <vector>

@@ -6,7 +6,7 @@
 
 #include "os/spawn.hpp"
 #include "server/core/log.hpp"
-#include "server/services/prometheus.hpp"
+#include "server/services/demand_query.hpp"
 
 namespace allot::server {
 namespace {

@@ -11,7 +11,7 @@
 #include "cli/offline/accuracy_report.hpp"
 #include "formats/table.hpp"
 #include "formats/text.hpp"
-#include "reports/explanation.hpp"
+#include "reports/reason_words.hpp"
 #include "reports/replayed_history.hpp"
 
 namespace allot::cli {

@@ -1,7 +1,5 @@
 #include "cli/offline/review/findings.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -14,7 +14,7 @@
 #include "formats/plural.hpp"
 #include "formats/text.hpp"
 #include "formats/values.hpp"
-#include "model/place.hpp"
+#include "model/source_location.hpp"
 #include "server/api/inventory_view.hpp"
 #include "server/api/routes.hpp"
 #include "server/auth/permissions.hpp"

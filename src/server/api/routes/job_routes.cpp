@@ -3,7 +3,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include "backends/manager.hpp"
+#include "backends/cluster_manager.hpp"
 #include "formats/values.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/submission_body.hpp"

@@ -1,3 +1,4 @@
+// Every metric for Prometheus.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -6,10 +7,9 @@
 
 #include "engine/plan/pool_plan.hpp"
 #include "os/disk.hpp"
-#include "server/api/fields.hpp"
+#include "server/api/exposition.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/views.hpp"
-#include "server/metrics/exposition.hpp"
 #include "server/policy/review_reminder.hpp"
 #include "server/services/autoscaler.hpp"
 #include "store/job_counts.hpp"

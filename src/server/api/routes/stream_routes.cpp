@@ -1,3 +1,4 @@
+// A job's output, input and terminal.
 #include <cstdint>
 
 #include <fmt/core.h>

@@ -1,9 +1,9 @@
-#include "engine/preemption/shortlist.hpp"
+#include "engine/shortcuts/shortlist.hpp"
 
 #include <algorithm>
 #include <tuple>
 
-#include "engine/preemption/sieve.hpp"
+#include "engine/shortcuts/sieve.hpp"
 
 namespace allot::engine {
 namespace {

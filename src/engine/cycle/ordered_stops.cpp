@@ -1,4 +1,4 @@
-#include "engine/preemption/evictions.hpp"
+#include "engine/cycle/ordered_stops.hpp"
 
 #include <algorithm>
 #include <tuple>

@@ -1,4 +1,4 @@
-#include "reports/explanation.hpp"
+#include "reports/reason_words.hpp"
 
 #include <algorithm>
 #include <array>

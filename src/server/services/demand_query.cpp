@@ -1,4 +1,4 @@
-#include "server/services/prometheus.hpp"
+#include "server/services/demand_query.hpp"
 
 #include <charconv>
 #include <cmath>

@@ -1,4 +1,4 @@
-// Prometheus's text format. Samples may be added in any order.
+// Prometheus's text format. Samples may be added in any order. The metrics themselves are in routes/metrics_routes.cpp.
 #pragma once
 
 #include <cstdint>

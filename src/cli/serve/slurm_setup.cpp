@@ -1,7 +1,7 @@
 #include <absl/strings/match.h>
 
 #include "backends/slurm/slurm_backend.hpp"
-#include "cli/serve/backend_choice.hpp"
+#include "cli/serve/backend_setup.hpp"
 #include "http_client/url.hpp"
 #include "server/core/log.hpp"
 
@@ -41,7 +41,7 @@ BackendOpener read_slurm_options(const Arguments& arguments) {
 
 }  // namespace
 
-BackendChoice slurm_choice() {
+BackendSetup slurm_setup() {
   std::vector<Option> options{
       {"partition", "A,B", "On Slurm: govern these partitions; by default every one with GPUs", false, true},
       {"start-within", "DURATION", "On Slurm: take back a released job that has not started by then; 1m by default"},

@@ -1,4 +1,4 @@
-#include "engine/cycle/triage.hpp"
+#include "engine/shortcuts/triage.hpp"
 
 #include <algorithm>
 

@@ -16,10 +16,10 @@ namespace allot::slurm {
 /// By node, from the output of `scontrol --details show job` for one job. Empty if its owner's text makes it ambiguous.
 std::map<std::string, std::vector<int>> gpu_indices_in(std::string_view output);
 
-class Exporters {
+class GpuActivity {
  public:
   /// Starts a thread that reads them.
-  explicit Exporters(const Options& options);
+  explicit GpuActivity(const Options& options);
 
   /// From the thread that polls. It costs one command for each new run.
   void follow(const Snapshot& snapshot, const RunReconciler& reconciler, const Commands& slurm,

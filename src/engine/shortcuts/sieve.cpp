@@ -1,4 +1,4 @@
-#include "engine/preemption/sieve.hpp"
+#include "engine/shortcuts/sieve.hpp"
 
 #include <algorithm>
 

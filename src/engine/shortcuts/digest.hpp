@@ -1,4 +1,5 @@
-// What a pass asks first of an account with a queue. Few accounts change between two passes, so the state keeps it.
+// This folder has short cuts, which rule out teams, runs and searches that are sure to fail, and change no decision.
+// A digest is a cached summary of one team's waiting jobs and runs. Few teams change between two passes.
 #pragma once
 
 #include <vector>

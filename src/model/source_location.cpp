@@ -1,4 +1,4 @@
-#include "model/place.hpp"
+#include "model/source_location.hpp"
 
 #include <fmt/core.h>
 

@@ -10,9 +10,9 @@
 
 namespace allot::kubernetes {
 
-class Informers {
+class CacheUpdater {
  public:
-  Informers(Api& api, ClusterCache& cache, const Conventions& conventions);
+  CacheUpdater(Api& api, ClusterCache& cache, const Conventions& conventions);
 
   void tend();
   void expect_pod_news() { pods_.expect_news(); }

@@ -1,4 +1,4 @@
-#include "backends/slurm/exporters.hpp"
+#include "backends/slurm/gpu_activity.hpp"
 
 #include <algorithm>
 
@@ -28,13 +28,13 @@ std::map<std::string, std::vector<int>> gpu_indices_in(std::string_view output) 
   return indices;
 }
 
-Exporters::Exporters(const Options& options)
+GpuActivity::GpuActivity(const Options& options)
     : options_{options},
       scraper_{[this] { return urls(); },
                [this](const std::string& node, const Scrape& scrape) { take(node, scrape); }} {}
 
-void Exporters::follow(const Snapshot& snapshot, const RunReconciler& reconciler, const Commands& slurm,
-                       const std::function<bool()>& may_go_on) {
+void GpuActivity::follow(const Snapshot& snapshot, const RunReconciler& reconciler, const Commands& slurm,
+                         const std::function<bool()>& may_go_on) {
   const auto is_over = [&](RunId run) { return !reconciler.runs().contains(run) || reconciler.runs().at(run).end; };
   std::erase_if(located_, is_over);
   {
@@ -62,7 +62,7 @@ void Exporters::follow(const Snapshot& snapshot, const RunReconciler& reconciler
   }
 }
 
-void Exporters::assign(RunId run, const std::map<std::string, std::vector<int>>& indices) {
+void GpuActivity::assign(RunId run, const std::map<std::string, std::vector<int>>& indices) {
   const std::scoped_lock lock{mutex_};
   for (const auto& [node, there] : indices) {
     const auto host = hosts_.find(node);
@@ -73,14 +73,14 @@ void Exporters::assign(RunId run, const std::map<std::string, std::vector<int>>&
   }
 }
 
-std::map<std::string, std::string> Exporters::urls() const {
+std::map<std::string, std::string> GpuActivity::urls() const {
   std::map<std::string, std::string> all;
   const std::scoped_lock lock{mutex_};
   for (const auto& [name, host] : hosts_) all[name] = host.url;
   return all;
 }
 
-void Exporters::take(const std::string& node, const Scrape& scrape) {
+void GpuActivity::take(const std::string& node, const Scrape& scrape) {
   const auto& [asked, exported, failure] = scrape;
   const std::scoped_lock lock{mutex_};
   const auto found = hosts_.find(node);
@@ -100,7 +100,7 @@ void Exporters::take(const std::string& node, const Scrape& scrape) {
   }
 }
 
-std::vector<GpuStatus> Exporters::gpus() const {
+std::vector<GpuStatus> GpuActivity::gpus() const {
   const Time stale = os::now() - Scrape::fresh_for;
   std::vector<GpuStatus> all;
   const std::scoped_lock lock{mutex_};

@@ -1,4 +1,4 @@
-#include "backends/kubernetes/workloads.hpp"
+#include "backends/kubernetes/workload_table.hpp"
 
 #include <algorithm>
 
@@ -9,22 +9,22 @@
 
 namespace allot::kubernetes {
 
-Workload& Workloads::at(const std::string& id) {
+Workload& WorkloadTable::at(const std::string& id) {
   context_.to_review.insert(id);
   return all_.try_emplace(id, context_, id).first->second;
 }
 
-Workload* Workloads::find(const std::string& id) {
+Workload* WorkloadTable::find(const std::string& id) {
   const auto found = all_.find(id);
   return found == all_.end() ? nullptr : &found->second;
 }
 
-PodRun* Workloads::find(RunId run) const {
+PodRun* WorkloadTable::find(RunId run) const {
   const auto found = runs_.find(run);
   return found == runs_.end() ? nullptr : found->second.get();
 }
 
-void Workloads::refresh(const ClusterCache::Changes& changes, News& news) {
+void WorkloadTable::refresh(const ClusterCache::Changes& changes, News& news) {
   if (context_.is_first_view) {
     recover();
   } else {
@@ -46,7 +46,7 @@ void Workloads::refresh(const ClusterCache::Changes& changes, News& news) {
   context_.is_first_view = false;
 }
 
-void Workloads::recover() {
+void WorkloadTable::recover() {
   std::map<RunId, std::pair<Receipt, std::vector<PodPtr>>, std::greater<>> found;
   for (const auto& [uid, pod] : context_.cache.pods()) {
     if (!pod->requirements || pod->node.empty()) continue;
@@ -72,7 +72,7 @@ void Workloads::recover() {
   }
 }
 
-void Workloads::recover(const Receipt& receipt, const std::vector<PodPtr>& pods) {
+void WorkloadTable::recover(const Receipt& receipt, const std::vector<PodPtr>& pods) {
   Workload& workload = at(receipt.workload);
   for (const PodPtr& pod : pods) workload.add(pod, grouper_.sort(pod, receipt.workload).value());
   workload.recover(receipt, pods);
@@ -84,7 +84,7 @@ void Workloads::recover(const Receipt& receipt, const std::vector<PodPtr>& pods)
 
 /// The server has by now stopped the runs that it wants stopped. It starts again each that is not listed, so one that
 /// lacks pods is left out for a turn, to be told where those were to go.
-void Workloads::finish_recovery() {
+void WorkloadTable::finish_recovery() {
   ended_unseen_.clear();
   for (const RunId run : std::exchange(left_out_, {})) listing_.try_emplace(run);
   for (const RunId id : std::exchange(part_bound_, {})) {
@@ -95,7 +95,7 @@ void Workloads::finish_recovery() {
   }
 }
 
-void Workloads::note_change(const PodPtr& pod) {
+void WorkloadTable::note_change(const PodPtr& pod) {
   if (!pod->workload.empty()) {
     context_.to_review.insert(pod->workload);
     if (!pod->is_pending() || PodGrouper::group_in(pod->workload) == pod->requirements->group) return;
@@ -104,20 +104,20 @@ void Workloads::note_change(const PodPtr& pod) {
   if (pod->is_active()) unsorted_.push_back(pod);
 }
 
-void Workloads::note_job(const std::string& name) {
+void WorkloadTable::note_job(const std::string& name) {
   const std::string id = PodGrouper::id_of(Name::from(name));
   if (all_.contains(id)) context_.to_review.insert(id);
   review_waiting(id + '/');
   review_waiting(PodGrouper::id_of_group(Name::from(name).space, ""));
 }
 
-void Workloads::review_waiting(const std::string& prefix) {
+void WorkloadTable::review_waiting(const std::string& prefix) {
   for (auto one = all_.lower_bound(prefix); one != all_.end() && one->first.starts_with(prefix); ++one) {
     if (!one->second.run()) context_.to_review.insert(one->first);
   }
 }
 
-void Workloads::sort_new_pods() {
+void WorkloadTable::sort_new_pods() {
   for (const PodPtr& pod : std::exchange(unsorted_, {})) {
     if (!pod->is_active() || !pod->workload.empty()) continue;
     const std::optional<Address> address = grouper_.sort(pod);
@@ -133,7 +133,7 @@ void Workloads::sort_new_pods() {
   }
 }
 
-void Workloads::review(const std::string& id, News& news) {
+void WorkloadTable::review(const std::string& id, News& news) {
   Workload* workload = find(id);
   if (workload == nullptr) return;
   const std::optional<JobId> own = workload->own();
@@ -166,7 +166,7 @@ void Workloads::review(const std::string& id, News& news) {
   }
 }
 
-void Workloads::start(const Launch& launch) {
+void WorkloadTable::start(const Launch& launch) {
   const RunId id = launch.run.id;
   if (listing_.contains(id)) return;
   Workload* workload = find(launch.outside);
@@ -190,19 +190,19 @@ void Workloads::start(const Launch& launch) {
   follow_logs(*workload);
 }
 
-void Workloads::forget(RunId run) {
+void WorkloadTable::forget(RunId run) {
   listing_.erase(run);
   if (const auto spent = spent_jobs_.extract(run))
     context_.orders.add({[request = delete_job_request(spent.mapped(), "")] { return request; }});
 }
 
-void Workloads::follow_logs(const Workload& workload) {
+void WorkloadTable::follow_logs(const Workload& workload) {
   const std::shared_ptr<PodRun>& run = workload.run();
   if (run && !context_.conventions.observes && (workload.own() || workload.reports_saves()))
     logs_.follow(run->receipt(), run->pods(), /*copies=*/workload.own().has_value());
 }
 
-Workload& Workloads::create_job(const Launch& launch) {
+Workload& WorkloadTable::create_job(const Launch& launch) {
   const Name name = context_.signer.job_name(launch.home, launch.run.job, launch.run.attempt);
   Workload& workload = at(PodGrouper::id_of(name));
   workload.stand_for(name, "");

@@ -13,9 +13,9 @@
 
 namespace allot::kubernetes {
 
-class Workloads {
+class WorkloadTable {
  public:
-  Workloads(RunContext& context, PodLogs& logs) : context_{context}, logs_{logs} {}
+  WorkloadTable(RunContext& context, PodLogs& logs) : context_{context}, logs_{logs} {}
 
   /// The first call finds the runs of an earlier server, by the receipts on their pods.
   void refresh(const ClusterCache::Changes& changes, News& news);

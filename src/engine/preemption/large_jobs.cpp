@@ -1,4 +1,4 @@
-#include "engine/cycle/starvation.hpp"
+#include "engine/preemption/large_jobs.hpp"
 
 #include <algorithm>
 #include <iterator>

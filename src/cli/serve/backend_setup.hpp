@@ -15,7 +15,7 @@ namespace allot::cli {
 /// Opens a back end in the state folder, once the server has that to itself. It returns when the nodes are known.
 using BackendOpener = std::function<std::unique_ptr<Backend>(const std::filesystem::path& state)>;
 
-struct BackendChoice {
+struct BackendSetup {
   std::string name;
   std::vector<Option> options;  ///< Its own. They are refused with any other back end, unless that has them too.
   bool can_observe = false;

@@ -1,4 +1,4 @@
-#include "engine/cycle/digest.hpp"
+#include "engine/shortcuts/digest.hpp"
 
 #include <algorithm>
 #include <functional>

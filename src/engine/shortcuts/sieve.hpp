@@ -1,5 +1,6 @@
-// Tells from the books alone most of the runs of one branch that a job has no right to preempt, which saves asking for
-// each. The branch is the job's own queue, or a sibling of an account on its path.
+// Rules out, from teams' totals alone, most of the runs that a job has no right to preempt, which saves asking for
+// each.
+// It looks at one branch of the team tree: the job's own team, or a sibling of that or of an ancestor.
 #pragma once
 
 #include <utility>

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "backends/kubernetes/kubernetes_backend.hpp"
-#include "cli/serve/backend_choice.hpp"
+#include "cli/serve/backend_setup.hpp"
 #include "formats/text.hpp"
 
 namespace allot::cli {
@@ -42,7 +42,7 @@ BackendOpener read_kubernetes_options(const Arguments& arguments) {
 
 }  // namespace
 
-BackendChoice kubernetes_choice() {
+BackendSetup kubernetes_setup() {
   return {.name = "kubernetes",
           .options = {{"scheduler-name", "NAME",
                        "The schedulerName of the pods to bind, and the Lease's name; allot by default"},

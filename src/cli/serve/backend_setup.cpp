@@ -1,4 +1,4 @@
-#include "cli/serve/backend_choice.hpp"
+#include "cli/serve/backend_setup.hpp"
 
 #include <algorithm>
 
@@ -10,32 +10,32 @@
 namespace allot::cli {
 
 // Each is defined in the file of its name.
-BackendChoice kubernetes_choice();
-BackendChoice local_choice();
-BackendChoice slurm_choice();
+BackendSetup kubernetes_setup();
+BackendSetup local_setup();
+BackendSetup slurm_setup();
 
 namespace {
 
 /// The first is the default.
-std::vector<BackendChoice> choices() { return {local_choice(), slurm_choice(), kubernetes_choice()}; }
+std::vector<BackendSetup> choices() { return {local_setup(), slurm_setup(), kubernetes_setup()}; }
 
 bool has_option(const std::vector<Option>& options, const std::string& name) {
   return std::ranges::count(options, name, &Option::name) > 0;
 }
 
-std::vector<std::string> names_of(const std::vector<BackendChoice>& choices) {
+std::vector<std::string> names_of(const std::vector<BackendSetup>& choices) {
   std::vector<std::string> found(choices.size());
-  std::ranges::transform(choices, found.begin(), &BackendChoice::name);
+  std::ranges::transform(choices, found.begin(), &BackendSetup::name);
   return found;
 }
 
 }  // namespace
 
 std::vector<Option> backend_options() {
-  const std::vector<BackendChoice> all = choices();
+  const std::vector<BackendSetup> all = choices();
   std::vector<Option> options{
       {"backend", "NAME", fmt::format("What runs the jobs: {}; the first by default", fmt::join(names_of(all), ", "))}};
-  for (const BackendChoice& choice : all) {
+  for (const BackendSetup& choice : all) {
     for (const Option& option : choice.options) {
       if (!has_option(options, option.name)) options.push_back(option);
     }
@@ -44,14 +44,14 @@ std::vector<Option> backend_options() {
 }
 
 BackendOpener backend_for(const Arguments& arguments) {
-  const std::vector<BackendChoice> all = choices();
+  const std::vector<BackendSetup> all = choices();
   const std::string name = arguments.find("backend").value_or(all.front().name);
-  const auto chosen = std::ranges::find(all, name, &BackendChoice::name);
+  const auto chosen = std::ranges::find(all, name, &BackendSetup::name);
   if (chosen == all.end()) {
     Arguments::refuse("backend",
                       fmt::format("there is no back end {}; {}", in_quotes(name), suggest(name, names_of(all))));
   }
-  for (const BackendChoice& other : all) {
+  for (const BackendSetup& other : all) {
     for (const Option& option : other.options) {
       if (!arguments.has(option.name) || has_option(chosen->options, option.name)) continue;
       Arguments::refuse(option.name, fmt::format("it is for --backend {}, and not {}", other.name, name));

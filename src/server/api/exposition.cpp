@@ -1,4 +1,4 @@
-#include "server/metrics/exposition.hpp"
+#include "server/api/exposition.hpp"
 
 #include <array>
 

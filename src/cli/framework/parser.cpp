@@ -1,4 +1,4 @@
-#include "cli/framework/flags.hpp"
+#include "cli/framework/parser.hpp"
 
 #include <algorithm>
 #include <iterator>

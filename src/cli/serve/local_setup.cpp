@@ -1,5 +1,5 @@
 #include "backends/local/local_backend.hpp"
-#include "cli/serve/backend_choice.hpp"
+#include "cli/serve/backend_setup.hpp"
 #include "server/core/log.hpp"
 
 namespace allot::cli {
@@ -27,7 +27,7 @@ BackendOpener read_local_options(const Arguments& arguments) {
 
 }  // namespace
 
-BackendChoice local_choice() {
+BackendSetup local_setup() {
   return {.name = "local",
           .options = {{"gpus", "N", "Declare this many placeholder GPUs, instead of asking the driver"}},
           .read = read_local_options};

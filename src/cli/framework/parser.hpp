@@ -1,4 +1,4 @@
-// Reads the command line, and writes its help, with CLI11.
+// Reads the command line, and writes its help, with CLI11. Flags are declared as command.hpp says.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-#include "backends/kubernetes/informers.hpp"
+#include "backends/kubernetes/cache_updater.hpp"
 
 #include <algorithm>
 
@@ -18,7 +18,7 @@ bool sees(const Informer& informer) { return informer.was_listed() && !informer.
 }  // namespace
 
 // Pods are not narrowed by a field selector: one that ends would then vanish without its outcome.
-Informers::Informers(Api& api, ClusterCache& cache, const Conventions& conventions)
+CacheUpdater::CacheUpdater(Api& api, ClusterCache& cache, const Conventions& conventions)
     : cache_{cache},
       pods_{api,
             {"/api/v1/pods", "list and watch pods", /*by_uid=*/true},
@@ -34,12 +34,12 @@ Informers::Informers(Api& api, ClusterCache& cache, const Conventions& conventio
       volume_limits_{informer_for(api, {"/apis/storage.k8s.io/v1/csinodes", "list and watch csinodes"}, cache,
                                   &ClusterCache::put_volume_limits, read_volume_limits)} {}
 
-void Informers::tend() {
+void CacheUpdater::tend() {
   for (Informer* informer : {&pods_, &nodes_, &jobs_, &claims_, &volumes_, &volume_limits_}) informer->tend();
   cache_.set_sight(sees(jobs_), sees(claims_) && sees(volumes_) && sees(volume_limits_));
 }
 
-std::vector<const Informer*> Informers::in_use() const {
+std::vector<const Informer*> CacheUpdater::in_use() const {
   std::vector<const Informer*> informers{&pods_, &nodes_};
   for (const Informer* informer : {&jobs_, &claims_, &volumes_, &volume_limits_}) {
     if (!informer->is_denied()) informers.push_back(informer);
@@ -47,18 +47,18 @@ std::vector<const Informer*> Informers::in_use() const {
   return informers;
 }
 
-bool Informers::has_seen_all() const { return std::ranges::all_of(in_use(), &Informer::was_listed); }
+bool CacheUpdater::has_seen_all() const { return std::ranges::all_of(in_use(), &Informer::was_listed); }
 
-bool Informers::is_current() const { return std::ranges::all_of(in_use(), &Informer::is_current); }
+bool CacheUpdater::is_current() const { return std::ranges::all_of(in_use(), &Informer::is_current); }
 
-std::string Informers::trouble() const {
+std::string CacheUpdater::trouble() const {
   for (const Informer* informer : in_use()) {
     if (!informer->trouble().empty()) return informer->trouble();
   }
   return "";
 }
 
-std::vector<std::string> Informers::gaps() const {
+std::vector<std::string> CacheUpdater::gaps() const {
   std::vector<std::string> found;
   if (jobs_.is_denied()) {
     found.emplace_back(

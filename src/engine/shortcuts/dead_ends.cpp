@@ -1,8 +1,8 @@
-#include "engine/cycle/dead_ends.hpp"
+#include "engine/shortcuts/dead_ends.hpp"
 
 #include <algorithm>
 
-#include "engine/cycle/starvation.hpp"
+#include "engine/preemption/large_jobs.hpp"
 #include "engine/preemption/rules.hpp"
 
 namespace allot::engine {
