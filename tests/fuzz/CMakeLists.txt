@@ -14,7 +14,7 @@ list(FILTER sources EXCLUDE REGEX "/formats/bills/")
 foreach(name IN ITEMS
     backends/kubernetes/json_view backends/kubernetes/objects backends/kubernetes/api_calls backends/kubernetes/selectors
     backends/slurm/commands backends/slurm/comments backends/slurm/constraint backends/slurm/nodes
-    backends/slurm/job_table backends/slurm/squeue_row gpus/dcgm gpus/models gpus/xids http_client/url planner/problem
+    backends/slurm/job_table backends/slurm/squeue_row gpus/dcgm gpus/models http_client/url planner/problem
     server/http/http server/auth/proxies server/jobs/submission server/notifications/webhooks/webhook_url)
   list(APPEND sources ${src}/${name}.cpp)
 endforeach()
