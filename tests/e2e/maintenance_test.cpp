@@ -4,7 +4,7 @@
 namespace allot::e2e {
 namespace {
 
-using Upkeep = Site;
+using Maintenance = Site;
 
 TEST_F(Maintenance, AWebhookGetsWhatAKilledServerHadNotSent) {
   Receiver receiver;

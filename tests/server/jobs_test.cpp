@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr const char* two_teams = "version: 1\nteams: {a: {guarantee: 4}, b: {guarantee: 4}}";
+constexpr const char* teams_a_and_b = "version: 1\nteams: {a: {guarantee: 4}, b: {guarantee: 4}}";
 
 /// Job 1, of team a, holds all the GPUs and has been told to stop for job 2, of team b.
 void reclaim(ServerHarness& harness) {
@@ -34,7 +34,7 @@ TEST(Job, ItsOwnExitIsFinal) {
 }
 
 TEST(Job, IsResumedAfterAStopWhateverItsExitCode) {
-  ServerHarness harness{two_teams};
+  ServerHarness harness{teams_a_and_b};
   reclaim(harness);
   EXPECT_EQ(harness.state(2), "waiting");
   harness.exit(1, 0);
@@ -49,14 +49,14 @@ TEST(Job, IsResumedAfterAStopWhateverItsExitCode) {
 }
 
 TEST(Job, IsNotResumedIfItSaidThatItIsDone) {
-  ServerHarness harness{two_teams};
+  ServerHarness harness{teams_a_and_b};
   reclaim(harness);
   harness.exit(1, 0, /*done=*/true);
   EXPECT_EQ(harness.state(1), "finished");
 }
 
 TEST(Job, IsNotResumedIfItExitedBeforeTheStopReachedIt) {
-  ServerHarness harness{two_teams};
+  ServerHarness harness{teams_a_and_b};
   reclaim(harness);
   harness.backend.told_to_stop.clear();
   harness.exit(1, 5);
@@ -64,7 +64,7 @@ TEST(Job, IsNotResumedIfItExitedBeforeTheStopReachedIt) {
 }
 
 TEST(Job, CancelledWhileStoppingIsNotResumed) {
-  ServerHarness harness{two_teams};
+  ServerHarness harness{teams_a_and_b};
   reclaim(harness);
   harness.order(1, "cancel");
   harness.restart();
@@ -193,7 +193,7 @@ TEST(Restart, ChargesARunToItsTrueEnd) {
 }
 
 TEST(Restart, KeepsAClaimOnGpusThatAreBeingFreed) {
-  ServerHarness harness{two_teams};
+  ServerHarness harness{teams_a_and_b};
   reclaim(harness);
   harness.backend.told_to_stop.clear();
   harness.restart();

@@ -204,8 +204,8 @@ TEST_F(PlannedPool, LeavesALowValueTeamItsGuaranteeAndNoMore) {
   lab.submit_many(10, "cheap", 4);
   lab.submit_many(10, "peer", 4);
   lab.after(days{2});
-  EXPECT_EQ(lab.status("cheap").held, 4_gpus);
-  EXPECT_EQ(lab.status("peer").held, 0_gpus);
+  EXPECT_EQ(lab.status("cheap").in_use, 4_gpus);
+  EXPECT_EQ(lab.status("peer").in_use, 0_gpus);
 }
 
 TEST_F(PlannedPool, FallsBackOnTheQueueWhenPlanningFails) {
