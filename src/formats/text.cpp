@@ -106,13 +106,19 @@ std::string converted(std::string& bytes, const std::string& encoding) {
 
 /// An encoding that was meant for another file, or for one stray byte, must not turn "équipe" into "Ã©quipe".
 void refuse_to_garble(const std::string& bytes, std::string_view file, std::string_view encoding) {
+  if (bytes.find('\0') != std::string_view::npos) return;  // UTF-16 has zeros, and no lines of bytes.
+  const std::string_view good = leading_text(bytes);
+  if (good == bytes) {
+    refuse_at({file}, fmt::format("this file is UTF-8, which {0} would garble; leave out --encoding, or name only the "
+                                  "file that needs it, as --encoding FILE={0}",
+                                  encoding));
+  }
   for (const absl::string_view piece : absl::StrSplit(bytes, absl::ByAnyChar("\r\n"))) {
     const std::string_view line{piece.data(), piece.size()};
     if (std::ranges::all_of(line, absl::ascii_isascii) || leading_text(line) != line) continue;
-    refuse_at({file, line_after({bytes.data(), line.data()})},
-              fmt::format("this line is UTF-8, which {0} would garble; save the whole file as UTF-8, and name only a "
-                          "file that needs it, as --encoding FILE={0}",
-                          encoding));
+    refuse_at({file, line_after(good)},
+              fmt::format("this line is not UTF-8, but line {} is, which {} would garble; save the whole file as UTF-8",
+                          line_after({bytes.data(), line.data()}), encoding));
   }
 }
 
@@ -156,7 +162,7 @@ std::string decode_text(std::string bytes, std::string_view file, const TextEnco
   const std::string name = encoding.name.empty() ? "UTF-8" : encoding.name;
   std::string text = converted(bytes, name);
   const std::string_view good = leading_text(text);
-  if (!encoding.is_certain && !bytes.starts_with(good)) refuse_to_garble(bytes, file, name);
+  if (!bytes.starts_with(good)) refuse_to_garble(bytes, file, name);
   if (good.size() < text.size()) {
     const std::string option = fmt::format(", or name its encoding with --encoding NAME, such as {}", usual_encodings);
     refuse_at({file, line_after(good)},

@@ -14,8 +14,7 @@ std::string in_quotes(std::string_view text);
 
 /// What the user says that a file is written in.
 struct TextEncoding {
-  std::string name;         ///< From `parse_encoding`. Empty where the user has no say, and the file must be UTF-8.
-  bool is_certain = false;  ///< It was named for this very file, and so applies even to a line that is good UTF-8.
+  std::string name;  ///< From `parse_encoding`. Empty where the user has no say, and the file must be UTF-8.
 };
 
 /// A name that iconv knows, such as "windows-1252". Throws BadInput for any other.

@@ -86,17 +86,16 @@ class PoolCheck {
       if (const Gpus promised = total(team.teams, time); promised > guarantee) {
         refuse_at(
             {file_, line_in_force(team.guarantee, time)},
-            fmt::format(
-                "team {} is guaranteed {} GPUs{}{}, but its children {} ({}); raise its guarantee or lower theirs",
-                team.path, guarantee.count(), in_pool(), occasions.describe(time), promised.count(),
-                itemize(team.teams, time)));
+            fmt::format("team {} is guaranteed {}{}{}, but its children {} ({}); raise its guarantee or lower theirs",
+                        team.path, in_words(guarantee), in_pool(), occasions.describe(time), promised.count(),
+                        itemize(team.teams, time)));
       }
       if (const Gpus limit = policy_->limit(team, pool_, time); limit < guarantee) {
         refuse_at(
             {file_, line_in_force(team.limit, time)},
             fmt::format(
-                "team {} has a limit of {} GPUs{}{}, below its guarantee of {}; raise the limit or lower the guarantee",
-                team.path, limit.count(), in_pool(), occasions.describe(time), guarantee.count()));
+                "team {} has a limit of {}{}{}, below its guarantee of {}; raise the limit or lower the guarantee",
+                team.path, in_words(limit), in_pool(), occasions.describe(time), guarantee.count()));
       }
     }
   }
@@ -110,7 +109,7 @@ class PoolCheck {
         if (so_far <= pool_.gpus) continue;
         const Gpus promised = total(policy_->teams, time);
         refuse_at({file_, team.line},
-                  fmt::format("guarantees add up to {} GPUs{} ({}), but {} has {}; lower them by {}", promised.count(),
+                  fmt::format("guarantees add up to {}{} ({}), but {} has {}; lower them by {}", in_words(promised),
                               occasions.describe(time), itemize(policy_->teams, time),
                               pool_.name == default_pool ? "the pool" : "pool " + pool_.name, pool_.gpus.count(),
                               (promised - pool_.gpus).count()));
@@ -243,9 +242,9 @@ void check_is_met(const Policy& policy, const Reservation& reservation, const Cl
       rivals += fmt::format("{}'{}'", rivals.empty() ? ", as it overlaps " : " and ", other.name);
     }
   }
-  refuse_at(place, fmt::format("reservation '{}' asks for {} GPUs, but only {} in one pool are open to team {}{}; ask "
+  refuse_at(place, fmt::format("reservation '{}' asks for {}, but only {} in one pool are open to team {}{}; ask "
                                "for fewer, or change its times",
-                               reservation.name, reservation.gpus->count(), found.count(), reservation.team, rivals));
+                               reservation.name, in_words(*reservation.gpus), found.count(), reservation.team, rivals));
 }
 
 /// A demand file names its columns whatever their case, and with '_' or '-'.

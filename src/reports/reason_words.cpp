@@ -87,9 +87,8 @@ struct ReasonInWords {
   }
 
   std::string operator()(const reason::MinimumRuntimes& why) const {
-    return fmt::format("it needs the GPUs of {}, which may not be preempted before {}{}",
-                       jobs_in_words(why.victims, *phrasing), at(why.until),
-                       why.earmarked ? "; they are earmarked for it" : "");
+    return fmt::format("it needs the GPUs of {}, which may keep them until {}{}", jobs_in_words(why.victims, *phrasing),
+                       at(why.until), why.earmarked ? "; they are earmarked for it" : "");
   }
 
   std::string operator()(const reason::UnsavedWork& why) const {
@@ -142,9 +141,9 @@ struct ReasonInWords {
 
   std::string operator()(const reason::NoRoom& why) const {
     const std::array<std::pair<Gpus, std::string_view>, 8> holders{{
-        {why.own_team, "used by its own team's runs, which came before it"},
+        {why.own_team, "used by its own team's runs"},
         {why.guaranteed, "guaranteed to other teams"},
-        {why.fair_share, "used by teams that are not far enough ahead of their share to give way"},
+        {why.fair_share, "used by teams that are not far enough over their fair share to give way"},
         {why.higher_tier, "used by a higher tier"},
         {why.non_preemptible, "used by non-preemptible runs"},
         {why.unsaved, "used by runs with unsaved work"},
@@ -197,7 +196,7 @@ std::string_view in_words(Precedence precedence) {
       "it is within its team's guarantee",
       "it is express",
       "it has a higher tier",
-      "its team is further behind its share",
+      "its team is further behind its fair share",
       "it has a higher priority",
       "it has an earlier deadline",
       "its user has fewer GPUs",
@@ -213,7 +212,7 @@ std::string_view in_words(PreemptionRule rule) {
       "it was borrowing, and that job was within its team's guarantee",
       "that job has a higher tier",
       "that job was express, and this run was past its minimum",
-      "that job's team was further behind its share, and this run was past its minimum",
+      "that job's team was further behind its fair share, and this run was past its minimum",
       "that job has a higher priority in the team, and this run was past its minimum",
       "this run had overtaken that job, and was past its minimum",
       "this run was using GPUs that were earmarked for that job, and was past its minimum",

@@ -58,8 +58,8 @@ Cluster with_fewer(const Setting& setting, Gpus gpus, const Node& like) {
   }
   if (removed < gpus) {
     throw BadInput{
-        fmt::format("the nodes like {} that are not reserved have only {} GPUs; remove fewer, or use --other-cluster",
-                    like.name, removed.count())};
+        fmt::format("the nodes like {} that are not reserved have only {}; remove fewer, or use --other-cluster",
+                    like.name, in_words(removed))};
   }
   if (cluster.gpus() == Gpus{}) throw BadInput{"that would leave the cluster no GPUs; remove fewer"};
   std::erase_if(cluster.nodes, [&](const Node& node) { return gone.contains(node.name); });

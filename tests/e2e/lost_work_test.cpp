@@ -134,10 +134,10 @@ TEST_F(LostWork, SubmitSaysWhatAStopWouldCostAndTakesCheckpointsBareOrWithAValue
     return allot(words).errors;
   };
   for (const Words& flags : {Words{}, {"--checkpoints", "false"}, {"--checkpoints=no"}, {"--min-runtime", "1h"}}) {
-    EXPECT_THAT(cost_with(flags), MatchesRegex("A stop would cost it all the work [^\n]* --checkpoints [^\n]*\n"));
+    EXPECT_THAT(cost_with(flags), MatchesRegex("A stop would cost the job all the work [^\n]* --checkpoints [^\n]*\n"));
   }
   for (const Words& flags : {Words{"--checkpoints"}, {"--checkpoints", "true"}, {"--checkpoints", "--name", "x"}}) {
-    EXPECT_THAT(cost_with(flags), MatchesRegex("A stop would cost it nothing[^\n]*\n"));
+    EXPECT_THAT(cost_with(flags), MatchesRegex("A stop would cost the job nothing[^\n]*\n"));
   }
   EXPECT_THAT(cost_with({"--checkpoints", "maybe"}), HasSubstr("--checkpoints: 'maybe' is neither true nor false"));
   EXPECT_THAT(allot({"submit", "--gpus", "0", "--checkpoints", "python", "train.py"}).errors,

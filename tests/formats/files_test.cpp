@@ -121,14 +121,15 @@ TEST(Text, IsReadInTheEncodingThatIsNamed) {
   }
 }
 
-TEST(Text, InUtf8IsGarbledOnlyIfTheUserInsists) {
-  for (const char* bytes : {"teams:\n  équipe:\n", "# caf\xE9\r\néquipe:"}) {
-    EXPECT_THAT(decoding(bytes, {"windows-1252"}),
-                HasSubstr("f:2: this line is UTF-8, which windows-1252 would garble"));
-  }
-  EXPECT_THAT(decoding("aé", {"utf-16"}), HasSubstr("f:1: this line is UTF-8"));
+TEST(Text, InUtf8IsNeverGarbled) {
+  EXPECT_THAT(decoding("teams:\n  équipe:\n", {"windows-1252"}),
+              HasSubstr("f: this file is UTF-8, which windows-1252 would garble"));
+  EXPECT_THAT(decoding("équipe:\r\n# caf\xE9", {"windows-1252"}),
+              HasSubstr("f:2: this line is not UTF-8, but line 1 is, which windows-1252 would garble"));
+  EXPECT_THAT(decoding("aé", {"utf-16"}), HasSubstr("f: this file is UTF-8"));
   EXPECT_EQ(decoding("é", {"utf8"}), "é");
-  EXPECT_EQ(decoding("é", {.name = "windows-1252", .is_certain = true}), "Ã©");
+  // Here the bytes of "\n", "é" and "\r" in UTF-8 come in a row.
+  EXPECT_EQ(decoding(std::string{"a\0\x0A\xC3\xA9\x0D", 6}, {"utf-16le"}), "a\uC30A\u0DA9");
 }
 
 TEST(Table, PutsFiguresToTheRight) {

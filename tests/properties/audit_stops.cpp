@@ -138,7 +138,7 @@ class StopAudit {
       case PreemptionRule::share:
         expect(!books_.follows_a_plan(run_.pool), "services: a plan takes the place of shares");
         expect(!same_team && rise == 0 && is_ripe && used_per_share(theirs[level]) < used_per_share(mine[level]),
-               "fair share: stopped for a team further behind its share");
+               "fair share: stopped for a team further behind its fair share");
         break;
       case PreemptionRule::priority:
         expect(same_team && rise == 0 && is_ripe && lead > 0, "the queue: stopped for a priority in its own team");

@@ -70,14 +70,13 @@ TEST(Words, GiveTheRuleTheQueueTheEstimateAndTheAdvice) {
                                 .ahead = {{JobId{5}, "vision", 8_gpus, Precedence::share}},
                                 .estimate = Estimate{Time{14h}},
                                 .advice = {{Advice::MinRuntime{15min}, true}}};
-  EXPECT_EQ(
-      in_words(explanation, at_noon()),
-      "It waits because it needs the GPUs of jobs 3 and 4, which may not be preempted before 1970-01-01 13:00 (in "
-      "1h); they are earmarked for it.\n"
-      "1 job is ahead of it in the queue:\n"
-      "  job 5 (vision, 8 GPUs): its team is further behind its share\n"
-      "It probably starts at 1970-01-01 14:00 (in 2h).\n"
-      "With --min-runtime 15m this job would be express.");
+  EXPECT_EQ(in_words(explanation, at_noon()),
+            "It waits because it needs the GPUs of jobs 3 and 4, which may keep them until 1970-01-01 13:00 (in "
+            "1h); they are earmarked for it.\n"
+            "1 job is ahead of it in the queue:\n"
+            "  job 5 (vision, 8 GPUs): its team is further behind its fair share\n"
+            "It probably starts at 1970-01-01 14:00 (in 2h).\n"
+            "With --min-runtime 15m this job would be express.");
 }
 
 TEST(Words, TellAClosureInForceFromOneThatIsComing) {

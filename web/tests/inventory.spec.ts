@@ -53,7 +53,7 @@ test("a sheet's bytes are read as the command reads them, and again once fixed",
   await button(page, "Import a CSV file").click();
   await field(page, "Encoding").fill("windows-1252");
   await importing(page, site.write("needs.csv", gzipSync(sheet("équipe"))));
-  await expect(page.getByRole("alert")).toContainText(/needs.csv:2: this line is UTF-8.*leave the encoding empty/);
+  await expect(page.getByRole("alert")).toContainText(/needs.csv: this file is UTF-8.*leave the encoding empty/);
   await field(page, "Encoding").clear();
   await button(page, "Import").click();
   await expect(rows(page, "Needs").last()).toContainText("équipe");

@@ -29,7 +29,7 @@ int backup(const Arguments& arguments) {
                    {"bytes", made.bytes},
                    {"logs", made.logs}};
   if (print_json(arguments, facts)) return 0;
-  fmt::print("{} is a backup of {}: {}, {}.\nIt holds the environments of unended jobs, so keep it private.\n",
+  fmt::print("{} is a backup of {}: {}, {}.\nIt has the environments of unended jobs, so keep it private.\n",
              printable(target), printable(state), format_memory(static_cast<Bytes>(made.bytes)),
              with_logs ? "with " + count_of(made.logs, "log") : "without logs");
   return 0;

@@ -34,7 +34,7 @@ TextEncoding encoding_of(const Arguments& arguments, const std::string& path) {
   } catch (const BadInput& mistake) {
     Arguments::refuse("encoding", mistake.what());
   }
-  return {.name = of_this.value_or(of_any.value_or("UTF-8")), .is_certain = of_this.has_value()};
+  return {.name = of_this.value_or(of_any.value_or("UTF-8"))};
 }
 
 std::vector<Option> with_notation_options(std::vector<Option> options) {

@@ -163,7 +163,7 @@ Commands show_commands() {
         .positionals = {job_positional()},
         .flags = {json_flag()},
         .details =
-            "For a waiting job: the rule that keeps it waiting, who is ahead, when it may start, and what would help.",
+            "For a waiting job: the rule that keeps it waiting, who is ahead, when it will start, and what would help.",
         .run = why}});
 }
 

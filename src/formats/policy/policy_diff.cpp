@@ -52,9 +52,10 @@ Settings settings_of(const Policy& policy) {
       {"timezone", policy.zone.name()},
       {"fair_share.window", to_string(policy.window)},
       {"tiers", in_order(policy.tiers)},
-      {"express", !express ? "off"
-                           : fmt::format("up to {} and {} GPUs, {} GPU-hours a day", to_string(express->min_runtime),
-                                         express->gpus_per_user.count(), format_gpu_hours(express->gpu_time_per_day))}};
+      {"express", !express
+                      ? "off"
+                      : fmt::format("up to {} and {}, {} GPU-hours a day", to_string(express->min_runtime),
+                                    in_words(express->gpus_per_user), format_gpu_hours(express->gpu_time_per_day))}};
   std::ranges::copy(settings_of(policy.contract), std::back_inserter(settings));
   for (std::size_t kind = 0; kind < policy.classes.size(); ++kind) {
     const ClassDefaults& defaults = policy.classes.at(kind);
@@ -73,7 +74,7 @@ Settings settings_of(const Team& team, const Zone& zone) {
   std::vector<std::string> grants;
   grants.reserve(team.tiers.size());
   for (const TierGrant& grant : team.tiers) {
-    grants.push_back(grant.gpus ? fmt::format("{} up to {} GPUs", grant.tier, grant.gpus->count()) : grant.tier);
+    grants.push_back(grant.gpus ? fmt::format("{} up to {}", grant.tier, in_words(*grant.gpus)) : grant.tier);
   }
   return {{"share", format_thousandths(team.share)},
           {"guarantee", or_none(describe(team.guarantee, zone))},

@@ -45,7 +45,7 @@ std::string describe(const Budget& budget, const Zone& zone) {
 
 std::string describe(const Reservation& reservation, const Zone& zone) {
   std::string held = fmt::format("{}", fmt::join(reservation.nodes, ", "));
-  if (reservation.gpus) held = fmt::format("{} GPUs{}", reservation.gpus->count(), held.empty() ? "" : " on " + held);
+  if (reservation.gpus) held = fmt::format("{}{}", in_words(*reservation.gpus), held.empty() ? "" : " on " + held);
   return fmt::format("{}{} for {}{}{}", held, in_pool(reservation.pool), reservation.team,
                      during(reservation.when, zone), reservation.lend ? "" : ", never lent");
 }

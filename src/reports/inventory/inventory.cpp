@@ -75,8 +75,8 @@ std::optional<Finding> judge_alone(const NeedOutlook& outlook, Gpus suitable, co
     return Finding{Verdict::not_cleared, fmt::format("team {} is not cleared for {} data", need.team, need.data)};
   }
   if (need.concurrency <= suitable) return std::nullopt;
-  return Finding{Verdict::too_wide, fmt::format("it wants {} GPUs at once, and the cluster has {} to suit it",
-                                                need.concurrency->count(), suitable.count())};
+  return Finding{Verdict::too_wide, fmt::format("it wants {} at once, and the cluster has {} to suit it",
+                                                in_words(*need.concurrency), suitable.count())};
 }
 
 Finding judge_draw(const NeedOutlook& outlook, const Supply::Draw& draw) {

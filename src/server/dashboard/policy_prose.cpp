@@ -56,7 +56,7 @@ Prose on_the_queue(const Policy& policy) {
         format_gpu_hours(express->gpu_time_per_day));
   }
   if (!policy.tiers.empty()) prose.say("Then a higher tier goes first. The order is {}.", in_series(all_tiers(policy)));
-  prose.say("Then comes the team that is furthest behind its share over the last {}. A share is never a cap.",
+  prose.say("Then comes the team that is furthest behind its fair share over the last {}. A share is never a cap.",
             to_string(policy.window));
   prose.say("Best-effort jobs go last, and give way at once to any other. Priority counts only inside a team.");
   return prose;

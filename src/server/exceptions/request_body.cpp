@@ -43,7 +43,7 @@ std::string pool_asked_for(const Call& call) {
 Span time_asked_for(const Call& call) {
   const Time now = call.scheduler.now();
   const Span span = span_of(call.schedule(), now, now);
-  if (span.until == never) throw BadInput{"an exception needs an end, or a duration"};
+  if (span.until == never) throw BadInput{"an exception needs an end; give 'until' or 'for'"};
   if (span.until > now + longest_exception) {
     throw BadInput{fmt::format("an exception ends within {} days; what is needed for longer belongs in the policy",
                                longest_exception.count())};

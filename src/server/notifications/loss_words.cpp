@@ -13,8 +13,8 @@ std::string work_at_risk(const Job& job, const Run* run, Time now) {
   const std::string so_far =
       run == nullptr ? "" : fmt::format(" ({} now)", work_in_words(unsaved_work(job, *run, now)));
   if (saves) return fmt::format("cost it the work since its last save{}", so_far);
-  if (!job.terms.resumable) return fmt::format("end it, and lose all its work{}", so_far);
-  return fmt::format("cost it all the work that it has not reported as saved{}", so_far);
+  if (!job.terms.resumable) return fmt::format("end the job, and lose all its work{}", so_far);
+  return fmt::format("cost the job all the work that it has not reported as saved{}", so_far);
 }
 
 std::string protection_of(const Job& job) {
@@ -32,9 +32,9 @@ std::string work_in_words(Duration work) { return roughly(std::chrono::ceil<std:
 
 std::string cost_of_a_stop(const Job& job, const Run* run, Time now) {
   const Saving saving = saving_of(job);
-  if (saving == Saving::not_needed) return "A stop would cost it nothing: it serves, and has no work to save.";
+  if (saving == Saving::not_needed) return "A stop would cost the job nothing: it serves, and has no work to save.";
   if (saving == Saving::when_stopped) {
-    return fmt::format("A stop would cost it nothing: it saves within {} of SIGTERM, and is resumed.",
+    return fmt::format("A stop would cost the job nothing: it saves within {} of SIGTERM, and is resumed.",
                        to_string(job.terms.grace));
   }
   const bool is_unprotected = job.terms.max_loss >= unlimited;

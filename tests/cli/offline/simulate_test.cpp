@@ -50,7 +50,8 @@ TEST_F(Simulate, AnEncodingForOneFileGarblesNoOther) {
   write_file(path("jobs.csv"), "id,team,submit,gpus,duration\nx,\xE9quipe,0,1,1h\n");
   EXPECT_THAT(simulate({}).err, ContainsRegex("jobs.csv:2: this is not text in UTF-8.*--encoding NAME"));
   EXPECT_THAT(simulate({"--encoding", "windows-1252"}).err,
-              ContainsRegex("policy.yaml:2: this line is UTF-8.*--encoding FILE=windows-1252"));
+              ContainsRegex("policy.yaml: this file is UTF-8.*--encoding FILE=windows-1252"));
+  EXPECT_THAT(simulate({"--encoding", path("policy.yaml=windows-1252")}).err, HasSubstr("this file is UTF-8"));
   EXPECT_THAT(simulate({"--encoding", path("./jobs.csv=windows-1252"), "--runs", "-"}).out, HasSubstr("x,équipe,0"));
   EXPECT_EQ(simulate({"--encoding", "windows-1252", "--encoding", path("policy.yaml=utf-8")}).status, 0);
   write_file(path("policy.yaml"), "teams:\n  \xE9quipe: {}");
@@ -107,7 +108,7 @@ TEST_F(Simulate, PutsWhatReallyHappenedFirst) {
 
 TEST_F(Simulate, TellsAJobsHistory) {
   EXPECT_THAT(simulate({"--why", "wide"}).out, HasSubstr("Run 1 was reclaimed for job owner: it was borrowing"));
-  EXPECT_THAT(simulate({"--why", "owner"}).out, HasSubstr("may not be preempted before 1970-01-01 00:10 (in 9m)"));
+  EXPECT_THAT(simulate({"--why", "owner"}).out, HasSubstr("may keep them until 1970-01-01 00:10 (in 9m)"));
   EXPECT_THAT(simulate({"--why", "huge"}).out, HasSubstr("It was refused"));
 }
 

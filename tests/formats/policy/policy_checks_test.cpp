@@ -130,7 +130,7 @@ TEST(Reservations, OfGpusKeepTheirNodesWhenOthersAreAdded) {
   EXPECT_THAT(policy.reservations[1].nodes, ElementsAre("n-1"));
   EXPECT_THAT(policy.reservations[2].nodes, ElementsAre("n-2"));
   EXPECT_THAT(verdict(more + "- {name: four, team: a, gpus: 1, from: 9000}"),
-              HasSubstr("reservation 'four' asks for 1 GPUs, but only 0 in one pool are open to team a, as it overlaps "
+              HasSubstr("reservation 'four' asks for 1 GPU, but only 0 in one pool are open to team a, as it overlaps "
                         "'two' and 'three'"));
 }
 

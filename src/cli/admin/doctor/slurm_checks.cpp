@@ -65,7 +65,7 @@ Finding check_nodes(const slurm::Commands& slurm) {
   }
   slurm::Words names;
   for (const auto& [name, partition] : machines.partitions) names.push_back(name);
-  return {ok, fmt::format("it has {} GPUs, in {}", machines.cluster().gpus().count(), fmt::join(names, ", "))};
+  return {ok, fmt::format("it has {}, in {}", in_words(machines.cluster().gpus()), fmt::join(names, ", "))};
 }
 
 Finding check_hook(const slurm::Commands& slurm, const Settings& settings, bool observes) {

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/offline/accuracy_report.hpp"
+#include "formats/plural.hpp"
 #include "formats/table.hpp"
 #include "formats/text.hpp"
 #include "reports/reason_words.hpp"
@@ -283,7 +284,7 @@ std::string replays_as_text(std::span<const Replayed> replays, const Cluster& cl
   const bool alone = replays.size() == 1;
   std::string notes;
   for (const std::string& note : notes_on(replays)) notes += fmt::format("Note: {}\n", note);
-  return fmt::format("{} jobs on {} GPUs from {}{}\n{}\n{}\n{}", first.all.jobs, cluster.gpus().count(),
+  return fmt::format("{} on {} from {}{}\n{}\n{}\n{}", counted(first.all.jobs, "job"), in_words(cluster.gpus()),
                      zone.format(first.span.from), alone ? fmt::format(", strategy {}", key_of(replays.front())) : "",
                      notes, overview(replays), by_team(replays));
 }
@@ -297,8 +298,8 @@ std::string replays_as_json(std::span<const Replayed> replays) {
 
 std::string job_history_as_text(const JobHistory& history, std::span<const TraceJob> trace, const Zone& zone) {
   const JobResult& job = history.job;
-  std::string text = fmt::format("Job {} of team {} asks for {} GPUs at {}.\n", printable(trace[number(job.id) - 1].id),
-                                 printable(job.team), job.gpus.count(), zone.format(job.submitted));
+  std::string text = fmt::format("Job {} of team {} asks for {} at {}.\n", printable(trace[number(job.id) - 1].id),
+                                 printable(job.team), in_words(job.gpus), zone.format(job.submitted));
   constexpr std::size_t margin = 21;
   for (const JobHistory::Event& event : history.events) {
     const std::string lines =

@@ -43,7 +43,7 @@ function questionIn(refusal: unknown) {
 function withoutEncodingFlag(refusal: unknown) {
   if (!(refusal instanceof Error) || !refusal.message.includes("--encoding")) return refusal;
   const message = refusal.message.replace("with --encoding NAME", "above");
-  return new Error(message.replace(/, and [^;]*--encoding FILE=.*$/, ", and leave the encoding empty"));
+  return new Error(message.replace(/leave out --encoding.*$/, "leave the encoding empty"));
 }
 
 export function ImportNeeds() {

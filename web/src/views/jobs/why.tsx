@@ -11,7 +11,7 @@ const grounds: Record<Schema<"JobAhead">["because"], string> = {
   guarantee: "It is within its guarantee",
   express: "It is express",
   tier: "Its tier is higher",
-  share: "Its team is further behind its share",
+  share: "Its team is further behind its fair share",
   priority: "Its priority is higher",
   deadline: "Its deadline is earlier",
   user: "Its user has fewer GPUs",
