@@ -27,7 +27,7 @@ class Faults(harness.LabTest):
         eventually(lambda: server.json("backend")["trouble"], "it has noticed")
         self.add("speech", *(pod(f"other-{i}", 8, schedulerName="other", nodeName=NODES[i]) for i in range(3)))
         self.lab.patch("pods", "vision", "late", {"spec": {"schedulingGates": []}})
-        self.proxy.mend()
+        self.proxy.heal()
         self.assertEqual(self.node_of("vision", "late"), NODES[3])
         self.assertEqual(self.lists_of_pods(), 1)
 
@@ -98,7 +98,7 @@ class Faults(harness.LabTest):
         self.await_bound("vision", count=2)
         server.stop(signal.SIGKILL)
         self.add("vision", pod("next", 8))
-        self.proxy.mend()
+        self.proxy.heal()
         server.start()
         self.await_bound("vision", "gang", 4)
         server.await_job("vision/group/gang", "running", runs=1)
@@ -112,7 +112,7 @@ class Faults(harness.LabTest):
         self.add("speech", pod("owner", 8))
         self.await_bound("vision", count=2)
         server.stop(signal.SIGKILL)
-        self.proxy.mend()
+        self.proxy.heal()
         server.start()
         self.await_bound("vision", count=0)
         self.node_of("speech", "owner")
@@ -160,7 +160,7 @@ class Faults(harness.LabTest):
         start_again = self.lab.kill_api_server()
         try:
             eventually(lambda: server.json("backend")["trouble"], "it has noticed")
-            self.proxy.mend()
+            self.proxy.heal()
         finally:
             start_again()
         self.add("speech", pod("a", 8), pod("b", 8, {"allot/tier": "best-effort"}))

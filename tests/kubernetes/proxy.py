@@ -91,7 +91,7 @@ class Proxy(http.server.ThreadingHTTPServer):
         self._rules.append(rule)
         return rule
 
-    def mend(self):
+    def heal(self):
         self._rules.clear()
 
     def action_for(self, request):
