@@ -118,7 +118,7 @@ void refuse_to_garble(const std::string& bytes, std::string_view file, std::stri
     if (std::ranges::all_of(line, absl::ascii_isascii) || leading_text(line) != line) continue;
     refuse_at({file, line_after(good)},
               fmt::format("this line is not UTF-8, but line {} is, which {} would garble; save the whole file as UTF-8",
-                          line_after({bytes.data(), line.data()}), encoding));
+                          line_after(bytes.substr(0, piece.data() - bytes.data())), encoding));
   }
 }
 

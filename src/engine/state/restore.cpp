@@ -111,21 +111,21 @@ void State::restore(const Saved& saved) {
     live.due = claim.due;
     enter(std::move(live));
   }
-  for (const Earmark& stored : saved.earmarks) restore(stored);
+  for (const Earmark& earmark : saved.earmarks) restore(earmark);
 }
 
 /// The next pass needs no more of it than whose it was, and until when.
-void State::restore(const Earmark& stored) {
-  const Entry* entry = find(stored.job);
+void State::restore(const Earmark& earmark) {
+  const Entry* entry = find(earmark.job);
   if (entry == nullptr) return;
   for (const auto& [pool, owner] : entry->owners) {
-    if ((*layout_)[pool].size.name != stored.pool) continue;
-    const LiveEarmark earmark{
-        .job = stored.job, .owner = owner, .by_guarantee = stored.by_guarantee, .until = stored.until};
-    if (earmark.by_guarantee) {
-      guarantee_earmarks_[pool].push_back(earmark);
+    if ((*layout_)[pool].size.name != earmark.pool) continue;
+    const LiveEarmark live{
+        .job = earmark.job, .owner = owner, .by_guarantee = earmark.by_guarantee, .until = earmark.until};
+    if (live.by_guarantee) {
+      guarantee_earmarks_[pool].push_back(live);
     } else {
-      last_earmarks_[pool] = earmark;
+      last_earmarks_[pool] = live;
     }
   }
 }
