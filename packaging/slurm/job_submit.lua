@@ -142,6 +142,8 @@ end
 
 local function restarts_of_save(change) return (change.comment or ""):match("^" .. SAVE .. "(%d+)$") end
 
+local function save_stamp(comment) return (comment or ""):match(" ?%[allot saved %d+ %d+%]$") end
+
 -- The save is dated here, so the clocks of the nodes do not matter, and the rest of the comment stays.
 local function with_save(comment, restarts)
   local rest = (comment or ""):gsub(" ?%[allot saved %d+ %d+%]$", "")
@@ -155,6 +157,9 @@ function slurm_job_modify(change, job, partitions, uid)
   if restarts_of_save(change) then
     if uid ~= job.user_id or job.job_state == PENDING then return refuse("only a job that runs reports its saves") end
     change.comment = with_save(job.comment, restarts_of_save(change))
+  elseif change.comment and job.job_state ~= PENDING and not save_stamp(change.comment) then
+    -- Whoever writes the comment may not have seen the latest save.
+    change.comment = change.comment .. (save_stamp(job.comment) or "")
   end
 
   local mandate = read_mandate()

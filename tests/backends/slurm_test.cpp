@@ -313,6 +313,12 @@ TEST_F(SlurmAnswers, AStopThatHasLapsedIsNotCarriedOut) {
   EXPECT_EQ(reconciler.runs().begin()->second.halt, Halt::none);
 }
 
+TEST(SlurmSaves, AStampFromTheSecondInWhichTheRunBeganIsNotDatedBeforeIt) {
+  SaveWatcher watcher{Time{10'330ms}};
+  watcher.look(SaveStamp{Time{10s}, 0}, {}, Time{11s});
+  EXPECT_EQ(watcher.report().latest, Time{10'330ms});
+}
+
 TEST(SlurmSaves, ATouchIsDatedByTheLookBeforeItWhateverTheFileServersClockSays) {
   const ScratchFolder folder;
   const SbatchJob own{.spool = {os::user_name(), folder / ""}};
@@ -363,7 +369,7 @@ TEST(SlurmComment, KeepsItsOwnersTextAndFitsInSlurmsLimit) {
   const Comment read = Comment::read(Comment{true, "mine [1]", std::string(2000, 'x')}.text());
   EXPECT_TRUE(read.on_hold);
   EXPECT_EQ(read.owners, "mine [1]");
-  EXPECT_EQ(read.text().size(), 1024);
+  EXPECT_EQ(read.text().size(), 1024 - 40);  // The hook may add a stamp.
 }
 
 TEST(SlurmGpuIndices, AreUnknownIfTheOwnersTextImitatesThem) {

@@ -114,6 +114,16 @@ class UnsavedWork(LabTest):
         late = self.attempt("scontrol", "update", f"JobId={waiting}", "Comment=allot_saved=0", user=USER)
         self.assertNotEqual(late.returncode, 0)
 
+    def test_a_save_outlasts_a_comment_written_before_allot_has_seen_it(self):
+        job = self.sbatch("-Aa", "--gres=gpu:1", script=f"until [ -e go ]; do sleep 0.2; done; {REPORT}; {PLAIN}")
+        self.await_comment(job, "so it is protected")
+        end(self.server)
+        (self.folder / "go").touch()
+        self.await_comment(job, "[allot saved")
+        self.run_("scontrol", "update", f"JobId={job}", "Comment=[allot says: something else]")
+        self.serve()
+        eventually(lambda: self.last_save(f"slurm:{job}"))
+
     def test_a_job_that_may_not_be_requeued_is_protected_whatever_it_declares(self):
         job = self.sbatch("-Aa", "--nodes=2", "--gpus-per-node=4", "--no-requeue", "--comment=allot: checkpoints",
                           script=PLAIN)

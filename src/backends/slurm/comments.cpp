@@ -20,8 +20,8 @@ constexpr std::string_view settings_mark = "allot:";
 constexpr std::string_view ticket_mark = "allot-ticket=";
 constexpr std::string_view pin_mark = "[allot run ";
 
-/// slurmctld refuses more.
-constexpr std::size_t longest_comment = 1024;
+/// slurmctld refuses more than 1024 bytes, and the hook may add the stamp of a save.
+constexpr std::size_t longest_comment = 1024 - 40;
 
 /// The rest has a flag of Slurm's own.
 constexpr auto settable =

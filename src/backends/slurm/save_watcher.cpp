@@ -16,7 +16,9 @@ constexpr int rest_per_scan = 20;
 
 void SaveWatcher::look(const std::optional<SaveStamp>& stamp, const std::optional<SbatchJob>& own, Time time) {
   // slurmctld has dated a stamp on the server's machine, so one that came while the server was down counts too.
-  if (stamp && std::exchange(stamp_, stamp) != stamp) note(std::min(stamp->time, last_look_.value_or(time)));
+  // It has whole seconds, which may put a save before the start of its run.
+  if (stamp && std::exchange(stamp_, stamp) != stamp)
+    note(std::max(start_, std::min(stamp->time, last_look_.value_or(time))));
   try {
     report_.problem.clear();
     if (own) look_at_saved_file(own->spool);

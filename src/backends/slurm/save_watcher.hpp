@@ -16,7 +16,7 @@ class SaveWatcher {
  public:
   /// For a run that an earlier server began. What its files show at the first look is of unknown age.
   SaveWatcher() = default;
-  explicit SaveWatcher(Time start) : last_look_{start} {}
+  explicit SaveWatcher(Time start) : start_{start}, last_look_{start} {}
 
   /// `own` is that of a run of `allot submit`. The stamp was read, and the files will be, no earlier than `time`.
   void look(const std::optional<SaveStamp>& stamp, const std::optional<SbatchJob>& own, Time time);
@@ -28,6 +28,7 @@ class SaveWatcher {
   void look_at_folder(const SbatchJob& own);
   void note(std::optional<Time> save) { report_.latest = std::max(report_.latest, save); }
 
+  Time start_;
   std::optional<Time> last_look_;
   std::optional<SaveStamp> stamp_;
   std::optional<Spool::Touch> touch_;
