@@ -161,6 +161,15 @@ void Engine::set_peaks(const std::string& service, std::shared_ptr<const DemandP
   state_->set_peaks(service, std::move(peaks));
 }
 
+void Engine::amend(Job job, Time now) {
+  state_->advance(now);
+  state_->amend(std::move(job));
+}
+
+bool Engine::update(Policy /*policy*/, Cluster /*cluster*/, Time /*now*/) { return false; }
+std::uint64_t Engine::work() const { return 0; }
+std::size_t Engine::job_count() const { return state_->jobs().size(); }
+
 void Engine::set_outages(std::vector<Outage> outages, Time now) {
   state_->advance(now);
   state_->set_outages(std::move(outages));

@@ -6,6 +6,7 @@
 // explain/ the answers of `allot why`, and plan/ how a planned pool follows its plan.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -78,6 +79,12 @@ class Engine {
   std::optional<Run> note_save(RunId run, Time time, Time now);
   /// Replaces the `forced_from` of a run that has not ended. Returns the run, to be stored.
   Run force(RunId run, std::optional<Time> from, Time now);
+  /// Replaces a job's request and terms, whether or not it has a run. Its team, user and dependencies stay.
+  void amend(Job job, Time now);
+  /// Takes up other nodes and outages, and a policy that differs from now on in amounts, grants, budgets or
+  /// reservations, as an order or an exception makes it. If the teams, the tiers, the window or the pools that jobs can
+  /// use differ too, it changes nothing and returns false: that takes a new engine.
+  [[nodiscard]] bool update(Policy policy, Cluster cluster, Time now);
   /// Replaces the known outages. Whoever reports a failure also ends the node's runs.
   void set_outages(std::vector<Outage> outages, Time now);
   /// Replaces a node's `taken`, which lies outside what its runs hold. The same value again changes nothing.
@@ -87,13 +94,17 @@ class Engine {
   /// Advice for a planned pool, which counts for one of its steps. Any other pool ignores it.
   void set_plan(PoolPlan plan, Time now);
 
-  /// Call it after events, and at `wake`. Calling it more often changes nothing.
+  /// Call it after events, and at `wake`. Calling it more often changes nothing. One call does a bounded amount of
+  /// work, so `wake` may be now.
   Decisions decide(Time now);
   /// Whether `decide` has anything to look at: there has been an event, or `wake` has come.
   [[nodiscard]] bool is_due(Time now) const;
   /// What a plan for one of the cluster's pools is made from, with at most `most_jobs` waiting jobs. Like an event, it
   /// moves the engine's time on.
   PoolSnapshot snapshot(std::string_view pool, std::size_t most_jobs, Time now);
+
+  /// How many steps it has taken so far: nodes, runs, teams and jobs looked at. Tests count these, and not seconds.
+  [[nodiscard]] std::uint64_t work() const;
 
   [[nodiscard]] const Policy& policy() const;
   [[nodiscard]] const Cluster& cluster() const;
@@ -104,6 +115,7 @@ class Engine {
   [[nodiscard]] std::vector<Earmark> earmarks() const;
   /// The jobs that have not ended, by id.
   [[nodiscard]] std::vector<const Job*> jobs() const;
+  [[nodiscard]] std::size_t job_count() const;
   /// The runs that have started and not ended, by id.
   [[nodiscard]] std::vector<const Run*> runs() const;
   /// For each planned pool, whether a plan or the queue serves it, as of the last decision.
@@ -113,7 +125,7 @@ class Engine {
   [[nodiscard]] std::optional<Reason> reason(JobId job) const;
   /// By when a waiting job will have started, unless a later arrival or an outage comes between. Often nothing.
   [[nodiscard]] std::optional<Time> starts_by(JobId job) const;
-  /// The reason, with the queue, an estimate and advice. It plays the future on copies, so it is slower.
+  /// The reason, with the queue, an estimate and advice. It walks the queue and plays the future, so it is slower.
   [[nodiscard]] std::optional<Explanation> explain(JobId job, Time now) const;
   /// Every waiting job, in the order of their turns, with the estimate of `explain`. It plays the future once for all.
   [[nodiscard]] std::vector<StartForecast> start_forecasts(Time now) const;

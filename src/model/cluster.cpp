@@ -4,6 +4,12 @@
 
 namespace allot {
 
+std::string_view Node::domain(const std::string& level) const {
+  if (level == rack_level) return rack;
+  const auto found = domains.find(level);
+  return found == domains.end() ? std::string_view{} : found->second;
+}
+
 std::map<std::string, std::vector<Span>> outages_by_node(const std::vector<Outage>& outages) {
   std::map<std::string, std::vector<Span>> by_node;
   for (const Outage& outage : outages) {

@@ -15,6 +15,7 @@
 namespace allot {
 
 inline constexpr std::string_view default_pool = "default";
+inline constexpr std::string_view rack_level = "rack";
 
 struct Node {
   std::string name;
@@ -27,6 +28,10 @@ struct Node {
   Resources taken;  ///< Of its capacity, what allot cannot hand out for now: others are using it, or it has failed.
   Labels labels;
   std::vector<Taint> taints;
+  Labels domains;  ///< By level of the network, but for the rack.
+
+  /// Empty if it names none. Such nodes count as one domain.
+  [[nodiscard]] std::string_view domain(const std::string& level) const;
 
   friend bool operator==(const Node&, const Node&) = default;
 };
@@ -51,6 +56,7 @@ std::map<std::string, std::vector<Span>> outages_by_node(const std::vector<Outag
 struct Cluster {
   std::vector<Node> nodes;
   std::vector<Outage> outages;
+  std::vector<std::string> levels{std::string{rack_level}};  ///< Of the network, the widest first.
 
   /// In the order of their first nodes.
   [[nodiscard]] std::vector<std::string> pools() const;

@@ -81,9 +81,12 @@ struct JobRequest {
   NodeChoice choice;
   /// If there are any, `resources` is their sum, and `nodes` is either absent or their number: one on each node.
   std::vector<Members> members;
-  bool limit_per_run = false;  ///< Each run has the whole time limit, as under Slurm.
-  bool stateless = false;      ///< It has no work to lose, as a Deployment's pod.
-  bool saves_on_time = false;  ///< Its `checkpoint_every` is a fact, as in a replay, and not only its word.
+  bool limit_per_run = false;          ///< Each run has the whole time limit, as under Slurm.
+  bool stateless = false;              ///< It has no work to lose, as a Deployment's pod.
+  bool saves_on_time = false;          ///< Its `checkpoint_every` is a fact, as in a replay, and not only its word.
+  std::optional<int> segment;          ///< Then it is each so many of its nodes that lie `within` one domain.
+  std::string within;                  ///< The level of which one domain must hold all its nodes.
+  std::optional<Duration> within_for;  ///< After waiting this long it takes any place.
 
   friend bool operator==(const JobRequest&, const JobRequest&) = default;
 };

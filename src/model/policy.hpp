@@ -48,7 +48,7 @@ struct Contract {
   Duration max_loss = default_max_loss;  ///< The most work that a stop may destroy. May be `unlimited`.
   /// How long a job that cannot save, and has no time limit, is taken to run.
   Duration look_ahead = std::chrono::hours{24};
-  bool move_runs = false;  ///< Whether a run past its minimum may be restarted elsewhere, to free a whole node.
+  bool move_runs = true;  ///< Whether a run may be restarted elsewhere, to make room for a job within guarantee.
 
   friend bool operator==(const Contract&, const Contract&) = default;
 };

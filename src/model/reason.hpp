@@ -115,7 +115,16 @@ struct NoRoom {
   Gpus unsaved;                          ///< Held by protected runs that it could otherwise stop.
   Gpus stoppable;                        ///< Not enough, or not in the right places.
   Gpus taken;                            ///< Failed, or used by others than allot.
+  Gpus too_large;                        ///< Held by runs that are too large to stop for so little, as yet.
   bool short_of_cpus_or_memory = false;  ///< It would fit on the free GPUs.
+};
+
+/// It would fit, but not within one domain of the level that it asks for.
+struct NoDomain {
+  std::string level;
+  std::optional<int> segment;
+  Gpus most_free;      ///< In any one domain.
+  Time until = never;  ///< When it takes any place.
 };
 
 /// The policy or the cluster has changed since it was admitted, and no node can take it now.
@@ -134,7 +143,7 @@ using Reason =
     std::variant<reason::OnHold, reason::Dependencies, reason::ArrayFull, reason::BudgetSpent, reason::NeedsGuarantee,
                  reason::AtLimit, reason::VictimsStopping, reason::MinimumRuntimes, reason::EarmarkedForAnother,
                  reason::NodesClosed, reason::CapacityTaken, reason::NoRoom, reason::NoSuitableNodes, reason::Planned,
-                 reason::NotReady, reason::UnsavedWork, reason::NotLent>;
+                 reason::NotReady, reason::UnsavedWork, reason::NotLent, reason::NoDomain>;
 
 /// The first point of the queue's order on which two jobs differ. `own_team`: the job behind has to wait for others of
 /// its own team, and it is those that the job ahead comes before.

@@ -59,6 +59,7 @@ struct Part {
   std::string node;
   Resources resources;
   std::vector<int> members;  ///< For a gang: how many of each of its kinds of member lie there.
+  std::optional<int> gpu;    ///< For a fraction: which of the node's shared GPUs it lies on, from 0.
 
   friend bool operator==(const Part&, const Part&) = default;
 };
@@ -133,12 +134,28 @@ struct Run {
   friend bool operator==(const Run&, const Run&) = default;
 };
 
-/// That GPUs were kept for a waiting job after the last decision, which bears on the next.
+/// GPUs that are kept for a waiting job. An earmark lasts from one decision to the next, so it is stored.
 struct Earmark {
+  struct Awaited {
+    RunId run{};
+    Part part;
+
+    friend bool operator==(const Awaited&, const Awaited&) = default;
+  };
+
   JobId job{};
   std::string pool;
   Time until;
   bool by_guarantee = false;
+  bool for_a_move = false;
+  bool is_late = false;
+  Time made;  ///< When the whole pool was last searched for it.
+  std::vector<RunId> victims;
+  std::vector<RunId> unsaved;
+  std::vector<Awaited> awaited;
+  std::vector<Part> kept_free;
+  std::vector<std::string> nodes;  ///< On which the job would lie.
+  std::vector<std::string> freed;  ///< On which room has come free since.
 
   friend bool operator==(const Earmark&, const Earmark&) = default;
 };

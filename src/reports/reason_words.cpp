@@ -140,13 +140,14 @@ struct ReasonInWords {
   }
 
   std::string operator()(const reason::NoRoom& why) const {
-    const std::array<std::pair<Gpus, std::string_view>, 8> holders{{
+    const std::array<std::pair<Gpus, std::string_view>, 9> holders{{
         {why.own_team, "used by its own team's runs"},
         {why.guaranteed, "guaranteed to other teams"},
         {why.fair_share, "used by teams that are not far enough over their fair share to give way"},
         {why.higher_tier, "used by a higher tier"},
         {why.non_preemptible, "used by non-preemptible runs"},
         {why.unsaved, "used by runs with unsaved work"},
+        {why.too_large, "used by runs that are too large to preempt for so little, until it has waited longer"},
         {why.stoppable, "used by runs that it may preempt, which is not enough"},
         {why.taken, "failed or in use outside allot"},
     }};
@@ -163,6 +164,13 @@ struct ReasonInWords {
     const std::string_view lack = why.short_of_cpus_or_memory ? "too little CPU or memory is free" : "there is no room";
     if (parts.empty()) return fmt::format("{} on the nodes that it may use", lack);
     return fmt::format("{}; the GPUs that it could use are: {}", lack, fmt::join(parts, ", "));
+  }
+
+  std::string operator()(const reason::NoDomain& why) const {
+    const std::string wish = why.segment ? fmt::format("each {} of its nodes", *why.segment) : "all its nodes";
+    return fmt::format("it would fit, but not with {} in one {}; the most that any {} has free is {}{}", wish,
+                       why.level, why.level, in_words(why.most_free),
+                       why.until == never ? "" : fmt::format(", and from {} it takes any place", at(why.until)));
   }
 
   std::string operator()(const reason::NoSuitableNodes& /*unused*/) const {
@@ -228,7 +236,7 @@ std::string_view kind_of(const Reason& reason) {
   constexpr std::array<std::string_view, std::variant_size_v<Reason>> kinds{
       "on-hold",           "dependencies",     "array-full",       "budget-spent", "needs-guarantee", "at-limit",
       "victims-stopping",  "minimum-runtimes", "held-for-another", "nodes-closed", "capacity-taken",  "no-room",
-      "no-suitable-nodes", "planned",          "not-ready",        "unsaved-work", "not-lent"};
+      "no-suitable-nodes", "planned",          "not-ready",        "unsaved-work", "not-lent",        "no-domain"};
   return kinds.at(reason.index());
 }
 

@@ -191,11 +191,25 @@ void members(Is<Claim> auto& self, auto visit) {
   visit("due", self.due);
 }
 
+void members(Is<Earmark::Awaited> auto& self, auto visit) {
+  visit("run", self.run);
+  visit("part", self.part);
+}
+
 void members(Is<Earmark> auto& self, auto visit) {
   visit("job", self.job);
   visit("pool", self.pool);
   visit("until", self.until);
   visit("by_guarantee", self.by_guarantee);
+  visit("for_a_move", self.for_a_move);
+  visit("is_late", self.is_late);
+  visit("made", self.made);
+  visit("victims", self.victims);
+  visit("unsaved", self.unsaved);
+  visit("awaited", self.awaited);
+  visit("kept_free", self.kept_free);
+  visit("nodes", self.nodes);
+  visit("freed", self.freed);
 }
 
 void members(Is<Outage> auto& self, auto visit) {

@@ -19,6 +19,8 @@ class ReasonAudit {
     expect(false, "whole jobs: an admitted job has a shape");
   }
 
+  void operator()(const reason::NoDomain& why) { expect(job_.request.within == why.level, "why: no domain"); }
+
   void operator()(const reason::Planned& /*unused*/) { expect(false, "services: no pool here is planned"); }
 
   void operator()(const reason::Dependencies& why) {

@@ -90,7 +90,7 @@ std::vector<std::string> Devices::hand_out(const Run& run) {
   take_back(run.id);
   const std::vector<GpuStatus> all = statuses();
   std::vector<std::string> ids;
-  for (const auto& [node, wanted, members] : run.parts) {
+  for (const auto& [node, wanted, members, gpu] : run.parts) {
     Gpus found;
     for (const GpuStatus& gpu : all) {
       if (found == wanted.gpus || gpu.node != node || gpu.run || gpu.state != GpuState::ok) continue;

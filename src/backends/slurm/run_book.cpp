@@ -77,7 +77,7 @@ Json stored(const BookedRun& run) {
   Json json{{"run", number(run.id)},    {"job", number(run.job)},     {"slurm_id", run.slurm_id},
             {"restarts", run.restarts}, {"has_begun", run.has_begun}, {"halt", name_of(run.halt)},
             {"setback", run.backoff},   {"parts", Json::array()},     {"keeps_work", run.keeps_work}};
-  for (const auto& [node, resources, members] : run.parts) {
+  for (const auto& [node, resources, members, gpu] : run.parts) {
     json["parts"].push_back(
         {{"node", node}, {"gpus", resources.gpus.count()}, {"cpus", resources.cpus}, {"memory", resources.memory}});
   }

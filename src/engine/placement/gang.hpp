@@ -9,7 +9,7 @@
 
 namespace allot::engine {
 
-constexpr Resources times(std::int64_t count, const Resources& each) {
+inline Resources times(std::int64_t count, const Resources& each) {
   return {Gpus{count * each.gpus.count()}, count * each.cpus, count * each.memory, count * each.pods};
 }
 

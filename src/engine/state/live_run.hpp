@@ -64,7 +64,7 @@ struct LiveRun {
 enum class Side : std::int8_t { out = -1, in = 1 };
 
 constexpr Gpus operator*(Side side, Gpus gpus) { return side == Side::in ? gpus : Gpus{} - gpus; }
-constexpr Resources operator*(Side side, const Resources& amount) {
+inline Resources operator*(Side side, const Resources& amount) {
   return side == Side::in ? amount : Resources{} - amount;
 }
 
