@@ -1,11 +1,15 @@
 #include "formats/cluster_file.hpp"
 
+#include <algorithm>
 #include <map>
+#include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "formats/files.hpp"
 #include "formats/policy/window_keys.hpp"
+#include "formats/resource_values.hpp"
 #include "formats/scanner.hpp"
 #include "formats/text.hpp"
 #include "formats/values.hpp"
@@ -18,12 +22,15 @@ namespace {
 using NodeLines = std::map<std::string, int>;
 
 constexpr std::int64_t max_data_labels = 1'000'000;
+constexpr std::int64_t max_domain_names = 2'000'000;
+constexpr std::size_t max_levels = 8;
 
 /// Counted before the nodes are made, since one line can ask for a million.
 struct Totals {
   std::int64_t nodes = 0;
   std::int64_t gpus = 0;
   std::int64_t data_labels = 0;
+  std::int64_t domain_names = 0;
 
   void add(const Section& section, const Node& node, std::int64_t count) {
     const auto grow = [&](std::int64_t& total, std::int64_t each, std::int64_t most, std::string_view what) {
@@ -33,6 +40,7 @@ struct Totals {
     grow(nodes, 1, max_nodes, "nodes");
     grow(gpus, node.capacity.gpus.count(), max_gpus, "GPUs");
     grow(data_labels, std::ssize(node.data), max_data_labels, "data labels on nodes");
+    grow(domain_names, std::ssize(node.domains), max_domain_names, "names of domains on nodes");
   }
 };
 
@@ -42,7 +50,54 @@ std::string parse_node_name(std::string_view text) {
   return name;
 }
 
-Node read_node(const Section& section) {
+void read_levels(const Section& top, Cluster& cluster) {
+  const Yaml* list = top.find("levels");
+  if (list == nullptr) return;
+  cluster.levels = top.names("levels");
+  if (cluster.levels.empty()) top.refuse("levels", "there are none; list them, as in [block, rack], or remove the key");
+  if (cluster.levels.size() > max_levels) top.refuse("levels", fmt::format("there are more than {}", max_levels));
+  for (std::size_t place = 0; const Yaml& item : list->items()) {
+    const std::string level = top.convert(item, "levels", parse_name);
+    if (place == cluster.levels.size() || cluster.levels[place++] != level) {
+      top.refuse(item, "levels", fmt::format("{} is there twice; keep one", in_quotes(level)));
+    }
+  }
+}
+
+void read_domains(const Section& section, const std::vector<std::string>& levels, Node& node) {
+  const auto add = [&](const Section& owner, const Yaml& entry) {
+    if (std::ranges::count(levels, entry.key) == 0) {
+      owner.refuse(entry, entry.key,
+                   fmt::format("this is not one of the levels, [{}]; add it to 'levels', which lists the widest first",
+                               fmt::join(levels, ", ")));
+    }
+    std::string& domain = entry.key == rack_level ? node.rack : node.domains[entry.key];
+    if (!domain.empty()) owner.refuse(entry, entry.key, "the node has the key 'rack' as well; keep one");
+    domain = owner.convert(entry, entry.key, parse_name);
+  };
+  if (const Yaml* rack = section.find(rack_level)) add(section, *rack);
+  if (const Yaml* map = section.find("domains")) {
+    const Section domains = section.open(*map, "the domains of " + section.name());
+    for (const Yaml& entry : domains.entries()) add(domains, entry);
+  }
+}
+
+NamedAmounts read_named_resources(const Section& node) {
+  const Yaml* map = node.find("resources");
+  if (map == nullptr) return {};
+  const Section section = node.open(*map, "the resources of " + node.name());
+  if (section.entries().size() > max_named_resources) {
+    node.refuse("resources", fmt::format("there are more than {}", max_named_resources));
+  }
+  NamedAmounts::Map amounts;
+  for (const Yaml& entry : section.entries()) {
+    std::string name = section.key_of(entry, parse_resource_name);
+    amounts[std::move(name)] = section.convert(entry, entry.key, parse_resource_amount);
+  }
+  return NamedAmounts{std::move(amounts)};
+}
+
+Node read_node(const Section& section, const std::vector<std::string>& levels) {
   Node node{.name = section.get("name", parse_node_name), .data = section.names("data")};
   node.capacity.gpus = section.get("gpus", parse_gpus);
   section.read("cpus", node.capacity.cpus, parse_cpus);
@@ -50,16 +105,17 @@ Node read_node(const Section& section) {
   section.read("gpu_memory", node.gpu_memory, parse_memory);
   section.read("pool", node.pool, parse_name);
   section.read("model", node.model, parse_name);
-  section.read("rack", node.rack, parse_name);
+  node.capacity.named = read_named_resources(section);
+  read_domains(section, levels, node);
   return node;
 }
 
 void add_nodes(const Section& top, const Yaml& item, Cluster& cluster, NodeLines& lines, Totals& totals) {
   const Yaml* name = item.find("name");
-  const Section section =
-      top.open(item, name == nullptr ? "a node" : "node " + printable(name->text),
-               {"name", "count", "gpus", "model", "rack", "pool", "gpu_memory", "cpus", "memory", "data"});
-  const Node pattern = read_node(section);
+  const Section section = top.open(item, name == nullptr ? "a node" : "node " + printable(name->text),
+                                   {"name", "count", "gpus", "model", "rack", "domains", "pool", "gpu_memory", "cpus",
+                                    "memory", "resources", "data"});
+  const Node pattern = read_node(section, cluster.levels);
   std::optional<std::int64_t> count;
   section.read("count", count, [](std::string_view text) { return parse_integer(text, 1, max_nodes); });
   totals.add(section, pattern, count.value_or(1));
@@ -94,9 +150,10 @@ Outage read_outage(const Section& top, const Yaml& item, const NodeLines& lines,
 Cluster parse_cluster(std::string_view text, std::string_view file, const Zone& zone) {
   const Yaml document = parse_yaml(text, file);
   const Section top{document, file};
-  top.allow_only(std::to_array<std::string_view>({"nodes", "outages"}));
+  top.allow_only(std::to_array<std::string_view>({"levels", "nodes", "outages"}));
 
   Cluster cluster;
+  read_levels(top, cluster);
   NodeLines lines;
   Totals totals;
   for (const Yaml& item : top.require("nodes").items()) add_nodes(top, item, cluster, lines, totals);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/resource_values.hpp"
 #include "formats/values.hpp"
 
 namespace allot {
@@ -29,10 +30,18 @@ constexpr auto fields = std::to_array<JobField>({
     {"team", "TEAM", "The team that it belongs to, such as research/nlp", set<&JobRequest::team, parse_name>},
     {"user", "USER", "The user that it belongs to", set<&JobRequest::user, parse_name>},
     {"project", "NAME", "A label for reports", set<&JobRequest::project, parse_name>},
-    {"gpus", "N", "GPUs for the whole job; may be 0", set_resource<&Resources::gpus, parse_gpus>},
+    {"gpus", "N", "GPUs for the whole job; may be 0, or a part of one, from 0.01 to 0.99",
+     set_resource<&Resources::gpus, parse_job_gpus>},
     {"nodes", "N", "Spread it in equal parts over this many nodes", set<&JobRequest::nodes, parse_nodes>},
+    {"within", "LEVEL", "Keep all its nodes in one domain of this level, such as rack",
+     set<&JobRequest::within, parse_name>},
+    {"within_for", "DURATION", "Wait this long for such a place, and then take any",
+     set<&JobRequest::within_for, parse_duration>},
+    {"segment", "N", "Keep only each N of its nodes within one domain", set<&JobRequest::segment, parse_nodes>},
     {"cpus", "N", "CPUs for the whole job, such as 16 or 0.5", set_resource<&Resources::cpus, parse_cpus>},
     {"memory", "SIZE", "Memory for the whole job, such as 64GiB", set_resource<&Resources::memory, parse_memory>},
+    {"resources", "NAME=N,...", "Named resources for the whole job, such as rdma=1,scratch=100GiB",
+     set_resource<&Resources::named, parse_named_amounts>},
     {"pool", "A|B", "The pools that it may run in, best first", set<&JobRequest::pools, parse_choices>},
     {"gpu_model", "A|B", "The GPU models that it may use, best first", set<&JobRequest::gpu_models, parse_choices>},
     {"gpu_memory", "SIZE", "The least memory of each GPU", set<&JobRequest::gpu_memory, parse_memory>},

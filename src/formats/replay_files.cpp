@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "formats/csv.hpp"
+#include "formats/resource_values.hpp"
 #include "formats/values.hpp"
 #include "formats/yaml.hpp"
 
@@ -21,15 +22,25 @@ std::string yaml_list(std::vector<std::string> names) {
   return fmt::format("[{}]", fmt::join(names, ", "));
 }
 
+template <typename Map, typename Format>
+std::string yaml_map(const Map& map, const Format& format) {
+  std::vector<std::string> entries;
+  entries.reserve(map.size());
+  for (const auto& [key, value] : map) entries.push_back(fmt::format("{}: {}", yaml_text(key), format(value)));
+  return fmt::format("{{{}}}", fmt::join(entries, ", "));
+}
+
 std::string node_line(const Node& node) {
   const Resources& capacity = node.capacity;
   std::string text = fmt::format("  - {{name: {}, gpus: {}, pool: {}", yaml_text(node.name), capacity.gpus.count(),
                                  yaml_text(node.pool));
   if (!node.model.empty()) text += ", model: " + yaml_text(node.model);
   if (!node.rack.empty()) text += ", rack: " + yaml_text(node.rack);
+  if (!node.domains.empty()) text += ", domains: " + yaml_map(node.domains, yaml_text);
   if (node.gpu_memory != plenty) text += ", gpu_memory: " + exact_memory(node.gpu_memory);
   if (capacity.cpus != plenty) text += ", cpus: " + format_thousandths(capacity.cpus);
   if (capacity.memory != plenty) text += ", memory: " + exact_memory(capacity.memory);
+  if (!capacity.named.empty()) text += ", resources: " + yaml_map(capacity.named.all(), format_resource_amount);
   if (!node.data.empty()) text += ", data: " + yaml_list(node.data);
   return text + "}\n";
 }
@@ -68,10 +79,14 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const TraceJob& j
           {"project", csv_text(request.project)},
           {"submit", format_seconds(job.submit)},
           {"duration", format_seconds(job.duration)},
-          {"gpus", std::to_string(request.resources.gpus.count())},
+          {"gpus", to_string(request.resources.gpus)},
           {"nodes", plain_if_any(request.nodes)},
+          {"within", csv_text(request.within)},
+          {"within_for", seconds_if_any(request.within_for)},
+          {"segment", plain_if_any(request.segment)},
           {"cpus", request.resources.cpus > 0 ? format_thousandths(request.resources.cpus) : ""},
           {"memory", memory_if_any(request.resources.memory)},
+          {"resources", csv_text(format_named_amounts(request.resources.named))},
           {"pool", choices_cell(request.pools)},
           {"gpu_model", choices_cell(request.gpu_models)},
           {"gpu_memory", memory_if_any(request.gpu_memory)},
@@ -104,7 +119,8 @@ std::string demand_at(const DemandRecord& record, Time time) {
 }  // namespace
 
 std::string format_cluster(const Cluster& cluster) {
-  std::string text = "nodes:\n";
+  std::string text = cluster.levels == Cluster{}.levels ? "" : fmt::format("levels: {}\n", yaml_list(cluster.levels));
+  text += "nodes:\n";
   for (const Node& node : cluster.nodes) text += node_line(node);
   if (!cluster.outages.empty()) text += "outages:\n";
   for (const Outage& outage : cluster.outages) text += outage_line(outage);
@@ -146,13 +162,6 @@ std::string format_pauses(std::span<const Span> runs) {
     pauses.push_back(fmt::format("{}/{}", format_seconds(runs[next - 1].until), format_seconds(runs[next].from)));
   }
   return fmt::format("{}", fmt::join(pauses, "|"));
-}
-
-std::string exact_memory(Bytes bytes) {
-  constexpr Bytes mebibyte = 1 << 20;
-  constexpr Bytes gibibyte = 1 << 30;
-  if (bytes % mebibyte != 0) return fmt::format("{}B", bytes);
-  return bytes % gibibyte == 0 ? fmt::format("{}GiB", bytes / gibibyte) : fmt::format("{}MiB", bytes / mebibyte);
 }
 
 }  // namespace allot

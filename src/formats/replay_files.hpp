@@ -23,7 +23,4 @@ std::string format_demand(std::span<const DemandRecord> records, const Span& spa
 /// The times between a job's runs, for the column `real_pauses`.
 std::string format_pauses(std::span<const Span> runs);
 
-/// Exact, unlike `format_memory`: a node that is rounded down holds one job fewer.
-std::string exact_memory(Bytes bytes);
-
 }  // namespace allot

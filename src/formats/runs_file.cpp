@@ -11,7 +11,8 @@ namespace {
 std::string format_nodes(const Run& run) {
   std::string text;
   for (const Part& part : run.parts) {
-    text += fmt::format("{}{}:{}", text.empty() ? "" : " ", part.node, part.resources.gpus.count());
+    const std::string gpu = part.gpu ? fmt::format("/{}", *part.gpu) : "";
+    text += fmt::format("{}{}{}:{}", text.empty() ? "" : " ", part.node, gpu, to_string(part.resources.gpus));
   }
   return text;
 }

@@ -6,19 +6,17 @@
 namespace allot {
 namespace {
 
-double as_number(Gpus gpus) { return static_cast<double>(gpus.count()); }
-
 void divide(const Policy& policy, const PoolSize& pool, Time time, const std::vector<Team>& teams, double whole,
             std::map<std::string, double>& parts) {
   Thousandths shares = 0;
   for (const Team& team : teams) {
     shares += team.share;
-    whole -= as_number(policy.guarantee(team, pool, time));
+    whole -= policy.guarantee(team, pool, time).amount();
   }
   for (const Team& team : teams) {
     const double share = shares == 0 ? 0 : static_cast<double>(team.share) / static_cast<double>(shares);
-    const double part = std::min(as_number(policy.guarantee(team, pool, time)) + (std::max(whole, 0.0) * share),
-                                 as_number(policy.limit(team, pool, time)));
+    const double part = std::min(policy.guarantee(team, pool, time).amount() + (std::max(whole, 0.0) * share),
+                                 policy.limit(team, pool, time).amount());
     parts[team.path] += part;
     divide(policy, pool, time, team.teams, part, parts);
   }
@@ -30,7 +28,7 @@ std::map<std::string, double> fair_share_gpus(const Policy& policy, const Cluste
   std::map<std::string, double> parts;
   for (const std::string& pool : cluster.pools()) {
     const Gpus gpus = cluster.gpus_in(pool);
-    divide(policy, {pool, gpus}, time, policy.teams, as_number(gpus), parts);
+    divide(policy, {pool, gpus}, time, policy.teams, gpus.amount(), parts);
   }
   return parts;
 }

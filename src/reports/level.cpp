@@ -6,24 +6,29 @@
 
 namespace allot {
 
-void Level::add(const Span& span, double gpus) {
+void Level::add(const Span& span, double gpus) { add_hundredths(span, gpus * Gpus::parts); }
+
+void Level::add(const Span& span, Gpus gpus) { add_hundredths(span, static_cast<double>(gpus.hundredths())); }
+
+void Level::add_hundredths(const Span& span, double hundredths) {
   if (span.until <= span.from) return;
-  steps_.push_back({span.from, gpus});
-  steps_.push_back({span.until, -gpus});
+  steps_.push_back({span.from, hundredths});
+  steps_.push_back({span.until, -hundredths});
   is_summed_ = false;
 }
 
 Level::Step Level::step_at(Time time) const {
   const auto moved = [](const Step& step, Time to) {
-    return Step{to, 0, step.gpus, step.area + (step.gpus * static_cast<double>((to - step.time).count()))};
+    return Step{to, 0, step.level,
+                step.area + (step.level / Gpus::parts * static_cast<double>((to - step.time).count()))};
   };
   if (!std::exchange(is_summed_, true)) {
     std::ranges::stable_sort(steps_, {}, &Step::time);
     Step last;
     for (Step& step : steps_) {
       last = moved(last, step.time);
-      last.gpus += step.change;
-      step.gpus = last.gpus;
+      last.level += step.change;
+      step.level = last.level;
       step.area = last.area;
     }
   }
@@ -31,7 +36,7 @@ Level::Step Level::step_at(Time time) const {
   return next == steps_.begin() ? Step{time} : moved(*std::prev(next), time);
 }
 
-double Level::at(Time time) const { return step_at(time).gpus; }
+double Level::at(Time time) const { return step_at(time).level / Gpus::parts; }
 
 GpuTime Level::during(const Span& span) const {
   return GpuTime{std::llround(step_at(span.until).area - step_at(span.from).area)};

@@ -1,5 +1,5 @@
 // A number of GPUs that rises and falls. It is quick if all that is added comes before all that is asked, and exact
-// for whole numbers.
+// for whole GPUs.
 #pragma once
 
 #include <vector>
@@ -12,7 +12,7 @@ namespace allot {
 class Level {
  public:
   void add(const Span& span, double gpus);
-  void add(const Span& span, Gpus gpus) { add(span, static_cast<double>(gpus.count())); }
+  void add(const Span& span, Gpus gpus);
 
   [[nodiscard]] double at(Time time) const;
   [[nodiscard]] GpuTime during(const Span& span) const;
@@ -20,13 +20,15 @@ class Level {
   [[nodiscard]] double mean(const Span& span) const;
 
  private:
+  /// In hundredths of a GPU, so that fractions which come and go leave nothing behind.
   struct Step {
     Time time;
     double change = 0;
-    double gpus = 0;  ///< From then on.
-    double area = 0;  ///< Until then, in GPU-milliseconds.
+    double level = 0;  ///< From then on.
+    double area = 0;   ///< Until then, in GPU-milliseconds.
   };
 
+  void add_hundredths(const Span& span, double hundredths);
   /// The last one at or before the time, moved up to it.
   [[nodiscard]] Step step_at(Time time) const;
 

@@ -66,7 +66,7 @@ struct ReasonInWords {
     return fmt::format(
         "a non-preemptible job must fit in its team's guarantee for as long as it may run; that guarantee will be as "
         "low as {}, and other non-preemptible runs use {}",
-        in_words(why.lasting), why.taken.count());
+        in_words(why.lasting), to_string(why.taken));
   }
 
   std::string operator()(const reason::AtLimit& why) const {
@@ -75,10 +75,10 @@ struct ReasonInWords {
       return fmt::format(
           "it cannot save, and may still be running at {}, when {} has a limit of {} ({} used by other "
           "runs that cannot save)",
-          at(*why.from), who, in_words(why.limit), why.in_use.count());
+          at(*why.from), who, in_words(why.limit), to_string(why.in_use));
     }
     return fmt::format("it would take {} over the limit of {} ({} in use)", who, in_words(why.limit),
-                       why.in_use.count());
+                       to_string(why.in_use));
   }
 
   std::string operator()(const reason::VictimsStopping& why) const {
@@ -155,11 +155,11 @@ struct ReasonInWords {
     if (why.free > Gpus{}) {
       const bool scattered = why.most_free_on_a_node < why.free;
       parts.push_back(
-          fmt::format("{} free{}", why.free.count(),
-                      scattered ? fmt::format(" (at most {} on a node)", why.most_free_on_a_node.count()) : ""));
+          fmt::format("{} free{}", to_string(why.free),
+                      scattered ? fmt::format(" (at most {} on a node)", to_string(why.most_free_on_a_node)) : ""));
     }
     for (const auto& [gpus, words] : holders) {
-      if (gpus > Gpus{}) parts.push_back(fmt::format("{} {}", gpus.count(), words));
+      if (gpus > Gpus{}) parts.push_back(fmt::format("{} {}", to_string(gpus), words));
     }
     const std::string_view lack = why.short_of_cpus_or_memory ? "too little CPU or memory is free" : "there is no room";
     if (parts.empty()) return fmt::format("{} on the nodes that it may use", lack);
@@ -190,7 +190,7 @@ struct ChangeInWords {
   std::string operator()(const Advice::MinRuntime& change) const { return "--min-runtime " + to_string(change.value); }
   std::string operator()(const Advice::TimeLimit& change) const { return "--time-limit " + to_string(change.value); }
   std::string operator()(const Advice::FewerGpus& change) const {
-    return fmt::format("--gpus {}", change.value.count());
+    return fmt::format("--gpus {}", to_string(change.value));
   }
   std::string operator()(const Advice::BestEffort& /*unused*/) const { return "--tier best-effort"; }
   std::string operator()(const Advice::Preemptible& /*unused*/) const { return "--preemptible true"; }

@@ -16,7 +16,7 @@ std::string job_name(JobId job, std::span<const TraceJob> trace, std::span<const
 History history_of(const ReplayResult& result, const ReplayedJobs& jobs, const Policy& policy, const Cluster& cluster) {
   History history{.span = result.span, .known_until = result.span.until};
   history.policies.all.emplace_back(result.span.from, policy);
-  history.clusters.all.emplace_back(result.span.from, Cluster{.nodes = cluster.nodes});
+  history.clusters.all.emplace_back(result.span.from, Cluster{.nodes = cluster.nodes, .levels = cluster.levels});
   history.outages = cluster.outages;
   history.demand = {jobs.demand.begin(), jobs.demand.end()};
   for (const JobResult& job : result.jobs) {

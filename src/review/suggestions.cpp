@@ -18,8 +18,8 @@ constexpr double fair_delivery = 0.9;
 /// In a pool of at least this many nodes, guarantees move by whole nodes.
 constexpr std::int64_t many_nodes = 8;
 
-Gpus rounded_down(Gpus gpus, Gpus unit) { return Gpus{std::max(gpus, Gpus{}).count() / unit.count() * unit.count()}; }
-Gpus rounded_up(Gpus gpus, Gpus unit) { return rounded_down(gpus + unit - 1_gpus, unit); }
+Gpus rounded_down(Gpus gpus, Gpus unit) { return std::max(gpus, Gpus{}).hundredths() / unit.hundredths() * unit; }
+Gpus rounded_up(Gpus gpus, Gpus unit) { return rounded_down(gpus + unit - Gpus::of_hundredths(1), unit); }
 
 /// One period is not all times, so a review takes at most half.
 Gpus spare_of(const Guarantees& guarantees, const Evidence& team) {
@@ -67,7 +67,8 @@ std::optional<Suggestion> Suggester::more_guarantee(const Policy& policy, const 
     guarantees.lower(donor->team, taken, team.team);
     found += taken;
     words.push_back(fmt::format("{} used {:.0f}% of its guarantee of {}, and wanted at most {} for 95% of the time",
-                                name(*donor), 100 * donor->part_used(), donor->guarantee.count(), donor->need.count()));
+                                name(*donor), 100 * donor->part_used(), donor->guarantee.count(),
+                                to_string(donor->need)));
   }
   if (std::min(found, gpus) == Gpus{}) return std::nullopt;
   guarantees.raise(team.team, std::min(found, gpus));

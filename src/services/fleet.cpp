@@ -150,7 +150,7 @@ void Fleet::shrink(const Engine& engine, Roll& roll, int surplus, Time now, Scal
   for (; surplus > 0; --surplus) {
     const auto next = std::ranges::min_element(roll.staying, {}, [&](const Run* run) {
       const Duration to_go = std::max(run->start + target_.service().warm_up - now, Duration{});
-      return std::pair{-to_go, tenancy.rank(*run, Gpus{surplus * run->gpus().count()})};
+      return std::pair{-to_go, tenancy.rank(*run, surplus * run->gpus())};
     });
     tenancy.remove(**next);
     orders.stop.push_back((*next)->id);

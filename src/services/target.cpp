@@ -112,7 +112,7 @@ int Target::within_guarantee(const Engine& engine, int running, Time now) const 
   }
   if (unused_by_pool.empty()) return 0;
   for (const auto& [pool, unused] : unused_by_pool) {
-    running += static_cast<int>(unused.count() / replica.resources.gpus.count());
+    running += static_cast<int>(unused.hundredths() / replica.resources.gpus.hundredths());
   }
   return running;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <cmath>
 #include <concepts>
 #include <stdexcept>
 #include <type_traits>
@@ -19,7 +20,8 @@ namespace allot::store {
 namespace {
 
 template <typename T>
-concept Counted = std::constructible_from<T, std::int64_t> && requires(T value) { value.count(); };
+concept Counted =
+    !std::same_as<T, Gpus> && std::constructible_from<T, std::int64_t> && requires(T value) { value.count(); };
 template <typename T>
 concept Id = std::is_enum_v<T> && !Named<T>;
 template <typename T>
@@ -30,7 +32,7 @@ template <typename T>
 bool is_absent(const T& value) {
   if constexpr (requires { value.has_value(); }) {
     return !value.has_value();
-  } else if constexpr (std::ranges::range<T> && !std::same_as<T, std::string>) {
+  } else if constexpr (requires { value.empty(); } && !std::same_as<T, std::string>) {
     return value.empty();
   } else {
     return false;
@@ -62,6 +64,19 @@ void tag_invoke(value_from_tag, value& json, allot::store::Counted auto amount) 
 void tag_invoke(value_from_tag, value& json, allot::store::Id auto id) { json = static_cast<std::int64_t>(id); }
 void tag_invoke(value_from_tag, value& json, allot::Named auto choice) { json = allot::name_of(choice); }
 
+/// A whole number, as the first release stored it, or else one with two decimals.
+void tag_invoke(value_from_tag, value& json, allot::Gpus gpus) {
+  if (gpus.is_whole()) {
+    json = gpus.count();
+  } else {
+    json = gpus.amount();
+  }
+}
+
+void tag_invoke(value_from_tag, value& json, const allot::NamedAmounts& amounts) {
+  json = value_from(amounts.all(), json.storage());
+}
+
 template <std::size_t Size>
 void tag_invoke(value_from_tag, value& json, std::bitset<Size> bits) {
   json = bits.to_ulong();
@@ -77,6 +92,15 @@ void tag_invoke(value_from_tag, value& json, const allot::store::Record auto& re
 
 allot::Time tag_invoke(value_to_tag<allot::Time>, const value& json) {
   return allot::Time{allot::Duration{json.as_int64()}};
+}
+
+allot::Gpus tag_invoke(value_to_tag<allot::Gpus>, const value& json) {
+  if (!json.is_double()) return allot::Gpus{json.as_int64()};
+  return allot::Gpus::of_hundredths(std::llround(json.get_double() * allot::Gpus::parts));
+}
+
+allot::NamedAmounts tag_invoke(value_to_tag<allot::NamedAmounts>, const value& json) {
+  return allot::NamedAmounts{value_to<allot::NamedAmounts::Map>(json)};
 }
 
 template <typename T>

@@ -18,6 +18,7 @@ void members(Is<Resources> auto& self, auto visit) {
   visit("millicpus", self.cpus);
   visit("memory", self.memory);
   visit("pods", self.pods);
+  visit("named", self.named);
 }
 
 void members(Is<LabelTest> auto& self, auto visit) {
@@ -84,6 +85,9 @@ void members(Is<JobRequest> auto& self, auto visit) {
   visit("members", self.members);
   visit("limit_per_run", self.limit_per_run);
   visit("stateless", self.stateless);
+  visit("within", self.within);
+  visit("within_for", self.within_for);
+  visit("segment", self.segment);
 }
 
 void members(Is<Terms> auto& self, auto visit) {
@@ -140,6 +144,7 @@ void members(Is<Part> auto& self, auto visit) {
   visit("node", self.node);
   visit("resources", self.resources);
   visit("members", self.members);
+  visit("gpu", self.gpu);
 }
 
 void members(Is<GaveWay> auto& self, auto visit) {
@@ -264,6 +269,7 @@ void members(Is<Node> auto& self, auto visit) {
   visit("pool", self.pool);
   visit("model", self.model);
   visit("rack", self.rack);
+  visit("domains", self.domains);
   visit("gpu_memory", self.gpu_memory);
   visit("data", self.data);
 }

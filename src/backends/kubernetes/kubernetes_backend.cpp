@@ -17,6 +17,7 @@
 #include "backends/kubernetes/scaling.hpp"
 #include "backends/kubernetes/workload_table.hpp"
 #include "backends/log_file.hpp"
+#include "backends/whole_gpus.hpp"
 #include "model/errors.hpp"
 #include "os/clocks.hpp"
 #include "os/descriptor.hpp"
@@ -110,6 +111,7 @@ class KubernetesBackend final : public Backend, public Manager {
 
   void prepare(JobRequest& request, const JobCommand& command) const override {
     if (command.image.empty()) throw BadInput{"on Kubernetes a job runs in a container; name one with --image"};
+    require_whole_gpus(request, "on Kubernetes");
     if (command.input != Input::none)
       throw BadInput{"allot cannot attach to a container; use 'allot submit', and then 'kubectl exec'"};
     if (!command.checkpoint_dir.empty()) {
@@ -269,11 +271,12 @@ class KubernetesBackend final : public Backend, public Manager {
     if (whole.gpus.count() % count != 0)
       throw BadInput{fmt::format("{} GPUs cannot be divided equally among {} nodes", whole.gpus.count(), count)};
 
-    const Resources each{Gpus{whole.gpus.count() / count}, whole.cpus / count, whole.memory / count, 1};
+    const Resources each{Gpus{whole.gpus.count() / count}, whole.cpus / count, whole.memory / count, 1,
+                         whole.named.scaled(1, count)};
     Members& members = request.members.emplace_back(count, each);
     // GPU nodes are usually tainted so, to keep other pods off.
     if (each.gpus > Gpus{}) members.choice.tolerations.emplace_back(options_.conventions.gpu_resource);
-    request.resources = {whole.gpus, each.cpus * count, each.memory * count, count};
+    request.resources = count * each;
     request.nodes = count;
   }
 

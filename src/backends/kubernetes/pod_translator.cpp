@@ -16,8 +16,10 @@ namespace {
 
 /// The other fields of a job come from the pod itself, or from its namespace.
 constexpr auto settings = std::to_array<std::string_view>(
-    {"name", "project", "pool", "gpu-model", "gpu-memory", "data", "class", "tier", "priority", "min-runtime",
-     "time-limit", "deadline", "grace", "resumable", "preemptible", "checkpoints", "checkpoint-every", "max-loss"});
+    {"name",   "project",    "pool",        "gpu-model",   "gpu-memory",       "data",
+     "class",  "tier",       "priority",    "min-runtime", "time-limit",       "deadline",
+     "grace",  "resumable",  "preemptible", "checkpoints", "checkpoint-every", "max-loss",
+     "within", "within-for", "segment"});
 
 constexpr std::size_t longest_value = 1024;
 constexpr std::int64_t largest_group = 100'000;

@@ -19,8 +19,16 @@ bool exists(const gpus::Process& process) { return process.id > 0 && (::kill(pro
 
 }  // namespace
 
-void Devices::Slot::give_to(std::optional<RunId> holder) {
-  run = holder;
+void Devices::Slot::give_to(RunId run, std::optional<int> shared) {
+  if (!shared || shared != shared_gpu) runs.clear();
+  runs.insert(run);
+  shared_gpu = shared;
+  changed_hands = std::chrono::steady_clock::now();
+}
+
+void Devices::Slot::take_from(RunId run) {
+  if (runs.erase(run) == 0) return;
+  if (runs.empty()) shared_gpu.reset();
   changed_hands = std::chrono::steady_clock::now();
 }
 
@@ -28,7 +36,7 @@ void Devices::Slot::give_to(std::optional<RunId> holder) {
 /// run, the sample may still show that run's processes; they are known by being gone. Later on, a process that cannot
 /// be found counts too, since it may be outside this container.
 const gpus::Process* Devices::Slot::foreign_process() const {
-  if (run) return nullptr;
+  if (!runs.empty()) return nullptr;
   const bool is_settled = !changed_hands || sample.begun > *changed_hands + driver_lag;
   const auto found = std::ranges::find_if(sample.processes,
                                           [&](const gpus::Process& process) { return is_settled || exists(process); });
@@ -56,7 +64,8 @@ void Devices::catch_up() {
 }
 
 GpuStatus Devices::status_of(const Slot& slot) const {
-  GpuStatus status{.node = slot.node, .id = slot.id, .run = slot.run};
+  GpuStatus status{.node = slot.node, .id = slot.id};
+  if (!slot.runs.empty()) status.run = *slot.runs.begin();
   if (slot.is_sampled_since_handed_out()) status.reading = slot.sample.reading;
   if (std::optional<std::string> cause = failed_.cause(slot.id)) {
     status.state = GpuState::failed;
@@ -72,7 +81,7 @@ GpuStatus Devices::status_of(const Slot& slot) const {
 Cluster Devices::cluster() const {
   Cluster cluster{.nodes = nodes_};
   for (const Slot& slot : slots_) {
-    if (slot.run || status_of(slot).state == GpuState::ok) continue;
+    if (!slot.runs.empty() || status_of(slot).state == GpuState::ok) continue;
     std::ranges::find(cluster.nodes, slot.node, &Node::name)->taken.gpus += Gpus{1};
   }
   return cluster;
@@ -90,32 +99,35 @@ std::vector<std::string> Devices::hand_out(const Run& run) {
   take_back(run.id);
   const std::vector<GpuStatus> all = statuses();
   std::vector<std::string> ids;
-  for (const auto& [node, wanted, members, gpu] : run.parts) {
-    Gpus found;
+  for (const Part& part : run.parts) {
+    const std::string& node = part.node;
+    const auto is_its_share = [&](const Slot& slot) { return slot.node == node && slot.shared_gpu == part.gpu; };
+    if (const auto shared = std::ranges::find_if(slots_, is_its_share); part.gpu && shared != slots_.end()) {
+      ids.push_back(shared->id);
+      continue;
+    }
+    const std::int64_t wanted = part.resources.gpus.count();
+    std::int64_t found = 0;
     for (const GpuStatus& gpu : all) {
-      if (found == wanted.gpus || gpu.node != node || gpu.run || gpu.state != GpuState::ok) continue;
+      if (found == wanted || gpu.node != node || gpu.run || gpu.state != GpuState::ok) continue;
       ids.push_back(gpu.id);
-      found += Gpus{1};
+      ++found;
     }
-    if (found < wanted.gpus) {
-      throw StartRefused{
-          fmt::format("{} GPUs are wanted on {}, and {} are free", wanted.gpus.count(), node, found.count())};
-    }
+    if (found < wanted)
+      throw StartRefused{fmt::format("{} GPUs are wanted on {}, and {} are free", wanted, node, found)};
   }
-  restore(run.id, ids);
+  restore(run.id, ids, shared_gpu_of(run));
   return ids;
 }
 
-void Devices::restore(RunId run, const std::vector<std::string>& ids) {
+void Devices::restore(RunId run, const std::vector<std::string>& ids, std::optional<int> shared_gpu) {
   for (Slot& slot : slots_) {
-    if (std::ranges::count(ids, slot.id) > 0) slot.give_to(run);
+    if (std::ranges::count(ids, slot.id) > 0) slot.give_to(run, shared_gpu);
   }
 }
 
 void Devices::take_back(RunId run) {
-  for (Slot& slot : slots_) {
-    if (slot.run == run) slot.give_to(std::nullopt);
-  }
+  for (Slot& slot : slots_) slot.take_from(run);
 }
 
 void Devices::put_back(const std::string& id) {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,10 +25,16 @@ class Devices {
   [[nodiscard]] Cluster cluster() const;
   std::vector<GpuStatus> statuses();
 
+  [[nodiscard]] bool are_placeholders() const { return !machine_.monitor; }
+  /// For a fraction, the engine's number for its GPU. Runs with the same number share a device.
+  static std::optional<int> shared_gpu_of(const Run& run) {
+    return run.parts.empty() ? std::nullopt : run.parts.front().gpu;
+  }
+
   /// Gives the run GPUs, in place of any that it had. Throws StartRefused if too few are free.
   std::vector<std::string> hand_out(const Run& run);
   /// For a run that an earlier server started.
-  void restore(RunId run, const std::vector<std::string>& ids);
+  void restore(RunId run, const std::vector<std::string>& ids, std::optional<int> shared_gpu = {});
   /// Once its processes are gone. It may be repeated.
   void take_back(RunId run);
 
@@ -41,13 +48,15 @@ class Devices {
   struct Slot {
     std::string id;
     std::string node;
-    std::optional<RunId> run;
+    std::set<RunId> runs;           ///< Several only if they are fractions.
+    std::optional<int> shared_gpu;  ///< Of those runs.
     std::optional<gpus::SteadyTime> changed_hands;
     gpus::Sample sample;
 
-    void give_to(std::optional<RunId> holder);
+    void give_to(RunId run, std::optional<int> shared);
+    void take_from(RunId run);
     [[nodiscard]] const gpus::Process* foreign_process() const;
-    [[nodiscard]] bool is_sampled_since_handed_out() const { return !run || sample.begun >= changed_hands; }
+    [[nodiscard]] bool is_sampled_since_handed_out() const { return runs.empty() || sample.begun >= changed_hands; }
   };
 
   void catch_up();

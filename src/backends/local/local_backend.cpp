@@ -13,6 +13,7 @@
 
 #include "backends/local/lost_run.hpp"
 #include "backends/log_file.hpp"
+#include "backends/whole_gpus.hpp"
 #include "model/errors.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
@@ -72,7 +73,7 @@ void LocalBackend::find_runs() {
   std::set<JobId> jobs;
   for (const auto& [run, seen_alive] : runs_) {
     const Assignment assignment = folder_of(run).assignment().value_or(Assignment{});
-    devices_.restore(run, assignment.devices);
+    devices_.restore(run, assignment.devices, assignment.shared_gpu);
     jobs.insert(assignment.job);
   }
   terminals_.wipe_soon_all_but(jobs);
@@ -104,8 +105,9 @@ std::vector<std::string> LocalBackend::not_enforced() const {
   return gaps;
 }
 
-void LocalBackend::prepare(JobRequest& /*request*/, const JobCommand& command) const {
+void LocalBackend::prepare(JobRequest& request, const JobCommand& command) const {
   if (!command.image.empty()) throw BadInput{"this server runs commands, not containers; leave out --image"};
+  if (!devices_.are_placeholders()) require_whole_gpus(request, "on this machine's GPUs");
 }
 
 void LocalBackend::start(const Launch& launch) {
@@ -128,6 +130,7 @@ Assignment LocalBackend::assignment_for(const Launch& launch) {
                         .max_loss = launch.max_loss,
                         .job = launch.run.job,
                         .devices = devices_.hand_out(launch.run),
+                        .shared_gpu = Devices::shared_gpu_of(launch.run),
                         .log = log_of(launch.run.job),
                         .open_files = open_files_at_start};
   if (assignment.is_unlogged()) assignment.log = terminals_.open(launch.run.job);

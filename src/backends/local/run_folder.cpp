@@ -146,6 +146,7 @@ void RunFolder::create(const Assignment& assignment) const {
             {"environment", command.environment},   {"input", name_of(command.input)},
             {"grace_ms", assignment.grace.count()}, {"devices", assignment.devices},
             {"log", assignment.log.string()}};
+  if (assignment.shared_gpu) json["shared_gpu"] = *assignment.shared_gpu;
   put_files(json, assignment);
   put_isolation(json, assignment);
   if (command.input != Input::none) note_reader(0);
@@ -163,6 +164,7 @@ std::optional<Assignment> RunFolder::assignment() const {
   json->at("directory").get_to(assignment.command.directory);
   json->at("environment").get_to(assignment.command.environment);
   json->at("devices").get_to(assignment.devices);
+  if (json->contains("shared_gpu")) assignment.shared_gpu = json->at("shared_gpu").get<int>();
   assignment.command.input = named<Input>(json->at("input").get<std::string>()).value_or(Input::none);
   assignment.grace = Duration{json->at("grace_ms").get<std::int64_t>()};
   assignment.log = json->at("log").get<std::string>();

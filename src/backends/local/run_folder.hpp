@@ -25,6 +25,7 @@ struct Assignment {
   Duration max_loss = default_max_loss;
   JobId job{};
   std::vector<std::string> devices;
+  std::optional<int> shared_gpu;  ///< For a fraction: the engine's number for its device.
   std::filesystem::path log;
   std::string account;           ///< Empty for the server's own user.
   std::optional<DoneFile> done;  ///< For another user. The server's own has it in the run's folder.

@@ -24,9 +24,9 @@ constexpr std::string_view pin_mark = "[allot run ";
 constexpr std::size_t longest_comment = 1024 - 40;
 
 /// The rest has a flag of Slurm's own.
-constexpr auto settable =
-    std::to_array<std::string_view>({"min_runtime", "class", "tier", "priority", "project", "data", "resumable",
-                                     "preemptible", "checkpoints", "checkpoint_every", "max_loss"});
+constexpr auto settable = std::to_array<std::string_view>(
+    {"min_runtime", "class", "tier", "priority", "project", "data", "resumable", "preemptible", "checkpoints",
+     "checkpoint_every", "max_loss", "within", "within_for", "segment"});
 
 std::string side_by_side(std::string_view left, std::string_view right) {
   return fmt::format("{}{}{}", left, left.empty() || right.empty() ? "" : " ", right);

@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 
 #include "backends/log_file.hpp"
+#include "backends/whole_gpus.hpp"
 #include "model/errors.hpp"
 #include "os/process.hpp"
 #include "os/spawn.hpp"
@@ -193,6 +194,7 @@ void SlurmBackend::prepare(JobRequest& request, const JobCommand& command) const
   if (command.input != Input::none) {
     throw BadInput{"on Slurm, allot cannot attach a job to your terminal; use 'srun --gres=gpu:1 --pty bash'"};
   }
+  require_whole_gpus(request, "on Slurm");
   Resources& wanted = request.resources;
   // Slurm hands out whole CPUs, and the same number on each node.
   const MilliCpus step = MilliCpus{1000} * request.nodes.value_or(1);

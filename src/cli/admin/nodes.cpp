@@ -6,6 +6,7 @@
 #include "cli/admin/stakes.hpp"
 #include "cli/framework/answers.hpp"
 #include "formats/table.hpp"
+#include "formats/text.hpp"
 #include "http_client/url.hpp"
 
 namespace allot::cli {
@@ -31,6 +32,8 @@ std::string note_on(const Json& node, const Zone& zone) {
     note = "maintenance " + span_of(outage, zone);
   }
   const auto add = [&](const std::string& more) { note += (note.empty() ? "" : "; ") + more; };
+  for (const auto& [level, domain] : node.at("domains").items()) add(printable(level) + ' ' + text_of(domain));
+  if (!node.at("resources").is_null()) add(text_of(node.at("resources")));
   if (!node.at("reservation").is_null()) add("reserved: " + text_of(node.at("reservation")));
   if (node.value("taken", 0) > 0) add(count_of(node.at("taken"), "GPU") + " failed or in use outside allot");
   return note;

@@ -26,10 +26,21 @@ std::string needs_of(const Json& job) {
   if (job.at("gpu_memory") != 0) text += " of " + format_memory(job.at("gpu_memory").get<Bytes>());
   if (job.at("cpus") != 0) text += ", " + count_of(job.at("cpus"), "CPU");
   if (job.at("memory") != 0) text += ", " + format_memory(job.at("memory").get<Bytes>());
+  if (!job.at("resources").is_null()) text += ", " + text_of(job.at("resources"));
   if (!job.at("nodes").is_null()) text += ", on " + count_of(job.at("nodes"), "node");
   if (!job.at("pool").is_null()) text += ", in pool " + text_of(job.at("pool"));
   if (!job.at("data").is_null()) text += ", data " + text_of(job.at("data"));
   return text;
+}
+
+std::string topology_of(const Json& job) {
+  if (job.at("within").is_null()) return "";
+  const Json& segment = job.at("segment");
+  const Json& patience = job.at("within_for");
+  return fmt::format("{} in one {}{}",
+                     segment.is_null() ? "all its nodes" : "each " + text_of(segment) + " of its nodes",
+                     text_of(job.at("within")),
+                     patience.is_null() ? "" : ", or anywhere after a wait of " + to_string(duration_of(patience)));
 }
 
 std::string terms_of(const Json& job) {
@@ -57,6 +68,7 @@ Table facts_of(const Json& job, const Zone& zone) {
   add("output", text_of(job.at("output")));
   add("saves in", text_of(job.at("checkpoint_dir")));
   add("needs", needs_of(job));
+  add("topology", topology_of(job));
   add("class", fmt::format("{}, tier {}, priority {}", text_of(job.at("class")), text_of(job.at("tier")),
                            text_of(job.at("priority"))));
   add("contract", terms_of(job));
@@ -89,12 +101,17 @@ std::string active_time_of(const Json& run) {
                      is_whole ? "" : fmt::format(" of {} measured", to_the_second(measured)));
 }
 
+/// "h-1:8", or "h-1/3:0.25" for a fraction.
+std::string part_of(const Json& node) {
+  const std::string gpu = node.contains("gpu") ? '/' + text_of(node.at("gpu")) : "";
+  return fmt::format("{}{}:{}", text_of(node.at("name")), gpu, text_of(node.at("gpus")));
+}
+
 Table runs_of(const Json& job, const Zone& zone) {
   Table table{{"run", "start", "took", "nodes", "outcome", "exit code", "lost", "GPU time", "active", "peak memory"}};
   for (const Json& run : job.at("runs")) {
     std::string nodes;
-    for (const Json& node : run.at("nodes"))
-      nodes += fmt::format("{}{}:{}", nodes.empty() ? "" : " ", text_of(node.at("name")), text_of(node.at("gpus")));
+    for (const Json& node : run.at("nodes")) nodes += (nodes.empty() ? "" : " ") + part_of(node);
     const std::string took = run.at("end").is_null() ? "-" : roughly(time_of(run.at("end")) - time_of(run.at("start")));
     const std::string beneficiary = run.at("for").is_null() ? "" : " for job " + text_of(run.at("for"));
     const Json peak = run.value("peak_gpu_memory", Json{});

@@ -97,7 +97,7 @@ Settings settings_of(const Service& service) {
   const JobRequest& replica = service.replica;
   const auto size = [](Bytes bytes) { return bytes == 0 ? "none" : format_memory(bytes); };
   return {{"team", replica.team},
-          {"gpus", std::to_string(replica.resources.gpus.count())},
+          {"gpus", to_string(replica.resources.gpus)},
           {"replicas.min", std::to_string(service.min_replicas)},
           {"replicas.max", std::to_string(service.max_replicas)},
           {"warm_up", to_string(service.warm_up)},

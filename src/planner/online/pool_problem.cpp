@@ -17,6 +17,7 @@ constexpr double service_penalty = 100;
 /// Forecasts and arrivals make the future unsure: a step counts for less by its share of this time.
 constexpr Duration discount_time = std::chrono::hours{4};
 
+/// The planner knows only whole GPUs, so a fraction that it places takes one.
 int count_of(Gpus gpus) { return static_cast<int>(gpus.count()); }
 double priority_of(const PoolSnapshot::Work& work) { return static_cast<double>(work.value) / one; }
 
@@ -69,7 +70,7 @@ void PoolProblem::add_waiting(const PoolSnapshot::Waiting& job, double priority)
 
 void PoolProblem::add_running(const ServiceNeeds& needs) {
   const double best_waiting = priority_of(snapshot_.waiting.front());
-  std::vector<std::tuple<std::size_t, int, int>> fixed;  // Node, steps and GPUs.
+  std::vector<std::tuple<std::size_t, int, Gpus>> fixed;  // Node, steps and GPUs.
   for (const PoolSnapshot::Running& run : snapshot_.running) {
     int ends = horizon_.steps;
     if (run.job->request.service.empty()) {
@@ -82,7 +83,7 @@ void PoolProblem::add_running(const ServiceNeeds& needs) {
     const double priority = priority_of(run) * incumbency;
     const int yields =
         priority < best_waiting ? std::min(ends, horizon_.steps_in(run.yields_from - horizon_.now)) : ends;
-    fixed.emplace_back(run.node, yields, count_of(run.gpus));
+    fixed.emplace_back(run.node, yields, run.gpus);
     if (yields == ends) continue;
     rests_.push_back({problem_.jobs.size(), &run});
     problem_.jobs.push_back({.gpus = count_of(run.gpus),
@@ -93,16 +94,18 @@ void PoolProblem::add_running(const ServiceNeeds& needs) {
                              .nodes = {static_cast<int>(run.node)}});
   }
   for (std::size_t node = 0; node < snapshot_.nodes.size(); ++node) {
-    fixed.emplace_back(node, horizon_.steps, problem_.gpus_per_node - count_of(snapshot_.nodes[node].gpus));
+    fixed.emplace_back(node, horizon_.steps, Gpus{problem_.gpus_per_node - count_of(snapshot_.nodes[node].gpus)});
   }
   // A real job may have any of a node's GPUs. With the longest first, those that are free are always consecutive.
   std::ranges::sort(fixed, std::greater{});
-  std::vector<int> used(snapshot_.nodes.size());
+  std::vector<Gpus> used(snapshot_.nodes.size());
   for (const auto& [node, steps, wanted] : fixed) {
-    const int gpus = std::min(wanted, problem_.gpus_per_node - used[node]);
+    // Fractions are added up before they are rounded, or a few would seem to fill the node.
+    const int first = count_of(used[node]);
+    used[node] = std::min(used[node] + wanted, Gpus{problem_.gpus_per_node});
+    const int gpus = count_of(used[node]) - first;
     if (gpus == 0 || steps == 0) continue;
-    problem_.blocked.push_back({(static_cast<int>(node) * problem_.gpus_per_node) + used[node], gpus, 0, steps});
-    used[node] += gpus;
+    problem_.blocked.push_back({(static_cast<int>(node) * problem_.gpus_per_node) + first, gpus, 0, steps});
   }
 }
 

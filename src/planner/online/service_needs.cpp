@@ -35,7 +35,7 @@ ServiceNeeds service_needs(const Engine& engine, std::string_view pool, const st
     for (int step = 0; step < std::min<std::int64_t>(horizon.steps, std::ssize(outlook->replicas)); ++step) {
       const std::int64_t wanted = std::max(outlook->replicas[step], 0);
       for (; step > 0 && std::ssize(running) > wanted; running.pop_back()) needs.leaves[running.back()] = step;
-      const std::int64_t gpus = (wanted - std::ssize(running)) * service.replica.resources.gpus.count();
+      const std::int64_t gpus = ((wanted - std::ssize(running)) * service.replica.resources.gpus).count();
       needs.more[step] = static_cast<int>(std::min(needs.more[step] + std::max<std::int64_t>(gpus, 0), most));
     }
   }

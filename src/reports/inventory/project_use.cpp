@@ -74,7 +74,8 @@ class UseBooks {
     const std::size_t place =
         *std::find_if(open.begin(), open.end() - 1, [&](auto each) { return left(each) > GpuTime{}; });
     if (place != open.back()) {
-      span.until = std::min(span.until, span.from + (left(place) + gpus * Duration{1} - GpuTime{1}) / gpus.count());
+      const Duration lasts = (left(place) * Gpus::parts + Duration{gpus.hundredths() - 1}) / gpus.hundredths();
+      span.until = std::min(span.until, span.from + lasts);
     }
     used_[place] += gpus * (span.until - span.from);
     changes_[place][span.from] += gpus;

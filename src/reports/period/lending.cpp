@@ -68,7 +68,7 @@ class PoolBooks {
     double lent = 0;  ///< In GPU-milliseconds.
 
     [[nodiscard]] Gpus used() const { return std::min(held, guarantee); }
-    [[nodiscard]] double spare() const { return static_cast<double>((guarantee - used()).count()); }
+    [[nodiscard]] double spare() const { return (guarantee - used()).amount(); }
   };
   struct Change {
     Time time;
@@ -113,7 +113,7 @@ class PoolBooks {
     }
     const double idle = account.spare() - lent;
     // A pool may have shrunk below its guarantees, and what is not there is not lent.
-    const double taken = std::clamp(spare - idle, 0.0, lent + static_cast<double>(beyond_guarantees.count()));
+    const double taken = std::clamp(spare - idle, 0.0, lent + beyond_guarantees.amount());
     for (Account* child : account.children)
       pass(*child, spare > 0 ? std::min(taken / spare, 1.0) * child->spare() : 0, time);
   }

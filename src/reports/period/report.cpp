@@ -19,6 +19,7 @@ namespace {
 
 /// Each with the most GPUs that its jobs have.
 constexpr auto job_sizes = std::to_array<std::pair<Gpus, std::string_view>>({{0_gpus, "0"},
+                                                                             {Gpus::of_hundredths(99), "0.01-0.99"},
                                                                              {1_gpus, "1"},
                                                                              {7_gpus, "2-7"},
                                                                              {8_gpus, "8"},

@@ -100,12 +100,12 @@ class SeriesMaker {
   [[nodiscard]] double weighted_gpus(const Run& run, const std::string& path) const {
     const Team* team = history_.policies.at(run.start).find(path);
     const bool has_weights = team != nullptr && team->budget && !team->budget->weights.empty();
-    Thousandths sum = 0;
+    std::int64_t sum = 0;
     for (const Part& part : run.parts) {
       const Node* node = has_weights ? history_.clusters.at(run.start).find(part.node) : nullptr;
-      sum += part.resources.gpus.count() * (node != nullptr ? weight_of(team->budget.value(), node->model) : one);
+      sum += part.resources.gpus.hundredths() * (node != nullptr ? weight_of(team->budget.value(), node->model) : one);
     }
-    return static_cast<double>(sum) / one;
+    return static_cast<double>(sum) / (one * Gpus::parts);
   }
 
   void add_entitlements(const SteadyStretch& stretch) {

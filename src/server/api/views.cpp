@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "formats/resource_values.hpp"
 #include "formats/values.hpp"
 #include "model/unsaved_work.hpp"
 #include "server/jobs/job_names.hpp"
@@ -24,7 +25,10 @@ Json cpus_view(MilliCpus cpus) {
 Json run_view(const Store& store, const RunRecord& record, const Activity& activity, const Phrasing& phrasing) {
   const Run& run = record.run;
   Json nodes = Json::array();
-  for (const Part& part : run.parts) nodes.push_back({{"name", part.node}, {"gpus", view(part.resources.gpus)}});
+  for (const Part& part : run.parts) {
+    Json& node = nodes.emplace_back(Json{{"name", part.node}, {"gpus", view(part.resources.gpus)}});
+    if (part.gpu) node["gpu"] = *part.gpu;
+  }
   const bool stopped = run.outcome != Outcome::running && run.outcome != Outcome::finished;
   const GpuTime allocated = run.gpus() * (run.end.value_or(phrasing.now) - run.start);
   // The last look at a run may come a moment after its end.
@@ -69,7 +73,11 @@ Json request_view(const Job& job) {
   return {{"gpus", view(job.gpus())},
           {"cpus", cpus_view(request.resources.cpus)},
           {"memory", request.resources.memory},
+          {"resources", view(format_named_amounts(request.resources.named))},
           {"nodes", view(request.nodes)},
+          {"within", view(request.within)},
+          {"within_for", view(request.within_for)},
+          {"segment", view(request.segment)},
           {"pool", view(fmt::to_string(fmt::join(request.pools, "|")))},
           {"gpu_model", view(fmt::to_string(fmt::join(request.gpu_models, "|")))},
           {"gpu_memory", request.gpu_memory},
@@ -144,6 +152,12 @@ Json view(Duration duration) {
 Json view(Time time) { return time >= never || time <= Window{}.from ? Json{} : view(time.time_since_epoch()); }
 
 Json memory_view(std::optional<Bytes> bytes) { return !bytes || bytes == plenty ? Json{} : Json(*bytes); }
+
+Json domains_view(const Node& node) {
+  Json domains(node.domains);
+  if (!node.rack.empty()) domains[std::string{rack_level}] = node.rack;
+  return domains;
+}
 
 Json outage_view(const std::optional<Outage>& outage) {
   if (!outage) return {};
@@ -286,6 +300,8 @@ Json node_view(Scheduler& scheduler, const NodeStatus& status) {
           {"gpu_memory", memory_view(node.gpu_memory)},
           {"cpus", cpus_view(node.capacity.cpus)},
           {"memory", memory_view(node.capacity.memory)},
+          {"resources", view(format_named_amounts(node.capacity.named))},
+          {"domains", domains_view(node)},
           {"jobs", holders},
           {"devices", devices_view(scheduler, status)},
           {"outage", outage_view(status.outage)},

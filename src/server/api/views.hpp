@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "formats/gpus_json.hpp"
 #include "reports/reason_words.hpp"
 #include "server/api/fields.hpp"
 #include "server/core/scheduler.hpp"
@@ -13,7 +14,7 @@ namespace allot::server {
 
 Json view(Duration duration);
 Json view(Time time);
-inline Json view(Gpus gpus) { return gpus.count(); }
+inline Json view(Gpus gpus) { return gpus; }
 inline Json view(JobId job) { return number(job); }
 inline Json view(int value) { return value; }
 inline Json view(double value) { return value; }
@@ -33,6 +34,8 @@ Json list_view(const std::vector<T>& items, const View& view_of) {
 }
 
 Json memory_view(std::optional<Bytes> bytes);
+/// By level, for those at which the node names one.
+Json domains_view(const Node& node);
 Json outage_view(const std::optional<Outage>& outage);
 
 /// Holds on to the scheduler.

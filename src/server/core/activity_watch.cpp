@@ -45,7 +45,9 @@ std::optional<std::vector<Part>> true_parts(const Run& run, const std::vector<Gp
   std::vector<Part> parts;
   parts.reserve(found.size());
   for (const auto& [node, there] : found) {
-    parts.push_back({node, {Gpus{there}, total.cpus * there / count, total.memory * there / count}});
+    parts.push_back(
+        {node,
+         {Gpus{there}, total.cpus * there / count, total.memory * there / count, 0, total.named.scaled(there, count)}});
   }
   return parts;
 }

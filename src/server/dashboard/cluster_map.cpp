@@ -1,14 +1,29 @@
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "formats/resource_values.hpp"
 #include "server/api/views.hpp"
 #include "server/dashboard/dashboard.hpp"
 
 namespace allot::server {
 namespace {
+
+/// The fractions on each of a node's shared GPUs.
+using Sharers = std::map<int, std::vector<const Holder*>>;
+
+std::optional<int> shared_gpu_of(JobId job, const Engine& engine) { return engine.run_of(job)->parts.front().gpu; }
+
+Sharers sharers_on(const NodeStatus& status, const Engine& engine) {
+  Sharers sharers;
+  for (const Holder& holder : status.holders) {
+    if (const std::optional<int> gpu = shared_gpu_of(holder.job, engine)) sharers[*gpu].push_back(&holder);
+  }
+  return sharers;
+}
 
 /// Whether the back end knows each GPU of the node, and which run has it.
 bool tells_all(const std::vector<GpuStatus>& gpus, const NodeStatus& status, const Engine& engine) {
@@ -19,11 +34,13 @@ bool tells_all(const std::vector<GpuStatus>& gpus, const NodeStatus& status, con
 }
 
 /// From the engine's counts alone, in no true order and without readings.
-std::vector<GpuStatus> counted_gpus(const NodeStatus& status, const Engine& engine) {
+std::vector<GpuStatus> counted_gpus(const NodeStatus& status, const Sharers& sharers, const Engine& engine) {
   std::vector<GpuStatus> gpus;
   for (const Holder& holder : status.holders) {
+    if (shared_gpu_of(holder.job, engine)) continue;
     gpus.insert(gpus.end(), holder.gpus.count(), {.run = engine.run_of(holder.job)->id});
   }
+  for (const auto& [gpu, holders] : sharers) gpus.push_back({.run = engine.run_of(holders.front()->job)->id});
   gpus.insert(gpus.end(), status.node.taken.gpus.count(),
               {.state = GpuState::foreign, .cause = "others are using it, or it has failed"});
   gpus.resize(status.node.capacity.gpus.count());
@@ -49,18 +66,29 @@ Json mapped_gpu(const GpuStatus& gpu, std::optional<JobId> job, std::string_view
 }
 
 Json mapped_node(const NodeStatus& status, std::vector<GpuStatus> gpus, const Engine& engine, Time now) {
-  if (!tells_all(gpus, status, engine)) gpus = counted_gpus(status, engine);
+  const Sharers sharers = sharers_on(status, engine);
+  if (!tells_all(gpus, status, engine)) gpus = counted_gpus(status, sharers, engine);
   std::map<std::optional<RunId>, std::optional<JobId>> jobs;
   for (const Holder& holder : status.holders) jobs[engine.run_of(holder.job)->id] = holder.job;
   const std::string_view state = node_state(status, now);
   Json mapped = Json::array();
-  for (const GpuStatus& gpu : gpus) mapped.push_back(mapped_gpu(gpu, jobs[gpu.run], state));
+  for (const GpuStatus& gpu : gpus) {
+    const std::optional<JobId> job = jobs[gpu.run];
+    mapped.push_back(mapped_gpu(gpu, job, state));
+    if (const std::optional<int> shared = job ? shared_gpu_of(*job, engine) : std::nullopt) {
+      mapped.back()["fractions"] = list_view(sharers.at(*shared), [](const Holder* holder) {
+        return Json{{"job", view(holder->job)}, {"gpus", view(holder->gpus)}};
+      });
+    }
+  }
   const Node& node = status.node;
   return {{"name", node.name},
           {"state", state},
           {"pool", node.pool},
           {"model", view(node.model)},
           {"rack", view(node.rack)},
+          {"domains", domains_view(node)},
+          {"resources", view(format_named_amounts(node.capacity.named))},
           {"gpu_memory", memory_view(node.gpu_memory)},
           {"reservation", view(status.reservation)},
           {"free", view(status.free)},

@@ -72,7 +72,8 @@ Prose on_runs(const Policy& policy) {
   prose.say("For a job within guarantee, or of a higher tier, a run may be preempted once it is {} old.",
             to_string(contract.reclaim_after));
   prose.say("A job that is told to stop has {} to exit.", to_string(contract.grace));
-  if (contract.move_runs) prose.say("A small run past its minimum may be moved, to free a node for a large job.");
+  if (contract.move_runs)
+    prose.say("A run that would lose no work may be moved, to make room for a job within guarantee.");
   for (std::size_t index = 0; index < policy.classes.size(); ++index) {
     const ClassDefaults& usual = policy.classes.at(index);
     std::vector<std::string> terms;
@@ -176,7 +177,7 @@ void say_contract(Prose& prose, const Contract& own, const Contract& above) {
   prose.say("Its minimum runtime is {}, and {} at most. It reclaims runs that are {} old. Its jobs have {} to stop.",
             to_string(own.min_runtime), to_string(own.max_min_runtime), to_string(own.reclaim_after),
             to_string(own.grace));
-  prose.say("Its runs {} moved to free a node.", own.move_runs ? "may be" : "are not");
+  prose.say("Its runs {} moved for a job within guarantee.", own.move_runs ? "may be" : "are not");
   if (own.max_loss != above.max_loss) {
     prose.say("A preemption may destroy {} of the work of one of its runs.",
               own.max_loss >= unlimited ? "all" : "at most " + to_string(own.max_loss));

@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "formats/plural.hpp"
 #include "model/errors.hpp"
 #include "model/exceptions/transfer.hpp"
 #include "model/reservations.hpp"
@@ -67,7 +66,7 @@ Obstacle used_by_lasting_runs(const Exception& exception, const Engine& engine) 
   const Gpus guarantee = policy.guarantee(*policy.find(exception.from), pool, exception.when.from);
   if (in_use + exception.gpus <= guarantee) return std::nullopt;
   return fmt::format("team {} uses {} of its guarantee of {} in runs that cannot be preempted", exception.from,
-                     counted(in_use.count(), "GPU"), guarantee.count());
+                     in_words(in_use), guarantee.count());
 }
 
 Obstacle already_spent(const Exception& exception, const std::vector<TeamStatus>& teams) {

@@ -27,9 +27,9 @@ std::set<std::string> node_names(const std::vector<Node>& nodes) {
 }
 
 /// A node has failed for as long as it was not there.
-Cluster cluster_of(const History& history, const std::vector<Node>& nodes, std::vector<std::string>& notes) {
-  Cluster cluster{.nodes = nodes, .outages = history.outages};
-  const std::set<std::string> today = node_names(nodes);
+Cluster cluster_of(const History& history, const Cluster& present, std::vector<std::string>& notes) {
+  Cluster cluster{.nodes = present.nodes, .outages = history.outages, .levels = present.levels};
+  const std::set<std::string> today = node_names(present.nodes);
   std::set<std::string> gone;
   for (const auto& era : history.clusters.all) {
     const std::set<std::string> then = node_names(era.value.nodes);
@@ -77,7 +77,7 @@ std::set<JobId> jobs_on_hold(const Store& store) {
 
 }  // namespace
 
-Json history_files(Store& store, const std::vector<Node>& nodes, const Span& span, Time now) {
+Json history_files(Store& store, const Cluster& present, const Span& span, Time now) {
   History history = read_history(store, span, now);
   const PolicyVersion version = store.policy_in_force().value();
   const Policy policy = parse_policy(version.text, version.source);
@@ -86,7 +86,7 @@ Json history_files(Store& store, const std::vector<Node>& nodes, const Span& spa
   });
 
   HistoryTrace trace = trace_of(history, policy, jobs_on_hold(store));
-  const Cluster cluster = cluster_of(history, nodes, trace.notes);
+  const Cluster cluster = cluster_of(history, present, trace.notes);
   note_other_rules(store, history.span, trace.notes);
   std::ranges::move(notes_on_pruning(store, history), std::back_inserter(trace.notes));
   return {{"from", view(history.span.from)},

@@ -1,8 +1,6 @@
 // The server's history as files to replay, for `allot export`.
 #pragma once
 
-#include <vector>
-
 #include "model/calendar.hpp"
 #include "model/cluster.hpp"
 #include "server/api/fields.hpp"
@@ -11,6 +9,6 @@
 namespace allot::server {
 
 /// The files with which a replay lives through the span again, on today's nodes and under today's policy.
-Json history_files(Store& store, const std::vector<Node>& nodes, const Span& span, Time now);
+Json history_files(Store& store, const Cluster& present, const Span& span, Time now);
 
 }  // namespace allot::server

@@ -32,7 +32,7 @@ Event submitted_event(const Job& first, std::size_t count) {
 
 Event started_event(const Job& job, const Run& run) {
   return about(job, EventKind::job_started,
-               fmt::format("of {} starts run {} (GPUs: {})", run.team, run.attempt, run.gpus().count()),
+               fmt::format("of {} starts run {} (GPUs: {})", run.team, run.attempt, to_string(run.gpus())),
                {{"run", run.attempt}});
 }
 

@@ -51,6 +51,7 @@ void require_runnable(const Policy& policy, std::string_view file, const AccessR
     const auto refuse = [&](const std::string& problem) {
       throw BadInput{fmt::format("{}:{}: service {} {}", file, service.line, service.name, problem)};
     };
+    if (!service.replica.resources.gpus.is_whole()) refuse("asks for a part of a GPU, which only a replay can give it");
     if (backend == "kubernetes") {
       if (service.deployment.empty()) refuse("needs a 'deployment' to scale on Kubernetes, written NAMESPACE/NAME");
       continue;

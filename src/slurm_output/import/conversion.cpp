@@ -9,6 +9,7 @@
 
 #include "formats/csv.hpp"
 #include "formats/replay_files.hpp"
+#include "formats/resource_values.hpp"
 #include "formats/text.hpp"
 #include "formats/values.hpp"
 #include "slurm_output/import/imported_cluster.hpp"

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/offline/review/comparison.hpp"
+#include "formats/gpus_json.hpp"
 #include "formats/plural.hpp"
 #include "formats/policy/policy_diff.hpp"
 #include "formats/policy/policy_file.hpp"
@@ -27,10 +28,10 @@ std::string evidence_as_text(const ReviewFindings& findings, bool names_pools) {
     const review::Fate fate = findings.baseline.of(team.team);
     table.add({names_pools ? fmt::format("{} in {}", team.team, team.pool) : team.team,
                std::to_string(team.guarantee.count()),
-               team.guaranteed > GpuTime{} ? fmt::format("{:.0f}%", 100 * team.part_used()) : "-",
-               std::to_string(team.need.count()), fmt::format("{:.0f}%", 100 * team.borrowing),
-               delays_in_words(findings.baseline.fates(team.team)), hours_in_words(fate.fair_share),
-               hours_in_words(fate.delivered), hours_in_words(fate.lost), std::to_string(fate.late_guarantees())});
+               team.guaranteed > GpuTime{} ? fmt::format("{:.0f}%", 100 * team.part_used()) : "-", to_string(team.need),
+               fmt::format("{:.0f}%", 100 * team.borrowing), delays_in_words(findings.baseline.fates(team.team)),
+               hours_in_words(fate.fair_share), hours_in_words(fate.delivered), hours_in_words(fate.lost),
+               std::to_string(fate.late_guarantees())});
   }
   return table.render() +
          "\nNeed is the most GPUs wanted for 95% of the time. Borrowing is the time spent above the guarantee.\n";
@@ -94,8 +95,8 @@ Json evidence_as_json(const Evidence& team) {
   return {{"team", team.team},
           {"pool", team.pool},
           {"guarantee", team.guarantee.count()},
-          {"need", team.need.count()},
-          {"burst", team.burst.count()},
+          {"need", team.need},
+          {"burst", team.burst},
           {"borrowing", team.borrowing},
           {"guaranteed_gpu_hours", in_hours(team.guaranteed)},
           {"used_gpu_hours", in_hours(team.used)},

@@ -27,7 +27,7 @@ void add_teams(Exposition& metrics, Scheduler& scheduler) {
   std::set<std::string> with_budget;
   for (const TeamStatus& team : scheduler.engine().teams(scheduler.now())) {
     const Labels labels{{"team", team.team}, {"pool", team.pool}};
-    const auto add = [&](const Metric& metric, Gpus gpus) { metrics.add(metric, labels, gpus.count()); };
+    const auto add = [&](const Metric& metric, Gpus gpus) { metrics.add(metric, labels, gpus.amount()); };
     add({"team_held_gpus", "GPUs of all the runs of a team and its subtree."}, team.in_use);
     add({"team_best_effort_gpus", "GPUs of best-effort runs."}, team.best_effort);
     add({"team_guarantee_gpus", "GPUs that a team gets back, unless a protected run has borrowed them."},
@@ -117,7 +117,7 @@ void add_nodes(Exposition& metrics, Scheduler& scheduler) {
     const Labels labels{{"node", node.name}, {"pool", node.pool}};
     metrics.add({"node_gpus", "GPUs of a node."}, labels, node.capacity.gpus.count());
     metrics.add({"node_free_gpus", "GPUs that no run or foreign process has, and that have not failed."}, labels,
-                status.free.count());
+                status.free.amount());
     const std::string_view present = node_state(status, scheduler.now());
     for (const char* state : {"up", "draining", "drained", "maintenance", "failed"}) {
       metrics.add({"node_state", "1 for the state that a node is in."}, {{"node", node.name}, {"state", state}},

@@ -11,8 +11,8 @@ Answer get_history_files(const Call& call) {
   const Time now = call.scheduler.now();
   const Span span{call.time("from").value_or(Time{}), call.time("until").value_or(now)};
   if (span.until <= span.from) Fields::refuse("from", "the period would end before it begins; give an earlier time");
-  return call.in_the_background([span, now, nodes = call.scheduler.engine().cluster().nodes](Store& store) {
-    return reply(history_files(store, nodes, span, now));
+  return call.in_the_background([span, now, cluster = call.scheduler.engine().cluster()](Store& store) {
+    return reply(history_files(store, cluster, span, now));
   });
 }
 
