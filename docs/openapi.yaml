@@ -1047,7 +1047,7 @@ components:
       type: [string, "null"]
       enum: [on-hold, dependencies, array-full, budget-spent, needs-guarantee, at-limit, victims-stopping,
              minimum-runtimes, held-for-another, nodes-closed, capacity-taken, no-room, no-suitable-nodes, planned,
-             not-ready, unsaved-work, not-lent, null]
+             not-ready, unsaved-work, not-lent, no-domain, null]
     EventKind:
       type: string
       enum: [job.submitted, job.started, job.stopped, job.requeued, job.ended, job.idle, budget.low, budget.spent,
@@ -1066,11 +1066,15 @@ components:
       properties:
         command: {type: array, items: {type: string}, description: "The program and its arguments. Required, unless there is an image."}
         image: {type: string, description: "On Kubernetes. Its own program, directory and environment are then the defaults."}
-        gpus: {type: integer, description: May be 0}
+        gpus: {type: number, description: "A whole number, which may be 0. On placeholder GPUs, also 0.01 to 0.99."}
         team: {type: string, description: By default the caller's only one}
         name: {type: string}
         project: {type: string}
         nodes: {type: integer}
+        within: {type: string, description: "A level of the network, such as rack. All its nodes lie in one domain of it."}
+        within_for: {$ref: "#/components/schemas/Duration"}
+        segment: {type: integer, description: Only each so many of its nodes lie within one domain}
+        resources: {type: string, description: "Named resources, for the whole job: rdma=1,scratch=100GiB"}
         cpus: {$ref: "#/components/schemas/Quantity"}
         memory: {$ref: "#/components/schemas/Quantity"}
         pool: {type: string, description: "Choices, best first: a|b"}
@@ -1129,10 +1133,14 @@ components:
         held_by: {type: [string, "null"], description: Who else put it on hold; only a manager or an administrator can then release it}
         retries: {type: integer}
         retries_used: {type: integer}
-        gpus: {type: integer}
+        gpus: {type: number}
         cpus: {type: [number, "null"]}
         memory: {type: integer}
+        resources: {type: [string, "null"], description: As in a submission}
         nodes: {type: [integer, "null"]}
+        within: {type: [string, "null"]}
+        within_for: {type: [number, "null"], description: After waiting this long it takes any place}
+        segment: {type: [integer, "null"]}
         pool: {type: [string, "null"]}
         gpu_model: {type: [string, "null"]}
         gpu_memory: {type: integer}
@@ -1195,7 +1203,8 @@ components:
       type: object
       properties:
         name: {type: string}
-        gpus: {type: integer}
+        gpus: {type: number}
+        gpu: {type: integer, x-sometimes: true, description: "For a fraction: which of the node's shared GPUs it lies on, from 0"}
 
     Why:
       description: The line, the estimate and the advice are there only while the job waits.
@@ -1233,7 +1242,7 @@ components:
       properties:
         id: {type: integer}
         team: {type: string}
-        gpus: {type: integer}
+        gpus: {type: number}
         because:
           type: string
           enum: [guarantee, express, tier, share, priority, deadline, user, age, own-team, service]
@@ -1271,15 +1280,15 @@ components:
         pool: {type: string}
         guarantee: {type: integer}
         limit: {type: [integer, "null"]}
-        held: {type: integer}
-        best_effort: {type: integer}
-        borrowed: {type: integer}
-        lent: {type: integer}
+        held: {type: number}
+        best_effort: {type: number}
+        borrowed: {type: number}
+        lent: {type: number}
         share: {type: number, description: "From 0 to 1, among its siblings"}
         use: {type: number, description: "Likewise, of GPU time beyond guarantees"}
         used_gpu_hours: {type: number}
         waiting_jobs: {type: integer}
-        waiting_gpus: {type: integer}
+        waiting_gpus: {type: number}
         exceptions: {$ref: "#/components/schemas/RequestMentions", x-sometimes: true}
         budget:
           type: [object, "null"]
@@ -1299,11 +1308,13 @@ components:
         pool: {type: string}
         model: {type: [string, "null"]}
         gpus: {type: integer}
-        free: {type: integer}
+        free: {type: number}
         taken: {type: integer, description: "GPUs that have failed, or that others are using"}
         gpu_memory: {type: [integer, "null"]}
         cpus: {type: [number, "null"]}
         memory: {type: [integer, "null"]}
+        resources: {type: [string, "null"], description: "Named resources: rdma=2,scratch=4096GiB"}
+        domains: {type: object, additionalProperties: {type: string}, description: "By level of the network, the rack included"}
         jobs: {type: array, items: {$ref: "#/components/schemas/Holder"}}
         devices: {type: array, items: {$ref: "#/components/schemas/Gpu"}}
         outage:
@@ -1330,7 +1341,7 @@ components:
         label: {type: string}
         team: {type: string}
         user: {type: string}
-        gpus: {type: integer}
+        gpus: {type: number}
         stopping: {type: boolean}
 
     Gpu:
@@ -1383,7 +1394,7 @@ components:
         id: {type: integer}
         label: {type: string}
         team: {type: string}
-        gpus: {type: integer}
+        gpus: {type: number}
         effect: {type: string, enum: [stops, starts, becomes-best-effort, loses-tier, cannot-start]}
         time: {type: [number, "null"]}
         outcome: {type: [string, "null"]}
@@ -1440,7 +1451,7 @@ components:
               job: {type: integer}
               outside: {type: [string, "null"]}
               team: {type: string}
-              gpus: {type: integer}
+              gpus: {type: number}
               action: {type: string, enum: [start, stop]}
               since: {type: number}
               text: {type: string}
@@ -1507,7 +1518,7 @@ components:
       properties:
         name: {type: string}
         team: {type: string}
-        gpus: {type: integer, description: Of each replica}
+        gpus: {type: number, description: Of each replica}
         demand: {type: [number, "null"], description: The latest}
         demand_time: {type: [number, "null"]}
         quiet: {type: boolean}

@@ -93,7 +93,7 @@ paths:
                   nodes: {type: array, items: {$ref: "#/components/schemas/MappedNode"}}
                   jobs: {type: array, items: {$ref: "#/components/schemas/RunningJob"}}
                   waiting_jobs: {type: integer}
-                  waiting_gpus: {type: integer}
+                  waiting_gpus: {type: number}
         default: {$ref: "#/components/responses/Error"}
 
   /api/v1/line:
@@ -121,7 +121,7 @@ paths:
                 properties:
                   time: {type: number}
                   total: {type: integer, description: The jobs that match}
-                  gpus: {type: integer, description: What they ask for}
+                  gpus: {type: number, description: What they ask for}
                   jobs: {type: array, items: {$ref: "#/components/schemas/WaitingJob"}}
         default: {$ref: "#/components/responses/Error"}
 
@@ -228,9 +228,11 @@ components:
         pool: {type: string}
         model: {type: [string, "null"]}
         rack: {type: [string, "null"]}
+        domains: {type: object, additionalProperties: {type: string}, description: As in the list of nodes}
+        resources: {type: [string, "null"], description: Likewise}
         gpu_memory: {type: [integer, "null"]}
         reservation: {type: [string, "null"], description: The one that is open}
-        free: {type: integer, description: "As in the list of nodes: the GPUs that nothing uses, even while the node is closed"}
+        free: {type: number, description: "As in the list of nodes: the GPUs that nothing uses, even while the node is closed"}
         outage:
           type: [object, "null"]
           description: The one in force, or else the next
@@ -253,6 +255,15 @@ components:
         memory_used: {type: [integer, "null"]}
         idle: {type: [boolean, "null"], description: Null unless a run has it and it has a reading}
         cause: {type: [string, "null"], description: Why it is foreign or out}
+        fractions:
+          type: array
+          x-sometimes: true
+          description: Of a shared GPU, each job on it, with its part. The key job names one of them.
+          items:
+            type: object
+            properties:
+              job: {type: integer}
+              gpus: {type: number}
 
     RunningJob:
       type: object
@@ -262,7 +273,7 @@ components:
         name: {type: [string, "null"]}
         team: {type: string}
         user: {type: string}
-        gpus: {type: integer}
+        gpus: {type: number}
         class: {type: string}
         tier: {type: string}
         standing: {type: string, enum: [guaranteed, borrowed, best-effort], description: "Borrowed is by its own team's guarantee, and never in that team's reservation"}
@@ -278,7 +289,7 @@ components:
         name: {type: [string, "null"]}
         team: {type: string}
         user: {type: string}
-        gpus: {type: integer}
+        gpus: {type: number}
         class: {type: string}
         tier: {type: string}
         priority: {type: integer}
@@ -297,7 +308,7 @@ components:
         name: {type: [string, "null"]}
         team: {type: string}
         user: {type: string}
-        gpus: {type: integer}
+        gpus: {type: number}
         class: {type: string}
         tier: {type: string}
         state: {$ref: "#/components/schemas/JobState"}
@@ -329,7 +340,7 @@ components:
         name: {type: [string, "null"]}
         team: {type: string}
         user: {type: string}
-        gpus: {type: integer}
+        gpus: {type: number}
         class: {type: string}
         tier: {type: string}
         running: {type: boolean}

@@ -127,7 +127,7 @@ components:
         deadline: {type: number}
         stated_by: {type: [string, "null"]}
         used_gpu_hours: {type: [number, "null"], description: "Null without a history"}
-        peak_gpus: {type: [integer, "null"], description: "The most that it has used at once"}
+        peak_gpus: {type: [number, "null"], description: "The most that it has used at once"}
         left_gpu_hours: {type: number}
         capacity_gpu_hours: {type: number, description: "What the GPUs that suit it can give before its deadline"}
         short_gpu_hours: {type: number, description: "Of those left, what does not fit before its deadline"}

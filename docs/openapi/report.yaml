@@ -120,7 +120,7 @@ components:
         service_demand_met: {type: number}
         stops: {type: integer}
         stops_by_outcome: {type: object, additionalProperties: {type: integer}}
-        idle_gpus_reclaimed: {type: integer, description: "The GPUs of the runs that were ended for being idle"}
+        idle_gpus_reclaimed: {type: number, description: "The GPUs of the runs that were ended for being idle"}
     NamedJob:
       type: object
       properties:
@@ -129,7 +129,7 @@ components:
         name: {type: [string, "null"]}
         team: {type: string}
         user: {type: [string, "null"]}
-        gpus: {type: integer}
+        gpus: {type: number}
         state: {$ref: "#/components/schemas/JobState"}
     UnderusedJob:
       type: object

@@ -42,7 +42,7 @@ components:
           label: {type: string}
           team: {type: string}
           user: {type: string}
-          gpus: {type: integer}
+          gpus: {type: number}
           cause: {$ref: "#/components/schemas/Outcome"}
           due: {type: number, description: When it is wanted gone}
           loss: {type: number, description: "Seconds of work, if it is stopped then and has not saved again"}
