@@ -7,9 +7,11 @@ const orUnknown = (format: (value: number) => string) => (value: Maybe) => (valu
 
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const tenths = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const hundredths = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
-export const count = orUnknown((value) => whole.format(value));
+/** Exact, also for GPUs, which are counted in hundredths. */
+export const count = orUnknown((value) => hundredths.format(value));
 
 export const brief = orUnknown((value) => compact.format(value));
 
@@ -32,10 +34,12 @@ export const percent = orUnknown((part) => {
 export const ratio = (part: Maybe, all: Maybe) => (part == null || !all ? null : part / all);
 
 export const bytes = orUnknown((value) =>
-  value >= 2 ** 30 ? `${amount(value / 2 ** 30)} GiB` : `${count(value / 2 ** 20)} MiB`,
+  value >= 2 ** 30 ? `${amount(value / 2 ** 30)} GiB` : `${whole.format(value / 2 ** 20)} MiB`,
 );
 
 export const plural = (value: number, noun: string) => `${amount(value)} ${noun}${amount(value) === "1" ? "" : "s"}`;
+
+export const inGpus = (value: number) => `${count(value)} GPU${count(value) === "1" ? "" : "s"}`;
 
 export const precisely = (digits: number) => {
   const format = new Intl.NumberFormat("en", { maximumFractionDigits: digits });

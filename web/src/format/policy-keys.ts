@@ -5,7 +5,7 @@ const keys: Partial<Record<string, string>> = {
   "contract.grace": "time to stop",
   "contract.max_loss": "work that a preemption may destroy",
   "contract.look_ahead": "assumed length of a job that cannot save",
-  "contract.move_runs": "leave to move runs",
+  "contract.move_runs": "leave to move runs for a job within guarantee",
   "fair_share.window": "fair-share window",
   "lend.gpus": "lent part of the guarantee",
   "lend.only_stoppable": "rule of lending only to runs that lose no work",

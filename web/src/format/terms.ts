@@ -68,6 +68,7 @@ export const reasons: Record<NonNullable<Schema<"Reason">>, Term> = {
   "nodes-closed": ["Nodes closed", "warn"],
   "capacity-taken": ["Capacity taken", "warn"],
   "no-room": ["No room", "plain"],
+  "no-domain": ["Too scattered", "plain"],
   "no-suitable-nodes": ["No suitable nodes", "bad"],
   planned: ["Planned", "busy"],
   "not-ready": ["Not ready", "plain"],

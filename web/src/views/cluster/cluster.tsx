@@ -14,12 +14,15 @@ import { ClusterAllocationChart, WaitingChart } from "../../reports/history";
 import { route, setQuery } from "../../shell/route";
 import { View } from "../../shell/view";
 import { SubmitLink } from "../jobs/submit";
-import { countOf, type Gpu, meanActivity, type Node, nodesOf } from "./gpus";
+import { countOf, type Gpu, meanActivity, type Node, nodesOf, sizeOf } from "./gpus";
 import { colourings, densityFor, NodeMap } from "./map";
 import { NodeDialog } from "./node";
 import { Outages } from "./outages";
 import { RunningJobs } from "./running";
 import { TeamAllocations } from "./team-allocations";
+
+/** Sums of hundredths are not exact. */
+const noise = 0.005;
 
 async function load() {
   const [cluster, { teams }, backend] = await Promise.all([
@@ -35,11 +38,12 @@ function Summary({ nodes, gpus, jobs, teams, waiting_jobs, waiting_gpus }: Await
   const allocated = gpus.filter(({ state }) => state === "held");
   const read = countOf(allocated, ({ activity }) => activity !== null);
   const free = sum(nodes, (node) => node.free);
-  const open = countOf(gpus, ({ state }) => state === "free");
-  const out = gpus.length - allocated.length - free;
+  const used = sizeOf(allocated.flatMap(({ shares }) => shares));
+  const open = countOf(gpus, ({ state }) => state === "free") + allocated.length - used;
+  const out = gpus.length - used - free;
   const caveats = [
-    free > open && `${count(free - open)} of them on closed nodes`,
-    out > 0 && `${count(out)} more unavailable`,
+    free - open > noise && `${count(free - open)} of them on closed nodes`,
+    out > noise && `${count(out)} more unavailable`,
   ];
   const leaves = new Set(leavesOf(teams.map(({ team }) => team)));
   const ofLeaves = (key: "borrowed" | "best_effort") =>
@@ -49,9 +53,9 @@ function Summary({ nodes, gpus, jobs, teams, waiting_jobs, waiting_gpus }: Await
     <Stats>
       <Stat
         label="Allocated"
-        value={count(allocated.length)}
+        value={count(used)}
         unit={`of ${plural(gpus.length, "GPU")}`}
-        note={`${percent(ratio(allocated.length, gpus.length))}, by ${plural(jobs.length, "job")}`}
+        note={`${percent(ratio(used, gpus.length))}, by ${plural(jobs.length, "job")}`}
       />
       <Stat label="Free" value={count(free)} note={caveats.filter(Boolean).join("; ") || "All are in service"} />
       <Stat

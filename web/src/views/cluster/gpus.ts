@@ -1,9 +1,16 @@
 import type { Schema } from "../../api/schemas";
+import { groupedBy, sum } from "../../collections";
 import { percent } from "../../format/numbers";
 import { entitlements, type Term } from "../../format/terms";
 
 export type Job = Schema<"RunningJob">;
-export type Gpu = Schema<"MappedGpu"> & { occupant?: Job };
+/** What a job has of one GPU: all of it, or a fraction. */
+export interface Share {
+  job: Job;
+  size: number;
+}
+/** A shared GPU is drawn as that of its first job, the occupant. */
+export type Gpu = Schema<"MappedGpu"> & { occupant?: Job; shares: Share[] };
 export type Node = Omit<Schema<"MappedNode">, "gpus"> & { gpus: Gpu[] };
 
 export const nodeStates: Record<Node["state"], Term> = {
@@ -17,10 +24,26 @@ export const nodeStates: Record<Node["state"], Term> = {
 /** The nodes in their natural order, each GPU with the job that it is allocated to. */
 export function nodesOf(cluster: { nodes: Schema<"MappedNode">[]; jobs: Job[] }): Node[] {
   const jobs = new Map<number | null, Job>(cluster.jobs.map((job) => [job.id, job]));
+  const withJobs = (gpu: Schema<"MappedGpu">): Gpu => ({
+    ...gpu,
+    occupant: jobs.get(gpu.job),
+    shares: (gpu.fractions ?? [{ job: gpu.job, gpus: 1 }]).flatMap((part) => {
+      const job = jobs.get(part.job);
+      return job ? [{ job, size: part.gpus }] : [];
+    }),
+  });
   const order = new Intl.Collator("en", { numeric: true });
   return cluster.nodes
-    .map((node) => ({ ...node, gpus: node.gpus.map((gpu) => ({ ...gpu, occupant: jobs.get(gpu.job) })) }))
+    .map((node) => ({ ...node, gpus: node.gpus.map(withJobs) }))
     .sort((a, b) => order.compare(a.name, b.name));
+}
+
+export const sizeOf = (shares: Share[]) => sum(shares, ({ size }) => size);
+
+/** Each job on these GPUs, with those that it lies on, and how much it has of them. */
+export function byJob(gpus: Gpu[]): [Job, Gpu[], number][] {
+  const shares = gpus.flatMap((gpu) => gpu.shares.map((share) => ({ ...share, gpu })));
+  return groupedBy(shares, ({ job }) => job).map(([job, own]) => [job, own.map(({ gpu }) => gpu), sizeOf(own)]);
 }
 
 export const entitlementOf = (job: Job) => (job.stopping ? "Stopping" : entitlements[job.standing]);

@@ -3,8 +3,8 @@ import { useMemo } from "preact/hooks";
 import { groupedBy } from "../../collections";
 import { Badge } from "../../components/states";
 import { colourOf, Swatch } from "../../components/team";
-import { plural } from "../../format/numbers";
-import { activityInWords, type Gpu, type Node, nodeStates, entitlementOf } from "./gpus";
+import { count, inGpus, plural } from "../../format/numbers";
+import { activityInWords, byJob, type Gpu, type Node, nodeStates, entitlementOf, sizeOf } from "./gpus";
 import { outageOf } from "./outages";
 
 export const colourings = { team: "Team", activity: "Activity" };
@@ -22,8 +22,8 @@ interface Looks {
   singled?: string;
 }
 
-function cell({ state, occupant, activity, idle }: Gpu, { colouring, singled }: Looks) {
-  const back = singled && occupant?.team !== singled ? " back" : "";
+function cell({ state, occupant, shares, activity, idle }: Gpu, { colouring, singled }: Looks) {
+  const back = singled && !shares.some(({ job }) => job.team === singled) ? " back" : "";
   if (!occupant) return <i class={`gpu ${state}${back}`} />;
   const marks = `${idle ? " idle" : ""}${back}`;
   if (colouring === "team") {
@@ -34,9 +34,10 @@ function cell({ state, occupant, activity, idle }: Gpu, { colouring, singled }: 
 }
 
 function inWords({ name, state, gpus, free, reservation }: Node): string {
-  const teams = groupedBy(gpus, ({ occupant }) => occupant?.team).map(
-    ([team, allocated]) => `${allocated.length} for ${team}`,
-  );
+  const teams = groupedBy(
+    gpus.flatMap(({ shares }) => shares),
+    ({ job }) => job.team,
+  ).map(([team, allocated]) => `${count(sizeOf(allocated))} for ${team}`);
   const availability = `${free} of ${plural(gpus.length, "GPU")} free`;
   return [name, state !== "up" && state, reservation && "reserved", availability, ...teams].filter(Boolean).join(", ");
 }
@@ -67,14 +68,14 @@ function NodeTip({ nodes, pointed }: { nodes: Node[]; pointed: Signal<Pointed | 
       </p>
       {node.outage && <p>{outageOf(node)}</p>}
       {node.reservation && <p>Reserved for {node.reservation}</p>}
-      {groupedBy(node.gpus, ({ occupant }) => occupant).map(([job, gpus]) => (
+      {byJob(node.gpus).map(([job, gpus, size]) => (
         <p key={job.id}>
           <span class="team">
             <Swatch colour={colourOf(job.team)} />
             {job.team} · {job.label}
           </span>
           <span class="muted">
-            {plural(gpus.length, "GPU")}, {entitlementOf(job).toLowerCase()}, {activityInWords(gpus)}
+            {inGpus(size)}, {entitlementOf(job).toLowerCase()}, {activityInWords(gpus)}
           </span>
         </p>
       ))}

@@ -22,13 +22,22 @@ export function GpuActivity({ gpu: { activity, idle, occupant } }: { gpu: Gpu })
   );
 }
 
+/** A shared GPU has a row for each of its jobs. */
+const rowsOf = (gpu: Gpu): Gpu[] =>
+  gpu.fractions
+    ? gpu.shares.map(({ job, size }) => ({ ...gpu, occupant: job, fractions: [{ job: job.id, gpus: size }] }))
+    : [gpu];
+
 export function NodeDialog({ node, close }: { node: Node; close: () => void }) {
-  const use = ({ occupant, state, cause }: Gpu) =>
+  const use = ({ occupant, fractions, state, cause }: Gpu) =>
     occupant ? (
-      <JobLink job={occupant} />
+      <>
+        <JobLink job={occupant} /> {fractions && <span class="muted">{fractions[0]?.gpus} of a shared GPU</span>}
+      </>
     ) : (
       <span class="muted">{[gpuStates[state], cause].filter(Boolean).join(": ")}</span>
     );
+  const domains = Object.entries(node.domains).filter(([level]) => level !== "rack");
   return (
     <Dialog title={node.name} wide close={close}>
       <Facts
@@ -38,6 +47,8 @@ export function NodeDialog({ node, close }: { node: Node; close: () => void }) {
           Model: node.model,
           "GPU memory": node.gpu_memory && bytes(node.gpu_memory),
           Rack: node.rack,
+          Domains: domains.length > 0 && domains.map(([level, name]) => `${level} ${name}`).join(", "),
+          Resources: node.resources,
           Reservation: node.reservation,
           Outage: outageOf(node),
         }}
@@ -47,7 +58,7 @@ export function NodeDialog({ node, close }: { node: Node; close: () => void }) {
       ) : (
         <Table<Gpu>
           label="GPUs"
-          rows={node.gpus}
+          rows={node.gpus.flatMap(rowsOf)}
           keyOf={(_, place) => place}
           fixedOrder
           columns={[

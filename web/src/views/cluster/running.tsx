@@ -1,16 +1,15 @@
 import { Meter } from "../../charts/bar";
-import { groupedBy } from "../../collections";
 import { Table } from "../../components/table";
 import { colourOf } from "../../components/team";
 import { since } from "../../format/time";
 import { jobColumns } from "../../reports/named-jobs";
-import { type Gpu, type Job, meanActivity, entitlementOf } from "./gpus";
+import { byJob, type Gpu, type Job, meanActivity, entitlementOf } from "./gpus";
 
-type Row = [Job, Gpu[]];
+type Row = [Job, Gpu[], number];
 
 /** A small cluster has space for its jobs under its map. */
 export function RunningJobs({ gpus }: { gpus: Gpu[] }) {
-  const rows = groupedBy(gpus, ({ occupant }) => occupant);
+  const rows = byJob(gpus);
   if (rows.length === 0) return null;
   return (
     <Table<Row>

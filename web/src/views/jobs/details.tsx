@@ -10,6 +10,12 @@ const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${wor
 
 const ifSet = (value: Maybe, format: (value: number) => string) => (value ? format(value) : null);
 
+function topologyOf({ within, within_for, segment }: Schema<"Job">) {
+  if (within === null) return null;
+  const wish = `${segment === null ? "All its nodes" : `Each ${segment} of its nodes`} in one ${within}`;
+  return within_for === null ? wish : `${wish}, or anywhere after a wait of ${duration(within_for)}`;
+}
+
 export function Details({ job }: { job: Schema<"Job"> }) {
   const latest = job.runs.at(-1);
   const spread = ifSet(job.nodes, (nodes) => `on ${plural(nodes, "node")}`);
@@ -26,6 +32,8 @@ export function Details({ job }: { job: Schema<"Job"> }) {
           "GPU memory": ifSet(job.gpu_memory, bytes),
           CPUs: ifSet(job.cpus, amount),
           Memory: ifSet(job.memory, bytes),
+          Resources: job.resources,
+          Topology: topologyOf(job),
           Pool: job.pool,
           Data: job.data,
           Class: job.class,

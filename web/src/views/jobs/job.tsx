@@ -32,7 +32,7 @@ async function load(id: string) {
 function GpusNow({ job }: { job: Job }) {
   const cluster = useLive(() => answer(api.GET("/api/v1/cluster")), []);
   const own = (cluster.value ? nodesOf(cluster.value) : []).flatMap((node) =>
-    node.gpus.filter((gpu) => gpu.job === job.id).map((gpu) => ({ node, gpu })),
+    node.gpus.filter((gpu) => gpu.shares.some((share) => share.job.id === job.id)).map((gpu) => ({ node, gpu })),
   );
   if (own.length === 0) return null;
   return (
@@ -93,7 +93,7 @@ function Waits({ job, why }: { job: Job; why: Schema<"Why"> }) {
     <Panel
       title="Why it waits"
       note={job.reason && <Badge term={reasons[job.reason]} />}
-      tools={<Ask team={job.team} gpus={job.gpus} />}
+      tools={<Ask team={job.team} gpus={Math.ceil(job.gpus)} />}
     >
       <Mentions mentions={why.exceptions} />
       {job.held_by && <Notice>{job.held_by} put it on hold. Only a manager or an administrator can release it.</Notice>}

@@ -3,7 +3,7 @@ import { useLive } from "../../api/loading";
 import type { Schema } from "../../api/schemas";
 import { Badge, Empty, Loaded } from "../../components/states";
 import { figure, Table } from "../../components/table";
-import { plural, unknown } from "../../format/numbers";
+import { inGpus, plural, unknown } from "../../format/numbers";
 import { clause, reasons } from "../../format/terms";
 import { atMost, moment, noLaterThan, now, roughly, since } from "../../format/time";
 import { jobColumns } from "../../reports/named-jobs";
@@ -71,7 +71,7 @@ export function QueueView() {
   const query = useRowsQuery();
   const queue = useLive(() => answer(api.GET("/api/v1/line", { params: { query } })), [query]);
   const filtered = Boolean(query.team ?? query.user ?? query.search);
-  const totals = queue.value && `${plural(queue.value.total, "job")} for ${plural(queue.value.gpus, "GPU")}. `;
+  const totals = queue.value && `${plural(queue.value.total, "job")} for ${inGpus(queue.value.gpus)}. `;
   return (
     <View
       title="Queue"

@@ -12,7 +12,7 @@ import { moment, now, span } from "../../format/time";
 type Run = Schema<"Run">;
 
 function nodesOf({ nodes }: Run) {
-  const parts = nodes.map(({ name, gpus }) => `${name}:${gpus}`);
+  const parts = nodes.map(({ name, gpu, gpus }) => `${name}${gpu === undefined ? "" : `/${gpu}`}:${gpus}`);
   return (
     <span class="name" title={parts.join(" ")}>
       {parts.length > 1 ? `${parts[0] ?? ""} +${parts.length - 1}` : parts}

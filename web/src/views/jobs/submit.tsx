@@ -28,12 +28,13 @@ export function SubmitLink() {
 const submissionOf = (entries: Entries): Schema<"Submission"> => ({
   ...entries.texts("team", "name", "project", "tier", "min_runtime", "time_limit", "deadline"),
   ...entries.texts("gpu_model", "gpu_memory", "cpus", "memory", "data", "directory", "image"),
-  ...entries.texts("checkpoint_dir", "max_loss"),
+  ...entries.texts("checkpoint_dir", "max_loss", "within", "within_for"),
   // Unticked, it leaves the matter to the job's class in the policy.
   checkpoints: entries.text("checkpoints") === undefined ? undefined : true,
   command: ["sh", "-c", entries.text("command") ?? ""],
   gpus: entries.number("gpus") ?? 0,
   nodes: entries.number("nodes"),
+  segment: entries.number("segment"),
   priority: entries.number("priority"),
   class: classes.find((name) => name === entries.text("class")),
 });
@@ -58,7 +59,7 @@ function Fields() {
       <CodeField label="Command" name="command" placeholder="python3 train.py" hint="A shell runs it." />
       {backend === "kubernetes" && <Field label="Image" name="image" wide />}
       <ChoiceField label="Team" name="team" options={teams} />
-      <Field label="GPUs" name="gpus" type="number" min={0} defaultValue="1" required />
+      <Field label="GPUs" name="gpus" type="number" min={0} step="any" defaultValue="1" required />
       <Field label="Name" name="name" />
       <Field label="Project" name="project" />
       <DurationField
@@ -91,6 +92,21 @@ function Fields() {
           <Field label="Memory" name="memory" hint="For the whole job, such as 64GiB." />
           <Field label="Data label" name="data" placeholder="None" />
           <Field label="Nodes" name="nodes" type="number" min={1} placeholder="As few as fit" />
+          <Field label="Within one" name="within" placeholder="Anywhere" hint="A level of the network, such as rack." />
+          <DurationField
+            label="Wait for that"
+            name="within_for"
+            placeholder="For ever"
+            hint="Such as 30m. Then it takes any place."
+          />
+          <Field
+            label="Segment"
+            name="segment"
+            type="number"
+            min={1}
+            placeholder="The whole job"
+            hint="So many at a time lie together."
+          />
           <Field
             label="Priority"
             name="priority"

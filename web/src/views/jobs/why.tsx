@@ -3,7 +3,7 @@ import { JobLink } from "../../components/link";
 import { Sentences } from "../../components/panel";
 import { figure, Table } from "../../components/table";
 import { TeamName } from "../../components/team";
-import { count, duration, plural } from "../../format/numbers";
+import { count, duration, inGpus } from "../../format/numbers";
 import { sentence } from "../../format/terms";
 import { atMost, fromNow, moment, noLaterThan, now } from "../../format/time";
 
@@ -23,7 +23,7 @@ const grounds: Record<Schema<"JobAhead">["because"], string> = {
 function changeInWords({ min_runtime, time_limit, gpus, tier, checkpoints }: Schema<"Advice">["change"]): string {
   if (typeof min_runtime === "number") return `With a minimum runtime of ${duration(min_runtime)}`;
   if (typeof time_limit === "number") return `With a time limit of ${duration(time_limit)}`;
-  if (typeof gpus === "number") return `With ${plural(gpus, "GPU")}`;
+  if (typeof gpus === "number") return `With ${inGpus(gpus)}`;
   if (checkpoints) return "If it saved a checkpoint when told to stop, and said so,";
   return typeof tier === "string" ? `As a ${tier} job` : "As a preemptible job";
 }
