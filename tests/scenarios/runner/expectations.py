@@ -13,7 +13,7 @@ TIMES = {
     "stop": lambda runs: runs[0].active_until,
     "end": lambda runs: runs[-1].end,
 }
-KEYS = [*TIMES, "outcomes", "placed", "stops", "mean_gpus", "between"]
+KEYS = [*TIMES, "outcomes", "placed", "spans", "stops", "mean_gpus", "between"]
 
 
 def within(value: float, wanted: Any, zone: str) -> bool:
@@ -26,6 +26,12 @@ def mean_gpus(replay: Replay, team: str, begin: float, end: float) -> float:
         raise Failed(f"mean_gpus names '{team}', which is no team")
     runs = (run for run in replay.runs if team in lineage(run.job.team))
     return sum(run.job.gpus * max(0, min(run.end, end) - max(run.start, begin)) for run in runs) / (end - begin)
+
+
+def domains(replay: Replay, runs: list[Run], level: str) -> int:
+    """How many of them the last run lies in. Nodes that name none count as one."""
+    nodes = [replay.nodes[name] for name in (runs[-1].nodes if runs else [])]
+    return len({(node | node.get("domains", {})).get(level) for node in nodes})
 
 
 def misses(replay: Replay, expect: dict) -> Iterator[str]:
@@ -48,6 +54,10 @@ def misses(replay: Replay, expect: dict) -> Iterator[str]:
     for job, runs, wanted in jobs_under("placed"):
         if not runs or not all(fnmatchcase(node, wanted) for node in runs[-1].nodes):
             yield f"{job} ran last on {runs[-1].nodes if runs else 'nothing'}, not {wanted}"
+    for job, runs, levels in jobs_under("spans"):
+        for level, wanted in levels.items():
+            if not within(domains(replay, runs, level), wanted, zone):
+                yield f"{job} ran last on {domains(replay, runs, level)} of the level {level}, not {wanted}"
     stops = sum(run.stop is not None for run in replay.runs)
     if "stops" in expect and not within(stops, expect["stops"], zone):
         yield f"{stops} runs were stopped, not {expect['stops']}"

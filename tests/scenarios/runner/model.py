@@ -4,6 +4,7 @@ import csv
 import re
 from dataclasses import dataclass
 from datetime import date, datetime
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -12,6 +13,8 @@ import yaml
 
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+
+Gpus = int | Fraction
 
 
 def seconds(value: Any, zone: str = "UTC") -> float:
@@ -22,6 +25,10 @@ def seconds(value: Any, zone: str = "UTC") -> float:
         return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))).timestamp()
     parts = re.findall(r"(\d+)([smhd])", text)
     return sum(int(n) * UNITS[unit] for n, unit in parts) if parts else float(text)
+
+
+def amount(text: str) -> Gpus:
+    return int(text) if text.isdigit() else Fraction(text)
 
 
 def lineage(team: str) -> list[str]:
@@ -94,7 +101,7 @@ class Job:
     id: str
     team: str
     submit: float
-    gpus: int
+    gpus: Gpus
     duration: float
     min_runtime: float
     preemptible: bool
@@ -114,7 +121,8 @@ class Run:
     start: float
     stop: float | None
     end: float
-    nodes: dict[str, int]
+    nodes: dict[str, Gpus]
+    shared_gpu: str  # For a fraction: "h-1/3".
     charged: float
     outcome: str
     gave_way_to: str
@@ -163,7 +171,7 @@ def read_nodes(path: Path) -> dict[str, dict]:
 def read_jobs(path: Path, policy: Policy) -> dict[str, Job]:
     with path.open(newline="") as file:
         return {
-            row["id"]: Job(row["id"], row["team"], seconds(row["submit"], policy.zone), int(row["gpus"]),
+            row["id"]: Job(row["id"], row["team"], seconds(row["submit"], policy.zone), amount(row["gpus"]),
                            seconds(row["duration"]), seconds(row.get("min_runtime") or policy.min_runtime),
                            policy.preemptible(row), row)
             for row in csv.DictReader(file)
@@ -174,7 +182,8 @@ def read_runs(path: Path, jobs: dict[str, Job]) -> list[Run]:
     with path.open(newline="") as file:
         runs = [
             Run(jobs[row["job"]], float(row["start"]), float(row["stop"]) if row["stop"] else None, float(row["end"]),
-                {node: int(gpus) for node, gpus in (part.rsplit(":", 1) for part in row["nodes"].split())},
+                {place.split("/")[0]: amount(n) for place, n in (part.rsplit(":", 1) for part in row["nodes"].split())},
+                row["nodes"].split(":")[0] if "/" in row["nodes"] else "",
                 float(row["charged"]), row["outcome"], row["for"])
             for row in csv.DictReader(file)
         ]

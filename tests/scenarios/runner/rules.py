@@ -1,9 +1,10 @@
 """The rules of scheduling that can be checked on any list of runs. Each yields a line for each breach."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from fractions import Fraction
 
-from model import Replay, Run, lineage
+from model import Gpus, Replay, Run, lineage
 
 FOR_A_JOB = ("preempted", "reclaimed")
 AFTER_MINIMUM = ("preempted", "reserved", "limit", "budget", "drained")
@@ -20,9 +21,11 @@ def whole_jobs(replay: Replay) -> Iterator[str]:
         job, nodes = run.job, [replay.nodes[name] for name in run.nodes]
         split = sum(run.nodes[name] < replay.nodes[name]["gpus"] for name in run.nodes)
         asked = int(job.row.get("nodes") or 0)
-        shaped = list(run.nodes.values()) == [job.gpus / asked] * asked if asked else split <= 1
+        shaped = list(run.nodes.values()) == [Fraction(job.gpus) / asked] * asked if asked else split <= 1
         if sum(run.nodes.values()) != job.gpus or not shaped:
             yield f"whole jobs: {job.id} asked for {job.gpus} GPUs and got {run.nodes}"
+        if (0 < job.gpus < 1) != bool(run.shared_gpu):
+            yield f"fractions: {job.id} asked for {job.gpus} GPUs and got the shared GPU '{run.shared_gpu}'"
         if job.row.get("gpu_model") and any(node.get("model") not in job.row["gpu_model"].split("|") for node in nodes):
             yield f"whole jobs: {job.id} ran on another GPU model"
         if any((job.row.get("data") or None) not in node.get("data", [None]) for node in nodes):
@@ -53,10 +56,17 @@ def may_be_uncharged(replay: Replay, run: Run) -> bool:
 def capacity_and_limits(replay: Replay) -> Iterator[str]:
     events = [(run.start, 1, run) for run in replay.runs if run.end > run.start]
     events += [(run.end, -1, run) for _, _, run in events]
-    on_node: Counter[str] = Counter()
-    in_team: Counter[tuple[str, str]] = Counter()
+    on_node: defaultdict[str, Gpus] = defaultdict(int)
+    on_gpu: defaultdict[str, Gpus] = defaultdict(int)
+    in_team: defaultdict[tuple[str, str], Gpus] = defaultdict(int)
     for now, sign, run in sorted(events, key=lambda event: event[:2]):
         for node, gpus in run.nodes.items():
+            if run.shared_gpu:
+                was_in_use = on_gpu[run.shared_gpu] > 0
+                on_gpu[run.shared_gpu] += sign * gpus
+                gpus = int(was_in_use != (on_gpu[run.shared_gpu] > 0))  # Any fraction takes the GPU from its node.
+                if on_gpu[run.shared_gpu] > 1 and sign > 0:
+                    yield f"fractions: {run.shared_gpu} has {on_gpu[run.shared_gpu]} of a GPU in use at {now:.0f}"
             on_node[node] += sign * gpus
             if on_node[node] > replay.nodes[node]["gpus"] and sign > 0:
                 yield f"capacity: {node} has {on_node[node]} GPUs in use at {now:.0f}"

@@ -14,7 +14,7 @@ from model import seconds
 from rules import breaches
 from simulate import Failed, allot, simulate, write_inputs
 
-CLUSTER_KEYS = ["nodes", "outages"]
+CLUSTER_KEYS = ["levels", "nodes", "outages"]
 KEYS = [*CLUSTER_KEYS, "policy", "jobs", "until", "stop_cost", "restart_cost", "expect", "check_refuses"]
 
 

@@ -61,6 +61,13 @@ class Expectations(RunnerTest):
         self.assert_fails(self.judge(expect=RIGHT | wrong), "a had runs ['finished'], not []", "a ran last on {'n-",
                           "0 runs were stopped, not 1", "a had 4.00 GPUs on average, not 8")
 
+    def test_spans_count_domains(self):
+        racks = [{"name": "m", "gpus": 8, "rack": "r1", "domains": {"block": "b"}},
+                 {"name": "n", "gpus": 8, "rack": "r2", "domains": {"block": "b"}}]
+        wide = {"levels": ["block", "rack"], "nodes": racks, "jobs": [A | {"gpus": 16}]}
+        self.assertEqual(self.judge(**wide, expect={"spans": {"a": {"block": 1, "rack": 2}}}).returncode, 0)
+        self.assert_fails(self.judge(**wide, expect={"spans": {"a": {"rack": 1}}}), "on 2 of the level rack, not 1")
+
     def test_a_job_that_never_starts_meets_no_time(self):
         self.assert_fails(self.judge(jobs=[A | {"gpus": 99}], expect={"start": {"a": 0}}), "start of a is never")
 
@@ -116,6 +123,17 @@ class Rules(RunnerTest):
     def test_capacity(self):
         self.assertEqual(self.faults(["a,0,,7200,n-1:8,7200,finished,", "b,5,,105,n-1:8,100,finished,"]),
                          ["capacity: n-1 has 16 GPUs in use at 5"])
+
+    def test_fractions(self):
+        def faults(first, second, gpus=2):
+            runs = [f"a,0,,7200,{first},7200,finished,", f"b,5,,105,{second},100,finished,"]
+            jobs = [job | {"gpus": float(place.split(":")[1])} for job, place in ((A, first), (B, second))]
+            return self.faults(runs, jobs=jobs, nodes=[{"name": "n", "gpus": gpus}])
+
+        self.assertEqual(faults("n/0:0.7", "n/0:0.3", gpus=1), [])
+        self.assertEqual(faults("n/0:0.7", "n/0:0.4"), ["fractions: n/0 has 11/10 of a GPU in use at 5"])
+        self.assertEqual(faults("n/0:0.5", "n/1:0.5", gpus=1), ["capacity: n has 2 GPUs in use at 5"])
+        self.assertEqual(faults("n/0:0.5", "n:0.5"), ["fractions: b asked for 1/2 GPUs and got the shared GPU ''"])
 
     def test_limits(self):
         self.assertEqual(self.faults(self.PREEMPTED, policy={"teams": {"a": {"limit": 4}, "b": {}}}),
