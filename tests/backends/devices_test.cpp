@@ -42,6 +42,23 @@ TEST(Devices, ArePlaceholdersWithoutReadingsWhenDeclared) {
   EXPECT_EQ(Devices{this_machine(0_gpus)}.cluster().nodes.size(), 1);
 }
 
+TEST(Devices, GiveFractionsWithOneNumberOnePlaceholderUntilTheLastHasEnded) {
+  Machine declared = this_machine(3_gpus);
+  declared.node.name = "box";
+  const auto half = [](int id, int gpu) {
+    return allot::Run{.id = RunId{id}, .parts = {{.node = "box", .resources = {Gpus::of_hundredths(50)}, .gpu = gpu}}};
+  };
+  Devices devices{declared};
+  EXPECT_THAT(devices.hand_out(run(1, 1)), ElementsAre("0"));
+  EXPECT_THAT(devices.hand_out(half(2, 0)), ElementsAre("1"));
+  EXPECT_THAT(devices.hand_out(half(3, 1)), ElementsAre("2"));
+  EXPECT_THAT(devices.hand_out(half(4, 0)), ElementsAre("1"));
+  devices.take_back(RunId{2});
+  EXPECT_THROW(devices.hand_out(run(5, 1)), StartRefused);
+  devices.take_back(RunId{4});
+  EXPECT_THAT(devices.hand_out(run(5, 1)), ElementsAre("1"));
+}
+
 TEST(Devices, MakeANodeOfEachModel) {
   const StandIn nvml{R"(gpu GPU-a
                         gpu GPU-b mig 1

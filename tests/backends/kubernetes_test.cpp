@@ -202,6 +202,17 @@ TEST(KubernetesAnnotation, IsRefusedUnreadIfItIsLong) {
   }
 }
 
+TEST(KubernetesAnnotation, MayAskForOneRack) {
+  ClusterCache cache;
+  OutsideJob job;
+  const std::string metadata =
+      R"("uid": "1", "annotations": {"allot/within": "rack", "allot/within-for": "30m", "allot/segment": "1"})";
+  describe({put(cache, pod_of(R"("containers": [])", metadata))}, 1, cache, job);
+  EXPECT_EQ(job.request.within, "rack");
+  EXPECT_EQ(job.request.within_for, 30min);
+  EXPECT_EQ(job.request.segment, 1);
+}
+
 TEST(KubernetesGang, MustAgreeOnItsSizeAndItsAnnotations) {
   ClusterCache cache;
   const auto member = [&](const std::string& number) {

@@ -124,5 +124,16 @@ TEST_P(LocalRun, HasATerminalThatCanBeResized) {
   await_log(run, "40 120");
 }
 
+TEST_P(LocalRun, AFractionJoinsThePlaceholderOfOneThatAnEarlierServerStarted) {
+  const auto start_half = [this] {
+    Launch launch = script("echo on $CUDA_VISIBLE_DEVICES; sleep 300", Gpus::of_hundredths(50));
+    launch.run.parts.front().gpu = 2;
+    return start(launch);
+  };
+  await_log(start_half(), "on 0\n");
+  reconnect();
+  await_log(start_half(), "on 0\n");
+}
+
 }  // namespace
 }  // namespace allot

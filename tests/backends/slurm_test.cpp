@@ -280,6 +280,13 @@ TEST_F(SlurmAnswers, AJobSavesOnlyIfItsCommentSaysSo) {
   EXPECT_EQ(request.max_loss, unlimited);
 }
 
+TEST_F(SlurmAnswers, ACommentMayAskForOneRack) {
+  const JobRequest request = read({{"Comment", "allot: within=rack within-for=30m segment=2"}}).request;
+  EXPECT_EQ(request.within, "rack");
+  EXPECT_EQ(request.within_for, 30min);
+  EXPECT_EQ(request.segment, 2);
+}
+
 TEST_F(SlurmAnswers, ASaveCountsOnceForItsOwnRunAndChangesNoJob) {
   const auto poll_at = [&](Time time, const std::string& stamp) {
     snapshot.taken = time;

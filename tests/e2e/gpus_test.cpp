@@ -31,6 +31,13 @@ class RealGpus : public Site {
   StandIn nvml{""};
 };
 
+TEST_F(RealGpus, AreNotShared) {
+  serve_with("gpu GPU-a");
+  const Result refused = allot({"submit", "--gpus", "0.5", "--", "true"});
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.errors, HasSubstr("cannot share a GPU between jobs; ask for --gpus 1 instead of 0.5"));
+}
+
 TEST_F(RealGpus, AnIdleInteractiveJobIsWarnedAndEndedAndABusyOneIsNot) {
   serve_with("gpu GPU-busy busy 80 used 2048\ngpu GPU-silent\ngpu GPU-idle busy 0");
   const std::string busy = start_on("GPU-busy", {"--class", "interactive"});

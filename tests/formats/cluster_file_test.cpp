@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "formats/replay_files.hpp"
 #include "formats/values.hpp"
 #include "model/refusal.hpp"
 
@@ -55,6 +56,37 @@ TEST(ClusterFile, AMistakeHasItsPlace) {
   EXPECT_THAT(refusal(two + "outages: [{nodes: [n-3], kind: drain}]"), HasSubstr("unknown node 'n-3'"));
   EXPECT_THAT(refusal(two + "outages: [{nodes: [n-1], kind: drian}]"), HasSubstr("did you mean 'drain'?"));
   EXPECT_THAT(refusal("nodes: []"), HasSubstr("there are none"));
+}
+
+TEST(ClusterFile, HasLevelsDomainsAndNamedResourcesAndIsWrittenWithThem) {
+  const Cluster read = cluster(R"(
+nodes:
+  - {name: x, gpus: 8, rack: r1, domains: {block: b1, 'no': 007}, resources: {rdma: 2, scratch: 4TiB}}
+  - {name: y, gpus: 8, domains: {rack: r2}}
+levels: ['no', block, rack])");
+  EXPECT_THAT(read.levels, ElementsAre("no", "block", "rack"));
+  EXPECT_EQ(read.nodes[0].domains, (Labels{{"block", "b1"}, {"no", "007"}}));
+  EXPECT_EQ(read.nodes[0].capacity.named, NamedAmounts({{"rdma", 2}, {"scratch", Bytes{4} << 40}}));
+  EXPECT_EQ(read.nodes[1].rack, "r2");
+  const Cluster again = cluster(format_cluster(read));
+  EXPECT_EQ(again.levels, read.levels);
+  EXPECT_EQ(again.nodes, read.nodes);
+  EXPECT_THAT(cluster("nodes: [{name: n, gpus: 8}]").levels, ElementsAre("rack"));
+}
+
+TEST(ClusterFile, AMistakeInTheTopologyHasItsPlace) {
+  const auto with = [](const std::string& levels, const std::string& keys) {
+    return refusal("levels: " + levels + "\nnodes:\n- {name: n, gpus: 8, " + keys + "}");
+  };
+  EXPECT_EQ(with("\n- block\n- rack\n- block", ""), "cluster.yaml:4: levels: 'block' is there twice; keep one");
+  EXPECT_THAT(with("[block, block, rack]", ""), HasSubstr("'block' is there twice"));
+  EXPECT_THAT(with("[]", ""), HasSubstr("cluster.yaml:1: levels: there are none"));
+  EXPECT_THAT(with("[block]", "domains: {blokc: b1}"),
+              HasSubstr("cluster.yaml:3: blokc in the domains of node n: this is not one of the levels, [block]"));
+  EXPECT_THAT(with("[block]", "rack: r1"), HasSubstr("cluster.yaml:3: rack in node n: this is not one of the levels"));
+  EXPECT_THAT(with("[rack]", "rack: r1, domains: {rack: r1}"), HasSubstr("has the key 'rack' as well"));
+  EXPECT_THAT(with("[rack]", "resources: {rdma: some}"),
+              HasSubstr("cluster.yaml:3: rdma in the resources of node n: 'some' is not an amount"));
 }
 
 }  // namespace

@@ -57,6 +57,16 @@ Past ten_days() {
   return Past{rows, ",min_runtime"};
 }
 
+TEST(Review, TriesAWholeGuaranteeForAFractionalNeed) {
+  Past past = ten_days();
+  for (TraceJob& job : past.trace) {
+    if (job.request.team == "quick") job.request.resources.gpus = Gpus::of_hundredths(25);
+  }
+  const Attempt first = past.review("teams: {bulk: {}, quick: {}}").attempts.at(0);
+  EXPECT_THAT(first.changes, ElementsAre("quick: guarantee none -> 1"));
+  EXPECT_THAT(first.evidence.at(0), HasSubstr("wanted 0.25 GPUs while it waited"));
+}
+
 TEST(Trial, CountsThePeriodsJobsAndTheirWaitUpToItsEnd) {
   const Past past{
       "early,x/a,0,16,3h,3h\nlate,x/b,7200,16,9h,8h\nstuck,x/b,10800,16,1h,\nhuge,x/b,9000,99,1h,\n"

@@ -101,6 +101,8 @@ TEST(Service, IsNoWayForAnAdministratorToRunCommandsAsAnother) {
   EXPECT_EQ(harness.ask_with(token, "POST", "/policy/rollback").status, 403);
   EXPECT_THAT(apply(policy_with("command: [sh]")).error(), HasSubstr("policy:8: service chat needs a 'user'"));
   EXPECT_THAT(apply(policy_with("user: nobody")).error(), HasSubstr("needs a 'command'"));
+  EXPECT_THAT(apply("teams: {a: {services: {chat: {gpus: 0.5, replicas: 1, command: [sh], user: nobody}}}}").error(),
+              HasSubstr("service chat asks for a part of a GPU"));
 }
 
 std::string series(const std::string& list) {

@@ -201,7 +201,8 @@ TEST(Encoding, ReadsAllOfWhatWasStoredBefore) {
   expect_same_text_again<std::vector<Node>>(
       R"([{"name":"h-1","capacity":{"gpus":8,"millicpus":9223372036854775807,"memory":1099511627776,"pods":110},)"
       R"("pool":"p","model":"H100","rack":"r1","gpu_memory":85899345920,"data":["clinical"]}])");
-  expect_same_text_again<std::vector<Earmark>>(R"([{"job":1000,"pool":"p","until":9,"by_guarantee":true}])");
+  EXPECT_THAT(store::decode<std::vector<Earmark>>(R"([{"job":1000,"pool":"p","until":9,"by_guarantee":true}])"),
+              ElementsAre(Earmark{.job = JobId{1000}, .pool = "p", .until = Time{9ms}, .by_guarantee = true}));
 
   const auto record = store::decode<JobRecord>(
       R"({"exit_code":null,"job":{"request":{"checkpoints":true,"choice":{"tolerations":[{"key":"k","value":""}],)"
@@ -257,6 +258,23 @@ TEST_F(Schema, ADatabaseFromBeforeTheFirstReleaseIsRefusedAndLeftAsItIs) {
   EXPECT_THAT([&] { Store{folder / "allot.db"}; },
               ThrowsMessage<store::StoreError>(HasSubstr("at version 10, and this allot knows versions 11 to")));
   EXPECT_EQ(database.integer("SELECT count(*) FROM sqlite_master"), 0);
+}
+
+TEST(StoredGpus, AreExactAndAWholeNumberIsAsTheFirstReleaseHadIt) {
+  for (int hundredths = 0; hundredths <= 1000; ++hundredths) {
+    const allot::Run run{.parts = {{.node = "h-1", .resources = {Gpus::of_hundredths(hundredths)}, .gpu = 3}}};
+    EXPECT_EQ(store::decode<allot::Run>(store::encode(run)), run);
+  }
+  EXPECT_THAT(store::encode(run_with_everything(JobId{1})), HasSubstr(R"("gpus":8,)"));
+  EXPECT_EQ(store::decode<allot::Run>(R"({"parts": [{"resources": {"gpus": 8}}]})").gpus(), 8_gpus);
+}
+
+TEST(StoredTopologyAndNamedResources, ComeBackExactly) {
+  const Resources resources{.gpus = 8_gpus, .named = NamedAmounts{{{"rdma", 2}, {"scratch", (Bytes{1} << 55) + 1}}}};
+  const JobRequest request{.resources = resources, .segment = 2, .within = "block", .within_for = 30min};
+  EXPECT_EQ(store::decode<JobRecord>(store::encode(JobRecord{.job = {.request = request}})).job.request, request);
+  const std::vector<Node> nodes{{.name = "n", .capacity = resources, .rack = "r1", .domains = {{"block", "b1"}}}};
+  EXPECT_EQ(store::decode<std::vector<Node>>(store::encode(nodes)), nodes);
 }
 
 }  // namespace

@@ -45,6 +45,15 @@ TEST_F(Simulate, WritesTheRunsAndNotesARefusedJob) {
             "wide,a,2420,,5480,n-1:8 n-2:8,3060,finished,,0\n");
 }
 
+TEST_F(Simulate, APlannedPoolStartsAWholeJobBesideManyFractions) {
+  write_file(path("cluster.yaml"), "nodes: [{name: n, gpus: 4}]");
+  write_file(path("policy.yaml"), "teams: {a: {}}\npools: {default: {planned: true}}");
+  write_file(path("jobs.csv"),
+             "id,team,submit,gpus,duration\n"
+             "q1,a,0,0.25,9h\nq2,a,0,0.25,9h\nq3,a,0,0.25,9h\nq4,a,0,0.25,9h\nwhole,a,60,3,1h\n");
+  EXPECT_THAT(simulate({"--runs", "-"}).out, HasSubstr("whole,a,60,,3660,n:3,"));
+}
+
 TEST_F(Simulate, AnEncodingForOneFileGarblesNoOther) {
   write_file(path("policy.yaml"), "teams:\n  équipe: {}");
   write_file(path("jobs.csv"), "id,team,submit,gpus,duration\nx,\xE9quipe,0,1,1h\n");

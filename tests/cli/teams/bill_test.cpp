@@ -67,6 +67,13 @@ class Billing : public testing::Test {
   ScratchFolder folder_;
 };
 
+TEST_F(Billing, AFractionPaysForItsSizeAndLeavesTheRestOfAGuaranteeUnused) {
+  policy = "teams: {a: {guarantee: 1}}\nprices: {default: 2, unused_guarantee: 1}";
+  jobs = "1,a,0,0.25,4h,,\n";
+  EXPECT_THAT(rows({"--csv", "--lines"}, {"kind", "gpu_hours", "cost"}),
+              ElementsAre("unused-guarantee 3 3.00", "charged 1 2.00"));
+}
+
 TEST_F(Billing, ATeamsSumIsRoundedOnceAndItsCentsGoToTheLargestRemainders) {
   policy = "teams: {r: {teams: {a: {}, b: {}}}, r-2: {}}\nprices: {default: 0.01}";
   jobs = "1,r/a,0,1,20m,,\n2,r/a,0,1,24m,,\n3,r/a,0,1,20m,,\n4,r/b,0,1,30m,,\n5,r-2,0,1,29m,,\n";

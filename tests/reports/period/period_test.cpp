@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "model/errors.hpp"
+#include "reports/inventory/project_use.hpp"
 #include "reports/period/report.hpp"
 #include "reports/period/series.hpp"
 
@@ -302,6 +303,33 @@ TEST_F(TenHours, TheSeriesKeepsToMidnightAndToItsMostStepsWhenTheClocksChange) {
       EXPECT_THAT(policy().zone.format(times[times.size() / 2]), testing::EndsWith("00:00"));
     }
   }
+}
+
+TEST_F(TenHours, AFractionCountsAsItsSize) {
+  policy().teams[0].budget = Budget{.amount = 100h};
+  job("a", 8, 0h, 4h);
+  for (const int hundredths : {10, 20}) {
+    submit("a", 0).request.resources.gpus = Gpus::of_hundredths(hundredths);
+    run(0h, 5h, Outcome::finished, "n-2");
+  }
+  EXPECT_EQ(row("a").allocated, 32h + 90min);
+  EXPECT_THAT(lending("a"), ElementsAre(80h, 32h + 18min, 0h, 72min));
+  EXPECT_THAT(lending("b"), ElementsAre(80h, 0h, 72min, 0h));
+  EXPECT_EQ(row("0.01-0.99", ReportBy::size).allocated, 90min);
+  const Series series = series_of(history, Time{});
+  EXPECT_THAT(series.allocated.front(), DoubleEq(8.3));
+  EXPECT_EQ(series.allocated.back(), 0);
+  EXPECT_EQ(series.teams.at(0).budget.back().value().spent, 32h + 90min);
+}
+
+TEST_F(TenHours, AFractionUsesUpAStatedNeedAtItsOwnPace) {
+  submit("a", 0).request.resources.gpus = Gpus::of_hundredths(25);
+  last_job().request.project = "p";
+  run(0h, 10h);
+  const Need need{.project = "p", .gpu_time = 1h, .deadline = Time{20h}};
+  const ProjectUse use = use_of({need, need}, history, Time{10h});
+  EXPECT_EQ(std::pair(use.by_need.at(0).time, use.by_need.at(1).time), std::pair(GpuTime{1h}, GpuTime{90min}));
+  EXPECT_EQ(use.by_need.at(0).peak, Gpus::of_hundredths(25));
 }
 
 }  // namespace
