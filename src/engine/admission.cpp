@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include "engine/placement/feasibility.hpp"
-#include "engine/placement/gang.hpp"
 #include "model/people.hpp"
 #include "model/replicas.hpp"
 
@@ -23,11 +22,12 @@ Refusal refuse(fmt::format_string<Arguments...> text, Arguments&&... arguments) 
 
 bool lists(const std::vector<std::string>& list, const std::string& name) { return std::ranges::count(list, name) > 0; }
 
-std::optional<Refusal> check_team(const Policy& policy, const std::string& path) {
-  const Team* team = policy.find(path);
+std::optional<Refusal> check_team(const Layout& layout, const std::string& path) {
+  const std::optional<TeamIndex> index = layout.find_team(path);
+  const Team* team = index ? layout[*index].team : nullptr;
   if (team != nullptr && team->teams.empty()) return std::nullopt;
   std::vector<std::string> leaves;
-  for (const Team* other : policy.all_teams()) {
+  for (const Team* other : layout.policy().all_teams()) {
     if (other->teams.empty() && (team == nullptr || is_under(other->path, path))) leaves.push_back(other->path);
   }
   if (team == nullptr) return refuse("there is no team '{}'; {}", path, suggest(path, leaves));
@@ -35,7 +35,8 @@ std::optional<Refusal> check_team(const Policy& policy, const std::string& path)
 }
 
 /// The engine knows nobody's groups, so it gives the benefit of the doubt. A server checks them first.
-std::optional<Refusal> check_member(const Policy& policy, const JobRequest& request) {
+std::optional<Refusal> check_member(const Policy& policy, const Lineage& lineage, const JobRequest& request) {
+  if (std::ranges::none_of(lineage, [](const Team* team) { return team->members.has_value(); })) return std::nullopt;
   const Person person{.name = request.user, .is_in = [](std::string_view) { return true; }};
   const Team* excluding =
       request.user.empty() || !request.service.empty() ? nullptr : excluded_by(policy, person, request.team);
@@ -100,7 +101,25 @@ std::optional<Refusal> check_terms(const Job& job, const Contract& contract) {
   return std::nullopt;
 }
 
+std::optional<Refusal> check_topology(const Layout& layout, const JobRequest& request) {
+  if (request.within.empty()) {
+    if (!request.segment && !request.within_for) return std::nullopt;
+    return refuse("{} needs within, which names a level: {}", request.segment ? "segment" : "within_for", fmt::join(layout.levels(), ", "));
+  }
+  if (!layout.find_level(request.within))
+    return refuse("there is no level '{}'; {}", request.within, suggest(request.within, layout.levels()));
+  if (request.segment && (*request.segment < 1 || request.nodes.value_or(0) % *request.segment != 0))
+    return refuse("its {} nodes cannot be divided into segments of {}", request.nodes.value_or(1), *request.segment);
+  return std::nullopt;
+}
+
 std::optional<Refusal> check_parts(const JobRequest& request) {
+  const Gpus gpus = request.resources.gpus;
+  const auto has_a_fraction = [](const Members& members) { return !members.each.gpus.is_whole(); };
+  if (!gpus.is_whole() && !gpus.is_fraction()) return refuse("a job asks for whole GPUs or for a part of one, and not for {}", to_string(gpus));
+  if ((gpus.is_fraction() && request.nodes.value_or(1) > 1) ||
+      (std::ranges::any_of(request.members, has_a_fraction) && (request.members.size() > 1 || request.members[0].count > 1)))
+    return refuse("a part of a GPU lies on one node, and cannot be divided further");
   if (request.members.empty()) {
     const std::int64_t nodes = request.nodes.value_or(1);
     if (nodes > 0 && request.resources.gpus.count() % nodes == 0) return std::nullopt;
@@ -111,7 +130,7 @@ std::optional<Refusal> check_parts(const JobRequest& request) {
   for (const Members& members : request.members) {
     if (members.count < 1) return refuse("a gang cannot have {} members of a kind", members.count);
     if (!Resources{}.fits_in(members.each)) return refuse("a member of a gang cannot need less than nothing");
-    sum += times(members.count, members.each);
+    sum += members.count * members.each;
     count += members.count;
   }
   if (sum != request.resources) return refuse("a gang must ask for the sum of what its members need");
@@ -121,14 +140,13 @@ std::optional<Refusal> check_parts(const JobRequest& request) {
 
 }  // namespace
 
-std::optional<Refusal> check_priority(const Policy& policy, const JobRequest& request, Authority authority) {
-  const Lineage lineage = policy.lineage(request.team);
-  if (authority == Authority::administrator || manages(policy, {.name = request.user}, request.team))
-    return std::nullopt;
+std::optional<Refusal> check_priority(const Layout& layout, const JobRequest& request, Authority authority) {
+  const Lineage& lineage = layout[layout.find_team(request.team).value()].teams;
+  if (authority == Authority::administrator) return std::nullopt;
   for (std::size_t level = lineage.size(); level-- > 0;) {
     const std::optional<int> highest = lineage[level]->max_priority;
     if (!highest) continue;
-    if (request.priority <= *highest) break;
+    if (request.priority <= *highest || manages(layout.policy(), {.name = request.user}, request.team)) break;
     return refuse("a priority of {} is above the {} that team {} allows; only its managers may go higher",
                   request.priority, *highest, lineage[level]->path);
   }
@@ -136,21 +154,24 @@ std::optional<Refusal> check_priority(const Policy& policy, const JobRequest& re
 }
 
 std::variant<Job, Refusal> admit(const State& state, JobId id, JobRequest request, Time now, Authority authority) {
-  const Policy& policy = state.layout().policy();
-  if (auto refusal = check_team(policy, request.team)) return *refusal;
-  const Lineage lineage = policy.lineage(request.team);
+  const Layout& layout = state.layout();
+  const Policy& policy = layout.policy();
+  if (auto refusal = check_team(layout, request.team)) return *refusal;
+  const Lineage& lineage = layout[layout.find_team(request.team).value()].teams;
   const Contract& contract = lineage.back()->contract;
   const Terms terms = request.service.empty() ? terms_for(policy.defaults(request.job_class), contract, request)
                                               : terms_for_replica(policy, contract, request);
   Job job{.id = id, .submitted = now, .request = std::move(request), .terms = terms};
 
-  if (auto refusal = authority == Authority::user ? check_member(policy, job.request) : std::nullopt) return *refusal;
+  if (auto refusal = authority == Authority::user ? check_member(policy, lineage, job.request) : std::nullopt) return *refusal;
   if (auto refusal = check_tier(policy, lineage, job.request.tier)) return *refusal;
-  if (auto refusal = check_priority(policy, job.request, authority)) return *refusal;
+  if (auto refusal = check_priority(layout, job.request, authority)) return *refusal;
   if (auto refusal = check_data(lineage, job.request.data)) return *refusal;
   if (auto refusal = check_terms(job, contract)) return *refusal;
   if (auto refusal = check_parts(job.request)) return *refusal;
-  if (auto why = why_never(state.layout(), job, *state.choices_for(job.request))) return Refusal{std::move(*why)};
+  if (auto refusal = check_topology(layout, job.request)) return *refusal;
+  const ChoicesIndex choices = state.choices_for(job.request, job.request.within_for ? Topology::waived : Topology::kept);
+  if (auto why = why_never(layout, job, state[choices])) return Refusal{std::move(*why)};
   return job;
 }
 

@@ -11,6 +11,6 @@ namespace allot::engine {
 std::variant<Job, Refusal> admit(const State& state, JobId id, JobRequest request, Time now, Authority authority);
 
 /// A priority above the team's `max_priority` is for its managers.
-std::optional<Refusal> check_priority(const Policy& policy, const JobRequest& request, Authority authority);
+std::optional<Refusal> check_priority(const Layout& layout, const JobRequest& request, Authority authority);
 
 }  // namespace allot::engine

@@ -65,6 +65,7 @@ void Engine::submit(Job job) {
 
 std::vector<JobId> Engine::withdraw(JobId job, Time now) {
   state_->advance(now);
+  if (const Entry* entry = state_->find(job); entry != nullptr && entry->run) state_->drop_claim((*state_)[*entry->run].id());
   return state_->remove(job, /*finished=*/false);
 }
 
@@ -92,7 +93,7 @@ Run Engine::adopt(JobId job, std::vector<Part> parts, Time now) {
 std::optional<Refusal> Engine::check_priority(JobId job, int priority, Authority authority) const {
   JobRequest request = (*state_)[job].job->request;
   request.priority = priority;
-  return engine::check_priority(policy(), request, authority);
+  return engine::check_priority(state_->layout(), request, authority);
 }
 
 std::optional<Refusal> Engine::set_priority(JobId job, int priority, Authority authority, Time now) {
@@ -166,9 +167,10 @@ void Engine::amend(Job job, Time now) {
   state_->amend(std::move(job));
 }
 
-bool Engine::update(Policy /*policy*/, Cluster /*cluster*/, Time /*now*/) { return false; }
-std::uint64_t Engine::work() const { return 0; }
-std::size_t Engine::job_count() const { return state_->jobs().size(); }
+bool Engine::update(Policy policy, Cluster cluster, Time now) {
+  state_->advance(now);
+  return state_->update(std::move(policy), std::move(cluster));
+}
 
 void Engine::set_outages(std::vector<Outage> outages, Time now) {
   state_->advance(now);
@@ -198,6 +200,8 @@ PoolSnapshot Engine::snapshot(std::string_view pool, std::size_t most_jobs, Time
   return engine::snapshot(*state_, pool, most_jobs);
 }
 
+std::uint64_t Engine::work() const { return state_->work(); }
+
 const Policy& Engine::policy() const { return state_->layout().policy(); }
 const Cluster& Engine::cluster() const { return state_->cluster(); }
 
@@ -224,21 +228,18 @@ std::vector<Claim> Engine::claims() const {
 std::vector<Earmark> Engine::earmarks() const {
   std::vector<Earmark> earmarks;
   for (const engine::PoolInfo& pool : state_->layout().pools()) {
-    const auto add = [&](const engine::LiveEarmark& earmark) {
-      earmarks.push_back({earmark.job, pool.size.name, earmark.until, earmark.by_guarantee});
-    };
-    std::ranges::for_each(std::as_const(*state_).guarantee_earmarks(pool.index), add);
-    if (const std::optional<engine::LiveEarmark>& earmark = std::as_const(*state_).last_earmark(pool.index))
-      add(*earmark);
+    for (const engine::LiveEarmark& earmark : state_->earmarks(pool.index))
+      earmarks.push_back(engine::stored_form(state_->layout(), pool.index, earmark));
   }
   return earmarks;
 }
 
 std::vector<const Job*> Engine::jobs() const { return state_->jobs(); }
+std::size_t Engine::job_count() const { return state_->job_count(); }
 
 std::vector<const Run*> Engine::runs() const {
   std::vector<const Run*> runs;
-  for (const auto& [id, run] : state_->runs()) {
+  for (const LiveRun& run : state_->runs().all()) {
     if (run.phase != Phase::claimed) runs.push_back(&run.record);
   }
   return runs;

@@ -1,6 +1,7 @@
 #include "engine/status.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "engine/cycle/ordered_stops.hpp"
@@ -19,37 +20,19 @@ double ratio(std::int64_t part, std::int64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::optional<AccountIndex> parent_of(const Account& account) {
-  return account.path.size() > 1 ? std::optional{account.path[account.path.size() - 2]} : std::nullopt;
-}
-
 Gpus unused(const Account& account) { return std::max(account.guarantee - account.in_use, Gpus{}); }
 
-void count_waiting(const State& state, const PoolInfo& pool, std::span<TeamStatus> statuses) {
-  for (const auto& [leaf, job_classes] : state.queue(pool.index).by_leaf()) {
-    for (const auto& [likeness, job_class] : job_classes) {
-      const Entry& entry = state[job_class.begin()->job];
-      for (const TeamIndex team : state.layout()[entry.team].lineage) {
-        TeamStatus& status = statuses[static_cast<std::size_t>(team)];
-        status.waiting_jobs += job_class.size();
-        status.waiting_gpus += Gpus{entry.job->gpus().count() * std::ssize(job_class)};
-      }
-    }
-  }
-}
-
-std::vector<TeamStatus> statuses_in(const State& state, const Ledger& ledger, const PoolInfo& pool) {
+std::vector<TeamStatus> statuses_in(const State& state, const Ledger& ledger, const PoolInfo& pool, Time now) {
   std::map<std::optional<AccountIndex>, Siblings> families;
-  Gpus unheld = pool.size.gpus;
-  for (const NodeIndex node : pool.nodes) unheld -= state.occupancy().taken()[node].gpus;
+  Gpus unheld = pool.size.gpus - state.occupancy().taken(pool.index);
   Gpus borrowed;
   for (const TeamInfo& team : state.layout().teams()) {
     const Account& account = ledger[ledger.of_team(pool.index, team.index)];
-    Siblings& siblings = families[parent_of(account)];
+    Siblings& siblings = families[account.parent()];
     siblings.shares += account.share;
-    siblings.used += account.usage.total();
+    siblings.used += account.usage.total_at(now);
     siblings.unused += unused(account);
-    if (parent_of(account)) continue;
+    if (account.parent()) continue;
     unheld -= account.in_use;
     borrowed += account.beyond_guarantee(account.in_use);
   }
@@ -59,9 +42,12 @@ std::vector<TeamStatus> statuses_in(const State& state, const Ledger& ledger, co
   std::vector<TeamStatus> statuses;
   for (const TeamInfo& team : state.layout().teams()) {
     const Account& account = ledger[ledger.of_team(pool.index, team.index)];
-    const Siblings& siblings = families[parent_of(account)];
-    const Gpus covered = std::clamp(standing_free[parent_of(account)], Gpus{}, siblings.unused);
-    const Gpus free{unused(account).count() * covered.count() / std::max<std::int64_t>(siblings.unused.count(), 1)};
+    const Siblings& siblings = families[account.parent()];
+    const Gpus covered = std::clamp(standing_free[account.parent()], Gpus{}, siblings.unused);
+    // In whole GPUs, unless fractions have come into it.
+    const std::int64_t step = unused(account).is_whole() && covered.is_whole() ? Gpus::parts : 1;
+    const Gpus free = Gpus::of_hundredths(unused(account).hundredths() * covered.hundredths() /
+                                          std::max<std::int64_t>(siblings.unused.hundredths(), 1) / step * step);
     standing_free[account.index] = free;
     statuses.push_back({.team = team.team->path,
                         .pool = pool.size.name,
@@ -72,10 +58,11 @@ std::vector<TeamStatus> statuses_in(const State& state, const Ledger& ledger, co
                         .borrowed = account.beyond_guarantee(account.billed),
                         .lent = unused(account) - free,
                         .share = ratio(account.share, siblings.shares),
-                        .use = ratio(account.usage.total().count(), siblings.used.count()),
-                        .used = account.usage.total()});
+                        .use = ratio(account.usage.total_at(now).count(), siblings.used.count()),
+                        .used = account.usage.total_at(now),
+                        .waiting_jobs = static_cast<std::size_t>(state.queue().waiting(account.index).jobs),
+                        .waiting_gpus = state.queue().waiting(account.index).gpus});
   }
-  count_waiting(state, pool, statuses);
   return statuses;
 }
 
@@ -98,16 +85,16 @@ void note_departure(const State& state, const LiveRun& run, NodeIndex node, Time
 }  // namespace
 
 std::vector<TeamStatus> team_statuses(const State& state, Time now) {
-  Ledger ledger = state.ledger();
-  Budgets budgets = state.budgets();
-  ledger.advance(std::max(now, state.now()));
-  budgets.advance(std::max(now, state.now()));
+  now = std::max(now, state.now());
+  std::optional<Ledger> later;
+  if (state.ledger().next_change() <= now) later.emplace(state.ledger()).advance(now);
   std::vector<TeamStatus> all;
   for (const PoolInfo& pool : state.layout().pools()) {
-    std::vector<TeamStatus> statuses = statuses_in(state, ledger, pool);
+    if (pool.is_annex) continue;
+    std::vector<TeamStatus> statuses = statuses_in(state, later ? *later : state.ledger(), pool, now);
     for (const TeamInfo& team : state.layout().teams()) {
-      all.push_back(std::move(statuses[static_cast<std::size_t>(team.index)]));
-      all.back().budget = budgets.status(team.index);
+      TeamStatus& status = all.emplace_back(std::move(statuses[static_cast<std::size_t>(team.index)]));
+      status.budget = state.budgets().status(team.index, now);
     }
   }
   return all;
@@ -118,17 +105,19 @@ std::vector<NodeStatus> node_statuses(const State& state, Time now) {
   for (const Node& described : state.cluster().nodes) {
     const NodeIndex node = statuses.next();
     NodeStatus status{.node = described,
-                      .free = std::max(state.occupancy().free_now()[node].gpus, Gpus{}),
+                      .free = std::max(state.occupancy().free_now()[node].gpus(), Gpus{}),
                       .empty_by = now,
                       .promised_until = now};
-    for (const Outage& outage : state.cluster().outages) {
-      const bool applies = outage.until > now && std::ranges::count(outage.nodes, described.name) > 0;
-      if (applies && (!status.outage || outage.from < status.outage->from)) status.outage = outage;
-    }
     if (const Closure* closure = state.timeline().reserved(node)) status.reservation = closure->reservation()->name;
     statuses.add(std::move(status));
   }
-  for (const auto& [id, run] : state.runs()) {
+  for (const Outage& outage : state.cluster().outages) {
+    for (const NodeIndex node : state.layout().find_nodes(outage.nodes)) {
+      std::optional<Outage>& shown = statuses[node].outage;
+      if (outage.until > now && (!shown || outage.from < shown->from)) shown = outage;
+    }
+  }
+  for (const LiveRun& run : state.runs().all()) {
     if (run.phase == Phase::claimed) continue;
     for (const Slice& slice : run.placement) {
       NodeStatus& status = statuses[slice.node];
@@ -136,7 +125,7 @@ std::vector<NodeStatus> node_statuses(const State& state, Time now) {
       note_departure(state, run, slice.node, now, status);
     }
   }
-  return {statuses.begin(), statuses.end()};
+  return {std::make_move_iterator(statuses.begin()), std::make_move_iterator(statuses.end())};
 }
 
 }  // namespace allot::engine

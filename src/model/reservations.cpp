@@ -27,24 +27,6 @@ std::set<std::string_view> taken_during(const Reservation& reservation, const Po
   return taken;
 }
 
-/// Few nodes with few GPUs to spare: the largest, and at last the smallest that is enough. Labelled nodes, which run
-/// no other jobs, come last. Ties go to the later node, since jobs are packed from the first.
-Nodes pick(Nodes free, Gpus wanted) {
-  Nodes picked;
-  while (wanted > Gpus{} && !free.empty()) {
-    const auto rank = [&](const Node* node) {
-      const Gpus size = node->capacity.gpus;
-      return std::tuple{node->data.empty(), std::min(size, wanted), Gpus{} - size, node};
-    };
-    const auto best = std::ranges::max_element(free, {}, rank);
-    wanted -= (*best)->capacity.gpus;
-    picked.push_back(*best);
-    free.erase(best);
-  }
-  std::ranges::sort(picked);
-  return picked;
-}
-
 /// From the first pool that has enough, or else the one that has most.
 Nodes choose_nodes(const Reservation& reservation, Gpus wanted, const Policy& policy, const Cluster& cluster) {
   const std::set<std::string_view> taken = taken_during(reservation, policy);
@@ -55,7 +37,7 @@ Nodes choose_nodes(const Reservation& reservation, Gpus wanted, const Policy& po
       const bool is_free = node.pool == pool && node.capacity.gpus > Gpus{} && !taken.contains(node.name);
       if (is_free && may_use(policy, reservation.team, node)) free.push_back(&node);
     }
-    if (gpus_of(best) < std::min(wanted, gpus_of(free))) best = pick(free, wanted);
+    if (gpus_of(best) < std::min(wanted, gpus_of(free))) best = nodes_to_reserve(free, wanted);
   }
   return best;
 }
@@ -78,6 +60,22 @@ bool place_in_order(Policy& policy, const Cluster& cluster, Rank rank) {
 }
 
 }  // namespace
+
+Nodes nodes_to_reserve(Nodes free, Gpus wanted) {
+  Nodes picked;
+  while (wanted > Gpus{} && !free.empty()) {
+    const auto rank = [&](const Node* node) {
+      const Gpus size = node->capacity.gpus;
+      return std::tuple{node->data.empty(), std::min(size, wanted), Gpus{} - size, node};
+    };
+    const auto best = std::ranges::max_element(free, {}, rank);
+    wanted -= (*best)->capacity.gpus;
+    picked.push_back(*best);
+    free.erase(best);
+  }
+  std::ranges::sort(picked);
+  return picked;
+}
 
 std::optional<Time> shared_instant(const Window& a, const Window& b, const Zone& zone) {
   const Time until = std::min(a.until, b.until);

@@ -8,9 +8,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/placement/catalogue.hpp"
 #include "engine/placement/placement.hpp"
 #include "engine/queue/dependencies.hpp"
-#include "engine/state/live_run.hpp"
 #include "engine/state/timeline.hpp"
 #include "model/unsaved_work.hpp"
 
@@ -21,24 +21,24 @@ using engine::Layout;
 using engine::NodeIndex;
 using engine::Placement;
 using engine::Shape;
-using engine::Space;
+using engine::Rooms;
 
 /// Each leaf team's private part of the cluster, as large as its guarantee at `time`. Whole nodes are given out
 /// first, in the order of the teams; the remainders then share the nodes that are left.
-engine::Table<engine::TeamIndex, Space> private_partitions(const Layout& layout, Time time) {
-  engine::Table<engine::TeamIndex, Space> partitions;
+engine::Table<engine::TeamIndex, Rooms> private_partitions(const Layout& layout, Time time) {
+  engine::Table<engine::TeamIndex, Rooms> partitions;
   engine::Table<NodeIndex, Gpus> unassigned;
   for (const engine::NodeInfo& node : layout.nodes()) unassigned.add(node.capacity.gpus);
-  while (partitions.size() < layout.teams().size()) partitions.add(Space{layout.nodes().size()});
+  while (partitions.size() < layout.teams().size()) partitions.add(Rooms{layout.nodes().size()});
 
   const auto top_up = [&](const engine::PoolInfo& pool, const engine::TeamInfo& team, bool whole_nodes) {
-    Space& partition = partitions[team.index];
+    Rooms& partition = partitions[team.index];
     Gpus missing = layout.policy().guarantee(*team.team, pool.size, time);
-    for (const NodeIndex node : pool.nodes) missing -= partition[node].gpus;
+    for (const NodeIndex node : pool.nodes) missing -= partition[node].free.gpus;
     for (const NodeIndex node : pool.nodes) {
       const Gpus taken = std::min(missing, unassigned[node]);
       if (taken <= Gpus{} || (whole_nodes && taken < layout[node].capacity.gpus)) continue;
-      partition[node] = Shape{.total = layout[node].capacity}.part(taken);
+      partition[node].free = Shape{.total = layout[node].capacity}.part(taken);
       unassigned[node] -= taken;
       missing -= taken;
     }
@@ -55,12 +55,15 @@ engine::Table<engine::TeamIndex, Space> private_partitions(const Layout& layout,
 
 /// How the baselines place a job: on the fullest nodes that fit or, if it is larger than a node, on whole free nodes
 /// with the remainder on the emptiest other one. Ties go to the first node.
-std::optional<Placement> place_as_baseline(const Layout& layout, const Shape& shape, const Space& free) {
-  const auto free_gpus = [&](NodeIndex node) { return free[node].gpus; };
-  std::vector<NodeIndex> nodes = shape.nodes;
+/// A job that names a domain, or is a gang, lies as it does in the engine.
+std::optional<Placement> place_as_baseline(const Layout& layout, const Shape& shape, std::vector<NodeIndex> nodes, const Rooms& free) {
+  const auto free_gpus = [&](NodeIndex node) { return free[node].free.gpus; };
+  const engine::Space space{free};
+  if (shape.within || shape.spread == engine::Spread::gang || shape.total.gpus.is_fraction())
+    return engine::place(layout, shape, nodes, space);
   Placement placement;
   if (shape.spread == engine::Spread::equal_parts) {
-    std::erase_if(nodes, [&](NodeIndex node) { return !shape.part().fits_in(free[node]); });
+    std::erase_if(nodes, [&](NodeIndex node) { return !free[node].fits(shape.part()); });
     if (std::ssize(nodes) < shape.parts) return std::nullopt;
     std::ranges::stable_sort(nodes, {}, free_gpus);
     for (const NodeIndex node : engine::Nodes{nodes}.first(shape.parts)) placement.push_back({node, shape.part()});
@@ -70,23 +73,25 @@ std::optional<Placement> place_as_baseline(const Layout& layout, const Shape& sh
   Gpus missing = shape.total.gpus;
   for (const NodeIndex node : nodes) {
     const Resources part = shape.part(std::min(missing, layout[node].capacity.gpus));
-    if (part.gpus == Gpus{} || !part.fits_in(free[node])) continue;
+    if (part.gpus == Gpus{} || !free[node].fits(part)) continue;
     placement.push_back({node, part});
     missing -= part.gpus;
   }
   return missing == Gpus{} ? std::optional{placement} : std::nullopt;
 }
 
+Shape sized(const Shape& shape, const Job& job) { return shape.with(job.request.resources.cpus, job.request.resources.memory); }
+
 class Baseline final : public Strategy {
  public:
   Baseline(StrategyKind kind, Policy policy, const Cluster& cluster, Time start)
       : kind_{kind},
-        layout_{std::make_shared<const Layout>(std::move(policy), cluster.nodes)},
+        layout_{std::make_shared<const Layout>(std::move(policy), cluster)},
         timeline_{layout_, cluster.outages, start} {
     if (kind == StrategyKind::fifo) {
-      partitions_.push_back({.size = engine::empty_space(*layout_)});
+      partitions_.push_back({.size = layout_->empty_rooms()});
     } else {
-      for (Space& size : private_partitions(*layout_, start)) partitions_.push_back({.size = std::move(size)});
+      for (Rooms& size : private_partitions(*layout_, start)) partitions_.push_back({.size = std::move(size)});
     }
     for (Partition& partition : partitions_) partition.free = partition.size;
   }
@@ -94,12 +99,13 @@ class Baseline final : public Strategy {
   std::optional<Refusal> submit(Job job, Duration duration) override {
     const engine::TeamIndex team = layout_->find_team(job.request.team).value();
     Partition& partition = partitions_[kind_ == StrategyKind::fifo ? 0 : static_cast<std::size_t>(team)];
-    const std::shared_ptr<const engine::Choices> choices = shapes_.intern(*layout_, job.request);
+    const auto topology = job.request.within_for ? engine::Topology::waived : engine::Topology::kept;
+    const engine::Choices& choices = catalogue_[catalogue_.find(*layout_, job.request, topology)];
     const auto fits = [&](const Shape& shape) {
-      return place_as_baseline(*layout_, shape, partition.size).has_value();
+      return place_as_baseline(*layout_, sized(shape, job), shape.nodes(), partition.size).has_value();
     };
-    const auto shape = std::ranges::find_if(choices->shapes, fits);
-    if (shape == choices->shapes.end()) {
+    const auto shape = std::ranges::find_if(choices.shapes, fits);
+    if (shape == choices.shapes.end()) {
       return Refusal{fmt::format("it does not fit on the private nodes of team {}", job.request.team)};
     }
     const JobId id = job.id;
@@ -107,7 +113,7 @@ class Baseline final : public Strategy {
     dependencies_.add(id, job.request.after);
     Queue& queue =
         job.request.service.empty() ? partition.queues[shape->pool] : partition.replicas[job.request.service];
-    jobs_.emplace(id, Queued{std::move(job), team, choices, &queue, &partition, order});
+    jobs_.emplace(id, Queued{std::move(job), team, &choices, &queue, &partition, order});
     enqueue(id);
     return std::nullopt;
   }
@@ -153,15 +159,15 @@ class Baseline final : public Strategy {
   using Queue = std::set<std::pair<Duration, JobId>>;
 
   struct Partition {
-    Space size;
-    Space free;
+    Rooms size;
+    Rooms free;
     std::map<engine::PoolIndex, Queue> queues;  ///< A job waits in that of its first pool.
     std::map<std::string, Queue> replicas;      ///< By service. They go first, and block no job.
   };
   struct Queued {
     Job job;
     engine::TeamIndex team{};
-    std::shared_ptr<const engine::Choices> choices;
+    const engine::Choices* choices = nullptr;
     Queue* queue = nullptr;
     Partition* partition = nullptr;
     Duration order{};
@@ -196,10 +202,11 @@ class Baseline final : public Strategy {
     const auto is_out = [&](const engine::Closure& closure) {
       return closure.reservation() == nullptr && closure.span.from <= now;
     };
-    for (Shape shape : queued.choices->shapes) {
+    for (const Shape& shape : queued.choices->shapes) {
       const PoolSize& pool = (*layout_)[shape.pool].size;
-      std::erase_if(shape.nodes, [&](auto node) { return std::ranges::any_of(timeline_.closures(node), is_out); });
-      const std::optional<Placement> placement = place_as_baseline(*layout_, shape, queued.partition->free);
+      std::vector<NodeIndex> nodes = shape.nodes();
+      std::erase_if(nodes, [&](auto node) { return std::ranges::any_of(timeline_.closures(node), is_out); });
+      const std::optional<Placement> placement = place_as_baseline(*layout_, sized(shape, queued.job), std::move(nodes), queued.partition->free);
       if (!placement || !is_within_limits(queued, pool, now)) continue;
       const JobRequest& request = queued.job.request;
       const Run run{.id = RunId{++last_run_},
@@ -220,15 +227,15 @@ class Baseline final : public Strategy {
   }
 
   void book(const Queued& queued, const std::string& pool, const Placement& placement, engine::Side side) {
-    for (const engine::Slice& slice : placement) queued.partition->free[slice.node] -= side * slice.resources;
+    for (const engine::Slice& slice : placement) queued.partition->free[slice.node].book(slice, side);
     for (const engine::TeamIndex team : (*layout_)[queued.team].lineage)
-      held_[{team, pool}] += side * queued.job.gpus();
+      held_[{team, pool}] += sign(side) * queued.job.gpus();
   }
 
   StrategyKind kind_;
   std::shared_ptr<const Layout> layout_;
   engine::Timeline timeline_;
-  engine::ShapeCatalogue shapes_;
+  engine::Catalogue catalogue_;
   engine::Dependencies dependencies_;
   std::vector<Partition> partitions_;
   std::map<JobId, Queued> jobs_;

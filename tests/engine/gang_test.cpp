@@ -1,8 +1,7 @@
-#include "engine/placement/gang.hpp"
-
 #include <gmock/gmock.h>
 
 #include "engine/lab.hpp"
+#include "engine/placement/catalogue.hpp"
 #include "engine/plan/pool_snapshot.hpp"
 
 namespace allot::lab {
@@ -37,7 +36,7 @@ Members pods(int count, int gpus, int cpus = 1, NodeChoice choice = {}) {
 }
 
 JobRequest gang(std::vector<Members> members, JobRequest request = {}) {
-  for (const Members& kind : members) request.resources += engine::times(kind.count, kind.each);
+  for (const Members& kind : members) request.resources += kind.count * kind.each;
   request.members = std::move(members);
   return request;
 }
@@ -181,15 +180,18 @@ TEST(Gang, ShowsAPlanItsGpusNodeByNode) {
   EXPECT_FALSE(waiting.held_up);
 }
 
-TEST(ShapeCatalogue, SharesWhatIsInUseAndForgetsTheRest) {
-  const engine::Layout layout{{}, {node("x", 8)}};
-  engine::ShapeCatalogue catalogue;
-  const auto kept = catalogue.intern(layout, gang({pods(2, 1)}));
+TEST(Catalogue, SharesWhatIsInUseAndForgetsTheRest) {
+  const engine::Layout layout{{}, Cluster{{node("x", 8)}}};
+  engine::Catalogue catalogue;
+  const engine::ChoicesIndex kept = catalogue.find(layout, gang({pods(2, 1)}));
+  catalogue.book(kept, engine::Side::in);
   for (int job = 0; job < 5000; ++job) {
-    ASSERT_NE(catalogue.intern(layout, {.choice = on(std::to_string(job))})->id, kept->id);
+    catalogue.tidy();
+    ASSERT_NE(catalogue.find(layout, {.choice = on(std::to_string(job))}), kept);
   }
   EXPECT_LT(catalogue.size(), 1100);
-  EXPECT_EQ(catalogue.intern(layout, gang({pods(2, 1)}, {.name = "other"})), kept);
+  EXPECT_EQ(catalogue.find(layout, gang({pods(2, 1)}, {.name = "other"})), kept);
+  EXPECT_EQ(catalogue.find(layout, {.resources = {2_gpus, 1000, 5}}), catalogue.find(layout, {.resources = {2_gpus}}));
 }
 
 }  // namespace

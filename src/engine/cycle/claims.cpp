@@ -1,7 +1,6 @@
 #include "engine/cycle/claims.hpp"
 
 #include <algorithm>
-#include <map>
 #include <vector>
 
 #include "engine/placement/what_if.hpp"
@@ -20,22 +19,17 @@ bool is_void(const State& state, const LiveRun& claim) {
 bool is_dispossessed(const State& state, const LiveRun& claim) {
   const Occupancy& occupancy = state.occupancy();
   return std::ranges::any_of(claim.placement, [&](const Slice& slice) {
-    return occupancy.taken()[slice.node] != Resources{} && !Resources{}.fits_in(occupancy.free_soon()[slice.node]);
+    return occupancy.taken()[slice.node] != Resources{} && occupancy.free_soon()[slice.node].is_overfull();
   });
 }
 
-/// The claims that still wait, and what they keep free.
+/// The claims that still wait, and what is left beside what they keep free.
 struct Pending {
   std::vector<const LiveRun*> claims;
-  std::map<NodeIndex, Resources> kept;
+  Space left;
 };
 
 bool is_ready(const State& state, const LiveRun& claim, const Pending& older) {
-  const auto is_free = [&](const Slice& slice) {
-    const auto kept = older.kept.find(slice.node);
-    const Resources need = slice.resources + (kept == older.kept.end() ? Resources{} : kept->second);
-    return need.fits_in(state.occupancy().free_now()[slice.node]);
-  };
   const auto under_limit = [&](AccountIndex index) {
     const Account& account = state.ledger()[index];
     Gpus total = account.in_use + claim.gpus;
@@ -43,15 +37,14 @@ bool is_ready(const State& state, const LiveRun& claim, const Pending& older) {
       total += kept_under_limit(state, index, other->owner, other->gpus, other->victims);
     return total <= account.limit;
   };
-  return std::ranges::all_of(claim.placement, is_free) &&
+  return older.left.has_room_for(claim.placement) &&
          std::ranges::all_of(state.ledger()[claim.owner].counted_in, under_limit);
 }
 
 /// Whether the two need the same room, on a node or under a limit, and there is not enough of it.
 bool collide(const State& state, const LiveRun& claim, const LiveRun& run) {
   const auto is_overfull = [&](const Slice& slice) {
-    return std::ranges::count(run.placement, slice.node, &Slice::node) > 0 &&
-           !Resources{}.fits_in(state.occupancy().free_soon()[slice.node]);
+    return slice_on(run.placement, slice.node) != nullptr && state.occupancy().free_soon()[slice.node].is_overfull();
   };
   const auto is_over_limit = [&](AccountIndex index) {
     const Account& account = state.ledger()[index];
@@ -78,17 +71,18 @@ void drop_claims_beside(State& state, const LiveRun& run) {
 
 void settle_claims(State& state, Decisions& decisions) {
   drop_claims(state, [&](const LiveRun& claim) { return is_dispossessed(state, claim); });
-  Pending pending;
+  Pending pending{.left = Space{state.occupancy().free_now()}};
   for (const RunId id : std::vector<RunId>{state.claims().begin(), state.claims().end()}) {
     const LiveRun& claim = state[id];
     if (is_void(state, claim)) {
       state.drop_claim(id);
     } else if (is_ready(state, claim, pending)) {
+      pending.left.take(claim.placement);
       state.start_claim(id);
       decisions.starts.push_back(claim.record);
     } else {
       pending.claims.push_back(&claim);
-      for (const Slice& kept : kept_free(state, claim)) pending.kept[kept.node] += kept.resources;
+      pending.left.take(kept_free(state, claim));
       decisions.wake = std::min(decisions.wake, claim.due + patience);
     }
   }
@@ -97,9 +91,7 @@ void settle_claims(State& state, Decisions& decisions) {
 Time due_time(const State& state, const LiveRun& claim) {
   const Account& owner = state.ledger()[claim.owner];
   const auto in_its_way = [&](const LiveRun& run) {
-    const auto shares_node = [&](const Slice& slice) {
-      return std::ranges::count(claim.placement, slice.node, &Slice::node) > 0;
-    };
+    const auto shares_node = [&](const Slice& slice) { return slice_on(claim.placement, slice.node) != nullptr; };
     const auto shares_limit = [&](AccountIndex account) {
       return state.ledger()[account].limit != no_limit && owner.counts_in(account);
     };

@@ -10,10 +10,11 @@ namespace allot::engine {
 namespace {
 
 Time next_change(const State& state) {
+  if (state.job_count() == 0) return never;
   Time next = std::min({next_expiry(state), state.timeline().next_change(), state.budgets().next_change(),
-                        state.ledger().next_change()});
-  if (state.has_queued_jobs() && !state.runs().empty()) {
-    next = std::min({next, state.shares().next_look(state.now()), state.privileges().next_change()});
+                        state.ledger().next_change(), state.next_spreading()});
+  if (!state.queue().is_empty() && !state.runs().empty()) {
+    next = std::min({next, state.ledger().next_tick(), state.privileges().next_change()});
   }
   for (const PoolInfo& pool : state.layout().pools()) {
     // A save that is waited for may not come.
@@ -21,7 +22,7 @@ Time next_change(const State& state) {
       if (earmark.until > state.now()) next = std::min(next, earmark.until);
     }
     const ActivePlan* advice = state.last_advice(pool.index);
-    if (advice == nullptr || advice->expires <= state.now() || state.queue(pool.index).is_empty()) continue;
+    if (advice == nullptr || advice->expires <= state.now() || state.queue().is_empty(pool.index)) continue;
     next = std::min(next, advice->expires);
   }
   return next;
@@ -70,6 +71,8 @@ Aftermath end_run(State& state, RunId run, Exit exit) {
   aftermath.state = fate(state[aftermath.run.job], aftermath.run, exit);
   if (has_ended(aftermath.state)) {
     aftermath.dropped = state.remove(aftermath.run.job, aftermath.state == JobState::finished);
+  } else {
+    state.requeue(aftermath.run.job);
   }
   return aftermath;
 }

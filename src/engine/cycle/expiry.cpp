@@ -122,7 +122,7 @@ void carry_out(State& state, const LiveRun& run, const Expiry& expiry, Decisions
 void enforce_limit(State& state, const Account& account, Decisions& decisions) {
   std::vector<const LiveRun*> ripe;
   for (const Holding& holding : account.holdings) {
-    const LiveRun& run = state[holding.run];
+    const LiveRun& run = state[holding.slot];
     if (run.phase == Phase::running && run.preemptible() && stop_time(state, run, state.now()) <= state.now())
       ripe.push_back(&run);
   }
@@ -143,17 +143,18 @@ void enforce_limit(State& state, const Account& account, Decisions& decisions) {
 std::vector<RunId> runs_that_may_expire(const State& state) {
   std::vector<RunId> runs;
   if (state.mode() == Mode::plain) {
-    for (const auto& [id, run] : state.runs()) runs.push_back(id);
+    for (const LiveRun& run : state.runs().all()) runs.push_back(run.id());
     return runs;
   }
   const auto add = [&](const auto& more) { runs.insert(runs.end(), more.begin(), more.end()); };
   add(state.timers().unsettled());
   add(state.timers().near_their_limits(state.now()));
-  for (const NodeIndex node : state.timeline().nodes()) add(state.occupancy().runs_on(node));
-  for (const Budgets::Purse& purse : state.budgets().purses()) {
-    if (!purse.is_spent()) continue;
+  for (const NodeIndex node : state.timeline().nodes()) {
+    for (const RunSlot slot : state.occupancy().runs_on(node)) runs.push_back(state[slot].id());
+  }
+  for (const TeamIndex spender : state.budgets().spent()) {
     for (const PoolInfo& pool : state.layout().pools()) {
-      const Account& team = state.ledger()[state.ledger().of_team(pool.index, purse.team)];
+      const Account& team = state.ledger()[state.ledger().of_team(pool.index, spender)];
       std::ranges::transform(team.holdings, std::back_inserter(runs), &Holding::run);
     }
   }
@@ -172,21 +173,19 @@ void end_expired_runs(State& state, Decisions& decisions) {
     }
   }
   // Children come after their parents, and what is stopped for a child's limit may be enough for the parent's.
-  const std::vector<AccountIndex>& limited = state.ledger().limited();
-  for (std::size_t place = limited.size(); place-- > 0;) {
-    const Account& account = state.ledger()[limited[place]];
+  const std::set<AccountIndex>& over_limit = state.ledger().over_limit();
+  for (const AccountIndex index : std::vector<AccountIndex>{over_limit.rbegin(), over_limit.rend()}) {
+    const Account& account = state.ledger()[index];
     if (account.committed > account.limit) enforce_limit(state, account, decisions);
   }
 }
 
 Time next_expiry(const State& state) {
   Time next =
-      state.has_queued_jobs() ? state.timers().next_ripening(state.now(), state.layout().reclaim_ages()) : never;
-  for (const AccountIndex index : state.ledger().limited()) {
-    const Account& account = state.ledger()[index];
-    if (account.committed <= account.limit) continue;
-    for (const Holding& holding : account.holdings) {
-      const Time time = stop_time(state, state[holding.run], state.now());
+      state.queue().is_empty() ? never : state.timers().next_ripening(state.now(), state.layout().reclaim_ages());
+  for (const AccountIndex index : state.ledger().over_limit()) {
+    for (const Holding& holding : state.ledger()[index].holdings) {
+      const Time time = stop_time(state, state[holding.slot], state.now());
       if (time > state.now()) next = std::min(next, time);
     }
   }

@@ -33,8 +33,8 @@ void note_stakes_under_limit(const State& state, const Account& account, Time no
   std::set<RunId> noted;
   for (auto [time, left] : limits) {
     for (const Holding& holding : account.holdings) {
-      const LiveRun& run = state[holding.run];
-      if (run.phase != Phase::running || holding.limit_ends <= time || (run.preemptible() && !run.may_lose_work()))
+      const LiveRun& run = state[holding.slot];
+      if (run.phase != Phase::running || run.time_limit_ends() <= time || (run.preemptible() && !run.may_lose_work()))
         continue;
       if (run.gpus <= std::max(left, Gpus{}) || !run.preemptible()) {
         left -= run.gpus;
@@ -72,7 +72,7 @@ Time drained_at(const State& state, const LiveRun& run, Time drained) {
 
 std::vector<WorkAtStake> work_at_stake(const State& state, Time now) {
   std::vector<WorkAtStake> stakes;
-  for (const auto& [id, run] : state.runs()) {
+  for (const LiveRun& run : state.runs().all()) {
     if (run.phase != Phase::running || !run.may_lose_work()) continue;
     for (const Eviction& eviction : evictions_of(state, run)) note_stake(run, eviction, now, stakes);
   }

@@ -1,11 +1,13 @@
-// One pass through the queues.
+// One pass through the queues. walk.hpp finds the job whose turn it is, turn.hpp has what it does with that, and
+// earmarks.hpp keeps GPUs for those that have to wait.
 #pragma once
 
 #include "engine/state/state.hpp"
 
 namespace allot::engine {
 
-/// Gives each job in the queue its turn, in every pool: it starts, claims, gets an earmark or waits.
+/// Lets jobs start, claim or have GPUs earmarked, in every pool, until none can. If it has done enough for one decision
+/// before that, it asks to be woken at once.
 void schedule_queues(State& state, Decisions& decisions);
 
 }  // namespace allot::engine

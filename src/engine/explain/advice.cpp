@@ -1,5 +1,6 @@
 #include "engine/explain/advice.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "engine/plan/planned_starts.hpp"
@@ -23,11 +24,12 @@ class AdviceSearch {
     changed.job = std::make_shared<const Job>(std::move(job));
     // The user would submit it anew, so no run has overtaken it or backfills it.
     changed.queued_since = state_.now() + shortest_run;
-    changed.backfilled = false;
+    changed.is_backfilled = changed.has_earmark = false;
 
     Advice advice{change};
-    for (const auto& [pool, owner] : changed.owners) {
-      const Candidate there = candidate_for(state_, changed, owner);
+    for (const Choices::InPool& pool : state_[entry_.choices].pools) {
+      if (state_[changed.choices].in(pool.pool) == nullptr) continue;
+      const Candidate there = candidate_for(state_, changed, pool.pool);
       if (why_ineligible(state_, there)) continue;
       advice.express = there.express;
       advice.starts_now = advice.starts_now || finds_allocation(there);
@@ -52,13 +54,18 @@ class AdviceSearch {
     return time > Duration{} ? std::optional{time} : std::nullopt;
   }
 
+  /// The most with which it would start.
   [[nodiscard]] std::optional<Advice> with_fewer_gpus() const {
-    if (entry_.job->request.nodes || !entry_.job->request.members.empty()) return std::nullopt;
-    for (Gpus gpus{entry_.job->gpus().count() / 2}; gpus > Gpus{}; gpus = Gpus{gpus.count() / 2}) {
-      Advice advice = attempt(Advice::FewerGpus{gpus}, [&](Job& job) { job.request.resources.gpus = gpus; });
-      if (advice.starts_now) return advice;
+    const JobRequest& request = entry_.job->request;
+    if (request.nodes || request.segment || !request.members.empty()) return std::nullopt;
+    std::optional<Advice> largest;
+    for (std::int64_t low = 1, high = request.resources.gpus.count(); low < high;) {
+      const Gpus gpus{std::midpoint(low, high)};
+      const Advice advice = attempt(Advice::FewerGpus{gpus}, [&](Job& job) { job.request.resources.gpus = gpus; });
+      if (advice.starts_now) largest = advice;
+      (advice.starts_now ? low : high) = gpus.count() + (advice.starts_now ? 1 : 0);
     }
-    return std::nullopt;
+    return largest;
   }
 
  private:

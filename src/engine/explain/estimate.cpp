@@ -32,8 +32,8 @@ class Rehearsal {
  public:
   Rehearsal(State state, Time now) : state_{std::move(state)} {
     state_.advance(now);
-    for (const auto& [id, run] : state_.runs()) {
-      if (run.phase == Phase::running || run.phase == Phase::stopping) expect_end(id);
+    for (const LiveRun& run : state_.runs().all()) {
+      if (run.phase == Phase::running || run.phase == Phase::stopping) expect_end(run.id());
     }
   }
 
@@ -51,7 +51,7 @@ class Rehearsal {
       for (const Run& run : decisions.starts) expect_end(run.id);
       for (const Run& run : decisions.stops) expect_end(run.id);
       // The further ahead it looks, the longer its steps, so that it gets anywhere with the steps that it has.
-      const Time soonest = decisions.stops.empty() ? now + std::chrono::seconds{step * step / 20} : now;
+      const Time soonest = decisions.stops.empty() && decisions.wake > now ? now + std::chrono::seconds{step * step / 20} : now;
       now = std::max(soonest, std::min(decisions.wake, ends_.empty() ? never : ends_.begin()->first));
     }
     return found;
@@ -93,7 +93,7 @@ class Rehearsal {
 }  // namespace
 
 std::optional<Estimate> estimate_start(const State& state, const Entry& entry, const Reason& reason, Time now) {
-  if (!entry.job->is_ready() || entry.owners.empty()) return std::nullopt;
+  if (!entry.job->is_ready() || state[entry.choices].pools.empty()) return std::nullopt;
   if (const auto* planned = std::get_if<reason::Planned>(&reason)) {
     return planned->start ? std::optional{Estimate{*planned->start}} : std::nullopt;
   }
@@ -105,7 +105,7 @@ std::optional<Estimate> estimate_start(const State& state, const Entry& entry, c
 }
 
 std::map<JobId, Time> probable_starts(const State& state, Time now) {
-  return state.has_queued_jobs() ? Rehearsal{state, now}.starts() : std::map<JobId, Time>{};
+  return state.queue().is_empty() ? std::map<JobId, Time>{} : Rehearsal{state, now}.starts();
 }
 
 }  // namespace allot::engine

@@ -4,9 +4,10 @@
 #include <iterator>
 #include <map>
 #include <ranges>
-#include <set>
 #include <span>
+#include <tuple>
 
+#include "engine/explain/obstacles.hpp"
 #include "engine/placement/allocator.hpp"
 #include "engine/plan/planned_starts.hpp"
 #include "engine/queue/queue_order.hpp"
@@ -23,11 +24,6 @@ std::vector<JobId> jobs_of(const State& state, std::span<const RunId> runs) {
     if (const LiveRun* run = state.find(id)) jobs.push_back(run->record.job);
   }
   return jobs;
-}
-
-bool overlap(const Placement& a, const Placement& b) {
-  return std::ranges::any_of(a,
-                             [&](const Slice& slice) { return std::ranges::count(b, slice.node, &Slice::node) > 0; });
 }
 
 Reason waiting_for(const State& state, const LiveEarmark& earmark, bool earmarked) {
@@ -73,139 +69,6 @@ std::optional<Reason> earmarked_for_another(const State& state, const Candidate&
   return reason::EarmarkedForAnother{earmark.job, earmark.until};
 }
 
-/// Whether it would fit on free GPUs, were they not claimed.
-std::optional<Reason> claimed_by_another(const State& state, const Candidate& job) {
-  const Allocator allocator{state, job};
-  for (const Shape& shape : job.entry->choices->shapes) {
-    if (shape.pool != job.pool()) continue;
-    const std::vector<NodeIndex> open = allocator.open_nodes(shape, state.now());
-    const std::optional<Placement> placement = place(state.layout(), shape, open, state.occupancy().free_now());
-    for (const RunId id : state.claims()) {
-      const LiveRun& claim = state[id];
-      if (placement && overlap(*placement, claim.placement))
-        return reason::EarmarkedForAnother{claim.record.job, claim.due};
-    }
-  }
-  return std::nullopt;
-}
-
-/// Where it would go, if it cannot fit on the nodes that are open to it even when they are empty.
-std::optional<Allocation> on_the_empty_pool(const State& state, const Candidate& job) {
-  const Allocator allocator{state, job};
-  const Space empty = empty_space(state.layout());
-  std::optional<Allocation> allocation;
-  for (const Shape& shape : job.entry->choices->shapes) {
-    if (shape.pool != job.pool()) continue;
-    if (fits(state.layout(), shape, allocator.open_nodes(shape, state.now()), empty)) return std::nullopt;
-    if (!allocation)
-      allocation = {place(state.layout(), shape, shape.nodes, empty).value(), {}, {.ready = state.now()}};
-  }
-  return allocation;
-}
-
-std::optional<Reason> nodes_closed(const State& state, const Candidate& job) {
-  if (state.timeline().is_empty()) return std::nullopt;
-  const Allocator allocator{state, job, {.earmarks = true, .closures = true}};
-  std::optional<Allocation> allocation = allocator.without_waiting();
-  if (!allocation) allocation = allocator.by_waiting(never);
-  if (!allocation) allocation = on_the_empty_pool(state, job);
-  if (!allocation) return std::nullopt;
-  const Time start = allocation->cost.ready + state.layout().longest_grace();
-  for (const Slice& slice : allocation->placement) {
-    const Closure* closure = allocator.closure(slice.node, start);
-    if (closure == nullptr) continue;
-    reason::NodesClosed closed{.node = state.layout()[slice.node].node->name, .closed = closure->span};
-    closed.for_lack_of_saves =
-        cannot_save(job.job()) && closure->span.from >= start + job.job().terms.min_runtime + job.job().terms.grace;
-    if (closure->reservation() != nullptr) {
-      closed.cause = closure->reservation()->name;
-    } else {
-      closed.cause = std::get<OutageKind>(closure->cause);
-    }
-    return closed;
-  }
-  return std::nullopt;
-}
-
-/// Whether it would fit now if nothing were taken, or cannot fit beside what is taken even when every run has ended.
-std::optional<Reason> capacity_taken(const State& state, const Candidate& job) {
-  const Layout& layout = state.layout();
-  const Space& taken = state.occupancy().taken();
-  if (std::ranges::all_of(taken, [](const Resources& amount) { return amount == Resources{}; })) return std::nullopt;
-  const Space empty = empty_space(layout);
-  Space untaken = empty;
-  Space given_back = state.occupancy().free_soon();
-  for (const PoolInfo& pool : layout.pools()) {
-    for (const NodeIndex node : pool.nodes) {
-      untaken[node] -= taken[node];
-      given_back[node] += taken[node];
-    }
-  }
-
-  std::optional<Placement> at_once;
-  std::optional<Placement> in_the_end;
-  bool can_do_without = false;
-  for (const Shape& shape : job.entry->choices->shapes) {
-    if (shape.pool != job.pool()) continue;
-    const std::vector<NodeIndex> open = Allocator{state, job}.open_nodes(shape, state.now());
-    if (fits(layout, shape, open, state.occupancy().free_soon())) return std::nullopt;
-    can_do_without = can_do_without || fits(layout, shape, open, untaken);
-    if (!at_once) at_once = place(layout, shape, open, given_back);
-    if (!in_the_end) in_the_end = place(layout, shape, open, empty);
-  }
-  const Space& left = at_once ? state.occupancy().free_soon() : untaken;
-  for (const Slice& slice : (at_once || can_do_without ? at_once : in_the_end).value_or(Placement{})) {
-    if (!slice.resources.fits_in(left[slice.node])) {
-      return reason::CapacityTaken{layout[slice.node].node->name, taken[slice.node]};
-    }
-  }
-  return std::nullopt;
-}
-
-Gpus& obstacle(const State& state, const Candidate& job, const LiveRun& run, reason::NoRoom& figures) {
-  const std::size_t level = parting_level(*job.owner, state.ledger()[run.owner]);
-  if (!run.preemptible() || run.spared_until() == never) return figures.non_preemptible;
-  Candidate patient = job;
-  patient.outwaits = true;
-  if (const auto right = right_to_preempt(state, patient, run, {});
-      right && right->way != PreemptionRight::Way::follows) {
-    return right->waits_for_unsaved_work ? figures.unsaved : figures.stoppable;
-  }
-  if (run.tier > job.tier && !job.within_guarantee(level)) return figures.higher_tier;
-  if (level == job.owner->path.size()) return figures.own_team;
-  const bool borrows = !run.charged() || is_borrowing(state, run, level, {});
-  return borrows && !job.within_guarantee(level) ? figures.fair_share : figures.guaranteed;
-}
-
-reason::NoRoom no_room(const State& state, const Candidate& job) {
-  const Allocator allocator{state, job};
-  std::set<NodeIndex> usable;
-  for (const Shape& shape : job.entry->choices->shapes) {
-    if (shape.pool == job.pool())
-      std::ranges::copy(allocator.open_nodes(shape, state.now()), std::inserter(usable, usable.end()));
-  }
-  reason::NoRoom figures;
-  for (const NodeIndex node : usable) {
-    const Gpus free = std::max(state.occupancy().free_soon()[node].gpus, Gpus{});
-    figures.free += free;
-    figures.taken += state.occupancy().taken()[node].gpus;
-    figures.most_free_on_a_node = std::max(figures.most_free_on_a_node, free);
-  }
-  for (Shape shape : job.entry->choices->shapes) {
-    std::erase_if(shape.nodes, [&](NodeIndex node) { return !usable.contains(node); });
-    const auto fits_free = [&] { return fits(state.layout(), shape, shape.nodes, state.occupancy().free_soon()); };
-    if (fits_free()) continue;
-    shape.waive_cpus_and_memory();
-    figures.short_of_cpus_or_memory = figures.short_of_cpus_or_memory || fits_free();
-  }
-  for (const auto& [id, run] : state.runs()) {
-    for (const Slice& slice : run.placement) {
-      if (run.stays() && usable.contains(slice.node)) obstacle(state, job, run, figures) += slice.resources.gpus;
-    }
-  }
-  return figures;
-}
-
 /// The rules that no plan can get round come first.
 Reason reason_in_plan(const State& state, const Candidate& job, const ActivePlan& plan) {
   if (auto limit = at_limit(state, job)) return *limit;
@@ -226,15 +89,13 @@ Reason reason_in_plan(const State& state, const Candidate& job, const ActivePlan
 Reason reason_in_pool(const State& state, const Candidate& job) {
   if (auto gate = why_ineligible(state, job)) return *gate;
   if (waits_for_the_plan(state, job)) return reason_in_plan(state, job, *state.plan(job.pool()));
-  const std::vector<LiveEarmark>& earmarks = state.earmarks(job.pool());
-  if (const auto earmark = std::ranges::find(earmarks, job.entry->id(), &LiveEarmark::job); earmark != earmarks.end()) {
-    return waiting_for(state, *earmark, /*earmarked=*/true);
-  }
+  if (auto scattered = no_domain(state, job)) return *scattered;
+  if (const LiveEarmark* earmark = state.earmark_of(*job.entry, job.pool())) return waiting_for(state, *earmark, /*earmarked=*/true);
   if (auto earmarked = earmarked_for_another(state, job)) return *earmarked;
   if (auto limit = at_limit(state, job)) return *limit;
   const Allocator allocator{state, job, {.earmarks = true}};
   if (const std::optional<Allocation> allocation = allocator.by_waiting(never);
-      allocation && allocation->cost.ready > state.now()) {
+      allocation && allocation->ready() > state.now()) {
     return waiting_for(state, allocator.earmark(*allocation), /*earmarked=*/false);
   }
   if (auto lack = lacks_guarantee(state, job, claims_due(state))) return *lack;
@@ -260,9 +121,9 @@ Precedence precedence(const State& state, const Candidate& first, const Candidat
     if (a.deadline != b.deadline) return Precedence::deadline;
     return a.user_holds != b.user_holds ? Precedence::user : Precedence::age;
   }
-  const RankAmongTeams a = rank_among_teams(state, first, level);
-  const RankAmongTeams b = rank_among_teams(state, second, level);
-  if (b < a) return Precedence::own_team;
+  const RankAmongTeams a = rank_among_teams(state, first.rank(), *first.owner, level);
+  const RankAmongTeams b = rank_among_teams(state, second.rank(), *second.owner, level);
+  if (std::tuple{b, second.entry->age()} < std::tuple{a, first.entry->age()}) return Precedence::own_team;
   if (a.beyond_guarantee != b.beyond_guarantee) return Precedence::guarantee;
   if (a.can_wait != b.can_wait) return Precedence::service;
   if (a.ordinary != b.ordinary) return Precedence::express;
@@ -279,8 +140,11 @@ Reason reason_for(const State& state, const Entry& entry) {
   if (entry.depends) return reason::Dependencies{state.dependencies().unfinished(entry.id())};
   // Of several pools, the first speaks, unless the job is closer to a start in another.
   std::optional<Reason> found;
-  for (const auto& [pool, owner] : entry.owners) {
-    Reason reason = reason_in_pool(state, candidate_for(state, entry, owner));
+  for (const Choices::InPool& there : state[entry.choices].pools) {
+    const Candidate job = candidate_for(state, entry, there.pool);
+    const auto fits_there = [&](const Shape& shape) { return fits_the_empty_cluster(state.layout(), shape); };
+    if ((found && state.earmark_of(entry, there.pool) == nullptr) || std::ranges::none_of(job.shapes(), fits_there)) continue;
+    Reason reason = reason_in_pool(state, job);
     const auto* minimums = std::get_if<reason::MinimumRuntimes>(&reason);
     const auto* unsaved = std::get_if<reason::UnsavedWork>(&reason);
     if ((minimums != nullptr && minimums->earmarked) || (unsaved != nullptr && unsaved->earmarked)) return reason;
@@ -292,9 +156,10 @@ Reason reason_for(const State& state, const Entry& entry) {
 std::vector<LateGuarantee> late_guarantees(const State& state) {
   std::map<JobId, LateGuarantee> late;
   for (const PoolInfo& pool : state.layout().pools()) {
-    for (const auto& [leaf, job_classes] : state.queue(pool.index).by_leaf()) {
-      for (const auto& [likeness, job_class] : job_classes) {
-        const Candidate job = candidate_for(state, state[job_class.begin()->job], likeness.owner);
+    if (state.runs(pool.index).that_may_lose_work == 0) continue;
+    for (const AccountIndex leaf : state.queue().leaves(pool.index)) {
+      for (const auto& [key, job_class] : state.queue().job_classes(leaf)) {
+        const Candidate job = candidate_for(state, state[job_class.jobs.front().key.age.job], key.owner);
         if (job.guaranteed_levels == 0) continue;
         const Reason reason = reason_in_pool(state, job);
         const auto* unsaved = std::get_if<reason::UnsavedWork>(&reason);
@@ -309,12 +174,11 @@ std::vector<LateGuarantee> late_guarantees(const State& state) {
 }
 
 void list_jobs_ahead(const State& state, const Entry& entry, Explanation& explanation) {
-  if (!entry.is_queued() || entry.owners.empty()) return;
-  const auto [pool, owner] = entry.owners.front();
-  const Candidate job = candidate_for(state, entry, owner);
+  if (!entry.is_queued() || state[entry.choices].pools.empty()) return;
+  const Candidate job = candidate_for(state, entry, state[entry.choices].pools.front().pool);
   if (waits_for_the_plan(state, job)) return;
-  QueueOrder order{state, pool};
-  for (auto other = order.first(); other && other->entry != &entry; order.next(), other = order.first()) {
+  QueueOrder order{state, job.pool()};
+  for (auto other = order.next(); other && other->entry != &entry; other = order.next()) {
     if (why_ineligible(state, *other) || ++explanation.jobs_ahead > named_ahead) continue;
     explanation.ahead.push_back(
         {other->entry->id(), other->job().request.team, other->gpus, precedence(state, *other, job)});

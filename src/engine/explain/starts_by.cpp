@@ -29,36 +29,34 @@ bool stays_first(const State& state, const Candidate& job) {
     const bool may_be_express = express && other.runs == 0 && other.job->terms.min_runtime <= express->min_runtime;
     return state.ledger()[top].guarantee > Gpus{} || (may_be_express && job.guaranteed_levels == 0);
   };
-  for (const auto& [leaf, job_classes] : state.queue(job.pool()).by_leaf()) {
-    for (const auto& [likeness, job_class] : job_classes) {
-      const auto rival = [&](const Age& age) { return is_rival(state[age.job]); };
-      if (rival(*job_class.begin()) || rival(*job_class.rbegin())) return false;
+  for (const AccountIndex leaf : state.queue().leaves(job.pool())) {
+    for (const auto& [key, job_class] : state.queue().job_classes(leaf)) {
+      const auto rival = [&](const auto* item) { return item != nullptr && is_rival(state[item->key.age.job]); };
+      if (rival(&job_class.jobs.front()) || rival(job_class.jobs.after(job_class.jobs.front().key))) return false;
     }
   }
   // A run of a team with a guarantee may be preempted, and come back ahead.
-  const auto may_come_back = [&](const auto& item) {
-    const Account& top = state.ledger()[state.ledger()[item.second.owner].path.front()];
-    return top.pool == job.pool() && top.guarantee > Gpus{} && item.second.phase != Phase::running;
+  const auto may_come_back = [&](const LiveRun& run) {
+    const Account& top = state.ledger()[state.ledger()[run.owner].path.front()];
+    return top.pool == job.pool() && top.guarantee > Gpus{} && run.phase != Phase::running;
   };
-  return (job.express || job.guaranteed_levels > 0) && std::ranges::none_of(state.runs(), may_come_back);
+  return (job.express || job.guaranteed_levels > 0) && std::ranges::none_of(state.runs().all(), may_come_back);
 }
 
 /// On a single node, a job that is within its team's own guarantee gets its GPUs whichever runs turn out to be
 /// borrowing. If it is alone in the queue, no run can start that is younger than those which are there.
 std::optional<Time> starts_by_on_one_node(const State& state, const Candidate& job) {
-  const auto& queues = state.queue(job.pool()).by_leaf();
-  const Queue::JobClasses& job_classes = queues.begin()->second;
   const Resources& wanted = job.job().request.resources;
-  if (state.layout().nodes().size() > 1 || queues.size() > 1 || job_classes.size() > 1 ||
-      job_classes.begin()->second.size() > 1 || wanted != Resources{wanted.gpus} ||
+  if (state.layout().nodes().size() > 1 || state.queue().leaves(job.pool()).size() > 1 ||
+      state.queue().waiting(job.owner->path.back()).jobs > 1 || wanted != Resources{wanted.gpus} ||
       !job.within_guarantee(state.layout()[job.entry->team].lineage.size() - 1)) {
     return std::nullopt;
   }
   if (*state.occupancy().taken().begin() != Resources{}) return std::nullopt;
   const Duration age = state.layout()[job.entry->team].reclaim_age;
   Time latest = state.now();
-  for (const auto& [id, run] : state.runs()) {
-    if (run.phase != Phase::running || run.spared_until() > state.now() || run.may_lose_work()) return std::nullopt;
+  for (const LiveRun& run : state.runs().all()) {
+    if (run.phase != Phase::running || run.gpus.is_fraction() || run.spared_until() > state.now() || run.may_lose_work()) return std::nullopt;
     latest = std::max(latest, std::min(run.minimum_ends(), run.record.start + age));
   }
   return latest;
@@ -66,12 +64,12 @@ std::optional<Time> starts_by_on_one_node(const State& state, const Candidate& j
 
 /// An earmark says by when a job starts only if nothing that the engine already knows of can undo it.
 std::optional<Time> starts_by_earmark(const State& state, const Entry& entry) {
-  if (state.layout().pools().size() > 1 || !entry.is_queued() || entry.owners.empty()) return std::nullopt;
-  const auto [pool, owner] = entry.owners.front();
+  if (state.layout().pools().size() > 1 || !entry.is_queued() || !entry.has_earmark) return std::nullopt;
+  const PoolIndex pool = state[entry.choices].pools.front().pool;
   const std::vector<LiveEarmark>& earmarks = state.earmarks(pool);
-  if (earmarks.empty() || earmarks.front().job != entry.id() || earmarks.front().until == never) return std::nullopt;
+  if (earmarks.front().job != entry.id() || earmarks.front().until == never) return std::nullopt;
 
-  const Candidate job = candidate_for(state, entry, owner);
+  const Candidate job = candidate_for(state, entry, pool);
   const auto firm = [&](RunId run) { return is_firm(state, job, state[run]); };
   const bool is_certain =
       entry.tier == Tier::normal && stays_first(state, job) && std::ranges::all_of(earmarks.front().victims, firm);

@@ -25,19 +25,21 @@ class Feasibility {
         job_{job},
         shape_{shape},
         pool_{layout[shape.pool].size},
-        lineage_{policy_.lineage(job.request.team)} {}
+        lineage_{layout[layout.find_team(job.request.team).value()].teams},
+        weight_{layout[shape.pool].has_gpus() ? least_weight(layout, shape, shape.total) : Gpus{}} {}
 
   [[nodiscard]] std::optional<std::string> why_never() const {
     if (auto why = why_over_limit()) return why;
     if (auto why = why_not_lent()) return why;
     if (auto why = job_.terms.preemptible || cannot_save(job_) ? why_always_interrupted() : std::nullopt) return why;
-    if (job_.terms.preemptible || job_.gpus() == Gpus{} || guarantee_could_cover() || reservation_could_hold()) {
+    if (job_.terms.preemptible || weight_ == Gpus{} || guarantee_could_cover() || reservation_could_hold()) {
       return std::nullopt;
     }
     return fmt::format(
-        "a non-preemptible job must fit in its team's guarantee {}, and {} has no such guarantee of {}; make "
+        "a non-preemptible job must fit in its team's guarantee {}, and {} has no such guarantee of {}{}; make "
         "it preemptible{}",
-        job_.terms.time_limit ? "until its time limit" : "for ever", job_.request.team, in_words(job_.gpus()),
+        job_.terms.time_limit ? "until its time limit" : "for ever", job_.request.team, in_words(weight_),
+        weight_ > job_.gpus() ? ", which is what its CPUs or memory would keep from others" : "",
         job_.terms.time_limit ? "" : ", or give it a time limit");
   }
 
@@ -58,9 +60,9 @@ class Feasibility {
   }
 
   [[nodiscard]] bool fits_without(std::span<const NodeIndex> closed) const {
-    Space space = empty_space(layout_);
-    for (const NodeIndex node : closed) space[node] = Resources{} - layout_[node].capacity;
-    return fits(layout_, shape_, shape_.nodes, space);
+    Space space{layout_.empty_rooms()};
+    for (const NodeIndex node : closed) space.edit(node).free.gpus = Gpus{-1};
+    return fits(layout_, shape_, shape_.nodes(), space);
   }
 
   [[nodiscard]] std::optional<std::string> why_not_lent() const {
@@ -139,9 +141,7 @@ class Feasibility {
     std::vector<NodeIndex> closed;
     for (const Reservation* reservation : reservations) {
       if (reservation->when.next_open(span.from, policy_.zone) >= span.until + job_.terms.grace) continue;
-      for (const std::string& name : reservation->nodes) {
-        if (const auto node = layout_.find_node(name)) closed.push_back(*node);
-      }
+      std::ranges::copy(layout_.find_nodes(reservation->nodes), std::back_inserter(closed));
       if (!fits_without(closed)) return fmt::format("the reservation {} takes nodes that it needs", reservation->name);
     }
     return std::nullopt;
@@ -157,7 +157,7 @@ class Feasibility {
       if (limit >= job_.gpus()) return std::nullopt;
       if (limit > highest) std::tie(highest, whose) = std::tie(limit, holder);
     }
-    return fmt::format("it asks for {}, and {} may use at most {}", in_words(job_.gpus()), whose, highest.count());
+    return fmt::format("it asks for {}, and {} may use at most {}", in_words(job_.gpus()), whose, to_string(highest));
   }
 
   [[nodiscard]] std::pair<Gpus, std::string> tightest_limit(Time time) const {
@@ -172,22 +172,32 @@ class Feasibility {
 
   [[nodiscard]] bool guarantee_could_cover() const {
     const Team& team = *lineage_.back();
-    const auto covers = [&](Time time) { return policy_.guarantee(team, pool_, time) >= job_.gpus(); };
-    return std::ranges::any_of(policy_.samples(team.guarantee, job_.submitted, never), [&](Time start) {
+    Amount changes = team.guarantee;
+    std::vector<const ReservedGpus*> reserved;
+    for (const ReservedGpus& one : layout_.reserved()) {
+      if (one.pool != shape_.pool || layout_[one.team].team != &team) continue;
+      changes.push_back({.when = reserved.emplace_back(&one)->reservation->when});
+    }
+    const auto covers = [&](Time time) {
+      Gpus total = policy_.guarantee(team, pool_, time);
+      for (const ReservedGpus* one : reserved) total += one->reservation->when.contains(time, policy_.zone) ? one->gpus : Gpus{};
+      return total >= weight_;
+    };
+    return std::ranges::any_of(policy_.samples(changes, job_.submitted, never), [&](Time start) {
       const Time end = job_.terms.time_limit ? start + *job_.terms.time_limit : never;
-      return covers(start) && std::ranges::all_of(policy_.samples(team.guarantee, start, end), covers);
+      return covers(start) && std::ranges::all_of(policy_.samples(changes, start, end), covers);
     });
   }
 
   [[nodiscard]] bool reservation_could_hold() const {
-    Space reserved{layout_.nodes().size()};
+    std::vector<NodeIndex> reserved;
     for (const Reservation& reservation : policy_.reservations) {
       if (reservation.when.until <= job_.submitted || !is_under(job_.request.team, reservation.team)) continue;
-      for (const std::string& name : reservation.nodes) {
-        if (const auto node = layout_.find_node(name)) reserved[*node] = layout_[*node].capacity;
+      for (const NodeIndex node : layout_.find_nodes(reservation.nodes)) {
+        if (shape_.allowed->contains(node) && std::ranges::count(reserved, node) == 0) reserved.push_back(node);
       }
     }
-    return fits(layout_, shape_, shape_.nodes, reserved);
+    return fits(layout_, shape_, reserved, Space{layout_.empty_rooms()});
   }
 
   const Layout& layout_;
@@ -195,20 +205,22 @@ class Feasibility {
   const Job& job_;
   const Shape& shape_;
   const PoolSize& pool_;
-  std::vector<const Team*> lineage_;
+  const std::vector<const Team*>& lineage_;
+  Gpus weight_;
 };
 
 }  // namespace
 
 std::optional<std::string> why_never(const Layout& layout, const Job& job, const Choices& choices) {
-  if (choices.shapes.empty()) return why_no_shape(layout, job.request);
   std::optional<std::string> first;
-  for (const Shape& shape : choices.shapes) {
+  for (const Shape& bare : choices.shapes) {
+    const Shape shape = bare.with(job.request.resources.cpus, job.request.resources.memory);
+    if (shape.total != bare.total && !fits_the_empty_cluster(layout, shape)) continue;
     std::optional<std::string> why = Feasibility{layout, job, shape}.why_never();
     if (!why) return std::nullopt;
     if (!first) first = std::move(why);
   }
-  return first;
+  return first ? first : why_no_shape(layout, job.request);
 }
 
 }  // namespace allot::engine

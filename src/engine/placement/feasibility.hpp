@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/placement/shape.hpp"
+#include "engine/placement/catalogue.hpp"
 
 namespace allot::engine {
 

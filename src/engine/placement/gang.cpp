@@ -27,7 +27,7 @@ class Seating {
   [[nodiscard]] bool is_worth_a_search() const {
     Resources missing = shape_.total;
     for (const NodeIndex node : nodes_) {
-      if (Resources{}.fits_in(space_[node])) missing = missing.beyond(space_[node]);
+      if (!space_[node].is_overfull()) missing = missing.beyond(space_[node].free);
     }
     return missing == Resources{} && has_seats_from(0);
   }
@@ -77,7 +77,7 @@ class Seating {
     int count = 0;
   };
 
-  [[nodiscard]] Resources free(std::size_t node) const { return space_[nodes_[node]] - used_[node]; }
+  [[nodiscard]] Resources free(std::size_t node) const { return space_[nodes_[node]].free - used_[node]; }
 
   [[nodiscard]] int seats(std::size_t group, std::size_t node) const {
     return is_shut(node) ? 0 : seats_for(shape_, shape_.groups[group], nodes_[node], free(node));
@@ -97,7 +97,7 @@ class Seating {
       if (seats(group, node) > 0) order.push_back(node);
     }
     std::ranges::sort(
-        order, {}, [this](std::size_t node) { return std::tuple{free(node).gpus, members_[node] == 0, nodes_[node]}; });
+        order, {}, [this](std::size_t node) { return std::tuple{free(node).gpus, members_[node] == 0, node}; });
     return order;
   }
 
@@ -130,7 +130,7 @@ class Seating {
 
   void book(std::size_t group, std::size_t node, int count) {
     count_seats(node, -1);
-    used_[node] += times(count, shape_.groups[group].each);
+    used_[node].add(count, shape_.groups[group].each);
     members_[node] += count;
     count_seats(node, 1);
   }
@@ -153,7 +153,7 @@ class Seating {
 }  // namespace
 
 int seats_for(const Shape& shape, const MemberGroup& group, NodeIndex node, const Resources& free) {
-  if (group.allowed[node] == 0 || !group.each.fits_in(free)) return 0;
+  if (!group.allowed->contains(node) || !group.each.fits_in(free)) return 0;
   std::int64_t seats = shape.one_on_each_node ? 1 : group.count;
   const auto bound_by = [&](std::int64_t there, std::int64_t each) {
     if (each > 0 && seats > 1) seats = std::min(seats, there / each);
@@ -162,6 +162,7 @@ int seats_for(const Shape& shape, const MemberGroup& group, NodeIndex node, cons
   bound_by(free.cpus, group.each.cpus);
   bound_by(free.memory, group.each.memory);
   bound_by(free.pods, group.each.pods);
+  for (const auto& [name, each] : group.each.named.all()) bound_by(free.named.of(name), each);
   return static_cast<int>(seats);
 }
 
@@ -181,7 +182,7 @@ std::vector<NodeNeed> gang_needs(const Layout& layout, const Shape& shape, Nodes
   for (const MemberGroup* group : seating.seat_some()) {
     for (std::size_t place = 0; place < nodes.size(); ++place) {
       const NodeIndex node = nodes[place];
-      if (group->allowed[node] == 0 || seating.is_shut(place)) continue;
+      if (!group->allowed->contains(node) || seating.is_shut(place)) continue;
       const Resources need = seating.used(place) + group->each;
       if (need.fits_in(layout[node].capacity)) needs.push_back({node, need});
     }

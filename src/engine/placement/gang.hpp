@@ -9,10 +9,6 @@
 
 namespace allot::engine {
 
-inline Resources times(std::int64_t count, const Resources& each) {
-  return {Gpus{count * each.gpus.count()}, count * each.cpus, count * each.memory, count * each.pods};
-}
-
 /// For members of one kind alone, and no more than there are.
 int seats_for(const Shape& shape, const MemberGroup& group, NodeIndex node, const Resources& free);
 

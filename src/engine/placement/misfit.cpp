@@ -1,6 +1,7 @@
 #include "engine/placement/misfit.hpp"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -40,6 +41,7 @@ class Misfit {
 
   std::string why() && {
     if (auto why = for_a_rule_that_no_node_meets()) return *why;
+    if (auto why = for_its_domain()) return *why;
     if (auto why = for_amounts()) return *why;
     const JobRequest choosy = request_;
     if (auto why = for_taints()) return *why;
@@ -73,7 +75,38 @@ class Misfit {
     return std::nullopt;
   }
 
+  std::optional<std::string> for_its_domain() {
+    request_.within.clear();
+    request_.segment.reset();
+    if (asked_.within.empty() || asked_.within_for || !fits()) return std::nullopt;
+    if (!asked_.segment) {
+      return fmt::format("no {} can hold all its {}; leave out within, or give within_for so that it spreads", asked_.within,
+                         in_words(asked_.resources.gpus));
+    }
+    const Shape shape = shapes_for(layout_, request_).front();
+    const bool is_even = shape.spread == Spread::equal_parts || (shape.spread == Spread::whole_nodes && shape.most_nodes * shape.smallest_part == shape.total.gpus);
+    if (!is_even) return "segments need equal parts on each node; say on how many nodes it is to lie";
+    if (shape.most_nodes % *asked_.segment != 0)
+      return fmt::format("its {} nodes cannot be divided into segments of {}", shape.most_nodes, *asked_.segment);
+    return fmt::format("there is no room for {} segments of {} nodes, each in one {}", shape.most_nodes / *asked_.segment,
+                       *asked_.segment, asked_.within);
+  }
+
+  std::optional<std::string> for_named_resources() {
+    for (const auto& [name, amount] : asked_.resources.named.all()) {
+      const auto drop_it = [&, name = name](Resources& resources) { resources -= {.named = NamedAmounts{{{name, resources.named.of(name)}}}}; };
+      drop_it(request_.resources);
+      for (Members& members : request_.members) drop_it(members.each);
+      if (!fits()) continue;
+      const auto has_any = [&, name = name](const NodeInfo& info) { return info.capacity.named.of(name) > 0; };
+      if (std::ranges::none_of(layout_.nodes(), has_any)) return fmt::format("no node has the resource '{}'", name);
+      return fmt::format("the nodes that it may use have less than the {} of '{}' that it asks for", amount, name);
+    }
+    return std::nullopt;
+  }
+
   std::optional<std::string> for_amounts() {
+    if (auto why = for_named_resources()) return why;
     if (fits_without(&Resources::pods)) {
       return fmt::format("the nodes that it may use have no room for {} pod{}", asked_.resources.pods,
                          asked_.resources.pods == 1 ? "" : "s");
@@ -126,13 +159,14 @@ class Misfit {
     request_.resources.gpus = {};
     Gpus most;
     Gpus largest_node;
+    bool has_several_models = false;
     for (const Shape& shape : shapes_for(layout_, request_)) {
-      Gpus total;
-      for (const NodeIndex node : shape.nodes) {
-        total += layout_[node].capacity.gpus;
+      std::map<std::string_view, Gpus> of_model;
+      for (const NodeIndex node : shape.nodes()) {
+        most = std::max(most, of_model[layout_[node].node->model] += layout_[node].capacity.gpus);
         largest_node = std::max(largest_node, layout_[node].capacity.gpus);
       }
-      most = std::max(most, total);
+      has_several_models |= of_model.size() > 1;
     }
     if (most == Gpus{} && !asked_.data.empty()) return fmt::format("no node that it may use has {} data", asked_.data);
     if (largest_member > largest_node) {
@@ -142,8 +176,9 @@ class Misfit {
     if (!asked_.members.empty() && most >= asked_.resources.gpus) {
       return "its members do not all fit on the nodes that they may use, each whole on one";
     }
-    return fmt::format("it asks for {}, and the nodes that it may use have {}{}", in_words(asked_.resources.gpus),
-                       most.count(), layout_.pools().size() > 1 ? " in one pool" : "");
+    return fmt::format("it asks for {}, and the nodes that it may use have {}{}{}", in_words(asked_.resources.gpus),
+                       most.count(), has_several_models ? " of one model" : "",
+                       std::ranges::count(layout_.pools(), false, &PoolInfo::is_annex) > 1 ? " in one pool" : "");
   }
 
   const Layout& layout_;

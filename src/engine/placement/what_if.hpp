@@ -11,21 +11,28 @@
 
 namespace allot::engine {
 
-struct Victim;
-
 /// The runs that a what-if has taken away so far.
 class Absent {
  public:
   void add(const LiveRun& run, const Account& owner, Side side);
 
-  [[nodiscard]] bool contains(RunId run) const;
+  [[nodiscard]] bool contains(RunId run) const { return std::ranges::binary_search(runs_, run); }
   [[nodiscard]] const std::vector<RunId>& runs() const { return runs_; }
-  /// What the account would be charged for without them.
-  [[nodiscard]] Gpus charged(const Account& account) const;
+  /// The account's own figures, without them.
+  [[nodiscard]] Gpus charged(const Account& account) const { return account.charged - gone_from(account).charged; }
+  [[nodiscard]] Gpus weight(const Account& account) const { return account.weight - gone_from(account).weight; }
 
  private:
+  struct Gone {
+    AccountIndex account{};
+    Gpus charged;
+    Gpus weight;
+  };
+
+  [[nodiscard]] Gone gone_from(const Account& account) const;
+
   std::vector<RunId> runs_;
-  std::vector<std::pair<AccountIndex, Gpus>> charged_;
+  std::vector<Gone> gone_;
 };
 
 enum class When : std::uint8_t {
@@ -49,14 +56,16 @@ class WhatIf {
   /// The GPUs that the job would borrow against their owners' terms.
   [[nodiscard]] Gpus overdraft() const { return loans_ ? loans_->overdraft(absent_.runs()) : Gpus{}; }
   [[nodiscard]] bool is_allowed() const { return over_limit() == nullptr && overdraft() == Gpus{}; }
-  [[nodiscard]] bool has_room_for(const Placement& placement) const;
+  [[nodiscard]] bool has_room_for(const Placement& placement) const {
+    return is_allowed() && space_.has_room_for(placement);
+  }
   /// What the job would gain from a run's slice, if that were gone: the part that no earmark awaits.
-  [[nodiscard]] Resources gain(const LiveRun& run, const Slice& slice) const;
+  [[nodiscard]] Slice gain(const LiveRun& run, const Slice& slice) const;
 
  private:
   void apply(const LiveRun& run, Side side);
 
-  const State& state_;
+  const State* state_;
   Earmarks earmarks_;
   Space space_;
   std::vector<std::pair<AccountIndex, Gpus>> spare_;  ///< Under each limit, with the job counted.
@@ -64,12 +73,12 @@ class WhatIf {
   Absent absent_;
 };
 
-/// What would be free of a pool beside the earmarks, if the runs were gone.
-FreeGpuCounts free_counts_beside(const State& state, PoolIndex pool, const Earmarks& earmarks,
-                                 std::span<const Victim> gone);
-
 /// What a job could still have under an account's limit.
 Gpus headroom(const State& state, const Account& account, When when, const Earmarks& earmarks);
+
+/// Counts what a run holds towards what a job is to get on the same node, and returns how much of it the job needs.
+/// `kept` is what the job needs beyond such runs. A shared GPU comes free only as a whole, so the rest of it is kept.
+Slice count_towards(Placement& kept, const Slice& in_use, const Room& room);
 
 /// What a claim needs beyond what its own victims still hold. No other job may start on that.
 Placement kept_free(const State& state, const LiveRun& claim);

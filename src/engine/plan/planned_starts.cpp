@@ -4,21 +4,33 @@
 #include <utility>
 
 namespace allot::engine {
+namespace {
 
-bool goes_before_the_plan(const Candidate& job) {
-  return job.is_replica() || job.guaranteed_levels > 0 || job.fits_reservation || job.express || job.gpus == Gpus{};
+constexpr Duration longest_starvation = std::chrono::days{1};
+
+}  // namespace
+
+bool is_starved_by_the_plan(const State& state, const Candidate& job) {
+  const Account& team = state.ledger()[state.ledger().of_team(job.pool(), job.entry->team)];
+  const Time since = std::max(team.last_billed, job.demand.queued_since);
+  return job.charged() && team.charged == Gpus{} && state.ledger().last_tick() - since >= longest_starvation;
+}
+
+bool goes_before_the_plan(const State& state, const Candidate& job) {
+  return job.is_replica() || job.guaranteed_levels > 0 || job.fits_reservation || job.express || job.gpus == Gpus{} ||
+         is_starved_by_the_plan(state, job);
 }
 
 bool waits_for_the_plan(const State& state, const Candidate& job) {
-  return state.plan(job.pool()) != nullptr && job.tier == Tier::normal && !goes_before_the_plan(job);
+  return state.plan(job.pool()) != nullptr && job.tier == Tier::normal && !goes_before_the_plan(state, job);
 }
 
 std::optional<Allocation> allocate_by_plan(const State& state, Candidate job, const ActivePlan::Bounds& bounds,
                                            bool due) {
   job.due = due;
   const auto leaves_enough = [&](const Allocation& allocation) {
-    const Gpus takes = job.gpus - allocation.cost.all;
-    return takes <= Gpus{} || state.occupancy().free_soon(job.pool()) - takes >= bounds.leave_free;
+    const Gpus takes = job.gpus - allocation.cost.harm.all;
+    return takes <= Gpus{} || state.occupancy().free_soon(job.pool()).total() - takes >= bounds.leave_free;
   };
   // Free GPUs come first wherever they are, or a run would be preempted that could have been spared. For a job on
   // several nodes, placement picks the racks.

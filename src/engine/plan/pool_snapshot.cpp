@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/placement/allocator.hpp"
+#include "engine/placement/placement.hpp"
 #include "engine/quota/eligibility.hpp"
 
 namespace allot::engine {
@@ -20,7 +21,7 @@ class SnapshotBuilder {
 
   PoolSnapshot run(std::size_t most_jobs) && {
     list_nodes();
-    for (const auto& [id, run] : state_.runs()) list(run);
+    for (const LiveRun& run : state_.runs().all()) list(run);
     list_waiting(most_jobs);
     return std::move(snapshot_);
   }
@@ -30,6 +31,7 @@ class SnapshotBuilder {
   struct Front {
     std::tuple<Thousandths, FairShareUsage, RankInTeam> rank;
     Candidate job;
+    const JobClass* job_class = nullptr;
 
     friend bool operator>(const Front& a, const Front& b) { return a.rank > b.rank; }
   };
@@ -72,8 +74,9 @@ class SnapshotBuilder {
                         (!run.charged() || is_borrowing(state_, run, own_level, {}));
     const PoolSnapshot::Work work = work_of(state_[run.record.job], run.tier, state_.now() - run.record.start);
     const Time free_from = yields ? yields_from(run) : never;
-    for (const auto& [node, resources, members] : run.placement) {
-      if (free_from <= state_.now()) at_best_[node] += resources;
+    for (const Slice& slice : run.placement) {
+      const auto& [node, resources, members, gpu] = slice;
+      if (free_from <= state_.now()) at_best_[node].book(slice, Side::out);
       const std::optional<std::size_t> place = places_[node];
       if (!place || resources.gpus == Gpus{} || (free_from <= state_.now() + shortest_run && !run.charged())) continue;
       snapshot_.running.push_back({work, run.id(), *place, resources.gpus, closes(node), free_from});
@@ -83,32 +86,36 @@ class SnapshotBuilder {
   /// It looks at the front of each job class, and at no more than `most_jobs` others.
   void list_waiting(std::size_t most_jobs) {
     std::priority_queue<Front, std::vector<Front>, std::greater<>> fronts;
-    for (const auto& [leaf, job_classes] : state_.queue(pool_).by_leaf()) {
-      for (const auto& [likeness, job_class] : job_classes)
-        fronts.push(front(state_[job_class.begin()->job], likeness.owner));
+    for (const AccountIndex leaf : state_.queue().leaves(pool_)) {
+      for (const auto& [key, job_class] : state_.queue().job_classes(leaf))
+        fronts.push(front(state_[job_class.jobs.front().key.age.job], key.owner, job_class));
     }
     // Jobs of one size get half of the places at most, so that a plan has others to fill its gaps with.
     std::map<Gpus, std::size_t> of_size;
     while (!fronts.empty() && snapshot_.waiting.size() < most_jobs) {
       const Candidate job = fronts.top().job;
+      const JobClass& job_class = *fronts.top().job_class;
       fronts.pop();
       if (tier_left_for(job) != job.tier) {
-        fronts.push(front(*job.entry, job.owner->index));
+        fronts.push(front(*job.entry, job.owner->index, job_class));
         continue;
       }
-      if (2 * of_size[job.gpus] >= most_jobs || !can_be_planned(job) || !list(job)) continue;
-      ++of_size[job.gpus];
-      if (const auto behind = state_.queue(pool_).behind(job.owner->path.back(), job.owner->index, *job.entry)) {
-        fronts.push(front(state_[*behind], job.owner->index));
-      }
+      if (2 * of_size[job.gpus] >= most_jobs) continue;
+      const bool is_listed = can_be_planned(job) && list(job);
+      if (is_listed) ++of_size[job.gpus];
+      const auto may_do = [&](const Demand& demand) { return is_listed || !job.demand.is_as_easy_as(demand); };
+      job_class.jobs.any_of(PlaceInClass::of(job.job()), may_do, [&](const JobClass::Jobs::Item& behind) {
+        fronts.push(front(state_[behind.key.age.job], job.owner->index, job_class));
+        return true;
+      });
     }
   }
 
-  [[nodiscard]] Front front(const Entry& entry, AccountIndex owner) const {
+  [[nodiscard]] Front front(const Entry& entry, AccountIndex owner, const JobClass& job_class) const {
     Candidate job = candidate_for(state_, entry, owner);
     job.tier = tier_left_for(job);
     const FairShareUsage fair_share_usage = state_.shares().fair_share_usage(state_.ledger()[job.owner->path.back()]);
-    return {{-value_of(state_.layout(), entry.team, job.tier), fair_share_usage, rank_in_team(job)}, job};
+    return {{-value_of(state_.layout(), entry.team, job.tier), fair_share_usage, rank_in_team(job)}, job, &job_class};
   }
 
   /// A grant is used up by the jobs that are listed, as it will be when they run.
@@ -131,19 +138,18 @@ class SnapshotBuilder {
   bool list(const Candidate& job) {
     PoolSnapshot::Waiting waiting{work_of(*job.entry, job.tier, {})};
     std::vector<std::size_t> with_allocation;
-    for (const Shape& shape : job.entry->choices->shapes) {
-      if (shape.pool != pool_) continue;
+    for (const Shape& shape : job.shapes()) {
       if (shape.spread == Spread::gang) {
         if (list_gang(job, shape, waiting, with_allocation)) break;
         continue;
       }
       waiting.parts = parts_of(shape);
-      const Resources needs = shape.part(Gpus{job.gpus.count() / waiting.parts});
-      for (const NodeIndex node : Allocator{state_, job}.open_nodes(shape, state_.now())) {
+      const Resources needs = waiting.parts == 1 ? shape.total : shape.part(Gpus{job.gpus.count() / waiting.parts});
+      for (const NodeIndex node : open_nodes(state_, job, shape, state_.now())) {
         const std::optional<std::size_t> place = places_[node];
-        if (!place) continue;
+        if (!place || !needs.fits_in(state_.layout()[node].capacity)) continue;
         waiting.nodes.push_back(*place);
-        if (Resources{at_best_[node].gpus, needs.cpus, needs.memory, needs.pods}.fits_in(at_best_[node])) {
+        if (Resources{at_best_[node].free.gpus, needs.cpus, needs.memory, needs.pods, needs.named}.fits_in(at_best_[node].free)) {
           with_allocation.push_back(*place);
         }
       }
@@ -161,11 +167,12 @@ class SnapshotBuilder {
   /// A plan knows only GPUs, so it sees the members that have some. Whether all fit is checked at the start.
   bool list_gang(const Candidate& job, const Shape& shape, PoolSnapshot::Waiting& waiting,
                  std::vector<std::size_t>& with_allocation) const {
-    const std::vector<NodeIndex> open = Allocator{state_, job}.open_nodes(shape, state_.now());
-    Space space = empty_space(state_.layout());
+    const std::vector<NodeIndex> open = open_nodes(state_, job, shape, state_.now());
+    Rooms rooms = state_.layout().empty_rooms();
+    const Space space{rooms};
     for (const NodeIndex node : open) {
-      space[node] -= state_.occupancy().taken()[node];
-      if (!places_[node]) space[node].gpus = {};
+      rooms[node].free -= state_.occupancy().taken()[node];
+      if (!places_[node]) rooms[node].free.gpus = {};
     }
     const std::optional<Placement> placement = place(state_.layout(), shape, open, space);
     if (!placement) return false;
@@ -175,11 +182,12 @@ class SnapshotBuilder {
     waiting.parts = static_cast<int>(waiting.sizes.size());
     for (const NodeIndex node : open) {
       const auto uses_its_gpus = [&](const MemberGroup& group) {
-        return group.each.gpus > Gpus{} && group.allowed[node] != 0;
+        return group.each.gpus > Gpus{} && group.allowed->contains(node);
       };
       const std::optional<std::size_t> place = places_[node];
       if (place && std::ranges::any_of(shape.groups, uses_its_gpus)) waiting.nodes.push_back(*place);
-      space[node] = {space[node].gpus, at_best_[node].cpus, at_best_[node].memory, at_best_[node].pods};
+      const Gpus gpus = rooms[node].free.gpus;
+      (rooms[node].free = at_best_[node].free).gpus = gpus;
     }
     if (fits(state_.layout(), shape, open, space)) with_allocation = waiting.nodes;
     return true;
@@ -188,14 +196,14 @@ class SnapshotBuilder {
   [[nodiscard]] int parts_of(const Shape& shape) const {
     if (shape.spread == Spread::equal_parts) return static_cast<int>(shape.parts);
     Gpus largest{1};
-    for (const NodeIndex node : shape.nodes) largest = std::max(largest, state_.layout()[node].capacity.gpus);
+    for (const NodeIndex node : shape.allowed->examples()) largest = std::max(largest, state_.layout()[node].capacity.gpus);
     return static_cast<int>((shape.total.gpus.count() + largest.count() - 1) / largest.count());
   }
 
   const State& state_;
   PoolIndex pool_;
   Table<NodeIndex, std::optional<std::size_t>> places_;
-  Space at_best_;  ///< What would be free if every run gave way that may do so now.
+  Rooms at_best_;  ///< What would be free if every run gave way that may do so now.
   // The GPUs of the waiting jobs that are listed.
   std::map<AccountIndex, Gpus> in_account_;
   std::map<std::pair<TeamIndex, Tier>, Gpus> in_tier_;

@@ -1,8 +1,6 @@
 #include "engine/preemption/large_jobs.hpp"
 
 #include <algorithm>
-#include <iterator>
-#include <ranges>
 
 namespace allot::engine {
 namespace {
@@ -25,8 +23,9 @@ constexpr Thousandths leeway = 300;
 constexpr Thousandths rigid = 750;
 
 Thousandths protectable_part(const State& state, PoolIndex pool) {
-  const std::int64_t size = std::max(state.layout()[pool].size.gpus, Gpus{1}).count();
-  return state.ledger().protectable(pool).count() * one / size;
+  const Gpus protectable = state.ledger().protectable(pool);
+  if (protectable == Gpus{}) return 0;
+  return protectable.hundredths() * one / std::max(state.layout()[pool].size.gpus, 1_gpus).hundredths();
 }
 
 bool is_rigid(const State& state, PoolIndex pool) { return protectable_part(state, pool) > rigid; }
@@ -40,9 +39,8 @@ Thousandths as_the_pool_stiffens(const State& state, PoolIndex pool, Thousandths
 /// Whether a job has been waiting for longer than any minimum runtime would explain.
 bool has_a_backlog(const State& state, PoolIndex pool) {
   const Time long_ago = state.now() - state.layout().policy().contract.max_min_runtime;
-  return std::ranges::any_of(
-      state.queue(pool).by_leaf() | std::views::values | std::views::join,
-      [&](const auto& job_class) { return state[job_class.second.begin()->job].queued_since <= long_ago; });
+  const Ranking::Siblings::Waiting& waiting = state.ranking(pool).under(pool, std::nullopt).waiting;
+  return !waiting.empty() && waiting.summary().queued_since <= long_ago;
 }
 
 /// Jobs that take most of a pool simply take turns.
@@ -65,9 +63,9 @@ bool is_starved(const State& state, const Candidate& job) {
 
 const LiveRun* oldest_protectable_on(const State& state, NodeIndex node) {
   const LiveRun* oldest = nullptr;
-  for (const RunId id : state.occupancy().runs_on(node)) {
-    const LiveRun& run = state[id];
-    if (run.stays() && run.may_become_protected() && (oldest == nullptr || id < oldest->id())) oldest = &run;
+  for (const RunSlot slot : state.occupancy().runs_on(node)) {
+    const LiveRun& run = state[slot];
+    if (run.stays() && run.may_become_protected() && (oldest == nullptr || run.id() < oldest->id())) oldest = &run;
   }
   return oldest;
 }
@@ -77,8 +75,7 @@ const LiveRun* oldest_protectable_on(const State& state, NodeIndex node) {
 bool may_outwait(const State& state, const Candidate& job) {
   if (state.ledger().protectable(job.pool()) == Gpus{}) return false;
   if (job.guaranteed_levels > 0) return true;
-  const Duration patience = state.layout()[job.entry->team].team->contract.max_min_runtime;
-  return state.now() - job.entry->queued_since >= patience &&
+  return has_waited_long(state, job) &&
          (!needs_several_nodes(state, job) || is_starved(state, job));
 }
 
@@ -99,34 +96,34 @@ GpuTime margin_to_scatter(const State& state, const LiveRun& run) {
          protectable_part(state, pool) / one;
 }
 
-std::vector<NodeIndex> nodes_kept_clearable(const State& state, const Candidate& job, const LiveEarmark& earmark) {
+std::optional<KeptClearable> KeptClearable::by(const State& state, const Candidate& job, const LiveEarmark& earmark) {
   const PoolInfo& pool = state.layout()[job.pool()];
   const bool is_ordinary =
       !job.express && job.guaranteed_levels == 0 && !job.fits_reservation && job.tier <= Tier::normal;
   if (!is_ordinary || job.gpus == Gpus{} || job.gpus >= pool.largest_node || earmark.gpus < pool.largest_node)
-    return {};
-  const Entry* waiting = state.find(earmark.job);
+    return std::nullopt;
   const std::size_t level = parting_level(*job.owner, state.ledger()[earmark.owner]);
-  if (waiting == nullptr || level == job.owner->path.size() || !has_a_backlog(state, job.pool())) return {};
+  if (level == job.owner->path.size() || !has_a_backlog(state, job.pool())) return std::nullopt;
 
-  const bool saves = !cannot_save(job.job());
-  const Thousandths lead = far_ahead + (saves ? 0 : as_the_pool_stiffens(state, job.pool(), leeway));
-  const bool is_far_ahead = state.shares().is_far_ahead(state.ledger(), state.ledger()[job.owner->path[level]], lead);
-  const auto is_kept = [&](NodeIndex node) {
-    const LiveRun* other = oldest_protectable_on(state, node);
-    // In a rigid pool a node that is split stays so, and nothing else would use the GPUs that are left on it.
-    if (!saves && is_rigid(state, job.pool())) return other == nullptr;
-    if (other == nullptr) return is_far_ahead && !saves;
-    // Runs that save together can be stopped together.
-    const bool is_in_step = saves && is_close_to_a_save(*other, state.now() - unsaved_since(other->record));
-    return is_far_ahead && !is_in_step;
-  };
-  std::vector<NodeIndex> kept;
-  for (const Shape& shape : waiting->choices->shapes) {
-    if (shape.pool != job.pool()) continue;
-    std::ranges::copy_if(shape.nodes, std::back_inserter(kept), is_kept);
-  }
+  KeptClearable kept{state, state[state[earmark.job].choices]};
+  kept.saves_ = !cannot_save(job.job());
+  kept.is_rigid_ = is_rigid(state, job.pool());
+  const Thousandths lead = far_ahead + (kept.saves_ ? 0 : as_the_pool_stiffens(state, job.pool(), leeway));
+  kept.is_far_ahead_ = (kept.saves_ || !kept.is_rigid_) &&
+                       state.shares().is_far_ahead(state.ledger(), state.ledger()[job.owner->path[level]], lead);
   return kept;
+}
+
+bool KeptClearable::contains(NodeIndex node) const {
+  if (std::ranges::none_of(choices_->shapes, [&](const Shape& shape) { return shape.allowed->contains(node); }))
+    return false;
+  const LiveRun* other = oldest_protectable_on(*state_, node);
+  // In a rigid pool a node that is split stays so, and nothing else would use the GPUs that are left on it.
+  if (!saves_ && is_rigid_) return other == nullptr;
+  if (other == nullptr) return is_far_ahead_ && !saves_;
+  // Runs that save together can be stopped together.
+  const bool is_in_step = saves_ && is_close_to_a_save(*other, state_->now() - unsaved_since(other->record));
+  return is_far_ahead_ && !is_in_step;
 }
 
 }  // namespace allot::engine

@@ -18,6 +18,21 @@ GpuTime margin_to_scatter(const State& state, const LiveRun& run);
 
 /// Small runs that can be protected would spread over the nodes and keep them for ever, each following another. So the
 /// earmark of a job that needs whole nodes also keeps such runs from making other nodes harder to clear.
-std::vector<NodeIndex> nodes_kept_clearable(const State& state, const Candidate& job, const LiveEarmark& earmark);
+class KeptClearable {
+ public:
+  /// Nothing if the earmark keeps no node from the job.
+  static std::optional<KeptClearable> by(const State& state, const Candidate& job, const LiveEarmark& earmark);
+
+  [[nodiscard]] bool contains(NodeIndex node) const;
+
+ private:
+  KeptClearable(const State& state, const Choices& choices) : state_{&state}, choices_{&choices} {}
+
+  const State* state_;
+  const Choices* choices_;  ///< Of the earmarked job.
+  bool saves_ = false;
+  bool is_rigid_ = false;
+  bool is_far_ahead_ = false;
+};
 
 }  // namespace allot::engine

@@ -1,14 +1,19 @@
-// Frees whole nodes by moving runs, even within guarantee, to GPUs that are free elsewhere. It needs `move_runs`.
+// Makes room for a job within guarantee by moving runs, even those within their own, to GPUs that are free elsewhere.
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "engine/placement/allocator.hpp"
 
 namespace allot::engine {
 
-/// Whole nodes that a job can have if runs past their minimums start again on GPUs that are free. Only the runs of
-/// teams with `move_runs` are moved, and only when the pool has enough free GPUs for the job, but scattered.
-std::optional<Allocation> allocate_by_moving(const State& state, const Candidate& job);
+struct Moves {
+  Allocation allocation;
+  std::vector<LiveEarmark> new_places;  ///< Of the runs that are moved, so that each starts again as soon as it exits.
+};
+
+/// Only when the pool has enough free GPUs for the job, but scattered.
+std::optional<Moves> allocate_by_moving(const State& state, const Candidate& job);
 
 }  // namespace allot::engine

@@ -20,6 +20,10 @@ Time next_save(const LiveRun& run, Time now);
 /// The first window from `time` on. Up to `now` it rests on the saves that were made, and later on those expected.
 StopWindow stop_window(const LiveRun& run, Time time, Time now, Loss loss);
 
+inline bool can_stop_now(const LiveRun& run, Time now) {
+  return !run.may_lose_work() || stop_window(run, now, now, Loss::up_to_max).from <= now;
+}
+
 /// What a stop at `time` is expected to destroy. Nothing, at the moment of a save.
 Duration loss_at(const LiveRun& run, Time time, Time now);
 

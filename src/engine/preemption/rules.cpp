@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/plan/planned_starts.hpp"
 #include "engine/preemption/large_jobs.hpp"
 
 namespace allot::engine {
@@ -41,7 +42,7 @@ bool borrows_from(const Account& account, const LiveRun& run, const Absent& abse
 }
 
 bool backfills(const LiveRun& run, const Candidate& job) {
-  return job.entry->backfilled && std::ranges::count(run.record.debts.backfills, job.entry->id()) > 0;
+  return job.entry->is_backfilled && std::ranges::count(run.record.debts.backfills, job.entry->id()) > 0;
 }
 
 bool is_in_own_reservation(const State& state, const LiveRun& run, const Candidate& job) {
@@ -58,42 +59,74 @@ bool yields_by_plan(const State& state, const ActivePlan& plan, const Candidate&
          value_of(state.layout(), job.entry->team, job.tier) > value_of(state.layout(), run.team, run.tier);
 }
 
-std::optional<PreemptionRule> rule_in_team(const State& state, const Candidate& job, const LiveRun& run) {
-  if (run.is_replica()) return std::nullopt;
-  if (job.tier != run.tier) return job.tier > run.tier ? std::optional{PreemptionRule::tier} : std::nullopt;
+/// Whether the run got its GPUs while the job was ahead of it in the queue, given that tier and priority are equal.
+bool overtook(const LiveRun& run, const Candidate& job) {
+  const Debts& debts = run.record.debts;
+  const Time queued = job.demand.queued_since;
+  // A job that came back in the queue at that very instant did so because of the run.
+  const bool came_back = queued == debts.since && job.entry->runs > 0;
+  if (queued > debts.since || came_back || debts.held_by_user.empty()) return false;
+  const auto rank = [](const Job& one, Gpus user_held) {
+    return std::tuple{one.request.deadline.value_or(never), user_held, Age{one.submitted, one.id}};
+  };
+  if (run.owner == job.owner->index) return rank(job.job(), {}) < rank(*run.job, {});
+  const auto passed = debts.held_by_user.find(job.job().request.user);
+  return passed != debts.held_by_user.end() &&
+         rank(job.job(), passed->second) < rank(*run.job, debts.held_by_user.at(run.record.user));
+}
+
+/// For a job that comes before any run of such a tier, whoever has that. The tier is not above its own.
+std::optional<PreemptionRule> rule_of_precedence(const Candidate& job, Tier tier) {
+  if (job.tier > tier) return PreemptionRule::tier;
   if (job.is_replica()) return PreemptionRule::service;
   if (job.express) return PreemptionRule::express;
-  const int priority = job.job().request.priority;
-  if (priority > run.job->request.priority) return PreemptionRule::priority;
-  if (backfills(run, job)) return PreemptionRule::backfill;
-  if (state.plan(job.pool()) != nullptr) return std::nullopt;
-  if (priority == run.job->request.priority && overtook(run, job)) return PreemptionRule::overtook;
   return std::nullopt;
+}
+
+std::optional<PreemptionRule> rule_in_team(const State& state, const Candidate& job, const LiveRun& run) {
+  const int priority = job.job().request.priority;
+  if (priority > run.priority()) return PreemptionRule::priority;
+  if (backfills(run, job)) return PreemptionRule::backfill;
+  if (priority < run.priority() || !overtook(run, job)) return std::nullopt;
+  return job.at_its_best || state.plan(job.pool()) == nullptr ? std::optional{PreemptionRule::overtook} : std::nullopt;
 }
 
 std::optional<PreemptionRule> rule_between_teams(const State& state, const Candidate& job, const LiveRun& run,
                                                  std::size_t level, const Absent& absent) {
-  if (job.within_guarantee(level)) return PreemptionRule::guarantee;
-  if (run.is_replica()) return std::nullopt;
-  if (job.tier != run.tier) return job.tier > run.tier ? std::optional{PreemptionRule::tier} : std::nullopt;
-  if (job.is_replica()) return PreemptionRule::service;
-  if (job.express) return PreemptionRule::express;
   if (backfills(run, job)) return PreemptionRule::backfill;
-  if (const ActivePlan* plan = state.plan(job.pool())) {
+  if (const ActivePlan* plan = state.plan(job.pool()); plan != nullptr && !is_starved_by_the_plan(state, job)) {
     return yields_by_plan(state, *plan, job, run) ? std::optional{PreemptionRule::plan} : std::nullopt;
   }
   const Account& behind = state.ledger()[job.owner->path[level]];
   const Account& ahead = state.ledger()[state.ledger()[run.owner].path[level]];
   const Shares::Trade trade{
-      .gained = job.gpus,
-      .lost = ahead.charged - absent.charged(ahead) + run.gpus,
+      .gained = job.weight,
+      .lost = ahead.weight - absent.weight(ahead) + run.weight,
       .begins_earmark = run.minimum_ends() > state.now() && !job.had_earmark,
       .stops_nothing = run.leaves_by_itself() && run.spared_until() <= run.minimum_ends(),
-      .commits = cannot_save(job.job()) && job.entry->may_become_protected() && !run.may_become_protected(),
+      .commits = !run.may_become_protected() && cannot_save(job.job()) && job.entry->may_become_protected(),
       .to_gather = margin_to_gather(state, job, run, behind),
       .to_scatter = margin_to_scatter(state, run)};
   return state.shares().may_take(state.ledger(), behind, ahead, trade) ? std::optional{PreemptionRule::share}
                                                                        : std::nullopt;
+}
+
+/// Whether the run keeps from the job CPUs or memory that neither its GPUs nor any of its guarantees cover. Only a job
+/// that is covered itself takes those back, or two could do so in turn for ever.
+bool borrows_cpus_or_memory(const State& state, const Candidate& job, const LiveRun& run, std::size_t level,
+                            const Absent& absent) {
+  if (run.weight == run.gpus || !job.is_guaranteed_by_weight) return false;
+  const auto is_beyond = [&](AccountIndex index) {
+    return absent.weight(state.ledger()[index]) > state.ledger()[index].guarantee;
+  };
+  const auto is_in_its_way = [&](const Slice& slice) {
+    const Gpus beside = state.layout()[slice.node].capacity.gpus - slice.resources.gpus;
+    const Resources& free = state.occupancy().free_soon()[slice.node].free;
+    return job.choices->in(job.pool())->smallest_part <= beside &&
+           (job.demand.cpus > free.cpus || job.demand.memory > free.memory);
+  };
+  return std::ranges::all_of(std::span{state.ledger()[run.owner].path}.subspan(level), is_beyond) &&
+         std::ranges::any_of(run.placement, is_in_its_way);
 }
 
 std::optional<PreemptionRule> rule_for(const State& state, const Candidate& job, const LiveRun& run,
@@ -101,10 +134,18 @@ std::optional<PreemptionRule> rule_for(const State& state, const Candidate& job,
   if (!run.preemptible()) return std::nullopt;
   if (!run.charged()) return PreemptionRule::best_effort;
   const std::size_t level = parting_level(*job.owner, state.ledger()[run.owner]);
-  if (level == job.owner->path.size()) return rule_in_team(state, job, run);
-  const std::optional<PreemptionRule> rule = rule_between_teams(state, job, run, level, absent);
-  return rule && is_borrowing(state, run, level, absent) && !is_in_own_reservation(state, run, job) ? rule
-                                                                                                    : std::nullopt;
+  const bool is_own = level == job.owner->path.size();
+  const auto is_on_loan = [&] { return is_borrowing(state, run, level, absent); };
+  if (job.within_guarantee(level)) {
+    const bool gives_way = is_on_loan() || borrows_cpus_or_memory(state, job, run, level, absent);
+    return gives_way && !is_in_own_reservation(state, run, job) ? std::optional{PreemptionRule::guarantee}
+                                                                : std::nullopt;
+  }
+  if (run.is_replica() || run.tier > job.tier || run.gpus > job.largest_victim) return std::nullopt;
+  std::optional<PreemptionRule> rule = rule_of_precedence(job, run.tier);
+  if (is_own) return rule ? rule : rule_in_team(state, job, run);
+  if (!rule) rule = rule_between_teams(state, job, run, level, absent);
+  return rule && is_on_loan() && !is_in_own_reservation(state, run, job) ? rule : std::nullopt;
 }
 
 Time old_enough_at(const State& state, const Candidate& job, const LiveRun& run, PreemptionRule rule) {
@@ -121,27 +162,42 @@ Time old_enough_at(const State& state, const Candidate& job, const LiveRun& run,
   return std::max({time, run.record.start + (is_owner ? Duration{} : run.safe_age), run.spared_until()});
 }
 
-/// To move a run that fills a node would free none.
+/// To move a run that fills a node would free none. moves.hpp finds it its new place.
 bool can_be_moved(const State& state, const Candidate& job, const LiveRun& run) {
+  const std::optional<ArrayMember>& member = run.job->request.array;
   return state.layout()[run.team].team->contract.move_runs && run.preemptible() && !run.is_replica() &&
          !run.may_lose_work() && run.job->terms.resumable && run.tier <= job.tier && run.placement.size() == 1 &&
-         run.gpus < state.layout()[run.placement[0].node].capacity.gpus && state.budgets().spent(run.team) == nullptr &&
-         !is_in_own_reservation(state, run, job);
+         run.gpus < state.layout()[run.placement[0].node].capacity.gpus &&
+         run.gpus <= state.occupancy().free_soon(job.pool()).most() && state.budgets().spent(run.team) == nullptr &&
+         !(member && member->max_running) && !is_in_own_reservation(state, run, job);
 }
 
 }  // namespace
 
-bool overtook(const LiveRun& run, const Candidate& job) {
-  const Debts& debts = run.record.debts;
-  const Entry& entry = *job.entry;
-  // A job that came back in the queue at that very instant did so because of the run.
-  if (entry.queued_since > debts.since || (entry.runs > 0 && entry.queued_since == debts.since)) return false;
-  const auto passed = debts.held_by_user.find(job.job().request.user);
-  if (passed == debts.held_by_user.end()) return false;
-  const auto rank = [](const Job& one, Gpus user_held) {
-    return std::tuple{one.request.deadline.value_or(never), user_held, Age{one.submitted, one.id}};
-  };
-  return rank(job.job(), passed->second) < rank(*run.job, debts.held_by_user.at(run.record.user));
+bool needs_no_share(const Candidate& job, std::size_t level) {
+  return job.within_guarantee(level) || job.due || rule_of_precedence(job, Tier::normal);
+}
+
+bool is_preempted_in_team(const State& state, const Candidate& job, const LiveRun& run, Time horizon) {
+  if (state.ledger()[run.owner].path.back() != job.owner->path.back() || !rule_for(state, job, run, {})) return false;
+  const std::optional<PreemptionRight> right = right_to_preempt(state, job, run, {});
+  return right && right->from <= horizon;
+}
+
+std::vector<NodeIndex> nodes_of_own_victims(const State& state, std::span<const Candidate> jobs, Time horizon) {
+  std::vector<NodeIndex> nodes;
+  const std::vector<Holding>& holdings = state.ledger()[jobs.front().owner->path.back()].holdings;
+  for (const Holding& holding : holdings) {
+    const LiveRun& run = state[holding.slot];
+    if (std::ranges::none_of(jobs,
+                             [&](const Candidate& job) { return is_preempted_in_team(state, job, run, horizon); }))
+      continue;
+    for (const Slice& slice : run.placement) nodes.push_back(slice.node);
+  }
+  state.count_work(holdings.size());
+  std::ranges::sort(nodes);
+  nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+  return nodes;
 }
 
 bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, const Absent& absent) {
@@ -152,6 +208,7 @@ bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, con
 
 std::optional<PreemptionRight> right_to_preempt(const State& state, const Candidate& job, const LiveRun& run,
                                                 const Absent& absent) {
+  state.count_work(1);
   if (run.phase != Phase::running || !job.charged() || run.spared_until() == never) return std::nullopt;
   const Time leaves = std::max(run.time_limit_ends(), run.spared_until());
   const std::optional<PreemptionRule> rule = rule_for(state, job, run, absent);
@@ -180,9 +237,11 @@ std::optional<PreemptionRight> right_to_preempt(const State& state, const Candid
 
 Debts debts_to_team(const State& state, const Candidate& job) {
   Debts debts{.since = state.now()};
-  for (const Candidate& passed : ahead_in_team(state, job)) {
-    debts.held_by_user[passed.job().request.user] = passed.owner->committed;
-    debts.held_by_user[job.job().request.user] = job.owner->committed;
+  const RankInTeam rank = rank_in_team(job);
+  for (const auto& [key, job_class] : state.queue().job_classes(job.owner->path.back())) {
+    if (rank_in_team(state, key, job_class) >= rank) continue;
+    for (const Account* owner : {&state.ledger()[key.owner], job.owner})
+      debts.held_by_user[owner->user.value()] = owner->committed;
   }
   return debts;
 }

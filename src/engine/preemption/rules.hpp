@@ -1,6 +1,6 @@
 // The rules of preemption: which waiting job may preempt which run, and from when. A new rule goes in rules.cpp, gets a
-// name in model/run.hpp and words in reports/reason_words.cpp, and must not be ruled out by shortcuts/.
-// protection.hpp adds when a run's unsaved work allows it, and victims.hpp chooses among the runs that the rules allow.
+// name in model/run.hpp and words in reports/reason_words.cpp. protection.hpp adds when a run's unsaved work allows it,
+// draw.hpp finds runs to ask the rules about, and victims.hpp chooses among those that they allow.
 #pragma once
 
 #include <optional>
@@ -33,12 +33,14 @@ struct Victim {
 std::optional<PreemptionRight> right_to_preempt(const State& state, const Candidate& job, const LiveRun& run,
                                                 const Absent& absent);
 
-/// Whether the run got its GPUs while the job was ahead of it in the queue, given that tier and priority are equal.
-bool overtook(const LiveRun& run, const Candidate& job);
-/// False only if it did not.
-inline bool may_have_overtaken(const Holding& holding, const Candidate& job) {
-  return holding.overtook && holding.start >= job.entry->queued_since;
-}
+/// Whether the job may preempt some runs of the siblings at a level of its path whatever their usage, and perhaps
+/// before their minimums.
+bool needs_no_share(const Candidate& job, std::size_t level);
+
+/// Whether it is a run of the job's own team that the job may preempt by then.
+bool is_preempted_in_team(const State& state, const Candidate& job, const LiveRun& run, Time horizon);
+/// The nodes of all such runs, in order, for any of some jobs of one team.
+std::vector<NodeIndex> nodes_of_own_victims(const State& state, std::span<const Candidate> jobs, Time horizon);
 
 /// Whether a run is borrowing at every level of its path from `level` down.
 bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, const Absent& absent);

@@ -2,73 +2,122 @@
 
 #include <algorithm>
 
+#include "engine/placement/placement.hpp"
+#include "engine/preemption/oversized.hpp"
+
 namespace allot::engine {
 namespace {
 
-/// GPUs that are earmarked for a team's guarantee count against it, so that it is promised no more than that.
-Gpus earmarked_by_guarantee(const State& state, const Account& account, JobId except) {
+/// GPUs that are earmarked for a team's guarantee count against it, so that it is promised no more than that. Only a
+/// job that is ahead in the same team can get them instead.
+Gpus earmarked_by_guarantee(const State& state, const Account& account, const Candidate& job) {
   Gpus in_use;
   for (const LiveEarmark& earmark : state.earmarks(account.pool)) {
-    if (earmark.by_guarantee && earmark.job != except && state.ledger()[earmark.owner].counts_in(account.index)) {
-      in_use += earmark.gpus;
-    }
+    const Account& holder = state.ledger()[earmark.owner];
+    if (earmark.ground == LiveEarmark::Ground::starvation || earmark.job == job.entry->id() ||
+        !holder.counts_in(account.index))
+      continue;
+    const bool is_behind = earmark.ground == LiveEarmark::Ground::guarantee &&
+                           holder.path.back() == job.owner->path.back() &&
+                           rank_in_team(job) < rank_in_team(plain_candidate(state, state[earmark.job], earmark.owner));
+    if (!is_behind) in_use += earmark.gpus;
   }
   return in_use;
 }
 
-std::size_t guaranteed_levels(const State& state, const Candidate& job) {
-  if (!job.charged() || job.gpus == Gpus{}) return 0;
+void add_guarantee(const State& state, Candidate& job) {
+  if (!job.charged() || job.gpus == Gpus{}) return;
   for (std::size_t levels = job.owner->path.size(); levels > 0; --levels) {
     const Account& account = state.ledger()[job.owner->path[levels - 1]];
     const Gpus unused = account.guarantee - account.charged;
-    if (job.gpus <= unused && job.gpus + earmarked_by_guarantee(state, account, job.entry->id()) <= unused)
-      return levels;
+    if (job.gpus > unused || job.gpus + earmarked_by_guarantee(state, account, job) > unused) continue;
+    job.guaranteed_levels = levels;
+    job.is_guaranteed_by_weight = account.weight + job.weight <= account.guarantee;
+    return;
   }
-  return 0;
 }
 
 bool fits_reservation(const State& state, const Candidate& job) {
-  if (!job.charged() || !state.timeline().has_open_reservation(job.entry->team)) return false;
-  return std::ranges::any_of(job.entry->choices->shapes, [&](const Shape& shape) {
-    std::vector<NodeIndex> reserved = shape.nodes;
+  const Timeline& timeline = state.timeline();
+  if (!job.charged() || !timeline.has_open_reservation(job.entry->team)) return false;
+  return std::ranges::any_of(job.shapes(), [&](const Shape& shape) {
+    std::vector<NodeIndex> reserved = timeline.nodes();
     std::erase_if(reserved, [&](NodeIndex node) {
-      return !state.timeline().is_reserved_for(node, job.entry->team) ||
-             state.timeline().is_closed(node, job.entry->team);
+      return !shape.allowed->contains(node) || !timeline.is_reserved_for(node, job.entry->team) ||
+             timeline.is_closed(node, job.entry->team);
     });
-    return shape.pool == job.pool() && fits(state.layout(), shape, reserved, state.occupancy().free_now());
+    return fits(state.layout(), shape, reserved, Space{state.occupancy().free_now()});
   });
+}
+
+Gpus weight_in_its_pool(const State& state, const Candidate& job) {
+  const Resources total{job.gpus, job.demand.cpus, job.demand.memory};
+  if (total.cpus == 0 && total.memory == 0) return job.gpus;
+  Gpus least = no_limit;
+  for (const Shape& shape : job.choices->shapes) {
+    if (shape.pool == job.pool()) least = std::min(least, least_weight(state.layout(), shape, total));
+  }
+  return least == no_limit ? job.gpus : least;
 }
 
 }  // namespace
 
-Time Candidate::stoppable_at(Time start) const {
-  const Terms& terms = job().terms;
-  const Time limit_ends = entry->time_left() ? start + entry->time_left().value_or(Duration{}) : never;
-  const bool accepts_loss = entry->tier == Tier::best_effort;
-  if (!terms.preemptible || (cannot_save(job()) && !accepts_loss)) return limit_ends;
-  const Duration age = std::max({charged() ? terms.min_runtime : Duration{}, entry->safe_age, shortest_run});
-  return std::min(limit_ends, start + (accepts_loss ? age : until_a_save(job(), age)));
+std::vector<Shape> Candidate::shapes() const {
+  std::vector<Shape> here;
+  for (const Shape& shape : choices->shapes) {
+    if (shape.pool == pool()) here.push_back(shape.with(demand.cpus, demand.memory));
+  }
+  return here;
 }
 
+Rank Candidate::rank() const { return {rank_in_team(*this), guaranteed_levels, fits_reservation}; }
+
 Time expected_end(const State& state, const Candidate& job, Time start) {
-  return start + job.entry->time_left().value_or(state.layout()[job.entry->team].team->contract.look_ahead);
+  return start + job.time_left().value_or(state.layout()[job.entry->team].team->contract.look_ahead);
 }
 
 Time reclaim_deadline(const State& state, const Candidate& job) {
-  return job.entry->queued_since + state.layout()[job.entry->team].reclaim_age;
+  return job.demand.queued_since + state.layout()[job.entry->team].reclaim_age;
 }
 
-Candidate candidate_for(const State& state, const Entry& entry, AccountIndex owner) {
-  Candidate job{.entry = &entry, .owner = &state.ledger()[owner], .gpus = entry.job->gpus()};
+bool has_waited_long(const State& state, const Candidate& job) {
+  const Duration patience = state.layout()[job.entry->team].team->contract.max_min_runtime;
+  return state.ledger().last_tick() - job.demand.queued_since >= patience;
+}
+
+Candidate plain_candidate(const State& state, const Entry& entry, AccountIndex owner) {
+  Candidate job{.entry = &entry, .owner = &state.ledger()[owner], .choices = &state[entry.choices]};
+  job.gpus = job.weight = entry.job->gpus();
   job.tier = state.budgets().spent(entry.team) != nullptr && !job.is_replica()
                  ? Tier::best_effort
                  : state.privileges().tier_for(entry.team, entry.tier, job.gpus);
+  job.demand = entry.demand(job.charged());
   job.express = job.charged() && !job.is_replica() && entry.runs == 0 && state.privileges().is_express(*entry.job);
-  const std::optional<LiveEarmark>& last_earmark = state.last_earmark(job.pool());
-  job.had_earmark = last_earmark && last_earmark->job == entry.id();
-  job.fits_reservation = fits_reservation(state, job);
-  job.guaranteed_levels = guaranteed_levels(state, job);
   return job;
+}
+
+Candidate with_demand(const State& state, Candidate job, const Demand& demand) {
+  job.demand = demand;
+  job.weight = weight_in_its_pool(state, job);
+  job.fits_reservation = fits_reservation(state, job);
+  add_guarantee(state, job);
+  job.largest_victim = largest_victim(state, job);
+  return job;
+}
+
+Candidate candidate_for(const State& state, const Entry& entry, AccountIndex owner) {
+  state.count_work(1);
+  Candidate job = plain_candidate(state, entry, owner);
+  if (const LiveEarmark* earmark = state.earmark_of(entry, job.pool())) {
+    job.had_earmark = earmark->ground == LiveEarmark::Ground::starvation;
+    // It only takes up again what it had.
+    job.ignores_lending = earmark->ground == LiveEarmark::Ground::move;
+  }
+  return with_demand(state, job, job.demand);
+}
+
+Candidate candidate_for(const State& state, const Entry& entry, PoolIndex pool) {
+  return candidate_for(state, entry, state.ledger().owner(pool, entry.user));
 }
 
 std::size_t parting_level(const Account& a, const Account& b) {
@@ -76,33 +125,20 @@ std::size_t parting_level(const Account& a, const Account& b) {
 }
 
 RankInTeam rank_in_team(const Candidate& job) {
-  const JobRequest& request = job.job().request;
-  return {.can_wait = !job.is_replica(),
-          .ordinary = !job.express,
-          .tier = -static_cast<int>(job.tier),
-          .priority = -std::int64_t{request.priority},
-          .deadline = request.deadline.value_or(never),
-          .user_holds = job.owner->committed,
-          .age = job.entry->age()};
+  const auto [priority, deadline, age] = PlaceInClass::of(job.job());
+  return {!job.is_replica(), !job.express, -static_cast<int>(job.tier), priority, deadline, job.owner->committed, age};
 }
 
-RankAmongTeams rank_among_teams(const State& state, const Candidate& job, std::size_t level) {
-  return {.beyond_guarantee = !job.within_guarantee(level) && !job.fits_reservation,
-          .can_wait = !job.is_replica(),
-          .ordinary = !job.express,
-          .tier = -static_cast<int>(job.tier),
-          .fair_share_usage = state.shares().fair_share_usage(state.ledger()[job.owner->path[level]]),
-          .age = job.entry->age()};
+RankInTeam rank_in_team(const State& state, const JobClass::Key& key, const JobClass& job_class) {
+  const auto [priority, deadline, age] = job_class.jobs.front().key;
+  const Account& owner = state.ledger()[key.owner];
+  if (key.express_for || key.tier > Tier::normal || state.budgets().spent(owner.team) != nullptr)
+    return rank_in_team(plain_candidate(state, state[age.job], key.owner));
+  return {!key.is_replica, true, -static_cast<int>(key.tier), priority, deadline, owner.committed, age};
 }
 
-std::vector<Candidate> ahead_in_team(const State& state, const Candidate& job) {
-  std::vector<Candidate> ahead;
-  const RankInTeam rank = rank_in_team(job);
-  for (const auto& [likeness, job_class] : state.queue(job.pool()).by_leaf().at(job.owner->path.back())) {
-    const Candidate other = candidate_for(state, state[job_class.begin()->job], likeness.owner);
-    if (rank_in_team(other) < rank) ahead.push_back(other);
-  }
-  return ahead;
+RankAmongTeams rank_among_teams(const State& state, const Rank& rank, const Account& owner, std::size_t level) {
+  return rank.among_teams(level, state.shares().fair_share_usage(state.ledger()[owner.path[level]]));
 }
 
 }  // namespace allot::engine

@@ -14,13 +14,18 @@ namespace allot::engine {
 struct Candidate {
   const Entry* entry = nullptr;
   const Account* owner = nullptr;
+  const Choices* choices = nullptr;
   Gpus gpus;
+  Gpus weight;  ///< The least that its run would have.
+  Demand demand;
   Tier tier = Tier::normal;  ///< What its grant and its budget allow now.
   bool express = false;
-  bool fits_reservation = false;  ///< On free GPUs of its team's reservation, where it counts as within guarantee.
-  bool had_earmark = false;       ///< When the last pass ended.
-  /// It is within guarantee among the siblings at each level of its path above this one, counting the top as 0.
+  bool had_earmark = false;  ///< Against starvation, in this pool.
+  // As in a Rank.
+  bool fits_reservation = false;
   std::size_t guaranteed_levels = 0;
+  bool is_guaranteed_by_weight = false;
+  Gpus largest_victim = no_limit;  ///< See oversized.hpp.
 
   // What a search for GPUs supposes.
   bool may_move = false;  ///< Runs may be moved.
@@ -28,6 +33,10 @@ struct Candidate {
   Time stops_at = Time::min();  ///< No victim is stopped sooner.
   bool outwaits = false;        ///< It waits for protected runs to end, however long that takes.
   bool ignores_lending = false;
+  bool at_its_best = false;  ///< It stands for its whole job class, with or without a plan.
+  std::span<const NodeIndex> only;        ///< If there are any, it looks at no other nodes.
+  std::span<const NodeSet* const> shuns;  ///< Nodes that the jobs with earmarks ahead of it could use.
+  const JobClass::Parking* parking = nullptr;
   // Only in its turn in a plan.
   bool due = false;                  ///< The plan starts it now.
   std::span<const NodeIndex> avoid;  ///< Nodes that the plan keeps for others.
@@ -35,14 +44,26 @@ struct Candidate {
   [[nodiscard]] const Job& job() const { return *entry->job; }
   [[nodiscard]] PoolIndex pool() const { return owner->pool; }
   [[nodiscard]] bool charged() const { return tier != Tier::best_effort; }
-  [[nodiscard]] bool is_replica() const { return !job().request.service.empty(); }
+  [[nodiscard]] bool is_replica() const { return entry->is_replica(); }
   [[nodiscard]] bool within_guarantee(std::size_t level) const { return level < guaranteed_levels; }
   /// If it started at `start`, the earliest time at which it could be told to stop.
-  [[nodiscard]] Time stoppable_at(Time start) const;
+  [[nodiscard]] Time stoppable_at(Time start) const { return demand.stay == unlimited ? never : start + demand.stay; }
+  [[nodiscard]] std::optional<Duration> time_left() const {
+    return demand.time_left == unlimited ? std::nullopt : std::optional{demand.time_left};
+  }
   [[nodiscard]] bool is_unstoppable() const { return !job().terms.preemptible || entry->may_become_protected(); }
+  /// Those in its pool, best first.
+  [[nodiscard]] std::vector<Shape> shapes() const;
+  [[nodiscard]] Rank rank() const;
 };
 
 Candidate candidate_for(const State& state, const Entry& entry, AccountIndex owner);
+/// In one of its pools.
+Candidate candidate_for(const State& state, const Entry& entry, PoolIndex pool);
+/// Enough to rank it in its team: as if it were beyond every guarantee.
+Candidate plain_candidate(const State& state, const Entry& entry, AccountIndex owner);
+/// The same job with another demand.
+Candidate with_demand(const State& state, Candidate job, const Demand& demand);
 
 /// Until when a job that cannot save is taken to run: to its time limit, or for `look_ahead`.
 Time expected_end(const State& state, const Candidate& job, Time start);
@@ -50,38 +71,15 @@ Time expected_end(const State& state, const Candidate& job, Time start);
 /// By when a job within guarantee, or of a higher tier, is to have its victims told to stop.
 Time reclaim_deadline(const State& state, const Candidate& job);
 
+/// Whether it had waited for its team's `max_min_runtime` at the last tick.
+bool has_waited_long(const State& state, const Candidate& job);
+
 /// The level at which two paths part; their length if they are the same.
 std::size_t parting_level(const Account& a, const Account& b);
 
-/// The order inside one queue. The lower goes first.
-struct RankInTeam {
-  bool can_wait = true;  ///< All but a replica.
-  bool ordinary = true;
-  int tier = 0;
-  std::int64_t priority = 0;
-  Time deadline;
-  Gpus user_holds;
-  Age age;
-
-  friend auto operator<=>(const RankInTeam&, const RankInTeam&) = default;
-};
-
-/// The order among the first jobs of siblings. The lower goes first.
-struct RankAmongTeams {
-  bool beyond_guarantee = true;
-  bool can_wait = true;  ///< All but a replica.
-  bool ordinary = true;
-  int tier = 0;
-  FairShareUsage fair_share_usage{};
-  Age age;
-
-  friend auto operator<=>(const RankAmongTeams&, const RankAmongTeams&) = default;
-};
-
 RankInTeam rank_in_team(const Candidate& job);
-RankAmongTeams rank_among_teams(const State& state, const Candidate& job, std::size_t level);
-
-/// The first job of each job class that is ahead of `job` in its own queue.
-std::vector<Candidate> ahead_in_team(const State& state, const Candidate& job);
+/// That of the first job of a class.
+RankInTeam rank_in_team(const State& state, const JobClass::Key& key, const JobClass& job_class);
+RankAmongTeams rank_among_teams(const State& state, const Rank& rank, const Account& owner, std::size_t level);
 
 }  // namespace allot::engine

@@ -1,63 +1,61 @@
 #include "engine/queue/queue.hpp"
 
-#include "engine/preemption/protection.hpp"
 #include "model/errors.hpp"
 
 namespace allot::engine {
-namespace {
 
-Queue::JobClass likeness(AccountIndex owner, const Entry& entry) {
+JobClass::Key Queue::key_of(const Entry& entry, AccountIndex owner, const Privileges& privileges) {
   const Job& job = *entry.job;
-  return {.owner = owner,
-          .demand = entry.demand(),
-          .tier = entry.tier,
-          .deadline = job.request.deadline,
-          .has_run = entry.runs > 0,
-          .array = job.request.array ? std::optional{job.request.array->array} : std::nullopt,
-          .came_late = entry.queued_since > job.submitted ? std::optional{entry.queued_since} : std::nullopt};
+  JobClass::Key key{.owner = owner,
+                    .choices = entry.choices,
+                    .tier = entry.tier,
+                    .saving = saving_of(job),
+                    .preemptible = job.terms.preemptible,
+                    .may_become_protected = entry.may_become_protected(),
+                    .is_replica = entry.is_replica(),
+                    .grace = job.terms.grace};
+  if (entry.runs == 0 && privileges.may_be_express(job)) key.express_for = job.terms.min_runtime;
+  if (job.request.array && job.request.array->max_running) key.set_apart_by = job.request.array->array;
+  // An array has the id of its first job.
+  if (entry.is_backfilled) key.set_apart_by = JobId{-number(job.id)};
+  return key;
 }
 
-}  // namespace
-
-JobDemand Entry::demand() const {
-  return {.choices = choices->id,
-          .priority = job->request.priority,
-          .min_runtime = job->terms.min_runtime,
-          .grace = job->terms.grace,
-          .time_left = time_left(),
-          .preemptible = job->terms.preemptible,
-          .replica = !job->request.service.empty(),
-          .saving = saving_of(*job),
-          .checkpoint_every = job->request.checkpoint_every,
-          .may_become_protected = may_become_protected(),
-          .safe_age = safe_age};
+const JobClass& Queue::add(const Account& owner, const JobClass::Key& key, const Entry& entry) {
+  count(owner, entry.job->gpus(), Side::in);
+  JobClasses& job_classes = branches_[owner.path.back()].job_classes;
+  if (job_classes.empty()) leaves_[owner.pool].insert(owner.path.back());
+  JobClass& job_class = job_classes[key];
+  ++job_class.changes;
+  job_class.gpus = entry.job->gpus();
+  job_class.is_backfilled = entry.is_backfilled;
+  job_class.jobs.insert(PlaceInClass::of(*entry.job), entry.demand(entry.tier != Tier::best_effort));
+  return job_class;
 }
 
-void Entry::note_end(const Run& ended) {
-  runs = ended.attempt;
-  queued_since = std::max(queued_since, ended.end.value());
-  used += ended.end.value() - ended.start - ended.lost;
-  safe_age = safe_age_after(ended);
-  if (ended.last_save && !job->request.checkpoint_every) save_interval = ended.last_save->interval;
+void Queue::remove(const Account& owner, const JobClass::Key& key, const Entry& entry) {
+  count(owner, entry.job->gpus(), Side::out);
+  JobClasses& job_classes = branches_[owner.path.back()].job_classes;
+  const auto job_class = job_classes.find(key);
+  ensure(job_class != job_classes.end(), "a job leaves the job class that it entered");
+  ++job_class->second.changes;
+  job_class->second.jobs.erase(PlaceInClass::of(*entry.job));
+  if (job_class->second.jobs.empty()) job_classes.erase(job_class);
+  if (job_classes.empty()) leaves_[owner.pool].erase(owner.path.back());
 }
 
-void Queue::add(AccountIndex leaf, AccountIndex owner, const Entry& entry) {
-  by_leaf_[leaf][likeness(owner, entry)].insert(entry.age());
+const Queue::Branch& Queue::at(AccountIndex account) const {
+  static const Branch bare;
+  return static_cast<std::size_t>(account) < branches_.size() ? branches_[account] : bare;
 }
 
-void Queue::remove(AccountIndex leaf, AccountIndex owner, const Entry& entry) {
-  JobClasses& job_classes = by_leaf_.at(leaf);
-  const auto job_class = job_classes.find(likeness(owner, entry));
-  ensure(job_class != job_classes.end() && job_class->second.erase(entry.age()) == 1,
-         "a job leaves the job class that it entered");
-  if (job_class->second.empty()) job_classes.erase(job_class);
-  if (job_classes.empty()) by_leaf_.erase(leaf);
-}
-
-std::optional<JobId> Queue::behind(AccountIndex leaf, AccountIndex owner, const Entry& entry) const {
-  const std::set<Age>& job_class = by_leaf_.at(leaf).at(likeness(owner, entry));
-  const auto next = job_class.upper_bound(entry.age());
-  return next == job_class.end() ? std::nullopt : std::optional{next->job};
+void Queue::count(const Account& owner, Gpus gpus, Side side) {
+  places_ += sign(side);
+  for (const AccountIndex account : owner.path) {
+    Waiting& waiting = branches_.grown_to(account).waiting;
+    waiting.jobs += sign(side);
+    waiting.gpus += sign(side) * gpus;
+  }
 }
 
 }  // namespace allot::engine

@@ -1,105 +1,128 @@
-// This folder has the waiting jobs and their order. A Queue stores them, a candidate is one of them with its rank at
-// this moment, and queue_order.hpp walks through the candidates, best first.
+// This folder has the waiting jobs and their order. The Queue stores them in job classes, the Ranking keeps the teams
+// in order, and a candidate is one of the jobs as it stands at this moment.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
 #include <set>
-#include <utility>
 #include <vector>
 
-#include "engine/placement/shape.hpp"
-#include "model/unsaved_work.hpp"
+#include "engine/placement/catalogue.hpp"
+#include "engine/queue/entry.hpp"
+#include "engine/queue/summary_tree.hpp"
+#include "engine/quota/ledger.hpp"
+#include "engine/quota/privileges.hpp"
 
 namespace allot::engine {
 
-/// The older comes first. Every order among jobs ends in this one.
-struct Age {
-  Time submitted;
-  JobId job{};
+/// The order inside a job class. The lower goes first.
+struct PlaceInClass {
+  std::int64_t priority = 0;  ///< Negated.
+  Time deadline;
+  Age age;
 
-  friend auto operator<=>(const Age&, const Age&) = default;
-};
-
-/// What a job asks of a search for GPUs, whoever it belongs to and wherever it stands in the queue.
-struct JobDemand {
-  std::size_t choices = 0;
-  int priority = 0;
-  Duration min_runtime{};
-  Duration grace{};
-  std::optional<Duration> time_left;
-  bool preemptible = true;
-  bool replica = false;
-  Saving saving = Saving::none;
-  std::optional<Duration> checkpoint_every;
-  bool may_become_protected = false;
-  Duration safe_age{};
-
-  friend auto operator<=>(const JobDemand&, const JobDemand&) = default;
-};
-
-/// A job that has not ended.
-struct Entry {
-  std::shared_ptr<const Job> job;
-  TeamIndex team{};
-  Tier tier = Tier::normal;  ///< As asked.
-  std::shared_ptr<const Choices> choices;
-  std::vector<std::pair<PoolIndex, AccountIndex>> owners;  ///< Its account in each pool that could take it.
-
-  bool depends = false;  ///< On a job that has not finished.
-  int runs = 0;
-  Duration used{};                        ///< By its ended runs, less the work that they lost.
-  Duration safe_age{};                    ///< Until its next run is so old, only a guarantee preempts it.
-  std::optional<Duration> save_interval;  ///< As declared, or as in its last run that saved.
-  Time queued_since;
-  std::optional<RunId> run;  ///< Or claim.
-  bool backfilled = false;   ///< Whether any run has used GPUs that were earmarked for it.
-
-  [[nodiscard]] JobId id() const { return job->id; }
-  [[nodiscard]] Age age() const { return {job->submitted, job->id}; }
-  [[nodiscard]] bool is_ready() const { return job->is_ready() && !depends; }
-  [[nodiscard]] bool is_queued() const { return !run && is_ready(); }
-  /// What its ended runs have taken of its time limit.
-  [[nodiscard]] Duration time_spent() const { return job->request.limit_per_run ? Duration{} : used; }
-  [[nodiscard]] std::optional<Duration> time_left() const {
-    return job->terms.time_limit ? std::optional{*job->terms.time_limit - time_spent()} : std::nullopt;
+  static PlaceInClass of(const Job& job) {
+    return {-std::int64_t{job.request.priority}, job.request.deadline.value_or(never), {job.submitted, job.id}};
   }
-  [[nodiscard]] bool may_become_protected() const { return allot::may_become_protected(*job, time_left()); }
-  [[nodiscard]] JobDemand demand() const;
-
-  void note_end(const Run& ended);
+  friend auto operator<=>(const PlaceInClass&, const PlaceInClass&) = default;
 };
 
-/// The jobs in the queue, in job classes. The jobs of one job class differ only in age, so when the oldest cannot
-/// start, none can. A pass over the queue therefore costs as much as there are job classes, however many jobs wait in
-/// them.
+/// The GPUs that a job would still need from others, once it has all that it may preempt in its own branch.
+struct Lack {
+  Gpus on_a_node = no_limit;
+  Gpus in_all = no_limit;
+
+  void merge(const Lack& other) { *this = {std::min(on_a_node, other.on_a_node), std::min(in_all, other.in_all)}; }
+};
+
+/// One user's waiting jobs of one size and tier, which can be stopped alike. No job has a right that those ahead of it
+/// lack, so where one cannot start, only one with an easier demand can.
+struct JobClass {
+  struct Key {
+    AccountIndex owner{};
+    ChoicesIndex choices{};
+    Tier tier = Tier::normal;
+    Saving saving = Saving::none;
+    bool preemptible = true;
+    bool may_become_protected = false;
+    bool is_replica = false;
+    Duration grace{};
+    std::optional<Duration> express_for;  ///< The minimum runtime, of jobs that may be express.
+    std::optional<JobId> set_apart_by;    ///< An array that has a cap, or the job itself once it is backfilled.
+
+    friend auto operator<=>(const Key&, const Key&) = default;
+  };
+
+  /// What one of its jobs could have of a node: the free GPUs, and those of its own team's runs that it may preempt.
+  struct OwnNode {
+    NodeIndex node{};
+    Gpus now;
+    Gpus in_time;
+  };
+  /// What is known of a class since it last failed.
+  struct Parking {
+    /// A job that was in the queue before all that are ahead of it. Between them, these have every right.
+    struct Leader {
+      PlaceInClass place;
+      Time queued_since;
+    };
+
+    std::vector<Leader> leaders;
+    std::uint64_t changes = 0;  ///< The class's, when those were found.
+    Time as_of;
+    bool is_loose = false;       ///< The nodes may show the rights of a leader that has left.
+    std::vector<OwnNode> nodes;  ///< In order.
+    Lack lacks_now;
+    Lack lacks_in_time;
+  };
+
+  using Jobs = SummaryTree<PlaceInClass, Demand>;
+
+  Gpus gpus;
+  bool is_backfilled = false;
+  Jobs jobs;
+  std::uint64_t changes = 0;               ///< How many jobs have come or gone.
+  mutable std::optional<Parking> parking;  ///< A cache, which parking.hpp keeps.
+};
+
 class Queue {
  public:
-  struct JobClass {
-    AccountIndex owner{};
-    JobDemand demand;
-    Tier tier = Tier::normal;
-    std::optional<Time> deadline;
-    bool has_run = false;
-    std::optional<JobId> array;
-    std::optional<Time> came_late;  ///< Runs that started before it was in the queue did not overtake it.
-
-    friend auto operator<=>(const JobClass&, const JobClass&) = default;
+  using JobClasses = std::map<JobClass::Key, JobClass>;
+  struct Waiting {
+    std::int64_t jobs = 0;
+    Gpus gpus;
   };
-  using JobClasses = std::map<JobClass, std::set<Age>>;
 
-  /// `leaf` is the account whose queue the owner's jobs share.
-  void add(AccountIndex leaf, AccountIndex owner, const Entry& entry);
-  void remove(AccountIndex leaf, AccountIndex owner, const Entry& entry);
+  explicit Queue(std::size_t pools) : leaves_{pools} {}
 
-  [[nodiscard]] bool is_empty() const { return by_leaf_.empty(); }
-  [[nodiscard]] const std::map<AccountIndex, JobClasses>& by_leaf() const { return by_leaf_; }
-  /// The next job in the same job class.
-  [[nodiscard]] std::optional<JobId> behind(AccountIndex leaf, AccountIndex owner, const Entry& entry) const;
+  static JobClass::Key key_of(const Entry& entry, AccountIndex owner, const Privileges& privileges);
+
+  /// Returns the class that the job is now in.
+  const JobClass& add(const Account& owner, const JobClass::Key& key, const Entry& entry);
+  void remove(const Account& owner, const JobClass::Key& key, const Entry& entry);
+
+  [[nodiscard]] bool is_empty() const { return places_ == 0; }
+  [[nodiscard]] bool is_empty(PoolIndex pool) const { return leaves_[pool].empty(); }
+  /// The accounts whose jobs share one queue, if they have any.
+  [[nodiscard]] const std::set<AccountIndex>& leaves(PoolIndex pool) const { return leaves_[pool]; }
+  [[nodiscard]] const JobClasses& job_classes(AccountIndex leaf) const { return at(leaf).job_classes; }
+  /// Under a competing account.
+  [[nodiscard]] const Waiting& waiting(AccountIndex account) const { return at(account).waiting; }
 
  private:
-  std::map<AccountIndex, JobClasses> by_leaf_;
+  struct Branch {
+    JobClasses job_classes;
+    Waiting waiting;
+  };
+
+  [[nodiscard]] const Branch& at(AccountIndex account) const;
+  void count(const Account& owner, Gpus gpus, Side side);
+
+  Table<AccountIndex, Branch> branches_;
+  Table<PoolIndex, std::set<AccountIndex>> leaves_;
+  std::int64_t places_ = 0;  ///< A job has one in each of its pools.
 };
 
 }  // namespace allot::engine

@@ -11,9 +11,10 @@ std::optional<reason::AtLimit> meets_a_lower_limit(const State& state, const Can
     for (const auto& [time, limit] : state.ledger().coming_limits(account, until)) {
       if (limit >= account.limit) continue;
       Gpus in_use;
-      for (const Holding& other : account.holdings) {
-        const bool stays = other.cannot_save || !other.preemptible;
-        if (stays && other.phase <= Phase::running && other.limit_ends > time) in_use += other.gpus;
+      for (const Holding& holding : account.holdings) {
+        const LiveRun& other = state[holding.slot];
+        const bool cannot_leave = cannot_save(*other.job) || !other.preemptible();
+        if (cannot_leave && other.stays() && other.time_limit_ends() > time) in_use += other.gpus;
       }
       if (in_use + job.gpus > limit)
         return reason::AtLimit{state.layout()[account.team].team->path, account.user, limit, in_use, time};
@@ -32,7 +33,7 @@ std::optional<Reason> why_ineligible(const State& state, const Candidate& job) {
   if (purse != nullptr && !job.is_replica()) {
     const bool has_to_wait = purse->budget->then == WhenSpent::wait || !job.job().terms.preemptible;
     if (has_to_wait || (cannot_save(job.job()) && job.entry->tier != Tier::best_effort)) {
-      return reason::BudgetSpent{state.layout()[purse->team].team->path, purse->amount / one, purse->period.until,
+      return reason::BudgetSpent{state.layout()[purse->team].team->path, purse->amount, purse->period.until,
                                  !has_to_wait};
     }
   }
@@ -40,13 +41,17 @@ std::optional<Reason> why_ineligible(const State& state, const Candidate& job) {
   return std::nullopt;
 }
 
+Gpus guarantee_left_for(const State& state, const Candidate& job, Time start) {
+  // Nodes without GPUs have no guarantees, and keep no GPU from anybody.
+  if (job.job().terms.preemptible || !state.layout()[job.pool()].has_gpus()) return no_limit;
+  const Account& team = state.ledger()[state.ledger().of_team(job.pool(), job.entry->team)];
+  return std::max(state.ledger().lowest_guarantee(team, job.stoppable_at(start)) - team.non_preemptible, Gpus{});
+}
+
 std::optional<reason::NeedsGuarantee> lacks_guarantee(const State& state, const Candidate& job, Time start) {
-  if (job.job().terms.preemptible || job.gpus == Gpus{}) return std::nullopt;
-  const Ledger& ledger = state.ledger();
-  const Account& team = ledger[ledger.of_team(job.pool(), job.entry->team)];
-  const Gpus lasting = ledger.lowest_guarantee(team, job.stoppable_at(start));
-  if (team.non_preemptible + job.gpus <= lasting) return std::nullopt;
-  return reason::NeedsGuarantee{lasting, team.non_preemptible};
+  if (job.weight <= guarantee_left_for(state, job, start)) return std::nullopt;
+  const Account& team = state.ledger()[state.ledger().of_team(job.pool(), job.entry->team)];
+  return reason::NeedsGuarantee{state.ledger().lowest_guarantee(team, job.stoppable_at(start)), team.non_preemptible};
 }
 
 }  // namespace allot::engine

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/placement/shape.hpp"
+
 namespace allot::engine {
 namespace {
 
@@ -17,10 +19,8 @@ Duration scaled(Duration length, Duration window) {
 
 FairShareUsage per_share(GpuTime time, const Account& account) {
   if (account.share == 0) return (std::numeric_limits<FairShareUsage>::max() / 2) + time.count();
-  return time.count() * one / account.share;
+  return account.share == one ? time.count() : time.count() * one / account.share;
 }
-
-bool is_steady(const Account& account) { return account.last_finish < account.usage.begins(); }
 
 }  // namespace
 
@@ -32,14 +32,13 @@ Shares::Shares(Duration window)
       earmark_margin_{scaled(2h, window)},
       grid_{scaled(5min, window)} {}
 
-GpuTime Shares::coming(const Account& account, Gpus charged) const {
-  return account.beyond_guarantee(charged) * look_ahead_;
+GpuTime Shares::coming(const Account& account, Gpus weight) const {
+  return account.beyond_share_floor(weight) * look_ahead_;
 }
 
 FairShareUsage Shares::fair_share_usage(const Account& account) const {
-  const Gpus protectable =
-      std::min(account.unstoppable - account.non_preemptible, account.beyond_guarantee(account.charged));
-  return per_share(account.usage.total() + coming(account, account.charged) + (protectable * commitment_), account);
+  const Gpus protectable = std::min(account.protectable, account.beyond_share_floor(account.weight));
+  return per_share(account.usage.total() + coming(account, account.weight) + (protectable * commitment_), account);
 }
 
 // The margins are so many hours' use of the GPUs at stake. An earmark needs a wider one to begin than to go on, or the
@@ -53,13 +52,13 @@ FairShareUsage Shares::fair_share_usage(const Account& account) const {
 bool Shares::may_take(const Ledger& ledger, const Account& behind, const Account& ahead, const Trade& trade) const {
   if (per_share(behind.usage.total(), behind) >= per_share(ahead.usage.total(), ahead)) return false;
   if (trade.commits && fair_share_usage(behind) >= fair_share_usage(ahead)) return false;
-  const GpuTime gets = coming(behind, behind.charged + trade.gained);
-  const GpuTime keeps = coming(ahead, ahead.charged - trade.lost);
+  const GpuTime gets = coming(behind, behind.weight + trade.gained);
+  const GpuTime keeps = coming(ahead, ahead.weight - trade.lost);
   if (trade.stops_nothing) {
     return per_share(behind.usage.total() + gets, behind) < per_share(ahead.usage.total() + keeps, ahead);
   }
-  const bool are_steady = is_steady(behind) && is_steady(ahead);
-  const bool levels = per_share(gets, behind) <= per_share(keeps, ahead);
+  const bool are_steady = behind.is_steady() && ahead.is_steady();
+  const bool levels = keeps > GpuTime{} && per_share(gets, behind) <= per_share(keeps, ahead);
   const GpuTime fall = trade.to_scatter + (trade.lost * (are_steady && levels ? settling_margin_ : stop_margin_));
   const auto stays_behind = [&](GpuTime used_behind, GpuTime used_ahead, bool wide) {
     const GpuTime rise = trade.to_gather + (wide ? trade.gained * earmark_margin_ : GpuTime{});
@@ -74,15 +73,40 @@ bool Shares::may_take(const Ledger& ledger, const Account& behind, const Account
   return std::ranges::all_of(behind.usage.corners(), is_due) && std::ranges::all_of(ahead.usage.corners(), is_due);
 }
 
-Shares::Position Shares::after_gain(const Account& behind, Gpus gained) const {
+Shares::Bid Shares::bid(const Account& behind, Gpus gained) const {
   const GpuTime used = behind.usage.total();
-  return {per_share(used, behind), per_share(used + coming(behind, behind.charged + gained), behind)};
+  const GpuTime gets = coming(behind, behind.weight + gained);
+  return {per_share(used, behind), per_share(used + gets, behind),
+          per_share(used + gets + (gained * earmark_margin_), behind),
+          behind.is_steady() ? per_share(gets, behind) : Bid::none};
 }
 
-Shares::Position Shares::after_loss(const Account& ahead, Gpus lost) const {
-  const GpuTime used = ahead.usage.total();
-  const GpuTime fall = lost * (is_steady(ahead) ? settling_margin_ : stop_margin_);
-  return {per_share(used, ahead), per_share(used + coming(ahead, ahead.charged - lost) - fall, ahead)};
+FairShareUsage Shares::offer(const Account& ahead) const {
+  const Gpus lost = ahead.lightest_run();
+  const GpuTime keeps = coming(ahead, ahead.weight - lost);
+  const Duration margin = ahead.is_steady() && keeps > GpuTime{} ? settling_margin_ : stop_margin_;
+  return per_share(ahead.usage.total() + keeps - (lost * margin), ahead);
+}
+
+Shares::Allowance Shares::most_to_lose(const Account& ahead, const Bid& bid) const {
+  if (ahead.share == 0) return {};
+  if (bid.used >= per_share(ahead.usage.total(), ahead)) return {Gpus{-1}, Gpus{-1}};
+  return {most_to_lose(ahead, bid.after, bid.steady_rate), most_to_lose(ahead, bid.after_waiting, bid.steady_rate)};
+}
+
+/// Less than nothing, if it would not even lose a run without weight.
+Gpus Shares::most_to_lose(const Account& ahead, FairShareUsage after, FairShareUsage steady_rate) const {
+  const auto in_its_terms = [&](FairShareUsage usage) { return GpuTime{proportion(usage, ahead.share, one)}; };
+  const auto gpus_in = [](GpuTime time, Duration each) { return Gpus::of_hundredths(time * Gpus::parts / each); };
+  if (after >= Bid::none / 2) return Gpus{-1};
+  const GpuTime lead = ahead.usage.total() - in_its_terms(after);
+  const GpuTime rate = coming(ahead, ahead.weight);
+  if (lead + rate < GpuTime{}) return Gpus{-1};
+  const Gpus by_a_stop = std::max(gpus_in(lead + rate, stop_margin_ + look_ahead_), gpus_in(lead, stop_margin_));
+  if (!ahead.is_steady() || steady_rate >= Bid::none / 2) return by_a_stop;
+  const Gpus by_settling = std::min(gpus_in(lead + rate, settling_margin_ + look_ahead_),
+                                    gpus_in(rate - in_its_terms(steady_rate), look_ahead_));
+  return std::max(by_a_stop, by_settling);
 }
 
 bool Shares::is_far_ahead(const Ledger& ledger, const Account& account, Thousandths lead) const {
@@ -112,18 +136,11 @@ bool Shares::has_had_less_than(Thousandths part, const Ledger& ledger, const Acc
 
 /// As teams do whose jobs cannot divide the pool at their shares, and so have to take turns.
 bool Shares::lie_either_side_of_fair(const Ledger& ledger, const Account& below, const Account& above) const {
-  GpuTime in_use{};
-  Thousandths shares = 0;
-  for (const AccountIndex sibling : ledger.siblings(below)) {
-    const Account& other = ledger[sibling];
-    if (other.charged <= other.guarantee && &other != &below) continue;
-    in_use += coming(other, other.charged);
-    shares += other.share;
-  }
+  const Sharers& sharers = ledger.sharers_beside(below);
+  const GpuTime in_use = sharers.weight * look_ahead_;
+  const Thousandths shares = sharers.shares + (below.weight <= below.share_floor ? below.share : 0);
   const FairShareUsage fair = in_use.count() * one / std::max<Thousandths>(shares, 1);
-  return per_share(coming(below, below.charged), below) < fair && fair < per_share(coming(above, above.charged), above);
+  return per_share(coming(below, below.weight), below) < fair && fair < per_share(coming(above, above.weight), above);
 }
-
-Time Shares::next_look(Time now) const { return Time{(now.time_since_epoch() / grid_ + 1) * grid_}; }
 
 }  // namespace allot::engine

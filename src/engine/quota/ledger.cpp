@@ -7,16 +7,30 @@
 namespace allot::engine {
 namespace {
 
-void count_in(Account& account, const LiveRun& run, Side side) {
-  const Gpus gpus = side * run.gpus;
-  if (run.phase != Phase::claimed) account.in_use += gpus;
-  if (run.stays()) account.committed += gpus;
-  if (run.stays() && run.charged()) account.charged += gpus;
-  if (run.stays() && !run.preemptible()) account.non_preemptible += gpus;
-  if (run.stays() && run.is_unstoppable()) account.unstoppable += gpus;
-  if (run.time_left) account.runs_with_time_limits += static_cast<int>(side);
-  if (run.gpus == Gpus{}) account.runs_without_gpus += static_cast<int>(side);
+template <typename Value>
+void tally(std::vector<std::pair<Value, int>>& counts, Value value, Side side) {
+  auto place = std::ranges::lower_bound(counts, value, {}, &std::pair<Value, int>::first);
+  if (place == counts.end() || place->first != value) place = counts.emplace(place, value, 0);
+  if ((place->second += static_cast<int>(side)) == 0) counts.erase(place);
 }
+
+void count_in(Account& account, const LiveRun& run, Side side) {
+  const Gpus gpus = sign(side) * run.gpus;
+  const Gpus weight = sign(side) * run.weight;
+  if (run.phase != Phase::claimed) account.in_use += gpus;
+  if (!run.stays()) return;
+  account.committed += gpus;
+  if (run.is_unstoppable()) account.unstoppable += gpus;
+  if (run.is_unstoppable()) (run.preemptible() ? account.protectable : account.non_preemptible) += weight;
+  if (!run.charged()) return;
+  account.charged += gpus;
+  account.weight += weight;
+  if (run.phase != Phase::running || !run.preemptible()) return;
+  tally(account.weights, run.weight, side);
+  tally(account.priorities, run.priority(), side);
+}
+
+Time last_multiple(Duration grid, Time time) { return time - (((time.time_since_epoch() % grid) + grid) % grid); }
 
 }  // namespace
 
@@ -24,23 +38,25 @@ bool Account::counts_in(AccountIndex account) const {
   return std::ranges::find(counted_in, account) != counted_in.end();
 }
 
-Ledger::Ledger(std::shared_ptr<const Layout> layout, Time now)
+Ledger::Ledger(std::shared_ptr<const Layout> layout, Duration grid, Time now)
     : layout_{std::move(layout)},
       tops_{layout_->pools().size()},
+      top_sharers_{layout_->pools().size()},
       protectable_{layout_->pools().size()},
+      grid_{grid},
       now_{now},
-      next_change_{layout_->policy().next_change(now)} {
+      tick_{last_multiple(grid, now)} {
   for (const PoolInfo& pool : layout_->pools()) {
+    in_service_.add(no_limit);
     for (const TeamInfo& team : layout_->teams()) {
-      Account& account = open(pool.index, team.index, std::nullopt);
+      Account& account = add_account(pool.index, team.index, std::nullopt);
       for (const TeamIndex level : team.lineage) account.path.push_back(of_team(pool.index, level));
       account.counted_in = account.path;
-      account.share = team.team->share;
       competing_.push_back(account.index);
-      const std::size_t depth = account.path.size();
-      (depth == 1 ? tops_[pool.index] : accounts_[account.path[depth - 2]].children).push_back(account.index);
+      (account.parent() ? accounts_[*account.parent()].children : tops_[pool.index]).push_back(account.index);
     }
   }
+  read_calendar();
 }
 
 AccountIndex Ledger::of_team(PoolIndex pool, TeamIndex team) const {
@@ -48,15 +64,22 @@ AccountIndex Ledger::of_team(PoolIndex pool, TeamIndex team) const {
                                    static_cast<std::size_t>(team));
 }
 
-AccountIndex Ledger::owner(PoolIndex pool, TeamIndex team, const std::string& user) {
-  const AccountIndex index = of_user(of_team(pool, team), user);
-  if (!accounts_[index].path.empty()) return index;
+UserIndex Ledger::user(TeamIndex team, const std::string& name) {
+  const auto [found, is_new] = user_names_.try_emplace({team, name}, users_.next());
+  if (is_new) users_.add({team, name, Table<PoolIndex, std::optional<AccountIndex>>{layout_->pools().size()}});
+  return found->second;
+}
+
+AccountIndex Ledger::open(PoolIndex pool, UserIndex user) {
+  auto& [team, name, known] = users_[user];
+  if (known[pool]) return *known[pool];
+  const AccountIndex index = known[pool].emplace(of_user(of_team(pool, team), name));
 
   std::vector<AccountIndex> path = accounts_[of_team(pool, team)].path;
   std::vector<AccountIndex> counted_in = path;
   for (const AccountIndex level : path) {
     const bool bounds_users = !(*layout_)[accounts_[level].team].team->per_user.limit.empty();
-    if (bounds_users || level == path.back()) counted_in.push_back(of_user(level, user));
+    if (bounds_users || level == path.back()) counted_in.push_back(of_user(level, name));
   }
   if ((*layout_)[team].users_share) {
     accounts_[path.back()].children.push_back(index);
@@ -68,64 +91,63 @@ AccountIndex Ledger::owner(PoolIndex pool, TeamIndex team, const std::string& us
   return index;
 }
 
-const std::vector<AccountIndex>& Ledger::siblings(const Account& account) const {
-  const std::size_t depth = account.path.size();
-  return depth == 1 ? tops_[account.pool] : accounts_[account.path[depth - 2]].children;
-}
-
 AccountIndex Ledger::of_user(AccountIndex team, const std::string& user) {
-  const auto [found, is_new] = users_.try_emplace({team, user}, accounts_.next());
-  if (is_new) open(accounts_[team].pool, accounts_[team].team, user);
+  const auto [found, is_new] = user_accounts_.try_emplace({team, user}, accounts_.next());
+  if (is_new) read_calendar(add_account(accounts_[team].pool, accounts_[team].team, user));
   return found->second;
 }
 
-Account& Ledger::open(PoolIndex pool, TeamIndex team, std::optional<std::string> user) {
+Account& Ledger::add_account(PoolIndex pool, TeamIndex team, std::optional<std::string> user) {
   Account& account = accounts_[accounts_.add({.index = accounts_.next(),
                                               .pool = pool,
                                               .team = team,
                                               .user = std::move(user),
                                               .usage = Usage{layout_->policy().window}})];
-  read_calendar(account);
-  if (!limit_rules(account).empty()) limited_.push_back(account.index);
+  account.usage.slide(tick_);
   return account;
 }
 
 void Ledger::book(const LiveRun& run, Side side) {
-  const Gpus gpus = side * run.gpus;
-  Holding holding{.preemptible = run.preemptible(),
-                  .start = run.record.start,
+  Holding holding{.start = run.record.start,
                   .run = run.id(),
                   .gpus = run.gpus,
-                  .charged = run.charged(),
-                  .phase = run.phase,
                   .minimum_ends = run.minimum_ends(),
-                  .limit_ends = run.time_limit_ends(),
-                  .cannot_save = cannot_save(*run.job),
-                  .leaves_by_itself = run.leaves_by_itself(),
-                  .is_replica = run.is_replica(),
-                  .is_precious = run.charged() && (run.tier > Tier::normal || run.may_lose_work()),
-                  .overtook = !run.record.debts.held_by_user.empty(),
-                  .priority = run.job->request.priority};
+                  .slot = run.slot,
+                  .priority = run.priority(),
+                  .preemptible = run.preemptible(),
+                  .charged = run.charged(),
+                  .phase = run.phase};
+  const std::vector<AccountIndex>& path = accounts_[run.owner].path;
+  for (const AccountIndex index : path) count_as_sharer(accounts_[index], Side::out);
   for (const AccountIndex index : accounts_[run.owner].counted_in) {
     Account& account = accounts_[index];
     count_in(account, run, side);
+    check_limit(account);
+    // Nothing asks for the runs of a user who neither shares nor has a limit.
+    if (account.user && index != path.back() && limit_rules(account).empty()) continue;
     holding.after_replicas = !run.is_replica() || account.team != run.team;
-    const auto place = std::ranges::lower_bound(account.holdings, holding);
+    const auto place = std::ranges::lower_bound(account.holdings, holding.order(), {}, &Holding::order);
     if (side == Side::in) {
       account.holdings.insert(place, holding);
     } else {
-      ensure(place != account.holdings.end() && *place == holding, "a run leaves the books as it entered them");
+      ensure(place != account.holdings.end() && place->run == run.id(), "a run leaves the books as it entered them");
       account.holdings.erase(place);
     }
   }
-  if (run.stays() && run.preemptible() && run.may_become_protected()) protectable_[accounts_[run.owner].pool] += gpus;
-  if (run.phase != Phase::claimed && run.charged()) bill(run.owner, gpus);
+  for (const AccountIndex index : path) count_as_sharer(accounts_[index], Side::in);
+  if (run.stays() && run.preemptible() && run.may_become_protected())
+    protectable_[accounts_[run.owner].pool] += sign(side) * run.gpus;
+  if (run.phase != Phase::claimed && run.charged()) bill(run.owner, sign(side) * run.gpus, sign(side) * run.weight);
 }
 
-void Ledger::bill(AccountIndex owner, Gpus gpus) {
+void Ledger::bill(AccountIndex owner, Gpus gpus, Gpus weight) {
+  billed_ += weight;
   for (const AccountIndex index : accounts_[owner].path) {
-    accounts_[index].billed += gpus;
-    update_rate(accounts_[index]);
+    Account& account = accounts_[index];
+    account.billed += gpus;
+    account.billed_weight += weight;
+    account.last_billed = now_;
+    update_rate(account);
   }
 }
 
@@ -135,24 +157,98 @@ void Ledger::note_finish(AccountIndex owner) {
 
 void Ledger::advance(Time now) {
   while (next_change_ <= now) {
-    now_ = next_change_;
-    next_change_ = layout_->policy().next_change(now_);
-    for (Account& account : accounts_) read_calendar(account);
-    for (const AccountIndex index : competing_) update_rate(accounts_[index]);
+    // While nothing is billed, the calendar leaves no trace.
+    now_ = billed_ == Gpus{} ? now : next_change_;
+    read_calendar();
   }
   now_ = now;
-  for (const AccountIndex index : competing_) accounts_[index].usage.slide(now);
+  if (now < next_tick()) return;
+  tick_ = last_multiple(grid_, now);
+  for (const AccountIndex index : competing_) {
+    Account& account = accounts_[index];
+    const GpuTime before = account.usage.total();
+    const bool was_steady = account.is_steady();
+    account.usage.slide(tick_);
+    if (account.usage.total() != before || account.is_steady() != was_steady) changed_.push_back(index);
+  }
+}
+
+void Ledger::set_in_service(PoolIndex pool, Gpus gpus) {
+  if (std::exchange(in_service_[pool], gpus) != gpus) shrink_guarantees(pool);
+}
+
+void Ledger::set_layout(std::shared_ptr<const Layout> layout) {
+  layout_ = std::move(layout);
+  read_calendar();
+}
+
+void Ledger::read_calendar() {
+  const Policy& policy = layout_->policy();
+  next_change_ = policy.next_change(now_);
+  limited_.clear();
+  for (const AccountIndex index : competing_) count_as_sharer(accounts_[index], Side::out);
+  for (Account& account : accounts_) read_calendar(account);
+  for (const auto& [reservation, team, pool, gpus] : layout_->reserved()) {
+    next_change_ = std::min(next_change_, reservation->when.next_change(now_, policy.zone));
+    if (!reservation->when.contains(now_, policy.zone)) continue;
+    for (const AccountIndex index : accounts_[of_team(pool, team)].path) {
+      accounts_[index].reserved += gpus;
+      accounts_[index].share_floor += gpus;
+    }
+  }
+  for (const PoolInfo& pool : layout_->pools()) shrink_guarantees(pool.index);
+  for (const AccountIndex index : competing_) {
+    count_as_sharer(accounts_[index], Side::in);
+    update_rate(accounts_[index]);
+  }
+  changed_ = competing_;
 }
 
 void Ledger::read_calendar(Account& account) {
   const Policy& policy = layout_->policy();
-  const PoolSize& pool = (*layout_)[account.pool].size;
-  account.limit = policy.amount(limit_rules(account), pool, now_).value_or(no_limit);
-  if (!account.user) account.guarantee = policy.guarantee(*(*layout_)[account.team].team, pool, now_);
+  const PoolInfo& pool = (*layout_)[account.pool];
+  if (!limit_rules(account).empty()) limited_.push_back(account.index);
+  account.limit = policy.amount(limit_rules(account), pool.size, now_).value_or(no_limit);
+  check_limit(account);
+  if (account.user) return;
+  const Team& team = *(*layout_)[account.team].team;
+  account.share = team.share;
+  account.reserved = {};
+  account.share_floor =
+      pool.has_gpus() || layout_->nodes().size() == 0 ? policy.guarantee(team, pool.size, now_) : Gpus{};
+}
+
+/// To the nearest whole GPU, or one that fails among thousands would cost every team of one node its guarantee.
+void Ledger::shrink_guarantees(PoolIndex pool) {
+  const auto written = [](const Account& account) { return (account.share_floor - account.reserved).count(); };
+  std::int64_t all = 0;
+  for (const AccountIndex top : tops_[pool]) all += written(accounts_[top]);
+  const std::int64_t there = std::max<std::int64_t>(in_service_[pool].count(), 0);
+  for (const TeamInfo& team : layout_->teams()) {
+    Account& account = accounts_[of_team(pool, team.index)];
+    const Gpus shrunk{there >= all ? written(account) : ((written(account) * there) + (all / 2)) / all};
+    if (account.guarantee != shrunk + account.reserved) changed_.push_back(account.index);
+    account.guarantee = shrunk + account.reserved;
+  }
+}
+
+void Ledger::count_as_sharer(const Account& account, Side side) {
+  if (account.weight <= account.share_floor) return;
+  Sharers& sharers = account.parent() ? accounts_[*account.parent()].sharers : top_sharers_[account.pool];
+  sharers.weight += sign(side) * account.beyond_share_floor(account.weight);
+  sharers.shares += sign(side) * account.share;
+}
+
+void Ledger::check_limit(const Account& account) {
+  if (account.committed > account.limit) {
+    over_limit_.insert(account.index);
+  } else if (!over_limit_.empty()) {
+    over_limit_.erase(account.index);
+  }
 }
 
 void Ledger::update_rate(Account& account) const {
-  account.usage.set_rate(now_, account.beyond_guarantee(account.billed));
+  account.usage.set_rate(now_, account.beyond_share_floor(account.billed_weight));
 }
 
 const Amount& Ledger::limit_rules(const Account& account) const {
@@ -179,12 +275,18 @@ Gpus Ledger::lowest_limit(const Account& account, Time until) const {
 }
 
 Gpus Ledger::lowest_guarantee(const Account& account, Time until) const {
-  Gpus lowest = account.guarantee;
-  if (next_change_ >= until) return lowest;
+  if (next_change_ >= until) return account.guarantee;
   const Policy& policy = layout_->policy();
   const Team& team = *(*layout_)[account.team].team;
+  Gpus lowest = account.guarantee - account.reserved;
   for (const Time time : policy.samples(team.guarantee, now_, until)) {
     lowest = std::min(lowest, policy.guarantee(team, (*layout_)[account.pool].size, time));
+  }
+  for (const ReservedGpus& reserved : layout_->reserved()) {
+    const Window& when = reserved.reservation->when;
+    const bool is_its_own = reserved.team == account.team && reserved.pool == account.pool;
+    if (is_its_own && when.contains(now_, policy.zone) && when.next_change(now_, policy.zone) >= until)
+      lowest += reserved.gpus;
   }
   return lowest;
 }

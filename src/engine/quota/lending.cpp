@@ -19,14 +19,14 @@ Gpus capacity_for(const State& state, const Candidate& job) {
   const auto shuts_it_out = [&](const Closure& closure) {
     return closure.span.from <= state.now() && state.timeline().excludes(closure, job.entry->team, job.charged());
   };
-  Gpus capacity = state.occupancy().free_soon(pool);
+  Gpus capacity = state.occupancy().free_soon(pool).total();
   for (const AccountIndex top : state.ledger().siblings(state.ledger()[state.ledger().of_team(pool, TeamIndex{})])) {
     capacity += state.ledger()[top].committed;
   }
   for (const NodeIndex node : state.timeline().nodes()) {
     if (state.layout()[node].pool != pool || std::ranges::none_of(state.timeline().closures(node), shuts_it_out))
       continue;
-    capacity -= std::max(state.occupancy().free_soon()[node].gpus, Gpus{});
+    capacity -= std::max(state.occupancy().free_soon()[node].gpus(), Gpus{});
   }
   return capacity;
 }
@@ -39,9 +39,9 @@ int peak_until(const DemandPeaks& peaks, Time until) {
 }  // namespace
 
 void Loans::Use::book(const Use& other, Side side) {
-  committed += side * other.committed;
-  charged += side * other.charged;
-  unstoppable += side * other.unstoppable;
+  committed += sign(side) * other.committed;
+  charged += sign(side) * other.charged;
+  unstoppable += sign(side) * other.unstoppable;
 }
 
 Loans::Loans(const Layout& layout, PoolIndex pool, TeamIndex team, const Use& job)
@@ -72,8 +72,9 @@ std::optional<Loans> Loans::for_job(const State& state, const Candidate& job, co
   Gpus guaranteed;
   for (const TeamInfo& team : layout.teams()) {
     const Account& account = state.ledger()[state.ledger().of_team(job.pool(), team.index)];
-    guarantees.add(account.guarantee);
-    if (!parent_of(team)) guaranteed += account.guarantee;
+    // A reservation keeps its own nodes.
+    guarantees.add(account.guarantee - account.reserved);
+    if (!parent_of(team)) guaranteed += account.guarantee - account.reserved;
     if (team.team->teams.empty()) loans.uses_[team.index] = {account.committed, account.charged, account.unstoppable};
   }
   // In a pool that has shrunk, no guarantee comes before another.
@@ -86,7 +87,7 @@ std::optional<Loans> Loans::for_job(const State& state, const Candidate& job, co
     loans.uses_[state.ledger()[earmark->owner].team].committed += std::max(more, Gpus{});
   }
   if (heeds_firm_teams && job.entry->may_become_protected()) {
-    const Time until = state.now() + std::min(job.entry->time_left().value_or(unlimited), longest_outlook);
+    const Time until = state.now() + std::min(job.time_left().value_or(unlimited), longest_outlook);
     loans.look_at_calendar(until, state.ledger().next_change());
     loans.note_services(until);
   }
@@ -120,11 +121,11 @@ void Loans::note_services(Time until) {
   for (const Service& service : layout_->policy().services) {
     const std::optional<TeamIndex> team = layout_->find_team(service.replica.team);
     if (!team || !(*layout_)[*team].lends_only_to_stoppable || (!is_borrower_ && team != team_)) continue;
-    const std::shared_ptr<const Choices> choices = state_->choices_for(service.replica);
-    if (choices->shapes.empty() || choices->shapes.front().pool != pool_) continue;
+    const Choices& choices = (*state_)[state_->choices_for(service.replica)];
+    if (choices.pools.empty() || choices.pools.front().pool != pool_) continue;
     const DemandPeaks* peaks = state_->peaks(service.name);
     const int replicas = peaks == nullptr ? service.min_replicas : peak_until(*peaks, until);
-    services_[*team] += Gpus{replicas * service.replica.resources.gpus.count()};
+    services_[*team] += replicas * service.replica.resources.gpus;
   }
 }
 
@@ -198,8 +199,8 @@ Gpus Loans::firm_and_unused(const TeamInfo& team) const {
 bool Loans::can_be_cleared(NodeIndex node) const {
   if (!(*layout_)[node].node->data.empty()) return false;
   if (state_ == nullptr) return true;
-  const auto gives_way = [&](RunId id) {
-    const LiveRun& run = (*state_)[id];
+  const auto gives_way = [&](RunSlot slot) {
+    const LiveRun& run = (*state_)[slot];
     const Account& team = state_->ledger()[state_->ledger().of_team(pool_, run.team)];
     return !run.stays() || (!run.is_unstoppable() && (!run.charged() || team.charged > team.guarantee));
   };
@@ -212,14 +213,14 @@ std::vector<NodeIndex> Loans::kept_nodes(std::span<const Shape> shapes) const {
   std::vector<NodeIndex> nodes = (*layout_)[pool_].nodes;
   const Gpus size = std::max((*layout_)[pool_].largest_node, Gpus{1});
   const Gpus wanted = total(Amounts{uses_.size()},
-                            [&](const TeamInfo& team) { return Gpus{firm_and_unused(team).count() / size.count()}; });
+                            [&](const TeamInfo& team) { return Gpus{firm_and_unused(team).hundredths() / size.hundredths()}; });
   if (wanted == Gpus{}) return {};
 
   // Those that the job will miss least.
   std::erase_if(nodes, [&](NodeIndex node) { return (*layout_)[node].capacity.gpus < size || !can_be_cleared(node); });
   std::ranges::sort(nodes, {}, [&](NodeIndex node) {
-    const auto has_it = [&](const Shape& shape) { return std::ranges::binary_search(shape.nodes, node); };
-    const Gpus free = state_ == nullptr ? size : state_->occupancy().free_soon()[node].gpus;
+    const auto has_it = [&](const Shape& shape) { return shape.allowed->contains(node); };
+    const Gpus free = state_ == nullptr ? size : state_->occupancy().free_soon()[node].gpus();
     return std::tuple{std::ranges::any_of(shapes, has_it), free, -static_cast<std::int64_t>(node)};
   });
   nodes.resize(std::min<std::size_t>(nodes.size(), wanted.count()));

@@ -12,11 +12,11 @@ void Privileges::book(const LiveRun& run, Side side) {
   if (!run.stays()) return;
   if (run.record.express) {
     Allowance& allowance = express_[holder(run.record.user, run.record.team)];
-    allowance.gpus += side * run.gpus;
-    if (run.phase == Phase::claimed) allowance.used += side * run.gpus * run.record.min_runtime;
+    allowance.gpus += sign(side) * run.gpus;
+    if (run.phase == Phase::claimed) allowance.used += sign(side) * run.gpus * run.record.min_runtime;
   }
   if (run.tier > Tier::normal) {
-    for (const TeamIndex team : (*layout_)[run.team].lineage) in_tier_[{team, run.tier}] += side * run.gpus;
+    for (const TeamIndex team : (*layout_)[run.team].lineage) in_tier_[{team, run.tier}] += sign(side) * run.gpus;
   }
 }
 
@@ -27,16 +27,23 @@ void Privileges::note_start(const Run& run) {
   begun_.emplace(run.start + std::chrono::days{1}, begun);
 }
 
-void Privileges::advance(Time now) {
+bool Privileges::advance(Time now) {
+  const bool changes = next_change() <= now;
   for (auto oldest = begun_.begin(); oldest != begun_.end() && oldest->first <= now; oldest = begun_.erase(oldest)) {
     express_[oldest->second.user].used -= oldest->second.time;
   }
+  return changes;
+}
+
+bool Privileges::may_be_express(const Job& job) const {
+  const std::optional<Express>& express = layout_->policy().express;
+  return express && job.terms.min_runtime <= express->min_runtime && job.gpus() <= express->gpus_per_user &&
+         !(cannot_save(job) && may_become_protected(job, job.terms.time_limit));
 }
 
 bool Privileges::is_express(const Job& job) const {
+  if (!may_be_express(job)) return false;
   const std::optional<Express>& express = layout_->policy().express;
-  if (!express || job.terms.min_runtime > express->min_runtime) return false;
-  if (cannot_save(job) && may_become_protected(job, job.terms.time_limit)) return false;
   const auto found = express_.find(holder(job.request.user, job.request.team));
   const Allowance taken = found == express_.end() ? Allowance{} : found->second;
   return taken.gpus + job.gpus() <= express->gpus_per_user &&

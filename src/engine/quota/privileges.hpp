@@ -18,8 +18,12 @@ class Privileges {
   void book(const LiveRun& run, Side side);
   /// Counts an express run's minimum runtime against its user's day.
   void note_start(const Run& run);
-  void advance(Time now);
+  /// Says whether anybody got express time back.
+  bool advance(Time now);
+  void set_layout(std::shared_ptr<const Layout> layout) { layout_ = std::move(layout); }
 
+  /// Whether a job's first run would be express, if its user had used none.
+  [[nodiscard]] bool may_be_express(const Job& job) const;
   /// Whether a job's first run would be express.
   [[nodiscard]] bool is_express(const Job& job) const;
   /// The tier asked for, or normal if the job would take its team past a grant.

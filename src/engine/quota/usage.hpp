@@ -14,12 +14,14 @@ class Usage {
 
   /// From `now` on, this many GPUs are in use. Time only moves forward.
   void set_rate(Time now, Gpus rate);
-  /// Moves the window's end to `now`.
-  void slide(Time now);
+  /// Moves the window's end to `tick`.
+  void slide(Time tick);
 
-  /// As of the last `slide`.
   [[nodiscard]] Time begins() const { return begins_; }
+  /// Up to the last `slide` or the last change of rate, whichever came later. So it stands still between those.
   [[nodiscard]] GpuTime total() const { return total_; }
+  /// In the window that ends at `now`.
+  [[nodiscard]] GpuTime total_at(Time now) const { return up_to(now) - up_to(now - window_); }
   /// The same for a window that begins `longer` earlier, which may be up to another window.
   [[nodiscard]] GpuTime total_with(Duration longer) const;
   /// The values of `longer` between which `total_with` is a straight line.
@@ -33,6 +35,9 @@ class Usage {
 
     [[nodiscard]] GpuTime up_to(Time time) const { return before + rate * std::max(time - since, Duration{}); }
   };
+
+  [[nodiscard]] GpuTime up_to(Time time) const;
+  void add_up();
 
   Duration window_{};
   std::vector<Step> steps_;

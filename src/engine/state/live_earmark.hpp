@@ -1,14 +1,21 @@
-// An earmark: GPUs kept for a job that only has to wait for minimum runtimes, saves or time limits. Each pass makes
-// them anew.
+// An earmark: GPUs kept for a job that only has to wait for minimum runtimes, saves or time limits. It lasts until the
+// job starts, or until cycle/earmarks.hpp finds that it no longer holds.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
+#include "engine/queue/rank.hpp"
 #include "engine/state/live_run.hpp"
 
 namespace allot::engine {
 
 struct LiveEarmark {
+  enum class Ground : std::uint8_t {
+    starvation,  ///< The job is the first in the queue that waits for these nodes.
+    guarantee,   ///< Its victims will soon be `reclaim_after` old.
+    move,        ///< Its run is being moved here.
+  };
   struct Awaited {
     RunId run{};
     Slice slice;
@@ -17,17 +24,29 @@ struct LiveEarmark {
   JobId job{};
   AccountIndex owner{};
   Gpus gpus;
-  Tier tier = Tier::normal;
-  std::size_t guaranteed_levels = 0;
-  bool by_guarantee = false;   ///< A guarantee needs it, so it is not the pool's one earmark against starvation.
-  Time until;                  ///< `never` if it waits for protected runs with no end in sight.
-  std::vector<RunId> unsaved;  ///< The victims whose unsaved work it waits for.
-  std::vector<RunId> victims;
+  Rank rank;  ///< Its job's, as of the last review.
+  KindMask whole_kinds = 0;  ///< Of the nodes that its job could use.
+  Ground ground = Ground::starvation;
+  bool is_late = false;  ///< It waits for runs that no guarantee can hurry, so no other guarantee is to wait for it.
+  Time until;            ///< `never` if it waits for protected runs with no end in sight.
+  Time made;             ///< When the whole pool was last searched for it.
+  std::vector<RunId> victims;  ///< In the order in which they are judged.
+  std::vector<RunId> unsaved;  ///< Those whose unsaved work it waits for.
   // The GPUs that it keeps are the sum of these two.
-  std::vector<Awaited> awaited;
+  std::vector<Awaited> awaited;  ///< By run.
   Placement kept_free;
+  std::vector<NodeIndex> nodes;  ///< Where the job would lie, or something is kept for it. In order.
+  std::vector<NodeIndex> freed;  ///< Where a run has since gone or saved, so that the job may do better.
+
+  [[nodiscard]] std::size_t guaranteed_levels() const { return is_late ? 0 : rank.guaranteed_levels; }
+  /// What is left of a run's slice for others, once the run has gone.
+  [[nodiscard]] Resources unawaited(RunId run, NodeIndex node, Resources left) const;
 };
 
 using Earmarks = std::vector<const LiveEarmark*>;
+
+Earmark stored_form(const Layout& layout, PoolIndex pool, const LiveEarmark& earmark);
+/// Without its owner and size.
+LiveEarmark live_form(const Layout& layout, const Earmark& earmark);
 
 }  // namespace allot::engine

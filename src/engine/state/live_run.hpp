@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/placement/placement.hpp"
+#include "engine/placement/space.hpp"
 #include "model/run.hpp"
 #include "model/unsaved_work.hpp"
 
@@ -21,6 +21,15 @@ enum class Phase : std::uint8_t {
 
 /// A claim, or a run that has not ended.
 struct LiveRun {
+  /// What the rules of preemption ask of its job, kept here since they ask it of many runs.
+  struct Traits {
+    int priority = 0;
+    bool preemptible = true;
+    bool is_replica = false;
+    bool may_lose_work = false;
+    bool may_become_protected = false;
+  };
+
   Run record;
   Phase phase = Phase::running;
   std::shared_ptr<const Job> job;
@@ -33,6 +42,11 @@ struct LiveRun {
   Duration safe_age{};                    ///< See `Entry`.
   std::optional<Duration> save_interval;  ///< As its job has declared, or as its saves have come.
 
+  // Set when it is booked.
+  RunSlot slot{};
+  Gpus weight;  ///< What it keeps from others: its GPUs, and more if it has more than their part of CPUs or memory.
+  Traits traits;
+
   std::vector<RunId> victims;  ///< Of a claim.
   Time due;                    ///< Likewise.
 
@@ -40,10 +54,11 @@ struct LiveRun {
 
   [[nodiscard]] RunId id() const { return record.id; }
   [[nodiscard]] bool charged() const { return tier != Tier::best_effort; }
-  [[nodiscard]] bool preemptible() const { return job->terms.preemptible; }
-  [[nodiscard]] bool is_replica() const { return !job->request.service.empty(); }
-  [[nodiscard]] bool may_lose_work() const { return !stops_without_loss(*job); }
-  [[nodiscard]] bool may_become_protected() const { return allot::may_become_protected(*job, time_left); }
+  [[nodiscard]] int priority() const { return traits.priority; }
+  [[nodiscard]] bool preemptible() const { return traits.preemptible; }
+  [[nodiscard]] bool is_replica() const { return traits.is_replica; }
+  [[nodiscard]] bool may_lose_work() const { return traits.may_lose_work; }
+  [[nodiscard]] bool may_become_protected() const { return traits.may_become_protected; }
   /// A guarantee cannot count on getting its GPUs.
   [[nodiscard]] bool is_unstoppable() const { return !preemptible() || may_become_protected(); }
   [[nodiscard]] bool is_warned() const { return idle_since && record.idle_warned == idle_since; }
@@ -59,13 +74,5 @@ struct LiveRun {
   /// Its time limit ends with its minimum, as for most of Slurm's jobs, so waiting for its GPUs costs no stop.
   [[nodiscard]] bool leaves_by_itself() const { return time_limit_ends() <= minimum_ends(); }
 };
-
-/// Whether a run is being added to the books or taken out. Each change to a run is the one after the other.
-enum class Side : std::int8_t { out = -1, in = 1 };
-
-constexpr Gpus operator*(Side side, Gpus gpus) { return side == Side::in ? gpus : Gpus{} - gpus; }
-inline Resources operator*(Side side, const Resources& amount) {
-  return side == Side::in ? amount : Resources{} - amount;
-}
 
 }  // namespace allot::engine

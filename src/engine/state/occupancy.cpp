@@ -7,13 +7,15 @@ namespace allot::engine {
 Occupancy::Occupancy(const Layout& layout)
     : layout_{&layout},
       taken_{layout.nodes().size()},
-      free_now_{empty_space(layout)},
-      free_soon_{free_now_},
-      free_counts_{layout.pools().size()},
+      taken_gpus_{layout.pools().size()},
+      free_now_{layout.empty_rooms()},
+      free_soon_{layout.empty_rooms()},
+      free_nodes_{layout.pools().size()},
+      free_in_domain_{layout.domains().size()},
       runs_on_{layout.nodes().size()} {
   for (const PoolInfo& pool : layout.pools()) {
     for (const NodeIndex node : pool.nodes) {
-      free_counts_[pool.index].change(layout[node].capacity.gpus, {}, layout[node].capacity.gpus);
+      index(node, Side::in);
       set_taken(node, layout[node].node->taken);
     }
   }
@@ -21,23 +23,30 @@ Occupancy::Occupancy(const Layout& layout)
 
 void Occupancy::book(const LiveRun& run, Side side) {
   for (const Slice& slice : run.placement) {
-    if (run.phase != Phase::claimed) free_now_[slice.node] -= side * slice.resources;
-    if (run.phase != Phase::stopping) use_soon(slice.node, side * slice.resources);
-    if (side == Side::in) runs_on_[slice.node].push_back(run.id());
-    if (side == Side::out) std::erase(runs_on_[slice.node], run.id());
+    if (run.phase != Phase::claimed) free_now_[slice.node].book(slice, side);
+    if (run.phase != Phase::stopping) use_soon(slice, side);
+    if (side == Side::in) runs_on_[slice.node].push_back(run.slot);
+    if (side == Side::out) std::erase(runs_on_[slice.node], run.slot);
   }
 }
 
 void Occupancy::set_taken(NodeIndex node, const Resources& taken) {
-  const Resources more = taken - std::exchange(taken_[node], taken);
-  free_now_[node] -= more;
-  use_soon(node, more);
+  const Slice more{node, taken - std::exchange(taken_[node], taken)};
+  taken_gpus_[(*layout_)[node].pool] += more.resources.gpus;
+  free_now_[node].book(more, Side::in);
+  use_soon(more, Side::in);
 }
 
-void Occupancy::use_soon(NodeIndex node, const Resources& amount) {
+void Occupancy::use_soon(const Slice& slice, Side side) {
+  index(slice.node, Side::out);
+  free_soon_[slice.node].book(slice, side);
+  index(slice.node, Side::in);
+}
+
+void Occupancy::index(NodeIndex node, Side side) {
   const NodeInfo& info = (*layout_)[node];
-  free_counts_[info.pool].change(info.capacity.gpus, free_soon_[node].gpus, free_soon_[node].gpus - amount.gpus);
-  free_soon_[node] -= amount;
+  free_nodes_[info.pool].book(info.place, free_soon_[node], side);
+  for (const DomainIndex domain : info.domains) free_in_domain_[domain] += sign(side) * free_soon_[node].free.gpus;
 }
 
 }  // namespace allot::engine

@@ -1,9 +1,9 @@
-// What is free on each node.
+// What is free on each node, and who has the rest.
 #pragma once
 
 #include <vector>
 
-#include "engine/state/free_gpu_counts.hpp"
+#include "engine/state/free_nodes.hpp"
 #include "engine/state/live_run.hpp"
 
 namespace allot::engine {
@@ -16,25 +16,29 @@ class Occupancy {
   void set_taken(NodeIndex node, const Resources& taken);
 
   /// What has failed, or is used by others than allot.
-  [[nodiscard]] const Space& taken() const { return taken_; }
+  [[nodiscard]] const Table<NodeIndex, Resources>& taken() const { return taken_; }
+  [[nodiscard]] Gpus taken(PoolIndex pool) const { return taken_gpus_[pool]; }
   /// Capacity less what is taken, and less every run that has started and not ended.
-  [[nodiscard]] const Space& free_now() const { return free_now_; }
+  [[nodiscard]] const Rooms& free_now() const { return free_now_; }
   /// What will be free once the stopping runs have exited and the claims have started.
-  [[nodiscard]] const Space& free_soon() const { return free_soon_; }
-  [[nodiscard]] Gpus free_soon(PoolIndex pool) const { return free_counts_[pool].total(); }
-  [[nodiscard]] const FreeGpuCounts& free_counts(PoolIndex pool) const { return free_counts_[pool]; }
+  [[nodiscard]] const Rooms& free_soon() const { return free_soon_; }
+  [[nodiscard]] const FreeNodes& free_soon(PoolIndex pool) const { return free_nodes_[pool]; }
+  [[nodiscard]] Gpus free_soon(DomainIndex domain) const { return free_in_domain_[domain]; }
   /// With the claims.
-  [[nodiscard]] const std::vector<RunId>& runs_on(NodeIndex node) const { return runs_on_[node]; }
+  [[nodiscard]] const std::vector<RunSlot>& runs_on(NodeIndex node) const { return runs_on_[node]; }
 
  private:
-  void use_soon(NodeIndex node, const Resources& amount);
+  void use_soon(const Slice& slice, Side side);
+  void index(NodeIndex node, Side side);
 
   const Layout* layout_;  ///< Every copy of the state keeps it alive.
-  Space taken_;
-  Space free_now_;
-  Space free_soon_;
-  Table<PoolIndex, FreeGpuCounts> free_counts_;  ///< In `free_soon_`.
-  Table<NodeIndex, std::vector<RunId>> runs_on_;
+  Table<NodeIndex, Resources> taken_;
+  Table<PoolIndex, Gpus> taken_gpus_;
+  Rooms free_now_;
+  Rooms free_soon_;
+  Table<PoolIndex, FreeNodes> free_nodes_;
+  Table<DomainIndex, Gpus> free_in_domain_;
+  Table<NodeIndex, std::vector<RunSlot>> runs_on_;
 };
 
 }  // namespace allot::engine

@@ -10,18 +10,9 @@
 namespace allot::engine {
 namespace {
 
-/// Nodes that have left the cluster are left out.
-Placement placement_of(const Layout& layout, const Run& run) {
-  Placement placement;
-  for (const Part& part : run.parts) {
-    if (const auto node = layout.find_node(part.node)) placement.push_back({*node, part.resources});
-  }
-  return placement;
-}
-
 /// That of the known node on which a run has the most GPUs.
 std::optional<PoolIndex> pool_of_nodes(const Layout& layout, const Run& run) {
-  const Placement placement = placement_of(layout, run);
+  const Placement placement = placement_of(layout, run.parts);
   const auto largest = std::ranges::max_element(placement, {}, [](const Slice& slice) { return slice.resources.gpus; });
   return largest == placement.end() ? std::nullopt : std::optional{layout[largest->node].pool};
 }
@@ -29,7 +20,9 @@ std::optional<PoolIndex> pool_of_nodes(const Layout& layout, const Run& run) {
 /// Where a run counts. Nothing if its pool has gone with all its nodes.
 std::optional<PoolIndex> pool_of(const Layout& layout, const Run& run) {
   const std::optional<PoolIndex> named = layout.find_pool(run.pool);
-  return named ? named : pool_of_nodes(layout, run);
+  if (!named) return pool_of_nodes(layout, run);
+  const std::optional<PoolIndex> annex = layout[*named].annex;
+  return annex && run.gpus() == Gpus{} && pool_of_nodes(layout, run) == annex ? annex : named;
 }
 
 /// One part for each node.
@@ -76,12 +69,15 @@ void State::replay_accounts(const std::vector<Run>& runs, Time now) {
     const std::optional<TeamIndex> team = heir_of(*layout_, run->team);
     const std::optional<PoolIndex> pool = pool_of(*layout_, *run);
     if (!team || !pool) continue;
-    advance(time);
+    ledger_.advance(time);
+    budgets_.advance(time);
     const bool is_leaf = (*layout_)[*team].team->teams.empty();
-    const AccountIndex owner = is_leaf ? ledger_.owner(*pool, *team, run->user) : ledger_.of_team(*pool, *team);
-    ledger_.bill(owner, side * run->gpus());
+    const AccountIndex owner = is_leaf ? ledger_.open(*pool, ledger_.user(*team, run->user)) : ledger_.of_team(*pool, *team);
+    const Placement placement = placement_of(*layout_, run->parts);
+    const Gpus weight = std::max(run->gpus(), weight_of(*layout_, *pool, placement));
+    ledger_.bill(owner, sign(side) * run->gpus(), sign(side) * weight);
     if (time == run->end && !run->stop) ledger_.note_finish(owner);
-    budgets_.bill(*team, placement_of(*layout_, *run), side);
+    budgets_.bill(*team, placement, side);
   }
   advance(now);
   privileges_.advance(now_);
@@ -97,15 +93,13 @@ void State::restore(const Saved& saved) {
       enter(revive(run, run.stop ? Phase::stopping : Phase::running));
       continue;
     }
-    book(entry->second, Side::out);
-    entry->second.note_end(run);
-    book(entry->second, Side::in);
+    change(entry->second, [&](Entry& changed) { changed.note_end(run); });
   }
   for (const Claim& claim : saved.claims) {
     last_run_ = std::max(last_run_, claim.run.id);
     const Entry* entry = find(claim.run.job);
     if (entry == nullptr || !entry->is_queued()) continue;
-    if (placement_of(*layout_, claim.run).size() != claim.run.parts.size()) continue;
+    if (placement_of(*layout_, claim.run.parts).size() != claim.run.parts.size()) continue;
     LiveRun live = revive(claim.run, Phase::claimed);
     live.victims = claim.victims;
     live.due = claim.due;
@@ -114,26 +108,25 @@ void State::restore(const Saved& saved) {
   for (const Earmark& earmark : saved.earmarks) restore(earmark);
 }
 
-/// The next pass needs no more of it than whose it was, and until when.
 void State::restore(const Earmark& earmark) {
   const Entry* entry = find(earmark.job);
-  if (entry == nullptr) return;
-  for (const auto& [pool, owner] : entry->owners) {
-    if ((*layout_)[pool].size.name != earmark.pool) continue;
-    const LiveEarmark live{
-        .job = earmark.job, .owner = owner, .by_guarantee = earmark.by_guarantee, .until = earmark.until};
-    if (live.by_guarantee) {
-      guarantee_earmarks_[pool].push_back(live);
-    } else {
-      last_earmarks_[pool] = live;
-    }
+  if (entry == nullptr || !(entry->is_queued() || earmark.for_a_move)) return;
+  LiveEarmark live = live_form(*layout_, earmark);
+  for (const Choices::InPool& there : catalogue_[entry->choices].pools) {
+    const auto is_there = [&](NodeIndex node) { return (*layout_)[node].pool == there.pool; };
+    if ((*layout_)[there.pool].size.name != earmark.pool || !(live.nodes.empty() || std::ranges::any_of(live.nodes, is_there)))
+      continue;
+    live.owner = ledger_.open(there.pool, entry->user);
+    live.gpus = entry->job->gpus();
+    put(there.pool, std::move(live));
+    return;
   }
 }
 
 const LiveRun& State::adopt(JobId job, std::vector<Part> parts) {
   const Entry& entry = jobs_.at(job);
-  ensure(!entry.run || claims_.contains(*entry.run), "a job has one run at a time");
-  if (entry.run) drop_claim(*entry.run);
+  ensure(!entry.run || runs_[*entry.run].phase == Phase::claimed, "a job has one run at a time");
+  if (entry.run) drop_claim(runs_[*entry.run].id());
 
   const JobRequest& request = entry.job->request;
   const Terms& terms = entry.job->terms;
@@ -144,6 +137,11 @@ const LiveRun& State::adopt(JobId job, std::vector<Part> parts) {
              .parts = merged(std::move(parts)),
              .debts = {.since = now_},
              .start = now_};
+  for (Part& part : record.parts) {
+    const std::optional<NodeIndex> node = layout_->find_node(part.node);
+    if (node && !part.gpu && part.resources.gpus.is_fraction())
+      part.gpu = occupancy_.free_now()[*node].gpu_for(part.resources.gpus);
+  }
   if (const std::optional<PoolIndex> pool = pool_of_nodes(*layout_, record)) record.pool = (*layout_)[*pool].size.name;
   const Tier tier = privileges_.tier_for(entry.team, entry.tier, record.gpus());
   record.tier = layout_->name_of(tier);
@@ -163,8 +161,8 @@ LiveRun State::revive(const Run& record, Phase phase) {
           .phase = phase,
           .job = entry.job,
           .team = entry.team,
-          .owner = ledger_.owner(pool.value_or(PoolIndex{}), entry.team, record.user),
-          .placement = placement_of(*layout_, record),
+          .owner = ledger_.open(pool.value_or(PoolIndex{}), ledger_.user(entry.team, record.user)),
+          .placement = placement_of(*layout_, record.parts),
           .gpus = pool ? record.gpus() : Gpus{},
           .tier = record.best_effort_since ? Tier::best_effort : layout_->find_tier(record.tier).value_or(Tier::normal),
           .time_left = entry.time_left(),

@@ -8,9 +8,9 @@ namespace {
 
 std::pair<Time, RunId> end_of(Time instant) { return {instant, RunId{std::numeric_limits<std::int64_t>::max()}}; }
 
-template <typename Key>
-void list(std::set<Key>& keys, const Key& key, Side side) {
-  side == Side::in ? void(keys.insert(key)) : void(keys.erase(key));
+template <typename Set>
+void list(Set& keys, const typename Set::key_type& key, Side side) {
+  side == Side::in ? void(keys.insert(keys.end(), key)) : void(keys.erase(key));
 }
 
 }  // namespace
@@ -26,6 +26,7 @@ void RunTimers::book(const LiveRun& run, Side side) {
   list(minimums_, {run.minimum_ends(), run.id()}, side);
   if (run.record.start + run.safe_age > run.minimum_ends())
     list(minimums_, {run.record.start + run.safe_age, run.id()}, side);
+  if (run.record.spared_until) list(minimums_, {run.spared_until(), run.id()}, side);
   if (side == Side::in) {
     starts_.emplace_hint(starts_.end(), Date{run.record.start, run.id()}, run.minimum_ends());
   } else {
@@ -39,6 +40,13 @@ std::vector<RunId> RunTimers::near_their_limits(Time now) const {
     runs.push_back(run);
     if (ends > now) break;
   }
+  return runs;
+}
+
+std::vector<RunId> RunTimers::ripening(Time from, Time until) const {
+  std::vector<RunId> runs;
+  for (auto date = minimums_.upper_bound(end_of(from)); date != minimums_.end() && date->first <= until; ++date)
+    runs.push_back(date->second);
   return runs;
 }
 

@@ -19,6 +19,8 @@ class RunTimers {
   [[nodiscard]] const std::set<RunId>& unsettled() const { return unsettled_; }
   /// Of the others, those whose time limits have ended, and the next whose limit will.
   [[nodiscard]] std::vector<RunId> near_their_limits(Time now) const;
+  /// Those whose minimums or safe ages end, or that cease to be spared, after `from` and up to `until`.
+  [[nodiscard]] std::vector<RunId> ripening(Time from, Time until) const;
   /// When a run's minimum or safe age next ends, or one that is still in its minimum reaches one of the ages.
   [[nodiscard]] Time next_ripening(Time now, std::span<const Duration> ages) const;
 

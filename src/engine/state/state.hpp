@@ -1,8 +1,10 @@
-// Everything that the engine knows. It makes no choices, and keeps the books in step with each change.
-// This folder has the indexes of nodes, runs and time; the teams' accounts are in quota/, and the waiting jobs in
-// queue/.
+// Everything that the engine knows. It makes no choices, and keeps the books and the indexes in step with each change.
+// This folder has those of nodes, runs and time; the teams' accounts are in quota/, and the waiting jobs in queue/.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -12,14 +14,13 @@
 
 #include "engine/plan/active_plan.hpp"
 #include "engine/queue/dependencies.hpp"
-#include "engine/queue/queue.hpp"
+#include "engine/queue/ranking.hpp"
 #include "engine/quota/budgets.hpp"
-#include "engine/quota/fair_share.hpp"
-#include "engine/quota/ledger.hpp"
-#include "engine/quota/privileges.hpp"
-#include "engine/shortcuts/digest.hpp"
 #include "engine/state/live_earmark.hpp"
+#include "engine/state/node_marks.hpp"
 #include "engine/state/occupancy.hpp"
+#include "engine/state/pool_runs.hpp"
+#include "engine/state/run_table.hpp"
 #include "engine/state/run_timers.hpp"
 #include "engine/state/timeline.hpp"
 #include "engine/types.hpp"
@@ -43,52 +44,90 @@ class State {
   [[nodiscard]] const Occupancy& occupancy() const { return occupancy_; }
   [[nodiscard]] const RunTimers& timers() const { return timers_; }
   [[nodiscard]] const Dependencies& dependencies() const { return dependencies_; }
-  [[nodiscard]] const Queue& queue(PoolIndex pool) const { return queues_[pool]; }
-  [[nodiscard]] const std::vector<LiveEarmark>& earmarks(PoolIndex pool) const { return earmarks_[pool]; }
-  /// Whether no job has the one earmark against starvation yet.
-  [[nodiscard]] bool is_earmark_vacant(PoolIndex pool) const;
-  /// The earmark against starvation that the last pass left. It outlasts the pass that is making the earmarks anew.
-  [[nodiscard]] const std::optional<LiveEarmark>& last_earmark(PoolIndex pool) const { return last_earmarks_[pool]; }
-  /// Likewise, those that it left for guarantees.
-  [[nodiscard]] const std::vector<LiveEarmark>& guarantee_earmarks(PoolIndex pool) const {
-    return guarantee_earmarks_[pool];
-  }
+  [[nodiscard]] const Queue& queue() const { return queue_; }
+  [[nodiscard]] const RunTable& runs() const { return runs_; }
+  [[nodiscard]] const std::set<RunId>& claims() const { return claims_; }
+  [[nodiscard]] const PoolRuns& runs(PoolIndex pool) const { return pools_[pool].runs; }
+  [[nodiscard]] const std::vector<LiveEarmark>& earmarks(PoolIndex pool) const { return pools_[pool].earmarks; }
+  /// Null if the job has none there.
+  [[nodiscard]] const LiveEarmark* earmark_of(const Entry& entry, PoolIndex pool) const;
   /// The plan that a pool follows now. Without one, the queue serves it.
   [[nodiscard]] const ActivePlan* plan(PoolIndex pool) const;
-  [[nodiscard]] const ActivePlan* last_advice(PoolIndex pool) const { return advice_[pool].get(); }
+  [[nodiscard]] const ActivePlan* last_advice(PoolIndex pool) const { return pools_[pool].advice.get(); }
   /// Null if nothing is known of the service's demand.
   [[nodiscard]] const DemandPeaks* peaks(const std::string& service) const;
-  [[nodiscard]] const std::map<RunId, LiveRun>& runs() const { return runs_; }
-  [[nodiscard]] const std::set<RunId>& claims() const { return claims_; }
 
   [[nodiscard]] const Entry* find(JobId job) const;
-  [[nodiscard]] const LiveRun* find(RunId run) const;
+  [[nodiscard]] const LiveRun* find(RunId run) const { return runs_.find(run); }
   [[nodiscard]] const Entry& operator[](JobId job) const { return jobs_.at(job); }
-  [[nodiscard]] const LiveRun& operator[](RunId run) const { return runs_.at(run); }
-  [[nodiscard]] bool has_queued_jobs() const;
+  [[nodiscard]] const LiveRun& operator[](RunId run) const { return runs_[run]; }
+  [[nodiscard]] const LiveRun& operator[](RunSlot run) const { return runs_[run]; }
+  [[nodiscard]] const Choices& operator[](ChoicesIndex choices) const { return catalogue_[choices]; }
+  [[nodiscard]] std::size_t job_count() const { return jobs_.size(); }
   /// By id.
   [[nodiscard]] std::vector<const Job*> jobs() const;
 
-  [[nodiscard]] std::shared_ptr<const Choices> choices_for(const JobRequest& request) const {
-    return shapes_.intern(*layout_, request);
+  [[nodiscard]] ChoicesIndex choices_for(const JobRequest& request, Topology topology = Topology::kept) const {
+    return catalogue_.find(*layout_, request, topology);
   }
-  /// For `digest_of`.
-  [[nodiscard]] Digest& kept_digest(AccountIndex leaf) const { return digests_[leaf]; }
   [[nodiscard]] int running_in_array(JobId array) const;
+  /// The runs on GPUs that were earmarked for the job.
+  [[nodiscard]] const std::set<RunId>& backfilling(const Entry& entry) const { return backfills_.at(entry.id()); }
+  /// The GPUs of the waiting jobs that can use the node, and have no choice of pool or model.
+  [[nodiscard]] Gpus wanting(NodeIndex node) const;
   /// How long the team's latest jobs took, for probable starts.
   [[nodiscard]] const RecentDurations& durations(TeamIndex team) const { return durations_[team]; }
+  /// When a waiting job next gives up its `within`.
+  [[nodiscard]] Time next_spreading() const { return spreading_.empty() ? never : spreading_.begin()->first; }
+
+  // Caches and counters. What they hold changes no answer.
+
+  /// Up to date for that pool.
+  [[nodiscard]] const Ranking& ranking(PoolIndex pool) const {
+    if (!ranking_.is_fresh(pool)) ranking_.refresh(*this, pool);
+    return ranking_;
+  }
+  void note_parking(const Account& owner) const { ranking_.watch(owner); }
+  void park(const Account& parent, Time horizon) const { ranking_.park(parent, horizon); }
+  /// Not during a walk, which parks job classes as it goes through the ranking.
+  void take_up_parkings() const { ranking_.take_up_parkings(ledger_); }
+  /// With no node marked. One search at a time may have them.
+  [[nodiscard]] NodeMarks& fresh_marks() const { return marks_.cleared(layout_->nodes().size()); }
+  [[nodiscard]] NodeMarks& marks() const { return marks_; }
+  void count_work(std::size_t steps) const { work_ += steps; }
+  [[nodiscard]] std::uint64_t work() const { return work_; }
 
   /// When the next decision is due. Every event makes that now.
   [[nodiscard]] Time wake() const { return wake_; }
   void sleep_until(Time time) { wake_ = time; }
+  /// Whether nothing has happened since the pool's last pass that could let one of its jobs do better.
+  [[nodiscard]] bool is_settled(PoolIndex pool) const { return pools_[pool].is_settled; }
+  [[nodiscard]] bool had_privileged_jobs(PoolIndex pool) const { return pools_[pool].had_privileged_jobs; }
+  void settle(PoolIndex pool, bool with_privileged_jobs) {
+    pools_[pool].is_settled = true;
+    pools_[pool].had_privileged_jobs = with_privileged_jobs;
+  }
+  void unsettle(PoolIndex pool) { pools_[pool].is_settled = false; }
   /// Comes before every event and decision.
   void advance(Time now);
 
+  // Changes to jobs, in jobs.cpp.
+
   void add(Job job);
-  /// Changes the priority or the user's hold of a job, and drops its claim.
+  /// Drops its claim if it is no longer ready, or asks for something else.
   void amend(Job job);
-  /// Forgets a job that has no run. Returns those that depended on it, unless it finished.
+  /// Forgets a job that is neither running nor claiming. Returns those that depended on it, unless it finished.
   std::vector<JobId> remove(JobId job, bool finished);
+  std::vector<JobId> take_released() { return std::exchange(released_, {}); }
+  /// In place of any that the job has.
+  void put(PoolIndex pool, LiveEarmark earmark);
+  void drop_earmark(JobId job);
+  void forget_freed(PoolIndex pool, JobId job) {
+    std::ranges::find(pools_[pool].earmarks, job, &LiveEarmark::job)->freed.clear();
+  }
+  void rank_earmark(PoolIndex pool, std::size_t place, const Rank& rank) { pools_[pool].earmarks[place].rank = rank; }
+
+  // Changes to runs, in runs.cpp.
 
   /// Books a run or a claim for a job in the queue, and gives it its id.
   const LiveRun& begin(LiveRun run);
@@ -104,67 +143,99 @@ class State {
   void set_idle(RunId run, std::optional<Time> since);
   void mark_warned(RunId run);
   void note_save(RunId run, const Save& save);
-  void force(RunId run, std::optional<Time> from) { runs_.at(run).record.forced_from = from; }
-  /// Takes a run off the books and puts its job back in the queue.
+  void force(RunId run, std::optional<Time> from) { runs_[run].record.forced_from = from; }
+  /// Takes a run off the books. Its job must then be requeued or removed.
   Run end(RunId run, Duration lost);
+  void requeue(JobId job);
 
+  // Changes to what they run under.
+
+  /// In update.cpp. See `Engine::update`.
+  bool update(Policy policy, Cluster cluster);
   void set_outages(std::vector<Outage> outages);
   void set_taken(NodeIndex node, const Resources& taken);
   void set_peaks(const std::string& service, std::shared_ptr<const DemandPeaks> peaks) {
     peaks_[service] = std::move(peaks);
   }
   void set_advice(PoolIndex pool, ActivePlan advice) {
-    advice_[pool] = std::make_shared<ActivePlan>(std::move(advice));
+    pools_[pool].advice = std::make_shared<ActivePlan>(std::move(advice));
   }
-  std::vector<LiveEarmark>& earmarks(PoolIndex pool) { return earmarks_[pool]; }
-  std::optional<LiveEarmark>& last_earmark(PoolIndex pool) { return last_earmarks_[pool]; }
-  std::vector<LiveEarmark>& guarantee_earmarks(PoolIndex pool) { return guarantee_earmarks_[pool]; }
-  std::vector<JobId> take_released() { return std::exchange(released_, {}); }
 
  private:
-  template <typename Change>
-  void change(Entry& entry, Change how);
-  template <typename Change>
-  void change(RunId run, Change how);
-  void book(const Entry& entry, Side side);
-  void book(const LiveRun& run, Side side);
-  void forget_digest(AccountIndex owner);
-  LiveRun& enter(LiveRun run);
+  struct Pool {
+    PoolRuns runs;
+    std::vector<LiveEarmark> earmarks;
+    std::map<ChoicesIndex, Gpus> confined;  ///< The waiting jobs that can run nowhere else.
+    std::shared_ptr<const ActivePlan> advice;
+    bool is_settled = false;
+    bool had_privileged_jobs = false;
+  };
 
-  // In restore.cpp.
+  // state.cpp
+  void follow_ledger();
+  void follow_closures();
+  void count_in_service();
+  void touch_every_queue();
+  void unsettle_all();
+  Cluster& own_cluster();
+
+  // jobs.cpp
+  void change(Entry& entry, const std::function<void(Entry&)>& how);
+  void book(Entry& entry, Side side);
+  void enqueue(const Entry& entry, const Account& owner);
+  [[nodiscard]] ChoicesIndex choices_now(const Entry& entry) const;
+
+  // runs.cpp
+  void change(RunId run, const std::function<void(LiveRun&)>& how);
+  void book(LiveRun& run, Side side);
+  void touch(const LiveRun& run);
+  void note_backfill(const LiveRun& run, Side side);
+  void note_freed(const Placement& placement);
+  LiveRun& enter(LiveRun run);
+  LiveRun leave(RunId run);
+
+  // restore.cpp
   void replay_accounts(const std::vector<Run>& runs, Time now);
   void restore(const Saved& saved);
   void restore(const Earmark& earmark);
   [[nodiscard]] LiveRun revive(const Run& record, Phase phase);
 
+  // update.cpp
+  void move_runs_to(const std::shared_ptr<const Layout>& layout);
+
   Mode mode_;
-  std::shared_ptr<const Cluster> cluster_;
+  std::shared_ptr<Cluster> cluster_;  ///< Copied before a change, if another state has it too.
   std::shared_ptr<const Layout> layout_;
   Time now_;
   Time wake_;
-  Ledger ledger_;
   Shares shares_;
+  Ledger ledger_;
   Budgets budgets_;
   Privileges privileges_;
   Timeline timeline_;
   Occupancy occupancy_;
   RunTimers timers_;
-  mutable ShapeCatalogue shapes_;                ///< A cache: what it holds changes no answer.
-  mutable Table<AccountIndex, Digest> digests_;  ///< Likewise.
-  Table<PoolIndex, Queue> queues_;
-  Table<PoolIndex, std::vector<LiveEarmark>> earmarks_;
-  Table<PoolIndex, std::optional<LiveEarmark>> last_earmarks_;
-  Table<PoolIndex, std::vector<LiveEarmark>> guarantee_earmarks_;
-  Table<PoolIndex, std::shared_ptr<const ActivePlan>> advice_;
+  Queue queue_;
+  Table<PoolIndex, Pool> pools_;
   std::map<std::string, std::shared_ptr<const DemandPeaks>> peaks_;
   std::unordered_map<JobId, Entry> jobs_;  ///< Its order is not defined, so no decision walks it.
   Dependencies dependencies_;
   std::vector<JobId> released_;
+  std::set<std::pair<Time, JobId>> spreading_;
   std::map<JobId, int> running_in_array_;
-  std::map<RunId, LiveRun> runs_;
+  std::map<JobId, std::set<RunId>> backfills_;
+  RunTable runs_;
   std::set<RunId> claims_;
   RunId last_run_{};
   Table<TeamIndex, RecentDurations> durations_;
+
+  mutable Catalogue catalogue_;
+  mutable Ranking ranking_;
+  mutable NodeMarks marks_;
+  mutable std::uint64_t work_ = 0;
 };
+
+/// What a run keeps from others in a pool. See `weight_on`.
+Gpus weight_of(const Layout& layout, PoolIndex pool, const Placement& placement);
 
 }  // namespace allot::engine

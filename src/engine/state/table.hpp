@@ -13,6 +13,16 @@ enum class NodeIndex : std::uint32_t {};
 enum class PoolIndex : std::uint32_t {};
 enum class TeamIndex : std::uint32_t {};
 enum class AccountIndex : std::uint32_t {};
+enum class UserIndex : std::uint32_t {};
+enum class DomainIndex : std::uint32_t {};
+enum class KindIndex : std::uint32_t {};
+enum class ChoicesIndex : std::uint32_t {};
+enum class RunSlot : std::uint32_t {};
+
+/// Whether something is being added to the books or taken out. Each change to it is the one after the other.
+enum class Side : std::int8_t { out = -1, in = 1 };
+
+constexpr std::int64_t sign(Side side) { return static_cast<std::int64_t>(side); }
 
 /// A vector that takes one kind of index.
 template <typename Index, typename Row>
@@ -28,6 +38,12 @@ class Table {
 
   Row& operator[](Index index) { return rows_[static_cast<std::size_t>(index)]; }
   const Row& operator[](Index index) const { return rows_[static_cast<std::size_t>(index)]; }
+
+  /// Adds rows until there is one at the index.
+  Row& grown_to(Index index) {
+    if (static_cast<std::size_t>(index) >= rows_.size()) rows_.resize(static_cast<std::size_t>(index) + 1);
+    return (*this)[index];
+  }
 
   [[nodiscard]] std::size_t size() const { return rows_.size(); }
   [[nodiscard]] auto begin() { return rows_.begin(); }

@@ -1,7 +1,10 @@
 #include "engine/state/timeline.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
+
+#include "model/reservations.hpp"
 
 namespace allot::engine {
 namespace {
@@ -31,9 +34,11 @@ Timeline::Timeline(std::shared_ptr<const Layout> layout, std::vector<Outage> out
   rebuild();
 }
 
-void Timeline::advance(Time now) {
+bool Timeline::advance(Time now) {
   now_ = now;
-  if (next_change_ <= now) rebuild();
+  if (next_change_ > now) return false;
+  rebuild();
+  return true;
 }
 
 void Timeline::rebuild() {
@@ -41,27 +46,55 @@ void Timeline::rebuild() {
   nodes_.clear();
   reserving_.clear();
   next_change_ = never;
-  for (const Outage& outage : outages_) add(outage.nodes, {{outage.from, outage.until}, outage.kind});
+  for (const Outage& outage : outages_) add(layout_->find_nodes(outage.nodes), {{outage.from, outage.until}, outage.kind});
   const Zone& zone = layout_->policy().zone;
   for (const Reservation& reservation : layout_->policy().reservations) {
     const Time opens = opening_of(reservation.when, now_, zone);
     if (opens == never) continue;
     const Span span{opens, reservation.when.next_change(std::max(opens, now_), zone)};
-    add(reservation.nodes, {span, &reservation, layout_->find_team(reservation.team)});
+    add(in_service(reservation, span), {span, &reservation, layout_->find_team(reservation.team)});
   }
 }
 
-void Timeline::add(const std::vector<std::string>& nodes, const Closure& closure) {
+/// A reservation that names GPUs, and not nodes, gets others in place of those that are out at any time in the span.
+std::vector<NodeIndex> Timeline::in_service(const Reservation& reservation, const Span& span) const {
+  std::vector<NodeIndex> nodes = layout_->find_nodes(reservation.nodes);
+  if (!reservation.gpus || nodes.empty()) return nodes;
+  const auto is_taken = [&](NodeIndex node) {
+    return std::ranges::any_of(closures_[node], [&](const Closure& other) {
+      return other.span.from < span.until && span.from < other.span.until;
+    });
+  };
+  const PoolInfo& pool = (*layout_)[(*layout_)[nodes.front()].pool];
+  if (std::erase_if(nodes, is_taken) == 0) return nodes;
+
+  const Policy& policy = layout_->policy();
+  std::set<std::string_view> reserved;
+  for (const Reservation& other : policy.reservations) {
+    if (&other == &reservation || shared_instant(reservation.when, other.when, policy.zone))
+      reserved.insert(other.nodes.begin(), other.nodes.end());
+  }
+  Gpus missing = *reservation.gpus;
+  for (const NodeIndex node : nodes) missing -= (*layout_)[node].capacity.gpus;
+  std::vector<const Node*> spare;
+  for (const NodeIndex index : pool.nodes) {
+    const Node* node = (*layout_)[index].node;
+    if (!is_taken(index) && !reserved.contains(node->name) && may_use(policy, reservation.team, *node))
+      spare.push_back(node);
+  }
+  for (const Node* node : nodes_to_reserve(spare, missing)) nodes.push_back(layout_->find_node(node->name).value());
+  return nodes;
+}
+
+void Timeline::add(const std::vector<NodeIndex>& nodes, const Closure& closure) {
   if (closure.span.until <= now_) return;
   const bool has_begun = closure.span.from <= now_;
   next_change_ = std::min(next_change_, has_begun ? closure.span.until : closure.span.from);
   if (!has_begun && !closure.is_planned()) return;
   if (has_begun && closure.open_to) reserving_.push_back(*closure.open_to);
-  for (const std::string& name : nodes) {
-    const std::optional<NodeIndex> node = layout_->find_node(name);
-    if (!node) continue;
-    std::vector<Closure>& list = closures_[*node];
-    if (list.empty()) nodes_.push_back(*node);
+  for (const NodeIndex node : nodes) {
+    std::vector<Closure>& list = closures_[node];
+    if (list.empty()) nodes_.push_back(node);
     const auto begins = [](const Closure& other) { return other.span.from; };
     list.insert(std::ranges::upper_bound(list, closure.span.from, {}, begins), closure);
   }
@@ -83,6 +116,12 @@ const Closure* Timeline::reserved(NodeIndex node) const {
     if (closure.reservation() != nullptr && closure.span.from <= now_) return &closure;
   }
   return nullptr;
+}
+
+bool Timeline::is_out(NodeIndex node) const {
+  return std::ranges::any_of(closures_[node], [&](const Closure& closure) {
+    return closure.reservation() == nullptr && closure.span.from <= now_;
+  });
 }
 
 bool Timeline::has_open_reservation(TeamIndex team) const {

@@ -25,7 +25,8 @@ class Timeline {
  public:
   Timeline(std::shared_ptr<const Layout> layout, std::vector<Outage> outages, Time now);
 
-  void advance(Time now);
+  /// Says whether any closure began or ended.
+  bool advance(Time now);
 
   [[nodiscard]] bool is_empty() const { return nodes_.empty(); }
   /// Those that have closures.
@@ -36,13 +37,16 @@ class Timeline {
   [[nodiscard]] bool is_closed(NodeIndex node, TeamIndex team) const;
   /// The reservation that is open on a node.
   [[nodiscard]] const Closure* reserved(NodeIndex node) const;
+  /// Whether an outage is in force there.
+  [[nodiscard]] bool is_out(NodeIndex node) const;
   [[nodiscard]] bool is_reserved_for(NodeIndex node, TeamIndex team) const;
   [[nodiscard]] bool has_open_reservation(TeamIndex team) const;
   [[nodiscard]] Time next_change() const { return next_change_; }
 
  private:
   void rebuild();
-  void add(const std::vector<std::string>& nodes, const Closure& closure);
+  void add(const std::vector<NodeIndex>& nodes, const Closure& closure);
+  [[nodiscard]] std::vector<NodeIndex> in_service(const Reservation& reservation, const Span& span) const;
 
   std::shared_ptr<const Layout> layout_;
   std::vector<Outage> outages_;

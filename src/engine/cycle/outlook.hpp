@@ -1,0 +1,65 @@
+// Tells from a Need alone that none of a branch's jobs can start, preempt or have GPUs earmarked, so that a walk can
+// pass it by. It may say yes in vain, and a plain engine never asks.
+#pragma once
+
+#include <bitset>
+#include <optional>
+#include <vector>
+
+#include "engine/preemption/borrowers.hpp"
+
+namespace allot::engine {
+
+/// What there is for the jobs under one account, or in a whole pool.
+class Outlook {
+ public:
+  Outlook(const State& state, PoolIndex pool);
+
+  [[nodiscard]] Outlook under(const Account& child, const Need& need) const;
+
+  /// For some of the account's children or, under a leaf, for some of its jobs.
+  [[nodiscard]] bool may_serve(const Need& need) const;
+  /// For jobs that heed all the earmarks that this one does.
+  [[nodiscard]] bool may_serve(const Need& need, const Candidate& first, bool may_earmark) const;
+  [[nodiscard]] bool is_privileged(const Need& need) const {
+    return need.is_privileged || (unused_guarantee_ > Gpus{} && need.charged.total <= unused_guarantee_);
+  }
+  /// If it could serve nobody: up to when that would be so whatever became of the earmarks. Nothing if one of them may
+  /// be the cause.
+  [[nodiscard]] std::optional<Time> horizon_of_failure() const;
+
+ private:
+  /// By their places in the pool's list. Any beyond these are left aside.
+  using EarmarkSet = std::bitset<64>;
+  /// A search of nodes that has failed.
+  struct Failure {
+    Need need;
+    EarmarkSet binding;
+    Time horizon;
+    std::uint64_t mixing = 0;  ///< See `mixing_on`.
+  };
+
+  template <typename Test>
+  [[nodiscard]] EarmarkSet earmarks_that(const Test& test) const;
+  [[nodiscard]] EarmarkSet ahead_of(const Need& need, const EarmarkSet& among) const;
+  [[nodiscard]] bool may_serve(const Need& need, const EarmarkSet& heeded, bool may_earmark) const;
+  [[nodiscard]] bool has_free_gpus(const Need& need, const EarmarkSet& binding) const;
+  [[nodiscard]] bool has_victims(const Need& need, const EarmarkSet& binding, Time horizon) const;
+  [[nodiscard]] bool can_clear_nodes(const Need& need, const EarmarkSet& binding, Time horizon,
+                                     std::vector<NodeIndex>& nodes) const;
+  [[nodiscard]] std::uint64_t mixing_on(std::span<const NodeIndex> nodes, const Need& need) const;
+  /// Nothing for a node that is of no use to any of the jobs.
+  [[nodiscard]] std::optional<Resources> free_on(NodeIndex node, const Need& need, const EarmarkSet& binding) const;
+
+  const State* state_;
+  PoolIndex pool_;
+  const Account* account_ = nullptr;
+  /// Those of the account and its ancestors. The last is that of its children, for the need that was last asked about.
+  mutable std::vector<Rivals> levels_;
+  Gpus unused_guarantee_;  ///< The most that the account or an ancestor has.
+  EarmarkSet heeded_;      ///< By all the jobs under it that have no earmark or privilege.
+  EarmarkSet inside_;      ///< Those against starvation whose jobs are under it.
+  mutable std::vector<Failure> failures_;
+};
+
+}  // namespace allot::engine

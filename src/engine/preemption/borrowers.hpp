@@ -1,0 +1,89 @@
+// Finds the runs of other teams that a job could hope to preempt, from the team furthest ahead. It only skips what the
+// rules would refuse, and a plain engine skips nothing.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <vector>
+
+#include "engine/queue/candidate.hpp"
+
+namespace allot::engine {
+
+/// The siblings at one level of a job's path.
+struct Rivals {
+  std::optional<AccountIndex> parent;
+  std::optional<AccountIndex> own;  ///< Left out.
+  Shares::Bid bid;
+  bool needs_a_share = true;
+};
+
+std::vector<Rivals> rivals_of(const State& state, const Candidate& job);
+
+class Borrowers {
+ public:
+  /// `horizon` is until when the job would wait.
+  Borrowers(const State& state, PoolIndex pool, Time horizon) : state_{state}, pool_{pool}, horizon_{horizon} {}
+
+  /// Until `visit(run, branch, most)` says true, where `most` is all that the run's branch could lose.
+  template <typename Visit>
+  bool any_run(const Rivals& rivals, const Visit& visit) const {
+    return any_branch(rivals, [&](const Account& branch, const Shares::Allowance& most) {
+      return any_run_of(branch, most, [&](const LiveRun& run) { return visit(run, branch, most.of_ripe_runs); });
+    });
+  }
+
+  /// No more GPUs can be had from them and from best-effort runs, nor from runs that end by the horizon. It stops
+  /// counting at `enough`, and counts a run without GPUs as a little.
+  [[nodiscard]] Gpus on_offer(std::span<const Rivals> levels, Gpus enough) const;
+
+ private:
+  [[nodiscard]] bool skips_nothing() const { return state_.mode() == Mode::plain; }
+  [[nodiscard]] std::vector<Ranking::Borrower> everybody(std::optional<AccountIndex> parent) const;
+
+  template <typename Visit>
+  bool any_branch(const Rivals& rivals, const Visit& visit) const {
+    const std::vector<Ranking::Borrower> all =
+        skips_nothing() ? everybody(rivals.parent) : std::vector<Ranking::Borrower>{};
+    const bool is_by_share = rivals.needs_a_share && !skips_nothing();
+    for (const auto& [offer, index] :
+         (skips_nothing() ? all : state_.ranking(pool_).under(pool_, rivals.parent).borrowers) | std::views::reverse) {
+      if (is_by_share && offer <= rivals.bid.after) break;
+      state_.count_work(1);
+      const Account& branch = state_.ledger()[index];
+      Shares::Allowance most = is_by_share ? state_.shares().most_to_lose(branch, rivals.bid) : Shares::Allowance{};
+      if (is_by_share && horizon_ <= state_.now()) most.of_young_runs = Gpus{-1};
+      if (index != rivals.own && most.of_ripe_runs >= branch.lightest_run() && visit(branch, most)) return true;
+    }
+    return false;
+  }
+
+  /// For a job that can wait, the oldest first. Otherwise those of the lowest priority, and the youngest.
+  template <typename Visit>
+  bool any_run_of(const Account& branch, const Shares::Allowance& most, const Visit& visit) const {
+    if (!branch.children.empty()) {
+      return any_branch({.parent = branch.index, .needs_a_share = false},
+                        [&](const Account& child, auto) { return any_run_of(child, most, visit); });
+    }
+    const auto offers = [&](const Holding& one) {
+      const bool may_do = one.gpus <= (one.minimum_ends <= state_.now() ? most.of_ripe_runs : most.of_young_runs);
+      return one.phase == Phase::running && one.preemptible && one.charged && may_do && visit(state_[one.slot]);
+    };
+    if (horizon_ > state_.now()) return std::ranges::any_of(branch.holdings, offers);
+    const auto youngest_first = branch.holdings | std::views::reverse;
+    const int lowest = branch.lowest_priority();
+    return std::ranges::any_of(youngest_first,
+                               [&](const Holding& one) { return one.priority == lowest && offers(one); }) ||
+           (branch.priorities.size() > 1 && std::ranges::any_of(youngest_first, [&](const Holding& one) {
+              return one.priority != lowest && offers(one);
+            }));
+  }
+
+  const State& state_;
+  PoolIndex pool_;
+  Time horizon_;
+};
+
+}  // namespace allot::engine

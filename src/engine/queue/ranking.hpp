@@ -1,0 +1,86 @@
+// The team tree with each set of siblings in two orders: those whose jobs wait, from the first in the queue, and those
+// that borrow, from the furthest ahead. A change only marks its branch, which is ranked again when it is next needed.
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "engine/queue/queue.hpp"
+#include "engine/queue/rank.hpp"
+
+namespace allot::engine {
+
+class State;
+
+class Ranking {
+ public:
+  struct Borrower {
+    FairShareUsage offer = 0;  ///< See `Shares`.
+    AccountIndex account{};
+
+    friend auto operator<=>(const Borrower&, const Borrower&) = default;
+  };
+  struct Siblings {
+    using Waiting = SummaryTree<std::pair<PlaceAmongTeams, AccountIndex>, Need>;
+
+    Waiting waiting;
+    std::vector<Borrower> borrowers;  ///< The furthest ahead is last.
+  };
+
+  explicit Ranking(std::size_t pools) : tops_{pools}, stale_{pools} {}
+
+  /// The account and its ancestors.
+  void touch(const Account& account);
+  /// One of the leaf's runs has changed on the node.
+  void note_own_change(const Account& owner, NodeIndex node);
+  /// Something else has changed on a node on which the leaf has a run.
+  void note_change_beside(const Account& owner, NodeIndex node);
+  /// It has a job class that is parked. That shows in its need after `take_up_parkings`.
+  void watch(const Account& owner);
+  /// By the horizon, which is now or never, its jobs can do nothing without the runs of other branches. That holds
+  /// until something changes in it, or on a node on which it has a run.
+  void park(const Account& parent, Time horizon);
+  void take_up_parkings(const Ledger& ledger);
+  /// Their indexes have changed.
+  void forget_nodes() {
+    for (Branch& branch : branches_) branch.changed_nodes.clear();
+  }
+
+  void refresh(const State& state, PoolIndex pool);
+  [[nodiscard]] bool is_fresh(PoolIndex pool) const { return stale_[pool].empty(); }
+  /// Whether its jobs may have any in their own branch.
+  [[nodiscard]] bool has_runs_to_preempt(AccountIndex account) const { return branches_[account].has_runs_to_preempt; }
+  /// At the top of the tree, without a parent.
+  [[nodiscard]] const Siblings& under(PoolIndex pool, std::optional<AccountIndex> parent) const;
+
+ private:
+  struct Branch {
+    Siblings children;
+    // As it is listed among its siblings.
+    std::optional<PlaceAmongTeams> place;
+    std::optional<FairShareUsage> offer;
+    bool has_runs_to_preempt = false;
+    bool is_stale = false;
+    Time is_hopeless_until = Time::min();  ///< Of a parent that is parked.
+    // Of a leaf.
+    bool has_parked_classes = false;
+    bool has_own_nodes = false;
+    std::vector<NodeIndex> changed_nodes;
+  };
+
+  void mark_as_stale(const Account& account);
+  void rank(const State& state, const Account& account);
+  [[nodiscard]] std::optional<Need> need_of_leaf(const State& state, const Account& leaf);
+  [[nodiscard]] std::optional<Need> need_of_children(const Account& parent) const;
+
+  Table<PoolIndex, Siblings> tops_;
+  Table<AccountIndex, Branch> branches_;
+  Table<PoolIndex, std::vector<AccountIndex>> stale_;
+  std::vector<AccountIndex> reparked_;  ///< Parked or woken since `take_up_parkings`.
+};
+
+/// Of the jobs of a class whose demands are no easier than this one. Its place has no usage or age.
+Need need_of(const State& state, const JobClass::Key& key, const JobClass& job_class, const Demand& demand);
+
+}  // namespace allot::engine

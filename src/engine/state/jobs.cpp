@@ -1,0 +1,186 @@
+// The State's changes to jobs and their earmarks.
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "engine/preemption/oversized.hpp"
+#include "engine/state/state.hpp"
+#include "model/errors.hpp"
+
+namespace allot::engine {
+
+const Entry* State::find(JobId job) const {
+  const auto found = jobs_.find(job);
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+std::vector<const Job*> State::jobs() const {
+  std::vector<std::pair<JobId, const Job*>> by_id;
+  by_id.reserve(jobs_.size());
+  for (const auto& [id, entry] : jobs_) by_id.emplace_back(id, entry.job.get());
+  std::ranges::sort(by_id, {}, &std::pair<JobId, const Job*>::first);
+  const auto all = by_id | std::views::values;
+  return {all.begin(), all.end()};
+}
+
+Gpus State::wanting(NodeIndex node) const {
+  Gpus total;
+  for (const auto& [index, gpus] : pools_[(*layout_)[node].pool].confined) {
+    const std::vector<Shape>& shapes = catalogue_[index].shapes;
+    if (shapes.size() == 1 && shapes.front().allowed->contains(node)) total += gpus;
+  }
+  return total;
+}
+
+const LiveEarmark* State::earmark_of(const Entry& entry, PoolIndex pool) const {
+  if (!entry.has_earmark) return nullptr;
+  const auto found = std::ranges::find(earmarks(pool), entry.id(), &LiveEarmark::job);
+  return found == earmarks(pool).end() ? nullptr : &*found;
+}
+
+/// A job does not wait for a domain that the cluster does not have.
+ChoicesIndex State::choices_now(const Entry& entry) const {
+  const JobRequest& request = entry.job->request;
+  const ChoicesIndex together = choices_for(request);
+  const bool spreads = request.within_for && (entry.spreads_at() <= now_ || catalogue_[together].shapes.empty());
+  return spreads ? choices_for(request, Topology::waived) : together;
+}
+
+void State::change(Entry& entry, const std::function<void(Entry&)>& how) {
+  const bool was_ready = entry.is_ready();
+  const Job* const before = entry.job.get();
+  book(entry, Side::out);
+  how(entry);
+  if (!was_ready && entry.is_ready() && !entry.run) {
+    Job released = *entry.job;
+    released.ready_since = entry.queued_since = now_;
+    entry.job = std::make_shared<const Job>(std::move(released));
+    released_.push_back(entry.id());
+  }
+  if (entry.job.get() != before || entry.job->request.within_for) entry.choices = choices_now(entry);
+  book(entry, Side::in);
+}
+
+void State::book(Entry& entry, Side side) {
+  catalogue_.book(entry.choices, side);
+  if (!entry.is_queued()) return;
+  if (entry.job->request.within_for) {
+    if (side == Side::out) spreading_.erase({entry.spreads_at(), entry.id()});
+    if (side == Side::in && entry.spreads_at() > now_) spreading_.emplace(entry.spreads_at(), entry.id());
+  }
+  const std::vector<Choices::InPool>& pools = catalogue_[entry.choices].pools;
+  for (const Choices::InPool& there : pools) {
+    const Account& owner = ledger_[ledger_.open(there.pool, entry.user)];
+    ranking_.touch(owner);
+    side == Side::in ? enqueue(entry, owner) : queue_.remove(owner, Queue::key_of(entry, owner.index, privileges_), entry);
+  }
+  count_work(pools.size());
+  if (pools.size() != 1) return;
+  std::map<ChoicesIndex, Gpus>& confined = pools_[pools.front().pool].confined;
+  if ((confined[entry.choices] += sign(side) * entry.job->gpus()) == Gpus{}) confined.erase(entry.choices);
+}
+
+/// A job behind one that is as easy to serve, and has had its turn, will do no better.
+void State::enqueue(const Entry& entry, const Account& owner) {
+  const Gpus waited = queue_.waiting(ledger_.of_team(owner.pool, entry.team)).gpus;
+  const JobClass& job_class = queue_.add(owner, Queue::key_of(entry, owner.index, privileges_), entry);
+  if (!is_settled(owner.pool)) return;
+  const JobClass::Jobs::Item* ahead = job_class.jobs.before(PlaceInClass::of(*entry.job));
+  const bool does_no_better = ahead != nullptr && ahead->value.is_as_easy_as(entry.demand(entry.tier != Tier::best_effort)) &&
+                              !jobs_.at(ahead->key.age.job).has_earmark && !entry.has_earmark &&
+                              !is_oversized(runs(owner.pool).largest(), waited);
+  if (!does_no_better) unsettle(owner.pool);
+}
+
+void State::add(Job job) {
+  const std::optional<TeamIndex> team = layout_->find_team(job.request.team);
+  ensure(team && (*layout_)[*team].team->teams.empty(), "a job's team is a leaf of the policy");
+  dependencies_.add(job.id, job.request.after);
+  const auto [added, is_new] = jobs_.try_emplace(job.id);
+  ensure(is_new, "each job has an id of its own");
+  Entry& entry = added->second = {.team = team.value_or(TeamIndex{}),
+                                  .user = ledger_.user(team.value_or(TeamIndex{}), job.request.user),
+                                  .tier = layout_->find_tier(job.request.tier).value_or(Tier::normal),
+                                  .depends = !job.request.after.empty(),
+                                  .save_interval = job.terms.resumable ? job.request.checkpoint_every : std::nullopt,
+                                  .queued_since = job.ready_since.value_or(job.submitted)};
+  entry.job = std::make_shared<const Job>(std::move(job));
+  entry.choices = choices_now(entry);
+  book(entry, Side::in);
+}
+
+void State::amend(Job job) {
+  Entry& entry = jobs_.at(job.id);
+  JobRequest reordered = entry.job->request;
+  reordered.priority = job.request.priority;
+  if (!job.is_ready() || job.request != reordered) {
+    if (entry.run && runs_[*entry.run].phase == Phase::claimed) drop_claim(runs_[*entry.run].id());
+    drop_earmark(job.id);
+  }
+  change(entry, [&](Entry& changed) {
+    changed.tier = layout_->find_tier(job.request.tier).value_or(Tier::normal);
+    if (job.request.checkpoint_every || reordered.checkpoint_every || !job.terms.resumable)
+      changed.save_interval = job.terms.resumable ? job.request.checkpoint_every : std::nullopt;
+    changed.job = std::make_shared<const Job>(std::move(job));
+  });
+  if (!entry.run) return;
+  change(runs_[*entry.run].id(), [&](LiveRun& run) {
+    if (entry.job->request.checkpoint_every || !run.record.last_save) run.save_interval = entry.save_interval;
+    run.job = entry.job;
+    run.time_left = entry.time_left();
+  });
+}
+
+std::vector<JobId> State::remove(JobId job, bool finished) {
+  const auto forget = [this](Entry& entry) {
+    drop_earmark(entry.id());
+    book(entry, Side::out);
+    jobs_.erase(entry.id());
+  };
+  if (const auto found = jobs_.find(job); found != jobs_.end()) {
+    Entry& entry = found->second;
+    if (finished) durations_[entry.team].add(entry.used);
+    forget(entry);
+  }
+  if (finished) {
+    for (const JobId id : dependencies_.finish(job)) change(jobs_.at(id), [](Entry& entry) { entry.depends = false; });
+    return {};
+  }
+  std::vector<JobId> dropped = dependencies_.fail(job);
+  for (const JobId id : dropped) forget(jobs_.at(id));
+  return dropped;
+}
+
+void State::put(PoolIndex pool, LiveEarmark earmark) {
+  Entry& entry = jobs_.at(earmark.job);
+  for (const Shape& shape : catalogue_[entry.choices].shapes) {
+    if (shape.pool == pool) earmark.whole_kinds |= shape.allowed->whole_kinds();
+  }
+  std::vector<LiveEarmark>& earmarks = pools_[pool].earmarks;
+  if (const auto old = std::ranges::find(earmarks, earmark.job, &LiveEarmark::job); old != earmarks.end()) {
+    *old = std::move(earmark);
+    return;
+  }
+  drop_earmark(earmark.job);
+  entry.has_earmark = true;
+  ranking_.touch(ledger_[earmark.owner]);
+  earmarks.push_back(std::move(earmark));
+}
+
+void State::drop_earmark(JobId job) {
+  Entry& entry = jobs_.at(job);
+  if (!std::exchange(entry.has_earmark, false)) return;
+  for (const auto& there : catalogue_[entry.choices].pools) {
+    std::erase_if(pools_[there.pool].earmarks, [&](const LiveEarmark& earmark) {
+      if (earmark.job != job) return false;
+      ranking_.touch(ledger_[earmark.owner]);
+      unsettle(there.pool);
+      return true;
+    });
+    // It may have one in any of its pools now.
+    if (entry.is_queued()) unsettle(there.pool);
+  }
+}
+
+}  // namespace allot::engine
