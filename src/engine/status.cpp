@@ -82,12 +82,22 @@ void note_departure(const State& state, const LiveRun& run, NodeIndex node, Time
       std::max(status.empty_by, gone_by(std::min(forced, unhurried_stop(run, std::max(due, run.safe_until()), now))));
 }
 
+/// An engine without jobs sleeps through the calendar.
+Timeline timeline_at(const State& state, Time now) {
+  Timeline timeline = state.timeline();
+  timeline.advance(std::max(now, state.now()));
+  return timeline;
+}
+
 }  // namespace
 
 std::vector<TeamStatus> team_statuses(const State& state, Time now) {
   now = std::max(now, state.now());
   std::optional<Ledger> later;
-  if (state.ledger().next_change() <= now) later.emplace(state.ledger()).advance(now);
+  if (std::min(state.ledger().next_change(), state.timeline().next_change()) <= now) {
+    later.emplace(state.ledger()).advance(now);
+    state.tell_what_is_in_service(timeline_at(state, now), *later);
+  }
   std::vector<TeamStatus> all;
   for (const PoolInfo& pool : state.layout().pools()) {
     if (pool.is_annex) continue;
@@ -101,6 +111,7 @@ std::vector<TeamStatus> team_statuses(const State& state, Time now) {
 }
 
 std::vector<NodeStatus> node_statuses(const State& state, Time now) {
+  const Timeline timeline = timeline_at(state, now);
   Table<NodeIndex, NodeStatus> statuses;
   for (const Node& described : state.cluster().nodes) {
     const NodeIndex node = statuses.next();
@@ -108,7 +119,7 @@ std::vector<NodeStatus> node_statuses(const State& state, Time now) {
                       .free = std::max(state.occupancy().free_now()[node].gpus(), Gpus{}),
                       .empty_by = now,
                       .promised_until = now};
-    if (const Closure* closure = state.timeline().reserved(node)) status.reservation = closure->reservation()->name;
+    if (const Closure* closure = timeline.reserved(node)) status.reservation = closure->reservation()->name;
     statuses.add(std::move(status));
   }
   for (const Outage& outage : state.cluster().outages) {

@@ -109,11 +109,24 @@ TEST_F(Plan, StopsARunForAMoreValuableJobOnlyAfterItsMinimum) {
   EXPECT_EQ(lab.runs_of(cheap).at(0).gave_way, (GaveWay{dear, PreemptionRule::plan}));
 }
 
-TEST_F(Plan, StopsNoRunForAJobOfEqualValueHoweverFarBehindItsShare) {
+TEST_F(Plan, StopsNoRunForAJobOfEqualValueUntilItsTeamHasHadNothingForADay) {
   Lab lab{rig()};
-  run(lab, "cheap", 8);
-  run(lab, "peer", 8);
-  EXPECT_EQ(lab.after(days{3}).stops(), 0);
+  const JobId first = run(lab, "cheap", 8);
+  const JobId starved = run(lab, "peer", 8);
+  EXPECT_EQ(lab.after(23h).stops(), 0);
+  EXPECT_EQ(lab.after(2h).start_of(starved), 24h);
+  EXPECT_EQ(lab.runs_of(first).at(0).gave_way, (GaveWay{starved, PreemptionRule::share}));
+}
+
+TEST_F(Plan, GivesATeamOfLowerValueOneRunAfterADayWithout) {
+  Lab lab{rig()};
+  const JobId dear = run(lab, "dear", 8);
+  const std::vector<JobId> cheap = lab.submit_many(3, "cheap", 8);
+  EXPECT_EQ(lab.after(24h + 5min).start_of(cheap[0]), 24h);
+  start(lab, dear);
+  lab.after(20h);
+  EXPECT_EQ(lab.runs_of(dear).at(1).start, at(25h));
+  EXPECT_EQ(lab.used_by("cheap"), 8h);
 }
 
 TEST_F(Plan, StopsNoRunThatAGuaranteeCovers) {

@@ -10,15 +10,15 @@ using testing::ElementsAre;
 
 /// Each of two nodes keeps a run of 4 GPUs within its team's guarantee, and the rest is free from minute 10.
 struct Scattered {
-  explicit Scattered(bool move_runs, const JobRequest& request = {})
+  explicit Scattered(bool move_runs, const JobRequest& request = {}, int guarantee = 8)
       : lab{{.nodes = 2,
-             .teams = {{.path = "small", .guarantee = always(16), .contract = {.move_runs = move_runs}},
-                       {.path = "large"}}}} {
+             .teams = {{.path = "small", .guarantee = always(16 - guarantee), .contract = {.move_runs = move_runs}},
+                       {.path = "large", .guarantee = always(guarantee)}}}} {
     for (JobId* stays : {&first, &second}) {
       *stays = lab.submit("small", 4, for_ever, request);
       lab.submit("small", 4, 10min);
     }
-    large = lab.submit("large", 8, 1h);
+    large = lab.after(10min).submit("large", 8, 1h);
     lab.after(5h);
   }
 
@@ -45,13 +45,31 @@ TEST(Moves, NeedTheConsentOfTheRunsTeam) {
   EXPECT_EQ(left.lab.stops(), 0);
 }
 
+TEST(Moves, AreOnlyForAGuarantee) { EXPECT_EQ(Scattered(/*move_runs=*/true, {}, /*guarantee=*/0).lab.stops(), 0); }
+
+TEST(Moves, KeepTheNewPlaceFromJobsThatComeWhileTheRunStops) {
+  Lab lab{{.nodes = 2,
+           .teams = {{.path = "small", .guarantee = always(8)},
+                     {.path = "large", .guarantee = always(8)},
+                     {.path = "guest"}},
+           .stop_cost = 1min}};
+  lab.submit("small", 4);
+  lab.submit("guest", 4, 10min);
+  const JobId moved = lab.submit("small", 4);
+  lab.after(2h).submit("large", 8);
+  const JobId late = lab.after(10s).submit("guest", 4, for_ever, {.tier = "best-effort"});
+  lab.after(10s).restart();
+  EXPECT_EQ(lab.after(5min).runs_of(moved).at(1).start, at(2h + 1min));
+  EXPECT_EQ(lab.start_of(late), for_ever);
+}
+
 TEST(Moves, LeaveARunThatWouldLoseItsWork) {
   EXPECT_EQ(Scattered(/*move_runs=*/true, {.checkpoints = false}).lab.stops(), 0);
 }
 
 TEST(Moves, LeaveARunThatFitsNowhereElse) {
-  Lab lab{{.nodes = 3,
-           .teams = {{.path = "small", .guarantee = always(24), .contract = {.move_runs = true}}, {.path = "large"}}}};
+  Lab lab{
+      {.nodes = 3, .teams = {{.path = "small", .guarantee = always(16)}, {.path = "large", .guarantee = always(8)}}}};
   lab.submit_many(3, "small", 5);
   const JobId large = lab.submit("large", 8);
   EXPECT_EQ(lab.after(5h).start_of(large), for_ever);

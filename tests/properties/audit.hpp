@@ -42,10 +42,12 @@ class Deadlines {
  private:
   void audit_guarantees(const Books& books, Findings& findings);
   void audit_claims(const Books& books, Findings& findings);
+  void audit_moves(const Books& books, Findings& findings);
   void audit_bounds(const Books& books, Findings& findings);
 
   std::map<JobId, Time> entitled_since_;
   std::map<JobId, std::vector<RunId>> stopped_for_;
+  std::vector<RunId> moving_;
   std::map<JobId, Span> bounds_;  ///< When each was given, and what it said.
 };
 

@@ -16,6 +16,7 @@ bool is_entitled(const Books& books, const Job& job) {
   const JobRequest& request = job.request;
   const Time now = books.now();
   const Party team{request.team, pool};
+  if (books.spent_budget(request.team, now) != nullptr) return false;
   if (job.gpus() == Gpus{} || books.in_use(team, stays_charged) + job.gpus() > books.guarantee(team, now)) return false;
 
   const auto is_plain = [](const Job& one) {
@@ -63,6 +64,7 @@ bool is_entitled(const Books& books, const Job& job) {
 void Deadlines::audit(const Books& books, Findings& findings) {
   audit_guarantees(books, findings);
   audit_claims(books, findings);
+  audit_moves(books, findings);
   audit_bounds(books, findings);
 }
 
@@ -95,6 +97,20 @@ void Deadlines::audit_claims(const Books& books, Findings& findings) {
   });
   for (const Run& run : books.decisions().stops) {
     if (run.gave_way) stopped_for_[run.gave_way->to].push_back(run.id);
+  }
+}
+
+void Deadlines::audit_moves(const Books& books, Findings& findings) {
+  std::erase_if(moving_, [&](RunId id) {
+    const Run& run = books.runs().at(id);
+    if (!run.end) return false;
+    findings.expect(std::ranges::count(books.decisions().starts, run.job, &Run::job) > 0 ||
+                        outage_began(books, *run.stop, books.now()),
+                    "guarantees: a run that is moved starts again at once", run.job, books);
+    return true;
+  });
+  for (const Run& run : books.decisions().stops) {
+    if (run.gave_way && run.gave_way->rule == PreemptionRule::move) moving_.push_back(run.id);
   }
 }
 

@@ -64,7 +64,7 @@ void audit_start_without_saves(const Books& books, const Tenant& tenant, Finding
 void audit_loan(const Books& books, const Tenant& tenant, const Team& lender, Findings& findings) {
   const Party owner{lender.path, tenant.run.pool};
   const Gpus size = books.world().cluster.gpus_in(owner.pool);
-  const Gpus guarantee = books.guarantee(owner, books.now());
+  const Gpus guarantee = books.guarantee(owner, books.now()) - books.reserved(owner, books.now());
   const auto of_others = [&](const Filter& counts) {
     Gpus total;
     for (const auto& [id, other] : books.tenants()) {

@@ -19,7 +19,12 @@ class ReasonAudit {
     expect(false, "whole jobs: an admitted job has a shape");
   }
 
-  void operator()(const reason::NoDomain& why) { expect(job_.request.within == why.level, "why: no domain"); }
+  void operator()(const reason::NoDomain& why) {
+    expect(job_.request.within == why.level && why.until > now_ &&
+               (why.until < never) == job_.request.within_for.has_value(),
+           "why: no domain");
+    expect(anything_is_earmarked() || !could_start(), "no idle GPUs: no job waits for a domain while one has room");
+  }
 
   void operator()(const reason::Planned& /*unused*/) { expect(false, "services: no pool here is planned"); }
 
@@ -50,14 +55,11 @@ class ReasonAudit {
       const auto is_fixed = [](const Tenant& other) { return other.stays() && !other.job.terms.preemptible; };
       const Time ends =
           now_ + grace() + job_.terms.time_limit.value_or(std::chrono::days{30}) - books_.time_used(job_.id);
-      Gpus lowest = no_limit;
-      for (Time time = now_; time < ends; time = books_.policy().next_change(time)) {
-        lowest = std::min(lowest, books_.guarantee(team, time));
-      }
-      return why.taken == books_.in_use(team, is_fixed) && why.lasting == lowest;
+      return why.taken == books_.weight(team, is_fixed) && why.lasting == books_.lasting_guarantee(team, ends);
     };
-    expect(!job_.terms.preemptible && why.taken + job_.gpus() > why.lasting && std::ranges::any_of(pools_, is_so),
-           "why: needs a guarantee");
+    const Resources& asked = job_.request.resources;
+    const bool is_too_much = why.taken + job_.gpus() > why.lasting || asked.cpus > 0 || asked.memory > 0;
+    expect(!job_.terms.preemptible && is_too_much && std::ranges::any_of(pools_, is_so), "why: needs a guarantee");
   }
 
   void operator()(const reason::AtLimit& why) {
@@ -95,7 +97,9 @@ class ReasonAudit {
       one_is_young = one_is_young || (tenant != nullptr && (!tenant->is_ripe(now_) || tenant->job.terms.time_limit ||
                                                             now_ < safe_until(books_, tenant->run)));
     }
-    expect(why.until > now_ && one_is_young && fits(stays_on, now_), "why: minimum runtimes");
+    JobRequest patient = job_.request;
+    if (patient.within_for) patient.within.clear();
+    expect(why.until > now_ && one_is_young && fits(stays_on, now_, patient), "why: minimum runtimes");
     if (!why.earmarked) idle_gpus_are_earmarked();
   }
 
@@ -119,9 +123,9 @@ class ReasonAudit {
   void operator()(const reason::EarmarkedForAnother& why) {
     const std::optional<Reason> theirs = books_.engine().reason(why.job);
     const bool has_claim = theirs && std::holds_alternative<reason::VictimsStopping>(*theirs);
-    expect(
-        has_claim || (earmarked_until(books_, why.job) && (is_charged() || habit_of(job_.request) != Habit::when_told)),
-        "why: earmarked for another");
+    expect(has_claim || (earmarked_until(books_, why.job) && (is_charged() || books_.tenant_of(why.job) != nullptr ||
+                                                              habit_of(job_.request) != Habit::when_told)),
+           "why: earmarked for another");
   }
 
   void operator()(const reason::NodesClosed& why) {
@@ -145,10 +149,10 @@ class ReasonAudit {
       for (const Node& node : books_.world().cluster.nodes) {
         if (node.pool != pool || !may_use(node, job_.request)) continue;
         total += node.capacity.gpus;
-        free += books_.free(node, stays).gpus;
+        free += books_.free_gpus(node, stays);
       }
       const Gpus named = why.free + why.non_preemptible + why.guaranteed + why.higher_tier + why.fair_share +
-                         why.own_team + why.unsaved + why.stoppable + why.taken;
+                         why.own_team + why.unsaved + why.stoppable + why.too_large + why.taken;
       return named == total ? why.free == free : named < total && why.free <= free;
     };
     expect(std::ranges::any_of(pools_, is_so), "why: no room, and who has it");
@@ -171,12 +175,16 @@ class ReasonAudit {
   }
 
   [[nodiscard]] bool fits(const Filter& counts, Time open_until) const {
+    return fits(counts, open_until, job_.request);
+  }
+
+  [[nodiscard]] bool fits(const Filter& counts, Time open_until, const JobRequest& request) const {
     const auto free = [&](const Node& node) {
       return books_.is_open(node, job_.request.team, is_charged(), open_until) ? books_.free(node, counts)
                                                                                : Resources{Gpus{-1}};
     };
     return std::ranges::any_of(pools_, [&](const std::string& pool) {
-      return fewest_racks(books_.world().cluster, job_.request, pool, free).has_value();
+      return fewest_racks(books_.world().cluster, request, pool, free).has_value();
     });
   }
 
@@ -189,10 +197,7 @@ class ReasonAudit {
     });
   }
 
-  [[nodiscard]] bool anything_is_earmarked() const {
-    return std::ranges::any_of(books_.waiting(),
-                               [&](const Job* other) { return earmarked_until(books_, other->id).has_value(); });
-  }
+  [[nodiscard]] bool anything_is_earmarked() const { return !books_.engine().earmarks().empty(); }
 
   /// On GPUs that nobody holds or claims. A job with a choice of pools is told about the first alone.
   [[nodiscard]] bool could_start() const {
@@ -217,15 +222,16 @@ class ReasonAudit {
 }  // namespace
 
 void audit_reasons(const Books& books, Findings& findings) {
-  std::size_t long_earmarks = 0;
-  for (const Job* job : books.waiting()) {
-    const Reason reason = books.engine().reason(job->id).value();
-    std::visit(ReasonAudit{books, findings, *job}, reason);
-    const std::optional<Time> until = earmarked_until(books, job->id);
-    if (!until) continue;
-    if (*until > books.now() + books.policy().contract.reclaim_after + 1s) ++long_earmarks;
-    findings.expect(long_earmarks <= books.world().cluster.pools().size(),
-                    "no starvation: one earmark, beside those for guarantees", job->id, books);
+  for (const Job* job : books.waiting())
+    std::visit(ReasonAudit{books, findings, *job}, books.engine().reason(job->id).value());
+  std::vector<Earmark> earmarks = books.engine().earmarks();
+  std::erase_if(earmarks, [](const Earmark& one) { return one.by_guarantee || one.for_a_move; });
+  for (const Earmark& one : earmarks) {
+    for (const Earmark& other : earmarks) {
+      if (one.job == other.job) continue;
+      findings.expect(std::ranges::find_first_of(one.nodes, other.nodes) == one.nodes.end(),
+                      "no starvation: earmarks are for different nodes", one.job, books);
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -18,6 +19,7 @@ class RunAudit {
   void at_its_start() {
     shape();
     nodes();
+    domains();
     limits();
     protection();
     express();
@@ -77,6 +79,12 @@ class RunAudit {
     const auto is_whole = [&](const Part& part) { return part.resources.gpus == node_of(part).capacity.gpus; };
     const auto is_equal = [&](const Part& part) { return part.resources == run_.parts[0].resources; };
     expect(run_.gpus() == request_.resources.gpus, "whole jobs: a job gets all its GPUs");
+    const auto has_the_model = [&](const Part& part) { return node_of(part).model == node_of(run_.parts[0]).model; };
+    expect(run_.gpus() == Gpus{} || std::ranges::all_of(run_.parts, has_the_model), "whole jobs: one GPU model");
+    expect(run_.gpus().is_fraction() == run_.parts[0].gpu.has_value(), "fractions: only a fraction shares a GPU");
+    if (const std::optional<int> gpu = run_.parts[0].gpu)
+      expect(run_.parts.size() == 1 && Gpus{*gpu} < node_of(run_.parts[0]).capacity.gpus,
+             "fractions: a fraction lies on one GPU");
     if (request_.nodes) {
       expect(std::ssize(run_.parts) == request_.nodes && std::ranges::all_of(run_.parts, is_equal),
              "whole jobs: equal parts");
@@ -96,12 +104,26 @@ class RunAudit {
     }
   }
 
+  void domains() {
+    if (request_.within.empty() || run_.parts.size() == 1) return;
+    std::map<std::string, int> racks;
+    for (const Part& part : run_.parts) ++racks[node_of(part).rack];
+    const auto has_whole_segments = [&](const auto& rack) { return rack.second % request_.segment.value_or(1) == 0; };
+    const bool is_together = request_.segment ? std::ranges::all_of(racks, has_whole_segments) : racks.size() == 1;
+    if (!request_.within_for) expect(is_together, "topology: a job lies within one domain");
+    if (is_together || !request_.within_for) return;
+    const auto empty = [](const Node& node) { return node.capacity; };
+    const bool could_be_together = fewest_racks(books_.world().cluster, request_, run_.pool, empty).has_value();
+    expect(!could_be_together || now_ >= tenant_.job.submitted + *request_.within_for,
+           "topology: a job spreads only when it has waited");
+  }
+
   void racks() {
     // With nothing else afoot, the free nodes are those that it had to choose from.
     const auto is_settled = [](const auto& item) { return item.second.stays() && !item.second.claimed; };
     if (run_.parts.size() < 2 || request_.gpu_models.size() > 1 || !std::ranges::all_of(books_.tenants(), is_settled) ||
         any_job_waits_for_runs(books_) || !books_.policy().reservations.empty() || books_.has_terms_of_lending() ||
-        books_.decisions().starts.size() > 1) {
+        !tenant_.job.terms.preemptible || books_.decisions().starts.size() > 1) {
       return;
     }
     std::set<std::string> racks;
@@ -110,7 +132,9 @@ class RunAudit {
       const bool open = books_.is_open(node, run_.team, true, now_ + std::chrono::days{9});
       return open ? books_.free(node, [&](const Tenant& other) { return &other != &tenant_; }) : Resources{Gpus{-1}};
     };
-    expect(racks.size() <= fewest_racks(books_.world().cluster, request_, run_.pool, free).value_or(racks.size()),
+    JobRequest on_its_model = request_;
+    on_its_model.gpu_models = {node_of(run_.parts[0]).model};
+    expect(racks.size() <= fewest_racks(books_.world().cluster, on_its_model, run_.pool, free).value_or(racks.size()),
            "whole jobs: the fewest racks");
   }
 
@@ -121,19 +145,19 @@ class RunAudit {
   }
 
   void protection() {
-    if (tenant_.job.terms.preemptible || run_.gpus() == Gpus{}) return;
+    if (tenant_.job.terms.preemptible || books_.weight(run_) == Gpus{}) return;
     const auto is_reserved = [&](const Part& part) {
       return books_.is_reserved_for(part.node, run_.team, run_.debts.since);
     };
     if (std::ranges::all_of(run_.parts, is_reserved)) return;
     const Party team{run_.team, run_.pool};
-    const Gpus fixed = books_.in_use(team, [&](const Tenant& other) {
+    const Gpus fixed = books_.weight(team, [&](const Tenant& other) {
       return other.stays() && !other.job.terms.preemptible && other.run.id <= run_.id;
     });
     const Time ends = now_ + tenant_.job.terms.time_limit.value_or(std::chrono::days{30}) - books_.time_used(run_.job);
-    for (Time time = now_; time < ends; time = books_.policy().next_change(time)) {
-      expect(fixed <= books_.guarantee(team, time), "guarantees: a non-preemptible run fits in a guarantee that lasts");
-    }
+    // The pool may have shrunk while its victims were stopping.
+    expect(fixed <= books_.lasting_guarantee(team, ends) || outage_began(books_, run_.debts.since, now_),
+           "guarantees: a non-preemptible run, with its CPUs and memory, fits in a guarantee that lasts");
   }
 
   void express() {

@@ -90,8 +90,54 @@ class StopAudit {
     return run_.gpus() > left;
   }
 
-  [[nodiscard]] double used_per_share(const Party& party) const {
-    return in_hours(books_.usage(party)) /
+  /// Whether it has more than its GPUs' part of a node, which its team's guarantee does not cover.
+  [[nodiscard]] bool borrows_cpus_or_memory(const Party& party, const Tenant& claimant) const {
+    const auto counts = [&](const Tenant& other) { return other.charged() && was_there(other, claimant); };
+    return books_.weight(run_) > run_.gpus() && books_.weight(party, counts) > books_.guarantee(party, now_);
+  }
+
+  void on_loan(std::span<const Party> parties, const Tenant& claimant) {
+    for (const Party& party : parties) {
+      if (run_.gave_way->rule == PreemptionRule::guarantee && !borrows(party, claimant)) {
+        expect(borrows_cpus_or_memory(party, claimant), "CPUs and memory: a guarantee takes back only an excess");
+      } else {
+        expect(borrows(party, claimant), "guarantees: only borrowing runs are stopped for another team");
+      }
+    }
+  }
+
+  void size(const Tenant& claimant) {
+    Gpus waiting;
+    for (const Job* job : books_.engine().jobs()) {
+      const Tenant* tenant = books_.tenant_of(job->id);
+      const bool waited = tenant == nullptr || tenant->run.id >= claimant.run.id;
+      if (job->request.team == claimant.run.team && waited) waiting += job->gpus();
+    }
+    waiting = std::max(waiting, books_.weight(claimant.run));
+    const bool has_waited = now_ - claimant.job.submitted >= books_.policy().contract.max_min_runtime;
+    if (has_waited || !books_.bound_by(claimant.job.request, run_.pool).empty()) return;
+    const auto is_in_the_way = [&](const Tenant& other) {
+      return was_there(other, claimant) && (other.job.gpus() > 8 * claimant.job.gpus() || !other.job.terms.preemptible);
+    };
+    const auto free = [&](const Node& node) {
+      return books_.is_open(node, claimant.run.team, true, now_) ? books_.free(node, is_in_the_way)
+                                                                 : Resources{Gpus{-1}};
+    };
+    expect(run_.gpus() <= 8 * waiting || !fewest_racks(books_.world().cluster, claimant.job.request, run_.pool, free),
+           "no useless preemption: a far larger run is stopped only if smaller ones would not do");
+  }
+
+  [[nodiscard]] bool is_starved(const Tenant& claimant) const {
+    const auto ran_lately = [&](const auto& item) {
+      const Run& run = item.second;
+      return run.team == claimant.run.team && run.pool == run_.pool &&
+             run.charged_until(now_) > std::max(run.start, now_ - 24h);
+    };
+    return now_ - claimant.job.submitted >= 24h && std::ranges::none_of(books_.runs(), ran_lately);
+  }
+
+  [[nodiscard]] double used_per_share(const Party& party, Time until) const {
+    return in_hours(books_.usage(party, until)) /
            static_cast<double>(party.user ? one : books_.policy().find(party.team)->share);
   }
 
@@ -109,10 +155,9 @@ class StopAudit {
     std::size_t level = 0;
     while (level < mine.size() && mine[level].has(claimant.run)) ++level;
     const bool same_team = level == mine.size();
-    for (const Party& party : std::span{mine}.subspan(level)) {
-      expect(run_.gave_way->rule == PreemptionRule::move || borrows(party, claimant),
-             "guarantees: only borrowing runs are stopped for another team");
-    }
+    const PreemptionRule rule = run_.gave_way->rule;
+    if (rule != PreemptionRule::move) on_loan(std::span{mine}.subspan(level), claimant);
+    if (rule != PreemptionRule::guarantee && rule != PreemptionRule::move) size(claimant);
     const auto covers_claimant = [&](const Party& party) {
       const Gpus in_use =
           books_.in_use(party, [&](const Tenant& other) { return other.charged() && was_there(other, claimant); });
@@ -121,7 +166,7 @@ class StopAudit {
     const int rise = books_.height(claimant.run.tier) - books_.height(run_.tier);
     const bool is_ripe = run_.outcome == Outcome::preempted;
     const int lead = claimant.job.request.priority - victim_.job.request.priority;
-    switch (run_.gave_way->rule) {
+    switch (rule) {
       case PreemptionRule::best_effort:
         expect(false, "time-slicing: a charged run is not stopped as best-effort");
         break;
@@ -136,8 +181,9 @@ class StopAudit {
         expect(claimant.run.express && rise == 0 && is_ripe, "time-slicing: stopped for an express job");
         break;
       case PreemptionRule::share:
-        expect(!books_.follows_a_plan(run_.pool), "services: a plan takes the place of shares");
-        expect(!same_team && rise == 0 && is_ripe && used_per_share(theirs[level]) < used_per_share(mine[level]),
+        expect(!books_.follows_a_plan(run_.pool) || is_starved(claimant), "services: a plan takes the place of shares");
+        expect(!same_team && rise == 0 && is_ripe &&
+                   used_per_share(theirs[level], books_.last_tick()) < used_per_share(mine[level], now_),
                "fair share: stopped for a team further behind its fair share");
         break;
       case PreemptionRule::priority:
@@ -161,8 +207,8 @@ class StopAudit {
         break;
       case PreemptionRule::move:
         expect(books_.policy().find(run_.team)->contract.move_runs && rise >= 0 && is_ripe &&
-                   victim_.job.terms.resumable && run_.parts.size() == 1,
-               "time-slicing: moved to free a node");
+                   habit_of(victim_.job.request) == Habit::when_told && std::ranges::any_of(theirs, covers_claimant),
+               "guarantees: moved for a job within guarantee");
         break;
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "engine/plan/pool_plan.hpp"
 #include "properties/habits.hpp"
@@ -17,7 +18,9 @@ bool lists(const List& list, const Value& value) {
 }
 
 Resources part_of(const Resources& total, std::int64_t part, std::int64_t whole) {
-  return {Gpus{total.gpus.count() * part / whole}, total.cpus * part / whole, total.memory * part / whole};
+  if (part == whole) return total;
+  return {Gpus{total.gpus.count() * part / whole}, total.cpus * part / whole, total.memory * part / whole, 0,
+          total.named.scaled(part, whole)};
 }
 
 using Free = std::function<Resources(const Node&)>;
@@ -51,12 +54,17 @@ std::set<std::size_t> racks_of_each_way(std::vector<const Node*> allowed, const 
   for (unsigned subset = 1; subset < 1U << allowed.size(); ++subset) {
     if (!needs_several && std::popcount(subset) != request.nodes.value_or(1)) continue;
     std::vector<const Node*> nodes;
-    std::set<std::string> racks;
+    std::map<std::string, int> racks;
+    std::set<std::string> models;
     for (std::size_t i = 0; i < allowed.size(); ++i) {
       if ((subset >> i & 1U) == 0) continue;
       nodes.push_back(allowed[i]);
-      racks.insert(allowed[i]->rack);
+      ++racks[allowed[i]->rack];
+      models.insert(allowed[i]->model);
     }
+    const auto has_whole_segments = [&](const auto& rack) { return rack.second % request.segment.value_or(1) == 0; };
+    const bool is_together = request.segment ? std::ranges::all_of(racks, has_whole_segments) : racks.size() == 1;
+    if ((!request.within.empty() && !is_together) || (models.size() > 1 && request.resources.gpus > Gpus{})) continue;
     if (takes(nodes, request, needs_several, [&](const Node& node) { return room[&node]; })) found.insert(racks.size());
   }
   return found;
@@ -116,8 +124,74 @@ Gpus Books::in_use(const Party& party, const Filter& counts) const {
 
 PoolSize Books::pool_size(const std::string& pool) const { return {pool, world_.cluster.gpus_in(pool)}; }
 
-Gpus Books::guarantee(const Party& party, Time time) const {
+Gpus Books::weight(const Run& run) const {
+  Gpus total;
+  for (const Part& part : run.parts) {
+    const Resources& all = world_.cluster.find(part.node)->capacity;
+    const auto with = [&](std::int64_t some, std::int64_t of) {
+      return Gpus::of_hundredths(all.gpus.hundredths() * some / of);
+    };
+    total +=
+        std::max({part.resources.gpus, with(part.resources.cpus, all.cpus), with(part.resources.memory, all.memory)});
+  }
+  return total;
+}
+
+Gpus Books::weight(const Party& party, const Filter& counts) const {
+  Gpus total;
+  for (const auto& [id, tenant] : tenants_) {
+    if (party.has(tenant.run) && counts(tenant)) total += weight(tenant.run);
+  }
+  return total;
+}
+
+Gpus Books::written_guarantee(const Party& party, Time time) const {
   return party.user ? Gpus{} : policy().guarantee(*policy().find(party.team), pool_size(party.pool), time);
+}
+
+Gpus Books::reserved(const Party& party, Time time) const {
+  Gpus total;
+  for (const Reservation& reservation : policy().reservations) {
+    const Node& node = *world_.cluster.find(reservation.nodes.at(0));
+    const bool counts = !party.user && is_under(reservation.team, party.team) && node.pool == party.pool;
+    if (counts && reservation.when.contains(time, policy().zone)) total += node.capacity.gpus;
+  }
+  return total;
+}
+
+std::pair<Gpus, Gpus> Books::cover(const std::string& pool) const {
+  std::pair<Gpus, Gpus> cover;
+  for (const Node& node : world_.cluster.nodes) {
+    const auto is_out = [&](const Outage& outage) {
+      return lists(outage.nodes, node.name) && outage.from <= now() && now() < outage.until;
+    };
+    if (node.pool == pool && std::ranges::none_of(world_.cluster.outages, is_out))
+      cover.first += node.capacity.gpus - node.taken.gpus;
+  }
+  for (const Team& team : policy().teams) cover.second += written_guarantee({team.path, pool}, now());
+  return cover;
+}
+
+bool Books::has_shrunk(const std::string& pool) const { return cover(pool).first < cover(pool).second; }
+
+Gpus Books::guarantee(const Party& party, Time time) const {
+  Gpus written = written_guarantee(party, time);
+  if (const auto [there, promised] = cover(party.pool); time == now() && there < promised)
+    written = Gpus{std::llround(written.amount() * there.amount() / promised.amount())};
+  return written + reserved(party, time);
+}
+
+Gpus Books::lasting_guarantee(const Party& party, Time until) const {
+  Gpus lowest = guarantee(party, now()) - reserved(party, now());
+  for (Time time = now(); time < until; time = policy().next_change(time))
+    lowest = std::min(lowest, written_guarantee(party, time));
+  for (const Reservation& reservation : policy().reservations) {
+    const Node& node = *world_.cluster.find(reservation.nodes.at(0));
+    const bool lasts =
+        reservation.when.contains(now(), policy().zone) && reservation.when.next_change(now(), policy().zone) >= until;
+    if (lasts && reservation.team == party.team && node.pool == party.pool) lowest += node.capacity.gpus;
+  }
+  return lowest;
 }
 
 Gpus Books::limit(const Party& party, Time time) const {
@@ -145,20 +219,23 @@ std::vector<Party> Books::path(const JobRequest& request, const std::string& poo
   return parties;
 }
 
-GpuTime Books::usage(const Party& party) const {
-  const Time from = now() - policy().window;
-  std::map<Time, Gpus> changes{{now(), {}}};
-  for (Time time = from; time < now(); time = policy().next_change(time)) changes[time];
+GpuTime Books::usage(const Party& party, Time until) const {
+  const Time from = last_tick() - policy().window;
+  std::map<Time, Gpus> changes{{until, {}}};
+  for (Time time = from; time < until; time = policy().next_change(time)) changes[time];
+  for (const Reservation& reservation : policy().reservations) {
+    for (Time time = from; time < until; time = reservation.when.next_change(time, policy().zone)) changes[time];
+  }
   for (const auto& [id, run] : runs_) {
-    if (!party.has(run) || run.charged_until(now()) <= from) continue;
-    changes[std::max(from, run.start)] += run.gpus();
-    changes[run.charged_until(now())] -= run.gpus();
+    if (!party.has(run) || run.charged_until(now()) <= from || run.start >= until) continue;
+    changes[std::max(from, run.start)] += weight(run);
+    changes[std::min(until, run.charged_until(now()))] -= weight(run);
   }
   GpuTime total{};
   Gpus charged;
   Time last = from;
   for (const auto& [time, change] : changes) {
-    total += std::max(charged - guarantee(party, last), Gpus{}) * (time - last);
+    total += std::max(charged - written_guarantee(party, last) - reserved(party, last), Gpus{}) * (time - last);
     charged += change;
     last = time;
   }
@@ -213,10 +290,29 @@ int Books::height(const std::string& tier) const {
 
 Resources Books::free(const Node& node, const Filter& counts) const {
   Resources left = node.capacity - node.taken;
+  std::map<int, Gpus> shared;
   for (const auto& [id, tenant] : tenants_) {
     for (const Part& part : tenant.run.parts) {
-      if (part.node == node.name && counts(tenant)) left -= part.resources;
+      if (part.node != node.name || !counts(tenant)) continue;
+      left -= part.resources;
+      if (!part.gpu) continue;
+      left.gpus += part.resources.gpus - (shared.contains(*part.gpu) ? Gpus{} : 1_gpus);
+      shared[*part.gpu] += part.resources.gpus;
     }
+  }
+  const Gpus whole = left.gpus;
+  for (const auto& [gpu, used] : shared) {
+    if (used > 1_gpus) return {Gpus{-1}};
+    if (whole == Gpus{}) left.gpus = std::max(left.gpus, 1_gpus - used);
+  }
+  return left;
+}
+
+Gpus Books::free_gpus(const Node& node, const Filter& counts) const {
+  Gpus left = node.capacity.gpus - node.taken.gpus;
+  for (const auto& [id, tenant] : tenants_) {
+    for (const Part& part : tenant.run.parts)
+      left -= part.node == node.name && counts(tenant) ? part.resources.gpus : Gpus{};
   }
   return left;
 }

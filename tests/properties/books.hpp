@@ -57,14 +57,27 @@ class Books {
   [[nodiscard]] const std::vector<RunId>& granted() const { return granted_; }
 
   [[nodiscard]] Gpus in_use(const Party& party, const Filter& counts) const;
+  /// The same, by the GPUs that the runs keep from others.
+  [[nodiscard]] Gpus weight(const Party& party, const Filter& counts) const;
+  [[nodiscard]] Gpus weight(const Run& run) const;
+  /// With its reservations, and shrunk as the pool is now.
   [[nodiscard]] Gpus guarantee(const Party& party, Time time) const;
+  [[nodiscard]] Gpus reserved(const Party& party, Time time) const;
+  /// The least that it will be, with only those reservations of its own that stay open.
+  [[nodiscard]] Gpus lasting_guarantee(const Party& party, Time until) const;
+  /// Whether a pool is smaller than its guarantees.
+  [[nodiscard]] bool has_shrunk(const std::string& pool) const;
   [[nodiscard]] Gpus limit(const Party& party, Time time) const;
   /// The job's teams from the top down and, in each, its user.
   [[nodiscard]] std::vector<Party> bound_by(const JobRequest& request, const std::string& pool) const;
   /// The parties that compete on a job's behalf, from the top down.
   [[nodiscard]] std::vector<Party> path(const JobRequest& request, const std::string& pool) const;
-  /// Charged GPU time beyond the guarantee, in the window.
-  [[nodiscard]] GpuTime usage(const Party& party) const;
+  /// Teams' usage is compared at each of these, and a team's own is brought up to date when its GPUs change.
+  [[nodiscard]] Time last_tick() const {
+    return std::chrono::floor<std::chrono::duration<std::int64_t, std::ratio<300>>>(now());
+  }
+  /// Charged GPU time beyond the guarantee, from the beginning of the last tick's window.
+  [[nodiscard]] GpuTime usage(const Party& party, Time until) const;
   [[nodiscard]] const Team* spent_budget(const std::string& team, Time time) const;
   /// Less the work that was destroyed.
   [[nodiscard]] Duration time_used(JobId job, bool with_this_run = true) const;
@@ -73,12 +86,18 @@ class Books {
   [[nodiscard]] bool follows_a_plan(const std::string& pool) const;
   [[nodiscard]] int height(const std::string& tier) const;
 
+  /// Its GPUs are the whole ones or, if there are none, the most that is left of one.
   [[nodiscard]] Resources free(const Node& node, const Filter& counts) const;
+  /// With all that is left of shared ones.
+  [[nodiscard]] Gpus free_gpus(const Node& node, const Filter& counts) const;
   /// Whether a run of this team may be on the node at that time, for all that is known now.
   [[nodiscard]] bool is_open(const Node& node, const std::string& team, bool charged, Time time) const;
   [[nodiscard]] bool is_reserved_for(const std::string& node, const std::string& team, Time time) const;
 
  private:
+  [[nodiscard]] Gpus written_guarantee(const Party& party, Time time) const;
+  /// Its GPUs in service, and the sum of its guarantees.
+  [[nodiscard]] std::pair<Gpus, Gpus> cover(const std::string& pool) const;
   [[nodiscard]] PoolSize pool_size(const std::string& pool) const;
 
   const World& world_;

@@ -59,29 +59,38 @@ TEST(RandomWorlds, KeepEveryPromiseAndCalmDown) {
   }
   // A check that no world reaches would pass whatever the engine did.
   if (seeds(WORLDS).size() < enough_for_every_check) return;
-  for (const std::string_view rare : {"the queue: stopped for a priority in its own team",
-                                      "guarantees: stopped for a guarantee",
-                                      "guarantees: a job within guarantee has its claim within reclaim_after",
-                                      "fair share: teams settle at their shares",
-                                      "time-slicing: stopped for a higher tier",
-                                      "time-slicing: stopped for a job that it overtook",
-                                      "time-slicing: stopped for an express job",
-                                      "no starvation: stopped for the job whose GPUs it used",
-                                      "budgets: only a spent budget stops",
-                                      "reservations: an open reservation has no other team's charged run",
-                                      "idle runs: an idle run is ended on time",
-                                      "outages: a drained node empties",
-                                      "why: it starts by the time given",
-                                      "no lost work: no stop destroys more than max_loss",
-                                      "no lost work: a stop that nothing hurries waits for the next save",
-                                      "no lost work: after a loss, the next run gets twice as old",
-                                      "no lost work: a job that cannot save meets no maintenance or reservation",
-                                      "no lost work: jobs that cannot save fit under the limits to come",
-                                      "no lost work: a job that cannot save backfills by its time limit",
-                                      "lending: a firm guarantee is lent only to runs that can stop",
-                                      "lending: others use no more of a guarantee than lend.gpus",
-                                      "why: unsaved work",
-                                      "why: not lent"}) {
+  for (const std::string_view rare :
+       {"the queue: stopped for a priority in its own team",
+        "guarantees: stopped for a guarantee",
+        "guarantees: a job within guarantee has its claim within reclaim_after",
+        "fair share: teams settle at their shares",
+        "time-slicing: stopped for a higher tier",
+        "time-slicing: stopped for a job that it overtook",
+        "time-slicing: stopped for an express job",
+        "no starvation: stopped for the job whose GPUs it used",
+        "budgets: only a spent budget stops",
+        "reservations: an open reservation has no other team's charged run",
+        "idle runs: an idle run is ended on time",
+        "outages: a drained node empties",
+        "why: it starts by the time given",
+        "no lost work: no stop destroys more than max_loss",
+        "no lost work: a stop that nothing hurries waits for the next save",
+        "no lost work: after a loss, the next run gets twice as old",
+        "no lost work: a job that cannot save meets no maintenance or reservation",
+        "no lost work: jobs that cannot save fit under the limits to come",
+        "no lost work: a job that cannot save backfills by its time limit",
+        "lending: a firm guarantee is lent only to runs that can stop",
+        "lending: others use no more of a guarantee than lend.gpus",
+        "guarantees: a run that is moved starts again at once",
+        "CPUs and memory: a guarantee takes back only an excess",
+        "no starvation: earmarks are for different nodes",
+        "no useless preemption: a far larger run is stopped only if smaller ones would not do",
+        "topology: a job lies within one domain",
+        "topology: a job spreads only when it has waited",
+        "fractions: a fraction lies on one GPU",
+        "why: no domain",
+        "why: unsaved work",
+        "why: not lent"}) {
     EXPECT_GT(checked[rare], 0) << rare;
   }
 }
@@ -121,30 +130,14 @@ ReplayResult replay(const World& world, Mode mode) {
   return Simulation{world.policy, world.cluster, world.trace, options}.finish();
 }
 
-TEST(RandomWorlds, AreDecidedAlikeWithAndWithoutShortCuts) {
+TEST(RandomWorlds, AreDecidedAlikeByAPlainEngine) {
   for (const std::uint64_t seed : seeds(WORLDS)) {
     const World world = make_world(seed);
     EXPECT_TRUE(replay(world, Mode::fast).runs == replay(world, Mode::plain).runs) << "ALLOT_FIRST_SEED=" << seed;
   }
 }
 
-TEST(RandomWorlds, KeepThePromisesWhenRunsMayBeMoved) {
-  std::size_t moved = 0;
-  for (const std::uint64_t seed : seeds((WORLDS + 2) / 3)) {
-    World world = make_world(seed);
-    for (Team& team : world.policy.teams) team.contract.move_runs = true;
-    EXPECT_TRUE(replay(world, Mode::fast).runs == replay(world, Mode::plain).runs) << "ALLOT_FIRST_SEED=" << seed;
-    world.options.until = world.calm_begins;
-    Findings findings;
-    audit(world, findings);
-    if (!findings.breaches().empty()) ADD_FAILURE() << "ALLOT_FIRST_SEED=" << seed << ": " << findings.breaches()[0];
-    moved += findings.checked().count("time-slicing: moved to free a node");
-  }
-  if (seeds(WORLDS).size() < enough_for_every_check) return;
-  EXPECT_GT(moved, 0);
-}
-
-/// It has more runs than a shortlist takes, and enough teams for most to be hopeless at any time.
+/// It has more runs than a draw takes, and enough teams for most to be hopeless at any time.
 World crowded_world() {
   World world;
   world.policy.express = Express{};
@@ -169,7 +162,7 @@ World crowded_world() {
   return world;
 }
 
-TEST(ACrowdedWorld, IsDecidedAlikeWithAndWithoutShortCuts) {
+TEST(ACrowdedWorld, IsDecidedAlikeByAPlainEngine) {
   World world = crowded_world();
   const ReplayResult fast = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();
   EXPECT_GT(std::ranges::count_if(fast.runs, [](const allot::Run& run) { return run.gave_way.has_value(); }), 20);

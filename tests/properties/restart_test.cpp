@@ -30,7 +30,11 @@ Saved stored_by(const Simulation& simulation) {
 void restart(const World& world, const Simulation& simulation, Engine& engine) {
   const Time now = simulation.now();
   Engine rebuilt{engine.policy(), engine.cluster(), now, stored_by(simulation)};
-  EXPECT_TRUE(rebuilt.teams(now) == engine.teams(now));
+  const std::vector<TeamStatus> before = engine.teams(now);
+  const std::vector<TeamStatus> after = rebuilt.teams(now);
+  const auto [was, is] = std::ranges::mismatch(before, after);
+  EXPECT_TRUE(was == before.end()) << was->team << " at " << in_seconds(now) << " had used " << in_seconds(was->used)
+                                   << ", and now " << in_seconds(is->used);
   for (const Run* run : rebuilt.runs()) {
     const std::optional<Duration> idle_after = world.trace[number(run->job) - 1].idle_after;
     if (idle_after && run->start + *idle_after <= now) rebuilt.set_idle(run->id, run->start + *idle_after, now);

@@ -16,7 +16,7 @@ inline std::uint64_t setting(const char* name, std::uint64_t otherwise) {
   return value == nullptr ? otherwise : std::stoull(value);
 }
 
-/// AOT_FIRST_SEED and AOT_SEEDS choose other worlds, or more.
+/// ALLOT_FIRST_SEED and ALLOT_SEEDS choose other worlds, or more. With one world, a breach comes with a description.
 inline std::vector<std::uint64_t> seeds(std::uint64_t count) {
   std::vector<std::uint64_t> all(setting("ALLOT_SEEDS", count));
   std::iota(all.begin(), all.end(), setting("ALLOT_FIRST_SEED", 1));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
@@ -21,14 +22,14 @@ constexpr Time calm_begins = begins + days{3};
 
 class Maker {
  public:
-  explicit Maker(std::uint64_t seed) : random_{seed} {}
+  explicit Maker(std::uint64_t seed) : random_{seed}, has_finer_jobs_{seed % 3 == 0}, is_tight_{seed % 5 == 0} {}
 
   World make() && {
     add_nodes();
     add_rules();
     add_teams();
     add_closures();
-    for (int count = pick({30, 100, 200}); count > 0; --count) add_rough_job();
+    for (int count = is_tight_ ? 250 : pick({30, 100, 200}); count > 0; --count) add_rough_job();
     add_calm_jobs();
     world_.policy = fit_to_cluster(std::move(world_.policy), world_.cluster, "policy");
     world_.calm_begins = calm_begins;
@@ -70,6 +71,7 @@ class Maker {
       node.model = mixed && one_in(2) ? "old" : "new";
       node.gpu_memory = node.model == "old" ? 40 : 80;
       if (has_racks) node.rack = fmt::format("r{}", below(3));
+      if (has_finer_jobs_) node.capacity.named = NamedAmounts{{{"nic", 2}}};
       open_gpus_ += node.capacity.gpus;
       world_.cluster.nodes.push_back(node);
     }
@@ -108,7 +110,7 @@ class Maker {
   /// In the calm it is guaranteed some of `part`, and its share is the rest.
   Team make_leaf(std::string path, Gpus part) {
     Team team = make_team(std::move(path));
-    const Gpus guarantee{pick<std::int64_t>({0, below(part.count()), part.count() - 1})};
+    const Gpus guarantee{is_tight_ ? part.count() - 1 : pick<std::int64_t>({0, below(part.count()), part.count() - 1})};
     const std::string pool{default_pool};
     if (one_in(4)) {
       team.guarantee.push_back({.gpus = Gpus{below(guarantee.count() + 1)}, .pool = pool, .when = rough_window()});
@@ -180,6 +182,24 @@ class Maker {
     if (one_in(8)) request.resources.cpus = pick({4, 24}) * one;
     if (one_in(16)) request.data = "secret";
     if (one_in(16)) request.pools = {"far", std::string{default_pool}};
+    if (is_tight_ && one_in(2)) {
+      request = {.team = request.team, .user = request.user, .resources = {Gpus{pick({1, 1, 2, 3, 6, 8})}}};
+      request.resources.memory = pick({0, 0, 64, 200});
+      if (one_in(4)) std::tie(request.checkpoints, request.time_limit) = std::pair{false, 20min};
+    }
+    if (has_finer_jobs_) add_finer_needs(request);
+  }
+
+  void add_finer_needs(JobRequest& request) {
+    if (one_in(4)) {
+      request.resources.gpus = Gpus::of_hundredths(pick({10, 25, 50, 70}));
+      request.nodes.reset();
+    } else if (one_in(3)) {
+      request.within = rack_level;
+      if (one_in(2)) request.within_for = pick<Duration>({10min, 2h});
+      if (request.nodes == 4 && one_in(2)) request.segment = 2;
+    }
+    if (one_in(10)) request.resources.named = NamedAmounts{{{"nic", pick({1, 2})}}};
   }
 
   void add_habit(JobRequest& request) {
@@ -232,6 +252,8 @@ class Maker {
   }
 
   std::mt19937_64 random_;
+  bool has_finer_jobs_;  ///< Fractions, topology and named resources.
+  bool is_tight_;        ///< Nearly all is guaranteed, and many plain jobs leave the nodes split or short of memory.
   World world_;
   bool all_save_ = true;
   bool lends_all_ = true;

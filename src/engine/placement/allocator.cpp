@@ -84,7 +84,10 @@ std::vector<NodeIndex> open_nodes(const State& state, const Candidate& job, cons
 }
 
 Allocator::Allocator(const State& state, const Candidate& job, Ignoring ignoring)
-    : state_{state}, job_{job}, ignoring_{ignoring}, earmarks_{ignoring.earmarks ? Earmarks{} : heeded_by(state, job)} {}
+    : state_{state},
+      job_{job},
+      ignoring_{ignoring},
+      earmarks_{ignoring.earmarks ? Earmarks{} : heeded_by(state, job)} {}
 
 void Allocator::keep_the_better(std::optional<Allocation>& best, std::optional<Allocation> other) const {
   if (other && (!best || grade(state_, job_, *other) < grade(state_, job_, *best))) best = std::move(other);
@@ -103,7 +106,10 @@ std::optional<Allocation> Allocator::free_gpus() const {
   std::optional<Allocation> allocation = earmarks_.size() < all.size() ? free_beside(choices, earmarks_) : std::nullopt;
   if (const Earmarks must_avoid = binding(state_.now()); !allocation && must_avoid.size() < earmarks_.size())
     allocation = free_beside(choices, must_avoid);
-  if (allocation) allocation->breaks_an_earmark = true;
+  const auto has_no_other_pool = [&](const LiveEarmark* one) {
+    return state_[state_[one->job].choices].pools.size() == 1;
+  };
+  if (allocation) allocation->breaks_an_earmark = std::ranges::any_of(all, has_no_other_pool);
   return allocation;
 }
 
@@ -112,7 +118,8 @@ std::optional<Allocation> Allocator::free_beside(const std::vector<Site>& sites,
   if (!what_if.is_allowed()) return std::nullopt;
   std::optional<Allocation> best;
   for (const Site& site : sites) {
-    std::optional<Placement> placement = place(state_.layout(), site.shape, free_nodes(site, what_if.space()), what_if.space());
+    std::optional<Placement> placement =
+        place(state_.layout(), site.shape, free_nodes(site, what_if.space()), what_if.space());
     // A claim may have counted on the GPU that a fraction would share.
     if (!placement || !Space{state_.occupancy().free_soon()}.has_room_for(*placement)) continue;
     keep_the_better(best, Allocation{std::move(*placement), {}, {{.ready = state_.now()}}, site.shape.preference});
@@ -145,7 +152,8 @@ std::optional<Allocation> Allocator::by_outwaiting() const {
   if (state_.ledger().protectable(job_.pool()) == Gpus{}) return std::nullopt;
   Candidate patient = job_;
   patient.outwaits = true;
-  std::optional<Allocation> allocation = Allocator{state_, patient, ignoring_}.cheapest(claims_due(state_), earmarks_, never);
+  std::optional<Allocation> allocation =
+      Allocator{state_, patient, ignoring_}.cheapest(claims_due(state_), earmarks_, never);
   return allocation && allocation->ready() == never ? allocation : std::nullopt;
 }
 
@@ -154,8 +162,9 @@ bool Allocator::has_a_chance(Time horizon) const {
   patient.outwaits = horizon == never;
   const Time start = claims_due(state_);
   if (free_gpus()) return true;
-  return job_.charged() && (cheapest(start, binding(start), state_.now()) ||
-                            (horizon > state_.now() && Allocator{state_, patient, ignoring_}.cheapest(start, earmarks_, horizon)));
+  return job_.charged() &&
+         (cheapest(start, binding(start), state_.now()) ||
+          (horizon > state_.now() && Allocator{state_, patient, ignoring_}.cheapest(start, earmarks_, horizon)));
 }
 
 std::optional<Allocation> Allocator::without_loss(const Allocation& allocation) const {
@@ -236,7 +245,8 @@ Allocation Allocator::least_idle(Allocation first) const {
     std::size_t low = std::ranges::upper_bound(nodes, Gpus{}, {}, free_gpus) - nodes.begin();
     for (std::size_t high = nodes.size(); low < high;) {
       const std::size_t count = std::midpoint(low, high);
-      auto allocation = choose_victims(state_, job_, site.shape, Nodes{nodes}.first(count), what_if, stoppable, horizon);
+      auto allocation =
+          choose_victims(state_, job_, site.shape, Nodes{nodes}.first(count), what_if, stoppable, horizon);
       if (!allocation) {
         low = count + 1;
         continue;
@@ -260,7 +270,8 @@ std::optional<Allocation> Allocator::cheapest(Time start, const Earmarks& earmar
   for (const Site& site : sites(start)) {
     for (std::size_t choice = horizon > state_.now() ? choice_for_waiting : choice_of_victims;; choice *= 8) {
       const Draw draw = draw_victims(site, what_if, horizon, choice);
-      std::optional<Allocation> allocation = choose_victims(state_, job_, site.shape, draw.nodes, what_if, draw.victims, horizon);
+      std::optional<Allocation> allocation =
+          choose_victims(state_, job_, site.shape, draw.nodes, what_if, draw.victims, horizon);
       const bool is_final = allocation || draw.is_complete;
       keep_the_better(best, std::move(allocation));
       if (is_final) break;
@@ -307,7 +318,9 @@ std::vector<JobId> Allocator::backfills(const Allocation& allocation) const {
   if (what_if.has_room_for(allocation.placement)) return {};
   std::vector<JobId> holders;
   for (const LiveEarmark* earmark : earmarks_) {
-    const auto is_on_its_nodes = [&](const Slice& slice) { return std::ranges::binary_search(earmark->nodes, slice.node); };
+    const auto is_on_its_nodes = [&](const Slice& slice) {
+      return std::ranges::binary_search(earmark->nodes, slice.node);
+    };
     const bool is_in_its_way = !what_if.is_allowed() || std::ranges::any_of(allocation.placement, is_on_its_nodes);
     if (is_in_its_way && is_gone_in_time(state_, job_, *earmark, state_.now())) holders.push_back(earmark->job);
   }

@@ -82,7 +82,7 @@ class Drawer {
     Room at_best = what_if_.space()[node];
     Gpus gently = at_best.gpus();
     for (const RunSlot slot : state_.occupancy().runs_on(node)) {
-      const Victim* victim = state_.ledger()[state_[slot].owner].pool == job_.pool() ? judge(state_[slot]) : nullptr;
+      const Victim* victim = judge(state_[slot]);
       if (victim == nullptr) continue;
       const Slice gain = what_if_.gain(*victim->run, *slice_on(victim->run->placement, node));
       at_best.book(gain, Side::out);

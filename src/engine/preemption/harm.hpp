@@ -12,14 +12,14 @@ namespace allot::engine {
 
 /// The lower is the better; each member counts only where those before it tie.
 struct Harm {
-  Time ready;             ///< When the last of them may be preempted, or now.
-  Gpus serving;           ///< Of replicas.
-  GpuTime lost{};         ///< The work that charged runs lose.
-  Gpus oversized;         ///< Of charged runs over eight times the job's size.
-  Gpus reclaimed;         ///< Of runs preempted before their minimum.
+  Time ready;                     ///< When the last of them may be preempted, or now.
+  Gpus serving;                   ///< Of replicas.
+  GpuTime lost{};                 ///< The work that charged runs lose.
+  Gpus oversized;                 ///< Of charged runs over eight times the job's size.
+  Gpus reclaimed;                 ///< Of runs preempted before their minimum.
   Tier tier = Tier::best_effort;  ///< The highest.
-  Thousandths value = 0;  ///< Of the runs' GPUs, where a plan is followed.
-  Gpus charged;           ///< By weight, and a little for a run that has none.
+  Thousandths value = 0;          ///< Of the runs' GPUs, where a plan is followed.
+  Gpus charged;                   ///< By weight, and a little for a run that has none.
   GpuTime lost_by_best_effort{};
   Gpus all;
 
@@ -50,7 +50,7 @@ struct Allocation {
   std::vector<Victim> victims;
   Cost cost;
   int preference = 0;              ///< Of its shape.
-  bool breaks_an_earmark = false;  ///< Of a job that is behind it.
+  bool breaks_an_earmark = false;  ///< Of a job that has no other pool to go to.
 
   [[nodiscard]] Time ready() const { return cost.harm.ready; }
 };

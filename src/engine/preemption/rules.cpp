@@ -129,9 +129,19 @@ bool borrows_cpus_or_memory(const State& state, const Candidate& job, const Live
          std::ranges::any_of(run.placement, is_in_its_way);
 }
 
+/// A gang's member may need one of its pool's nodes without GPUs. Those have no guarantees, so all their runs borrow.
+std::optional<PreemptionRule> rule_for_a_launcher(const State& state, const Candidate& job, const LiveRun& run) {
+  if (state.ledger()[run.owner].pool != state.layout()[job.pool()].annex) return std::nullopt;
+  if (!run.charged()) return PreemptionRule::best_effort;
+  const std::vector<TeamIndex>& lineage = state.layout()[job.entry->team].lineage;
+  const auto level = std::ranges::mismatch(lineage, state.layout()[run.team].lineage).in1 - lineage.begin();
+  return job.within_guarantee(level) ? std::optional{PreemptionRule::guarantee} : std::nullopt;
+}
+
 std::optional<PreemptionRule> rule_for(const State& state, const Candidate& job, const LiveRun& run,
                                        const Absent& absent) {
   if (!run.preemptible()) return std::nullopt;
+  if (state.ledger()[run.owner].pool != job.pool()) return rule_for_a_launcher(state, job, run);
   if (!run.charged()) return PreemptionRule::best_effort;
   const std::size_t level = parting_level(*job.owner, state.ledger()[run.owner]);
   const bool is_own = level == job.owner->path.size();
@@ -169,7 +179,8 @@ bool can_be_moved(const State& state, const Candidate& job, const LiveRun& run) 
          !run.may_lose_work() && run.job->terms.resumable && run.tier <= job.tier && run.placement.size() == 1 &&
          run.gpus < state.layout()[run.placement[0].node].capacity.gpus &&
          run.gpus <= state.occupancy().free_soon(job.pool()).most() && state.budgets().spent(run.team) == nullptr &&
-         !(member && member->max_running) && !is_in_own_reservation(state, run, job);
+         state.ledger()[run.owner].pool == job.pool() && !(member && member->max_running) &&
+         !is_in_own_reservation(state, run, job);
 }
 
 }  // namespace

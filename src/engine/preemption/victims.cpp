@@ -27,7 +27,8 @@ class Chooser {
       return by_segments(nodes);
     } else {
       if (!shape_.within) try_on(nodes, nodes);
-      for (std::size_t level = shape_.within.value_or(0); level < layout.levels().size(); ++level) try_domains(nodes, level);
+      for (std::size_t level = shape_.within.value_or(0); level < layout.levels().size(); ++level)
+        try_domains(nodes, level);
       // For a job that no one domain can hold.
       if (!shape_.within && !is_in_one_domain()) try_on(nodes_in_fewest_domains(nodes), nodes);
     }
@@ -39,12 +40,16 @@ class Chooser {
 
   /// Clears some of the nodes. The job may then lie on any, so that no run is stopped only to keep it together.
   bool try_on(Nodes some, Nodes all) {
-    if (!clearing_.clear(segment_of(shape_), some)) return false;
-    Allocation allocation = clearing_.settle(shape_, all);
+    Shape anywhere = shape_;
+    anywhere.within.reset();
+    if (!clearing_.clear(anywhere, some)) return false;
+    Allocation allocation =
+        clearing_.settle(shape_, fits(state_.layout(), shape_, all, clearing_.space()) ? all : some);
     clearing_.roll_back(0);
     std::vector<std::size_t> spans;
     if (!shape_.is_on_one_node()) spans = spans_of(state_.layout(), allocation.placement);
-    if (!best_ || std::tie(allocation.cost.harm, spans, allocation.cost.blame) < std::tie(best_->cost.harm, spans_, best_->cost.blame)) {
+    if (!best_ || std::tie(allocation.cost.harm, spans, allocation.cost.blame) <
+                      std::tie(best_->cost.harm, spans_, best_->cost.blame)) {
       best_ = std::move(allocation);
       spans_ = std::move(spans);
     }
@@ -55,7 +60,8 @@ class Chooser {
     if (!shape_.within && best_ && spans_[level] == 1) return;
     std::size_t compared = 0;
     for (const std::vector<NodeIndex>& domain : by_domain(state_.layout(), nodes, level)) {
-      if (fits(state_.layout(), shape_, domain, at_best_) && try_on(domain, nodes) && ++compared == domains_compared) return;
+      if (fits(state_.layout(), shape_, domain, at_best_) && try_on(domain, nodes) && ++compared == domains_compared)
+        return;
     }
   }
 
@@ -122,7 +128,8 @@ std::optional<Allocation> choose_victims(const State& state, const Candidate& jo
   // Each node that is drawn can take a part.
   Space at_best = shape.is_on_one_node() ? Space{state.layout().empty_rooms()} : without(stoppable, what_if.space());
   if (!fits(state.layout(), shape, nodes, at_best)) return std::nullopt;
-  return Chooser{state, job, shape, Clearing{state, job, what_if, stoppable, horizon}, std::move(at_best)}.choose(nodes);
+  return Chooser{state, job, shape, Clearing{state, job, what_if, stoppable, horizon}, std::move(at_best)}.choose(
+      nodes);
 }
 
 }  // namespace allot::engine

@@ -96,7 +96,9 @@ Shares::Allowance Shares::most_to_lose(const Account& ahead, const Bid& bid) con
 
 /// Less than nothing, if it would not even lose a run without weight.
 Gpus Shares::most_to_lose(const Account& ahead, FairShareUsage after, FairShareUsage steady_rate) const {
-  const auto in_its_terms = [&](FairShareUsage usage) { return GpuTime{proportion(usage, ahead.share, one)}; };
+  const auto in_its_terms = [&](FairShareUsage usage) {
+    return GpuTime{ahead.share == one ? usage : proportion(usage, ahead.share, one)};
+  };
   const auto gpus_in = [](GpuTime time, Duration each) { return Gpus::of_hundredths(time * Gpus::parts / each); };
   if (after >= Bid::none / 2) return Gpus{-1};
   const GpuTime lead = ahead.usage.total() - in_its_terms(after);

@@ -79,13 +79,18 @@ void State::follow_closures() {
 }
 
 void State::count_in_service() {
+  tell_what_is_in_service(timeline_, ledger_);
+  follow_ledger();
+}
+
+void State::tell_what_is_in_service(const Timeline& timeline, Ledger& ledger) const {
   Table<PoolIndex, Gpus> out{pools_.size()};
-  for (const NodeIndex node : timeline_.nodes()) {
-    if (timeline_.is_out(node)) out[(*layout_)[node].pool] += (*layout_)[node].capacity.gpus - occupancy_.taken()[node].gpus;
+  for (const NodeIndex node : timeline.nodes()) {
+    if (timeline.is_out(node))
+      out[(*layout_)[node].pool] += (*layout_)[node].capacity.gpus - occupancy_.taken()[node].gpus;
   }
   for (const PoolInfo& pool : layout_->pools())
-    ledger_.set_in_service(pool.index, pool.size.gpus - out[pool.index] - occupancy_.taken(pool.index));
-  follow_ledger();
+    ledger.set_in_service(pool.index, pool.size.gpus - out[pool.index] - occupancy_.taken(pool.index));
 }
 
 void State::touch_every_queue() {

@@ -77,6 +77,8 @@ class State {
   [[nodiscard]] Gpus wanting(NodeIndex node) const;
   /// How long the team's latest jobs took, for probable starts.
   [[nodiscard]] const RecentDurations& durations(TeamIndex team) const { return durations_[team]; }
+  /// For copies of its own, at a later time.
+  void tell_what_is_in_service(const Timeline& timeline, Ledger& ledger) const;
   /// When a waiting job next gives up its `within`.
   [[nodiscard]] Time next_spreading() const { return spreading_.empty() ? never : spreading_.begin()->first; }
 
