@@ -1,6 +1,8 @@
 // Times the engine's decisions on large made-up clusters, and prints a line of JSON for each phase.
 // usage: scale pass                    full passes on 1,000 nodes, with 1,000 running and 10,000 waiting jobs
 //        scale events [GPUS [EVENTS]]  a crowded cluster, with 100 GPUs and 1,000 waiting jobs for each team
+//        scale unsaved [GPUS [EVENTS]] the same, but half of the jobs cannot save and have no time limit
+// No two jobs are alike: each has its own CPUs, memory, priority and time limit.
 
 #include <algorithm>
 #include <array>
@@ -11,6 +13,7 @@
 #include <map>
 #include <numeric>
 #include <random>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,21 +29,29 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr Bytes gibibyte = Bytes{1} << 30U;
 constexpr Time opening{std::chrono::days{20'000}};
 
 Cluster cluster_of(int nodes) {
   Cluster cluster;
   for (int node = 0; node < nodes; ++node) {
     cluster.nodes.push_back({.name = fmt::format("n-{}", node),
-                             .capacity = {8_gpus, plenty, plenty},
+                             .capacity = {8_gpus, 64 * one, 512 * gibibyte},
                              .rack = fmt::format("r-{}", node / 32)});
   }
   return cluster;
 }
 
-/// Every job saves when told to stop, so every run is a possible victim, which is the most work for the engine.
 Job admitted(const Engine& engine, std::int64_t id, JobRequest request, Time now) {
-  request.checkpoints = true;
+  std::minstd_rand draw{static_cast<std::uint32_t>(id * 2'654'435'761)};
+  const auto between = [&](std::int64_t low, std::int64_t high) {
+    return std::uniform_int_distribution{low, high}(draw);
+  };
+  request.resources.cpus = request.resources.gpus.count() * between(one, 8 * one);
+  request.resources.memory = request.resources.gpus.count() * between(gibibyte, 64 * gibibyte);
+  request.priority = static_cast<int>(between(0, 99));
+  request.checkpoints = request.checkpoints.value_or(true);
+  if (*request.checkpoints) request.time_limit = 1s * between(24 * 3600, 7 * 24 * 3600);
   return std::get<Job>(engine.admit(JobId{id}, std::move(request), now));
 }
 
@@ -72,7 +83,7 @@ void time_full_passes() {
   for (int job = 0; job < 11'000; ++job) {
     const Gpus gpus{job < 1000 ? 7 : 2 << (job / 10 % 5)};
     engine.submit(admitted(engine, job + 1, {.team = policy.teams[job % 10].path, .resources = {gpus}}, opening));
-    if (job == 999) engine.decide(opening);
+    while (job == 999 && engine.is_due(opening)) engine.decide(opening);
   }
   std::vector<double> times;
   // Half of them come after the minimum runtimes have ended.
@@ -88,7 +99,8 @@ void time_full_passes() {
 /// Departments of 25 teams with five users each. Half of the GPUs are guaranteed, and the policy has express.
 class Crowd {
  public:
-  explicit Crowd(int gpus) : cluster_{cluster_of(gpus / 8)}, engine_{policy_for(gpus), cluster_, opening} {
+  Crowd(int gpus, bool all_save)
+      : all_save_{all_save}, cluster_{cluster_of(gpus / 8)}, engine_{policy_for(gpus), cluster_, opening} {
     const Saved saved = full_cluster();
     engine_ = Engine{engine_.policy(), cluster_, opening, saved};
     for (int job = 0; job < 10 * gpus; ++job) engine_.submit(next_job(any_team(), any_size(), opening));
@@ -96,11 +108,14 @@ class Crowd {
 
   /// One end, arrival or wake-up, with the decision on it. Returns its milliseconds.
   double play_event() {
+    // A run that was stopped has ended sooner.
+    while (!is_live(ends_.begin()->second.first)) ends_.erase(ends_.begin());
     now_ = std::min({wake_, next_arrival_, ends_.begin()->first});
     Decisions decisions;
     const double time = milliseconds_of([&] {
       if (now_ == ends_.begin()->first) {
         const auto [run, exit] = ends_.extract(ends_.begin()).mapped();
+        ended_.insert(run);
         engine_.end_run(run, exit, now_);
       } else if (now_ == next_arrival_) {
         arrive();
@@ -111,7 +126,6 @@ class Crowd {
     for (const Run& run : decisions.starts)
       ends_.emplace(now_ + (run.express ? 10min : any_duration()), End{run.id, Exit::succeeded});
     for (const Run& run : decisions.stops) {
-      std::erase_if(ends_, [&](const auto& end) { return end.second.first == run.id; });
       ends_.emplace(now_ + 20s, End{run.id, Exit::stopped});
     }
     starts_ += decisions.starts.size();
@@ -133,6 +147,8 @@ class Crowd {
   using End = std::pair<RunId, Exit>;
 
   static constexpr Duration mean_duration = 3h;
+
+  [[nodiscard]] bool is_live(RunId run) const { return !ended_.contains(run); }
 
   Policy policy_for(int gpus) {
     Policy policy{.express = Express{}};
@@ -173,7 +189,10 @@ class Crowd {
             .pool = std::string{default_pool},
             .min_runtime = job.terms.min_runtime};
     for (std::int64_t part = 0; 8 * part < size.count(); ++part) {
-      run.parts.push_back({cluster_.nodes[first_node + part].name, {std::min(size, 8_gpus)}});
+      const std::int64_t parts = (size.count() + 7) / 8;
+      const Resources& all = job.request.resources;
+      run.parts.push_back(
+          {cluster_.nodes[first_node + part].name, {std::min(size, 8_gpus), all.cpus / parts, all.memory / parts}});
     }
     const auto save = [&](JobId of, Time from, std::optional<Time> until) {
       run.id = saved.last_run = RunId{number(saved.last_run) + 1};
@@ -198,7 +217,9 @@ class Crowd {
 
   Job next_job(const std::string& team, Gpus gpus, Time now, std::optional<Duration> min_runtime = std::nullopt) {
     const std::string user = fmt::format("{}-{}", team, std::uniform_int_distribution{1, 5}(draw_));
-    return admitted(engine_, ++last_job_, {.team = team, .user = user, .resources = {gpus}, .min_runtime = min_runtime},
+    const bool saves = all_save_ || min_runtime || std::bernoulli_distribution{}(draw_);
+    return admitted(engine_, ++last_job_,
+                    {.team = team, .user = user, .resources = {gpus}, .min_runtime = min_runtime, .checkpoints = saves},
                     now);
   }
 
@@ -215,9 +236,11 @@ class Crowd {
   std::mt19937_64 draw_{1};  // NOLINT(bugprone-random-generator-seed): every run plays the same events.
   std::discrete_distribution<int> sizes_{53, 7, 8, 22, 4, 4, 2};
   std::vector<std::string> teams_;
+  bool all_save_;
   Cluster cluster_;
   Engine engine_;
   std::multimap<Time, End> ends_;
+  std::set<RunId> ended_;
   std::int64_t last_job_ = 0;
   Time now_ = opening;
   Time wake_ = opening;
@@ -226,15 +249,15 @@ class Crowd {
   std::size_t stops_ = 0;
 };
 
-void time_events(int gpus, int events) {
-  Crowd crowd{gpus};
+void time_events(int gpus, int events, bool all_save) {
+  Crowd crowd{gpus, all_save};
   const auto report = [&](std::string_view phase, std::vector<double> times) {
     print(std::move(times), fmt::format(R"("phase": "{}", {})", phase, crowd.totals()));
   };
-  // The runs were not placed by the engine, so the first decision makes all the trades that are due at once.
+  // The runs were not placed by the engine, so the first decisions make all the trades that are due at once.
   report("first", {crowd.play_event()});
   std::vector<double> times;
-  while (crowd.played() < 1min) times.push_back(crowd.play_event());
+  while (crowd.played() < 1min && std::ssize(times) < events) times.push_back(crowd.play_event());
   report("while those runs stop", times);
   times.resize(events);
   std::ranges::generate(times, [&] { return crowd.play_event(); });
@@ -248,11 +271,11 @@ int main(int count, char** given) try {
   const std::vector<std::string> words{given + 1, given + count};
   if (words == std::vector<std::string>{"pass"}) {
     allot::time_full_passes();
-  } else if (!words.empty() && words.size() <= 3 && words[0] == "events") {
+  } else if (!words.empty() && words.size() <= 3 && (words[0] == "events" || words[0] == "unsaved")) {
     allot::time_events(words.size() > 1 ? std::max(std::stoi(words[1]), 100) : 100'000,
-                       words.size() > 2 ? std::max(std::stoi(words[2]), 1) : 20'000);
+                       words.size() > 2 ? std::max(std::stoi(words[2]), 1) : 20'000, words[0] == "events");
   } else {
-    std::fputs("usage: scale pass | scale events [GPUS [EVENTS]]\n", stderr);
+    std::fputs("usage: scale pass | scale events|unsaved [GPUS [EVENTS]]\n", stderr);
     return 2;
   }
   return 0;

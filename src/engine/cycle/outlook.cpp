@@ -1,11 +1,16 @@
 #include "engine/cycle/outlook.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <ranges>
+#include <utility>
 
 #include "engine/queue/earmark_rights.hpp"
 
 namespace allot::engine {
 namespace {
+
+constexpr std::uint64_t anybody = ~std::uint64_t{0};
 
 /// For the same earmarks and horizon.
 bool is_no_easier(const Need& need, const Need& other) {
@@ -24,6 +29,12 @@ Outlook::EarmarkSet Outlook::earmarks_that(const Test& test) const {
   return set;
 }
 
+auto Outlook::among(const EarmarkSet& set) const {
+  const std::vector<LiveEarmark>& all = state_->earmarks(pool_);
+  return std::span{all}.first(set.none() ? 0 : std::min(all.size(), set.size())) |
+         std::views::filter([&all, &set](const LiveEarmark& one) { return set[&one - all.data()]; });
+}
+
 Outlook::Outlook(const State& state, PoolIndex pool) : state_{&state}, pool_{pool}, levels_(1) {
   const auto is_by_rank = [](const LiveEarmark& one, std::size_t) {
     return one.ground == LiveEarmark::Ground::starvation;
@@ -34,6 +45,7 @@ Outlook::Outlook(const State& state, PoolIndex pool) : state_{&state}, pool_{poo
 
 Outlook Outlook::under(const Account& child, const Need& need) const {
   Outlook below{*state_, pool_};
+  below.above_ = this;
   below.account_ = &child;
   below.levels_ = levels_;
   below.levels_.back() = {child.parent(), child.index};
@@ -46,10 +58,10 @@ Outlook Outlook::under(const Account& child, const Need& need) const {
   return below;
 }
 
-Outlook::EarmarkSet Outlook::ahead_of(const Need& need, const EarmarkSet& among) const {
-  if (among.none() || (account_ != nullptr && account_->children.empty())) return {};
+Outlook::EarmarkSet Outlook::ahead_of(const Need& need, const EarmarkSet& of) const {
+  if (of.none() || is_under_a_leaf()) return {};
   return earmarks_that([&](const LiveEarmark& one, std::size_t place) {
-    return among[place] &&
+    return of[place] &&
            rank_among_teams(*state_, one.rank, state_->ledger()[one.owner], levels_.size() - 1) <= need.place.rank;
   });
 }
@@ -70,10 +82,9 @@ std::optional<Time> Outlook::horizon_of_failure() const {
 bool Outlook::may_serve(const Need& need) const {
   const EarmarkSet heeded = need.has_earmark ? EarmarkSet{} : heeded_ | ahead_of(need, inside_);
   KindMask taken = 0;
-  std::ignore = earmarks_that([&](const LiveEarmark& one, std::size_t place) {
-    if (heeded[place] && one.ground == LiveEarmark::Ground::starvation) taken |= one.whole_kinds;
-    return false;
-  });
+  for (const LiveEarmark& one : among(heeded)) {
+    if (one.ground == LiveEarmark::Ground::starvation) taken |= one.whole_kinds;
+  }
   return may_serve(need, heeded, (need.kinds & ~taken) != 0);
 }
 
@@ -102,12 +113,10 @@ std::optional<Resources> Outlook::free_on(NodeIndex node, const Need& need, cons
     return std::nullopt;
   const Room& room = state_->occupancy().free_soon()[node];
   Resources free{room.gpus(), room.free.cpus, room.free.memory};
-  std::ignore = earmarks_that([&](const LiveEarmark& one, std::size_t place) {
-    if (!binding[place]) return false;
+  for (const LiveEarmark& one : among(binding)) {
     for (const Slice& kept : std::ranges::equal_range(one.kept_free, node, {}, &Slice::node))
       free -= {kept.resources.gpus, kept.resources.cpus, kept.resources.memory};
-    return false;
-  });
+  }
   return free;
 }
 
@@ -124,55 +133,57 @@ bool Outlook::has_free_gpus(const Need& need, const EarmarkSet& binding) const {
   });
 }
 
-bool Outlook::has_victims(const Need& need, const EarmarkSet& binding, Time horizon) const {
-  const Lack& lacks = horizon == never ? need.lacks_in_time : need.lacks_now;
+bool Outlook::has_victims(Need need, const EarmarkSet& binding, Time horizon) const {
+  const Lack lacks = horizon == never ? need.lacks_in_time : need.lacks_now;
   const FreeNodes& free = state_->occupancy().free_soon(pool_);
   if (lacks.on_a_node <= Gpus{} && lacks.in_all <= free.total()) return true;
+  if (is_under_a_leaf()) {
+    need.bid = state_->shares().bid(*account_, need.charged.total);
+    need.lacking = bit_of(account_->index);
+  }
   const auto may_mix = [&](const Failure& failure) {
-    const bool is_under_a_leaf = account_ != nullptr && account_->children.empty();
-    return lacks.on_a_node < no_limit &&
-           (lacks.on_a_node <= Gpus{} ||
-            (failure.mixing & (is_under_a_leaf ? bit_of(account_->index) : need.lacking)) != 0);
+    return lacks.on_a_node < no_limit && (lacks.on_a_node <= Gpus{} || (failure.mixing & need.lacking) != 0);
   };
   const auto rules_it_out = [&](const Failure& one) {
     return one.binding == binding && one.horizon == horizon && is_no_easier(need, one.need) && !may_mix(one);
   };
-  if (std::ranges::any_of(failures_, rules_it_out)) return false;
+  // A leaf's jobs have no more to hope for than it had among its siblings.
+  if (std::ranges::any_of(failures_, rules_it_out) ||
+      (is_under_a_leaf() && std::ranges::any_of(above_->failures_, rules_it_out)))
+    return false;
 
-  levels_.back().bid = need.bid;
-  // The jobs of a leaf may be larger than the smallest that it was ranked by.
-  for (Rivals& rivals : levels_) {
-    if (rivals.own) rivals.bid = state_->shares().bid(state_->ledger()[*rivals.own], need.charged.total);
-  }
+  for (Rivals& rivals : levels_)
+    rivals.bid = rivals.own ? state_->shares().bid(state_->ledger()[*rivals.own], need.charged.total) : need.bid;
   const Gpus offered = Borrowers{*state_, pool_, horizon}.on_offer(levels_, std::max(need.charged.total, 1_gpus));
   const bool may_add_to_its_own = offered >= lacks.on_a_node && offered + free.total() >= lacks.in_all;
   const bool may_do_alone =
       offered > Gpus{} && offered + free.most() >= need.charged.part && offered + free.total() >= need.charged.total;
-  if (offered == Gpus{}) failures_.push_back({need, binding, horizon});
-  if (!may_add_to_its_own && !may_do_alone) return false;
+  if (!may_add_to_its_own && !may_do_alone) {
+    failures_.push_back({need, binding, horizon, offered == Gpus{} ? 0 : anybody});
+    return false;
+  }
   std::vector<NodeIndex> nodes;
   if (can_clear_nodes(need, binding, horizon, nodes)) return true;
-  return may_mix(failures_.emplace_back(Failure{need, binding, horizon, mixing_on(nodes, need)})) && may_add_to_its_own;
+  const std::uint64_t mixing = lacks.on_a_node < no_limit ? mixing_on(nodes, need) : anybody;
+  return may_mix(failures_.emplace_back(Failure{need, binding, horizon, mixing})) && may_add_to_its_own;
 }
 
 /// The branches whose own runs, with what others offer on one of the nodes, might add up to a part.
 std::uint64_t Outlook::mixing_on(std::span<const NodeIndex> nodes, const Need& need) const {
-  const bool is_under_a_leaf = account_ != nullptr && account_->children.empty();
-  const std::size_t level = levels_.size() - (is_under_a_leaf ? 2 : 1);
-  const auto branch_of = [&](RunSlot run) -> std::optional<AccountIndex> {
-    const Account& owner = state_->ledger()[(*state_)[run].owner];
-    return account_ == nullptr || owner.counts_in(account_->index) ? std::optional{owner.path[level]} : std::nullopt;
-  };
+  const std::size_t level = levels_.size() - (is_under_a_leaf() ? 2 : 1);
+  const Ranking& ranking = state_->ranking(pool_);
   std::uint64_t mixing = 0;
+  std::vector<std::pair<AccountIndex, Gpus>> totals;
   for (const NodeIndex node : nodes) {
-    const std::vector<RunSlot>& runs = state_->occupancy().runs_on(node);
-    const Gpus without_its_own = state_->occupancy().free_soon()[node].gpus() + state_->marks()[node].gpus;
-    for (const RunSlot run : runs) {
-      const std::optional<AccountIndex> branch = branch_of(run);
-      if (!branch || (mixing & bit_of(*branch)) != 0 || !state_->ranking(pool_).has_runs_to_preempt(*branch)) continue;
-      Gpus total = without_its_own;
-      for (const RunSlot other : runs) total += branch_of(other) == branch ? (*state_)[other].gpus : Gpus{};
-      if (total >= need.charged.part) mixing |= bit_of(*branch);
+    const Gpus missing = need.charged.part - state_->occupancy().free_soon()[node].gpus() - state_->marks()[node].gpus;
+    totals.clear();
+    for (const RunSlot slot : state_->occupancy().runs_on(node)) {
+      const LiveRun& run = (*state_)[slot];
+      const std::vector<AccountIndex>& path = state_->ledger()[run.owner].path;
+      if (path.size() <= level || !ranking.has_runs_to_preempt(path[level])) continue;
+      auto total = std::ranges::find(totals, path[level], &std::pair<AccountIndex, Gpus>::first);
+      if (total == totals.end()) total = totals.emplace(total, path[level], Gpus{});
+      if ((total->second += run.gpus) >= missing) mixing |= bit_of(path[level]);
     }
   }
   return mixing;
@@ -186,22 +197,28 @@ bool Outlook::can_clear_nodes(const Need& need, const EarmarkSet& binding, Time 
   bool has_a_part = false;
   const auto add = [&](const LiveRun& run, AccountIndex branch, Gpus most) {
     if (horizon < never && !can_stop_now(run, horizon)) return false;
+    const Account& leaf = state_->ledger()[state_->ledger()[run.owner].path.back()];
     for (const Slice& slice : run.placement) {
-      const std::optional<Resources> free = free_on(slice.node, need, binding);
-      if (!free) continue;
       NodeMarks::Mark& mark = marks[slice.node];
-      if (mark.gpus == Gpus{}) nodes.push_back(slice.node);
+      if (!std::exchange(mark.is_seen, true)) {
+        const std::optional<Resources> free = free_on(slice.node, need, binding);
+        mark.lacks = free ? need.charged.part - free->gpus : no_limit;
+        if (free) nodes.push_back(slice.node);
+      }
       if (std::exchange(mark.last_team, branch) != branch) mark.of_last_team = {};
       Gpus gpus = slice.resources.gpus;
-      std::ignore = earmarks_that([&](const LiveEarmark& one, std::size_t place) {
-        if (binding[place]) gpus = one.unawaited(run.id(), slice.node, {gpus}).gpus;
-        return false;
-      });
+      for (const LiveEarmark& earmark : among(binding)) gpus = earmark.unawaited(run.id(), slice.node, {gpus}).gpus;
       gpus = std::min(gpus, most - mark.of_last_team);
+      // Each victim but the last leaves its team above its guarantee.
+      if (std::exchange(mark.last_leaf, leaf.index) != leaf.index) mark.of_last_leaf = mark.largest_of_last_leaf = {};
+      mark.largest_of_last_leaf = std::max(mark.largest_of_last_leaf, slice.resources.gpus);
+      if (most < no_limit)
+        gpus = std::min(gpus, leaf.weight - leaf.guarantee + mark.largest_of_last_leaf - mark.of_last_leaf);
+      mark.of_last_leaf += gpus;
       mark.of_last_team += gpus;
       mark.gpus += gpus;
-      if (free->gpus + mark.gpus < need.charged.part) continue;
-      missing -= std::exchange(mark.is_seen, true) ? gpus : mark.gpus;
+      if (mark.gpus < mark.lacks) continue;
+      missing -= mark.gpus - gpus >= mark.lacks ? gpus : mark.gpus;
       has_a_part = true;
     }
     return has_a_part && missing <= Gpus{};

@@ -41,10 +41,12 @@ class Outlook {
 
   template <typename Test>
   [[nodiscard]] EarmarkSet earmarks_that(const Test& test) const;
-  [[nodiscard]] EarmarkSet ahead_of(const Need& need, const EarmarkSet& among) const;
+  [[nodiscard]] EarmarkSet ahead_of(const Need& need, const EarmarkSet& of) const;
+  [[nodiscard]] auto among(const EarmarkSet& set) const;
+  [[nodiscard]] bool is_under_a_leaf() const { return account_ != nullptr && account_->children.empty(); }
   [[nodiscard]] bool may_serve(const Need& need, const EarmarkSet& heeded, bool may_earmark) const;
   [[nodiscard]] bool has_free_gpus(const Need& need, const EarmarkSet& binding) const;
-  [[nodiscard]] bool has_victims(const Need& need, const EarmarkSet& binding, Time horizon) const;
+  [[nodiscard]] bool has_victims(Need need, const EarmarkSet& binding, Time horizon) const;
   [[nodiscard]] bool can_clear_nodes(const Need& need, const EarmarkSet& binding, Time horizon,
                                      std::vector<NodeIndex>& nodes) const;
   [[nodiscard]] std::uint64_t mixing_on(std::span<const NodeIndex> nodes, const Need& need) const;
@@ -53,6 +55,7 @@ class Outlook {
 
   const State* state_;
   PoolIndex pool_;
+  const Outlook* above_ = nullptr;
   const Account* account_ = nullptr;
   /// Those of the account and its ancestors. The last is that of its children, for the need that was last asked about.
   mutable std::vector<Rivals> levels_;

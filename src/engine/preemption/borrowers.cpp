@@ -42,6 +42,12 @@ Gpus Borrowers::on_offer(std::span<const Rivals> levels, Gpus enough) const {
   return total;
 }
 
+bool Borrowers::may_be_on_loan(const Account& leaf, const Holding& holding) const {
+  if (skips_nothing() || leaf.charged - holding.gpus >= leaf.guarantee) return true;
+  const LiveRun& run = state_[holding.slot];
+  return (run.weight > run.gpus && leaf.weight > leaf.guarantee) || is_borrowing(state_, run, leaf.path.size() - 1, {});
+}
+
 std::vector<Ranking::Borrower> Borrowers::everybody(std::optional<AccountIndex> parent) const {
   std::vector<Ranking::Borrower> all;
   for (const AccountIndex child : state_.ledger().children(pool_, parent))

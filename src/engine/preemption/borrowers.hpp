@@ -41,6 +41,7 @@ class Borrowers {
 
  private:
   [[nodiscard]] bool skips_nothing() const { return state_.mode() == Mode::plain; }
+  [[nodiscard]] bool may_be_on_loan(const Account& leaf, const Holding& holding) const;
   [[nodiscard]] std::vector<Ranking::Borrower> everybody(std::optional<AccountIndex> parent) const;
 
   template <typename Visit>
@@ -69,7 +70,8 @@ class Borrowers {
     }
     const auto offers = [&](const Holding& one) {
       const bool may_do = one.gpus <= (one.minimum_ends <= state_.now() ? most.of_ripe_runs : most.of_young_runs);
-      return one.phase == Phase::running && one.preemptible && one.charged && may_do && visit(state_[one.slot]);
+      return one.phase == Phase::running && one.preemptible && one.charged && may_do && may_be_on_loan(branch, one) &&
+             visit(state_[one.slot]);
     };
     if (horizon_ > state_.now()) return std::ranges::any_of(branch.holdings, offers);
     const auto youngest_first = branch.holdings | std::views::reverse;

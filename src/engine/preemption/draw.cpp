@@ -28,7 +28,7 @@ class Drawer {
         marks_{state_.fresh_marks()} {}
 
   Draw draw() && {
-    if (!draw_for_limits()) return {};
+    if ((job_.needs_own_runs && !has_an_own_node()) || !draw_for_limits()) return {};
     if (job_.only.empty()) {
       draw_from_free_gpus();
       draw_from_runs();
@@ -77,24 +77,45 @@ class Drawer {
 
   /// Says whether the present source has given enough.
   bool consider(NodeIndex node) {
-    if (std::exchange(marks_[node].is_seen, true) || !site_.allows(node)) return false;
+    if (std::exchange(marks_[node].is_seen, true)) return false;
+    const std::size_t worth = judge(node);
+    if (worth > 0) draw_.nodes.push_back(node);
+    drawn_ += worth;
+    return worth > 0 && drawn_ >= harsh_for_each_gentle * quota_;
+  }
+
+  /// Notes its victims, and says for how much the node counts. Nothing, if they would not make room for a part.
+  std::size_t judge(NodeIndex node) {
+    if (!site_.allows(node)) return 0;
     const std::size_t before = draw_.victims.size();
+    Gpus at_most = state_.layout()[node].capacity.gpus;
     Room at_best = what_if_.space()[node];
     Gpus gently = at_best.gpus();
     for (const RunSlot slot : state_.occupancy().runs_on(node)) {
       const Victim* victim = judge(state_[slot]);
-      if (victim == nullptr) continue;
+      if (victim == nullptr) {
+        at_most -= state_[slot].stays() ? slice_on(state_[slot].placement, node)->resources.gpus : Gpus{};
+        if (at_most < least_.gpus) break;
+        continue;
+      }
       const Slice gain = what_if_.gain(*victim->run, *slice_on(victim->run->placement, node));
       at_best.book(gain, Side::out);
       if (is_gentle(*victim)) gently += gain.resources.gpus;
     }
     if (!at_best.fits(least_)) {
       draw_.victims.resize(before);
-      return false;
+      return 0;
     }
-    draw_.nodes.push_back(node);
-    drawn_ += gently >= least_.gpus ? harsh_for_each_gentle : 1;
-    return drawn_ >= harsh_for_each_gentle * quota_;
+    return gently >= least_.gpus ? harsh_for_each_gentle : 1;
+  }
+
+  /// Spares the search of all other nodes.
+  bool has_an_own_node() {
+    const Borrowers borrowers{state_, job_.pool(), horizon_};
+    const std::vector<NodeIndex> nodes = own_nodes(borrowers, rivals_of(state_, job_));
+    const bool has_one = std::ranges::any_of(nodes, [this](NodeIndex node) { return judge(node) > 0; });
+    draw_.victims.clear();
+    return has_one;
   }
 
   /// A run that it may not preempt brings no node, so that skipping such runs changes nothing.

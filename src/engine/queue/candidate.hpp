@@ -33,10 +33,11 @@ struct Candidate {
   Time stops_at = Time::min();  ///< No victim is stopped sooner.
   bool outwaits = false;        ///< It waits for protected runs to end, however long that takes.
   bool ignores_lending = false;
-  bool at_its_best = false;  ///< It stands for its whole job class, with or without a plan.
+  bool at_its_best = false;               ///< It stands for its whole job class, with or without a plan.
   std::span<const NodeIndex> only;        ///< If there are any, it looks at no other nodes.
   std::span<const NodeSet* const> shuns;  ///< Nodes that the jobs with earmarks ahead of it could use.
   const JobClass::Parking* parking = nullptr;
+  bool needs_own_runs = false;  ///< It is known that the free GPUs and other teams' runs will not do.
   // Only in its turn in a plan.
   bool due = false;                  ///< The plan starts it now.
   std::span<const NodeIndex> avoid;  ///< Nodes that the plan keeps for others.

@@ -14,6 +14,12 @@ bool is_at_own_limit(const State& state, const Account& owner, Gpus gpus) {
   return leaf.committed + gpus > leaf.limit || owner.committed + gpus > owner.limit;
 }
 
+/// A run without GPUs borrows even if its team only just fills its guarantee.
+bool may_borrow(const Account& account) {
+  return !account.weights.empty() && (account.weight > account.guarantee ||
+                                      (account.weight == account.guarantee && account.lightest_run() == Gpus{}));
+}
+
 template <typename Value>
 void insert_in_order(std::vector<Value>& values, const Value& value) {
   values.insert(std::ranges::lower_bound(values, value), value);
@@ -117,7 +123,7 @@ void Ranking::rank(const State& state, const Account& account) {
   branch.is_stale = false;
 
   std::optional<FairShareUsage> offer;
-  if (!account.weights.empty() && account.weight >= account.guarantee) offer = state.shares().offer(account);
+  if (may_borrow(account)) offer = state.shares().offer(account);
   if (offer != branch.offer) {
     if (branch.offer)
       siblings.borrowers.erase(std::ranges::lower_bound(siblings.borrowers, Borrower{*branch.offer, account.index}));

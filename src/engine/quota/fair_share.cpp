@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "engine/placement/shape.hpp"
-
 namespace allot::engine {
 namespace {
 
@@ -88,27 +86,26 @@ FairShareUsage Shares::offer(const Account& ahead) const {
   return per_share(ahead.usage.total() + keeps - (lost * margin), ahead);
 }
 
+/// Less than nothing, if it would not even lose a run without weight. Since this decides nothing, it may use floating
+/// point, which divides faster, and errs on the high side.
 Shares::Allowance Shares::most_to_lose(const Account& ahead, const Bid& bid) const {
   if (ahead.share == 0) return {};
-  if (bid.used >= per_share(ahead.usage.total(), ahead)) return {Gpus{-1}, Gpus{-1}};
-  return {most_to_lose(ahead, bid.after, bid.steady_rate), most_to_lose(ahead, bid.after_waiting, bid.steady_rate)};
-}
-
-/// Less than nothing, if it would not even lose a run without weight.
-Gpus Shares::most_to_lose(const Account& ahead, FairShareUsage after, FairShareUsage steady_rate) const {
-  const auto in_its_terms = [&](FairShareUsage usage) {
-    return GpuTime{ahead.share == one ? usage : proportion(usage, ahead.share, one)};
+  const double share = static_cast<double>(ahead.share) / one;
+  const auto used = static_cast<double>(ahead.usage.total().count());
+  if (static_cast<double>(bid.used) * share > used) return {Gpus{-1}, Gpus{-1}};
+  const auto rate = static_cast<double>(coming(ahead, ahead.weight).count());
+  const auto in_gpus = [](double time, Duration each) { return time / static_cast<double>(each.count()); };
+  const double levelling =
+      ahead.is_steady() ? in_gpus(rate - (static_cast<double>(bid.steady_rate) * share), look_ahead_) : -1;
+  const auto against = [&](FairShareUsage after) {
+    const double lead = used - (static_cast<double>(after) * share);
+    if (lead + rate < 0) return Gpus{-1};
+    double most = std::max(in_gpus(lead + rate, stop_margin_ + look_ahead_), in_gpus(lead, stop_margin_));
+    if (levelling > most)
+      most = std::max(most, std::min(levelling, in_gpus(lead + rate, settling_margin_ + look_ahead_)));
+    return Gpus::of_hundredths(static_cast<std::int64_t>((most * Gpus::parts) + 0.001));
   };
-  const auto gpus_in = [](GpuTime time, Duration each) { return Gpus::of_hundredths(time * Gpus::parts / each); };
-  if (after >= Bid::none / 2) return Gpus{-1};
-  const GpuTime lead = ahead.usage.total() - in_its_terms(after);
-  const GpuTime rate = coming(ahead, ahead.weight);
-  if (lead + rate < GpuTime{}) return Gpus{-1};
-  const Gpus by_a_stop = std::max(gpus_in(lead + rate, stop_margin_ + look_ahead_), gpus_in(lead, stop_margin_));
-  if (!ahead.is_steady() || steady_rate >= Bid::none / 2) return by_a_stop;
-  const Gpus by_settling = std::min(gpus_in(lead + rate, settling_margin_ + look_ahead_),
-                                    gpus_in(rate - in_its_terms(steady_rate), look_ahead_));
-  return std::max(by_a_stop, by_settling);
+  return {against(bid.after), against(bid.after_waiting)};
 }
 
 bool Shares::is_far_ahead(const Ledger& ledger, const Account& account, Thousandths lead) const {

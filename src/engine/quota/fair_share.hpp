@@ -80,7 +80,6 @@ class Shares {
 
  private:
   [[nodiscard]] GpuTime coming(const Account& account, Gpus weight) const;
-  [[nodiscard]] Gpus most_to_lose(const Account& ahead, FairShareUsage after, FairShareUsage steady_rate) const;
 
   [[nodiscard]] bool lie_either_side_of_fair(const Ledger& ledger, const Account& below, const Account& above) const;
 

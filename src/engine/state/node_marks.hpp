@@ -15,7 +15,11 @@ class NodeMarks {
     bool is_seen = false;
     AccountIndex last_team{};  ///< Whose runs were last counted.
     Gpus of_last_team;
-    Gpus gpus;
+    AccountIndex last_leaf{};  ///< Likewise, within that team.
+    Gpus of_last_leaf;
+    Gpus largest_of_last_leaf;
+    Gpus gpus;   ///< Of all the runs that were counted.
+    Gpus lacks;  ///< Without them.
   };
 
   NodeMarks& cleared(std::size_t nodes) {

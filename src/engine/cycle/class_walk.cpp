@@ -1,0 +1,84 @@
+#include "engine/cycle/class_walk.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/cycle/earmarks.hpp"
+#include "engine/queue/parking.hpp"
+
+namespace allot::engine {
+
+std::optional<Turn> ClassWalk::first_turn() {
+  // A job that has an earmark seeks no other, so its failure says nothing of the jobs behind it.
+  for (const auto* item = &job_class_.jobs.front(); item != nullptr; item = job_class_.jobs.after(item->key)) {
+    const Candidate job = candidate(*item);
+    const bool may_earmark = may_seek_earmark(state_, job);
+    if (may_serve(item->value, job, may_earmark) && gets_a_turn(job, may_earmark)) break;
+    if (job.entry->has_earmark) continue;
+    try_easier_jobs(*item, job, may_earmark);
+    break;
+  }
+  return std::move(turn_);
+}
+
+Candidate ClassWalk::candidate(const JobClass::Jobs::Item& item) const {
+  return candidate_for(state_, state_[item.key.age.job], key_.owner);
+}
+
+/// A class is parked once its own team's runs are its only hope, or have proved to be none.
+bool ClassWalk::may_serve(const Demand& demand, const Candidate& first, bool may_earmark) const {
+  if (state_.mode() == Mode::plain) return true;
+  Need need = need_of(state_, key_, job_class_, demand);
+  if (!job_class_.parking && need.lacks_in_time.on_a_node < no_limit && !outlook_.is_privileged(need)) {
+    need.lacks_now = need.lacks_in_time = {};
+    if (outlook_.may_serve(need, first, may_earmark)) return true;
+    park(state_, key_, job_class_);
+    need = need_of(state_, key_, job_class_, demand);
+  }
+  return outlook_.may_serve(need, first, may_earmark);
+}
+
+Candidate ClassWalk::with_parking(Candidate job, bool may_earmark) const {
+  if (!job_class_.parking) return job;
+  Need need = need_of(state_, key_, job_class_, job.demand);
+  if (outlook_.is_privileged(need)) return job;
+  job.parking = &*job_class_.parking;
+  if (job.parking->nodes.empty()) return job;
+  need.lacks_now = need.lacks_in_time = {};
+  job.needs_own_runs = !outlook_.may_serve(need, job, may_earmark);
+  return job;
+}
+
+bool ClassWalk::gets_a_turn(const Candidate& job, bool may_earmark) {
+  has_searched_ = true;
+  if (!turns_ || turns_(job)) turn_ = turn_of(state_, with_parking(job, may_earmark));
+  if (turn_) {
+    turn_->job = job;
+  } else if (state_.mode() == Mode::fast && !outlook_.is_privileged(need_of(state_, key_, job_class_, job.demand))) {
+    park(state_, key_, job_class_);
+  }
+  return turn_.has_value();
+}
+
+/// They are tried only if the first job would have a chance with the easiest of all their demands.
+void ClassWalk::try_easier_jobs(const JobClass::Jobs::Item& failed, const Candidate& first, bool may_earmark) {
+  if (failed.value.is_as_easy_as(job_class_.jobs.summary())) return;
+  failed_.push_back(failed.value);
+  const auto may_do_better = [&](const Demand& demand) {
+    const auto is_as_easy = [&](const Demand& other) { return other.is_as_easy_as(demand); };
+    return std::ranges::none_of(failed_, is_as_easy) && may_serve(demand, first, may_earmark);
+  };
+  bool has_a_chance = false;
+  job_class_.jobs.any_of(failed.key, may_do_better, [&](const JobClass::Jobs::Item& item) {
+    if (!std::exchange(has_a_chance, true)) {
+      has_searched_ = true;
+      const Candidate easiest = with_parking(with_demand(state_, first, job_class_.jobs.summary()), may_earmark);
+      if (!Allocator{state_, easiest}.has_a_chance(may_earmark ? never : state_.now())) return true;
+    }
+    const Candidate job = candidate(item);
+    if (!job.entry->has_earmark) failed_.push_back(item.value);
+    return gets_a_turn(job, may_seek_earmark(state_, job));
+  });
+}
+
+}  // namespace allot::engine
