@@ -65,6 +65,13 @@ function(allot_tests folder)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
+# The name that linking would have recorded for a library, to load it by at run time.
+function(allot_soname result library)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "SONAME +([^\n]+)" line "${headers}")
+  set(${result} ${CMAKE_MATCH_1} PARENT_SCOPE)
+endfunction()
+
 # allot_embed(NAME OUTPUT FILE...) lets allot_NAME include OUTPUT: the files' texts as string literals, with commas.
 function(allot_embed name output)
   set(literals "")

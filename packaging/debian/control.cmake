@@ -31,10 +31,16 @@ if(NOT address)
 endif()
 set(CPACK_DEBIAN_PACKAGE_MAINTAINER "${name} <${address}>")
 
-# dpkg-shlibdeps finds the libraries that are linked. CBC's is loaded, and only by `allot plan --exact`.
+function(package_with result library)
+  file(REAL_PATH ${library} file)
+  execute_process(COMMAND dpkg-query --search ${file} OUTPUT_VARIABLE owner COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "^[^:]+" owner "${owner}")
+  set(${result} ${owner} PARENT_SCOPE)
+endfunction()
+
+# dpkg-shlibdeps finds only the libraries that are linked. These are loaded, and CBC only by `allot plan --exact`.
+package_with(curl ${CPACK_ALLOT_CURL})
+package_with(cbc ${CPACK_ALLOT_CBC})
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
-file(REAL_PATH ${CPACK_ALLOT_CBC} cbc)
-execute_process(COMMAND dpkg-query --search ${cbc} OUTPUT_VARIABLE owner COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCH "^[^:]+" owner "${owner}")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, ${owner}")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "tzdata, ${curl} (>= 7.85)")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, ${cbc}")

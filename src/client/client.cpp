@@ -9,10 +9,10 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/text.hpp"
+#include "http_client/unix_socket.hpp"
 #include "http_client/url.hpp"
 #include "model/errors.hpp"
 #include "os/process.hpp"
-#include "os/sockets.hpp"
 
 namespace allot::client {
 namespace {
@@ -69,16 +69,16 @@ Client::Client(Endpoint endpoint) : endpoint_{std::move(endpoint)} {}
 
 Reply Client::transfer(http_client::Request request) {
   const bool changes = request.method != "GET";
-  const std::string url = endpoint_.socket.empty() ? endpoint_.url : "http://localhost";
-  const os::SocketName socket{endpoint_.socket};
+  const bool is_local = !endpoint_.socket.empty();
+  const std::string url = is_local ? "" : endpoint_.url;
   request.url = url + "/api/v1" + request.url;
   if (!endpoint_.token.empty()) request.headers.push_back("Authorization: Bearer " + endpoint_.token);
   request.timeout = answer_timeout;
   request.max_answer_bytes = http_client::any_size;
-  request.unix_socket = socket.text();
   request.tls.authority_file = os::variable("ALLOT_CA").value_or("");
 
-  Reply reply = session_.fetch(std::move(request));
+  if (!is_local && !session_) session_.emplace();
+  Reply reply = is_local ? http_client::fetch_at(endpoint_.socket, request) : session_->fetch(std::move(request));
   if (reply.failure == http_client::Failure::none) return reply;
   if (reply.failure == http_client::Failure::untrusted) {
     throw std::runtime_error{fmt::format(
@@ -127,14 +127,22 @@ void Client::look_again() {
 
 Json Client::get(const std::string& path, const Query& query) { return json_of(get_bytes(path, query), endpoint_); }
 
-Json Client::get_all(const std::string& path, const char* name, Query query) {
-  Json items = Json::array();
+void Client::for_each_page(const std::string& path, Query query, const std::function<void(Json&)>& take) {
   for (;;) {
     Json page = get(path, query);
-    for (Json& item : page.at(name)) items.push_back(std::move(item));
-    if (page.at("next_after").is_null()) return items;
-    query["after"] = page.at("next_after").dump();
+    const Json next = page.at("next_after");
+    take(page);
+    if (next.is_null()) return;
+    query["after"] = next.dump();
   }
+}
+
+Json Client::get_all(const std::string& path, const char* name, Query query) {
+  Json items = Json::array();
+  for_each_page(path, std::move(query), [&](Json& page) {
+    for (Json& item : page.at(name)) items.push_back(std::move(item));
+  });
+  return items;
 }
 
 Json Client::send(const char* method, const std::string& path, const Json& body) {

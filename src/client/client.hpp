@@ -2,7 +2,9 @@
 // Paths are those below /api/v1. What the server refuses is thrown as BadInput.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -37,6 +39,7 @@ class Client {
   /// A POST that the server carries out once, however often it comes. If its answer is lost, it is sent again, for up
   /// to a minute. An empty key is made up.
   Json post_once(const std::string& path, const Json& body, std::string key);
+  void for_each_page(const std::string& path, Query query, const std::function<void(Json&)>& take);
   /// All the pages of a list, whose items are under `name`.
   Json get_all(const std::string& path, const char* name, Query query = {});
   Reply get_bytes(const std::string& path, const Query& query);
@@ -57,8 +60,8 @@ class Client {
   Reply transfer(http_client::Request request);
 
   Endpoint endpoint_;
-  http_client::Session session_;
-  std::string zone_;  ///< Empty until the server has answered.
+  std::optional<http_client::Session> session_;  ///< Only a URL needs one.
+  std::string zone_;                             ///< Empty until the server has answered.
   bool outlasts_restarts_ = false;
   bool is_gone_ = false;  ///< Its announcement has lapsed.
 };

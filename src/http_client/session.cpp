@@ -8,26 +8,30 @@
 #include <utility>
 
 #include <absl/strings/ascii.h>
-#include <curl/curl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
+#include "http_client/libcurl.hpp"
 #include "os/clocks.hpp"
 #include "os/descriptor.hpp"
 
 namespace allot::http_client {
 namespace {
 
-template <auto release>
-struct Releaser {
-  void operator()(auto* pointer) const { release(pointer); }
+struct StringsReleaser {
+  void operator()(curl_slist* strings) const { LIBCURL(slist_free_all)(strings); }
 };
-
-using Easy = std::unique_ptr<CURL, Releaser<curl_easy_cleanup>>;
-using Strings = std::unique_ptr<curl_slist, Releaser<curl_slist_free_all>>;
+struct EasyReleaser {
+  void operator()(CURL* easy) const { LIBCURL(easy_cleanup)(easy); }
+};
+struct MultiReleaser {
+  void operator()(CURLM* multi) const { LIBCURL(multi_cleanup)(multi); }
+};
+using Easy = std::unique_ptr<CURL, EasyReleaser>;
+using Strings = std::unique_ptr<curl_slist, StringsReleaser>;
 
 void append(Strings& strings, const std::string& text) {
-  strings.reset(curl_slist_append(strings.release(), text.c_str()));
+  strings.reset(LIBCURL(slist_append)(strings.release(), text.c_str()));
 }
 
 /// libcurl points into it, so it stays where it is.
@@ -42,7 +46,7 @@ struct Transfer {
 
   [[nodiscard]] long number(CURLINFO which) const {
     long value = 0;
-    curl_easy_getinfo(easy.get(), which, &value);
+    LIBCURL(easy_getinfo)(easy.get(), which, &value);
     return value;
   }
 
@@ -67,22 +71,22 @@ std::size_t keep_header(char* bytes, std::size_t /*one*/, std::size_t count, voi
 }
 
 void set_text(CURL* easy, CURLoption option, const std::string& text) {
-  if (!text.empty()) curl_easy_setopt(easy, option, text.c_str());
+  if (!text.empty()) LIBCURL(easy_setopt)(easy, option, text.c_str());
 }
 
 void set_pem(CURL* easy, CURLoption option, std::string& pem) {
   curl_blob blob{.data = pem.data(), .len = pem.size(), .flags = CURL_BLOB_COPY};
-  if (!pem.empty()) curl_easy_setopt(easy, option, &blob);
+  if (!pem.empty()) LIBCURL(easy_setopt)(easy, option, &blob);
 }
 
 void set_tls(CURL* easy, Tls& tls) {
   if (!tls.authority_pem.empty() || tls.skips_verification) {
-    curl_easy_setopt(easy, CURLOPT_CAINFO, nullptr);
-    curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);
+    LIBCURL(easy_setopt)(easy, CURLOPT_CAINFO, nullptr);
+    LIBCURL(easy_setopt)(easy, CURLOPT_CAPATH, nullptr);
   }
   if (tls.skips_verification) {
-    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
-    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+    LIBCURL(easy_setopt)(easy, CURLOPT_SSL_VERIFYPEER, 0L);
+    LIBCURL(easy_setopt)(easy, CURLOPT_SSL_VERIFYHOST, 0L);
   }
   set_text(easy, CURLOPT_CAINFO, tls.authority_file);
   set_pem(easy, CURLOPT_CAINFO_BLOB, tls.authority_pem);
@@ -93,43 +97,42 @@ void set_tls(CURL* easy, Tls& tls) {
 void set_connection(Transfer& transfer) {
   CURL* easy = transfer.easy.get();
   Request& request = transfer.request;
-  curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+  LIBCURL(easy_setopt)(easy, CURLOPT_PROTOCOLS_STR, "http,https");
   // HTTP/2 would save handshakes, but with libcurl 7.88 requests hung on it after a restart of Kubernetes' API server.
-  curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
-  curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-  curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
-  curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(request.connect_timeout.count()));
-  if (request.method != "GET" && !request.may_repeat) curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 1L);
+  LIBCURL(easy_setopt)(easy, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  LIBCURL(easy_setopt)(easy, CURLOPT_NOSIGNAL, 1L);
+  LIBCURL(easy_setopt)(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+  LIBCURL(easy_setopt)(easy, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
+  LIBCURL(easy_setopt)(easy, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(request.connect_timeout.count()));
+  if (request.method != "GET" && !request.may_repeat) LIBCURL(easy_setopt)(easy, CURLOPT_FRESH_CONNECT, 1L);
   const bool may_use_proxy = request.proxy_use == ProxyUse::always ||
                              (request.proxy_use == ProxyUse::for_https && request.url.starts_with("https://"));
-  if (!may_use_proxy) curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
+  if (!may_use_proxy) LIBCURL(easy_setopt)(easy, CURLOPT_NOPROXY, "*");
   set_text(easy, CURLOPT_PROXY, request.proxy);
-  set_text(easy, CURLOPT_UNIX_SOCKET_PATH, request.unix_socket);
   if (!request.connect_to.empty()) append(transfer.connect_to, "::" + request.connect_to + ':');
-  curl_easy_setopt(easy, CURLOPT_CONNECT_TO, transfer.connect_to.get());
+  LIBCURL(easy_setopt)(easy, CURLOPT_CONNECT_TO, transfer.connect_to.get());
   set_tls(easy, request.tls);
 }
 
 void set_message(Transfer& transfer) {
   CURL* easy = transfer.easy.get();
   const Request& request = transfer.request;
-  curl_easy_setopt(easy, CURLOPT_URL, request.url.c_str());
-  curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request.method.c_str());
-  curl_easy_setopt(easy, CURLOPT_USERAGENT, "allot");
+  LIBCURL(easy_setopt)(easy, CURLOPT_URL, request.url.c_str());
+  LIBCURL(easy_setopt)(easy, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  LIBCURL(easy_setopt)(easy, CURLOPT_USERAGENT, "allot");
   append(transfer.headers, "Expect:");  // Or a large body would wait to be asked for.
   for (const std::string& header : request.headers) append(transfer.headers, header);
-  curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer.headers.get());
+  LIBCURL(easy_setopt)(easy, CURLOPT_HTTPHEADER, transfer.headers.get());
   if (request.method == "POST" || !request.body.empty()) {
-    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body.data());
-    curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    LIBCURL(easy_setopt)(easy, CURLOPT_POSTFIELDS, request.body.data());
+    LIBCURL(easy_setopt)(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
   }
-  curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, 1L << 16);
-  curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, keep_body);
-  curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, keep_header);
-  curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer.detail.data());
+  LIBCURL(easy_setopt)(easy, CURLOPT_BUFFERSIZE, 1L << 16);
+  LIBCURL(easy_setopt)(easy, CURLOPT_WRITEFUNCTION, keep_body);
+  LIBCURL(easy_setopt)(easy, CURLOPT_HEADERFUNCTION, keep_header);
+  LIBCURL(easy_setopt)(easy, CURLOPT_ERRORBUFFER, transfer.detail.data());
   for (const CURLoption option : {CURLOPT_WRITEDATA, CURLOPT_HEADERDATA, CURLOPT_PRIVATE}) {
-    curl_easy_setopt(easy, option, &transfer);
+    LIBCURL(easy_setopt)(easy, option, &transfer);
   }
 }
 
@@ -144,11 +147,11 @@ Response response_of(Transfer& transfer, CURLcode result) {
   response.status = static_cast<int>(transfer.number(CURLINFO_RESPONSE_CODE));
   response.was_sent = transfer.number(CURLINFO_REQUEST_SIZE) > 0;
   curl_off_t seconds = 0;
-  curl_easy_getinfo(transfer.easy.get(), CURLINFO_RETRY_AFTER, &seconds);
+  LIBCURL(easy_getinfo)(transfer.easy.get(), CURLINFO_RETRY_AFTER, &seconds);
   response.retry_after = std::chrono::seconds{seconds};
   if (result == CURLE_OK) return response;
   response.failure = failure_of(result);
-  response.error = curl_easy_strerror(result);
+  response.error = LIBCURL(easy_strerror)(result);
   response.detail = transfer.detail.front() == 0 ? response.error : transfer.detail.data();
   return response;
 }
@@ -182,7 +185,7 @@ struct Session::Curl {
   /// Returns how many transfers have not ended.
   [[nodiscard]] int act(curl_socket_t socket, int events) const {
     int running = 0;
-    curl_multi_socket_action(multi.get(), socket, events, &running);
+    LIBCURL(multi_socket_action)(multi.get(), socket, events, &running);
     return running;
   }
 
@@ -196,36 +199,38 @@ struct Session::Curl {
     const auto node = transfers.extract(ticket);
     if (!node) return;
     Easy easy = std::move(node.mapped()->easy);
-    curl_multi_remove_handle(multi.get(), easy.get());
-    curl_easy_reset(easy.get());
+    LIBCURL(multi_remove_handle)(multi.get(), easy.get());
+    LIBCURL(easy_reset)(easy.get());
     spare.push_back(std::move(easy));
   }
 
   os::Descriptor alarm{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::vector<pollfd> sockets{{.fd = alarm.get(), .events = POLLIN}};
   std::optional<Duration> timer;
-  std::unique_ptr<CURLM, Releaser<curl_multi_cleanup>> multi{curl_multi_init()};
+  std::unique_ptr<CURLM, MultiReleaser> multi{LIBCURL(multi_init)()};
   std::map<Ticket, std::unique_ptr<Transfer>> transfers;
   std::vector<Easy> spare;  ///< Each remembers its TLS sessions, which shortens the next handshake.
   std::uint64_t tickets = 0;
 };
 
 Session::Session() {
-  static const bool is_set_up = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+  static const bool is_set_up = LIBCURL(global_init)(CURL_GLOBAL_DEFAULT) == CURLE_OK;
   curl_ = std::make_unique<Curl>();
   if (!is_set_up || !curl_->alarm.is_open() || !curl_->multi) throw std::runtime_error{"cannot set up libcurl"};
   CURLM* multi = curl_->multi.get();
-  curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, Curl::on_socket);
-  curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, curl_.get());
-  curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, Curl::on_timer);
-  curl_multi_setopt(multi, CURLMOPT_TIMERDATA, curl_.get());
+  LIBCURL(multi_setopt)(multi, CURLMOPT_SOCKETFUNCTION, Curl::on_socket);
+  LIBCURL(multi_setopt)(multi, CURLMOPT_SOCKETDATA, curl_.get());
+  LIBCURL(multi_setopt)(multi, CURLMOPT_TIMERFUNCTION, Curl::on_timer);
+  LIBCURL(multi_setopt)(multi, CURLMOPT_TIMERDATA, curl_.get());
 }
 
 Session::Session(Session&& other) noexcept = default;
 Session& Session::operator=(Session&& other) noexcept = default;
 Session::~Session() = default;
 
-void Session::keep_connections(int count) { curl_multi_setopt(curl_->multi.get(), CURLMOPT_MAXCONNECTS, long{count}); }
+void Session::keep_connections(int count) {
+  LIBCURL(multi_setopt)(curl_->multi.get(), CURLMOPT_MAXCONNECTS, long{count});
+}
 
 Response Session::fetch(Request request, const std::stop_token& stop) {
   const Ticket ticket = start(std::move(request));
@@ -240,7 +245,7 @@ Response Session::fetch(Request request, const std::stop_token& stop) {
 }
 
 Ticket Session::start(Request request) {
-  if (curl_->spare.empty()) curl_->spare.emplace_back(curl_easy_init());
+  if (curl_->spare.empty()) curl_->spare.emplace_back(LIBCURL(easy_init)());
   const Ticket ticket{++curl_->tickets};
   auto transfer = std::make_unique<Transfer>();
   transfer->request = std::move(request);
@@ -250,7 +255,7 @@ Ticket Session::start(Request request) {
   if (!transfer->easy) throw std::runtime_error{"cannot set up libcurl"};
   set_connection(*transfer);
   set_message(*transfer);
-  curl_multi_add_handle(curl_->multi.get(), transfer->easy.get());
+  LIBCURL(multi_add_handle)(curl_->multi.get(), transfer->easy.get());
   curl_->transfers.emplace(ticket, std::move(transfer));
   return ticket;
 }
@@ -282,10 +287,10 @@ void Session::wake() const { ::eventfd_write(curl_->alarm.get(), 1); }
 
 std::optional<Response> Session::take_finished() {
   int left = 0;
-  const CURLMsg* message = curl_multi_info_read(curl_->multi.get(), &left);
+  const CURLMsg* message = LIBCURL(multi_info_read)(curl_->multi.get(), &left);
   if (message == nullptr) return std::nullopt;
   Transfer* transfer = nullptr;
-  curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+  LIBCURL(easy_getinfo)(message->easy_handle, CURLINFO_PRIVATE, &transfer);
   Response response = response_of(*transfer, message->data.result);
   curl_->remove(response.ticket);
   return response;

@@ -1,4 +1,4 @@
-// Makes every HTTP request that allot sends, through libcurl.
+// Makes every HTTP request that allot sends over a network, through libcurl.
 #pragma once
 
 #include <cstddef>
@@ -41,9 +41,8 @@ struct Request {
   /// Lets a change use a kept connection. If that dies unanswered, libcurl sends the request again.
   bool may_repeat = false;
   ProxyUse proxy_use = ProxyUse::for_https;
-  std::string proxy;        ///< In place of the environment's.
-  std::string connect_to;   ///< A host to reach in place of the URL's, which TLS still checks.
-  std::string unix_socket;  ///< To reach in place of any host.
+  std::string proxy;       ///< In place of the environment's.
+  std::string connect_to;  ///< A host to reach in place of the URL's, which TLS still checks.
   Tls tls;
 };
 

@@ -5,8 +5,8 @@
 #include <boost/url/encode.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
-#include <curl/curl.h>
 
+#include "http_client/libcurl.hpp"
 #include "model/errors.hpp"
 
 namespace allot::http_client {
@@ -29,14 +29,14 @@ bool has_http_scheme(std::string_view url) { return url.starts_with("http://") |
 
 // By the parser that will connect, so that the host shown is the host reached.
 UrlParts parse_url(const std::string& url) {
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed{curl_url(), curl_url_cleanup};
-  if (const CURLUcode code = curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0); code != CURLUE_OK) {
-    throw BadInput{curl_url_strerror(code)};
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed{LIBCURL(url)(), LIBCURL(url_cleanup)};
+  if (const CURLUcode code = LIBCURL(url_set)(parsed.get(), CURLUPART_URL, url.c_str(), 0); code != CURLUE_OK) {
+    throw BadInput{LIBCURL(url_strerror)(code)};
   }
   const auto part = [&](CURLUPart which) -> std::string {
     char* text = nullptr;
-    if (curl_url_get(parsed.get(), which, &text, 0) != CURLUE_OK) return "";
-    return std::unique_ptr<char, void (*)(void*)>{text, curl_free}.get();
+    if (LIBCURL(url_get)(parsed.get(), which, &text, 0) != CURLUE_OK) return "";
+    return std::unique_ptr<char, void (*)(void*)>{text, LIBCURL(free)}.get();
   };
   return {part(CURLUPART_SCHEME), part(CURLUPART_HOST), part(CURLUPART_PORT), part(CURLUPART_PATH)};
 }

@@ -48,6 +48,15 @@ bool is_listened_at(const std::filesystem::path& path) {
   return join_to(path, socket, ::connect) || errno == EAGAIN;  // A listener that is behind is still there.
 }
 
+Descriptor connect_to(const std::filesystem::path& path, std::chrono::milliseconds patience) {
+  Descriptor socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  const timeval limit{.tv_sec = patience.count() / 1000, .tv_usec = patience.count() % 1000 * 1000};
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
+    ::setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
+  }
+  return join_to(path, socket, ::connect) ? std::move(socket) : Descriptor{};
+}
+
 std::optional<uid_t> user_at_other_end(int socket) {
   ucred credentials{};
   socklen_t size = sizeof credentials;

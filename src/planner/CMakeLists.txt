@@ -7,10 +7,8 @@ allot_library(planner USES allot_model ${CMAKE_DL_LIBS})
 target_compile_options(allot_planner PRIVATE -ffp-contract=off)
 target_include_directories(allot_planner SYSTEM PRIVATE ${CBC_INCLUDE_DIRS})
 
-# CBC is loaded at run time, by the name that linking would have recorded.
-execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${CBC_LIBRARY} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCH "SONAME +([^\n]+)" soname "${headers}")
-set_source_files_properties(cbc.cpp PROPERTIES COMPILE_DEFINITIONS ALLOT_CBC_LIBRARY="${CMAKE_MATCH_1}")
+allot_soname(soname ${CBC_LIBRARY})
+set_source_files_properties(cbc.cpp PROPERTIES COMPILE_DEFINITIONS ALLOT_CBC_LIBRARY="${soname}")
 
 # It needs the engine, which those who only read or draw a plan do not.
 add_subdirectory(online)

@@ -21,16 +21,17 @@ endforeach()
 add_executable(fuzz ${CMAKE_CURRENT_SOURCE_DIR}/harness.cpp ${sources})
 allot_group_sources(fuzz)
 
-foreach(package IN ITEMS CURL simdjson yaml-cpp ZLIB)
+foreach(package IN ITEMS simdjson yaml-cpp ZLIB)
   find_package(${package} REQUIRED)
 endforeach()
+allot_soname(curl ${CURL_LIBRARY})
 # UBSan's checks of pointers are most of its code, and AddressSanitizer finds what they would in a parser.
 set(sanitizers -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all
     -fno-sanitize=alignment,function,null,object-size,pointer-overflow,vptr)
 target_include_directories(fuzz PRIVATE ${src} ${PROJECT_SOURCE_DIR}/tests)
-target_compile_definitions(fuzz PRIVATE _GLIBCXX_ASSERTIONS)
+target_compile_definitions(fuzz PRIVATE _GLIBCXX_ASSERTIONS ALLOT_CURL_LIBRARY="${curl}")
 target_compile_options(fuzz PRIVATE ${sanitizers} -O1 -w -ffunction-sections -fdata-sections)
 target_link_options(fuzz PRIVATE ${sanitizers} LINKER:--gc-sections,-z,start-stop-gc)
-target_link_libraries(fuzz PRIVATE absl::strings absl::time Boost::url CURL::libcurl fmt::fmt
+target_link_libraries(fuzz PRIVATE absl::strings absl::time Boost::url fmt::fmt ${CMAKE_DL_LIBS}
     simdjson::simdjson yaml-cpp ZLIB::ZLIB)
 set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
