@@ -1,6 +1,7 @@
 #include "reports/fair_share.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <vector>
 
 namespace allot {
@@ -24,6 +25,14 @@ void divide(const Policy& policy, const PoolSize& pool, Time time, const std::ve
   }
 }
 
+/// In order, with `never` as the last.
+std::vector<Time> changes_in(const std::map<std::string, Level>& wanted) {
+  std::vector<Time> times{never};
+  for (const auto& [team, gpus] : wanted) std::ranges::copy(gpus.changes(), std::back_inserter(times));
+  std::ranges::sort(times);
+  return times;
+}
+
 }  // namespace
 
 std::map<std::string, double> fair_share_gpus(const Policy& policy, const Cluster& cluster, Time time) {
@@ -41,15 +50,24 @@ std::map<std::string, GpuTime> fair_share_by_team(const std::map<std::string, Le
   std::map<std::string, GpuTime> fair_share;
   std::map<std::string, double> parts;
   Time parts_change{Duration::min()};
-  for (Time time = std::chrono::floor<hours>(span.from); time < span.until; time += hours{1}) {
+  const std::vector<Time> changes = changes_in(wanted);
+  for (Time time = std::chrono::floor<hours>(span.from); time < span.until;) {
     const Span hour = common({time, time + hours{1}}, span);
     if (hour.from >= parts_change) {
       parts = fair_share_gpus(policy, cluster, hour.from);
       parts_change = policy.next_change(hour.from);
     }
+    // Whole hours that are alike count at once, so that a long time without jobs costs nothing.
+    const bool is_idle =
+        std::ranges::all_of(wanted, [&](const auto& one) { return one.second.during(hour) == GpuTime{}; });
+    const Time alike_until =
+        std::min({*std::ranges::upper_bound(changes, hour.from), is_idle ? never : parts_change, span.until});
+    const std::int64_t count = hour.from == time ? std::max<std::int64_t>((alike_until - time) / hours{1}, 1) : 1;
     for (const auto& [team, gpus] : wanted) {
-      fair_share[team] += std::min(std::chrono::round<GpuTime>(parts[team] * length_of(hour)), gpus.during(hour));
+      fair_share[team] +=
+          count * std::min(std::chrono::round<GpuTime>(parts[team] * length_of(hour)), gpus.during(hour));
     }
+    time += hours{count};
   }
   return fair_share;
 }

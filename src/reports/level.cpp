@@ -31,6 +31,12 @@ Level::Step Level::step_at(Time time) const {
   return next == steps_.begin() ? Step{time} : moved(*std::prev(next), time);
 }
 
+std::vector<Time> Level::changes() const {
+  std::vector<Time> times(steps_.size());
+  std::ranges::transform(steps_, times.begin(), &Step::time);
+  return times;
+}
+
 double Level::at(Time time) const { return step_at(time).gpus; }
 
 GpuTime Level::during(const Span& span) const {

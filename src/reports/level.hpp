@@ -14,6 +14,8 @@ class Level {
   void add(const Span& span, double gpus);
   void add(const Span& span, Gpus gpus) { add(span, static_cast<double>(gpus.count())); }
 
+  /// When it rises or falls, in no order.
+  [[nodiscard]] std::vector<Time> changes() const;
   [[nodiscard]] double at(Time time) const;
   [[nodiscard]] GpuTime during(const Span& span) const;
   /// The span must not be empty.
