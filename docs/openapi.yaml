@@ -57,6 +57,7 @@ paths:
         - {name: name, in: query, schema: {type: string}, description: "A glob"}
         - {name: array, in: query, schema: {type: integer}}
         - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: "Leaves out the jobs that had ended by then"}
+        - {name: last_ended, in: query, schema: {type: integer}, description: "Of the jobs that have ended, only so many of the latest, up to 500"}
       responses:
         "200":
           description: A page
@@ -67,6 +68,7 @@ paths:
                 properties:
                   jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
                   next_after: {type: [integer, "null"]}
+                  ended_earlier: {type: integer, x-sometimes: true, description: "On the first page, how many last_ended leaves out"}
         default: {$ref: "#/components/responses/Error"}
 
   /api/v1/jobs/{id}:
@@ -109,6 +111,7 @@ paths:
       x-role: read-only
       parameters:
         - {$ref: "#/components/parameters/job"}
+        - {name: quick, in: query, schema: {type: boolean}, description: "With over 2,000 jobs that have not ended, give only the reason"}
       responses:
         "200":
           description: The explanation

@@ -1,7 +1,8 @@
 #include "model/policy.hpp"
 
 #include <algorithm>
-#include <set>
+
+#include "model/calendar_bounds.hpp"
 
 namespace allot {
 namespace {
@@ -95,18 +96,19 @@ Time Policy::next_change(Time after) const {
 }
 
 std::vector<Time> Policy::samples(const Amount& rules, Time from, Time until) const {
-  std::set<Time> dates{from};
-  for (const AmountRule& rule : rules) {
-    for (const Time date : {rule.when.from, rule.when.until}) {
-      if (from < date && date < until) dates.insert(date);
+  std::vector<Time> found;
+  for (const Span& span : telling_spans(rules, {from, until})) {
+    found.push_back(span.from);
+    for (const AmountRule& rule : rules) {
+      for (const Time date : {rule.when.from, rule.when.until}) {
+        if (lies_in(span, date)) found.push_back(date);
+      }
+      for (Time time = span.from; (time = rule.when.next_change(time, zone)) < span.until;) found.push_back(time);
     }
   }
-  std::set<Time> found = dates;
-  for (const Time date : dates) {
-    const Time last = std::min(until, date + calendar_cycle);
-    for (Time time = date; time < last; time = next_change_of(rules, time, zone)) found.insert(time);
-  }
-  return {found.begin(), found.end()};
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
 }
 
 }  // namespace allot

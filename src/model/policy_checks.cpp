@@ -10,23 +10,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "model/calendar_bounds.hpp"
 #include "model/homes.hpp"
 #include "model/reservations.hpp"
 #include "model/source_location.hpp"
 
 namespace allot {
 namespace {
-
-/// The guarantees of some teams and of all below them.
-Amount guarantees_of(std::span<const Team> teams) {
-  Amount rules;
-  for (const Team& team : teams) {
-    const Amount below = guarantees_of(team.teams);
-    rules.insert(rules.end(), team.guarantee.begin(), team.guarantee.end());
-    rules.insert(rules.end(), below.begin(), below.end());
-  }
-  return rules;
-}
 
 Amount all_rules(const Team& team) {
   Amount rules = team.guarantee;
@@ -101,6 +91,7 @@ class PoolCheck {
   }
 
   void check_total() const {
+    if (most_guaranteed(policy_->teams, pool_, {Window{}.from, never}) <= pool_.gpus) return;
     const Occasions occasions{*policy_, guarantees_of(policy_->teams)};
     for (const Time time : occasions.times()) {
       Gpus so_far;
@@ -305,6 +296,11 @@ Policy fit_to_cluster(Policy policy, const Cluster& cluster, std::string_view fi
     for (const Team* team : policy.all_teams()) check.check_team(*team);
     check.check_total();
   }
+  return fit_reservations(std::move(policy), cluster, file);
+}
+
+Policy fit_reservations(Policy policy, const Cluster& cluster, std::string_view file) {
+  const std::vector<std::string> pools = cluster.pools();
   for (const Reservation& reservation : policy.reservations) {
     const Place place{file, reservation.line};
     check_reservation(policy, reservation, place);

@@ -17,6 +17,9 @@ void check_policy(const Policy& policy, std::string_view file);
 /// Throws BadInput for any contradiction, and gives whole nodes to the reservations that ask for GPUs.
 Policy fit_to_cluster(Policy policy, const Cluster& cluster, std::string_view file);
 
+/// The same, for the reservations alone.
+Policy fit_reservations(Policy policy, const Cluster& cluster, std::string_view file);
+
 /// What is allowed but probably not meant, a line each. With a cluster, the policy must have been fitted to it.
 std::vector<std::string> policy_warnings(const Policy& policy, const Cluster* cluster, std::string_view file);
 

@@ -56,6 +56,61 @@ bool may_have_ended(const store::Database& database, const JobFilter& filter) {
              {states_in(filter), filter.team, filter.user}) != 0;
 }
 
+/// A search of the jobs, as SQL and its values.
+class JobQuery {
+ public:
+  explicit JobQuery(const JobFilter& filter) : filter_{filter} {
+    if (!filter.states.empty()) require("instr({}, state) > 0", states_in(filter));
+    if (!filter.team.empty()) require("instr(team || '/', {}) = 1", filter.team + '/');
+    if (!filter.user.empty()) require("user = {}", filter.user);
+    if (!filter.name.empty()) require("name GLOB {}", filter.name);
+    if (filter.array) require("array_id = {}", value_of(filter.array));
+    if (filter.array_index) require("array_index = {}", value_of(filter.array_index));
+    if (filter.held_by_another) conditions_ += " AND json_extract(record, '$.held_by') <> ''";
+  }
+
+  /// The second of the columns must be the id.
+  std::string select(const store::Database& database, std::string_view columns) {
+    const bool none_has_ended = !may_have_ended(database, filter_);
+    const bool is_recent = !none_has_ended && (filter_.since || filter_.last_ended);
+    const bool searches_history = !none_has_ended && !is_recent && !filter_.array;
+    const std::string after = bind(number(filter_.after));
+    std::string sql = fmt::format("SELECT {} FROM jobs {} WHERE id > {}{}", columns,
+                                  searches_history ? "INDEXED BY jobs_in_brief" : "", after, conditions_);
+    // The sign keeps the index of ends out of a search of one array.
+    if (none_has_ended || is_recent) sql += filter_.array ? " AND +ended IS NULL" : " AND ended IS NULL";
+    if (is_recent) {
+      // Each half is answered from the index of ends, so the cost grows neither with the history nor with the queue.
+      const std::string ended = ended_jobs();
+      sql += fmt::format(
+          " UNION ALL SELECT {} FROM jobs WHERE id > {} AND id IN (SELECT id {} ORDER BY ended DESC, id DESC LIMIT {})",
+          columns, after, ended, bind(value_of(filter_.last_ended.value_or(-1))));
+    }
+    return sql + " ORDER BY 2 LIMIT " + bind(value_of(filter_.limit.value_or(-1)));
+  }
+
+  std::string ended_jobs() {
+    return fmt::format("FROM jobs WHERE ended > {}{}", bind(value_of(filter_.since.value_or(Time::min()))),
+                       conditions_);
+  }
+
+  [[nodiscard]] const std::vector<Value>& values() const { return values_; }
+
+ private:
+  std::string bind(Value value) {
+    values_.push_back(std::move(value));
+    return fmt::format("?{}", values_.size());
+  }
+
+  void require(std::string_view condition, Value value) {
+    conditions_.append(" AND ").append(fmt::format(fmt::runtime(condition), bind(std::move(value))));
+  }
+
+  const JobFilter& filter_;
+  std::string conditions_;
+  std::vector<Value> values_;
+};
+
 }  // namespace
 
 Store::Store(const std::filesystem::path& file) : database_{file} { store::migrate(database_, store::migrations()); }
@@ -96,29 +151,26 @@ std::optional<JobId> Store::job_known_as(const std::string& outside) const {
 }
 
 std::vector<JobRecord> Store::jobs(const JobFilter& filter) const {
-  const bool none_has_ended = !may_have_ended(database_, filter);
-  const bool searches_history = !none_has_ended && !filter.since && !filter.array;
-  std::string sql = fmt::format("SELECT record, id, id FROM jobs {} WHERE id > ?",
-                                searches_history ? "INDEXED BY jobs_in_brief" : "");
-  std::vector<Value> values{number(filter.after)};
-  const auto require = [&](const char* condition, Value value) {
-    sql += fmt::format(" AND {}", condition);
-    values.push_back(std::move(value));
-  };
-  if (!filter.states.empty()) require("instr(?, state) > 0", states_in(filter));
-  if (!filter.team.empty()) require("instr(team || '/', ?) = 1", filter.team + '/');
-  if (!filter.user.empty()) require("user = ?", filter.user);
-  if (!filter.name.empty()) require("name GLOB ?", filter.name);
-  if (filter.array) require("array_id = ?", value_of(filter.array));
-  if (filter.array_index) require("array_index = ?", value_of(filter.array_index));
-  if (none_has_ended && !filter.array) {
-    sql += " AND ended IS NULL";
-  } else if (filter.since) {
-    // As a subquery it is answered from the index, so the cost does not grow with the history.
-    require("id IN (SELECT id FROM jobs WHERE ended IS NULL OR ended > ?)", value_of(filter.since));
-  }
-  values.push_back(value_of(filter.limit.value_or(-1)));
-  return decode_all<JobRecord>(database_, sql + " ORDER BY id LIMIT ?", values);
+  JobQuery query{filter};
+  const std::string sql = query.select(database_, "record, id, id");
+  return decode_all<JobRecord>(database_, sql, query.values());
+}
+
+std::vector<JobId> Store::job_ids(const JobFilter& filter) const {
+  JobQuery query{filter};
+  const std::string sql = query.select(database_, "NULL, id");
+  return database_.select(sql, query.values(), [](const Row& row) { return JobId{row.integer(1)}; });
+}
+
+std::int64_t Store::count_ended(const JobFilter& filter) const {
+  JobQuery query{filter};
+  const std::string sql = "SELECT count(*) " + query.ended_jobs();
+  return database_.integer(sql, query.values());
+}
+
+std::optional<JobState> Store::state_of(JobId job) const {
+  return first_of(database_.select("SELECT state FROM jobs WHERE id = ?", {number(job)},
+                                   [](const Row& row) { return row.choice<JobState>(0); }));
 }
 
 std::int64_t Store::waiting_jobs_of(const std::string& user) const {

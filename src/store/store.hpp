@@ -22,7 +22,9 @@ struct JobFilter {
   std::string name;  ///< A glob.
   std::optional<JobId> array;
   std::optional<int> array_index;
-  std::optional<Time> since;  ///< Leaves out the jobs that had ended by then: with `never`, all that have ended.
+  std::optional<Time> since;      ///< Leaves out the jobs that had ended by then: with `never`, all that have ended.
+  std::optional<int> last_ended;  ///< Of those that have ended, only so many of the latest.
+  bool held_by_another = false;
   JobId after{};
   std::optional<int> limit;
 };
@@ -45,6 +47,11 @@ class Store {
   [[nodiscard]] std::optional<JobId> job_known_as(const std::string& outside) const;
   /// By id.
   [[nodiscard]] std::vector<JobRecord> jobs(const JobFilter& filter) const;
+  [[nodiscard]] std::vector<JobId> job_ids(const JobFilter& filter) const;
+  /// How many of the jobs that match have ended, whatever `last_ended`, `after` and `limit` are.
+  [[nodiscard]] std::int64_t count_ended(const JobFilter& filter) const;
+  /// Nothing if there is no such job. It is quicker than reading the job.
+  [[nodiscard]] std::optional<JobState> state_of(JobId job) const;
   [[nodiscard]] std::int64_t waiting_jobs_of(const std::string& user) const;
 
   /// It lasts as long as the job is kept.

@@ -47,15 +47,17 @@ void ServerHarness::restart(const std::string& policy) {
     return ClockReading{.system = now + jump, .uptime = now.time_since_epoch(), .boot = boot};
   };
   server_.emplace(*store_, backend, clock, settings);
-  server_->advance();
+  advance();
 }
 
 Answer ServerHarness::offer(const http::Request& request) {
-  Answer answer =
-      request.method == "GET" ? server_->api().read(request) : server_->api().change(std::array{&request}).front();
-  while (!answer && server_->api().is_busy()) {
-    std::this_thread::sleep_for(std::chrono::milliseconds{1});
-    answer = server_->api().read(request);
+  const auto ask_once = [&] {
+    return request.method == "GET" ? server_->api().read(request) : server_->api().change(std::array{&request}).front();
+  };
+  Answer answer = ask_once();
+  while (!answer && (server_->api().is_busy() || server_->scheduler().has_backlog())) {
+    server_->scheduler().has_backlog() ? advance() : std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    answer = ask_once();
   }
   if (answer) {
     EXPECT_EQ(departures_from_document(request, *answer), std::vector<std::string>{}) << request.target;
@@ -70,7 +72,7 @@ Answered ServerHarness::ask(const std::string& method, const std::string& path, 
 Answered ServerHarness::ask_with(const std::string& token, const std::string& method, const std::string& path,
                                  const Json& body) {
   const http::Response response = offer({method, "/api/v1" + path, "Bearer " + token, body.dump()}).value();
-  if (method != "GET") server_->advance();
+  if (method != "GET") advance();
   return {.status = static_cast<int>(response.status), .body = Json::parse(response.body, nullptr, false)};
 }
 
@@ -99,12 +101,16 @@ void ServerHarness::exit_unseen(int id, std::optional<int> exit_code, bool done)
 
 void ServerHarness::exit(int id, std::optional<int> exit_code, bool done) {
   exit_unseen(id, exit_code, done);
-  server_->advance();
+  advance();
+}
+
+void ServerHarness::advance() {
+  while (server_->advance() == Duration{}) continue;
 }
 
 void ServerHarness::pass(Duration duration) {
   now += duration;
-  server_->advance();
+  advance();
 }
 
 }  // namespace allot::server

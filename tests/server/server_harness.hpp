@@ -131,6 +131,9 @@ class ServerHarness {
   std::string boot = "first";
 
  private:
+  /// Until nothing more is due at once.
+  void advance();
+
   std::optional<Store> store_;
   std::optional<Server> server_;
 };

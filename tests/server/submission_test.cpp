@@ -22,7 +22,8 @@ std::vector<http::Response> at_once(ServerHarness& harness, const std::vector<ht
   std::vector<const http::Request*> pointers;
   pointers.reserve(requests.size());
   for (const http::Request& request : requests) pointers.push_back(&request);
-  std::vector<http::Response> responses = harness.server().api().change(pointers);
+  std::vector<http::Response> responses;
+  for (const Answer& answer : harness.server().api().change(pointers)) responses.push_back(answer.value());
   harness.pass({});
   return responses;
 }

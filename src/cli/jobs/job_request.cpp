@@ -109,7 +109,7 @@ void say_what_a_stop_costs(const Json& job) {
 void say_why_it_waits(Client& client, const Json& job) {
   if (job.at("state") != "waiting") return;
   try {
-    const Json why = client.get(job_path(text_of(job.at("label"))) + "/why");
+    const Json why = client.get(job_path(text_of(job.at("label"))) + "/why", {{"quick", "true"}});
     if (why.at("state") == "waiting")
       fmt::print(stderr, "Job {} is waiting.\n{}", text_of(why.at("label")), lines_of(why.at("text")));
   } catch (const std::exception& error) {

@@ -13,7 +13,7 @@ namespace allot::cli {
 namespace {
 
 constexpr Duration recent = std::chrono::hours{24};
-constexpr std::ptrdiff_t most_ended_shown = 20;
+constexpr int most_ended_shown = 20;
 
 client::Query filters_of(const Arguments& arguments) {
   client::Query query = query_of(arguments, {"state", "team", "user", "name", "array"}, {"since"});
@@ -57,46 +57,52 @@ std::string note_on(const Json& job) {
   return runs.size() > 1 ? fmt::format("run {}", runs.size()) : "";
 }
 
-/// The latest `keep` of the jobs that have ended, and all the others.
-Json without_older(const Json& jobs, std::ptrdiff_t keep) {
-  // With the id, since the jobs of an array may all end at one instant.
-  using End = std::pair<Time, std::int64_t>;
-  const auto end_of = [](const Json& job) { return End{time_of(job.at("ended")), job.at("id").get<std::int64_t>()}; };
-  std::vector<End> ends;
-  for (const Json& job : jobs) {
-    if (!job.at("ended").is_null()) ends.push_back(end_of(job));
-  }
-  if (std::ssize(ends) <= keep) return jobs;
-  std::ranges::sort(ends, std::greater{});
-  Json kept = Json::array();
-  for (const Json& job : jobs) {
-    if (job.at("ended").is_null() || end_of(job) > ends.at(keep)) kept.push_back(job);
-  }
-  return kept;
+std::vector<std::string> row_of(const Json& job) {
+  return {text_of(job.at("label")),
+          text_of(job.value("outside", Json{})),
+          title_of(job),
+          text_of(job.at("team")),
+          text_of(job.at("user")),
+          text_of(job.at("gpus")),
+          text_of(job.at("state")),
+          rounded(os::now() - time_of(job.at("submitted"))),
+          time_run(job),
+          note_on(job)};
+}
+
+std::string table_of(std::vector<std::vector<std::string>> rows) {
+  const bool has_outside = std::ranges::any_of(rows, [](const auto& row) { return row.at(1) != "-"; });
+  const auto shown = [&](std::vector<std::string> cells) {
+    if (!has_outside) cells.erase(cells.begin() + 1);
+    return cells;
+  };
+  Table table{shown({"id", "known as", "name", "team", "user", "gpus", "state", "age", "ran", "note"})};
+  for (std::vector<std::string>& row : rows) table.add(shown(std::move(row)));
+  return table.render();
 }
 
 int list_jobs(const Arguments& arguments) {
   Client client;
-  const Json found = client.get_all("/jobs", "jobs", filters_of(arguments));
-  if (print_json(arguments, found)) return 0;
-  const bool whole = arguments.has("all") || arguments.has("since") || arguments.has("array");
-  const Json jobs = whole ? found : without_older(found, most_ended_shown);
-  const auto outside = [](const Json& job) { return job.value("outside", Json{}); };
-  const bool has_outside = std::ranges::any_of(jobs, [&](const Json& job) { return !outside(job).is_null(); });
-  const auto row = [&](std::vector<std::string> cells) {
-    if (!has_outside) cells.erase(cells.begin() + 1);
-    return cells;
-  };
-  Table table{row({"id", "known as", "name", "team", "user", "gpus", "state", "age", "ran", "note"})};
-  for (const Json& job : jobs) {
-    table.add(row({text_of(job.at("label")), text_of(outside(job)), title_of(job), text_of(job.at("team")),
-                   text_of(job.at("user")), text_of(job.at("gpus")), text_of(job.at("state")),
-                   rounded(os::now() - time_of(job.at("submitted"))), time_run(job), note_on(job)}));
+  client::Query query = filters_of(arguments);
+  if (arguments.has("json")) {
+    print_json(arguments, client.get_all("/jobs", "jobs", query));
+    return 0;
   }
-  if (!jobs.empty()) fmt::print("{}", table.render());
-  if (found.empty()) fmt::print("No jobs match{}.\n", whole ? "" : ", now or in the last day");
-  if (jobs.size() < found.size())
-    fmt::print("And {} that ended earlier; --all shows them.\n", found.size() - jobs.size());
+
+  const bool whole = arguments.has("all") || arguments.has("since") || arguments.has("array");
+  if (!whole) query["last_ended"] = std::to_string(most_ended_shown);
+  std::vector<std::vector<std::string>> rows;
+  std::int64_t earlier = 0;
+  client.for_each_page("/jobs", query, [&](const Json& page) {
+    earlier = page.value("ended_earlier", earlier);
+    for (const Json& job : page.at("jobs")) rows.push_back(row_of(job));
+  });
+  if (rows.empty()) {
+    fmt::print("No jobs match{}.\n", whole ? "" : ", now or in the last day");
+  } else {
+    fmt::print("{}", table_of(std::move(rows)));
+  }
+  if (earlier > 0) fmt::print("And {} that ended earlier; --all shows them.\n", earlier);
   return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,22 +15,28 @@ namespace allot {
 
 class AmendedPolicy {
  public:
-  /// The policy's reservations must have their nodes. It holds on to the cluster.
-  AmendedPolicy(Policy policy, const Cluster& cluster, Time now, std::span<const Exception> exceptions);
+  /// The policy's reservations must have their nodes.
+  AmendedPolicy(Policy policy, Cluster cluster, Time now, std::span<const Exception> exceptions);
 
   /// For an engine. It holds until `next_turn`.
-  [[nodiscard]] Policy in_force() const { return at(now_); }
+  [[nodiscard]] Policy in_force() const;
   /// Why each was left out that is not over, by its request, if it has one.
   [[nodiscard]] const std::map<std::int64_t, std::string>& left_out() const { return left_out_; }
   /// To one more.
   [[nodiscard]] Obstacle obstacle_to(Exception exception) const;
 
  private:
-  [[nodiscard]] Policy at(Time time) const;
+  [[nodiscard]] Obstacle obstacle_to_tier(const Exception& exception) const;
+  [[nodiscard]] Obstacle obstacle_under(const Policy& policy, const Exception& exception) const;
+  void add(const Exception& exception);
 
   Policy dated_;                    ///< With the exceptions that carry their own dates.
   std::vector<Exception> undated_;  ///< The others.
-  const Cluster* cluster_;
+  /// With all those for budgets, if there are any. Hours are gone once they are spent, so two exceptions of one period
+  /// compete even if their times differ.
+  std::optional<Policy> budgeted_;
+  Cluster cluster_;
+  std::vector<PoolSize> pools_;
   Time now_;
   std::map<std::int64_t, std::string> left_out_;
 };

@@ -38,16 +38,15 @@ GpuTime budgets_below(const Policy& policy, const Team& team, const Span& span) 
 
 }  // namespace
 
-std::vector<Time> moments_in(const Policy& policy, const Span& span) {
-  Amount calendars;
-  for (const Team* team : policy.all_teams()) {
-    for (const Amount* rules : {&team->guarantee, &team->limit}) {
-      for (const AmountRule& rule : *rules) {
-        if (std::ranges::count(calendars, rule.when, &AmountRule::when) == 0) calendars.push_back(rule);
-      }
-    }
-  }
-  return policy.samples(calendars, span.from, span.until);
+std::vector<PoolSize> pool_sizes(const Cluster& cluster) {
+  std::vector<PoolSize> pools;
+  for (const std::string& name : cluster.pools()) pools.push_back({name, cluster.gpus_in(name)});
+  return pools;
+}
+
+PoolSize pool_named(std::span<const PoolSize> pools, const std::string& name) {
+  const auto found = std::ranges::find(pools, name, &PoolSize::name);
+  return found == pools.end() ? PoolSize{name} : *found;
 }
 
 Gpus spare_guarantee(const Policy& policy, std::string_view team, const PoolSize& pool, Time time) {

@@ -2,15 +2,18 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
+#include "model/cluster.hpp"
 #include "model/policy.hpp"
 
 namespace allot {
 
-/// Instants of the span that between them show every value that any guarantee or limit takes in it.
-std::vector<Time> moments_in(const Policy& policy, const Span& span);
+std::vector<PoolSize> pool_sizes(const Cluster& cluster);
+/// It has no GPUs if it is not among them.
+PoolSize pool_named(std::span<const PoolSize> pools, const std::string& name);
 
 /// Its guarantee beyond its children's. For `whole_cluster`, the GPUs that nobody is guaranteed.
 Gpus spare_guarantee(const Policy& policy, std::string_view team, const PoolSize& pool, Time time);

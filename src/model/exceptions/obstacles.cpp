@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
 
+#include "model/calendar_bounds.hpp"
 #include "model/exceptions/holdings.hpp"
 #include "model/exceptions/transfer.hpp"
 #include "model/reservations.hpp"
@@ -21,13 +24,13 @@ Obstacle unknown_team(const Policy& policy, const std::string& path) {
 /// One exception against one policy, which has its team.
 class ExceptionCheck {
  public:
-  ExceptionCheck(const Policy& policy, const Cluster& cluster, const Exception& exception)
+  ExceptionCheck(const Policy& policy, const Cluster& cluster, PoolSize pool, const Exception& exception)
       : policy_{policy},
         cluster_{cluster},
         asked_{exception},
         lineage_{policy.lineage(exception.team)},
         team_{*lineage_.back()},
-        pool_{exception.pool, cluster.gpus_in(exception.pool)} {}
+        pool_{std::move(pool)} {}
 
   [[nodiscard]] Obstacle to_asking() const {
     const bool is_for_leaves = asked_.kind != Extra::limit && asked_.kind != Extra::budget;
@@ -47,7 +50,7 @@ class ExceptionCheck {
     if (asked_.kind == Extra::budget) return short_of_budget();
     if (asked_.kind == Extra::tier) return short_of_tier();
     if (Obstacle obstacle = asked_.kind == Extra::reservation ? short_of_nodes() : std::nullopt) return obstacle;
-    for (const Time time : moments_in(policy_, asked_.when)) {
+    for (const Time time : moments()) {
       Obstacle obstacle = asked_.kind == Extra::limit ? over_a_limit_above(time) : short_of_guarantee(time);
       if (!obstacle) continue;
       if (time == asked_.when.from) return obstacle;
@@ -59,9 +62,27 @@ class ExceptionCheck {
  private:
   [[nodiscard]] bool is_raised(const Team& team) const { return effect_on(team.path, asked_) > 0; }
 
+  /// Instants among which is the first at which a guarantee or a limit is in the way. Others' calendars play no part.
+  [[nodiscard]] std::vector<Time> moments() const {
+    const bool is_guarantee = moves_guarantee(asked_.kind);
+    Amount rules;
+    for (const Team* level : lineage_) {
+      if (level->limit.empty() || (is_guarantee && !is_raised(*level))) continue;
+      rules.insert(rules.end(), level->limit.begin(), level->limit.end());
+      if (is_guarantee) std::ranges::copy(guarantees_of({level, 1}), std::back_inserter(rules));
+    }
+    std::vector<Time> times = policy_.samples(rules, asked_.when.from, asked_.when.until);
+    const Team* source = asked_.from == whole_cluster ? nullptr : policy_.find(asked_.from);
+    const auto shortage =
+        is_guarantee ? first_shortage(policy_, source, pool_, asked_.when, asked_.gpus) : std::nullopt;
+    if (shortage) times.insert(std::ranges::lower_bound(times, *shortage), *shortage);
+    return times;
+  }
+
   [[nodiscard]] Obstacle no_limit_to_raise() const {
     const auto is_limited = [&](Time time) { return policy_.limit(team_, pool_, time) != no_limit; };
-    if (std::ranges::any_of(moments_in(policy_, asked_.when), is_limited)) return std::nullopt;
+    if (std::ranges::any_of(policy_.samples(team_.limit, asked_.when.from, asked_.when.until), is_limited))
+      return std::nullopt;
     return fmt::format("team {} has no limit of its own to raise", team_.path);
   }
 
@@ -87,8 +108,9 @@ class ExceptionCheck {
                          is_given_up(asked_) ? "give up" : "spare", asked_.gpus.count());
     }
     for (const Team* level : lineage_) {
+      if (level->limit.empty() || !is_raised(*level)) continue;
       const Gpus raised = policy_.guarantee(*level, pool_, time) + asked_.gpus;
-      if (const Gpus limit = policy_.limit(*level, pool_, time); is_raised(*level) && raised > limit) {
+      if (const Gpus limit = policy_.limit(*level, pool_, time); raised > limit) {
         return fmt::format("a guarantee of {} would be above the limit of team {}, which is {}", in_words(raised),
                            level->path, limit.count());
       }
@@ -186,16 +208,19 @@ class ExceptionCheck {
 
 Obstacle obstacle_to_asking(const Policy& policy, const Cluster& cluster, const Exception& exception) {
   if (Obstacle obstacle = unknown_team(policy, exception.team)) return obstacle;
-  return ExceptionCheck{policy, cluster, exception}.to_asking();
+  return ExceptionCheck{policy, cluster, {exception.pool, cluster.gpus_in(exception.pool)}, exception}.to_asking();
 }
 
-Obstacle obstacle_to_giving(const Policy& policy, const Cluster& cluster, const Exception& exception) {
-  if (Obstacle obstacle = obstacle_to_asking(policy, cluster, exception)) return obstacle;
+Obstacle obstacle_to_giving(const Policy& policy, const Cluster& cluster, const PoolSize& pool,
+                            const Exception& exception) {
+  if (Obstacle obstacle = unknown_team(policy, exception.team)) return obstacle;
+  const ExceptionCheck check{policy, cluster, pool, exception};
+  if (Obstacle obstacle = check.to_asking()) return obstacle;
   if (Obstacle obstacle = exception.from == whole_cluster ? std::nullopt : unknown_team(policy, exception.from)) {
     return obstacle;
   }
   if (is_under(exception.from, exception.team)) return fmt::format("team {} cannot give to itself", exception.team);
-  return ExceptionCheck{policy, cluster, exception}.to_giving();
+  return check.to_giving();
 }
 
 std::string source_in_words(const Exception& exception) {

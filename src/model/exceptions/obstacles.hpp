@@ -16,8 +16,9 @@ using Obstacle = std::optional<std::string>;
 /// What stands in its way whatever its source: the team is gone, say, or has no limit to raise.
 Obstacle obstacle_to_asking(const Policy& policy, const Cluster& cluster, const Exception& exception);
 
-/// That, or what keeps its source from giving it for the whole of its time.
-Obstacle obstacle_to_giving(const Policy& policy, const Cluster& cluster, const Exception& exception);
+/// That, or what keeps its source from giving it for the whole of its time. `pool` is the exception's.
+Obstacle obstacle_to_giving(const Policy& policy, const Cluster& cluster, const PoolSize& pool,
+                            const Exception& exception);
 
 /// "team research", or "the cluster".
 std::string source_in_words(const Exception& exception);

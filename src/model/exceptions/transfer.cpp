@@ -5,40 +5,40 @@
 #include <utility>
 #include <vector>
 
+#include "model/calendar_bounds.hpp"
 #include "model/exceptions/holdings.hpp"
 
 namespace allot {
 namespace {
 
-void for_each_team(std::vector<Team>& teams, const std::function<void(Team&)>& visit) {
+using Pools = std::span<const PoolSize>;
+
+/// Those on the way down to the exception's team, and to its source.
+void for_each_team_on_the_way(std::vector<Team>& teams, const Exception& exception,
+                              const std::function<void(Team&)>& visit) {
   for (Team& team : teams) {
+    if (!is_under(exception.team, team.path) && !is_under(exception.from, team.path)) continue;
     visit(team);
-    for_each_team(team.teams, visit);
+    for_each_team_on_the_way(team.teams, exception, visit);
   }
 }
 
 /// The same rules, of which each names its pool.
-Amount by_pool(const Amount& rules, const Cluster& cluster) {
+Amount by_pool(const Amount& rules, Pools pools) {
   Amount named;
   for (const AmountRule& rule : rules) {
-    for (const std::string& pool : rule.pool.empty() ? cluster.pools() : std::vector{rule.pool}) {
-      named.emplace_back(rule).pool = pool;
-    }
+    if (!rule.pool.empty()) named.push_back(rule);
+    for (const PoolSize& pool : rule.pool.empty() ? pools : Pools{}) named.emplace_back(rule).pool = pool.name;
   }
   return named;
 }
 
-/// Whenever it matches, which takes no policy's clock to tell.
-Gpus gpus_of(const AmountRule& rule, const Cluster& cluster) {
-  return Policy{}.amount({AmountRule{.gpus = rule.gpus}}, {rule.pool, cluster.gpus_in(rule.pool)}, Time{}).value();
-}
-
 /// Cuts the pool's rules at the exception's start and end, and adds to what lies between. Where no rule matched, none
 /// does afterwards.
-Amount with_more(const Amount& rules, Gpus more, const Exception& exception, const Cluster& cluster) {
+Amount with_more(const Amount& rules, Gpus more, const Exception& exception, Pools pools) {
   const Span& span = exception.when;
   Amount pieces;
-  for (const AmountRule& rule : by_pool(rules, cluster)) {
+  for (const AmountRule& rule : by_pool(rules, pools)) {
     if (rule.pool != exception.pool) {
       pieces.push_back(rule);
       continue;
@@ -49,7 +49,7 @@ Amount with_more(const Amount& rules, Gpus more, const Exception& exception, con
       if (piece.when.from < piece.when.until) pieces.push_back(std::move(piece));
     };
     AmountRule changed = rule;
-    changed.gpus = std::max(gpus_of(rule, cluster) + more, Gpus{});
+    changed.gpus = std::max(size_of(rule, pool_named(pools, rule.pool)) + more, Gpus{});
     keep(rule, Window{}.from, span.from);
     keep(changed, span.from, span.until);
     keep(rule, span.until, never);
@@ -57,9 +57,9 @@ Amount with_more(const Amount& rules, Gpus more, const Exception& exception, con
   return pieces;
 }
 
-void move_guarantee(Team& team, Gpus more, const Exception& exception, const Cluster& cluster) {
+void move_guarantee(Team& team, Gpus more, const Exception& exception, Pools pools) {
   // Where no rule matches, a parent has the sum of its children's, which changes with theirs. A leaf has nothing.
-  team.guarantee = with_more(team.guarantee, more, exception, cluster);
+  team.guarantee = with_more(team.guarantee, more, exception, pools);
   if (team.path != exception.team) return;
   team.guarantee.push_back(
       {.gpus = more, .pool = exception.pool, .when = {.from = exception.when.from, .until = exception.when.until}});
@@ -96,16 +96,16 @@ Reservation reservation_of(const Exception& exception) {
           .when = {.from = exception.when.from, .until = exception.when.until}};
 }
 
-void transfer(Policy& policy, const Exception& exception, const Cluster& cluster) {
+void transfer(Policy& policy, const Exception& exception, Pools pools) {
   const bool is_new_tier = exception.kind == Extra::tier && !tier_bound(policy, exception.team, exception.tier);
-  for_each_team(policy.teams, [&](Team& team) {
+  for_each_team_on_the_way(policy.teams, exception, [&](Team& team) {
     const int effect = effect_on(team.path, exception);
     if (effect == 0) return;
     const Gpus more{effect * exception.gpus.count()};
     if (moves_guarantee(exception.kind)) {
-      move_guarantee(team, more, exception, cluster);
+      move_guarantee(team, more, exception, pools);
     } else if (exception.kind == Extra::limit) {
-      team.limit = with_more(team.limit, more, exception, cluster);
+      team.limit = with_more(team.limit, more, exception, pools);
     } else if (is_new_tier && team.path == exception.team) {
       team.tiers.push_back({.tier = exception.tier, .gpus = more});
     } else if (exception.kind == Extra::tier) {

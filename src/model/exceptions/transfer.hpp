@@ -2,10 +2,10 @@
 // up have less, those on the way down have more, and the team at which the way turns has what it had.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
-#include "model/cluster.hpp"
 #include "model/exception.hpp"
 #include "model/policy.hpp"
 
@@ -33,6 +33,6 @@ constexpr bool is_dated(Extra kind) { return kind != Extra::budget && kind != Ex
 Reservation reservation_of(const Exception& exception);
 
 /// Changes the policy by it. Nothing may stand in its way.
-void transfer(Policy& policy, const Exception& exception, const Cluster& cluster);
+void transfer(Policy& policy, const Exception& exception, std::span<const PoolSize> pools);
 
 }  // namespace allot

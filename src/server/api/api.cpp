@@ -30,16 +30,18 @@ Answer health_of(Store& store) {
 
 /// What stands for the pattern's `{...}`, perhaps nothing, if the path matches.
 std::optional<std::string> match(std::string_view pattern, const std::vector<std::string>& path) {
-  const std::vector<std::string> wanted = http::parse_target(pattern).segments;
-  if (wanted.size() != path.size()) return std::nullopt;
   std::string subject;
-  for (std::size_t i = 0; i < path.size(); ++i) {
-    if (wanted[i].starts_with('{')) {
-      subject = path[i];
-    } else if (wanted[i] != path[i]) {
+  for (const std::string& segment : path) {
+    if (pattern.empty()) return std::nullopt;
+    const std::string_view wanted = pattern.substr(1, pattern.find('/', 1) - 1);
+    pattern.remove_prefix(1 + wanted.size());
+    if (wanted.starts_with('{')) {
+      subject = segment;
+    } else if (wanted != segment) {
       return std::nullopt;
     }
   }
+  if (!pattern.empty()) return std::nullopt;
   return subject;
 }
 
@@ -77,26 +79,38 @@ Api::Api(Scheduler& scheduler, AccessRules rules)
     : scheduler_{scheduler}, rules_{std::move(rules)}, worker_{scheduler.database().file()} {}
 
 Answer Api::read(const http::Request& request) {
+  Answer result;
   try {
-    return answer(request);
+    result = answer(request);
   } catch (const store::StoreError& error) {
-    return without_database(error);
+    result = without_database(error);
   }
+  if (result) request.progress.reset();
+  return result;
 }
 
-std::vector<http::Response> Api::change(std::span<const http::Request* const> requests) {
-  std::vector<http::Response> responses;
+std::vector<Answer> Api::change(std::span<const http::Request* const> requests,
+                                std::chrono::steady_clock::time_point until) {
+  std::vector<Answer> answers;
   try {
     scheduler_.together([&] {
-      for (const http::Request* request : requests) responses.push_back(answer(*request).value());
+      for (const http::Request* request : requests) {
+        answers.push_back(answer(*request));
+        if (std::chrono::steady_clock::now() >= until) break;
+      }
     });
   } catch (const store::StoreError& error) {
-    responses.assign(requests.size(), without_database(error));
+    answers.assign(requests.size(), without_database(error));
   }
-  return responses;
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    if (answers[i]) requests[i]->progress.reset();
+  }
+  return answers;
 }
 
 Answer Api::answer(const http::Request& request) {
+  readers_.collect();
+  forecasters_.collect();
   try {
     const http::Target target = http::parse_target(request.target);
     if (request.method == "GET" && match("/healthz", target.segments)) return health_of(scheduler_.store());
@@ -139,7 +153,9 @@ Answer Api::route(const http::Request& request, const http::Target& target, cons
                            .subject = *subject,
                            .fields = fields_of(request, target, route),
                            .worker = worker_,
-                           .forecast_cache = forecast_cache_});
+                           .forecast_cache = forecast_cache_,
+                           .readers = readers_,
+                           .forecasters = forecasters_});
     }
     methods.push_back(route.method);
   }

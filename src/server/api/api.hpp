@@ -1,6 +1,7 @@
 // Turns requests into calls, and failures into statuses. It does not throw.
 #pragma once
 
+#include <chrono>
 #include <span>
 #include <vector>
 
@@ -19,11 +20,16 @@ class Api {
 
   /// For a GET. Nothing puts the answer off.
   Answer read(const http::Request& request);
-  /// For any other method. The changes share one write to the disk, and are answered, in order, only after it.
-  std::vector<http::Response> change(std::span<const http::Request* const> requests);
+  /// For any other method. The changes share one write to the disk, and are answered, in order, only after it. The
+  /// requests that it has not come to by `until` are left out.
+  std::vector<Answer> change(
+      std::span<const http::Request* const> requests,
+      std::chrono::steady_clock::time_point until = std::chrono::steady_clock::time_point::max());
 
   /// Whether another thread is working on an answer that was put off.
-  [[nodiscard]] bool is_busy() const { return worker_.is_busy() || forecast_cache_.is_busy(); }
+  [[nodiscard]] bool is_busy() const {
+    return worker_.is_busy() || forecast_cache_.is_busy() || readers_.is_busy() || forecasters_.is_busy();
+  }
 
  private:
   /// Throws only StoreError.
@@ -34,6 +40,8 @@ class Api {
   AccessRules rules_;
   BackgroundWorker worker_;
   ForecastCache forecast_cache_;
+  SideThreads readers_{8};
+  SideThreads forecasters_{2};  ///< Each holds a copy of the engine.
   std::vector<Route> routes_ = all_routes();
 };
 

@@ -6,7 +6,6 @@
 
 #include "formats/values.hpp"
 #include "server/api/fields.hpp"
-#include "server/history/background_worker.hpp"
 #include "server/policy/orders.hpp"
 
 namespace allot::server {
@@ -45,8 +44,11 @@ Answer Call::in_the_background(std::function<http::Response(Store&)> work) const
 std::int64_t Call::after() const { return fields.integer("after", 0, any_id).value_or(0); }
 int Call::limit() const { return static_cast<int>(fields.integer("limit", 1, page_size).value_or(page_size)); }
 
-http::Response Call::page(const char* name, const Json& items) const {
-  return reply({{name, items}, {"next_after", std::ssize(items) == limit() ? items.back().at("id") : Json{}}});
+http::Response Call::page(const char* name, const Json& items) const { return page_of(name, items, limit()); }
+
+http::Response page_of(const char* name, Json items, int limit) {
+  const Json next = std::ssize(items) == limit ? items.back().at("id") : Json{};
+  return reply({{name, std::move(items)}, {"next_after", next}});
 }
 
 http::Response reply(const Json& body, http::Status status) {

@@ -11,15 +11,16 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "server/api/side_threads.hpp"
 #include "server/auth/identity.hpp"
 #include "server/core/scheduler.hpp"
+#include "server/history/background_worker.hpp"
 #include "server/http/http.hpp"
 
 namespace allot::server {
 
 class Fields;
 class ForecastCache;
-class BackgroundWorker;
 struct Consent;
 struct Schedule;
 
@@ -39,6 +40,8 @@ struct Call {
   const Fields& fields;
   BackgroundWorker& worker;
   ForecastCache& forecast_cache;
+  SideThreads& readers;      ///< For searches of the store, and for long answers.
+  SideThreads& forecasters;  ///< For work on a copy of the engine.
 
   [[nodiscard]] const Policy& policy() const { return scheduler.policy(); }
 
@@ -55,6 +58,12 @@ struct Call {
 
   /// For a GET that reads much history. See `BackgroundWorker::Work`.
   [[nodiscard]] Answer in_the_background(std::function<http::Response(Store&)> work) const;
+
+  /// What `work` finds in the store, on one of the `readers`. Nothing until then.
+  template <typename Work>
+  [[nodiscard]] auto from_store(const Work& work) const {
+    return readers.result(request, [&] { return reading(scheduler.database().file(), work); });
+  }
 
   // The keys `after` and `limit`, of a list.
   [[nodiscard]] std::int64_t after() const;
@@ -91,6 +100,8 @@ std::vector<Route> dashboard_routes();
 std::vector<Route> webhook_routes();
 std::vector<Route> metrics_routes();
 
+/// As `Call::page`, for a list of at most `limit` items.
+http::Response page_of(const char* name, nlohmann::ordered_json items, int limit);
 http::Response reply(const nlohmann::ordered_json& body, http::Status status = http::Status::ok);
 /// For an answer that has a secret in it, or says who is logged in.
 http::Response never_cached(const nlohmann::ordered_json& body, http::Status status = http::Status::ok);

@@ -75,8 +75,8 @@ std::vector<JobId> read_dependencies(const Fields& body, const Store& store) {
   const std::vector<std::string> names = body.list("after");
   std::set<JobId> ids;
   for (const std::string& name : std::set(names.begin(), names.end())) {
-    const std::vector<JobRecord> jobs = Fields::blame("after", [&] { return find_jobs(store, name); });
-    for (const JobRecord& record : jobs) ids.insert(record.job.id);
+    const std::vector<JobId> jobs = Fields::blame("after", [&] { return find_jobs(store, name); });
+    ids.insert(jobs.begin(), jobs.end());
   }
   return {ids.begin(), ids.end()};
 }

@@ -118,23 +118,6 @@ Json advice_view(const Advice& advice) {
   return {{"change", change}, {"express", advice.express}, {"starts_now", advice.starts_now}};
 }
 
-Json devices_view(Scheduler& scheduler, const NodeStatus& status) {
-  std::map<std::optional<RunId>, JobId> jobs;
-  for (const Holder& holder : status.holders) jobs[scheduler.engine().run_of(holder.job)->id] = holder.job;
-  Json devices = Json::array();
-  for (const GpuStatus& gpu : scheduler.backend().gpus()) {
-    if (gpu.node != status.node.name) continue;
-    const auto job = jobs.find(gpu.run);
-    devices.push_back({{"id", gpu.id},
-                       {"state", name_of(gpu.state)},
-                       {"cause", view(gpu.cause)},
-                       {"job", job == jobs.end() ? Json{} : view(job->second)},
-                       {"activity", view(gpu.reading.activity)},
-                       {"memory_used", memory_view(gpu.reading.memory_used)}});
-  }
-  return devices;
-}
-
 }  // namespace
 
 Json view(Duration duration) {
@@ -152,6 +135,7 @@ Json outage_view(const std::optional<Outage>& outage) {
 
 Phrasing phrasing_for(Scheduler& scheduler) {
   const auto job_name = [&scheduler](JobId id) {
+    if (const Job* job = scheduler.engine().find(id)) return label(*job);
     const std::optional<JobRecord> record = scheduler.store().job(id);
     return record ? label(record->job) : std::to_string(number(id));
   };
@@ -264,20 +248,42 @@ std::string_view node_state(const NodeStatus& status, Time now) {
   return status.holders.empty() ? "drained" : "draining";
 }
 
-Json node_view(Scheduler& scheduler, const NodeStatus& status) {
+NodeViews::NodeViews(Scheduler& scheduler) : now_{scheduler.now()} {
+  for (GpuStatus& gpu : scheduler.backend().gpus()) gpus_[gpu.node].push_back(std::move(gpu));
+  for (const Run* run : scheduler.engine().runs()) {
+    jobs_.emplace(run->id, run->job);
+    labels_.emplace(run->job, label(*scheduler.engine().find(run->job)));
+  }
+}
+
+Json NodeViews::devices_of(const std::string& node) const {
+  Json devices = Json::array();
+  if (!gpus_.contains(node)) return devices;
+  for (const GpuStatus& gpu : gpus_.at(node)) {
+    const auto job = jobs_.find(gpu.run);
+    devices.push_back({{"id", gpu.id},
+                       {"state", name_of(gpu.state)},
+                       {"cause", view(gpu.cause)},
+                       {"job", job == jobs_.end() ? Json{} : view(job->second)},
+                       {"activity", view(gpu.reading.activity)},
+                       {"memory_used", memory_view(gpu.reading.memory_used)}});
+  }
+  return devices;
+}
+
+Json NodeViews::operator()(const NodeStatus& status) const {
   const Node& node = status.node;
-  const Phrasing phrasing = phrasing_for(scheduler);
   Json holders = Json::array();
   for (const Holder& holder : status.holders) {
     holders.push_back({{"id", view(holder.job)},
-                       {"label", phrasing.job_name(holder.job)},
+                       {"label", labels_.at(holder.job)},
                        {"team", holder.team},
                        {"user", holder.user},
                        {"gpus", view(holder.gpus)},
                        {"stopping", holder.stopping}});
   }
   return {{"name", node.name},
-          {"state", node_state(status, scheduler.now())},
+          {"state", node_state(status, now_)},
           {"pool", node.pool},
           {"model", view(node.model)},
           {"gpus", view(node.capacity.gpus)},
@@ -287,7 +293,7 @@ Json node_view(Scheduler& scheduler, const NodeStatus& status) {
           {"cpus", cpus_view(node.capacity.cpus)},
           {"memory", memory_view(node.capacity.memory)},
           {"jobs", holders},
-          {"devices", devices_view(scheduler, status)},
+          {"devices", devices_of(node.name)},
           {"outage", outage_view(status.outage)},
           {"reservation", view(status.reservation)},
           {"empty_by", view(status.empty_by)}};

@@ -1,6 +1,7 @@
 // Values as the API shows them. Times are Unix seconds, durations seconds, memory bytes, and what is absent is null.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -53,7 +54,23 @@ Json event_view(const Event& event);
 
 Json team_view(const TeamStatus& status);
 std::string_view node_state(const NodeStatus& status, Time now);
-Json node_view(Scheduler& scheduler, const NodeStatus& status);
+
+/// Shows nodes as they were when it was made. It holds on to nothing of the server, so another thread may use it.
+class NodeViews {
+ public:
+  explicit NodeViews(Scheduler& scheduler);
+
+  Json operator()(const NodeStatus& status) const;
+
+ private:
+  [[nodiscard]] Json devices_of(const std::string& node) const;
+
+  Time now_;
+  std::map<std::string, std::vector<GpuStatus>> gpus_;  ///< By node.
+  std::map<std::optional<RunId>, JobId> jobs_;
+  std::map<JobId, std::string> labels_;  ///< Of those that run.
+};
+
 Json reservation_view(Scheduler& scheduler, const Reservation& reservation);
 
 }  // namespace allot::server

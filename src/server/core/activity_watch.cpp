@@ -110,12 +110,16 @@ bool ActivityWatch::tell_engine_of_idle_runs() {
   const Time now = scheduler_.now();
   bool is_news = false;
   engine_knows_idle_runs_ = false;
-  for (const Run& run : scheduler_.store().open_runs()) {
-    const std::optional<Duration> timeout = engine.find(run.job)->terms.idle_timeout;
+  std::vector<std::pair<RunId, std::optional<Time>>> idle;  // Telling the engine may move its runs.
+  for (const Run* run : engine.runs()) {
+    const std::optional<Duration> timeout = engine.find(run->job)->terms.idle_timeout;
     // A decision is a write, so it hears nothing of a pause that is still far from its warning.
-    std::optional<Time> since = meter_.idle_since(run);
+    std::optional<Time> since = meter_.idle_since(*run);
     if (!timeout || (since && now < *since + *timeout / 3)) since.reset();
-    if (scheduler_.note_idle(run.id, since) && since) is_news = true;
+    idle.emplace_back(run->id, since);
+  }
+  for (const auto& [run, since] : idle) {
+    if (scheduler_.note_idle(run, since) && since) is_news = true;
     if (since) engine_knows_idle_runs_ = true;
   }
   return is_news;

@@ -60,7 +60,8 @@ void Scheduler::catch_up_with_clock() {
 void Scheduler::forget_what_is_not_stored() {
   engine_.reset();
   autoscaler_.reset();
-  history_is_behind_ = true;
+  stored_ = {};
+  history_is_behind_ = history_lacks_nodes_ = true;
   if (cluster_sync_) cluster_sync_->start_over();
   wake_ = now();
 }
@@ -74,8 +75,11 @@ Duration Scheduler::advance() {
     read_clock();
     const std::vector<Dispatcher::Ended> ended = dispatcher_.ended_runs(listing);
     if (ended.empty() && clock_.is_due_to_catch_up()) catch_up_with_clock();
-    if (has_news || engine_is_stale_ || !saves_.news().empty() || !ended.empty() || now() >= wake_) {
-      change([&] { record_ends_and_saves(ended); });
+    if (has_news || nodes_have_changed_ || !saves_.news().empty() || !ended.empty() || now() >= wake_) {
+      change([&] {
+        record_ends_and_saves(ended);
+        work_off_backlog();
+      });
       saves_.settle();
     }
     write_lines();
@@ -84,7 +88,7 @@ Duration Scheduler::advance() {
     if (cluster_sync_) cluster_sync_->give_orders();
     delays_.tend();
     read_clock();
-    sleep = std::clamp(wake_ - now(), Duration{1}, longest_sleep);
+    sleep = std::clamp(wake_ - now(), Duration{}, longest_sleep);
   } catch (const std::exception& error) {
     log_error(error.what());
   }
@@ -144,14 +148,15 @@ void Scheduler::audit(AuditEntry entry) {
 
 void Scheduler::decide() {
   turn_requests(*this);
-  follow_cluster();
-  if (cluster_sync_ && !cluster_sync_->is_in_touch()) {
+  if (!has_backlog()) follow_cluster();
+  if (has_backlog() || (cluster_sync_ && cluster_sync_->is_settling())) {
+    wake_ = now();  // No job may start in the place of one that the engine has yet to hear of.
+  } else if (cluster_sync_ && !cluster_sync_->is_in_touch()) {
     wake_ = never;  // The end of the trouble is news.
   } else {
     observe_mode_ ? decide_as_observer() : decide_for_real();
   }
-  store_.put(engine().claims());
-  store_.put(engine().earmarks());
+  store_claims_and_earmarks();
   if (std::exchange(history_is_behind_, false)) {
     restate_requests(*this);
     record_history();
@@ -160,12 +165,26 @@ void Scheduler::decide() {
   clock_.save(store_);
 }
 
+void Scheduler::store_claims_and_earmarks() {
+  const auto store_if_new = [this](auto& stored, auto latest) {
+    if (stored == latest) return;
+    store_.put(latest);
+    stored = std::move(latest);
+  };
+  store_if_new(stored_.claims, engine().claims());
+  store_if_new(stored_.earmarks, engine().earmarks());
+}
+
 void Scheduler::decide_as_observer() {
-  Engine copy = engine();
-  autoscaler().plan(copy, now());
-  wake_ = observe_mode_->decide(std::move(copy), now());
-  for (const JobId job : observe_mode_->news()) {
-    announce(wish_event(*engine().find(job), observe_mode_->wishes().at(job).run, phrasing_for(*this)));
+  if (!observe_mode_->is_deciding()) {
+    Engine copy = engine();
+    autoscaler().plan(copy, now());
+    observe_mode_->begin(std::move(copy), now());
+  }
+  wake_ = observe_mode_->decide(now());
+  for (const JobId id : observe_mode_->news()) {
+    if (const Job* job = engine().find(id))
+      announce(wish_event(*job, observe_mode_->wishes().at(id).run, phrasing_for(*this)));
   }
 }
 
@@ -208,11 +227,6 @@ const Engine& Scheduler::deciding_engine() {
 std::optional<Reason> Scheduler::reason(JobId job) {
   if (std::optional<Reason> reason = reason_outside_the_engine(job)) return reason;
   return deciding_engine().reason(job);
-}
-
-std::optional<Explanation> Scheduler::explain(JobId job) {
-  if (std::optional<Reason> reason = reason_outside_the_engine(job)) return Explanation{.reason = std::move(*reason)};
-  return deciding_engine().explain(job, now());
 }
 
 void Scheduler::require_say() const {

@@ -14,6 +14,7 @@
 #include "backends/backend.hpp"
 #include "engine/engine.hpp"
 #include "model/exceptions/amended_policy.hpp"
+#include "server/core/bulk_change.hpp"
 #include "server/core/clock.hpp"
 #include "server/core/dispatcher.hpp"
 #include "server/core/saves.hpp"
@@ -64,7 +65,10 @@ class Scheduler {
   /// A line for the job's log. It is written once the change is stored, and before the job's next run starts.
   void tell(JobId job, std::string words) { lines_.emplace_back(job, std::move(words)); }
 
-  // Changes to jobs, in scheduler_jobs.cpp. Those that name several jobs decide once, after the last.
+  // Changes to jobs, in scheduler_jobs.cpp. Those that name several jobs decide once, after the last. Of very many,
+  // they change only a slice and leave the rest to `advance`. No other may begin while there is such a backlog.
+
+  [[nodiscard]] bool has_backlog() const { return backlog_.exists(); }
 
   /// One admitted job, or an array's. Each is stored with the rest of `record`, and queued unless that has ended.
   void submit(const std::vector<Job>& jobs, const JobCommand& command, JobRecord record = {});
@@ -76,7 +80,7 @@ class Scheduler {
   void set_priority(const std::vector<JobId>& jobs, int priority);
   /// See `Job::waits_for`.
   void set_waits_for(JobId job, const std::string& what);
-  /// Changes a job's request or terms. That takes a new engine, so `engine` shows it only from the decision on.
+  /// Changes a job's request or terms. What `engine` gave of the job before is no longer valid.
   void amend(JobId job, const std::function<void(Job&)>& edit);
 
   // Changes to runs, in scheduler_runs.cpp.
@@ -105,7 +109,7 @@ class Scheduler {
   /// For news that only the store has, such as a request that will lapse.
   void reconsider();
   /// The back end has other nodes now. The next decision takes them up.
-  void note_changed_nodes() { engine_is_stale_ = true; }
+  void note_changed_nodes() { nodes_have_changed_ = true; }
 
   // Changes to which protected runs may be stopped, in scheduler_force.cpp.
 
@@ -121,13 +125,21 @@ class Scheduler {
   const Engine& engine() { return mutable_engine(); }
   /// The engine's, which has the orders and the exceptions in it.
   const Policy& policy() { return engine().policy(); }
-  /// An engine with today's jobs and runs, under other rules.
-  [[nodiscard]] Engine engine_under(Policy policy, const Orders& orders) const;
-  [[nodiscard]] Policy stored_policy() const;
-
-  // As the engine's, but true as well while it is not the one that decides.
+  /// What that was made from.
+  std::shared_ptr<const AmendedPolicy> amended_policy();
+  const Policy& stored_policy();
+  const Orders& orders();
+  /// An engine with today's jobs and runs, under another stored policy. That takes as long as a start.
+  [[nodiscard]] Engine engine_under(Policy policy);
+  /// An engine with today's runs and no job that waits, to ask what an order would do to them. The policy must have the
+  /// orders and the exceptions in it.
+  [[nodiscard]] Engine runs_under(Policy policy, Cluster cluster);
+  /// As the engine's, but true as well while it is not the one that decides.
   [[nodiscard]] std::optional<Reason> reason(JobId job);
-  [[nodiscard]] std::optional<Explanation> explain(JobId job);
+  /// Of a job that waits only because the cluster's manager is away, or decides by itself.
+  [[nodiscard]] std::optional<Reason> reason_outside_the_engine(JobId job);
+  /// The engine, or an observer's copy once that has decided.
+  [[nodiscard]] const Engine& deciding_engine();
   /// Throws BadInput if the server only observes.
   void require_say() const;
 
@@ -152,12 +164,15 @@ class Scheduler {
   void catch_up_with_clock();
   void forget_what_is_not_stored();
   void write_lines();
-  /// An observer's copy, once that has decided.
-  [[nodiscard]] const Engine& deciding_engine();
-  [[nodiscard]] std::optional<Reason> reason_outside_the_engine(JobId job);
+  void store_claims_and_earmarks();
 
   // scheduler_jobs.cpp
   [[nodiscard]] JobRecord record_of(JobId job) const;
+  void make(BulkChange bulk);
+  void work_off_backlog();
+  void apply(const BulkChange& slice);
+  void add_job(const JobRecord& record);
+  void cancel_job(JobId id, const std::string& why);
   void edit_jobs(const std::vector<JobId>& jobs, const std::function<void(JobRecord&)>& edit);
   void record_dropped(const std::vector<JobId>& dropped, const JobRecord& cause);
   void scale_services();
@@ -175,9 +190,15 @@ class Scheduler {
   // scheduler_cluster.cpp
   Engine& mutable_engine();
   Autoscaler& mutable_autoscaler();
-  [[nodiscard]] Engine build_engine(Policy policy, const Orders& orders, Time time) const;
+  /// The back end's, with the outages that were ordered.
+  [[nodiscard]] Cluster ordered_cluster();
+  [[nodiscard]] Engine build_engine(Policy policy, Cluster cluster, Time time) const;
+  void load_engine(Time time);
   /// Takes up the policy, the orders and the jobs that the store now holds.
   void rebuild_engine();
+  /// Takes up the orders and the nodes, at a cost that does not grow with the queue.
+  void update_engine();
+  void follow_new_rules();
   void follow_cluster();
   void record_history();
 
@@ -190,17 +211,28 @@ class Scheduler {
   Time wake_;
   bool nothing_runs_ = false;
   bool history_is_behind_ = true;
+  bool history_lacks_nodes_ = true;
   bool is_changing_ = false;
+  bool nodes_have_changed_ = false;
   bool engine_is_stale_ = false;  ///< It has to be rebuilt before it decides.
+  Backlog backlog_{store_};
   Dispatcher dispatcher_{*this};
   Saves saves_{*this};
   DelayWatch delays_{*this};
   std::unique_ptr<ClusterSync> cluster_sync_;
   std::unique_ptr<ObserveMode> observe_mode_;
   std::optional<Engine> engine_;  ///< Dropped when a change fails, since it then knows what the store does not.
-  std::unique_ptr<Autoscaler> autoscaler_;  ///< Likewise.
-  std::int64_t changes_ = 0;                ///< How many have been begun.
-  std::vector<std::string> news_;           ///< For the log, once the change is stored.
+  std::unique_ptr<Autoscaler> autoscaler_;        ///< Likewise.
+  std::shared_ptr<const AmendedPolicy> amended_;  ///< The engine's.
+  /// What the store holds, where that is known. It is dropped with the engine.
+  struct {
+    std::optional<Policy> policy;
+    std::optional<Orders> orders;
+    std::optional<std::vector<Claim>> claims;
+    std::optional<std::vector<Earmark>> earmarks;
+  } stored_;
+  std::int64_t changes_ = 0;       ///< How many have been begun.
+  std::vector<std::string> news_;  ///< For the log, once the change is stored.
   std::vector<std::pair<JobId, std::string>> lines_;
 };
 
@@ -212,7 +244,7 @@ std::string backend_name(Backend& backend);
 
 /// The policy with the run-time orders that still bear on it.
 Policy with_orders(Policy policy, const Orders& orders, Time now);
-/// That, with its reservations placed and the exceptions too. It holds on to the cluster.
-AmendedPolicy amended_policy(Policy policy, const Cluster& cluster, const Orders& orders, Time now);
+/// That, with its reservations placed and the exceptions too.
+AmendedPolicy with_exceptions(Policy policy, const Cluster& cluster, const Orders& orders, Time now);
 
 }  // namespace allot::server

@@ -1,5 +1,7 @@
 // The Scheduler's changes to the policy, the orders, the nodes and the demand, and how it builds an engine from them.
 
+#include <algorithm>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -23,16 +25,35 @@ Policy with_orders(Policy policy, const Orders& orders, Time now) {
   return policy;
 }
 
-AmendedPolicy amended_policy(Policy policy, const Cluster& cluster, const Orders& orders, Time now) {
+AmendedPolicy with_exceptions(Policy policy, const Cluster& cluster, const Orders& orders, Time now) {
   return {place_reservations(with_orders(std::move(policy), orders, now), cluster), cluster, now, orders.exceptions};
 }
 
-Policy Scheduler::stored_policy() const {
-  const PolicyVersion version = store_.policy_in_force().value();
-  return parse_policy(version.text, version.source);
+const Policy& Scheduler::stored_policy() {
+  if (!stored_.policy) {
+    const PolicyVersion version = store_.policy_in_force().value();
+    stored_.policy = parse_policy(version.text, version.source);
+  }
+  return *stored_.policy;
 }
 
-Engine Scheduler::build_engine(Policy policy, const Orders& orders, Time time) const {
+const Orders& Scheduler::orders() {
+  if (!stored_.orders) stored_.orders = store_.orders();
+  return *stored_.orders;
+}
+
+std::shared_ptr<const AmendedPolicy> Scheduler::amended_policy() {
+  engine();
+  return amended_;
+}
+
+Cluster Scheduler::ordered_cluster() {
+  Cluster cluster = backend_.cluster();
+  cluster.outages.insert(cluster.outages.end(), orders().outages.begin(), orders().outages.end());
+  return cluster;
+}
+
+Engine Scheduler::build_engine(Policy policy, Cluster cluster, Time time) const {
   Saved saved{.runs = store_.runs_that_count(Engine::remembers_since(policy, time)),
               .claims = store_.claims(),
               .earmarks = store_.earmarks(),
@@ -43,19 +64,40 @@ Engine Scheduler::build_engine(Policy policy, const Orders& orders, Time time) c
     unended.insert(record.job.id);
     saved.jobs.push_back(std::move(record.job));
   }
-  Cluster cluster = backend_.cluster();
-  cluster.outages.insert(cluster.outages.end(), orders.outages.begin(), orders.outages.end());
-  policy = amended_policy(std::move(policy), cluster, orders, time).in_force();
   return Engine{std::move(policy), std::move(cluster), time, saved};
 }
 
-Engine Scheduler::engine_under(Policy policy, const Orders& orders) const {
-  return build_engine(std::move(policy), orders, now());
+Engine Scheduler::engine_under(Policy policy) {
+  const Cluster cluster = ordered_cluster();
+  return build_engine(with_exceptions(std::move(policy), cluster, orders(), now()).in_force(), cluster, now());
+}
+
+Engine Scheduler::runs_under(Policy policy, Cluster cluster) {
+  std::vector<const Run*> runs = engine().runs();
+  std::ranges::sort(runs, {}, &Run::job);
+  Saved saved{.last_run = store_.last_run_id()};
+  saved.jobs.reserve(runs.size());
+  for (const Run* run : runs) {
+    saved.jobs.emplace_back(*engine().find(run->job)).request.after.clear();
+    saved.runs.push_back(*run);
+    if (run->attempt == 1) continue;
+    for (RunRecord& earlier : store_.runs_of(run->job)) {
+      if (earlier.run.end) saved.runs.push_back(std::move(earlier.run));
+    }
+  }
+  std::ranges::sort(saved.runs, {}, &Run::id);
+  return Engine{std::move(policy), std::move(cluster), now(), saved};
+}
+
+void Scheduler::load_engine(Time time) {
+  Cluster cluster = ordered_cluster();
+  amended_ = std::make_shared<const AmendedPolicy>(with_exceptions(stored_policy(), cluster, orders(), time));
+  engine_ = build_engine(amended_->in_force(), std::move(cluster), time);
 }
 
 Engine& Scheduler::mutable_engine() {
   // It takes up where the last one left off, so that runs which ended meanwhile are charged to their true ends.
-  if (!engine_) engine_ = build_engine(stored_policy(), store_.orders(), store_.clock().value_or(now()));
+  if (!engine_) load_engine(store_.clock().value_or(now()));
   return *engine_;
 }
 
@@ -65,16 +107,29 @@ Autoscaler& Scheduler::mutable_autoscaler() {
 }
 
 void Scheduler::rebuild_engine() {
-  engine_ = engine_under(stored_policy(), store_.orders());
+  load_engine(now());
+  engine_is_stale_ = false;
+  history_lacks_nodes_ = true;
+  if (autoscaler_ && autoscaler_->policy_version() != store_.policy_in_force().value().version) autoscaler_.reset();
+  follow_new_rules();
+}
+
+void Scheduler::update_engine() {
+  Cluster cluster = ordered_cluster();
+  amended_ = std::make_shared<const AmendedPolicy>(with_exceptions(stored_policy(), cluster, orders(), now()));
+  mutable_engine().update(amended_->in_force(), std::move(cluster), now()) ? follow_new_rules() : rebuild_engine();
+}
+
+void Scheduler::follow_new_rules() {
   withdraw_lapsed_force();
   history_is_behind_ = true;
-  if (autoscaler_ && autoscaler_->policy_version() != store_.policy_in_force().value().version) autoscaler_.reset();
   if (cluster_sync_) cluster_sync_->reconsider_under_new_rules();
 }
 
 void Scheduler::apply_policy(const PolicyVersion& version, const Stakes& forced) {
   change([&] {
     store_.put(version);
+    stored_.policy.reset();
     rebuild_engine();
     force_stops(forced);
   });
@@ -83,7 +138,8 @@ void Scheduler::apply_policy(const PolicyVersion& version, const Stakes& forced)
 void Scheduler::set_orders(const Orders& orders, const Stakes& forced) {
   change([&] {
     store_.put(orders);
-    rebuild_engine();
+    stored_.orders = orders;
+    update_engine();
     force_stops(forced);
   });
 }
@@ -97,14 +153,18 @@ void Scheduler::reconsider() {
 }
 
 void Scheduler::follow_cluster() {
+  if (std::exchange(nodes_have_changed_, false)) {
+    history_lacks_nodes_ = true;
+    update_engine();
+  }
   if (cluster_sync_) {
     cluster_sync_->help_rollouts();
-    if (std::exchange(engine_is_stale_, false)) rebuild_engine();
     cluster_sync_->settle();
+    if (cluster_sync_->is_settling()) return;
   }
-  if (std::exchange(engine_is_stale_, false)) rebuild_engine();
+  if (engine_is_stale_) rebuild_engine();
   if (cluster_sync_) {
-    for (const auto& [node, taken] : cluster_sync_->taken()) mutable_engine().set_taken(node, taken, now());
+    for (const auto& [node, taken] : cluster_sync_->news_of_taken()) mutable_engine().set_taken(node, taken, now());
   } else {
     for (const Node& node : backend_.cluster().nodes) mutable_engine().set_taken(node.name, node.taken, now());
   }
@@ -112,10 +172,10 @@ void Scheduler::follow_cluster() {
 
 void Scheduler::record_history() {
   store::ClusterHistory cluster_history{store_.database()};
-  Orders orders = store_.orders();
-  orders.outages = engine().cluster().outages;
-  cluster_history.note(now(), orders);
-  cluster_history.note(now(), engine().cluster().nodes);
+  Orders with_all_outages = orders();
+  with_all_outages.outages = engine().cluster().outages;
+  cluster_history.note(now(), with_all_outages);
+  if (std::exchange(history_lacks_nodes_, false)) cluster_history.note(now(), engine().cluster().nodes);
 }
 
 }  // namespace allot::server

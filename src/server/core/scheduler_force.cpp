@@ -50,10 +50,12 @@ void Scheduler::record_force(const ForcedStops& forced) {
     Time& from = earliest.try_emplace(RunId{run}, never).first->second;
     from = std::min(from, Time{Duration{due}});
   }
-  for (const Run& run : store_.open_runs()) {
-    const std::optional<Time> from = earliest.contains(run.id) ? std::optional{earliest.at(run.id)} : std::nullopt;
-    if (from != run.forced_from) store_.put(mutable_engine().force(run.id, from, now()));
+  std::map<RunId, std::optional<Time>> changed;
+  for (const Run* run : engine().runs()) {
+    const std::optional<Time> from = earliest.contains(run->id) ? std::optional{earliest.at(run->id)} : std::nullopt;
+    if (from != run->forced_from) changed[run->id] = from;
   }
+  for (const auto& [run, from] : changed) store_.put(mutable_engine().force(run, from, now()));
   store_.put_document(forced_document, Json(forced).dump());
 }
 

@@ -1,5 +1,6 @@
 // The Scheduler's changes to jobs.
 
+#include <ranges>
 #include <utility>
 
 #include "model/errors.hpp"
@@ -21,34 +22,92 @@ JobRecord Scheduler::record_of(JobId job) const { return store_.job(job).value()
 void Scheduler::submit(const std::vector<Job>& jobs, const JobCommand& command, JobRecord record) {
   change([&] {
     record.command = store_.add(command);
-    announce(submitted_event(jobs.front(), jobs.size()));
-    for (const Job& job : jobs) {
-      record.job = job;
-      store_.put(record);
-      has_ended(record.state) ? announce(withdrawn_event(record)) : enqueue(mutable_engine(), job);
-      if (!job.request.service.empty()) mutable_autoscaler().enlist(record, engine().policy());
+    record.job = jobs.front();
+    announce(submitted_event(record.job, jobs.size()));
+    add_job(record);
+    BulkChange rest{.kind = BulkChange::Kind::submit, .array = record.job.id};
+    for (const Job& job : jobs | std::views::drop(1)) {
+      rest.jobs.push_back(job.id);
+      rest.indexes.push_back(job.request.array.value().index);
     }
+    if (!rest.jobs.empty()) make(std::move(rest));
   });
 }
 
-void Scheduler::cancel(const std::vector<JobId>& jobs, const std::string& why) {
+void Scheduler::add_job(const JobRecord& record) {
+  store_.put(record);
+  has_ended(record.state) ? announce(withdrawn_event(record)) : enqueue(mutable_engine(), record.job);
+  if (!record.job.request.service.empty()) mutable_autoscaler().enlist(record, engine().policy());
+}
+
+void Scheduler::make(BulkChange bulk) {
   change([&] {
-    for (const JobId id : jobs) {
-      JobRecord job = record_of(id);
-      job.message = why;
-      if (const Run* run = engine().run_of(id)) {
-        store_.put(job);
-        stop(run->id, Outcome::cancelled);
-        continue;
-      }
-      job.state = JobState::cancelled;
-      job.ended = now();
-      store_.put(job);
-      announce(withdrawn_event(job));
-      record_dropped(mutable_engine().withdraw(id, now()), job);
-      if (cluster_sync_) cluster_sync_->reconsider(id);
-    }
+    apply(bulk.take_slice());
+    if (!bulk.jobs.empty()) backlog_.put(bulk);
   });
+}
+
+void Scheduler::work_off_backlog() {
+  std::optional<BulkChange> rest = backlog_.take();
+  if (!rest) return;
+  BulkChange slice = rest->take_slice();
+  // Jobs may have ended since it began, or have been lost in a repair.
+  if (slice.kind != BulkChange::Kind::submit) {
+    std::erase_if(slice.jobs, [&](JobId job) { return engine().find(job) == nullptr; });
+  } else if (!store_.job(slice.array)) {
+    return;
+  }
+  apply(slice);
+  if (!rest->jobs.empty()) backlog_.put(*rest);
+}
+
+void Scheduler::apply(const BulkChange& slice) {
+  using Kind = BulkChange::Kind;
+  if (slice.kind == Kind::submit) {
+    JobRecord record = record_of(slice.array);
+    for (std::size_t i = 0; i < slice.jobs.size(); ++i) {
+      record.job.id = slice.jobs[i];
+      record.job.request.array.value().index = slice.indexes.at(i);
+      backend_.remove_log(record.job.id);  // One that a restore has left behind.
+      add_job(record);
+    }
+  } else if (slice.kind == Kind::cancel) {
+    for (const JobId job : slice.jobs) cancel_job(job, slice.words);
+  } else if (slice.kind == Kind::priority) {
+    edit_jobs(slice.jobs, [&](JobRecord& record) {
+      const auto refusal =
+          mutable_engine().set_priority(record.job.id, slice.priority, Authority::administrator, now());
+      ensure(!refusal, "an administrator may set any priority");
+      record.job.request.priority = slice.priority;
+    });
+  } else {
+    edit_jobs(slice.jobs, [&](JobRecord& record) {
+      record.job.on_hold = slice.kind == Kind::hold;
+      mutable_engine().set_on_hold(record.job.id, record.job.on_hold, now());
+      if (slice.kind == Kind::release) record.held_by = record.message = "";
+      if (slice.kind == Kind::hold && slice.words != record.job.request.user) record.held_by = slice.words;
+    });
+  }
+}
+
+void Scheduler::cancel(const std::vector<JobId>& jobs, const std::string& why) {
+  make({.kind = BulkChange::Kind::cancel, .jobs = jobs, .words = why});
+}
+
+void Scheduler::cancel_job(JobId id, const std::string& why) {
+  JobRecord job = record_of(id);
+  job.message = why;
+  if (const Run* run = engine().run_of(id)) {
+    store_.put(job);
+    stop(run->id, Outcome::cancelled);
+    return;
+  }
+  job.state = JobState::cancelled;
+  job.ended = now();
+  store_.put(job);
+  announce(withdrawn_event(job));
+  record_dropped(mutable_engine().withdraw(id, now()), job);
+  if (cluster_sync_) cluster_sync_->reconsider(id);
 }
 
 void Scheduler::record_dropped(const std::vector<JobId>& dropped, const JobRecord& cause) {
@@ -73,27 +132,13 @@ void Scheduler::edit_jobs(const std::vector<JobId>& jobs, const std::function<vo
 }
 
 void Scheduler::hold(const std::vector<JobId>& jobs, const std::string& user) {
-  edit_jobs(jobs, [&](JobRecord& record) {
-    mutable_engine().set_on_hold(record.job.id, /*on_hold=*/true, now());
-    record.job.on_hold = true;
-    if (user != record.job.request.user) record.held_by = user;
-  });
+  make({.kind = BulkChange::Kind::hold, .jobs = jobs, .words = user});
 }
 
-void Scheduler::release(const std::vector<JobId>& jobs) {
-  edit_jobs(jobs, [&](JobRecord& record) {
-    mutable_engine().set_on_hold(record.job.id, /*on_hold=*/false, now());
-    record.job.on_hold = false;
-    record.held_by = record.message = "";
-  });
-}
+void Scheduler::release(const std::vector<JobId>& jobs) { make({.kind = BulkChange::Kind::release, .jobs = jobs}); }
 
 void Scheduler::set_priority(const std::vector<JobId>& jobs, int priority) {
-  edit_jobs(jobs, [&](JobRecord& record) {
-    const auto refusal = mutable_engine().set_priority(record.job.id, priority, Authority::administrator, now());
-    ensure(!refusal, "an administrator may set any priority");
-    record.job.request.priority = priority;
-  });
+  make({.kind = BulkChange::Kind::priority, .jobs = jobs, .priority = priority});
 }
 
 void Scheduler::set_waits_for(JobId job, const std::string& what) {
@@ -112,7 +157,7 @@ void Scheduler::amend(JobId job, const std::function<void(Job&)>& edit) {
     store_.put(record);
     const std::string& service = record.job.request.service;
     if (!service.empty() && service != service_before) mutable_autoscaler().enlist(record, engine().policy());
-    engine_is_stale_ = true;
+    mutable_engine().amend(std::move(record.job), now());
   });
 }
 

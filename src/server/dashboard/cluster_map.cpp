@@ -10,19 +10,21 @@
 namespace allot::server {
 namespace {
 
+using RunsByJob = std::map<JobId, RunId>;
+
 /// Whether the back end knows each GPU of the node, and which run has it.
-bool tells_all(const std::vector<GpuStatus>& gpus, const NodeStatus& status, const Engine& engine) {
+bool tells_all(const std::vector<GpuStatus>& gpus, const NodeStatus& status, const RunsByJob& runs) {
   return std::ssize(gpus) == status.node.capacity.gpus.count() &&
          std::ranges::all_of(status.holders, [&](const Holder& holder) {
-           return std::ranges::count(gpus, engine.run_of(holder.job)->id, &GpuStatus::run) == holder.gpus.count();
+           return std::ranges::count(gpus, runs.at(holder.job), &GpuStatus::run) == holder.gpus.count();
          });
 }
 
 /// From the engine's counts alone, in no true order and without readings.
-std::vector<GpuStatus> counted_gpus(const NodeStatus& status, const Engine& engine) {
+std::vector<GpuStatus> counted_gpus(const NodeStatus& status, const RunsByJob& runs) {
   std::vector<GpuStatus> gpus;
   for (const Holder& holder : status.holders) {
-    gpus.insert(gpus.end(), holder.gpus.count(), {.run = engine.run_of(holder.job)->id});
+    gpus.insert(gpus.end(), holder.gpus.count(), {.run = runs.at(holder.job)});
   }
   gpus.insert(gpus.end(), status.node.taken.gpus.count(),
               {.state = GpuState::foreign, .cause = "others are using it, or it has failed"});
@@ -48,10 +50,10 @@ Json mapped_gpu(const GpuStatus& gpu, std::optional<JobId> job, std::string_view
           {"cause", view(cause)}};
 }
 
-Json mapped_node(const NodeStatus& status, std::vector<GpuStatus> gpus, const Engine& engine, Time now) {
-  if (!tells_all(gpus, status, engine)) gpus = counted_gpus(status, engine);
+Json mapped_node(const NodeStatus& status, std::vector<GpuStatus> gpus, const RunsByJob& runs, Time now) {
+  if (!tells_all(gpus, status, runs)) gpus = counted_gpus(status, runs);
   std::map<std::optional<RunId>, std::optional<JobId>> jobs;
-  for (const Holder& holder : status.holders) jobs[engine.run_of(holder.job)->id] = holder.job;
+  for (const Holder& holder : status.holders) jobs[runs.at(holder.job)] = holder.job;
   const std::string_view state = node_state(status, now);
   Json mapped = Json::array();
   for (const GpuStatus& gpu : gpus) mapped.push_back(mapped_gpu(gpu, jobs[gpu.run], state));
@@ -91,36 +93,41 @@ Json running_job(const Run& run, const Engine& engine, bool is_in_own_reservatio
                                               {"stopping", run.stop.has_value()}});
 }
 
+/// Asks the engine, and returns the work of drawing the nodes, which another thread may do.
+auto map_of(Scheduler& scheduler) {
+  const Engine& engine = scheduler.engine();
+  const Time now = scheduler.now();
+  std::vector<NodeStatus> statuses = engine.nodes(now);
+  const std::set<JobId> reserved = jobs_in_own_reservations(statuses, engine.policy());
+  Gpus waiting_gpus;
+  for (const Job* job : engine.jobs()) waiting_gpus += job->gpus();
+  RunsByJob runs;
+  for (const Run* run : engine.runs()) runs.emplace(run->job, run->id);
+  Json running = Json::array();
+  for (const auto& [job, run] : runs) {
+    running.push_back(running_job(*engine.run_of(job), engine, reserved.contains(job)));
+    waiting_gpus -= engine.find(job)->gpus();
+  }
+  Json map{{"time", view(now)},
+           {"nodes", Json::array()},
+           {"jobs", std::move(running)},
+           {"waiting_jobs", engine.job_count() - runs.size()},
+           {"waiting_gpus", view(waiting_gpus)}};
+  return [map = std::move(map), statuses = std::move(statuses), runs = std::move(runs),
+          gpus = scheduler.backend().gpus(), now]() mutable {
+    std::map<std::string, std::vector<GpuStatus>> by_node;
+    for (const GpuStatus& gpu : gpus) by_node[gpu.node].push_back(gpu);
+    for (const NodeStatus& status : statuses) {
+      map["nodes"].push_back(mapped_node(status, std::move(by_node[status.node.name]), runs, now));
+    }
+    return reply(map);
+  };
+}
+
 }  // namespace
 
 Answer get_cluster_map(const Call& call) {
-  const Engine& engine = call.scheduler.engine();
-  const Time now = call.scheduler.now();
-  std::map<std::string, std::vector<GpuStatus>> by_node;
-  for (const GpuStatus& gpu : call.scheduler.backend().gpus()) by_node[gpu.node].push_back(gpu);
-  Json nodes = Json::array();
-  const std::vector<NodeStatus> statuses = engine.nodes(now);
-  for (const NodeStatus& status : statuses) {
-    nodes.push_back(mapped_node(status, std::move(by_node[status.node.name]), engine, now));
-  }
-
-  const std::set<JobId> reserved = jobs_in_own_reservations(statuses, engine.policy());
-  Json running = Json::array();
-  std::int64_t waiting_jobs = 0;
-  Gpus waiting_gpus;
-  for (const Job* job : engine.jobs()) {
-    if (const Run* run = engine.run_of(job->id)) {
-      running.push_back(running_job(*run, engine, reserved.contains(job->id)));
-    } else {
-      ++waiting_jobs;
-      waiting_gpus += job->gpus();
-    }
-  }
-  return reply({{"time", view(now)},
-                {"nodes", nodes},
-                {"jobs", running},
-                {"waiting_jobs", waiting_jobs},
-                {"waiting_gpus", view(waiting_gpus)}});
+  return call.readers.result(call.request, [&] { return map_of(call.scheduler); });
 }
 
 }  // namespace allot::server

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <future>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -16,10 +17,15 @@ namespace allot::server {
 /// A number that differs after each event, and after each change that someone makes.
 std::int64_t version_of(Store& store);
 
+struct QueueForecast {
+  std::vector<StartForecast> jobs;
+  std::vector<Gpus> gpus;  ///< Of each of those.
+};
+
 class ForecastCache {
  public:
-  /// Null until they are as new as a request that has `waited`: ask again. Good until the next call.
-  const std::vector<StartForecast>* start_forecasts(Scheduler& scheduler, Duration waited);
+  /// Null until they are as new as a request that has `waited`: ask again.
+  std::shared_ptr<const QueueForecast> start_forecasts(Scheduler& scheduler, Duration waited);
 
   [[nodiscard]] bool is_busy() const { return next_.valid(); }
 
@@ -28,7 +34,7 @@ class ForecastCache {
     std::int64_t version = 0;
     Time time;
     std::chrono::steady_clock::time_point begun;
-    std::vector<StartForecast> start_forecasts;
+    std::shared_ptr<const QueueForecast> start_forecasts;
   };
 
   std::optional<Snapshot> latest_;

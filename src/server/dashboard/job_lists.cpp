@@ -58,25 +58,24 @@ Json job_row(const Store& store, JobId id) {
                                    {"runs", runs.size()}});
 }
 
-/// The jobs on one page of a list, and how many match in all.
-struct RowPage {
-  std::vector<JobId> ids;
+/// The jobs on one page of the queue, and the sums of all that match.
+struct QueuePage {
+  std::vector<StartForecast> jobs;
   std::int64_t total = 0;
+  Gpus gpus;
 };
 
-RowPage rows_matching(const store::Database& database, const RowQuery& query) {
-  return {store::search_jobs(database, query.search, query.offset, query.limit),
-          store::count_jobs(database, query.search)};
-}
-
-/// The store has no index of holds, but only a waiting job has one, and the engine knows all of those.
-RowPage waiting_rows(Scheduler& scheduler, RowQuery query, bool on_hold) {
-  if (query.search.state.value_or(JobState::waiting) != JobState::waiting) return {};
-  query.search.state = JobState::waiting;
-  RowPage page;
-  for (const JobId id : store::search_jobs(scheduler.database(), query.search)) {
-    if (scheduler.engine().find(id)->on_hold != on_hold) continue;
-    if (page.total++ >= query.offset && std::ssize(page.ids) < query.limit) page.ids.push_back(id);
+QueuePage page_of_queue(const Store& store, const QueueForecast& queue, const RowQuery& query,
+                        const std::optional<std::string>& pool) {
+  // Some of the forecast jobs may have started or ended since.
+  const std::vector<JobId> matching = store::search_jobs(store.database(), query.search);
+  QueuePage page;
+  for (std::size_t i = 0; i < queue.jobs.size(); ++i) {
+    const StartForecast& forecast = queue.jobs[i];
+    if ((pool && forecast.pool != pool) || !std::ranges::binary_search(matching, forecast.job, std::greater{}))
+      continue;
+    page.gpus += queue.gpus[i];
+    if (page.total++ >= query.offset && std::ssize(page.jobs) < query.limit) page.jobs.push_back(forecast);
   }
   return page;
 }
@@ -102,34 +101,33 @@ Answer get_queue(const Call& call) {
   RowQuery query{call.fields};
   query.search.state = JobState::waiting;
   const std::optional<std::string> pool = call.fields.text("pool");
-  const std::vector<StartForecast>* start_forecasts =
-      call.forecast_cache.start_forecasts(scheduler, call.request.waited);
-  if (start_forecasts == nullptr) return std::nullopt;
-
-  // Some of the forecast jobs may have started or ended since.
-  const std::vector<JobId> matching = store::search_jobs(scheduler.database(), query.search);
-  Json jobs = Json::array();
-  std::int64_t total = 0;
-  Gpus gpus;
-  for (const StartForecast& forecast : *start_forecasts) {
-    if ((pool && forecast.pool != pool) || !std::ranges::binary_search(matching, forecast.job, std::greater{}))
-      continue;
-    const Job& job = *scheduler.engine().find(forecast.job);
-    gpus += job.gpus();
-    if (total++ >= query.offset && std::ssize(jobs) < query.limit)
-      jobs.push_back(waiting_job(scheduler, job, forecast));
+  std::shared_ptr<const QueueForecast> queue;
+  if (!call.request.progress.has_value()) {
+    queue = call.forecast_cache.start_forecasts(scheduler, call.request.waited);
+    if (!queue) return std::nullopt;
   }
-  return reply({{"time", view(scheduler.now())}, {"total", total}, {"gpus", view(gpus)}, {"jobs", jobs}});
+  const std::optional<QueuePage> page =
+      call.from_store([=](const Store& store) { return page_of_queue(store, *queue, query, pool); });
+  if (!page) return std::nullopt;
+
+  Json jobs = Json::array();
+  for (const StartForecast& forecast : page->jobs) {
+    const Job* job = scheduler.engine().find(forecast.job);
+    if (job != nullptr && scheduler.engine().run_of(job->id) == nullptr)
+      jobs.push_back(waiting_job(scheduler, *job, forecast));
+  }
+  return reply({{"time", view(scheduler.now())}, {"total", page->total}, {"gpus", view(page->gpus)}, {"jobs", jobs}});
 }
 
 Answer get_job_rows(const Call& call) {
-  Store& store = call.scheduler.store();
   RowQuery query{call.fields};
   query.search.state = call.fields.parsed("state", parse_named<JobState>);
-  const std::optional<bool> on_hold = call.fields.parsed("on_hold", parse_bool);
-  const RowPage page = on_hold ? waiting_rows(call.scheduler, query, *on_hold) : rows_matching(store.database(), query);
-  const Json jobs = list_view(page.ids, [&](JobId id) { return job_row(store, id); });
-  return reply({{"time", view(call.scheduler.now())}, {"total", page.total}, {"jobs", jobs}});
+  query.search.on_hold = call.fields.parsed("on_hold", parse_bool);
+  return call.from_store([query, now = call.scheduler.now()](const Store& store) {
+    const std::vector<JobId> ids = store::search_jobs(store.database(), query.search, query.offset, query.limit);
+    const Json jobs = list_view(ids, [&](JobId id) { return job_row(store, id); });
+    return reply({{"time", view(now)}, {"total", store::count_jobs(store.database(), query.search)}, {"jobs", jobs}});
+  });
 }
 
 }  // namespace allot::server

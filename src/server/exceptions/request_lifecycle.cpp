@@ -36,7 +36,8 @@ void take_own_step(Scheduler& scheduler, ExceptionRequest& request, RequestState
 /// The hours of a budget exception that the team has spent cannot go back, so they stay given while any period lasts
 /// that they were counted in. `orders` are without the exception.
 std::optional<Exception> spent_part(Exception exception, Scheduler& scheduler, const Orders& orders) {
-  const Policy policy = amended_policy(scheduler, orders).in_force();
+  const Policy policy =
+      with_exceptions(scheduler.stored_policy(), scheduler.engine().cluster(), orders, scheduler.now()).in_force();
   const Time begun = exception.when.from;
   const Team* asker = policy.find(exception.team);
   if (asker == nullptr || !asker->budget) return std::nullopt;
@@ -78,10 +79,6 @@ void retire(Scheduler& scheduler, const ExceptionRequest& request, Orders& order
 
 }  // namespace
 
-AmendedPolicy amended_policy(Scheduler& scheduler, const Orders& orders) {
-  return amended_policy(scheduler.stored_policy(), scheduler.engine().cluster(), orders, scheduler.now());
-}
-
 void take_step(Scheduler& scheduler, ExceptionRequest& request, RequestState state, const std::string& by,
                const std::string& note) {
   request.steps.push_back({.time = scheduler.now(), .state = state, .by = by, .note = note});
@@ -107,7 +104,7 @@ void grant(Scheduler& scheduler, ExceptionRequest& request, const Exception& exc
     request.steps.push_back({.time = scheduler.now(), .state = RequestState::active});
     stored_requests(scheduler).put(request);
   }
-  Orders orders = scheduler.store().orders();
+  Orders orders = scheduler.orders();
   orders.exceptions.push_back(exception);
   scheduler.set_orders(orders);
 }
@@ -115,7 +112,7 @@ void grant(Scheduler& scheduler, ExceptionRequest& request, const Exception& exc
 void end_early(Scheduler& scheduler, ExceptionRequest& request, const std::string& by, const std::string& note) {
   Span& when = request.exception.when;
   if (when.from <= scheduler.now()) when.until = std::min(when.until, scheduler.now());
-  Orders orders = scheduler.store().orders();
+  Orders orders = scheduler.orders();
   retire(scheduler, request, orders);
   take_step(scheduler, request, RequestState::ended, by, note);
   scheduler.set_orders(orders);
@@ -124,7 +121,7 @@ void end_early(Scheduler& scheduler, ExceptionRequest& request, const std::strin
 void turn_requests(Scheduler& scheduler) {
   const Time now = scheduler.now();
   if (stored_requests(scheduler).next_due() > now) return;
-  Orders orders = scheduler.store().orders();
+  Orders orders = scheduler.orders();
   bool changes_the_rules = false;
   for (ExceptionRequest& request : stored_requests(scheduler).open()) {
     const bool was_granted = is_granted(request.state());
@@ -146,9 +143,8 @@ void turn_requests(Scheduler& scheduler) {
 }
 
 void restate_requests(Scheduler& scheduler) {
-  const Orders orders = scheduler.store().orders();
-  if (orders.exceptions.empty()) return;
-  const auto left_out = amended_policy(scheduler, orders).left_out();
+  if (scheduler.orders().exceptions.empty()) return;
+  const auto left_out = scheduler.amended_policy()->left_out();
   for (ExceptionRequest& request : stored_requests(scheduler).open()) {
     const auto obstacle = left_out.find(request.id());
     const bool was_suspended = request.state() == RequestState::suspended;

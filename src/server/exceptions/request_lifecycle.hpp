@@ -9,9 +9,6 @@
 
 namespace allot::server {
 
-/// The policy in force, with these orders. It holds on to the engine's cluster.
-AmendedPolicy amended_policy(Scheduler& scheduler, const Orders& orders);
-
 /// Stores the request with one more step, and announces it.
 void take_step(Scheduler& scheduler, ExceptionRequest& request, RequestState state, const std::string& by,
                const std::string& note);
@@ -23,7 +20,7 @@ void end_early(Scheduler& scheduler, ExceptionRequest& request, const std::strin
 /// Has the requests begin, expire and lapse whose time has come.
 void turn_requests(Scheduler& scheduler);
 
-/// For a new engine: suspends the exceptions for which it has no room, and resumes those for which it has.
+/// Under new rules: suspends the exceptions for which there is no room, and resumes those for which there is.
 void restate_requests(Scheduler& scheduler);
 
 }  // namespace allot::server

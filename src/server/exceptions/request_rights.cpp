@@ -11,10 +11,10 @@ namespace allot::server {
 namespace {
 
 /// A team that has left the policy is still under the managers of what remains of its path.
-bool is_in_charge_of(const Call& call, std::string team) {
-  if (call.caller.role != Role::member) return call.caller.role == Role::administrator;
-  while (team != whole_cluster && call.policy().find(team) == nullptr) team = parent_of(team);
-  return manages(call.policy(), call.caller.person, team);
+bool is_in_charge_of(const Caller& caller, const Policy& policy, std::string team) {
+  if (caller.role != Role::member) return caller.role == Role::administrator;
+  while (team != whole_cluster && policy.find(team) == nullptr) team = parent_of(team);
+  return manages(policy, caller.person, team);
 }
 
 /// Root, the server's own user and the admin token are open to each other, and so is any token that they have made.
@@ -43,7 +43,7 @@ std::optional<std::string> why_not_decide(const Call& call, const ExceptionReque
   const std::string& asker = request.asked_by();
   if (asker == call.caller.user())
     return fmt::format("request {} is your own, so another must decide it", request.id());
-  if (!is_in_charge_of(call, parent_of(request.exception.team))) {
+  if (!is_in_charge_of(call.caller, call.policy(), parent_of(request.exception.team))) {
     return fmt::format("only a manager above team {}, or an administrator, can decide request {}",
                        request.exception.team, request.id());
   }
@@ -61,14 +61,15 @@ std::optional<std::string> why_not_withdraw(const Call& call, const ExceptionReq
 }
 
 std::optional<std::string> why_not_end(const Call& call, const ExceptionRequest& request) {
-  if (!why_not_withdraw(call, request) || is_in_charge_of(call, request.exception.team)) return std::nullopt;
+  if (!why_not_withdraw(call, request) || is_in_charge_of(call.caller, call.policy(), request.exception.team))
+    return std::nullopt;
   return fmt::format("request {0} is {1}'s; only {1}, a manager of team {2} or an administrator can end it",
                      request.id(), request.asked_by(), request.exception.team);
 }
 
-std::optional<std::string> why_not_give(const Call& call, const Exception& exception) {
+std::optional<std::string> why_not_give(const Caller& caller, const Policy& policy, const Exception& exception) {
   const std::string confines = confines_of(exception);
-  if (is_in_charge_of(call, confines)) return std::nullopt;
+  if (is_in_charge_of(caller, policy, confines)) return std::nullopt;
   return fmt::format("only {}an administrator can give to team {} out of {}",
                      confines == whole_cluster ? "" : fmt::format("a manager of team {} or ", confines), exception.team,
                      source_in_words(exception));

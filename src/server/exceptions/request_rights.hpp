@@ -21,6 +21,6 @@ std::optional<std::string> why_not_withdraw(const Call& call, const ExceptionReq
 std::optional<std::string> why_not_end(const Call& call, const ExceptionRequest& request);
 
 /// All that the exception changes must lie below a team that the caller manages.
-std::optional<std::string> why_not_give(const Call& call, const Exception& exception);
+std::optional<std::string> why_not_give(const Caller& caller, const Policy& policy, const Exception& exception);
 
 }  // namespace allot::server

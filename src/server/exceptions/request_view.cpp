@@ -18,27 +18,12 @@ Json step_view(const RequestStep& step) {
   return {{"time", view(step.time)}, {"state", name_of(step.state)}, {"by", view(step.by)}, {"note", view(step.note)}};
 }
 
-}  // namespace
-
-Json RequestViews::sources_of(const ExceptionRequest& request) {
-  if (!offers_) offers_.emplace(call_);
-  Json sources = Json::array();
-  for (const auto& [exception, obstacle] : offers_->all_for(request.exception)) {
-    sources.push_back(
-        {{"team", exception.from},
-         {"gives_up", is_given_up(exception)},
-         {"enough", !obstacle},
-         {"text", obstacle ? *obstacle : transfer_in_words(exception, call_.policy(), call_.scheduler.now())}});
-  }
-  return sources;
-}
-
-Json RequestViews::operator()(const ExceptionRequest& request) {
+Json view_without_sources(const Call& call, const ExceptionRequest& request) {
   const Exception& exception = request.exception;
   const RequestState state = request.state();
   const bool is_pending = state == RequestState::pending;
   const bool is_budget = exception.kind == Extra::budget;
-  const std::optional<std::string> why_not = is_pending ? why_not_decide(call_, request) : std::nullopt;
+  const std::optional<std::string> why_not = is_pending ? why_not_decide(call, request) : std::nullopt;
   const bool may_decide = is_pending && !why_not;
   return {{"id", request.id()},
           {"state", name_of(state)},
@@ -57,12 +42,35 @@ Json RequestViews::operator()(const ExceptionRequest& request) {
           {"trouble", state == RequestState::suspended ? view(request.steps.back().note) : Json{}},
           {"asked_by", request.asked_by()},
           {"steps", list_view(request.steps, step_view)},
-          {"deciders", deciders_of(request, call_.policy())},
+          {"deciders", deciders_of(request, call.policy())},
           {"may_decide", may_decide},
           {"why_not", view(why_not)},
-          {"may_withdraw", is_pending && !why_not_withdraw(call_, request)},
-          {"may_end", is_granted(state) && !why_not_end(call_, request)},
-          {"sources", may_decide ? sources_of(request) : Json::array()}};
+          {"may_withdraw", is_pending && !why_not_withdraw(call, request)},
+          {"may_end", is_granted(state) && !why_not_end(call, request)},
+          {"sources", Json::array()}};
+}
+
+}  // namespace
+
+RequestViews::RequestViews(const Call& call, const std::vector<ExceptionRequest>& requests) {
+  for (const ExceptionRequest& request : requests) {
+    views_.push_back(view_without_sources(call, request));
+    if (views_.back().at("may_decide")) to_decide_[views_.size() - 1] = as_of_now(request.exception, call.scheduler);
+  }
+  if (!to_decide_.empty()) offers_.emplace(call);
+}
+
+Json RequestViews::all() const {
+  Json views = views_;
+  for (const auto& [place, asked] : to_decide_) {
+    for (const Offer& offer : offers_->all_for(asked)) {
+      views[place]["sources"].push_back({{"team", offer.exception.from},
+                                         {"gives_up", is_given_up(offer.exception)},
+                                         {"enough", !offer.obstacle},
+                                         {"text", offers_->describe(offer)}});
+    }
+  }
+  return views;
 }
 
 Json mentions_of_team(Scheduler& scheduler, const std::vector<ExceptionRequest>& requests, const TeamStatus& team) {

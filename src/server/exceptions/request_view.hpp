@@ -1,6 +1,7 @@
 // Requests as one caller sees them, with what that caller may do about each.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -12,15 +13,15 @@ namespace allot::server {
 
 class RequestViews {
  public:
-  explicit RequestViews(const Call& call) : call_{call} {}
+  RequestViews(const Call& call, const std::vector<ExceptionRequest>& requests);
 
-  Json operator()(const ExceptionRequest& request);
+  /// A list. Finding what each could come out of may take long, and needs nothing of the server.
+  [[nodiscard]] Json all() const;
 
  private:
-  Json sources_of(const ExceptionRequest& request);
-
-  const Call& call_;
-  std::optional<Offers> offers_;  ///< Only for a caller who has something to decide.
+  Json views_ = Json::array();                  ///< But for their sources.
+  std::map<std::size_t, Exception> to_decide_;  ///< By place in the list.
+  std::optional<Offers> offers_;                ///< Only for a caller who has something to decide.
 };
 
 /// Of the requests, those by which the team has more or less, or would.

@@ -16,14 +16,22 @@
 
 namespace allot::server {
 
-/// Runs `work` on a thread of its own, with a store that it can only read, as of one instant.
+/// Makes of `work` a function for another thread, which gives it a store that it can only read, as of one instant.
 template <typename Work>
-auto read_in_background(std::filesystem::path database, Work work) {
-  return std::async(std::launch::async, [database = std::move(database), work = std::move(work)] {
-    os::block_all_signals();
+auto reading(std::filesystem::path database, Work work) {
+  return [database = std::move(database), work = std::move(work)] {
     Store store{database};
     store.database().execute_script("PRAGMA query_only = ON; BEGIN");
     return work(store);
+  };
+}
+
+/// Runs that on a thread of its own.
+template <typename Work>
+auto read_in_background(std::filesystem::path database, Work work) {
+  return std::async(std::launch::async, [read = reading(std::move(database), std::move(work))] {
+    os::block_all_signals();
+    return read();
   });
 }
 

@@ -54,7 +54,7 @@ Eras<Policy> policies_in(const Store& store, const History& history, const Eras<
       last = std::move(terms);
       Policy policy = parse_policy(version.text, version.source);
       policies.all.emplace_back(time,
-                                amended_policy(std::move(policy), history.clusters.at(time), given, time).in_force());
+                                with_exceptions(std::move(policy), history.clusters.at(time), given, time).in_force());
     }
     time = std::min({versions.next_change(time), orders.next_change(time), turn});
   } while (time <= history.span.until);

@@ -44,6 +44,8 @@ constexpr Duration longest_pause = 100ms;
 
 /// For how long requests that keep arriving may put off the next write.
 constexpr Duration longest_gathering = 5ms;
+/// After this long, the changes that are left wait for the next write.
+constexpr Duration longest_batch = 15ms;
 
 tcp::endpoint resolve(asio::io_context& context, const Listener& listener) {
   const http::Address& address = listener.address;
@@ -128,7 +130,7 @@ class EventLoop::Running {
   struct Change {
     const http::Request& request;
     asio::steady_timer answered;  ///< Cancelled, once it is.
-    http::Response response;
+    Answer response;
   };
 
   /// Returns when the next is due at the latest.
@@ -156,11 +158,13 @@ class EventLoop::Running {
     std::vector<const http::Request*> requests;
     requests.reserve(changes_.size());
     for (const Change* change : changes_) requests.push_back(&change->request);
-    std::vector<http::Response> responses = server_->api().change(requests);
-    for (auto response = responses.begin(); Change * change : std::exchange(changes_, {})) {
-      change->response = std::move(*response++);
-      change->answered.cancel();
+    std::vector<Answer> answers = server_->api().change(requests, SteadyClock::now() + longest_batch);
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+      changes_[i]->response = std::move(answers[i]);
+      changes_[i]->answered.cancel();
     }
+    changes_.erase(changes_.begin(), changes_.begin() + std::ssize(answers));
+    turn_is_wanted_ = !changes_.empty();
   }
 
   awaitable<void> answer_doorbell() {
@@ -185,7 +189,7 @@ class EventLoop::Running {
     }
   }
 
-  awaitable<http::Response> change(const http::Request& request) {
+  awaitable<Answer> change(const http::Request& request) {
     Change change{.request = request, .answered = asio::steady_timer{context_, SteadyClock::time_point::max()}};
     changes_.push_back(&change);
     turn_is_wanted_ = true;
@@ -193,17 +197,21 @@ class EventLoop::Running {
     co_return std::move(change.response);
   }
 
-  awaitable<http::Response> read(http::Request& request, Connection& client) {
+  awaitable<http::Response> answer(http::Request& request, Connection& client) {
     const auto arrived = SteadyClock::now();
     const auto timer = std::make_shared<asio::steady_timer>(context_);
     for (Duration pause = first_pause;;) {
-      Answer answer = server_->api().read(request);
+      const bool reads = request.method == "GET";
+      Answer answer = reads ? server_->api().read(request) : std::nullopt;
+      if (!reads) answer = co_await change(request);
       if (answer) co_return std::move(*answer);
-      if (client.has_hung_up()) {
+      const bool is_under_way = request.progress.has_value();
+      if (!is_under_way && client.has_hung_up()) {
         co_return http::error(http::Status::bad_request, "the connection was closed before the answer was ready");
       }
-      if (pause == first_pause) paused_.push_back(timer);
-      timer->expires_after(pause);
+      // A change calls for a turn, so two that woke each other would never rest.
+      if (reads && !is_under_way && pause == first_pause) paused_.push_back(timer);
+      timer->expires_after(is_under_way ? std::clamp(request.waited / 8, Duration{1}, longest_pause) : pause);
       const error_code woken = std::get<0>(co_await timer->async_wait(without_throwing));
       pause = woken ? first_pause : std::min(2 * pause, longest_pause);
       request.waited = std::chrono::floor<Duration>(SteadyClock::now() - arrived);
@@ -212,9 +220,8 @@ class EventLoop::Running {
 
   Listener listener_;
   Server* server_ = nullptr;
-  ListenerContext unix_listener_{.answer = [this](http::Request& request, Connection& client) {
-    return request.method == "GET" ? read(request, client) : change(request);
-  }};
+  ListenerContext unix_listener_{
+      .answer = [this](http::Request& request, Connection& client) { return answer(request, client); }};
   ListenerContext tcp_listener_{.tls = listener_.tls ? &*listener_.tls : nullptr, .answer = unix_listener_.answer};
   asio::io_context context_{1};
   std::vector<Change*> changes_;

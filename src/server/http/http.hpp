@@ -2,6 +2,7 @@
 // and wire parses the bytes. These are the requests and responses that it exchanges with api/.
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -70,7 +71,8 @@ struct Request {
   std::string body;
   std::map<std::string, std::string> headers;  ///< By their names in lower case. Repeats are joined with commas.
   Peer peer;
-  Duration waited{};  ///< How long the answer has been put off.
+  Duration waited{};          ///< How long the answer has been put off.
+  mutable std::any progress;  ///< What its route has begun meanwhile, for the next time that it is asked.
 
   /// Empty if it was not sent.
   [[nodiscard]] std::string header(std::string name) const;

@@ -1,6 +1,7 @@
 #include "server/jobs/job_control.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <ranges>
 #include <set>
@@ -15,82 +16,87 @@
 namespace allot::server {
 namespace {
 
-using Jobs = std::map<JobId, JobRecord>;
+/// The jobs of one name that have not ended. An array has one submitter and one team, so its first job stands for all.
+struct NamedJobs {
+  JobRecord first;
+  bool is_one = true;
+  std::vector<const Job*> jobs;
+};
 
-std::vector<JobRecord> jobs_to_change(Scheduler& scheduler, const std::string& name, const Caller& caller) {
+NamedJobs jobs_to_change(Scheduler& scheduler, const std::string& name, const Caller& caller) {
   scheduler.require_say();
-  std::vector<JobRecord> jobs = find_jobs(scheduler.store(), name);
-  require_control(caller, scheduler.policy(), jobs.front().job);  // An array has one submitter and one team.
-  return jobs;
+  const std::vector<JobId> ids = find_jobs(scheduler.store(), name);
+  NamedJobs named{.first = scheduler.store().job(ids.front()).value(), .is_one = ids.size() == 1};
+  require_control(caller, scheduler.policy(), named.first.job);
+  for (const JobId id : ids) {
+    if (const Job* job = scheduler.engine().find(id)) named.jobs.push_back(job);
+  }
+  return named;
 }
 
-Jobs waiting_jobs(Scheduler& scheduler, const JobNames& names, std::string_view what, const Caller& caller) {
-  Jobs waiting;
+/// `check` is given the jobs of each name, with the caller's authority in their team.
+ChangedJobs waiting_jobs(Scheduler& scheduler, const JobNames& names, std::string_view what, const Caller& caller,
+                         const std::function<void(const NamedJobs&, Authority)>& check) {
+  ChangedJobs waiting;
   for (const std::string& name : std::set(names.begin(), names.end())) {
-    const std::vector<JobRecord> jobs = jobs_to_change(scheduler, name, caller);
-    for (const JobRecord& record : jobs) {
-      if (record.state == JobState::waiting) waiting.emplace(record.job.id, record);
+    NamedJobs named = jobs_to_change(scheduler, name, caller);
+    std::erase_if(named.jobs, [&](const Job* job) { return scheduler.engine().run_of(job->id) != nullptr; });
+    const JobRecord& first = named.first;
+    if (named.jobs.empty()) {
+      throw BadInput{
+          named.is_one
+              ? fmt::format("job {} {}; only a waiting job can {}", label(first.job), state_in_words(first.state), what)
+              : fmt::format("no job of array {} is waiting; only a waiting job can {}", number(first.job.id), what)};
     }
-    if (std::ranges::count(jobs, JobState::waiting, &JobRecord::state) > 0) continue;
-    const JobRecord& first = jobs.front();
-    throw BadInput{
-        jobs.size() == 1
-            ? fmt::format("job {} {}; only a waiting job can {}", label(first.job), state_in_words(first.state), what)
-            : fmt::format("no job of array {} is waiting; only a waiting job can {}", number(first.job.id), what)};
+    check(named, authority_in(caller, scheduler.policy(), first.job.request.team));
+    for (const Job* job : named.jobs) waiting.emplace_hint(waiting.end(), job->id, label(*job));
   }
   return waiting;
 }
 
-std::vector<JobId> ids_of(const Jobs& jobs) {
-  const auto ids = std::views::keys(jobs);
-  return {ids.begin(), ids.end()};
-}
-
-/// The caller's, in each job's team. Asking may take a directory service, and an array has thousands of jobs.
-std::map<std::string, Authority> authorities(const Jobs& jobs, const Policy& policy, const Caller& caller) {
-  std::map<std::string, Authority> by_team;
-  for (const auto& [id, record] : jobs) {
-    const std::string& team = record.job.request.team;
-    if (!by_team.contains(team)) by_team[team] = authority_in(caller, policy, team);
-  }
-  return by_team;
+void forbid_release_of_anothers_hold(const Store& store, const NamedJobs& named) {
+  const std::vector<JobRecord> held =
+      named.is_one ? std::vector{named.first}
+                   : store.jobs({.array = named.first.job.id, .since = never, .held_by_another = true, .limit = 1});
+  if (held.empty() || held.front().held_by.empty()) return;
+  forbid("{} put job {} on hold; only a manager or an administrator can release it", held.front().held_by,
+         label(held.front().job));
 }
 
 }  // namespace
 
-std::vector<JobId> cancel(Scheduler& scheduler, const JobNames& names, const Caller& caller) {
-  Jobs unended;
+std::vector<JobId> ids_of(const ChangedJobs& jobs) {
+  const auto ids = std::views::keys(jobs);
+  return {ids.begin(), ids.end()};
+}
+
+ChangedJobs cancel(Scheduler& scheduler, const JobNames& names, const Caller& caller) {
+  ChangedJobs unended;
   for (const std::string& name : std::set(names.begin(), names.end())) {
-    for (const JobRecord& record : jobs_to_change(scheduler, name, caller)) {
-      if (!has_ended(record.state)) unended.emplace(record.job.id, record);
-    }
+    for (const Job* job : jobs_to_change(scheduler, name, caller).jobs)
+      unended.emplace_hint(unended.end(), job->id, label(*job));
   }
   scheduler.cancel(ids_of(unended), fmt::format("{} cancelled it", caller.user()));
-  return ids_of(unended);
+  return unended;
 }
 
-std::vector<JobId> set_on_hold(Scheduler& scheduler, const JobNames& names, bool on_hold, const Caller& caller) {
-  const Jobs jobs = waiting_jobs(scheduler, names, on_hold ? "be put on hold" : "be released", caller);
-  const auto authority = authorities(jobs, scheduler.policy(), caller);
-  for (const auto& [id, record] : jobs) {
-    if (on_hold || record.held_by.empty() || authority.at(record.job.request.team) == Authority::administrator)
-      continue;
-    forbid("{} put job {} on hold; only a manager or an administrator can release it", record.held_by,
-           label(record.job));
-  }
+ChangedJobs set_on_hold(Scheduler& scheduler, const JobNames& names, bool on_hold, const Caller& caller) {
+  const auto check = [&](const NamedJobs& named, Authority authority) {
+    if (!on_hold && authority != Authority::administrator) forbid_release_of_anothers_hold(scheduler.store(), named);
+  };
+  ChangedJobs jobs = waiting_jobs(scheduler, names, on_hold ? "be put on hold" : "be released", caller, check);
   on_hold ? scheduler.hold(ids_of(jobs), caller.user()) : scheduler.release(ids_of(jobs));
-  return ids_of(jobs);
+  return jobs;
 }
 
-std::vector<JobId> set_priority(Scheduler& scheduler, const JobNames& names, int priority, const Caller& caller) {
-  const Jobs jobs = waiting_jobs(scheduler, names, "change its priority", caller);
-  const auto authority = authorities(jobs, scheduler.policy(), caller);
-  for (const auto& [id, record] : jobs) {
-    const auto refusal = scheduler.engine().check_priority(id, priority, authority.at(record.job.request.team));
+ChangedJobs set_priority(Scheduler& scheduler, const JobNames& names, int priority, const Caller& caller) {
+  const auto check = [&](const NamedJobs& named, Authority authority) {
+    const auto refusal = scheduler.engine().check_priority(named.jobs.front()->id, priority, authority);
     if (refusal) throw BadInput{refusal->message};
-  }
+  };
+  ChangedJobs jobs = waiting_jobs(scheduler, names, "change its priority", caller, check);
   scheduler.set_priority(ids_of(jobs), priority);
-  return ids_of(jobs);
+  return jobs;
 }
 
 Stakes drill(Scheduler& scheduler, const JobRecord& record, const Caller& caller, const Consent& consent) {

@@ -83,9 +83,9 @@ std::optional<JobFilter> whole_array(const Store& store, std::string_view name) 
   return JobFilter{.array = job.id};
 }
 
-std::vector<JobRecord> find_jobs(const Store& store, std::string_view name) {
-  if (const std::optional<JobFilter> array = whole_array(store, name)) return store.jobs(*array);
-  return {find_job(store, name)};
+std::vector<JobId> find_jobs(const Store& store, std::string_view name) {
+  if (const std::optional<JobFilter> array = whole_array(store, name)) return store.job_ids(*array);
+  return {find_job(store, name).job.id};
 }
 
 std::string state_in_words(JobState state) {

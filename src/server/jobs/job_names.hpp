@@ -28,7 +28,7 @@ JobRecord find_job(const Store& store, std::string_view name);
 std::optional<JobFilter> whole_array(const Store& store, std::string_view name);
 
 /// All the jobs of an array if `name` is an array's id, and otherwise the one job.
-std::vector<JobRecord> find_jobs(const Store& store, std::string_view name);
+std::vector<JobId> find_jobs(const Store& store, std::string_view name);
 
 /// "has finished", "was cancelled", "is running".
 std::string state_in_words(JobState state);

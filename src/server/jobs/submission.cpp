@@ -58,6 +58,7 @@ std::vector<Job> admit(Scheduler& scheduler, const Submission& submission, const
                     max_dependencies)};
   }
   std::vector<Job> jobs;
+  jobs.reserve(submission.array->indexes.size());
   for (const int index : submission.array->indexes) {
     job.id = JobId{number(first) + std::ssize(jobs)};
     job.request.array = {.array = first, .index = index, .max_running = submission.array->max_running};
@@ -66,10 +67,10 @@ std::vector<Job> admit(Scheduler& scheduler, const Submission& submission, const
   return jobs;
 }
 
-std::optional<JobRecord> failed_dependency(const Store& store, const JobRequest& request) {
+std::optional<JobRecord> failed_dependency(Scheduler& scheduler, const JobRequest& request) {
   for (const JobId id : request.after) {
-    JobRecord earlier = store.job(id).value();
-    if (has_ended(earlier.state) && earlier.state != JobState::finished) return earlier;
+    if (scheduler.engine().find(id) != nullptr) continue;
+    if (scheduler.store().state_of(id).value() != JobState::finished) return scheduler.store().job(id);
   }
   return std::nullopt;
 }
@@ -120,25 +121,24 @@ JobId submit(Scheduler& scheduler, const Submission& submission, const Caller& c
   JobRecord record{.retries = submission.retries, .mail = submission.mail};
   if (submission.account != caller.user()) record.account = submission.account;
   // Not a refusal: a script gets the same result whether the dependency fails just before this or just after.
-  if (const std::optional<JobRecord> failed = failed_dependency(store, submission.request)) {
+  if (const std::optional<JobRecord> failed = failed_dependency(scheduler, submission.request)) {
     record.state = JobState::cancelled;
     record.ended = scheduler.now();
     record.message = dependency_message(*failed);
   }
-  for (const Job& job : jobs) scheduler.backend().remove_log(job.id);  // One that a restore has left behind.
+  scheduler.backend().remove_log(jobs.front().id);  // One that a restore has left behind.
   scheduler.submit(jobs, submission.command, std::move(record));
   return jobs.front().id;
 }
 
 Trial try_out(Scheduler& scheduler, const Submission& submission, const Caller& caller) {
   const std::vector<Job> jobs = admit(scheduler, submission, caller);
-  if (const std::optional<JobRecord> failed = failed_dependency(scheduler.store(), submission.request)) {
+  if (const std::optional<JobRecord> failed = failed_dependency(scheduler, submission.request)) {
     throw BadInput{"it would never start: " + dependency_message(*failed)};
   }
   Trial trial{.job = jobs.front(), .engine = scheduler.engine()};
   for (const Job& job : jobs) enqueue(trial.engine, job);
   scheduler.autoscaler().plan(trial.engine, scheduler.now());
-  trial.engine.decide(scheduler.now());
   return trial;
 }
 

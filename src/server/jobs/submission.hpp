@@ -37,10 +37,11 @@ struct Submission {
 /// Throws BadInput, in words for its owner, if the engine refuses it.
 Job admit_job(const Engine& engine, JobId id, JobRequest request, Authority authority, Time now);
 
-/// Stores the job, or all the jobs of an array, and returns the first one's id. Throws if it is refused.
+/// Stores the job, or the jobs of an array, and returns the first one's id. Throws if it is refused. A large array
+/// leaves the scheduler a backlog.
 JobId submit(Scheduler& scheduler, const Submission& submission, const Caller& caller, const AccessRules& rules);
 
-/// An engine on which a submission has been tried, and has been decided upon.
+/// A copy of the engine that has been given a submission, and has yet to decide.
 struct Trial {
   Job job;
   Engine engine;

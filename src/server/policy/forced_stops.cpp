@@ -12,11 +12,17 @@
 
 namespace allot::server {
 
-Stakes stakes_added(const Engine& without, const Engine& with, Time now) {
+Stakes stakes_under(Scheduler& scheduler, Policy policy, const Orders& orders) {
+  const Cluster& cluster = scheduler.engine().cluster();
+  policy = with_exceptions(std::move(policy), cluster, orders, scheduler.now()).in_force();
+  return scheduler.runs_under(std::move(policy), cluster).work_at_stake(scheduler.now());
+}
+
+Stakes stakes_added(const Stakes& without, const Stakes& with) {
   std::multiset<std::tuple<RunId, Outcome, Time>> standing;
-  for (const WorkAtStake& stake : without.work_at_stake(now)) standing.emplace(stake.run, stake.cause, stake.due);
+  for (const WorkAtStake& stake : without) standing.emplace(stake.run, stake.cause, stake.due);
   std::map<RunId, WorkAtStake> first;
-  for (const WorkAtStake& stake : with.work_at_stake(now)) {
+  for (const WorkAtStake& stake : with) {
     if (standing.extract({stake.run, stake.cause, stake.due})) continue;
     if (!first.contains(stake.run) || stake.due < first.at(stake.run).due) first[stake.run] = stake;
   }

@@ -13,8 +13,11 @@ struct Consent {
   bool force = false;
 };
 
+/// Under a stored policy, the reservations and the exceptions of `orders`, and today's outages.
+Stakes stakes_under(Scheduler& scheduler, Policy policy, const Orders& orders);
+
 /// The work that is at stake under `with` an order and not `without` it. Each run comes once, with its first stop.
-Stakes stakes_added(const Engine& without, const Engine& with, Time now);
+Stakes stakes_added(const Stakes& without, const Stakes& with);
 
 /// "job 12 (3h20m), job 14 (20m)".
 std::string stakes_in_words(Scheduler& scheduler, const Stakes& stakes);

@@ -1,6 +1,7 @@
 #include "server/policy/orders.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -21,7 +22,7 @@ namespace {
 constexpr GpuTime most_top_ups = std::chrono::hours{1'000'000'000};
 
 Orders standing_orders(Scheduler& scheduler) {
-  Orders orders = scheduler.store().orders();
+  Orders orders = scheduler.orders();
   std::erase_if(orders.outages, [&](const Outage& outage) { return outage.until <= scheduler.now(); });
   return orders;
 }
@@ -32,34 +33,38 @@ void edit_orders(Scheduler& scheduler, const std::function<void(Orders&)>& edit)
   scheduler.set_orders(orders);
 }
 
-Engine engine_with(Scheduler& scheduler, const Orders& orders) {
-  return scheduler.engine_under(scheduler.stored_policy(), orders);
+void require_node(const Cluster& cluster, const std::string& node) {
+  if (cluster.find(node) != nullptr) return;
+  std::vector<std::string_view> known(cluster.nodes.size());
+  std::ranges::transform(cluster.nodes, known.begin(), &Node::name);
+  throw NotFound{fmt::format("there is no node {}; {}", in_quotes(node), suggest(node, known))};
 }
 
 NodeStatus status_in(const Engine& engine, const std::string& node, Time now) {
-  std::vector<std::string> known;
-  for (NodeStatus& status : engine.nodes(now)) {
-    if (status.node.name == node) return std::move(status);
-    known.push_back(status.node.name);
-  }
-  throw NotFound{fmt::format("there is no node {}; {}", in_quotes(node), suggest(node, known))};
+  require_node(engine.cluster(), node);
+  std::vector<NodeStatus> all = engine.nodes(now);
+  return std::move(*std::ranges::find_if(all, [&](const NodeStatus& status) { return status.node.name == node; }));
 }
 
 /// Its stakes are all that it would cost by itself, so that it can be forced after another order, or after itself.
 Closure close_node(Scheduler& scheduler, const Outage& outage, Orders orders, const Consent& consent) {
   const Time now = scheduler.now();
-  Orders alone = orders;
-  alone.outages.clear();
-  const Engine open = engine_with(scheduler, alone);
-  alone.outages.push_back(outage);
-  const Stakes stakes = stakes_added(open, engine_with(scheduler, alone), now);
+  Engine trial = scheduler.runs_under(scheduler.amended_policy()->in_force(), scheduler.backend().cluster());
+  const auto close_too = [&trial, now](const std::vector<Outage>& more) {
+    std::vector<Outage> outages = trial.cluster().outages;
+    outages.insert(outages.end(), more.begin(), more.end());
+    trial.set_outages(std::move(outages), now);
+  };
+  const Stakes while_open = trial.work_at_stake(now);
+  close_too({outage});
+  const Stakes stakes = stakes_added(while_open, trial.work_at_stake(now));
   const Stakes forced = consent.force ? stakes : Stakes{};
-  orders.outages.push_back(outage);
   if (!consent.dry_run) {
+    orders.outages.push_back(outage);
     scheduler.set_orders(orders, forced);
     return {outage, node_status(scheduler, outage.nodes.front()), stakes};
   }
-  Engine trial = engine_with(scheduler, orders);
+  close_too(orders.outages);
   for (const WorkAtStake& stake : forced) trial.force(stake.run, stake.due, now);
   return {outage, status_in(trial, outage.nodes.front(), now), stakes};
 }
@@ -70,8 +75,9 @@ Time clear_by(const NodeStatus& status) { return status.empty_by == never ? stat
 Time latest_in_the_way(Scheduler& scheduler, const Reservation& reservation,
                        const std::function<Time(const NodeStatus&)>& time_of) {
   Time latest = scheduler.now();
-  for (const std::string& node : reservation.nodes) {
-    const NodeStatus status = node_status(scheduler, node);
+  const std::set<std::string_view> reserved{reservation.nodes.begin(), reservation.nodes.end()};
+  for (const NodeStatus& status : scheduler.engine().nodes(scheduler.now())) {
+    if (!reserved.contains(status.node.name)) continue;
     const auto in_the_way = [&](const Holder& holder) {
       return !is_under(holder.team, reservation.team) && !scheduler.engine().run_of(holder.job)->best_effort_since;
     };
@@ -92,7 +98,7 @@ void refuse_if_sooner(Time from, Time earliest, const Zone& zone) {
 
 /// Those that are not over, whether or not they are suspended.
 std::vector<Exception> reserving_exceptions(Scheduler& scheduler) {
-  std::vector<Exception> exceptions = scheduler.store().orders().exceptions;
+  std::vector<Exception> exceptions = scheduler.orders().exceptions;
   std::erase_if(exceptions, [&](const Exception& exception) {
     return exception.kind != Extra::reservation || exception.when.until <= scheduler.now();
   });
@@ -101,16 +107,16 @@ std::vector<Exception> reserving_exceptions(Scheduler& scheduler) {
 
 /// With its nodes. Throws BadInput if it contradicts the policy or another reservation.
 Reservation fitted(Scheduler& scheduler, const Reservation& reservation) {
-  Policy policy = with_orders(scheduler.stored_policy(), scheduler.store().orders(), scheduler.now());
+  Policy policy = with_orders(scheduler.stored_policy(), scheduler.orders(), scheduler.now());
   // It may no longer suit the cluster.
-  policy = fit_to_cluster(std::move(policy), scheduler.engine().cluster(), "the policy in force");
+  policy = fit_reservations(std::move(policy), scheduler.engine().cluster(), "the policy in force");
   for (const Exception& exception : reserving_exceptions(scheduler)) {
     const Reservation granted = reservation_of(exception);
     const bool holds = std::ranges::count(scheduler.policy().reservations, granted.name, &Reservation::name) > 0;
     if (holds) policy.reservations.push_back(granted);
   }
   policy.reservations.push_back(reservation);
-  return fit_to_cluster(std::move(policy), scheduler.engine().cluster(), "").reservations.back();
+  return fit_reservations(std::move(policy), scheduler.engine().cluster(), "").reservations.back();
 }
 
 }  // namespace
@@ -137,7 +143,7 @@ Span span_of(const Schedule& schedule, Time earliest, Time now) {
 
 Closure drain(Scheduler& scheduler, const std::string& node, const Consent& consent) {
   scheduler.require_say();
-  node_status(scheduler, node);
+  require_node(scheduler.engine().cluster(), node);
   Outage outage{.nodes = {node}, .kind = OutageKind::drain, .from = scheduler.now()};
   Orders others = standing_orders(scheduler);
   const auto earlier = std::ranges::find_if(
@@ -151,7 +157,7 @@ Closure drain(Scheduler& scheduler, const std::string& node, const Consent& cons
 
 void resume(Scheduler& scheduler, const std::string& node, bool planned_too) {
   scheduler.require_say();
-  node_status(scheduler, node);
+  require_node(scheduler.engine().cluster(), node);
   edit_orders(scheduler, [&](Orders& orders) {
     std::erase_if(orders.outages, [&](const Outage& outage) {
       return covers(outage, node) && (planned_too || outage.from <= scheduler.now());
@@ -200,10 +206,10 @@ Reserved reserve(Scheduler& scheduler, Reservation reservation, const Schedule& 
 
   Orders orders = standing_orders(scheduler);
   std::erase_if(orders.reservations, [&](const Reservation& over) { return over.when.until <= now; });
-  const Engine without = engine_with(scheduler, orders);
+  const Stakes without = stakes_under(scheduler, scheduler.stored_policy(), orders);
   orders.reservations.push_back(reservation);
-  Reserved reserved{reservation, stakes_added(without, engine_with(scheduler, orders), now),
-                    uncovered_guarantees(without.policy(), without.cluster(), reservation)};
+  Reserved reserved{reservation, stakes_added(without, stakes_under(scheduler, scheduler.stored_policy(), orders)),
+                    uncovered_guarantees(scheduler.policy(), scheduler.engine().cluster(), reservation)};
   if (consent.dry_run) return reserved;
   if (!consent.force && !reserved.uncovered.empty()) {
     const std::string cost = stakes_in_words(scheduler, reserved.stakes);

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "server/core/full_decision.hpp"
+
 namespace allot::server {
 namespace {
 
@@ -12,7 +14,7 @@ std::map<RunId, Run> foresee_stops(Engine engine, Time now, Time horizon) {
   constexpr int most_steps = 2000;
   std::map<RunId, Run> stops;
   for (int step = 0; step < most_steps && now <= horizon; ++step) {
-    const Decisions decisions = engine.decide(now);
+    const Decisions decisions = decide_fully(engine, now);
     for (const Run& run : decisions.stops) {
       stops.emplace(run.id, run);
       engine.end_run(run.id, Exit::stopped, now);
@@ -73,12 +75,12 @@ void lift_limits(std::vector<Team>& teams) {
 }  // namespace
 
 PolicyEffects effects_of(const Policy& policy, Scheduler& scheduler) {
-  Engine changed = scheduler.engine_under(policy, scheduler.store().orders());
-  PolicyEffects effects{
-      .stops = stops_caused(scheduler, changed),
-      .stakes = stakes_added(scheduler.engine_under(scheduler.stored_policy(), scheduler.store().orders()), changed,
-                             scheduler.now())};
-  Decisions decisions = changed.decide(scheduler.now());
+  const Time now = scheduler.now();
+  Engine changed = scheduler.engine_under(policy);
+  PolicyEffects effects{.stops = stops_caused(scheduler, changed),
+                        .stakes = stakes_added(stakes_under(scheduler, scheduler.stored_policy(), scheduler.orders()),
+                                               changed.work_at_stake(now))};
+  Decisions decisions = decide_fully(changed, now);
   effects.demotions = std::move(decisions.demotions);
   effects.starts = std::move(decisions.starts);
   for (const JobRecord& record : scheduler.store().jobs({.since = never})) {
@@ -92,12 +94,11 @@ PolicyEffects effects_of(const Policy& policy, Scheduler& scheduler) {
 }
 
 Stakes stakes_of_policy_in_force(Scheduler& scheduler) {
-  const Orders orders = scheduler.store().orders();
   Policy lenient = scheduler.stored_policy();
   lenient.reservations.clear();
   lift_limits(lenient.teams);
-  return stakes_added(scheduler.engine_under(std::move(lenient), orders),
-                      scheduler.engine_under(scheduler.stored_policy(), orders), scheduler.now());
+  return stakes_added(stakes_under(scheduler, std::move(lenient), scheduler.orders()),
+                      stakes_under(scheduler, scheduler.stored_policy(), scheduler.orders()));
 }
 
 }  // namespace allot::server

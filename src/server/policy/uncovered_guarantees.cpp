@@ -1,9 +1,12 @@
 #include "server/policy/uncovered_guarantees.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include "model/calendar_bounds.hpp"
 
 namespace allot::server {
 namespace {
@@ -66,17 +69,22 @@ class Cover {
 
 /// Instants that between them show every case of the guarantees and the reservations while the window is open.
 std::vector<Time> cases_during(const Policy& policy, const Window& window) {
-  Amount calendars;
-  const auto add = [&](const Window& when) {
-    if (std::ranges::count(calendars, when, &AmountRule::when) == 0) calendars.push_back({.when = when});
-  };
-  for (const Reservation& reservation : policy.reservations) add(reservation.when);
-  for (const Team* team : policy.all_teams()) {
-    for (const AmountRule& rule : team->guarantee) add(rule.when);
-  }
+  Amount calendars = guarantees_of(policy.teams);
+  for (const Reservation& reservation : policy.reservations) calendars.push_back({.when = reservation.when});
   std::vector<Time> times = policy.samples(calendars, window.from, window.until);
   std::erase_if(times, [&](Time time) { return !window.contains(time, policy.zone); });
   return times;
+}
+
+/// Whether the guarantees would be covered even if all were at their highest, and every reservation were open.
+bool is_surely_covered(const Policy& policy, const Cluster& cluster, const PoolSize& pool, const Window& during) {
+  std::set<std::string_view> reserved;
+  for (const Reservation& one : policy.reservations) reserved.insert(one.nodes.begin(), one.nodes.end());
+  Gpus left = pool.gpus;
+  for (const Node& node : cluster.nodes) {
+    if (node.pool == pool.name && reserved.contains(node.name)) left -= node.capacity.gpus;
+  }
+  return most_guaranteed(policy.teams, pool, {during.from, during.until}) <= left;
 }
 
 }  // namespace
@@ -84,11 +92,11 @@ std::vector<Time> cases_during(const Policy& policy, const Window& window) {
 std::vector<std::string> uncovered_guarantees(const Policy& policy, const Cluster& cluster, const Reservation& added) {
   Policy amended = policy;
   amended.reservations.push_back(added);
-  const std::vector<Time> times = cases_during(amended, added.when);
   std::vector<std::string> sentences;
   for (const std::string& name : cluster.pools()) {
     const PoolSize pool{name, cluster.gpus_in(name)};
-    for (const Time time : times) {
+    if (is_surely_covered(amended, cluster, pool, added.when)) continue;
+    for (const Time time : cases_during(amended, added.when)) {
       const Cover cover{amended, cluster, pool, time};
       if (cover.shortfall() <= Cover{policy, cluster, pool, time}.shortfall()) continue;
       std::vector<std::string> teams;

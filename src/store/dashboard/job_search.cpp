@@ -3,6 +3,7 @@
 #include <locale>
 
 #include <boost/locale/encoding_utf.hpp>
+#include <fmt/core.h>
 
 namespace allot::store {
 namespace {
@@ -17,14 +18,19 @@ const std::string known_by_the_text =
     " UNION SELECT job FROM outside_jobs WHERE name = replace(?4, 'slurm:', ''))";
 
 /// The index of ends finds the jobs that have not ended, however long the history is.
-std::string from_matching_jobs(bool with_history) {
+std::string from_matching_jobs(const JobSearch& search, bool with_history) {
+  const std::string of_hold =
+      search.on_hold ? fmt::format(" AND state = 'waiting' AND ifnull(json_extract(record, '$.job.on_hold'), 0) = {}",
+                                   *search.on_hold ? 1 : 0)
+                     : "";
   return (with_history ? " FROM jobs INDEXED BY jobs_in_brief WHERE " : " FROM jobs WHERE ended IS NULL AND ") +
-         of_state_team_and_user + " AND (?4 = '' OR name GLOB ?5 OR user GLOB ?5 OR " + known_by_the_text + ")";
+         of_state_team_and_user + " AND (?4 = '' OR name GLOB ?5 OR user GLOB ?5 OR " + known_by_the_text + ")" +
+         of_hold;
 }
 
 /// Whatever their ids and names.
 std::int64_t count_past_jobs(const Database& database, const JobSearch& search) {
-  if (search.state && !has_ended(*search.state)) return 0;
+  if (search.on_hold || (search.state && !has_ended(*search.state))) return 0;
   return database.integer("SELECT coalesce(sum(count), 0) FROM past_jobs WHERE " + of_state_team_and_user,
                           {std::string{search.state ? name_of(*search.state) : ""}, search.team, search.user});
 }
@@ -58,15 +64,16 @@ std::vector<JobId> search_jobs(const Database& database, const JobSearch& search
   std::vector<Value> values = terms_of(search);
   values.insert(values.end(), {limit, offset});
   const bool with_history = count_past_jobs(database, search) > 0;
-  return database.select("SELECT id" + from_matching_jobs(with_history) + " ORDER BY id DESC LIMIT ?6 OFFSET ?7",
-                         values, [](const Row& row) { return JobId{row.integer(0)}; });
+  return database.select(
+      "SELECT id" + from_matching_jobs(search, with_history) + " ORDER BY id DESC LIMIT ?6 OFFSET ?7", values,
+      [](const Row& row) { return JobId{row.integer(0)}; });
 }
 
 std::int64_t count_jobs(const Database& database, const JobSearch& search) {
   const std::int64_t past = count_past_jobs(database, search);
   const bool reads_history = past > 0 && !search.text.empty();
   return (reads_history ? 0 : past) +
-         database.integer("SELECT count(*)" + from_matching_jobs(reads_history), terms_of(search));
+         database.integer("SELECT count(*)" + from_matching_jobs(search, reads_history), terms_of(search));
 }
 
 }  // namespace allot::store

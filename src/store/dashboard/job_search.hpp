@@ -16,7 +16,8 @@ struct JobSearch {
   std::optional<JobState> state;
   std::string team;  ///< With its subtree.
   std::string user;
-  std::string text;  ///< The id of a job or an array, or a part of its name or its user's, in any case.
+  std::string text;             ///< The id of a job or an array, or a part of its name or its user's, in any case.
+  std::optional<bool> on_hold;  ///< Either way, only waiting jobs match.
 };
 
 namespace store {

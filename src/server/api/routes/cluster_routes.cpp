@@ -39,16 +39,19 @@ Answer post_top_up(const Call& call) {
 }
 
 Answer get_nodes(const Call& call) {
-  const auto view_of = [&](const NodeStatus& status) { return node_view(call.scheduler, status); };
-  return reply({{"nodes", list_view(call.scheduler.engine().nodes(call.scheduler.now()), view_of)}});
+  return call.readers.result(call.request, [&] {
+    return [nodes = call.scheduler.engine().nodes(call.scheduler.now()), view_of = NodeViews{call.scheduler}] {
+      return reply({{"nodes", list_view(nodes, view_of)}});
+    };
+  });
 }
 
 Answer reply_with_node(const Call& call, const std::string& node) {
-  return reply(node_view(call.scheduler, node_status(call.scheduler, node)));
+  return reply(NodeViews{call.scheduler}(node_status(call.scheduler, node)));
 }
 
 Json closure_view(const Call& call, const Closure& closure, const Consent& consent) {
-  Json node = node_view(call.scheduler, closure.node);
+  Json node = NodeViews{call.scheduler}(closure.node);
   node["at_stake"] = stakes_view(call.scheduler, closure.stakes, consent);
   return node;
 }

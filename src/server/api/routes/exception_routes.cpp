@@ -52,7 +52,7 @@ Answer audited(const Call& call, const ExceptionRequest& request, std::string_vi
   call.audit(action, fmt::format("{} request {}{}: {}{}", done, request.id(), is_own ? "" : " of " + request.asked_by(),
                                  terms_in_words(request.exception, call.policy().zone, call.scheduler.now()),
                                  remark.empty() ? "" : " (" + remark + ")"));
-  return reply(RequestViews{call}(request), status);
+  return reply(RequestViews{call, {request}}.all().front(), status);
 }
 
 Answer post_request(const Call& call) {
@@ -69,26 +69,37 @@ Answer post_request(const Call& call) {
   return audited(call, request, "request.make", "made", request.reason, http::Status::created);
 }
 
-Answer get_requests(const Call& call) {
+std::vector<ExceptionRequest> requests_asked_for(const Call& call) {
   const RequestFilter filter{.team = call.fields.text("team").value_or(""),
                              .user = call.fields.text("user").value_or(""),
                              .open_since = call.fields.is_set("open") ? std::optional{never} : std::nullopt,
                              .after = call.after(),
                              .limit = call.limit()};
-  RequestViews view_of{call};
-  Json found = Json::array();
-  for (const ExceptionRequest& request : requests_of(call).matching(filter)) found.push_back(view_of(request));
+  std::vector<ExceptionRequest> found = requests_of(call).matching(filter);
   // A team that has left the policy keeps its requests, so only a name that finds nothing is taken for a mistake.
   if (found.empty() && filter.after == 0 && !filter.team.empty()) team_named(call.policy(), filter.team);
-  return call.page("requests", found);
+  return found;
 }
 
-Answer get_request(const Call& call) { return reply(RequestViews{call}(named_request(call))); }
+Answer get_requests(const Call& call) {
+  return call.readers.result(call.request, [&] {
+    return [views = RequestViews{call, requests_asked_for(call)}, limit = call.limit()] {
+      return page_of("requests", views.all(), limit);
+    };
+  });
+}
+
+Answer get_request(const Call& call) {
+  return call.readers.result(call.request, [&] {
+    return [views = RequestViews{call, {named_request(call)}}] { return reply(views.all().front()); };
+  });
+}
 
 Answer post_approval(const Call& call) {
   ExceptionRequest request = request_to_act_on(call, why_not_decide, /*pending=*/true);
   const std::string note = read_remark(call, "note");
-  const Exception exception = Offers{call}.choose(request.exception, call.fields.text("out_of").value_or(""));
+  const Exception exception =
+      Offers{call}.choose(as_of_now(request.exception, call.scheduler), call.fields.text("out_of").value_or(""));
   grant(call.scheduler, request, exception, call.caller.user(), note);
   return audited(call, request, "request.approve", "approved", note);
 }

@@ -1,3 +1,4 @@
+#include <any>
 #include <utility>
 
 #include <absl/strings/str_split.h>
@@ -10,6 +11,7 @@
 #include "server/api/views.hpp"
 #include "server/auth/permissions.hpp"
 #include "server/auth/secrets.hpp"
+#include "server/core/full_decision.hpp"
 #include "server/exceptions/request_view.hpp"
 #include "server/jobs/job_control.hpp"
 #include "server/jobs/job_names.hpp"
@@ -34,34 +36,63 @@ Json shown(const Call& call, const JobRecord& record) {
   return shown(call, record, call.scheduler.store().command(record.command));
 }
 
+/// What a search of the jobs has found.
+struct FoundJobs {
+  std::vector<JobId> ids;
+  bool may_be_more = false;
+  std::optional<std::int64_t> ended_earlier;
+  bool team_has_none = false;  ///< Whatever else is asked for.
+};
+
 /// A page ends early once it has handled this much of commands, so that large ones cannot hold up the server.
-http::Response page_of(const Call& call, const std::vector<JobRecord>& records) {
+http::Response page_of_jobs(const Call& call, const FoundJobs& found, const std::vector<JobState>& states) {
   constexpr std::size_t most_bytes = std::size_t{8} << 20;
+  const Store& store = call.scheduler.store();
   std::size_t bytes = 0;
   std::optional<CommandId> read;  // The jobs of an array share one.
   JobCommand command;
-  Json jobs = Json::array();
-  for (const JobRecord& record : records) {
-    if (bytes > most_bytes) return reply({{"jobs", jobs}, {"next_after", jobs.back().at("id")}});
-    if (std::exchange(read, record.command) != record.command) {
-      command = call.scheduler.store().command(record.command);
+  Json page{{"jobs", Json::array()}, {"next_after", nullptr}};
+  for (const JobId id : found.ids) {
+    if (bytes > most_bytes) break;
+    page["next_after"] = id == found.ids.back() && !found.may_be_more ? Json{} : view(id);
+    // It may have moved on since the search.
+    const std::optional<JobRecord> record = store.job(id);
+    if (!record || (!states.empty() && std::ranges::count(states, record->state) == 0)) continue;
+    if (std::exchange(read, record->command) != record->command) {
+      command = store.command(record->command);
       for (const auto& [name, value] : command.environment) bytes += sizeof(std::string) + name.size() + value.size();
     }
     for (const std::string& word : command.arguments) bytes += sizeof(std::string) + word.size();
     bytes += command.directory.size();
-    jobs.push_back(shown(call, record, command));
+    page["jobs"].push_back(shown(call, *record, command));
   }
-  return call.page("jobs", jobs);
+  if (found.ended_earlier) page["ended_earlier"] = *found.ended_earlier;
+  return reply(page);
 }
 
-Json dry_run_view(Scheduler& scheduler, const Trial& trial) {
-  Json json{{"team", trial.job.request.team},
-            {"starts_now", trial.engine.run_of(trial.job.id) != nullptr},
-            {"stop_cost", cost_of_a_stop(trial.job, nullptr, scheduler.now())}};
-  if (const std::optional<Explanation> explanation = trial.engine.explain(trial.job.id, scheduler.now())) {
-    json.update(explanation_view(*explanation, phrasing_for(scheduler)));
-  }
-  return json;
+Submission submission_in(const Call& call) {
+  call.scheduler.require_say();
+  // A container needs no account on the server's machine.
+  const Manager* manager = call.scheduler.backend().manager();
+  const bool in_container = manager != nullptr && !manager->knows_users();
+  return read_submission(call.fields, call.scheduler,
+                         in_container ? call.caller.user() : account_for(call.caller, call.rules));
+}
+
+Answer dry_run(const Call& call) {
+  const Time now = call.scheduler.now();
+  const auto outcome = call.forecasters.result(call.request, [&] {
+    return [trial = try_out(call.scheduler, submission_in(call), call.caller), now]() mutable {
+      decide_fully(trial.engine, now);
+      const JobId id = trial.job.id;
+      return std::tuple{trial.job, trial.engine.run_of(id) != nullptr, trial.engine.explain(id, now)};
+    };
+  });
+  if (!outcome) return std::nullopt;
+  const auto& [job, starts_now, explanation] = *outcome;
+  Json json{{"team", job.request.team}, {"starts_now", starts_now}, {"stop_cost", cost_of_a_stop(job, nullptr, now)}};
+  if (explanation) json.update(explanation_view(*explanation, phrasing_for(call.scheduler)));
+  return reply(json);
 }
 
 std::optional<IdempotencyKey> idempotency_key(const Call& call) {
@@ -94,23 +125,20 @@ http::Response repeated(const Call& call, const EarlierSubmission& earlier) {
 Answer post_job(const Call& call) {
   Scheduler& scheduler = call.scheduler;
   Store& store = scheduler.store();
-  const bool dry_run = call.fields.is_set("dry_run");
-  const std::optional<IdempotencyKey> key = dry_run ? std::nullopt : idempotency_key(call);
+  if (scheduler.has_backlog()) return std::nullopt;
+  if (const auto* submitted = std::any_cast<JobId>(&call.request.progress)) return created(call, *submitted);
+  if (call.fields.is_set("dry_run")) return dry_run(call);
+  const std::optional<IdempotencyKey> key = idempotency_key(call);
   if (const auto earlier = key ? store.submission_with(*key) : std::nullopt) return repeated(call, *earlier);
 
-  scheduler.require_say();
-  // A container needs no account on the server's machine.
-  const Manager* manager = scheduler.backend().manager();
-  const bool in_container = manager != nullptr && !manager->knows_users();
-  const Submission submission =
-      read_submission(call.fields, scheduler, in_container ? call.caller.user() : account_for(call.caller, call.rules));
-  if (dry_run) return reply(dry_run_view(scheduler, try_out(scheduler, submission, call.caller)));
+  const Submission submission = submission_in(call);
   const JobId id = submit(scheduler, submission, call.caller, call.rules);
   if (key) store.put(*key, id);
   call.audit("job.submit", submission.array ? fmt::format("submitted array {}, of {} jobs", number(id),
                                                           submission.array->indexes.size())
                                             : fmt::format("submitted job {}", number(id)));
-  return created(call, id);
+  call.request.progress = id;
+  return scheduler.has_backlog() ? std::nullopt : Answer{created(call, id)};
 }
 
 std::vector<JobState> parse_states(std::string_view text) {
@@ -121,6 +149,7 @@ std::vector<JobState> parse_states(std::string_view text) {
 }
 
 Answer list_jobs(const Call& call) {
+  constexpr int most_in_a_page = 250;  // Each takes the scheduler's thread a tenth of a millisecond.
   Scheduler& scheduler = call.scheduler;
   const Fields& query = call.fields;
   JobFilter filter{.states = query.parsed("state", parse_states).value_or(std::vector<JobState>{}),
@@ -129,16 +158,23 @@ Answer list_jobs(const Call& call) {
                    .name = query.text("name").value_or(""),
                    .since = call.time("since"),
                    .after = JobId{call.after()},
-                   .limit = call.limit()};
+                   .limit = std::min(call.limit(), most_in_a_page)};
   if (const auto array = query.integer("array", 1, any_id)) filter.array = JobId{*array};
 
+  if (const auto count = query.integer("last_ended", 0, page_size)) filter.last_ended = static_cast<int>(*count);
+  const bool team_is_unknown = !filter.team.empty() && scheduler.policy().find(filter.team) == nullptr;
+  const std::optional<FoundJobs> found = call.from_store([filter, team_is_unknown](const Store& store) {
+    FoundJobs jobs{.ids = store.job_ids(filter)};
+    jobs.may_be_more = std::ssize(jobs.ids) == filter.limit;
+    if (filter.last_ended && filter.after == JobId{})
+      jobs.ended_earlier = std::max<std::int64_t>(store.count_ended(filter) - *filter.last_ended, 0);
+    jobs.team_has_none = team_is_unknown && store.job_ids({.team = filter.team, .limit = 1}).empty();
+    return jobs;
+  });
+  if (!found) return std::nullopt;
   // A team that has been removed may still have a history.
-  if (!filter.team.empty() && scheduler.policy().find(filter.team) == nullptr &&
-      scheduler.store().jobs({.team = filter.team, .limit = 1}).empty()) {
-    team_named(scheduler.policy(), filter.team);
-  }
-
-  return page_of(call, scheduler.store().jobs(filter));
+  if (found->team_has_none) team_named(scheduler.policy(), filter.team);
+  return page_of_jobs(call, *found, filter.states);
 }
 
 Answer get_job(const Call& call) {
@@ -167,38 +203,71 @@ Answer get_result(const Call& call) {
   return reply(shown(call, record));
 }
 
+/// With up to this many jobs, an estimate takes a moment.
+constexpr std::size_t short_queue = 2000;
+
+/// It has no value until the explanation is worked out.
+std::optional<std::optional<Explanation>> explanation_of(const Call& call, JobId job) {
+  Scheduler& scheduler = call.scheduler;
+  if (std::optional<Reason> reason = scheduler.reason_outside_the_engine(job))
+    return std::optional{Explanation{.reason = std::move(*reason)}};
+  return call.forecasters.result(call.request, [&] {
+    return [copy = scheduler.deciding_engine(), job, now = scheduler.now()] { return copy.explain(job, now); };
+  });
+}
+
 Answer get_why(const Call& call) {
   Scheduler& scheduler = call.scheduler;
   const JobRecord record = one_job(call);
+  const bool waits = record.state == JobState::waiting;
+  const bool is_brief = call.fields.is_set("quick") && scheduler.engine().job_count() > short_queue;
+  std::optional<Explanation> explanation;
+  if (waits && !is_brief) {
+    auto worked_out = explanation_of(call, record.job.id);
+    if (!worked_out) return std::nullopt;
+    explanation = std::move(*worked_out);
+  }
+
   const Json job = job_view(scheduler, record);
   Json json{{"id", job.at("id")},       {"label", job.at("label")},
             {"state", job.at("state")}, {"exit_code", job.at("exit_code")},
             {"reason", nullptr},        {"text", job.at("message")}};
-  if (record.state == JobState::waiting) {
-    const std::optional<Explanation> explanation = scheduler.explain(record.job.id);
-    if (explanation) json.update(explanation_view(*explanation, phrasing_for(scheduler)));
-    if (!why_held(record).empty())
-      json["text"] = fmt::format("It waits because {}.", job.at("message").get<std::string>());
-  }
+  if (explanation) json.update(explanation_view(*explanation, phrasing_for(scheduler)));
+  if (waits && is_brief) json["reason"] = job.at("reason");
+  if (waits && (is_brief || !why_held(record).empty()) && job.at("message").is_string())
+    json["text"] = fmt::format("It waits because {}.", job.at("message").get<std::string>());
   json["runs"] = job.at("runs");
   json["exceptions"] = mentions_of_job(scheduler, record);
   return reply(json);
 }
 
-/// Where each now stands.
-Json changes_view(const Call& call, const std::vector<JobId>& ids) {
+/// Where each now stands. The engine knows that, but for those that have ended: they are in `ended_as`, if it is known.
+Json changes_view(Scheduler& scheduler, const ChangedJobs& changed, std::optional<JobState> ended_as = std::nullopt) {
+  const Engine& engine = scheduler.engine();
+  const auto state_of = [&](JobId id) {
+    if (engine.find(id) == nullptr) return ended_as ? *ended_as : scheduler.store().state_of(id).value();
+    const Run* run = engine.run_of(id);
+    if (run == nullptr) return JobState::waiting;
+    return run->stop ? JobState::stopping : JobState::running;
+  };
   Json jobs = Json::array();
-  for (const JobId id : ids) {
-    const JobRecord record = call.scheduler.store().job(id).value();
-    jobs.push_back({{"id", view(id)}, {"label", label(record.job)}, {"state", name_of(record.state)}});
-  }
-  return {{"changed", jobs}};
+  for (const auto& [id, name] : changed)
+    jobs.push_back({{"id", view(id)}, {"label", name}, {"state", name_of(state_of(id))}});
+  return {{"changed", std::move(jobs)}};
 }
 
-/// `done` is for the audit, with {} for the jobs.
-Answer changed(const Call& call, const std::vector<JobId>& ids, std::string_view action, const std::string& done) {
-  if (!ids.empty()) call.audit(action, fmt::format(fmt::runtime(done), in_ranges(ids)));
-  return reply(changes_view(call, ids));
+/// Makes the change once, and answers when all its jobs have it. `done` is for the audit, with {} for the jobs.
+Answer change_jobs(const Call& call, std::string_view action, const std::string& done,
+                   const std::function<ChangedJobs()>& change, std::optional<JobState> ended_as = std::nullopt) {
+  std::any& progress = call.request.progress;
+  if (call.scheduler.has_backlog()) return std::nullopt;
+  if (!progress.has_value()) {
+    ChangedJobs jobs = change();
+    if (!jobs.empty()) call.audit(action, fmt::format(fmt::runtime(done), in_ranges(ids_of(jobs))));
+    progress = std::move(jobs);
+  }
+  if (call.scheduler.has_backlog()) return std::nullopt;
+  return reply(changes_view(call.scheduler, std::any_cast<const ChangedJobs&>(progress), ended_as));
 }
 
 /// The job or array in the path, and those under "also".
@@ -209,33 +278,36 @@ JobNames names_in(const Call& call) {
 }
 
 Answer post_cancel(const Call& call) {
-  return changed(call, cancel(call.scheduler, names_in(call), call.caller), "job.cancel", "cancelled {}");
+  const auto change = [&] { return cancel(call.scheduler, names_in(call), call.caller); };
+  return change_jobs(call, "job.cancel", "cancelled {}", change, JobState::cancelled);
 }
 
 Answer post_hold(const Call& call) {
-  return changed(call, set_on_hold(call.scheduler, names_in(call), true, call.caller), "job.hold", "put {} on hold");
+  const auto change = [&] { return set_on_hold(call.scheduler, names_in(call), true, call.caller); };
+  return change_jobs(call, "job.hold", "put {} on hold", change);
 }
 
 Answer post_release(const Call& call) {
-  return changed(call, set_on_hold(call.scheduler, names_in(call), false, call.caller), "job.release", "released {}");
+  const auto change = [&] { return set_on_hold(call.scheduler, names_in(call), false, call.caller); };
+  return change_jobs(call, "job.release", "released {}", change);
 }
 
 Answer post_priority(const Call& call) {
   const int priority = parse_priority(call.fields.required("priority"));
-  return changed(call, set_priority(call.scheduler, names_in(call), priority, call.caller), "job.priority",
-                 "gave {} priority " + std::to_string(priority));
+  const auto change = [&] { return set_priority(call.scheduler, names_in(call), priority, call.caller); };
+  return change_jobs(call, "job.priority", "gave {} priority " + std::to_string(priority), change);
 }
 
 Answer post_drill(const Call& call) {
   const JobRecord record = one_job(call);
   const Consent consent = call.consent();
   const Stakes stakes = drill(call.scheduler, record, call.caller, consent);
-  const std::vector<JobId> ids = consent.dry_run ? std::vector<JobId>{} : std::vector{record.job.id};
+  const ChangedJobs jobs = consent.dry_run ? ChangedJobs{} : ChangedJobs{{record.job.id, label(record.job)}};
   if (!consent.dry_run) {
     call.audit("job.drill",
-               fmt::format("drilled {}{}", in_ranges(ids), force_in_words(call.scheduler, stakes, consent)));
+               fmt::format("drilled {}{}", in_ranges(ids_of(jobs)), force_in_words(call.scheduler, stakes, consent)));
   }
-  Json answer = changes_view(call, ids);
+  Json answer = changes_view(call.scheduler, jobs);
   answer["at_stake"] = stakes_view(call.scheduler, stakes, consent);
   return reply(answer);
 }
@@ -260,10 +332,10 @@ std::vector<Route> job_routes() {
            "/api/v1/jobs",
            read_only,
            list_jobs,
-           {"state", "team", "user", "mine", "name", "array", "since", "after", "limit"}},
+           {"state", "team", "user", "mine", "name", "array", "since", "last_ended", "after", "limit"}},
           {"GET", "/api/v1/jobs/{id}", read_only, get_job, {"while", "wait"}},
           {"GET", "/api/v1/jobs/{id}/result", read_only, get_result, {"wait"}},
-          {"GET", "/api/v1/jobs/{id}/why", read_only, get_why},
+          {"GET", "/api/v1/jobs/{id}/why", read_only, get_why, {"quick"}},
           {"POST", "/api/v1/jobs/{id}/cancel", member, post_cancel, {"also"}},
           {"POST", "/api/v1/jobs/{id}/hold", member, post_hold, {"also"}},
           {"POST", "/api/v1/jobs/{id}/release", member, post_release, {"also"}},

@@ -23,9 +23,9 @@ using enum MetricType;
 
 double flag(bool holds) { return holds ? 1 : 0; }
 
-void add_teams(Exposition& metrics, Scheduler& scheduler) {
+void add_teams(Exposition& metrics, const std::vector<TeamStatus>& teams) {
   std::set<std::string> with_budget;
-  for (const TeamStatus& team : scheduler.engine().teams(scheduler.now())) {
+  for (const TeamStatus& team : teams) {
     const Labels labels{{"team", team.team}, {"pool", team.pool}};
     const auto add = [&](const Metric& metric, Gpus gpus) { metrics.add(metric, labels, gpus.count()); };
     add({"team_held_gpus", "GPUs of all the runs of a team and its subtree."}, team.in_use);
@@ -65,14 +65,21 @@ void never_go_back(std::map<std::string, Total>& teams, Store& store) {
   }
 }
 
-/// The runs and the GPU time of each team. None is ever less than it was, whatever restarts or is pruned.
-void add_team_counters(Exposition& metrics, Scheduler& scheduler) {
-  const Policy& policy = scheduler.policy();
-  auto totals = store::Totals{scheduler.database(), policy.zone, scheduler.now()}.by_team_and_outcome();
-  // A counter that appears at 1 shows no increase.
+std::vector<std::string> leaves_of(const Policy& policy) {
+  std::vector<std::string> leaves;
   for (const Team* team : policy.all_teams()) {
-    if (!team->teams.empty()) continue;
-    for (const std::string_view outcome : names<Outcome>) totals.try_emplace({team->path, *named<Outcome>(outcome)});
+    if (team->teams.empty()) leaves.push_back(team->path);
+  }
+  return leaves;
+}
+
+/// Returns each team's totals.
+std::map<std::string, Total> add_team_runs(Exposition& metrics, const store::Totals& stored,
+                                           const std::vector<std::string>& leaves) {
+  auto totals = stored.by_team_and_outcome();
+  // A counter that appears at 1 shows no increase.
+  for (const std::string& team : leaves) {
+    for (const std::string_view outcome : names<Outcome>) totals.try_emplace({team, *named<Outcome>(outcome)});
   }
   constexpr Metric runs{"runs_total", "Runs that have ended.", counter};
   std::map<std::string, Total> teams;
@@ -81,7 +88,12 @@ void add_team_counters(Exposition& metrics, Scheduler& scheduler) {
     if (outcome != Outcome::running) metrics.add(runs, {{"team", team}, {"outcome", name_of(outcome)}}, total.runs);
     teams[team] += total;
   }
-  never_go_back(teams, scheduler.store());
+  return teams;
+}
+
+/// None is ever less than it was, whatever restarts or is pruned.
+void add_team_times(Exposition& metrics, std::map<std::string, Total> teams, Store& store) {
+  never_go_back(teams, store);
   for (const auto& [team, total] : teams) {
     const Labels labels{{"team", team}};
     const auto add = [&](std::string_view name, std::string_view help, GpuTime time) {
@@ -97,11 +109,9 @@ void add_team_counters(Exposition& metrics, Scheduler& scheduler) {
 
 void add_late_guarantees(Exposition& metrics, Scheduler& scheduler) {
   std::map<std::string, Duration> longest;
-  for (const Team* team : scheduler.policy().all_teams()) {
-    if (team->teams.empty()) longest[team->path] = {};
-  }
+  for (const std::string& team : leaves_of(scheduler.policy())) longest[team] = {};
   for (const LateGuarantee& late : scheduler.engine().late_guarantees()) {
-    Duration& wait = longest[scheduler.store().job(late.job).value().job.request.team];
+    Duration& wait = longest[scheduler.engine().find(late.job)->request.team];
     wait = std::max(wait, scheduler.now() - late.since);
   }
   for (const auto& [team, wait] : longest) {
@@ -111,14 +121,14 @@ void add_late_guarantees(Exposition& metrics, Scheduler& scheduler) {
   }
 }
 
-void add_nodes(Exposition& metrics, Scheduler& scheduler) {
-  for (const NodeStatus& status : scheduler.engine().nodes(scheduler.now())) {
+void add_nodes(Exposition& metrics, const std::vector<NodeStatus>& nodes, Time now) {
+  for (const NodeStatus& status : nodes) {
     const Node& node = status.node;
     const Labels labels{{"node", node.name}, {"pool", node.pool}};
     metrics.add({"node_gpus", "GPUs of a node."}, labels, node.capacity.gpus.count());
     metrics.add({"node_free_gpus", "GPUs that no run or foreign process has, and that have not failed."}, labels,
                 status.free.count());
-    const std::string_view present = node_state(status, scheduler.now());
+    const std::string_view present = node_state(status, now);
     for (const char* state : {"up", "draining", "drained", "maintenance", "failed"}) {
       metrics.add({"node_state", "1 for the state that a node is in."}, {{"node", node.name}, {"state", state}},
                   flag(present == state));
@@ -126,8 +136,8 @@ void add_nodes(Exposition& metrics, Scheduler& scheduler) {
   }
 }
 
-void add_gpus(Exposition& metrics, Backend& backend) {
-  for (const GpuStatus& gpu : backend.gpus()) {
+void add_gpus(Exposition& metrics, const std::vector<GpuStatus>& gpus) {
+  for (const GpuStatus& gpu : gpus) {
     const Labels labels{{"node", gpu.node}, {"gpu", gpu.id}};
     for (const std::string_view state : names<GpuState>) {
       metrics.add({"gpu_state", "1 for the state that a GPU is in."},
@@ -208,18 +218,32 @@ void add_server(Exposition& metrics, Scheduler& scheduler) {
               flag(review_reminder(scheduler).is_due(scheduler.now())));
 }
 
+/// The work for another thread: the metrics that are many, or that search the store. It also gives the teams' totals.
+auto long_metrics(Scheduler& scheduler) {
+  const Engine& engine = scheduler.engine();
+  const Time now = scheduler.now();
+  return reading(scheduler.database().file(), [teams = engine.teams(now), nodes = engine.nodes(now),
+                                               gpus = scheduler.backend().gpus(), leaves = leaves_of(engine.policy()),
+                                               zone = engine.policy().zone, now](Store& store) {
+    Exposition metrics;
+    add_teams(metrics, teams);
+    add_nodes(metrics, nodes, now);
+    add_gpus(metrics, gpus);
+    add_jobs(metrics, store::JobCounts{store.database()});
+    add_webhooks(metrics, store::Webhooks{store.database()});
+    std::map<std::string, Total> totals = add_team_runs(metrics, store::Totals{store.database(), zone, now}, leaves);
+    return std::pair{std::move(metrics), std::move(totals)};
+  });
+}
+
 Answer get_metrics(const Call& call) {
   Scheduler& scheduler = call.scheduler;
-  store::Database& database = scheduler.database();
-  Exposition metrics;
-  add_teams(metrics, scheduler);
-  add_team_counters(metrics, scheduler);
+  auto gathered = call.readers.result(call.request, [&] { return long_metrics(scheduler); });
+  if (!gathered) return std::nullopt;
+  auto& [metrics, totals] = *gathered;
+  add_team_times(metrics, std::move(totals), scheduler.store());
   add_late_guarantees(metrics, scheduler);
-  add_nodes(metrics, scheduler);
-  add_gpus(metrics, scheduler.backend());
   add_services(metrics, scheduler);
-  add_jobs(metrics, store::JobCounts{database});
-  add_webhooks(metrics, store::Webhooks{database});
   add_server(metrics, scheduler);
   return http::Response{.content_type = Exposition::content_type, .body = metrics.text()};
 }

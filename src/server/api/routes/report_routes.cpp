@@ -74,6 +74,16 @@ Json usage_view(const Heading& heading, const Total& total) {
           {"active", view(total.active)}};
 }
 
+http::Response page_of_totals(const std::map<Heading, Total>& found, std::int64_t after, int limit) {
+  const std::int64_t first = std::min<std::int64_t>(after, std::ssize(found));
+  const std::int64_t end = std::min<std::int64_t>(first + limit, std::ssize(found));
+  Json rows = Json::array();
+  for (auto row = std::next(found.begin(), first); std::ssize(rows) < end - first; ++row) {
+    rows.push_back(usage_view(row->first, row->second));
+  }
+  return reply({{"usage", rows}, {"next_after", end < std::ssize(found) ? Json(end) : Json{}}});
+}
+
 /// Its rows have no ids, so `after` counts them.
 Answer get_usage(const Call& call) {
   const TotalsQuery query{
@@ -83,20 +93,17 @@ Answer get_usage(const Call& call) {
       .team = call.fields.text("team").value_or(""),
       .user = call.fields.text("user").value_or("")};
   if (query.from && query.until && query.until <= query.from) Fields::refuse("until", "it must be later than 'from'");
-  const store::Totals totals{call.scheduler.database(), call.policy().zone, call.scheduler.now()};
-  const std::map<Heading, Total> found = totals.grouped(query);
   // A team that has been removed may still have totals.
-  if (found.empty() && !query.team.empty() && totals.grouped({.team = query.team}).empty()) {
-    team_named(call.policy(), query.team);
-  }
-
-  const std::int64_t first = std::min<std::int64_t>(call.after(), std::ssize(found));
-  const std::int64_t end = std::min<std::int64_t>(first + call.limit(), std::ssize(found));
-  Json rows = Json::array();
-  for (auto row = std::next(found.begin(), first); std::ssize(rows) < end - first; ++row) {
-    rows.push_back(usage_view(row->first, row->second));
-  }
-  return reply({{"usage", rows}, {"next_after", end < std::ssize(found) ? Json(end) : Json{}}});
+  const bool team_is_unknown = !query.team.empty() && call.policy().find(query.team) == nullptr;
+  const auto page = call.from_store([=, zone = call.policy().zone, now = call.scheduler.now(), after = call.after(),
+                                     limit = call.limit()](Store& store) -> Answer {
+    const store::Totals totals{store.database(), zone, now};
+    if (team_is_unknown && totals.grouped({.team = query.team}).empty()) return std::nullopt;
+    return page_of_totals(totals.grouped(query), after, limit);
+  });
+  if (!page) return std::nullopt;
+  if (!*page) team_named(call.policy(), query.team);
+  return *page;
 }
 
 }  // namespace
