@@ -14,6 +14,11 @@ target_include_directories(bench_serving PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bench_serving PRIVATE allot_formats allot_os allot_store nlohmann_json::nlohmann_json)
 set_target_properties(bench_serving PROPERTIES OUTPUT_NAME serving)
 
+add_executable(bench_crowded_server crowded_server.cpp)
+add_dependencies(bench_crowded_server allot)
+target_link_libraries(bench_crowded_server PRIVATE allot_client allot_server)
+set_target_properties(bench_crowded_server PROPERTIES OUTPUT_NAME crowded_server)
+
 add_executable(bench_scale scale.cpp)
 target_link_libraries(bench_scale PRIVATE allot_engine)
 set_target_properties(bench_scale PROPERTIES OUTPUT_NAME scale)

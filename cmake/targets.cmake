@@ -65,6 +65,20 @@ function(allot_tests folder)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
+# Has the imported libraries whose names begin so linked from their archives, where a package has those too.
+function(allot_prefer_archives prefix)
+  get_directory_property(targets IMPORTED_TARGETS)
+  list(FILTER targets INCLUDE REGEX "^${prefix}")
+  foreach(target IN LISTS targets)
+    get_target_property(configuration ${target} IMPORTED_CONFIGURATIONS)
+    get_target_property(library ${target} IMPORTED_LOCATION_${configuration})
+    string(REGEX REPLACE "\\.so[.0-9]*$" ".a" archive ${library})
+    if(EXISTS ${archive})
+      set_target_properties(${target} PROPERTIES IMPORTED_LOCATION_${configuration} ${archive})
+    endif()
+  endforeach()
+endfunction()
+
 # The name that linking would have recorded for a library, to load it by at run time.
 function(allot_soname result library)
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cli/framework/command.hpp"
+#include "cli/framework/program.hpp"
 
 namespace allot::cli {
 
@@ -108,6 +109,10 @@ Commands all_commands() {
             family("Turn a cluster's history into files to replay", import_slurm_command()), simulate_command(),
             whatif_command(), review_command(), export_command(), forecast_command(), plan_command());
   return all;
+}
+
+Commands commands_for(std::span<const std::string> words) {
+  return !words.empty() && words.front() == "submit" ? listed({submit_command()}) : all_commands();
 }
 
 }  // namespace allot::cli

@@ -5,5 +5,5 @@
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
-  return allot::cli::run_program(allot::cli::all_commands(), words);
+  return allot::cli::run_program(allot::cli::commands_for(words), words);
 }

@@ -59,7 +59,8 @@ std::string text_of(const Json& body) {
 }
 
 std::string random_key() {
-  std::random_device random;
+  std::random_device random{
+      "/dev/urandom"};  // The default asks the CPU what it can do, which is slow in a virtual machine.
   return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
 }
 

@@ -1,5 +1,4 @@
 find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -14,7 +13,6 @@ allot_library(server USES
   allot_store
   Boost::headers
   nlohmann_json::nlohmann_json
-  OpenSSL::SSL
   spdlog::spdlog
   Threads::Threads)
 file(GLOB api_parts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/openapi/*.yaml)

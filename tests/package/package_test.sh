@@ -27,7 +27,7 @@ in_root() {
 by_dpkg() {
   cpack --config "$build/CPackConfig.cmake" -B "$scratch"
   local package=("$scratch"/allot_*.deb)
-  dpkg-deb --field "${package[0]}" Depends | grep 'libsqlite3-0 (>= ' | grep libcurl | grep -q tzdata
+  dpkg-deb --field "${package[0]}" Depends | grep 'libsqlite3-0 (>= ' | grep libcurl | grep libssl | grep -q tzdata
   dpkg-deb --field "${package[0]}" Recommends | grep -q libcbc
 
   mkdir -p "$root"/var/lib/{allot,dpkg}

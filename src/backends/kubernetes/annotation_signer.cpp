@@ -12,6 +12,7 @@
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 
+#include "http_client/openssl.hpp"
 #include "model/errors.hpp"
 #include "os/files.hpp"
 
@@ -23,7 +24,7 @@ constexpr const char* receipt_version = "1";
 
 std::string new_secret() {
   std::array<unsigned char, 32> bytes{};
-  ensure(RAND_bytes(bytes.data(), bytes.size()) == 1, "the system has randomness");
+  ensure(OPENSSL(RAND_bytes)(bytes.data(), bytes.size()) == 1, "the system has randomness");
   return fmt::format("{:02x}\n", fmt::join(bytes, ""));
 }
 
@@ -74,11 +75,13 @@ std::optional<JobId> AnnotationSigner::job_behind(const Name& name) const {
 
 std::string AnnotationSigner::sign(std::string_view text) const {
   // Looking the algorithm up costs more than using it.
-  static const std::unique_ptr<EVP_MD, void (*)(EVP_MD*)> sha256{EVP_MD_fetch(nullptr, "SHA256", nullptr), EVP_MD_free};
+  static const std::unique_ptr<EVP_MD, void (*)(EVP_MD*)> sha256{OPENSSL(EVP_MD_fetch)(nullptr, "SHA256", nullptr),
+                                                                 OPENSSL(EVP_MD_free)};
   // A digest that is cut short cannot be extended, so the secret may simply go first.
   const std::string whole = secret_ + std::string{text};
   std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
-  ensure(EVP_Digest(whole.data(), whole.size(), digest.data(), nullptr, sha256.get(), nullptr) == 1, "SHA-256 works");
+  ensure(OPENSSL(EVP_Digest)(whole.data(), whole.size(), digest.data(), nullptr, sha256.get(), nullptr) == 1,
+         "SHA-256 works");
   return fmt::format("{:02x}", fmt::join(std::span{digest}.first(6), ""));
 }
 

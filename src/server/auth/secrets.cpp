@@ -9,6 +9,8 @@
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 
+#include "http_client/openssl.hpp"
+
 namespace allot::server {
 namespace {
 
@@ -20,20 +22,21 @@ std::string in_hexadecimal(const Digest& bits) { return fmt::format("{:02x}", fm
 
 std::string new_token() {
   Digest bits{};
-  if (RAND_bytes(bits.data(), bits.size()) != 1) throw std::runtime_error{"cannot get random bytes for a token"};
+  if (OPENSSL(RAND_bytes)(bits.data(), bits.size()) != 1)
+    throw std::runtime_error{"cannot get random bytes for a token"};
   return in_hexadecimal(bits);
 }
 
 std::string digest_of(std::string_view text) {
   Digest bits{};
-  if (EVP_Digest(text.data(), text.size(), bits.data(), nullptr, EVP_sha256(), nullptr) != 1) {
+  if (OPENSSL(EVP_Digest)(text.data(), text.size(), bits.data(), nullptr, OPENSSL(EVP_sha256)(), nullptr) != 1) {
     throw std::runtime_error{"OpenSSL offers no SHA-256"};
   }
   return in_hexadecimal(bits);
 }
 
 bool is_same_secret(std::string_view left, std::string_view right) {
-  return left.size() == right.size() && CRYPTO_memcmp(left.data(), right.data(), left.size()) == 0;
+  return left.size() == right.size() && OPENSSL(CRYPTO_memcmp)(left.data(), right.data(), left.size()) == 0;
 }
 
 }  // namespace allot::server

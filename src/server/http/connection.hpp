@@ -1,6 +1,7 @@
 // Bytes to and from one client, over TCP or the Unix socket, with TLS or without, and never past a deadline.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -33,7 +34,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// Whether the client has closed its side. It does not wait, and reads nothing.
   [[nodiscard]] bool has_hung_up();
 
-  [[nodiscard]] bool is_encrypted() const { return encrypted_ != nullptr; }
+  [[nodiscard]] bool is_encrypted() const { return session_ != nullptr; }
 
   // Each says whether it worked.
   /// With a client that does not begin a handshake, the connection stays plain, so that it can be told why.
@@ -45,10 +46,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Awaitable<void> finish();
 
  private:
-  struct Encrypted;
+  /// Repeats a call of OpenSSL for as long as it has to wait for the socket. Returns its result, which is positive if
+  /// it worked.
+  Awaitable<int> encrypted(std::function<int()> call);
 
   Socket socket_;
-  std::unique_ptr<Encrypted> encrypted_;
+  Tls::Session session_;
   boost::asio::steady_timer deadline_;
 };
 

@@ -5,6 +5,7 @@
 #include <string>
 
 struct ssl_ctx_st;
+struct ssl_st;
 
 namespace allot::server {
 
@@ -13,8 +14,9 @@ class Tls {
   /// PEM files; the first may hold the whole chain. Throws BadInput, naming the flag.
   Tls(const std::string& certificate, const std::string& key);
 
-  /// With a reference for the caller to free.
-  [[nodiscard]] ssl_ctx_st* share() const;
+  using Session = std::shared_ptr<ssl_st>;
+  /// For a client that has yet to shake hands. It does not own the socket.
+  [[nodiscard]] Session session_on(int socket) const;
 
  private:
   std::shared_ptr<ssl_ctx_st> context_;

@@ -13,6 +13,7 @@
 #include <openssl/evp.h>
 #include <unistd.h>
 
+#include "http_client/openssl.hpp"
 #include "model/errors.hpp"
 #include "os/descriptor.hpp"
 #include "os/files.hpp"
@@ -26,17 +27,18 @@ constexpr std::uintmax_t piece_bytes = std::uintmax_t{1} << 20;
 /// It stops at the size that the file had at first, since a log may grow faster than it is read.
 std::string read_with_digest(const std::filesystem::path& file, const std::function<void(std::string_view)>& take) {
   const auto input = os::Descriptor::open(file, O_RDONLY);
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-  if (EVP_DigestInit(hash.get(), EVP_sha256()) != 1) throw std::runtime_error{"OpenSSL offers no SHA-256"};
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash{OPENSSL(EVP_MD_CTX_new)(), OPENSSL(EVP_MD_CTX_free)};
+  if (OPENSSL(EVP_DigestInit)(hash.get(), OPENSSL(EVP_sha256)()) != 1)
+    throw std::runtime_error{"OpenSSL offers no SHA-256"};
   for (std::uintmax_t left = file_size(file); left > 0;) {
     const std::string piece = input.read_some(std::min(left, piece_bytes));
     if (piece.empty()) throw std::runtime_error{fmt::format("cannot read all of {}", file.string())};
-    EVP_DigestUpdate(hash.get(), piece.data(), piece.size());
+    OPENSSL(EVP_DigestUpdate)(hash.get(), piece.data(), piece.size());
     take(piece);
     left -= piece.size();
   }
   std::array<unsigned char, 32> digest{};
-  EVP_DigestFinal(hash.get(), digest.data(), nullptr);
+  OPENSSL(EVP_DigestFinal)(hash.get(), digest.data(), nullptr);
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 

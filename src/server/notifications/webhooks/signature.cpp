@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 #include <openssl/evp.h>
 
+#include "http_client/openssl.hpp"
 #include "model/errors.hpp"
 #include "server/auth/secrets.hpp"
 
@@ -27,8 +28,8 @@ std::string webhook_signature(const std::string& secret, std::string_view id, st
   const std::string text = fmt::format("{}.{}.{}", id, timestamp, body);
   const std::vector<unsigned char> bytes{text.begin(), text.end()};
   std::array<unsigned char, 32> mac{};
-  if (EVP_Q_mac(nullptr, "HMAC", nullptr, "SHA256", nullptr, key.data(), key.size(), bytes.data(), bytes.size(),
-                mac.data(), mac.size(), nullptr) == nullptr) {
+  if (OPENSSL(EVP_Q_mac)(nullptr, "HMAC", nullptr, "SHA256", nullptr, key.data(), key.size(), bytes.data(),
+                         bytes.size(), mac.data(), mac.size(), nullptr) == nullptr) {
     throw std::runtime_error{"OpenSSL offers no HMAC-SHA256"};
   }
   return "v1," + absl::Base64Escape(std::string{mac.begin(), mac.end()});
