@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Slurm's main cycle, and allot's pass, on 1,000 nodes with 1,000 running and 10,000 waiting jobs."""
+"""Times Slurm's main cycle, and allot's pass, on 1,000 nodes with 1,000 running and 10,000 unlike waiting jobs."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from lab import LEAN, Lab, by_clients, parse_options, run, scratch_lab, slurm_in, wait_for
 
-# The state that `time_full_passes` builds in ../scale.cpp.
+# The state that `time_full_passes` builds in ../scale.cpp. Each waiting job has its own time limit, memory and priority.
 NODES, WAITING, TEAMS = 1000, 10_000, 10
 CYCLES = 20
 
@@ -33,7 +33,8 @@ def count(lab: Lab, states: str) -> int:
 def crowded(lab: Lab) -> Iterator[None]:
     def submit_waiting(job: int) -> None:
         gpus = 2 << (job // TEAMS % 5)
-        lab.submit(f"team{job % TEAMS}", min(gpus, 8), "true", f"--nodes={max(gpus // 8, 1)}")
+        own = f"--time={60 + job % 2880}", f"--mem={1024 + job}M", f"--nice={job * 7919 % 100}"
+        lab.submit(f"team{job % TEAMS}", min(gpus, 8), "true", f"--nodes={max(gpus // 8, 1)}", *own)
 
     try:
         lab.submit("team0", 7, "exec sleep 3600", f"--array=1-{NODES}")

@@ -100,5 +100,17 @@ TEST(Words, SayWhoTookARunsGpusAndUnderWhichRule) {
   EXPECT_EQ(why_stopped({.outcome = Outcome::finished}, at_noon()), "");
 }
 
+TEST(FairShare, CountsEachHourOfWantAcrossCenturies) {
+  const Window mornings{.closes = 12h};
+  const Policy policy{.teams = {{.path = "a", .limit = {{.gpus = 2_gpus, .when = mornings}}}, {.path = "b"}}};
+  const Time far{std::chrono::days{86'000}};
+  std::map<std::string, Level> wanted;
+  wanted["a"].add({Time{30min}, Time{48h}}, 16_gpus);
+  wanted["b"].add({far, far + 10h + 15min}, 4_gpus);
+  const auto fair_share = fair_share_by_team(wanted, {Time{30min}, far + 24h}, policy, sixteen_gpus());
+  EXPECT_EQ(fair_share.at("a"), 2 * (24h - 30min) + 8 * 24h);
+  EXPECT_EQ(fair_share.at("b"), 41h);
+}
+
 }  // namespace
 }  // namespace allot
