@@ -40,8 +40,9 @@ endfunction()
 
 # dpkg-shlibdeps finds only the libraries that are linked. These are loaded, and CBC only by `allot plan --exact`.
 package_with(curl ${CPACK_ALLOT_CURL})
+package_with(sqlite ${CPACK_ALLOT_SQLITE})
 package_with(ssl ${CPACK_ALLOT_SSL})
 package_with(cbc ${CPACK_ALLOT_CBC})
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "tzdata, ${curl} (>= 7.85), ${ssl}")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "tzdata, ${curl} (>= 7.85), ${sqlite} (>= 3.35), ${ssl}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, ${cbc}")

@@ -12,6 +12,7 @@ file(MAKE_DIRECTORY ${doc}/notices)
 file(COPY_FILE /usr/share/doc/libabsl-dev/copyright ${doc}/notices/abseil)
 file(COPY_FILE /usr/share/doc/libcli11-dev/copyright ${doc}/notices/cli11)
 file(COPY_FILE /usr/share/doc/nlohmann-json3-dev/copyright ${doc}/notices/nlohmann-json)
+file(COPY_FILE /usr/share/doc/libyaml-cpp-dev/copyright ${doc}/notices/yaml-cpp)
 file(COPY_FILE ${web}/preact/LICENSE ${doc}/notices/preact)
 file(COPY_FILE ${web}/uplot/LICENSE ${doc}/notices/uplot)
 

@@ -1,4 +1,5 @@
 find_package(yaml-cpp REQUIRED)
+allot_prefer_archives(yaml-cpp)
 if(NOT TARGET yaml-cpp::yaml-cpp)  # Before version 0.8.
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()

@@ -15,4 +15,4 @@ inline const os::SharedLibrary& libcurl() {
 }  // namespace allot::http_client
 
 /// `LIBCURL(easy_init)` is the function `curl_easy_init`.
-#define LIBCURL(function) libcurl().find<decltype(curl_##function)>("curl_" #function)
+#define LIBCURL(function) ALLOT_FUNCTION_IN(libcurl(), curl_##function)

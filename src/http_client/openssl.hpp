@@ -11,4 +11,4 @@ const os::SharedLibrary& openssl();
 }  // namespace allot::http_client
 
 /// `OPENSSL(SSL_new)` is that function.
-#define OPENSSL(function) ::allot::http_client::openssl().find<decltype(function)>(#function)
+#define OPENSSL(function) ALLOT_FUNCTION_IN(::allot::http_client::openssl(), function)

@@ -23,3 +23,10 @@ class SharedLibrary {
 };
 
 }  // namespace allot::os
+
+/// A function that a header declares, as a SharedLibrary has it. Each place that names it looks for it once.
+#define ALLOT_FUNCTION_IN(library, function)                                  \
+  ([] {                                                                       \
+    static auto* const found = (library).find<decltype(function)>(#function); \
+    return found;                                                             \
+  }())

@@ -1,7 +1,8 @@
 #include "store/database.hpp"
 
 #include <fmt/core.h>
-#include <sqlite3.h>
+
+#include "store/sqlite.hpp"
 
 namespace allot::store {
 namespace {
@@ -10,11 +11,11 @@ constexpr int patience_ms = 5000;
 
 /// The value outlives the statement's use of it, so SQLite need not copy it.
 int bind_value(sqlite3_stmt* statement, int position, const Value& value) {
-  if (const auto* number = std::get_if<std::int64_t>(&value)) return sqlite3_bind_int64(statement, position, *number);
+  if (const auto* number = std::get_if<std::int64_t>(&value)) return SQLITE(bind_int64)(statement, position, *number);
   if (const auto* text = std::get_if<std::string>(&value)) {
-    return sqlite3_bind_text64(statement, position, text->data(), text->size(), SQLITE_STATIC, SQLITE_UTF8);
+    return SQLITE(bind_text64)(statement, position, text->data(), text->size(), SQLITE_STATIC, SQLITE_UTF8);
   }
-  return sqlite3_bind_null(statement, position);
+  return SQLITE(bind_null)(statement, position);
 }
 
 /// Even a reader makes a write-ahead log beside the database, unless it is told that nobody writes. While anybody does,
@@ -29,7 +30,7 @@ std::string uri_for(const std::filesystem::path& file, Database::Purpose purpose
 /// SQLite would go on writing to a file that has been deleted, and what it wrote would end with the process.
 void require_files(sqlite3* connection, const std::filesystem::path& file) {
   int has_moved = 0;
-  sqlite3_file_control(connection, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  SQLITE(file_control)(connection, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
   if (has_moved == 0 && std::filesystem::exists(file.string() + "-wal")) return;
   throw StoreError{
       fmt::format("{}{} has been deleted or moved; put it back, or stop the server with SIGTERM and start it again",
@@ -45,10 +46,10 @@ void throw_damaged_file(const std::filesystem::path& file, std::string_view faul
       file.string(), fault, file.parent_path().string())};
 }
 
-std::int64_t Row::integer(int column) const { return sqlite3_column_int64(statement_, column); }
+std::int64_t Row::integer(int column) const { return SQLITE(column_int64)(statement_, column); }
 
 std::optional<std::int64_t> Row::integer_or_null(int column) const {
-  if (sqlite3_column_type(statement_, column) == SQLITE_NULL) return std::nullopt;
+  if (SQLITE(column_type)(statement_, column) == SQLITE_NULL) return std::nullopt;
   return integer(column);
 }
 
@@ -58,22 +59,22 @@ std::optional<Time> Row::time_or_null(int column) const {
 }
 
 std::string Row::text(int column) const {
-  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
-  return bytes == nullptr ? std::string{} : std::string(bytes, sqlite3_column_bytes(statement_, column));
+  const auto* bytes = static_cast<const char*>(SQLITE(column_blob)(statement_, column));
+  return bytes == nullptr ? std::string{} : std::string(bytes, SQLITE(column_bytes)(statement_, column));
 }
 
-void Database::Close::operator()(sqlite3* connection) const { sqlite3_close(connection); }
-void Database::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+void Database::Close::operator()(sqlite3* connection) const { SQLITE(close)(connection); }
+void Database::Close::operator()(sqlite3_stmt* statement) const { SQLITE(finalize)(statement); }
 
 Database::Database(const std::filesystem::path& file, Purpose purpose) : file_{file} {
   sqlite3* connection = nullptr;
   // A connection belongs to one thread, and nobody reads the statistics for which every allocation takes a lock.
-  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  [[maybe_unused]] static const int configured = SQLITE(config)(SQLITE_CONFIG_MEMSTATUS, 0);
   constexpr int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-  const int result = sqlite3_open_v2(uri_for(file, purpose).c_str(), &connection, flags, nullptr);
+  const int result = SQLITE(open_v2)(uri_for(file, purpose).c_str(), &connection, flags, nullptr);
   connection_.reset(connection);
   check(result);
-  check(sqlite3_busy_timeout(connection, patience_ms));
+  check(SQLITE(busy_timeout)(connection, patience_ms));
   if (purpose == Purpose::look) return;
   // With secure_delete, what is erased does not linger in free pages.
   execute_script(
@@ -83,7 +84,7 @@ Database::Database(const std::filesystem::path& file, Purpose purpose) : file_{f
 
 void Database::check(int result) const {
   if (result == SQLITE_OK || result == SQLITE_DONE) return;
-  const char* cause = sqlite3_errmsg(connection_.get());
+  const char* cause = SQLITE(errmsg)(connection_.get());
   if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB) throw_damaged_file(file_, cause);
   throw StoreError{fmt::format("{}: {}", file_.string(), cause)};
 }
@@ -92,14 +93,14 @@ sqlite3_stmt* Database::prepare(const std::string& sql) const {
   auto& prepared = statements_[sql];
   if (!prepared) {
     sqlite3_stmt* statement = nullptr;
-    check(sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &statement, nullptr));
+    check(SQLITE(prepare_v2)(connection_.get(), sql.c_str(), -1, &statement, nullptr));
     prepared.reset(statement);
   }
   return prepared.get();
 }
 
 void Database::execute_script(const std::string& sql) {
-  check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+  check(SQLITE(exec)(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the database, if not this object.
@@ -109,16 +110,16 @@ void Database::execute(const std::string& sql, const std::vector<Value>& paramet
 
 std::int64_t Database::insert(const std::string& sql, const std::vector<Value>& parameters) {
   execute(sql, parameters);
-  return sqlite3_last_insert_rowid(connection_.get());
+  return SQLITE(last_insert_rowid)(connection_.get());
 }
 
 void Database::for_each(const std::string& sql, const std::vector<Value>& parameters,
                         const std::function<void(const Row&)>& visit) const {
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement{prepare(sql), sqlite3_reset};
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement{prepare(sql), SQLITE(reset)};
   int position = 0;
   for (const Value& value : parameters) check(bind_value(statement.get(), ++position, value));
   int result = SQLITE_OK;
-  while ((result = sqlite3_step(statement.get())) == SQLITE_ROW) visit(Row{statement.get()});
+  while ((result = SQLITE(step)(statement.get())) == SQLITE_ROW) visit(Row{statement.get()});
   check(result);
 }
 
@@ -133,7 +134,7 @@ void Database::read_together(const std::function<void()>& work) {
   try {
     work();
   } catch (...) {
-    sqlite3_exec(connection_.get(), "RELEASE reading", nullptr, nullptr, nullptr);
+    SQLITE(exec)(connection_.get(), "RELEASE reading", nullptr, nullptr, nullptr);
     throw;
   }
   execute("RELEASE reading");
@@ -142,7 +143,7 @@ void Database::read_together(const std::function<void()>& work) {
 void Database::transaction(const std::function<void()>& work) {
   const bool outermost = depth_ == 0;
   // After some failures SQLite rolls everything back by itself, and a savepoint would then be committed alone.
-  if (!outermost && sqlite3_get_autocommit(connection_.get()) != 0) {
+  if (!outermost && SQLITE(get_autocommit)(connection_.get()) != 0) {
     throw StoreError{fmt::format("{}: an earlier write has failed", file_.string())};
   }
   execute(outermost ? "BEGIN IMMEDIATE" : "SAVEPOINT inner");
@@ -153,7 +154,7 @@ void Database::transaction(const std::function<void()>& work) {
     execute(outermost ? "COMMIT" : "RELEASE inner");
   } catch (...) {
     --depth_;
-    sqlite3_exec(connection_.get(), outermost ? "ROLLBACK" : "ROLLBACK TO inner; RELEASE inner", nullptr, nullptr,
+    SQLITE(exec)(connection_.get(), outermost ? "ROLLBACK" : "ROLLBACK TO inner; RELEASE inner", nullptr, nullptr,
                  nullptr);
     throw;
   }
@@ -161,9 +162,9 @@ void Database::transaction(const std::function<void()>& work) {
 }
 
 bool Database::empty_log() {
-  sqlite3_busy_timeout(connection_.get(), 0);
-  const int result = sqlite3_wal_checkpoint_v2(connection_.get(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
-  sqlite3_busy_timeout(connection_.get(), patience_ms);
+  SQLITE(busy_timeout)(connection_.get(), 0);
+  const int result = SQLITE(wal_checkpoint_v2)(connection_.get(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  SQLITE(busy_timeout)(connection_.get(), patience_ms);
   if (result != SQLITE_BUSY) check(result);
   return result == SQLITE_OK;
 }

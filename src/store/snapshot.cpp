@@ -3,10 +3,10 @@
 #include <memory>
 
 #include <fmt/core.h>
-#include <sqlite3.h>
 
 #include "store/damage.hpp"
 #include "store/environments.hpp"
+#include "store/sqlite.hpp"
 
 namespace allot::store {
 namespace {
@@ -16,12 +16,12 @@ constexpr int busy_timeout_ms = 5000;
 /// Not with a `Database` that only looks, which would take no lock against a server that starts meanwhile.
 void vacuum_into(const std::filesystem::path& original, const std::filesystem::path& copy) {
   sqlite3* opened = nullptr;
-  const int result = sqlite3_open_v2(original.c_str(), &opened, SQLITE_OPEN_READONLY, nullptr);
-  const std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection{opened, sqlite3_close};
-  const std::unique_ptr<char, void (*)(void*)> sql{sqlite3_mprintf("VACUUM INTO %Q", copy.c_str()), sqlite3_free};
-  if (result != SQLITE_OK || sqlite3_busy_timeout(opened, busy_timeout_ms) != SQLITE_OK ||
-      sqlite3_exec(opened, sql.get(), nullptr, nullptr, nullptr) != SQLITE_OK) {
-    throw StoreError{fmt::format("{}: {}", original.string(), sqlite3_errmsg(opened))};
+  const int result = SQLITE(open_v2)(original.c_str(), &opened, SQLITE_OPEN_READONLY, nullptr);
+  const std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection{opened, SQLITE(close)};
+  const std::unique_ptr<char, void (*)(void*)> sql{SQLITE(mprintf)("VACUUM INTO %Q", copy.c_str()), SQLITE(free)};
+  if (result != SQLITE_OK || SQLITE(busy_timeout)(opened, busy_timeout_ms) != SQLITE_OK ||
+      SQLITE(exec)(opened, sql.get(), nullptr, nullptr, nullptr) != SQLITE_OK) {
+    throw StoreError{fmt::format("{}: {}", original.string(), SQLITE(errmsg)(opened))};
   }
 }
 

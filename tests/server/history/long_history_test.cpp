@@ -7,10 +7,10 @@
 #include <vector>
 
 #include <gtest/gtest.h>
-#include <sqlite3.h>
 
 #include "server/server_harness.hpp"
 #include "store/links.hpp"
+#include "store/sqlite.hpp"
 
 namespace allot::server {
 namespace {
@@ -22,10 +22,10 @@ constexpr int old_jobs = 20'000;
 /// Counts the instructions of SQLite's machine, in every database that is opened while this exists.
 class StepCounter {
  public:
-  StepCounter() { sqlite3_auto_extension(reinterpret_cast<void (*)()>(watch)); }
+  StepCounter() { SQLITE(auto_extension)(reinterpret_cast<void (*)()>(watch)); }
   StepCounter(const StepCounter&) = delete;
   StepCounter& operator=(const StepCounter&) = delete;
-  ~StepCounter() { sqlite3_reset_auto_extension(); }
+  ~StepCounter() { SQLITE(reset_auto_extension)(); }
 
   static std::int64_t steps_of(const std::function<void()>& work) {
     const std::int64_t before = steps;
@@ -40,7 +40,7 @@ class StepCounter {
   }
 
   static int watch(sqlite3* connection, char** /*error*/, const sqlite3_api_routines* /*routines*/) {
-    sqlite3_progress_handler(connection, 1, count, nullptr);
+    SQLITE(progress_handler)(connection, 1, count, nullptr);
     return SQLITE_OK;
   }
 
