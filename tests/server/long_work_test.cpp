@@ -67,6 +67,18 @@ TEST_F(LongWork, AnArrayEndsWholeIfItsDependencyFailsBetweenSlices) {
   EXPECT_EQ(count("state=cancelled"), three_slices);
 }
 
+TEST_F(LongWork, ACrashStartsNoJobWhoseDependencyHasFailed) {
+  Json array = sweep(three_slices);
+  array["after"] = {harness.submit({{"gpus", 1}})};
+  harness.submit(array);
+  harness.exit_unseen(1, 3);
+  harness.server().advance();
+  EXPECT_GT(count("state=waiting"), 0);
+  harness.restart();
+  EXPECT_EQ(count("state=cancelled"), three_slices);
+  EXPECT_EQ(harness.job(three_slices)["message"], "it depends on job 1, which has failed");
+}
+
 TEST_F(LongWork, NoJobStartsInThePlaceOfOneThatIsCancelledWithIt) {
   harness.submit(sweep(three_slices));
   EXPECT_FALSE(ask_once(post("/jobs/1/cancel")));

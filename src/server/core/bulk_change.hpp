@@ -12,8 +12,8 @@
 namespace allot::server {
 
 struct BulkChange {
-  /// Stored as their numbers.
-  enum class Kind : std::uint8_t { submit, cancel, hold, release, priority };
+  /// Stored as their numbers. To drop jobs is to cancel them since their dependency did not finish.
+  enum class Kind : std::uint8_t { submit, cancel, hold, release, priority, drop };
 
   static constexpr std::size_t slice_size = 200;
 

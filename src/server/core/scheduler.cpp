@@ -75,7 +75,8 @@ Duration Scheduler::advance() {
     read_clock();
     const std::vector<Dispatcher::Ended> ended = dispatcher_.ended_runs(listing);
     if (ended.empty() && clock_.is_due_to_catch_up()) catch_up_with_clock();
-    if (has_news || nodes_have_changed_ || !saves_.news().empty() || !ended.empty() || now() >= wake_) {
+    if (has_news || has_backlog() || nodes_have_changed_ || !saves_.news().empty() || !ended.empty() ||
+        now() >= wake_) {
       change([&] {
         record_ends_and_saves(ended);
         work_off_backlog();
@@ -88,7 +89,7 @@ Duration Scheduler::advance() {
     if (cluster_sync_) cluster_sync_->give_orders();
     delays_.tend();
     read_clock();
-    sleep = std::clamp(wake_ - now(), Duration{}, longest_sleep);
+    sleep = has_backlog() ? Duration{} : std::clamp(wake_ - now(), Duration{}, longest_sleep);
   } catch (const std::exception& error) {
     log_error(error.what());
   }

@@ -173,6 +173,7 @@ class Scheduler {
   void apply(const BulkChange& slice);
   void add_job(const JobRecord& record);
   void cancel_job(JobId id, const std::string& why);
+  void drop_job(JobId id, const std::string& why, Time time);
   void edit_jobs(const std::vector<JobId>& jobs, const std::function<void(JobRecord&)>& edit);
   void record_dropped(const std::vector<JobId>& dropped, const JobRecord& cause);
   void scale_services();

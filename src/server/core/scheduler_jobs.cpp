@@ -42,8 +42,9 @@ void Scheduler::add_job(const JobRecord& record) {
 
 void Scheduler::make(BulkChange bulk) {
   change([&] {
-    apply(bulk.take_slice());
+    const BulkChange slice = bulk.take_slice();
     if (!bulk.jobs.empty()) backlog_.put(bulk);
+    apply(slice);
   });
 }
 
@@ -53,12 +54,12 @@ void Scheduler::work_off_backlog() {
   BulkChange slice = rest->take_slice();
   // Jobs may have ended since it began, or have been lost in a repair.
   if (slice.kind != BulkChange::Kind::submit) {
-    std::erase_if(slice.jobs, [&](JobId job) { return engine().find(job) == nullptr; });
+    std::erase_if(slice.jobs, [&](JobId job) { return has_ended(store_.state_of(job).value_or(JobState::cancelled)); });
   } else if (!store_.job(slice.array)) {
     return;
   }
-  apply(slice);
   if (!rest->jobs.empty()) backlog_.put(*rest);
+  apply(slice);
 }
 
 void Scheduler::apply(const BulkChange& slice) {
@@ -73,6 +74,11 @@ void Scheduler::apply(const BulkChange& slice) {
     }
   } else if (slice.kind == Kind::cancel) {
     for (const JobId job : slice.jobs) cancel_job(job, slice.words);
+  } else if (slice.kind == Kind::drop) {
+    for (const JobId job : slice.jobs) {
+      mutable_engine().withdraw(job, now());  // An engine that was built since has it again.
+      drop_job(job, slice.words, now());
+    }
   } else if (slice.kind == Kind::priority) {
     edit_jobs(slice.jobs, [&](JobRecord& record) {
       const auto refusal =
@@ -111,14 +117,20 @@ void Scheduler::cancel_job(JobId id, const std::string& why) {
 }
 
 void Scheduler::record_dropped(const std::vector<JobId>& dropped, const JobRecord& cause) {
-  for (const JobId id : dropped) {
-    JobRecord job = record_of(id);
-    job.state = JobState::cancelled;
-    job.ended = cause.ended;
-    job.message = dependency_message(cause);
-    store_.put(job);
-    announce(withdrawn_event(job));
+  if (dropped.size() > BulkChange::slice_size && !has_backlog()) {
+    backlog_.put({.kind = BulkChange::Kind::drop, .jobs = dropped, .words = dependency_message(cause)});
+    return;
   }
+  for (const JobId id : dropped) drop_job(id, dependency_message(cause), cause.ended.value());
+}
+
+void Scheduler::drop_job(JobId id, const std::string& why, Time time) {
+  JobRecord job = record_of(id);
+  job.state = JobState::cancelled;
+  job.ended = time;
+  job.message = why;
+  store_.put(job);
+  announce(withdrawn_event(job));
 }
 
 void Scheduler::edit_jobs(const std::vector<JobId>& jobs, const std::function<void(JobRecord&)>& edit) {
