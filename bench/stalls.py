@@ -24,8 +24,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 DEPARTMENTS, TEAMS_IN_EACH, CALENDARS, EXCEPTIONS = 40, 25, 300, 127
 TEAM, LARGE_ARRAY = "d0/t0", 10_000
-JOB = {"team": TEAM, "gpus": 64, "command": ["true"], "checkpoints": True}
-NEED = {"project": "p", "team": TEAM, "gpu_hours": 100, "deadline": "+30d"}
+JOB: dict[str, Any] = {"team": TEAM, "gpus": 64, "command": ["true"], "checkpoints": True}
+NEED: dict[str, Any] = {"project": "p", "team": TEAM, "gpu_hours": 100, "deadline": "+30d"}
 Times = dict[str, tuple[float, float]]
 
 
@@ -206,8 +206,8 @@ def time_exceptions(bench: Bench) -> None:
 
     def request(number: int = 0) -> int:
         team = f"d{number % DEPARTMENTS}/t{number % TEAMS_IN_EACH}"
-        keys = {"kind": "guarantee", "team": team, "gpus": 1, "until": f"+{24 + number}h", "reason": "a deadline"}
-        return int(bench.ask("POST /requests", "", "", token, **keys)["id"])
+        terms: dict[str, Any] = {"kind": "guarantee", "team": team, "gpus": 1, "until": f"+{24 + number}h"}
+        return int(bench.ask("POST /requests", token=token, reason="a deadline", **terms)["id"])
 
     for number in range(EXCEPTIONS):
         granted = request(number)
@@ -247,7 +247,7 @@ def time_records(bench: Bench) -> None:
 
     sheet = bench.folder / "needs.csv"
     sheet.write_text(f"{','.join(NEED)}\n{','.join(map(str, NEED.values()))}\n")
-    bench.ask("DELETE /inventory/{id}", bench.ask("POST /inventory", "", "", "", **NEED)["id"])
+    bench.ask("DELETE /inventory/{id}", bench.ask("POST /inventory", **NEED)["id"])
     bench.ask("PUT /inventory", text=sheet.read_text())
     bench.run("inventory import", sheet)
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in NEED.items()]

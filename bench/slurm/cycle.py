@@ -12,7 +12,8 @@ from pathlib import Path
 
 from lab import LEAN, Lab, by_clients, parse_options, run, scratch_lab, slurm_in, wait_for
 
-# The state that `time_full_passes` builds in ../scale.cpp. Each waiting job has its own time limit, memory and priority.
+# The state that `time_full_passes` builds in ../scale.cpp.
+# Each waiting job has its own time limit, memory and priority.
 NODES, WAITING, TEAMS = 1000, 10_000, 10
 CYCLES = 20
 
