@@ -1,31 +1,49 @@
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "formats/resource_values.hpp"
 #include "server/api/views.hpp"
 #include "server/dashboard/dashboard.hpp"
 
 namespace allot::server {
 namespace {
 
-using RunsByJob = std::map<JobId, RunId>;
+struct MappedRun {
+  RunId run{};
+  std::optional<int> shared_gpu;
+};
+using RunsByJob = std::map<JobId, MappedRun>;
+/// The fractions on each of a node's shared GPUs.
+using Sharers = std::map<int, std::vector<const Holder*>>;
+
+Sharers sharers_on(const NodeStatus& status, const RunsByJob& runs) {
+  Sharers sharers;
+  for (const Holder& holder : status.holders) {
+    if (const std::optional<int> gpu = runs.at(holder.job).shared_gpu) sharers[*gpu].push_back(&holder);
+  }
+  return sharers;
+}
 
 /// Whether the back end knows each GPU of the node, and which run has it.
 bool tells_all(const std::vector<GpuStatus>& gpus, const NodeStatus& status, const RunsByJob& runs) {
   return std::ssize(gpus) == status.node.capacity.gpus.count() &&
          std::ranges::all_of(status.holders, [&](const Holder& holder) {
-           return std::ranges::count(gpus, runs.at(holder.job), &GpuStatus::run) == holder.gpus.count();
+           return std::ranges::count(gpus, runs.at(holder.job).run, &GpuStatus::run) == holder.gpus.count();
          });
 }
 
 /// From the engine's counts alone, in no true order and without readings.
-std::vector<GpuStatus> counted_gpus(const NodeStatus& status, const RunsByJob& runs) {
+std::vector<GpuStatus> counted_gpus(const NodeStatus& status, const Sharers& sharers, const RunsByJob& runs) {
   std::vector<GpuStatus> gpus;
   for (const Holder& holder : status.holders) {
-    gpus.insert(gpus.end(), holder.gpus.count(), {.run = runs.at(holder.job)});
+    if (runs.at(holder.job).shared_gpu) continue;
+    gpus.insert(gpus.end(), holder.gpus.count(), {.run = runs.at(holder.job).run});
   }
+  for (const auto& [gpu, holders] : sharers) gpus.push_back({.run = runs.at(holders.front()->job).run});
   gpus.insert(gpus.end(), status.node.taken.gpus.count(),
               {.state = GpuState::foreign, .cause = "others are using it, or it has failed"});
   gpus.resize(status.node.capacity.gpus.count());
@@ -51,18 +69,29 @@ Json mapped_gpu(const GpuStatus& gpu, std::optional<JobId> job, std::string_view
 }
 
 Json mapped_node(const NodeStatus& status, std::vector<GpuStatus> gpus, const RunsByJob& runs, Time now) {
-  if (!tells_all(gpus, status, runs)) gpus = counted_gpus(status, runs);
+  const Sharers sharers = sharers_on(status, runs);
+  if (!tells_all(gpus, status, runs)) gpus = counted_gpus(status, sharers, runs);
   std::map<std::optional<RunId>, std::optional<JobId>> jobs;
-  for (const Holder& holder : status.holders) jobs[runs.at(holder.job)] = holder.job;
+  for (const Holder& holder : status.holders) jobs[runs.at(holder.job).run] = holder.job;
   const std::string_view state = node_state(status, now);
   Json mapped = Json::array();
-  for (const GpuStatus& gpu : gpus) mapped.push_back(mapped_gpu(gpu, jobs[gpu.run], state));
+  for (const GpuStatus& gpu : gpus) {
+    const std::optional<JobId> job = jobs[gpu.run];
+    mapped.push_back(mapped_gpu(gpu, job, state));
+    if (const std::optional<int> shared = job ? runs.at(*job).shared_gpu : std::nullopt) {
+      mapped.back()["fractions"] = list_view(sharers.at(*shared), [](const Holder* holder) {
+        return Json{{"job", view(holder->job)}, {"gpus", view(holder->gpus)}};
+      });
+    }
+  }
   const Node& node = status.node;
   return {{"name", node.name},
           {"state", state},
           {"pool", node.pool},
           {"model", view(node.model)},
           {"rack", view(node.rack)},
+          {"domains", domains_view(node)},
+          {"resources", view(format_named_amounts(node.capacity.named))},
           {"gpu_memory", memory_view(node.gpu_memory)},
           {"reservation", view(status.reservation)},
           {"free", view(status.free)},
@@ -102,7 +131,7 @@ auto map_of(Scheduler& scheduler) {
   Gpus waiting_gpus;
   for (const Job* job : engine.jobs()) waiting_gpus += job->gpus();
   RunsByJob runs;
-  for (const Run* run : engine.runs()) runs.emplace(run->job, run->id);
+  for (const Run* run : engine.runs()) runs[run->job] = {run->id, run->parts.front().gpu};
   Json running = Json::array();
   for (const auto& [job, run] : runs) {
     running.push_back(running_job(*engine.run_of(job), engine, reserved.contains(job)));

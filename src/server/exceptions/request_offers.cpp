@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "formats/plural.hpp"
 #include "model/errors.hpp"
 #include "model/exceptions/holdings.hpp"
 #include "model/exceptions/transfer.hpp"
@@ -114,7 +113,7 @@ Obstacle Offers::used_by_lasting_runs(const Exception& exception) const {
       policy_.guarantee(*policy_.find(exception.from), pool_named(pools_, exception.pool), exception.when.from);
   if (in_use + exception.gpus <= guarantee) return std::nullopt;
   return fmt::format("team {} uses {} of its guarantee of {} in runs that cannot be preempted", exception.from,
-                     counted(in_use.count(), "GPU"), guarantee.count());
+                     in_words(in_use), guarantee.count());
 }
 
 Offer Offers::out_of(Exception exception, const std::string& source) const {
