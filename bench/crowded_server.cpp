@@ -107,9 +107,11 @@ class JobMaker {
     }
   }
 
-  void add_waiting_job() {
+  void add_waiting_job(bool on_hold) {
     constexpr std::array sizes{1, 1, 1, 2, 2, 3, 4, 4, 6, 8, 8, 16, 32, 64};
-    store_.put(JobRecord{.job = next_job(sizes.at(pick(sizes.size()))), .command = command_});
+    JobRecord record{.job = next_job(sizes.at(pick(sizes.size()))), .command = command_};
+    record.job.on_hold = on_hold;
+    store_.put(record);
   }
 
  private:
@@ -134,14 +136,14 @@ class JobMaker {
   std::int64_t count_ = 0;
 };
 
-void crowd(Store& store, MadeUpCluster& backend, const PolicyFile& policy, int waiting) {
+void crowd(Store& store, MadeUpCluster& backend, const PolicyFile& policy, int waiting, bool on_hold) {
   const Cluster cluster = backend.cluster();
   settle_startup_policy(store, cluster, policy, os::user_name(), os::now());
   store.transaction([&] {
     store.put_document("backend", backend.name());
     JobMaker maker{store, Engine{parse_policy(policy.text, policy.name), cluster, os::now()}};
     for (const Node& node : cluster.nodes) maker.fill(node);
-    for (int job = 0; job < waiting; ++job) maker.add_waiting_job();
+    for (int job = 0; job < waiting; ++job) maker.add_waiting_job(on_hold);
   });
   store.database().empty_log();
   for (const Run& run : store.open_runs()) backend.start({.run = run});
@@ -153,7 +155,7 @@ void serve(const std::vector<std::string>& words) {
   EventLoop loop{{.address = {"127.0.0.1", 0}}};
   Store store{state.database()};
   MadeUpCluster backend{std::stoi(words.at(2)) / 8};
-  crowd(store, backend, {"policy.yaml", read_text(words.at(1))}, std::stoi(words.at(3)));
+  crowd(store, backend, {"policy.yaml", read_text(words.at(1))}, std::stoi(words.at(3)), words.back() == "on-hold");
 
   const Settings settings{.access = {.admin_token = state.admin_token(),
                                      .own_user = os::user_name(),
@@ -174,9 +176,9 @@ void serve(const std::vector<std::string>& words) {
 }  // namespace allot::server
 
 int main(int argc, char** argv) try {
-  if (argc != 5) {
+  if (argc != 5 && argc != 6) {
     std::fputs(
-        "usage: crowded_server NEW_STATE_FOLDER POLICY GPUS WAITING_JOBS\n"
+        "usage: crowded_server NEW_STATE_FOLDER POLICY GPUS WAITING_JOBS [on-hold]\n"
         "Once it serves, it prints how many seconds it took to start.\n",
         stderr);
     return 2;

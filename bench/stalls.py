@@ -11,6 +11,7 @@ import http.server
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -96,6 +97,8 @@ class Bench:
         began = time.monotonic()
         yield
         seconds, block = time.monotonic() - began, self.probe.take()
+        if self.options.verbose:
+            print(f"{label:56} {1000 * seconds:11.0f} {1000 * block:6.0f}", file=sys.stderr)
         worst = self.times.get(label, (0.0, 0.0))
         self.times[label] = max(seconds, worst[0]), max(block, worst[1])
 
@@ -281,6 +284,7 @@ def measure(options: argparse.Namespace, waiting: int) -> Times:
         folder = Path(name)
         (folder / "policy.yaml").write_text(policy_for(options.gpus))
         command = [options.server, folder / "state", folder / "policy.yaml", str(options.gpus), str(waiting)]
+        command += ["on-hold"] if options.on_hold else []
         with open(folder / "log", "w") as log:
             server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=environment(folder))
         try:
@@ -300,7 +304,7 @@ def measure(options: argparse.Namespace, waiting: int) -> Times:
             bench.probe.join()
             return bench.times
         finally:
-            server.terminate()
+            server.kill()
             server.communicate()
 
 
@@ -315,7 +319,10 @@ def main() -> None:
     parser.add_argument("--gpus", type=int, default=10_000, help="on nodes of eight")
     parser.add_argument("--cpu", action="store_true", help="count a block in the loop's CPU time, on a busy machine")
     parser.add_argument("--skip", metavar="PATTERN", help="commands that only read, to leave out: 'jobs|export'")
+    parser.add_argument("--on-hold", action="store_true", help="keep the jobs out of the queue, to time all else")
+    parser.add_argument("--verbose", action="store_true", help="print each time as it is taken")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Or else the server would be left running.
     options.program = options.program.resolve()
     options.server = options.program.parent / "bench" / "crowded_server"
     if not options.server.exists():

@@ -96,6 +96,7 @@ TEST_F(LongWork, EachChangeReachesAllOfALargeArray) {
   EXPECT_EQ(harness.job(three_slices)["priority"], -3);
   harness.order(1, "release");
   EXPECT_EQ(count("on_hold=false"), three_slices - 1);
+  for (const int job : {2, three_slices}) EXPECT_EQ(store().job(JobId{job})->job.ready_since, harness.now);
   const Json cancelled = harness.order(1, "cancel").body["changed"];
   EXPECT_EQ(cancelled.front()["state"], "stopping");
   EXPECT_EQ(cancelled.back()["state"], "cancelled");

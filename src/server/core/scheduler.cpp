@@ -25,6 +25,24 @@ namespace {
 /// How soon a lost run or a jump of the clock is noticed, and a failed order is repeated.
 constexpr Duration longest_sleep = std::chrono::seconds{1};
 
+/// Stores since when these jobs are ready, or a slice of them if a large array was released. Says whether any are left
+/// for the next call.
+bool store_ready_since(Store& store, const Engine& engine, const std::vector<JobId>& released) {
+  const std::string document = "released_jobs";
+  auto left = Json::parse(store.document(document).value_or("[]")).get<std::vector<JobId>>();
+  const bool were_some_left = !left.empty();
+  left.insert(left.end(), released.begin(), released.end());
+  for (std::size_t count = 0; count < BulkChange::slice_size && !left.empty(); ++count, left.pop_back()) {
+    const Job* job = engine.find(left.back());
+    if (job == nullptr) continue;
+    JobRecord record = store.job(job->id).value();
+    record.job.ready_since = job->ready_since;
+    store.put(record);
+  }
+  if (were_some_left || !left.empty()) store.put_document(document, Json(left).dump());
+  return !left.empty();
+}
+
 }  // namespace
 
 std::string backend_name(Backend& backend) {
@@ -193,13 +211,7 @@ void Scheduler::decide_for_real() {
   scale_services();
   autoscaler().plan(mutable_engine(), now());
   const Decisions decisions = mutable_engine().decide(now());
-  for (const JobId id : decisions.released) {
-    const Job* released = engine().find(id);
-    if (released == nullptr) continue;
-    JobRecord job = record_of(id);
-    job.job.ready_since = released->ready_since;
-    store_.put(job);
-  }
+  const bool is_behind = store_ready_since(store_, engine(), decisions.released);
   for (const Run& run : decisions.demotions) store_.put(run);
   for (const Run& run : decisions.starts) record(run, JobState::running);
   for (const IdleWarning& warning : decisions.warnings) {
@@ -208,7 +220,7 @@ void Scheduler::decide_for_real() {
     announce(idle_event(*engine().find(warning.job), run, warning.ends, now()));
   }
   for (const Run& run : decisions.stops) record(run, JobState::stopping);
-  wake_ = std::min(decisions.wake, autoscaler().wake(engine(), decisions, now()));
+  wake_ = std::min(is_behind ? now() : decisions.wake, autoscaler().wake(engine(), decisions, now()));
 }
 
 std::optional<Reason> Scheduler::reason_outside_the_engine(JobId job) {
