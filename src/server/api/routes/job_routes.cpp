@@ -1,4 +1,5 @@
 #include <any>
+#include <chrono>
 #include <utility>
 
 #include <absl/strings/str_split.h>
@@ -44,16 +45,19 @@ struct FoundJobs {
   bool team_has_none = false;  ///< Whatever else is asked for.
 };
 
-/// A page ends early once it has handled this much of commands, so that large ones cannot hold up the server.
+/// A page ends early once it has handled much of commands or taken long, so that it cannot hold up the server.
 http::Response page_of_jobs(const Call& call, const FoundJobs& found, const std::vector<JobState>& states) {
   constexpr std::size_t most_bytes = std::size_t{8} << 20;
+  constexpr std::size_t fewest_in_haste = 50;
+  const auto enough = std::chrono::steady_clock::now() + std::chrono::milliseconds{15};
   const Store& store = call.scheduler.store();
   std::size_t bytes = 0;
   std::optional<CommandId> read;  // The jobs of an array share one.
   JobCommand command;
   Json page{{"jobs", Json::array()}, {"next_after", nullptr}};
   for (const JobId id : found.ids) {
-    if (bytes > most_bytes) break;
+    if (bytes > most_bytes || (page["jobs"].size() >= fewest_in_haste && std::chrono::steady_clock::now() > enough))
+      break;
     page["next_after"] = id == found.ids.back() && !found.may_be_more ? Json{} : view(id);
     // It may have moved on since the search.
     const std::optional<JobRecord> record = store.job(id);
