@@ -39,6 +39,14 @@ AmendedPolicy::AmendedPolicy(Policy policy, Cluster cluster, Time now, std::span
 
 void AmendedPolicy::add(const Exception& exception) {
   is_dated(exception.kind) ? transfer(dated_, exception, pools_) : undated_.push_back(exception);
+  if (exception.kind == Extra::reservation) {
+    // Its guarantee stays handed out for the checks here. But an engine adds the nodes to the team's by itself.
+    undated_.push_back({.team = std::string{whole_cluster},
+                        .from = exception.team,
+                        .pool = exception.pool,
+                        .gpus = exception.gpus,
+                        .when = exception.when});
+  }
   if (exception.kind != Extra::budget) return;
   if (!budgeted_) budgeted_ = dated_;
   transfer(*budgeted_, exception, pools_);
@@ -47,7 +55,7 @@ void AmendedPolicy::add(const Exception& exception) {
 Policy AmendedPolicy::in_force() const {
   Policy policy = dated_;
   for (const Exception& exception : undated_) {
-    if (lies_in(exception.when, now_)) transfer(policy, exception, pools_);
+    if (is_dated(exception.kind) || lies_in(exception.when, now_)) transfer(policy, exception, pools_);
   }
   return policy;
 }

@@ -31,7 +31,7 @@ class AmendedPolicy {
   void add(const Exception& exception);
 
   Policy dated_;                    ///< With the exceptions that carry their own dates.
-  std::vector<Exception> undated_;  ///< The others.
+  std::vector<Exception> undated_;  ///< The others, and what `in_force` takes back for reservations.
   /// With all those for budgets, if there are any. Hours are gone once they are spent, so two exceptions of one period
   /// compete even if their times differ.
   std::optional<Policy> budgeted_;
