@@ -30,10 +30,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Its runs do nothing. Each second, the one that started first ends.
+/// Its runs do nothing. Each second, the one that started first ends, if there is a queue to replace it.
 class MadeUpCluster final : public Backend, public Manager {
  public:
-  explicit MadeUpCluster(int nodes) {
+  MadeUpCluster(int nodes, bool ends_runs) : next_end_{ends_runs ? Time{} : never} {
     for (int node = 0; node < nodes; ++node) {
       cluster_.nodes.push_back({.name = fmt::format("n-{}", node + 1), .rack = fmt::format("r-{}", node / 16)});
       cluster_.nodes.back().capacity = {8_gpus, 128'000, Bytes{1} << 40};
@@ -154,8 +154,9 @@ void serve(const std::vector<std::string>& words) {
   const StateFolder state{words.at(0)};
   EventLoop loop{{.address = {"127.0.0.1", 0}}};
   Store store{state.database()};
-  MadeUpCluster backend{std::stoi(words.at(2)) / 8};
-  crowd(store, backend, {"policy.yaml", read_text(words.at(1))}, std::stoi(words.at(3)), words.back() == "on-hold");
+  const bool on_hold = words.back() == "on-hold";
+  MadeUpCluster backend{std::stoi(words.at(2)) / 8, !on_hold};
+  crowd(store, backend, {"policy.yaml", read_text(words.at(1))}, std::stoi(words.at(3)), on_hold);
 
   const Settings settings{.access = {.admin_token = state.admin_token(),
                                      .own_user = os::user_name(),

@@ -25,7 +25,6 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 DEPARTMENTS, TEAMS_IN_EACH, CALENDARS, EXCEPTIONS = 40, 25, 300, 127
 TEAM, LARGE_ARRAY = "d0/t0", 10_000
-JOB: dict[str, Any] = {"team": TEAM, "gpus": 64, "command": ["true"], "checkpoints": True}
 NEED: dict[str, Any] = {"project": "p", "team": TEAM, "gpu_hours": 100, "deadline": "+30d"}
 Times = dict[str, tuple[float, float]]
 
@@ -164,11 +163,12 @@ def time_readers(bench: Bench) -> None:
 
 
 def time_jobs(bench: Bench) -> None:
-    job = bench.ask("POST /jobs", **JOB)["id"]
-    bench.ask("POST /jobs", note="as a dry run", dry_run=True, **JOB)
+    keys: dict[str, Any] = {"team": TEAM, "gpus": 64, "command": ["true"], "checkpoints": True}
+    job = bench.ask("POST /jobs", **keys)["id"]
+    bench.ask("POST /jobs", note="as a dry run", dry_run=True, **keys)
     for path in ("", "/result", "/why", "/logs"):
         bench.ask(f"GET /jobs/{{id}}{path}", job)
-    array = bench.ask("POST /jobs", note=f"of an array of {LARGE_ARRAY:,}", array=f"1-{LARGE_ARRAY}", **JOB)["id"]
+    array = bench.ask("POST /jobs", note=f"of an array of {LARGE_ARRAY:,}", array=f"1-{LARGE_ARRAY}", **keys)["id"]
     for subject, note in ((job, ""), (array, "of that array")):
         bench.ask("POST /jobs/{id}/priority", subject, note, priority=-1)
         for action in ("hold", "release", "cancel"):
