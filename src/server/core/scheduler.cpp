@@ -25,6 +25,24 @@ namespace {
 /// How soon a lost run or a jump of the clock is noticed, and a failed order is repeated.
 constexpr Duration longest_sleep = std::chrono::seconds{1};
 
+/// Stores since when these jobs are ready, or a slice of them if a large array was released. Says whether any are left
+/// for the next call.
+bool store_ready_since(Store& store, const Engine& engine, const std::vector<JobId>& released) {
+  const std::string document = "released_jobs";
+  auto left = Json::parse(store.document(document).value_or("[]")).get<std::vector<JobId>>();
+  const bool were_some_left = !left.empty();
+  left.insert(left.end(), released.begin(), released.end());
+  for (std::size_t count = 0; count < BulkChange::slice_size && !left.empty(); ++count, left.pop_back()) {
+    const Job* job = engine.find(left.back());
+    if (job == nullptr) continue;
+    JobRecord record = store.job(job->id).value();
+    record.job.ready_since = job->ready_since;
+    store.put(record);
+  }
+  if (were_some_left || !left.empty()) store.put_document(document, Json(left).dump());
+  return !left.empty();
+}
+
 }  // namespace
 
 std::string backend_name(Backend& backend) {
@@ -60,7 +78,8 @@ void Scheduler::catch_up_with_clock() {
 void Scheduler::forget_what_is_not_stored() {
   engine_.reset();
   autoscaler_.reset();
-  history_is_behind_ = true;
+  stored_ = {};
+  history_is_behind_ = history_lacks_nodes_ = true;
   if (cluster_sync_) cluster_sync_->start_over();
   wake_ = now();
 }
@@ -74,8 +93,12 @@ Duration Scheduler::advance() {
     read_clock();
     const std::vector<Dispatcher::Ended> ended = dispatcher_.ended_runs(listing);
     if (ended.empty() && clock_.is_due_to_catch_up()) catch_up_with_clock();
-    if (has_news || engine_is_stale_ || !saves_.news().empty() || !ended.empty() || now() >= wake_) {
-      change([&] { record_ends_and_saves(ended); });
+    if (has_news || has_backlog() || nodes_have_changed_ || !saves_.news().empty() || !ended.empty() ||
+        now() >= wake_) {
+      change([&] {
+        record_ends_and_saves(ended);
+        work_off_backlog();
+      });
       saves_.settle();
     }
     write_lines();
@@ -84,7 +107,7 @@ Duration Scheduler::advance() {
     if (cluster_sync_) cluster_sync_->give_orders();
     delays_.tend();
     read_clock();
-    sleep = std::clamp(wake_ - now(), Duration{1}, longest_sleep);
+    sleep = has_backlog() ? Duration{} : std::clamp(wake_ - now(), Duration{}, longest_sleep);
   } catch (const std::exception& error) {
     log_error(error.what());
   }
@@ -144,14 +167,15 @@ void Scheduler::audit(AuditEntry entry) {
 
 void Scheduler::decide() {
   turn_requests(*this);
-  follow_cluster();
-  if (cluster_sync_ && !cluster_sync_->is_in_touch()) {
+  if (!has_backlog()) follow_cluster();
+  if (has_backlog() || (cluster_sync_ && cluster_sync_->is_settling())) {
+    wake_ = now();  // No job may start in the place of one that the engine has yet to hear of.
+  } else if (cluster_sync_ && !cluster_sync_->is_in_touch()) {
     wake_ = never;  // The end of the trouble is news.
   } else {
     observe_mode_ ? decide_as_observer() : decide_for_real();
   }
-  store_.put(engine().claims());
-  store_.put(engine().earmarks());
+  store_claims_and_earmarks();
   if (std::exchange(history_is_behind_, false)) {
     restate_requests(*this);
     record_history();
@@ -160,12 +184,26 @@ void Scheduler::decide() {
   clock_.save(store_);
 }
 
+void Scheduler::store_claims_and_earmarks() {
+  const auto store_if_new = [this](auto& stored, auto latest) {
+    if (stored == latest) return;
+    store_.put(latest);
+    stored = std::move(latest);
+  };
+  store_if_new(stored_.claims, engine().claims());
+  store_if_new(stored_.earmarks, engine().earmarks());
+}
+
 void Scheduler::decide_as_observer() {
-  Engine copy = engine();
-  autoscaler().plan(copy, now());
-  wake_ = observe_mode_->decide(std::move(copy), now());
-  for (const JobId job : observe_mode_->news()) {
-    announce(wish_event(*engine().find(job), observe_mode_->wishes().at(job).run, phrasing_for(*this)));
+  if (!observe_mode_->is_deciding()) {
+    Engine copy = engine();
+    autoscaler().plan(copy, now());
+    observe_mode_->begin(std::move(copy), now());
+  }
+  wake_ = observe_mode_->decide(now());
+  for (const JobId id : observe_mode_->news()) {
+    if (const Job* job = engine().find(id))
+      announce(wish_event(*job, observe_mode_->wishes().at(id).run, phrasing_for(*this)));
   }
 }
 
@@ -173,13 +211,7 @@ void Scheduler::decide_for_real() {
   scale_services();
   autoscaler().plan(mutable_engine(), now());
   const Decisions decisions = mutable_engine().decide(now());
-  for (const JobId id : decisions.released) {
-    const Job* released = engine().find(id);
-    if (released == nullptr) continue;
-    JobRecord job = record_of(id);
-    job.job.ready_since = released->ready_since;
-    store_.put(job);
-  }
+  const bool is_behind = store_ready_since(store_, engine(), decisions.released);
   for (const Run& run : decisions.demotions) store_.put(run);
   for (const Run& run : decisions.starts) record(run, JobState::running);
   for (const IdleWarning& warning : decisions.warnings) {
@@ -188,7 +220,7 @@ void Scheduler::decide_for_real() {
     announce(idle_event(*engine().find(warning.job), run, warning.ends, now()));
   }
   for (const Run& run : decisions.stops) record(run, JobState::stopping);
-  wake_ = std::min(decisions.wake, autoscaler().wake(engine(), decisions, now()));
+  wake_ = std::min(is_behind ? now() : decisions.wake, autoscaler().wake(engine(), decisions, now()));
 }
 
 std::optional<Reason> Scheduler::reason_outside_the_engine(JobId job) {
@@ -208,11 +240,6 @@ const Engine& Scheduler::deciding_engine() {
 std::optional<Reason> Scheduler::reason(JobId job) {
   if (std::optional<Reason> reason = reason_outside_the_engine(job)) return reason;
   return deciding_engine().reason(job);
-}
-
-std::optional<Explanation> Scheduler::explain(JobId job) {
-  if (std::optional<Reason> reason = reason_outside_the_engine(job)) return Explanation{.reason = std::move(*reason)};
-  return deciding_engine().explain(job, now());
 }
 
 void Scheduler::require_say() const {
