@@ -22,7 +22,7 @@ def waits(program: Path, trace: Path, nodes: int, moves: bool) -> tuple[float, f
         part = nodes / int(re.findall(r"count: (\d+)", whole)[0])
         text = (trace / "policy.yaml").read_text()
         text = re.sub(r"(?<=guarantee: )\d+", lambda gpus: str(int(part * int(gpus[0]))), text)
-        policy.write_text(text + ("contract: {move_runs: true}\n" if moves else ""))
+        policy.write_text(text + ("" if moves else "contract: {move_runs: false}\n"))
         files = [f"--cluster={cluster}", f"--policy={policy}", f"--jobs={trace}/jobs.csv", f"--runs={runs}"]
         subprocess.run([str(program), "simulate", *files], check=True, capture_output=True)
         rows = list(csv.DictReader(io.StringIO(runs.read_text())))

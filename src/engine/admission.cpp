@@ -104,7 +104,8 @@ std::optional<Refusal> check_terms(const Job& job, const Contract& contract) {
 std::optional<Refusal> check_topology(const Layout& layout, const JobRequest& request) {
   if (request.within.empty()) {
     if (!request.segment && !request.within_for) return std::nullopt;
-    return refuse("{} needs within, which names a level: {}", request.segment ? "segment" : "within_for", fmt::join(layout.levels(), ", "));
+    return refuse("{} needs within, which names a level: {}", request.segment ? "segment" : "within_for",
+                  fmt::join(layout.levels(), ", "));
   }
   if (!layout.find_level(request.within))
     return refuse("there is no level '{}'; {}", request.within, suggest(request.within, layout.levels()));
@@ -116,9 +117,11 @@ std::optional<Refusal> check_topology(const Layout& layout, const JobRequest& re
 std::optional<Refusal> check_parts(const JobRequest& request) {
   const Gpus gpus = request.resources.gpus;
   const auto has_a_fraction = [](const Members& members) { return !members.each.gpus.is_whole(); };
-  if (!gpus.is_whole() && !gpus.is_fraction()) return refuse("a job asks for whole GPUs or for a part of one, and not for {}", to_string(gpus));
+  if (!gpus.is_whole() && !gpus.is_fraction())
+    return refuse("a job asks for whole GPUs or for a part of one, and not for {}", to_string(gpus));
   if ((gpus.is_fraction() && request.nodes.value_or(1) > 1) ||
-      (std::ranges::any_of(request.members, has_a_fraction) && (request.members.size() > 1 || request.members[0].count > 1)))
+      (std::ranges::any_of(request.members, has_a_fraction) &&
+       (request.members.size() > 1 || request.members[0].count > 1)))
     return refuse("a part of a GPU lies on one node, and cannot be divided further");
   if (request.members.empty()) {
     const std::int64_t nodes = request.nodes.value_or(1);
@@ -163,14 +166,16 @@ std::variant<Job, Refusal> admit(const State& state, JobId id, JobRequest reques
                                               : terms_for_replica(policy, contract, request);
   Job job{.id = id, .submitted = now, .request = std::move(request), .terms = terms};
 
-  if (auto refusal = authority == Authority::user ? check_member(policy, lineage, job.request) : std::nullopt) return *refusal;
+  if (auto refusal = authority == Authority::user ? check_member(policy, lineage, job.request) : std::nullopt)
+    return *refusal;
   if (auto refusal = check_tier(policy, lineage, job.request.tier)) return *refusal;
   if (auto refusal = check_priority(layout, job.request, authority)) return *refusal;
   if (auto refusal = check_data(lineage, job.request.data)) return *refusal;
   if (auto refusal = check_terms(job, contract)) return *refusal;
   if (auto refusal = check_parts(job.request)) return *refusal;
   if (auto refusal = check_topology(layout, job.request)) return *refusal;
-  const ChoicesIndex choices = state.choices_for(job.request, job.request.within_for ? Topology::waived : Topology::kept);
+  const ChoicesIndex choices =
+      state.choices_for(job.request, job.request.within_for ? Topology::waived : Topology::kept);
   if (auto why = why_never(layout, job, state[choices])) return Refusal{std::move(*why)};
   return job;
 }

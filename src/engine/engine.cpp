@@ -65,7 +65,8 @@ void Engine::submit(Job job) {
 
 std::vector<JobId> Engine::withdraw(JobId job, Time now) {
   state_->advance(now);
-  if (const Entry* entry = state_->find(job); entry != nullptr && entry->run) state_->drop_claim((*state_)[*entry->run].id());
+  if (const Entry* entry = state_->find(job); entry != nullptr && entry->run)
+    state_->drop_claim((*state_)[*entry->run].id());
   return state_->remove(job, /*finished=*/false);
 }
 

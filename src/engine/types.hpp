@@ -59,8 +59,8 @@ struct Saved {
   RunId last_run{};  ///< The highest id ever stored.
 };
 
-/// A plain engine gives every job class its turn in every decision, and asks the rules about every team's runs. Tests use
-/// it to show that the indexes change no decision.
+/// A plain engine gives every job class its turn in every decision, and asks the rules about every team's runs. Tests
+/// use it to show that the indexes change no decision.
 enum class Mode : std::uint8_t { fast, plain };
 
 }  // namespace allot

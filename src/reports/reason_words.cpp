@@ -161,7 +161,8 @@ struct ReasonInWords {
     for (const auto& [gpus, words] : holders) {
       if (gpus > Gpus{}) parts.push_back(fmt::format("{} {}", to_string(gpus), words));
     }
-    const std::string_view lack = why.short_of_cpus_or_memory ? "too little CPU or memory is free" : "there is no room";
+    const std::string_view lack =
+        why.short_of_cpus_or_memory ? "too little CPU, memory or another resource is free" : "there is no room";
     if (parts.empty()) return fmt::format("{} on the nodes that it may use", lack);
     return fmt::format("{}; the GPUs that it could use are: {}", lack, fmt::join(parts, ", "));
   }

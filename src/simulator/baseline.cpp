@@ -20,8 +20,8 @@ namespace {
 using engine::Layout;
 using engine::NodeIndex;
 using engine::Placement;
-using engine::Shape;
 using engine::Rooms;
+using engine::Shape;
 
 /// Each leaf team's private part of the cluster, as large as its guarantee at `time`. Whole nodes are given out
 /// first, in the order of the teams; the remainders then share the nodes that are left.
@@ -56,7 +56,8 @@ engine::Table<engine::TeamIndex, Rooms> private_partitions(const Layout& layout,
 /// How the baselines place a job: on the fullest nodes that fit or, if it is larger than a node, on whole free nodes
 /// with the remainder on the emptiest other one. Ties go to the first node.
 /// A job that names a domain, or is a gang, lies as it does in the engine.
-std::optional<Placement> place_as_baseline(const Layout& layout, const Shape& shape, std::vector<NodeIndex> nodes, const Rooms& free) {
+std::optional<Placement> place_as_baseline(const Layout& layout, const Shape& shape, std::vector<NodeIndex> nodes,
+                                           const Rooms& free) {
   const auto free_gpus = [&](NodeIndex node) { return free[node].free.gpus; };
   const engine::Space space{free};
   if (shape.within || shape.spread == engine::Spread::gang || shape.total.gpus.is_fraction())
@@ -80,7 +81,9 @@ std::optional<Placement> place_as_baseline(const Layout& layout, const Shape& sh
   return missing == Gpus{} ? std::optional{placement} : std::nullopt;
 }
 
-Shape sized(const Shape& shape, const Job& job) { return shape.with(job.request.resources.cpus, job.request.resources.memory); }
+Shape sized(const Shape& shape, const Job& job) {
+  return shape.with(job.request.resources.cpus, job.request.resources.memory);
+}
 
 class Baseline final : public Strategy {
  public:
@@ -206,7 +209,8 @@ class Baseline final : public Strategy {
       const PoolSize& pool = (*layout_)[shape.pool].size;
       std::vector<NodeIndex> nodes = shape.nodes();
       std::erase_if(nodes, [&](auto node) { return std::ranges::any_of(timeline_.closures(node), is_out); });
-      const std::optional<Placement> placement = place_as_baseline(*layout_, sized(shape, queued.job), std::move(nodes), queued.partition->free);
+      const std::optional<Placement> placement =
+          place_as_baseline(*layout_, sized(shape, queued.job), std::move(nodes), queued.partition->free);
       if (!placement || !is_within_limits(queued, pool, now)) continue;
       const JobRequest& request = queued.job.request;
       const Run run{.id = RunId{++last_run_},

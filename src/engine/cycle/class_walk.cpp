@@ -69,7 +69,7 @@ void ClassWalk::try_easier_jobs(const JobClass::Jobs::Item& failed, const Candid
     return std::ranges::none_of(failed_, is_as_easy) && may_serve(demand, first, may_earmark);
   };
   bool has_a_chance = false;
-  job_class_.jobs.any_of(failed.key, may_do_better, [&](const JobClass::Jobs::Item& item) {
+  std::ignore = job_class_.jobs.any_of(failed.key, may_do_better, [&](const JobClass::Jobs::Item& item) {
     if (!std::exchange(has_a_chance, true)) {
       has_searched_ = true;
       const Candidate easiest = with_parking(with_demand(state_, first, job_class_.jobs.summary()), may_earmark);

@@ -94,10 +94,12 @@ bool holds(const State& state, Candidate job, const LiveEarmark& earmark) {
   WhatIf what_if{state, job, When::soon, heeded_by(state, job)};
   const auto is_still_there = [&](const LiveEarmark::Awaited& awaited) {
     const LiveRun* run = state.find(awaited.run);
-    const Slice* slice = run != nullptr && run->phase == Phase::running ? slice_on(run->placement, awaited.slice.node) : nullptr;
+    const Slice* slice =
+        run != nullptr && run->phase == Phase::running ? slice_on(run->placement, awaited.slice.node) : nullptr;
     return slice != nullptr && awaited.slice.resources.fits_in(what_if.gain(*run, *slice).resources);
   };
-  if (!what_if.space().has_room_for(earmark.kept_free) || !std::ranges::all_of(earmark.awaited, is_still_there)) return false;
+  if (!what_if.space().has_room_for(earmark.kept_free) || !std::ranges::all_of(earmark.awaited, is_still_there))
+    return false;
   const auto will_give_way = [&](RunId id) {
     const LiveRun* run = state.find(id);
     const auto right = run == nullptr ? std::nullopt : right_to_preempt(state, job, *run, what_if.absent());
@@ -152,7 +154,8 @@ bool review(State& state, PoolIndex pool, const Entry& entry) {
     if (is_recent) earmark = search_nearby(state, job, old);
     if (!earmark) earmark = search_until(state, job, never);
   }
-  const bool has_changed = !earmark || earmark->nodes != old.nodes || earmark->victims != old.victims || earmark->ground != old.ground;
+  const bool has_changed =
+      !earmark || earmark->nodes != old.nodes || earmark->victims != old.victims || earmark->ground != old.ground;
   earmark ? state.put(pool, std::move(*earmark)) : state.drop_earmark(entry.id());
   return has_changed;
 }
@@ -179,7 +182,8 @@ void review_earmarks(State& state, PoolIndex pool) {
   for (int round = 0; round < most_reviews && has_changed && !state.earmarks(pool).empty(); ++round) {
     std::vector<JobId> jobs;
     for (const LiveEarmark& earmark : state.earmarks(pool)) {
-      const Rank rank = earmark.ground == Ground::move ? earmark.rank : candidate_for(state, state[earmark.job], earmark.owner).rank();
+      const Rank rank = earmark.ground == Ground::move ? earmark.rank
+                                                       : candidate_for(state, state[earmark.job], earmark.owner).rank();
       state.rank_earmark(pool, jobs.size(), rank);
       jobs.push_back(earmark.job);
     }

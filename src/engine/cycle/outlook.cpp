@@ -18,6 +18,29 @@ bool is_no_easier(const Need& need, const Need& other) {
          other.bid.is_as_low_as(need.bid) && (need.kinds & ~other.kinds) == 0;
 }
 
+/// Whose run is counted.
+struct Giver {
+  AccountIndex branch;
+  Gpus most;  ///< That the branch could lose.
+  const Account* leaf;
+};
+
+/// Counts as much of `gpus`, from a slice of that size, as its team could still give on the node. Returns that.
+Gpus count_in(NodeMarks::Mark& mark, const Giver& giver, Gpus size, Gpus gpus) {
+  const Account& leaf = *giver.leaf;
+  if (std::exchange(mark.last_team, giver.branch) != giver.branch) mark.of_last_team = {};
+  gpus = std::min(gpus, giver.most - mark.of_last_team);
+  // Each victim but the last leaves its team above its guarantee.
+  if (std::exchange(mark.last_leaf, leaf.index) != leaf.index) mark.of_last_leaf = mark.largest_of_last_leaf = {};
+  mark.largest_of_last_leaf = std::max(mark.largest_of_last_leaf, size);
+  if (giver.most < no_limit)
+    gpus = std::min(gpus, leaf.weight - leaf.guarantee + mark.largest_of_last_leaf - mark.of_last_leaf);
+  mark.of_last_leaf += gpus;
+  mark.of_last_team += gpus;
+  mark.gpus += gpus;
+  return gpus;
+}
+
 }  // namespace
 
 template <typename Test>
@@ -183,7 +206,8 @@ std::uint64_t Outlook::mixing_on(std::span<const NodeIndex> nodes, const Need& n
       if (path.size() <= level || !ranking.has_runs_to_preempt(path[level])) continue;
       auto total = std::ranges::find(totals, path[level], &std::pair<AccountIndex, Gpus>::first);
       if (total == totals.end()) total = totals.emplace(total, path[level], Gpus{});
-      if ((total->second += run.gpus) >= missing) mixing |= bit_of(path[level]);
+      total->second += run.gpus;
+      if (total->second >= missing) mixing |= bit_of(path[level]);
     }
   }
   return mixing;
@@ -195,28 +219,22 @@ bool Outlook::can_clear_nodes(const Need& need, const EarmarkSet& binding, Time 
   NodeMarks& marks = state_->fresh_marks();
   Gpus missing = need.charged.total - state_->occupancy().free_soon(pool_).total();
   bool has_a_part = false;
+  const auto mark_of = [&](NodeIndex node) -> NodeMarks::Mark& {
+    NodeMarks::Mark& mark = marks[node];
+    if (std::exchange(mark.is_seen, true)) return mark;
+    const std::optional<Resources> free = free_on(node, need, binding);
+    mark.lacks = free ? need.charged.part - free->gpus : no_limit;
+    if (free) nodes.push_back(node);
+    return mark;
+  };
   const auto add = [&](const LiveRun& run, AccountIndex branch, Gpus most) {
     if (horizon < never && !can_stop_now(run, horizon)) return false;
     const Account& leaf = state_->ledger()[state_->ledger()[run.owner].path.back()];
     for (const Slice& slice : run.placement) {
-      NodeMarks::Mark& mark = marks[slice.node];
-      if (!std::exchange(mark.is_seen, true)) {
-        const std::optional<Resources> free = free_on(slice.node, need, binding);
-        mark.lacks = free ? need.charged.part - free->gpus : no_limit;
-        if (free) nodes.push_back(slice.node);
-      }
-      if (std::exchange(mark.last_team, branch) != branch) mark.of_last_team = {};
+      NodeMarks::Mark& mark = mark_of(slice.node);
       Gpus gpus = slice.resources.gpus;
       for (const LiveEarmark& earmark : among(binding)) gpus = earmark.unawaited(run.id(), slice.node, {gpus}).gpus;
-      gpus = std::min(gpus, most - mark.of_last_team);
-      // Each victim but the last leaves its team above its guarantee.
-      if (std::exchange(mark.last_leaf, leaf.index) != leaf.index) mark.of_last_leaf = mark.largest_of_last_leaf = {};
-      mark.largest_of_last_leaf = std::max(mark.largest_of_last_leaf, slice.resources.gpus);
-      if (most < no_limit)
-        gpus = std::min(gpus, leaf.weight - leaf.guarantee + mark.largest_of_last_leaf - mark.of_last_leaf);
-      mark.of_last_leaf += gpus;
-      mark.of_last_team += gpus;
-      mark.gpus += gpus;
+      gpus = count_in(mark, {branch, most, &leaf}, slice.resources.gpus, gpus);
       if (mark.gpus < mark.lacks) continue;
       missing -= mark.gpus - gpus >= mark.lacks ? gpus : mark.gpus;
       has_a_part = true;

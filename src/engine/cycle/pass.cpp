@@ -49,7 +49,9 @@ class Pass {
  private:
   enum class Result : std::uint8_t { nothing, taken, put_off };
 
-  [[nodiscard]] bool has_done_enough() const { return decisions_.starts.size() + decisions_.stops.size() + claims_ >= most_changes; }
+  [[nodiscard]] bool has_done_enough() const {
+    return decisions_.starts.size() + decisions_.stops.size() + claims_ >= most_changes;
+  }
 
   /// False if it has to come back to the pool.
   bool serve(PoolIndex pool) {
@@ -105,7 +107,8 @@ class Pass {
     Result result = Result::nothing;
     for (const ActivePlan::Start& start : plan.starts) {
       const Entry* entry = state_.find(start.job);
-      if (plan.is_due(start) != due || entry == nullptr || !entry->is_queued() || state_[entry->choices].in(pool) == nullptr)
+      if (plan.is_due(start) != due || entry == nullptr || !entry->is_queued() ||
+          state_[entry->choices].in(pool) == nullptr)
         continue;
       const Candidate job = candidate_for(state_, *entry, pool);
       if ((turns && !turns(job)) || !job.charged() || entry->has_earmark || why_ineligible(state_, job)) continue;

@@ -27,7 +27,8 @@ LiveRun new_run(const State& state, const Candidate& job, const Allocation& allo
              .start = state.now(),
              .best_effort_since = job.charged() ? std::nullopt : std::optional{state.now()}};
   const Gpus reserved = state.ledger()[state.ledger().of_team(job.pool(), job.entry->team)].reserved;
-  record.needs_reservation = weight_of(layout, job.pool(), allocation.placement) + reserved > guarantee_left_for(state, job, state.now());
+  record.needs_reservation =
+      weight_of(layout, job.pool(), allocation.placement) + reserved > guarantee_left_for(state, job, state.now());
   record.debts.backfills = Allocator{state, job}.backfills(allocation);
   // Members that are alike and lie one on each node are placed as equal parts.
   for (Part& part : record.parts) {
@@ -76,8 +77,9 @@ std::optional<Turn> turn_of(const State& state, const Candidate& job) {
 std::optional<Turn> turn_in_plan(const State& state, const Candidate& job, const ActivePlan::Bounds& bounds, bool due) {
   std::optional<Allocation> allocation = allocate_by_plan(state, job, bounds, due);
   if (!allocation) return std::nullopt;
-  const bool is_free = allocation->victims.empty() &&
-                       WhatIf{state, job, When::now, Allocator{state, job}.binding(state.now())}.has_room_for(allocation->placement);
+  const bool is_free =
+      allocation->victims.empty() &&
+      WhatIf{state, job, When::now, Allocator{state, job}.binding(state.now())}.has_room_for(allocation->placement);
   return Turn{job, is_free ? Turn::Move::start : Turn::Move::claim, std::move(*allocation)};
 }
 
@@ -92,7 +94,8 @@ Grade grade(const State& state, const Turn& turn) {
 
 void take(State& state, const Turn& turn, Decisions& decisions) {
   const PoolIndex pool = turn.job.pool();
-  if (turn.move == Turn::Move::start) decisions.starts.push_back(state.begin(new_run(state, turn.job, turn.allocation)).record);
+  if (turn.move == Turn::Move::start)
+    decisions.starts.push_back(state.begin(new_run(state, turn.job, turn.allocation)).record);
   if (turn.move == Turn::Move::claim) claim(state, turn, decisions);
   for (const LiveEarmark& earmark : turn.earmarks) state.put(pool, earmark);
 }

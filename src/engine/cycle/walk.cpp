@@ -47,20 +47,19 @@ class Walk {
       return !first.comes_before(need.place) && (among == Among::all || outlook.is_privileged(need)) &&
              may_serve(outlook, need);
     };
-    state_.ranking(pool_)
-        .under(pool_, parent)
-        .waiting.any_of(std::nullopt, may_come_first, [&](const Sibling& sibling) {
-          const PlaceAmongTeams& listed = sibling.value.place;
-          const PlaceAmongTeams by_share = without_privileges(listed);
-          catch_up_to(listed);
-          if (first.comes_before(listed)) return true;
-          const Among there = listed < by_share && state_.mode() == Mode::fast ? Among::privileged : among;
-          if (!visit(sibling, outlook, there, first) && there != among) {
-            put_off.emplace_back(by_share, &sibling);
-            std::ranges::push_heap(put_off, std::greater{});
-          }
-          return false;
-        });
+    const Ranking::Siblings::Waiting& waiting = state_.ranking(pool_).under(pool_, parent).waiting;
+    std::ignore = waiting.any_of(std::nullopt, may_come_first, [&](const Sibling& sibling) {
+      const PlaceAmongTeams& listed = sibling.value.place;
+      const PlaceAmongTeams by_share = without_privileges(listed);
+      catch_up_to(listed);
+      if (first.comes_before(listed)) return true;
+      const Among there = listed < by_share && state_.mode() == Mode::fast ? Among::privileged : among;
+      if (!visit(sibling, outlook, there, first) && there != among) {
+        put_off.emplace_back(by_share, &sibling);
+        std::ranges::push_heap(put_off, std::greater{});
+      }
+      return false;
+    });
     catch_up_to({});
     const bool may_not_be_first =
         among == Among::privileged && first.turn && first.place >= without_privileges(first.place);

@@ -1,6 +1,7 @@
 #include "engine/explain/estimate.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <set>
 #include <utility>
 
@@ -11,8 +12,9 @@
 namespace allot::engine {
 namespace {
 
-/// An estimate is given up after this many decisions, so that asking is never slow.
+/// An estimate is given up after this many decisions, or this much of the engine's work, so that asking is never slow.
 constexpr int longest_rehearsal = 400;
+constexpr std::uint64_t most_work = 2'000'000;
 
 /// How long a run will go on, going by its team's latest jobs that took longer than this one has so far.
 /// Where there are none, as long again, and at least until its time limit or its next save.
@@ -41,7 +43,8 @@ class Rehearsal {
   std::map<JobId, Time> starts(std::optional<JobId> wanted = std::nullopt) {
     std::map<JobId, Time> found;
     Time now = state_.now();
-    for (int step = 0; step < longest_rehearsal && now < never; ++step) {
+    const std::uint64_t enough = state_.work() + most_work;
+    for (int step = 0; step < longest_rehearsal && now < never && state_.work() < enough; ++step) {
       end_runs(now);
       make_saves();
       const Decisions decisions = decide(state_, now);
@@ -51,7 +54,8 @@ class Rehearsal {
       for (const Run& run : decisions.starts) expect_end(run.id);
       for (const Run& run : decisions.stops) expect_end(run.id);
       // The further ahead it looks, the longer its steps, so that it gets anywhere with the steps that it has.
-      const Time soonest = decisions.stops.empty() && decisions.wake > now ? now + std::chrono::seconds{step * step / 20} : now;
+      const Time soonest =
+          decisions.stops.empty() && decisions.wake > now ? now + std::chrono::seconds{step * step / 20} : now;
       now = std::max(soonest, std::min(decisions.wake, ends_.empty() ? never : ends_.begin()->first));
     }
     return found;

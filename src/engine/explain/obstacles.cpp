@@ -116,7 +116,8 @@ std::optional<Reason> capacity_taken(const State& state, const Candidate& job) {
   }
   const Space& left = at_once ? soon : untaken;
   for (const Slice& slice : (at_once || can_do_without ? at_once : in_the_end).value_or(Placement{})) {
-    if (!left[slice.node].has_room_for(slice)) return reason::CapacityTaken{layout[slice.node].node->name, taken[slice.node]};
+    if (!left[slice.node].has_room_for(slice))
+      return reason::CapacityTaken{layout[slice.node].node->name, taken[slice.node]};
   }
   return std::nullopt;
 }
@@ -129,7 +130,8 @@ std::optional<Reason> no_domain(const State& state, const Candidate& job) {
   anywhere.choices = &state[state.choices_for(job.job().request, Topology::waived)];
   if (!Allocator{state, anywhere}.without_waiting()) return std::nullopt;
 
-  reason::NoDomain why{.level = state.layout().levels()[*level], .segment = job.job().request.segment, .until = job.entry->spreads_at()};
+  reason::NoDomain why{
+      .level = state.layout().levels()[*level], .segment = job.job().request.segment, .until = job.entry->spreads_at()};
   for (const Shape& shape : shapes) {
     std::map<DomainIndex, Gpus> free;
     for (const NodeIndex node : open_nodes(state, job, shape, state.now())) {

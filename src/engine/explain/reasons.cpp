@@ -90,7 +90,8 @@ Reason reason_in_pool(const State& state, const Candidate& job) {
   if (auto gate = why_ineligible(state, job)) return *gate;
   if (waits_for_the_plan(state, job)) return reason_in_plan(state, job, *state.plan(job.pool()));
   if (auto scattered = no_domain(state, job)) return *scattered;
-  if (const LiveEarmark* earmark = state.earmark_of(*job.entry, job.pool())) return waiting_for(state, *earmark, /*earmarked=*/true);
+  if (const LiveEarmark* earmark = state.earmark_of(*job.entry, job.pool()))
+    return waiting_for(state, *earmark, /*earmarked=*/true);
   if (auto earmarked = earmarked_for_another(state, job)) return *earmarked;
   if (auto limit = at_limit(state, job)) return *limit;
   const Allocator allocator{state, job, {.earmarks = true}};
@@ -143,7 +144,8 @@ Reason reason_for(const State& state, const Entry& entry) {
   for (const Choices::InPool& there : state[entry.choices].pools) {
     const Candidate job = candidate_for(state, entry, there.pool);
     const auto fits_there = [&](const Shape& shape) { return fits_the_empty_cluster(state.layout(), shape); };
-    if ((found && state.earmark_of(entry, there.pool) == nullptr) || std::ranges::none_of(job.shapes(), fits_there)) continue;
+    if ((found && state.earmark_of(entry, there.pool) == nullptr) || std::ranges::none_of(job.shapes(), fits_there))
+      continue;
     Reason reason = reason_in_pool(state, job);
     const auto* minimums = std::get_if<reason::MinimumRuntimes>(&reason);
     const auto* unsaved = std::get_if<reason::UnsavedWork>(&reason);

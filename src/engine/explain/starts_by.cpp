@@ -56,7 +56,9 @@ std::optional<Time> starts_by_on_one_node(const State& state, const Candidate& j
   const Duration age = state.layout()[job.entry->team].reclaim_age;
   Time latest = state.now();
   for (const LiveRun& run : state.runs().all()) {
-    if (run.phase != Phase::running || run.gpus.is_fraction() || run.spared_until() > state.now() || run.may_lose_work()) return std::nullopt;
+    if (run.phase != Phase::running || run.gpus.is_fraction() || run.spared_until() > state.now() ||
+        run.may_lose_work())
+      return std::nullopt;
     latest = std::max(latest, std::min(run.minimum_ends(), run.record.start + age));
   }
   return latest;

@@ -180,7 +180,8 @@ class Feasibility {
     }
     const auto covers = [&](Time time) {
       Gpus total = policy_.guarantee(team, pool_, time);
-      for (const ReservedGpus* one : reserved) total += one->reservation->when.contains(time, policy_.zone) ? one->gpus : Gpus{};
+      for (const ReservedGpus* one : reserved)
+        total += one->reservation->when.contains(time, policy_.zone) ? one->gpus : Gpus{};
       return total >= weight_;
     };
     return std::ranges::any_of(policy_.samples(changes, job_.submitted, never), [&](Time start) {

@@ -96,8 +96,8 @@ class Seating {
     for (std::size_t node = 0; node < nodes_.size(); ++node) {
       if (seats(group, node) > 0) order.push_back(node);
     }
-    std::ranges::sort(
-        order, {}, [this](std::size_t node) { return std::tuple{free(node).gpus, members_[node] == 0, node}; });
+    std::ranges::sort(order, {},
+                      [this](std::size_t node) { return std::tuple{free(node).gpus, members_[node] == 0, node}; });
     return order;
   }
 

@@ -80,21 +80,25 @@ class Misfit {
     request_.segment.reset();
     if (asked_.within.empty() || asked_.within_for || !fits()) return std::nullopt;
     if (!asked_.segment) {
-      return fmt::format("no {} can hold all its {}; leave out within, or give within_for so that it spreads", asked_.within,
-                         in_words(asked_.resources.gpus));
+      return fmt::format("no {} can hold all its {}; leave out within, or give within_for so that it spreads",
+                         asked_.within, in_words(asked_.resources.gpus));
     }
     const Shape shape = shapes_for(layout_, request_).front();
-    const bool is_even = shape.spread == Spread::equal_parts || (shape.spread == Spread::whole_nodes && shape.most_nodes * shape.smallest_part == shape.total.gpus);
+    const bool is_even =
+        shape.spread == Spread::equal_parts ||
+        (shape.spread == Spread::whole_nodes && shape.most_nodes * shape.smallest_part == shape.total.gpus);
     if (!is_even) return "segments need equal parts on each node; say on how many nodes it is to lie";
     if (shape.most_nodes % *asked_.segment != 0)
       return fmt::format("its {} nodes cannot be divided into segments of {}", shape.most_nodes, *asked_.segment);
-    return fmt::format("there is no room for {} segments of {} nodes, each in one {}", shape.most_nodes / *asked_.segment,
-                       *asked_.segment, asked_.within);
+    return fmt::format("there is no room for {} segments of {} nodes, each in one {}",
+                       shape.most_nodes / *asked_.segment, *asked_.segment, asked_.within);
   }
 
   std::optional<std::string> for_named_resources() {
     for (const auto& [name, amount] : asked_.resources.named.all()) {
-      const auto drop_it = [&, name = name](Resources& resources) { resources -= {.named = NamedAmounts{{{name, resources.named.of(name)}}}}; };
+      const auto drop_it = [&, name = name](Resources& resources) {
+        resources -= {.named = NamedAmounts{{{name, resources.named.of(name)}}}};
+      };
       drop_it(request_.resources);
       for (Members& members : request_.members) drop_it(members.each);
       if (!fits()) continue;

@@ -53,9 +53,11 @@ class Shaper {
       keep_if_it_fits(any);
       return found;
     }
-    for (const std::string& one : models) keep_if_it_fits(shape_on([&](const Node& node) { return node.model == one; }));
+    for (const std::string& one : models)
+      keep_if_it_fits(shape_on([&](const Node& node) { return node.model == one; }));
     const auto is_choosy = [](const Members& members) { return !members.choice.rules.empty(); };
-    if (found.empty() && any.groups.size() > 1 && std::ranges::any_of(request_.members, is_choosy)) keep_if_it_fits(any);
+    if (found.empty() && any.groups.size() > 1 && std::ranges::any_of(request_.members, is_choosy))
+      keep_if_it_fits(any);
     return found;
   }
 
@@ -110,7 +112,8 @@ class Shaper {
       };
       shape.groups.push_back({shape.groups.size(), members.count, members.each, nodes_that(takes, serves_others)});
     }
-    if (const MemberGroup& only = shape.groups.front(); shape.groups.size() == 1 && (only.count == 1 || request_.nodes)) {
+    if (const MemberGroup& only = shape.groups.front();
+        shape.groups.size() == 1 && (only.count == 1 || request_.nodes)) {
       shape.parts = only.count;
       shape.allowed = only.allowed;
       shape.groups.clear();
@@ -203,7 +206,8 @@ Resources Shape::part() const {
 
 Resources Shape::part(Gpus gpus) const {
   const auto share = [&](std::int64_t amount) { return proportion(amount, gpus.count(), total.gpus.count()); };
-  return {gpus, share(total.cpus), share(total.memory), total.pods == 0 ? 0 : std::max<std::int64_t>(share(total.pods), 1),
+  return {gpus, share(total.cpus), share(total.memory),
+          total.pods == 0 ? 0 : std::max<std::int64_t>(share(total.pods), 1),
           total.named.scaled(gpus.count(), total.gpus.count())};
 }
 

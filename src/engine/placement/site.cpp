@@ -20,7 +20,8 @@ class Collector {
 
   std::vector<NodeIndex> collect() && {
     const bool is_on_one_node = site_.shape.is_on_one_node();
-    site_.state->occupancy().free_soon(site_.shape.pool).any_bucket_for(least_.gpus, [&](const FreeNodes::Bucket& bucket) {
+    const FreeNodes& free = site_.state->occupancy().free_soon(site_.shape.pool);
+    std::ignore = free.any_bucket_for(least_.gpus, [&](const FreeNodes::Bucket& bucket) {
       take_from(bucket);
       return is_on_one_node && !nodes_.empty();
     });
@@ -41,13 +42,15 @@ class Collector {
     std::ignore = bucket.any_of(layout_[site_.shape.pool], [&](NodeIndex node) {
       site_.state->count_work(1);
       auto kind = std::ranges::find(taken, layout_[node].kind, &std::pair<KindIndex, std::int64_t>::first);
-      if ((kind != taken.end() && kind->second == wanted) || !space_[node].fits(least_) || !site_.allows(node)) return false;
+      if ((kind != taken.end() && kind->second == wanted) || !space_[node].fits(least_) || !site_.allows(node))
+        return false;
       nodes_.push_back(node);
       // One of which a part is kept for others is no match for the rest of its bucket.
       if (space_[node].free.gpus < bucket.free()) return false;
       if (kind == taken.end()) kind = taken.emplace(kind, layout_[node].kind, 0);
-      const bool is_as_good_as_any = site_.shape.spread != Spread::whole_nodes ||
-                                     space_[node].fits(site_.shape.part(std::min(bucket.free(), site_.shape.total.gpus)));
+      const bool is_as_good_as_any =
+          site_.shape.spread != Spread::whole_nodes ||
+          space_[node].fits(site_.shape.part(std::min(bucket.free(), site_.shape.total.gpus)));
       return is_as_good_as_any && ++kind->second == wanted && --kinds_left == 0;
     });
   }
@@ -115,7 +118,8 @@ std::pair<Gpus, int> scarcity(const State& state, NodeIndex node) {
 void sort_by_preference(const State& state, std::vector<NodeIndex>& nodes) {
   if (nodes.size() < 2) return;
   const Layout& layout = state.layout();
-  const bool are_alike = std::ranges::all_of(nodes, [&](NodeIndex node) { return layout[node].kind == layout[nodes[0]].kind; });
+  const bool are_alike =
+      std::ranges::all_of(nodes, [&](NodeIndex node) { return layout[node].kind == layout[nodes[0]].kind; });
   if (are_alike && !layout.has_domains()) {
     std::ranges::sort(nodes);
     return;
@@ -125,7 +129,8 @@ void sort_by_preference(const State& state, std::vector<NodeIndex>& nodes) {
   for (const NodeIndex node : nodes) {
     const std::vector<DomainIndex>& domains = layout[node].domains;
     ranked.emplace_back(are_alike ? std::pair<Gpus, int>{} : scarcity(state, node),
-                        state.occupancy().free_soon(domains.back()), state.occupancy().free_soon(domains.front()), node);
+                        state.occupancy().free_soon(domains.back()), state.occupancy().free_soon(domains.front()),
+                        node);
   }
   std::ranges::sort(ranked);
   std::ranges::transform(ranked, nodes.begin(), [](const auto& one) { return std::get<NodeIndex>(one); });

@@ -1,8 +1,30 @@
 #include "engine/placement/what_if.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace allot::engine {
+namespace {
+
+/// What is free now, and is not kept for a claim.
+const Rooms& unclaimed(const State& state) {
+  if (state.claims().empty()) return state.occupancy().free_now();
+  return state.occupancy().unclaimed([&](Rooms& rooms, Nodes changed) {
+    std::set<RunSlot> claims;
+    for (const NodeIndex node : changed) {
+      for (const RunSlot run : state.occupancy().runs_on(node)) {
+        if (state[run].phase == Phase::claimed) claims.insert(run);
+      }
+    }
+    for (const RunSlot claim : claims) {
+      for (const Slice& kept : kept_free(state, state[claim])) {
+        if (std::ranges::binary_search(changed, kept.node)) rooms[kept.node].book(kept, Side::in);
+      }
+    }
+  });
+}
+
+}  // namespace
 
 void Absent::add(const LiveRun& run, const Account& owner, Side side) {
   const auto place = std::ranges::lower_bound(runs_, run.id());
@@ -24,11 +46,8 @@ Absent::Gone Absent::gone_from(const Account& account) const {
 WhatIf::WhatIf(const State& state, const Candidate& job, When when, Earmarks earmarks)
     : state_{&state},
       earmarks_{std::move(earmarks)},
-      space_{when == When::now ? state.occupancy().free_now() : state.occupancy().free_soon()},
+      space_{when == When::now ? unclaimed(state) : state.occupancy().free_soon()},
       loans_{Loans::for_job(state, job, earmarks_)} {
-  if (when == When::now) {
-    for (const RunId claim : state.claims()) space_.take(kept_free(state, state[claim]));
-  }
   for (const LiveEarmark* earmark : earmarks_) space_.take(earmark->kept_free);
   for (const AccountIndex index : job.owner->counted_in) {
     const Account& account = state.ledger()[index];
@@ -40,7 +59,8 @@ WhatIf::WhatIf(const State& state, const Candidate& job, When when, Earmarks ear
 void WhatIf::apply(const LiveRun& run, Side side) {
   const Account& owner = state_->ledger()[run.owner];
   absent_.add(run, owner, side);
-  for (const Slice& slice : run.placement) side == Side::in ? space_.give_back(gain(run, slice)) : space_.take(gain(run, slice));
+  for (const Slice& slice : run.placement)
+    side == Side::in ? space_.give_back(gain(run, slice)) : space_.take(gain(run, slice));
   for (auto& [account, spare] : spare_) {
     const auto awaits = [&, account = account](const LiveEarmark* earmark) {
       return state_->ledger()[earmark->owner].counts_in(account) && std::ranges::count(earmark->victims, run.id()) > 0;
@@ -51,7 +71,8 @@ void WhatIf::apply(const LiveRun& run, Side side) {
 
 Slice WhatIf::gain(const LiveRun& run, const Slice& slice) const {
   Slice left{.node = slice.node, .resources = slice.resources, .gpu = slice.gpu};
-  for (const LiveEarmark* earmark : earmarks_) left.resources = earmark->unawaited(run.id(), slice.node, std::move(left.resources));
+  for (const LiveEarmark* earmark : earmarks_)
+    left.resources = earmark->unawaited(run.id(), slice.node, std::move(left.resources));
   return left;
 }
 
@@ -94,8 +115,9 @@ Slice count_towards(Placement& kept, const Slice& in_use, const Room& room) {
   const bool is_counted = std::any_of(std::next(wanted), kept.end(), is_its_rest);
   const bool gives_the_gpu = !is_counted && (!wanted->gpu || wanted->gpu == in_use.gpu);
   wanted->resources.gpus = gives_the_gpu ? std::max(before.gpus - 1_gpus, Gpus{}) : before.gpus;
-  if (!is_counted)
-    kept.insert(std::next(wanted), {.node = in_use.node, .resources = {1_gpus - room.used_of(*in_use.gpu)}, .gpu = in_use.gpu});
+  if (is_counted) return awaited;
+  kept.insert(std::next(wanted),
+              {.node = in_use.node, .resources = {1_gpus - room.used_of(*in_use.gpu)}, .gpu = in_use.gpu});
   return awaited;
 }
 
@@ -104,7 +126,8 @@ Placement kept_free(const State& state, const LiveRun& claim) {
   for (const RunId id : claim.victims) {
     const LiveRun* victim = state.find(id);
     if (victim == nullptr) continue;
-    for (const Slice& in_use : victim->placement) count_towards(kept, in_use, state.occupancy().free_now()[in_use.node]);
+    for (const Slice& in_use : victim->placement)
+      count_towards(kept, in_use, state.occupancy().free_now()[in_use.node]);
   }
   return kept;
 }

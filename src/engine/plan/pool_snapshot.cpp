@@ -104,7 +104,7 @@ class SnapshotBuilder {
       const bool is_listed = can_be_planned(job) && list(job);
       if (is_listed) ++of_size[job.gpus];
       const auto may_do = [&](const Demand& demand) { return is_listed || !job.demand.is_as_easy_as(demand); };
-      job_class.jobs.any_of(PlaceInClass::of(job.job()), may_do, [&](const JobClass::Jobs::Item& behind) {
+      std::ignore = job_class.jobs.any_of(PlaceInClass::of(job.job()), may_do, [&](const JobClass::Jobs::Item& behind) {
         fronts.push(front(state_[behind.key.age.job], job.owner->index, job_class));
         return true;
       });
@@ -149,7 +149,8 @@ class SnapshotBuilder {
         const std::optional<std::size_t> place = places_[node];
         if (!place || !needs.fits_in(state_.layout()[node].capacity)) continue;
         waiting.nodes.push_back(*place);
-        if (Resources{at_best_[node].free.gpus, needs.cpus, needs.memory, needs.pods, needs.named}.fits_in(at_best_[node].free)) {
+        if (Resources{at_best_[node].free.gpus, needs.cpus, needs.memory, needs.pods, needs.named}.fits_in(
+                at_best_[node].free)) {
           with_allocation.push_back(*place);
         }
       }
@@ -196,7 +197,8 @@ class SnapshotBuilder {
   [[nodiscard]] int parts_of(const Shape& shape) const {
     if (shape.spread == Spread::equal_parts) return static_cast<int>(shape.parts);
     Gpus largest{1};
-    for (const NodeIndex node : shape.allowed->examples()) largest = std::max(largest, state_.layout()[node].capacity.gpus);
+    for (const NodeIndex node : shape.allowed->examples())
+      largest = std::max(largest, state_.layout()[node].capacity.gpus);
     return static_cast<int>((shape.total.gpus.count() + largest.count() - 1) / largest.count());
   }
 

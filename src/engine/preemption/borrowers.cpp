@@ -29,7 +29,7 @@ Gpus Borrowers::on_offer(std::span<const Rivals> levels, Gpus enough) const {
     Gpus most = allowance.of_ripe_runs;
     if (most >= 1_gpus && !runs.has_fractions()) most = Gpus{most.hundredths() / Gpus::parts};
     Gpus found;
-    any_run_of(branch, allowance, [&](const LiveRun& run) {
+    std::ignore = any_run_of(branch, allowance, [&](const LiveRun& run) {
       if (horizon_ > state_.now() || can_stop_now(run, state_.now())) found += gpus_of(run);
       return found >= most || total + found >= enough;
     });
@@ -37,7 +37,7 @@ Gpus Borrowers::on_offer(std::span<const Rivals> levels, Gpus enough) const {
     return total >= enough;
   };
   for (const Rivals& rivals : levels) {
-    if (total < enough) any_branch(rivals, add);
+    if (total >= enough || any_branch(rivals, add)) break;
   }
   return total;
 }

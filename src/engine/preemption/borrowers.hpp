@@ -29,7 +29,7 @@ class Borrowers {
 
   /// Until `visit(run, branch, most)` says true, where `most` is all that the run's branch could lose.
   template <typename Visit>
-  bool any_run(const Rivals& rivals, const Visit& visit) const {
+  [[nodiscard]] bool any_run(const Rivals& rivals, const Visit& visit) const {
     return any_branch(rivals, [&](const Account& branch, const Shares::Allowance& most) {
       return any_run_of(branch, most, [&](const LiveRun& run) { return visit(run, branch, most.of_ripe_runs); });
     });
@@ -45,7 +45,7 @@ class Borrowers {
   [[nodiscard]] std::vector<Ranking::Borrower> everybody(std::optional<AccountIndex> parent) const;
 
   template <typename Visit>
-  bool any_branch(const Rivals& rivals, const Visit& visit) const {
+  [[nodiscard]] bool any_branch(const Rivals& rivals, const Visit& visit) const {
     const std::vector<Ranking::Borrower> all =
         skips_nothing() ? everybody(rivals.parent) : std::vector<Ranking::Borrower>{};
     const bool is_by_share = rivals.needs_a_share && !skips_nothing();
@@ -63,7 +63,7 @@ class Borrowers {
 
   /// For a job that can wait, the oldest first. Otherwise those of the lowest priority, and the youngest.
   template <typename Visit>
-  bool any_run_of(const Account& branch, const Shares::Allowance& most, const Visit& visit) const {
+  [[nodiscard]] bool any_run_of(const Account& branch, const Shares::Allowance& most, const Visit& visit) const {
     if (!branch.children.empty()) {
       return any_branch({.parent = branch.index, .needs_a_share = false},
                         [&](const Account& child, auto) { return any_run_of(child, most, visit); });

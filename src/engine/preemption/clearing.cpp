@@ -48,7 +48,8 @@ bool Clearing::clear(const Shape& shape, Nodes nodes) {
 
 Allocation Clearing::settle(const Shape& shape, Nodes nodes) {
   spare(0, [&] { return what_if_.is_allowed() && fits(state_.layout(), shape, nodes, space()); });
-  return {place(state_.layout(), shape, nodes, space()).value(), taken_, cost_of(state_, job_, taken_), shape.preference};
+  return {place(state_.layout(), shape, nodes, space()).value(), taken_, cost_of(state_, job_, taken_),
+          shape.preference};
 }
 
 bool Clearing::take(const LiveRun& run) {
@@ -77,7 +78,8 @@ void Clearing::roll_back(std::size_t mark) {
 template <typename Enough>
 void Clearing::spare(std::size_t mark, Enough enough) {
   std::vector<std::pair<Cost, const LiveRun*>> order;
-  for (const Victim& victim : std::span{taken_}.subspan(mark)) order.emplace_back(cost_of(state_, job_, {&victim, 1}), victim.run);
+  for (const Victim& victim : std::span{taken_}.subspan(mark))
+    order.emplace_back(cost_of(state_, job_, {&victim, 1}), victim.run);
   std::ranges::sort(order, std::greater{}, &std::pair<Cost, const LiveRun*>::first);
   for (const auto& [cost, run] : order) {
     what_if_.put_back(*run);
@@ -134,7 +136,8 @@ bool Clearing::clear_nodes(const Shape& shape, Nodes nodes, std::span<const Quot
   if (!could_fit_with(shape, nodes, untried)) return false;
   const std::size_t mark = taken_.size();
   while (!untried.empty()) {
-    const auto cheapest = std::ranges::min_element(untried, {}, [](const Quote* one) -> const Cost& { return *one->cost; });
+    const auto cheapest =
+        std::ranges::min_element(untried, {}, [](const Quote* one) -> const Cost& { return *one->cost; });
     Quote& quote = **cheapest;
     const std::optional<Choice> choice = cheapest_choice(quote.need);
     if (choice && choice->cost > *quote.cost) {
@@ -223,7 +226,8 @@ std::optional<Clearing::Choice> Clearing::cheapest_choice(const NodeNeed& need) 
     if (enough()) {
       // With no GPU to spare, each run that has any is needed.
       const auto has_gpus = [](const Victim& one) { return one.run->gpus > Gpus{}; };
-      const bool is_tight = space()[need.node].gpus() == need.resources.gpus && std::ranges::all_of(std::span{taken_}.subspan(mark), has_gpus);
+      const bool is_tight = space()[need.node].gpus() == need.resources.gpus &&
+                            std::ranges::all_of(std::span{taken_}.subspan(mark), has_gpus);
       if (taken_.size() > mark + 1 && !is_tight) spare(mark, enough);
       const std::span<const Victim> victims = std::span{taken_}.subspan(mark);
       if (const Cost cost = cost_of(state_, job_, victims); !best || cost < best->cost) {

@@ -13,7 +13,8 @@ namespace allot::engine {
 /// Whether a run may be preempted depends on which others are, so each is judged again when it is taken.
 class Clearing {
  public:
-  Clearing(const State& state, const Candidate& job, WhatIf what_if, const std::vector<Victim>& stoppable, Time horizon);
+  Clearing(const State& state, const Candidate& job, WhatIf what_if, const std::vector<Victim>& stoppable,
+           Time horizon);
 
   /// Takes runs until the job is under its limits and the shape fits on the nodes. If it cannot, it takes none.
   bool clear(const Shape& shape, Nodes nodes);

@@ -14,8 +14,8 @@ namespace allot::engine {
 /// The last node that an earmark waits for need not be kept: it is full, and safe until the job's turn. So this returns
 /// the allocation with such a split node in its place, if there is one. The job still starts on whatever is ready
 /// first, and the next earmark goes on where this one left off.
-std::optional<Allocation> with_a_split_node(const State& state, const Candidate& job, const Draw& draw, const Space& space,
-                                            Allocation allocation);
+std::optional<Allocation> with_a_split_node(const State& state, const Candidate& job, const Draw& draw,
+                                            const Space& space, Allocation allocation);
 
 /// Whether one of its nodes is filled by a run that it has yet to preempt by its share.
 bool has_a_node_to_swap(const State& state, const Allocation& allocation);

@@ -148,12 +148,13 @@ class Drawer {
   void draw_from_free_gpus() {
     for (const NodeIndex node : free_nodes(site_, what_if_.space())) consider(node);
     std::size_t left = job_.may_move ? state_.layout().nodes().size() : choice_;
-    state_.occupancy().free_soon(job_.pool()).any_bucket_from_the_emptiest([&](const FreeNodes::Bucket& bucket) {
-      return bucket.any_of(state_.layout()[job_.pool()], [&](NodeIndex node) {
-        consider(node);
-        return --left == 0;
-      });
-    });
+    std::ignore =
+        state_.occupancy().free_soon(job_.pool()).any_bucket_from_the_emptiest([&](const FreeNodes::Bucket& bucket) {
+          return bucket.any_of(state_.layout()[job_.pool()], [&](NodeIndex node) {
+            consider(node);
+            return --left == 0;
+          });
+        });
   }
 
   void draw_from_runs() {
@@ -182,9 +183,8 @@ class Drawer {
     draw_from([&] {
       return std::ranges::any_of(own_nodes(borrowers, levels), [&](NodeIndex node) { return consider(node); });
     });
-    if (job_.may_move)
-      draw_from(
-          [&] { return std::ranges::any_of(site_.shape.nodes(), [&](NodeIndex node) { return consider(node); }); });
+    if (!job_.may_move) return;
+    draw_from([&] { return std::ranges::any_of(site_.shape.nodes(), [&](NodeIndex node) { return consider(node); }); });
   }
 
   [[nodiscard]] std::vector<NodeIndex> own_nodes(const Borrowers& borrowers, std::span<const Rivals> levels) const {

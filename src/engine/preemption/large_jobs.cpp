@@ -75,8 +75,7 @@ const LiveRun* oldest_protectable_on(const State& state, NodeIndex node) {
 bool may_outwait(const State& state, const Candidate& job) {
   if (state.ledger().protectable(job.pool()) == Gpus{}) return false;
   if (job.guaranteed_levels > 0) return true;
-  return has_waited_long(state, job) &&
-         (!needs_several_nodes(state, job) || is_starved(state, job));
+  return has_waited_long(state, job) && (!needs_several_nodes(state, job) || is_starved(state, job));
 }
 
 GpuTime margin_to_gather(const State& state, const Candidate& job, const LiveRun& run, const Account& behind) {

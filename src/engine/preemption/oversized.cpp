@@ -42,7 +42,8 @@ bool is_under_limits_without_smaller_runs(const State& state, const Candidate& j
 }  // namespace
 
 Gpus largest_victim(const State& state, const Candidate& job) {
-  const Gpus waiting = std::max(state.queue().waiting(state.ledger().of_team(job.pool(), job.entry->team)).gpus, job.weight);
+  const Gpus waiting =
+      std::max(state.queue().waiting(state.ledger().of_team(job.pool(), job.entry->team)).gpus, job.weight);
   if (!job.charged() || !is_oversized(state.runs(job.pool()).largest(), waiting) || has_waited_long(state, job))
     return no_limit;
   const Gpus largest = oversize * waiting;

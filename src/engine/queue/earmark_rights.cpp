@@ -4,7 +4,8 @@ namespace allot::engine {
 namespace {
 
 /// Between teams that are tied, neither is.
-bool is_ahead(const State& state, const Rank& rank, const Account& owner, const Rank& other, const Account& others_owner) {
+bool is_ahead(const State& state, const Rank& rank, const Account& owner, const Rank& other,
+              const Account& others_owner) {
   const std::size_t level = parting_level(owner, others_owner);
   if (level == owner.path.size()) return rank.in_team < other.in_team;
   return rank_among_teams(state, rank, owner, level) < rank_among_teams(state, other, others_owner, level);
@@ -36,7 +37,8 @@ Earmarks heeded_by(const State& state, const Candidate& job) {
   return heeded;
 }
 
-bool displaces(const State& state, const Rank& rank, const Account& owner, const Rank& other, const Account& others_owner) {
+bool displaces(const State& state, const Rank& rank, const Account& owner, const Rank& other,
+               const Account& others_owner) {
   return rank.guaranteed_levels >= other.guaranteed_levels && (rank.fits_reservation || !other.fits_reservation) &&
          is_ahead(state, rank, owner, other, others_owner);
 }

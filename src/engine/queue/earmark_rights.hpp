@@ -11,7 +11,8 @@ Earmarks heeded_by(const State& state, const Candidate& job);
 
 /// Whether the one may have an earmark against starvation on nodes that the other needs for its own. No two may
 /// displace each other, directly or not, so an earmark cannot go round for ever.
-bool displaces(const State& state, const Rank& rank, const Account& owner, const Rank& other, const Account& others_owner);
+bool displaces(const State& state, const Rank& rank, const Account& owner, const Rank& other,
+               const Account& others_owner);
 
 /// Whether it will have left, or will give way, when the earmarked job can start.
 bool is_gone_in_time(const State& state, const Candidate& job, const LiveEarmark& earmark, Time start);

@@ -17,7 +17,7 @@ std::vector<Leader> leaders_of(const JobClass& job_class) {
   const auto came_sooner = [&](const Demand& demand) {
     return leaders.empty() || demand.queued_since < leaders.back().queued_since;
   };
-  job_class.jobs.any_of(std::nullopt, came_sooner, [&](const JobClass::Jobs::Item& item) {
+  std::ignore = job_class.jobs.any_of(std::nullopt, came_sooner, [&](const JobClass::Jobs::Item& item) {
     return leaders.emplace_back(Leader{item.key, item.value.queued_since}).queued_since ==
            job_class.jobs.summary().queued_since;
   });

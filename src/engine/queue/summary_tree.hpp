@@ -71,7 +71,7 @@ class SummaryTree {
   /// In order, until `visit` says true, the items after `from` whose values pass. It skips a subtree whose summary does
   /// not pass, so a summary must pass whenever one of its values does.
   template <typename Passes, typename Visit>
-  bool any_of(const std::optional<Key>& from, const Passes& passes, const Visit& visit) const {
+  [[nodiscard]] bool any_of(const std::optional<Key>& from, const Passes& passes, const Visit& visit) const {
     return any_of(root_, from, passes, visit);
   }
 
@@ -151,7 +151,7 @@ class SummaryTree {
   }
 
   template <typename Passes, typename Visit>
-  bool any_of(Link link, const std::optional<Key>& from, const Passes& passes, const Visit& visit) const {
+  [[nodiscard]] bool any_of(Link link, const std::optional<Key>& from, const Passes& passes, const Visit& visit) const {
     if (link == none) return false;
     const Node& node = nodes_[link];
     if (from && !(*from < node.item.key)) return any_of(node.right, from, passes, visit);

@@ -47,7 +47,9 @@ class Budgets {
   /// At a time that is not before the last `advance`.
   [[nodiscard]] std::optional<BudgetStatus> status(TeamIndex team, Time now) const;
   /// When a budget next runs out or is renewed.
-  [[nodiscard]] Time next_change() const { return std::min<Time>(std::chrono::ceil<std::chrono::seconds>(due()), never); }
+  [[nodiscard]] Time next_change() const {
+    return std::min<Time>(std::chrono::ceil<std::chrono::seconds>(due()), never);
+  }
 
  private:
   [[nodiscard]] Time due() const { return changes_.empty() ? never : changes_.begin()->first; }

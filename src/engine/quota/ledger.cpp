@@ -8,10 +8,11 @@ namespace allot::engine {
 namespace {
 
 template <typename Value>
-void tally(std::vector<std::pair<Value, int>>& counts, Value value, Side side) {
+void tally_in_order(std::vector<std::pair<Value, int>>& counts, Value value, Side side) {
   auto place = std::ranges::lower_bound(counts, value, {}, &std::pair<Value, int>::first);
   if (place == counts.end() || place->first != value) place = counts.emplace(place, value, 0);
-  if ((place->second += static_cast<int>(side)) == 0) counts.erase(place);
+  place->second += static_cast<int>(side);
+  if (place->second == 0) counts.erase(place);
 }
 
 void count_in(Account& account, const LiveRun& run, Side side) {
@@ -26,8 +27,8 @@ void count_in(Account& account, const LiveRun& run, Side side) {
   account.charged += gpus;
   account.weight += weight;
   if (run.phase != Phase::running || !run.preemptible()) return;
-  tally(account.weights, run.weight, side);
-  tally(account.priorities, run.priority(), side);
+  tally_in_order(account.weights, run.weight, side);
+  tally_in_order(account.priorities, run.priority(), side);
 }
 
 Time last_multiple(Duration grid, Time time) { return time - (((time.time_since_epoch() % grid) + grid) % grid); }
@@ -226,7 +227,7 @@ void Ledger::shrink_guarantees(PoolIndex pool) {
   const std::int64_t there = std::max<std::int64_t>(in_service_[pool].count(), 0);
   for (const TeamInfo& team : layout_->teams()) {
     Account& account = accounts_[of_team(pool, team.index)];
-    const Gpus shrunk{there >= all ? written(account) : ((written(account) * there) + (all / 2)) / all};
+    const Gpus shrunk{all == 0 || there >= all ? written(account) : ((written(account) * there) + (all / 2)) / all};
     if (account.guarantee != shrunk + account.reserved) changed_.push_back(account.index);
     account.guarantee = shrunk + account.reserved;
   }

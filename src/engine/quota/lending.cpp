@@ -212,8 +212,9 @@ std::vector<NodeIndex> Loans::kept_nodes(std::span<const Shape> shapes) const {
   if (!heeds_firm_teams_ || !is_borrower_ || job_.unstoppable == Gpus{}) return {};
   std::vector<NodeIndex> nodes = (*layout_)[pool_].nodes;
   const Gpus size = std::max((*layout_)[pool_].largest_node, Gpus{1});
-  const Gpus wanted = total(Amounts{uses_.size()},
-                            [&](const TeamInfo& team) { return Gpus{firm_and_unused(team).hundredths() / size.hundredths()}; });
+  const Gpus wanted = total(Amounts{uses_.size()}, [&](const TeamInfo& team) {
+    return Gpus{firm_and_unused(team).hundredths() / size.hundredths()};
+  });
   if (wanted == Gpus{}) return {};
 
   // Those that the job will miss least.

@@ -30,8 +30,9 @@ void FreeNodes::book(std::uint32_t place, const Room& room, Side side) {
 
 Gpus FreeNodes::most() const {
   if (!sharing_.empty()) return total_;
-  const auto emptiest = std::find_if_not(buckets_.rbegin(), buckets_.rend(), std::mem_fn(&Bucket::empty));
-  return emptiest == buckets_.rend() ? Gpus{} : emptiest->free();
+  const auto emptiest_first = buckets_ | std::views::reverse;
+  const auto emptiest = std::ranges::find_if_not(emptiest_first, &Bucket::empty);
+  return emptiest == emptiest_first.end() ? Gpus{} : emptiest->free();
 }
 
 }  // namespace allot::engine

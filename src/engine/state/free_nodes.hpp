@@ -51,13 +51,14 @@ class FreeNodes {
   [[nodiscard]] Gpus most() const;
   /// The nodes on which a part of that size may fit, the fullest first. A node with a shared GPU may come twice.
   template <typename Visit>
-  bool any_bucket_for(Gpus part, const Visit& visit) const {
+  [[nodiscard]] bool any_bucket_for(Gpus part, const Visit& visit) const {
     if (part.is_fraction() && !sharing_.empty() && visit(sharing_)) return true;
-    return std::ranges::any_of(buckets_, [&](const Bucket& one) { return one.free() >= part && !one.empty() && visit(one); });
+    return std::ranges::any_of(buckets_,
+                               [&](const Bucket& one) { return one.free() >= part && !one.empty() && visit(one); });
   }
   /// The emptiest first, and none that is full.
   template <typename Visit>
-  bool any_bucket_from_the_emptiest(const Visit& visit) const {
+  [[nodiscard]] bool any_bucket_from_the_emptiest(const Visit& visit) const {
     return std::ranges::any_of(buckets_ | std::views::reverse,
                                [&](const Bucket& one) { return one.free() > Gpus{} && !one.empty() && visit(one); }) ||
            visit(sharing_);

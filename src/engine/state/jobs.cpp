@@ -73,12 +73,13 @@ void State::book(Entry& entry, Side side) {
   for (const Choices::InPool& there : pools) {
     const Account& owner = ledger_[ledger_.open(there.pool, entry.user)];
     ranking_.touch(owner);
-    side == Side::in ? enqueue(entry, owner) : queue_.remove(owner, Queue::key_of(entry, owner.index, privileges_), entry);
+    side == Side::in ? enqueue(entry, owner)
+                     : queue_.remove(owner, Queue::key_of(entry, owner.index, privileges_), entry);
   }
   count_work(pools.size());
   if (pools.size() != 1) return;
   std::map<ChoicesIndex, Gpus>& confined = pools_[pools.front().pool].confined;
-  if ((confined[entry.choices] += sign(side) * entry.job->gpus()) == Gpus{}) confined.erase(entry.choices);
+  tally(confined, entry.choices, sign(side) * entry.job->gpus());
 }
 
 /// A job behind one that is as easy to serve, and has had its turn, will do no better.
@@ -87,7 +88,8 @@ void State::enqueue(const Entry& entry, const Account& owner) {
   const JobClass& job_class = queue_.add(owner, Queue::key_of(entry, owner.index, privileges_), entry);
   if (!is_settled(owner.pool)) return;
   const JobClass::Jobs::Item* ahead = job_class.jobs.before(PlaceInClass::of(*entry.job));
-  const bool does_no_better = ahead != nullptr && ahead->value.is_as_easy_as(entry.demand(entry.tier != Tier::best_effort)) &&
+  const bool does_no_better = ahead != nullptr &&
+                              ahead->value.is_as_easy_as(entry.demand(entry.tier != Tier::best_effort)) &&
                               !jobs_.at(ahead->key.age.job).has_earmark && !entry.has_earmark &&
                               !is_oversized(runs(owner.pool).largest(), waited);
   if (!does_no_better) unsettle(owner.pool);

@@ -42,7 +42,8 @@ struct PoolInfo {
 struct NodeKind {
   KindMask bit = 0;
   std::size_t nodes = 0;
-  int worth = 0;  ///< Among all kinds. A job takes the lowest that will do, and leaves the rest to those that need them.
+  int worth =
+      0;  ///< Among all kinds. A job takes the lowest that will do, and leaves the rest to those that need them.
 };
 
 struct NodeInfo {

@@ -24,7 +24,7 @@ struct LiveEarmark {
   JobId job{};
   AccountIndex owner{};
   Gpus gpus;
-  Rank rank;  ///< Its job's, as of the last review.
+  Rank rank;                 ///< Its job's, as of the last review.
   KindMask whole_kinds = 0;  ///< Of the nodes that its job could use.
   Ground ground = Ground::starvation;
   bool is_late = false;  ///< It waits for runs that no guarantee can hurry, so no other guarantee is to wait for it.

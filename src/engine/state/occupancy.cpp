@@ -12,7 +12,9 @@ Occupancy::Occupancy(const Layout& layout)
       free_soon_{layout.empty_rooms()},
       free_nodes_{layout.pools().size()},
       free_in_domain_{layout.domains().size()},
-      runs_on_{layout.nodes().size()} {
+      runs_on_{layout.nodes().size()},
+      unclaimed_{layout.empty_rooms()},
+      is_stale_{layout.nodes().size()} {
   for (const PoolInfo& pool : layout.pools()) {
     for (const NodeIndex node : pool.nodes) {
       index(node, Side::in);
@@ -23,6 +25,7 @@ Occupancy::Occupancy(const Layout& layout)
 
 void Occupancy::book(const LiveRun& run, Side side) {
   for (const Slice& slice : run.placement) {
+    note_change(slice.node);
     if (run.phase != Phase::claimed) free_now_[slice.node].book(slice, side);
     if (run.phase != Phase::stopping) use_soon(slice, side);
     if (side == Side::in) runs_on_[slice.node].push_back(run.slot);
@@ -35,6 +38,11 @@ void Occupancy::set_taken(NodeIndex node, const Resources& taken) {
   taken_gpus_[(*layout_)[node].pool] += more.resources.gpus;
   free_now_[node].book(more, Side::in);
   use_soon(more, Side::in);
+  note_change(node);
+}
+
+void Occupancy::note_change(NodeIndex node) {
+  if (std::exchange(is_stale_[node], 1) == 0) stale_.push_back(node);
 }
 
 void Occupancy::use_soon(const Slice& slice, Side side) {

@@ -1,6 +1,8 @@
 // What is free on each node, and who has the rest.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <vector>
 
 #include "engine/state/free_nodes.hpp"
@@ -20,6 +22,19 @@ class Occupancy {
   [[nodiscard]] Gpus taken(PoolIndex pool) const { return taken_gpus_[pool]; }
   /// Capacity less what is taken, and less every run that has started and not ended.
   [[nodiscard]] const Rooms& free_now() const { return free_now_; }
+  /// Less what the claims keep of that. `renew(rooms, nodes)` takes it from the nodes that have changed, which are
+  /// sorted.
+  template <typename Renew>
+  [[nodiscard]] const Rooms& unclaimed(const Renew& renew) const {
+    std::ranges::sort(stale_);
+    for (const NodeIndex node : stale_) {
+      unclaimed_[node] = free_now_[node];
+      is_stale_[node] = 0;
+    }
+    renew(unclaimed_, stale_);
+    stale_.clear();
+    return unclaimed_;
+  }
   /// What will be free once the stopping runs have exited and the claims have started.
   [[nodiscard]] const Rooms& free_soon() const { return free_soon_; }
   [[nodiscard]] const FreeNodes& free_soon(PoolIndex pool) const { return free_nodes_[pool]; }
@@ -30,6 +45,7 @@ class Occupancy {
  private:
   void use_soon(const Slice& slice, Side side);
   void index(NodeIndex node, Side side);
+  void note_change(NodeIndex node);
 
   const Layout* layout_;  ///< Every copy of the state keeps it alive.
   Table<NodeIndex, Resources> taken_;
@@ -39,6 +55,10 @@ class Occupancy {
   Table<PoolIndex, FreeNodes> free_nodes_;
   Table<DomainIndex, Gpus> free_in_domain_;
   Table<NodeIndex, std::vector<RunSlot>> runs_on_;
+
+  mutable Rooms unclaimed_;
+  mutable std::vector<NodeIndex> stale_;
+  mutable Table<NodeIndex, std::uint8_t> is_stale_;
 };
 
 }  // namespace allot::engine

@@ -10,7 +10,7 @@
 namespace allot::engine {
 
 struct PoolRuns {
-  std::map<RunId, RunSlot, std::greater<>> best_effort;   ///< The youngest first.
+  std::map<RunId, RunSlot, std::greater<>> best_effort;     ///< The youngest first.
   std::map<std::pair<Time, RunId>, RunSlot> by_time_limit;  ///< Those that have one, the soonest first.
   std::map<Gpus, int> sizes;                                ///< How many there are of each.
   int that_may_lose_work = 0;
@@ -22,7 +22,7 @@ struct PoolRuns {
     };
     if (!run.charged()) list(best_effort, run.id());
     if (run.time_left) list(by_time_limit, std::pair{run.time_limit_ends(), run.id()});
-    if ((sizes[run.gpus] += static_cast<int>(side)) == 0) sizes.erase(run.gpus);
+    tally(sizes, run.gpus, static_cast<int>(side));
     if (run.may_lose_work()) that_may_lose_work += static_cast<int>(side);
   }
 

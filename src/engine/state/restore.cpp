@@ -72,7 +72,8 @@ void State::replay_accounts(const std::vector<Run>& runs, Time now) {
     ledger_.advance(time);
     budgets_.advance(time);
     const bool is_leaf = (*layout_)[*team].team->teams.empty();
-    const AccountIndex owner = is_leaf ? ledger_.open(*pool, ledger_.user(*team, run->user)) : ledger_.of_team(*pool, *team);
+    const AccountIndex owner =
+        is_leaf ? ledger_.open(*pool, ledger_.user(*team, run->user)) : ledger_.of_team(*pool, *team);
     const Placement placement = placement_of(*layout_, run->parts);
     const Gpus weight = std::max(run->gpus(), weight_of(*layout_, *pool, placement));
     ledger_.bill(owner, sign(side) * run->gpus(), sign(side) * weight);
@@ -114,7 +115,8 @@ void State::restore(const Earmark& earmark) {
   LiveEarmark live = live_form(*layout_, earmark);
   for (const Choices::InPool& there : catalogue_[entry->choices].pools) {
     const auto is_there = [&](NodeIndex node) { return (*layout_)[node].pool == there.pool; };
-    if ((*layout_)[there.pool].size.name != earmark.pool || !(live.nodes.empty() || std::ranges::any_of(live.nodes, is_there)))
+    if ((*layout_)[there.pool].size.name != earmark.pool ||
+        !(live.nodes.empty() || std::ranges::any_of(live.nodes, is_there)))
       continue;
     live.owner = ledger_.open(there.pool, entry->user);
     live.gpus = entry->job->gpus();

@@ -27,7 +27,8 @@ Gpus Room::gpus() const {
 }
 
 bool Room::is_overfull() const {
-  return !Resources{}.fits_in(free) || std::ranges::any_of(shared, [](const SharedGpu& one) { return one.used > 1_gpus; });
+  return !Resources{}.fits_in(free) ||
+         std::ranges::any_of(shared, [](const SharedGpu& one) { return one.used > 1_gpus; });
 }
 
 int Room::gpu_for(Gpus fraction) const {

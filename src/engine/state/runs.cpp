@@ -47,7 +47,7 @@ void State::book(LiveRun& run, Side side) {
   if (run.phase == Phase::claimed && side == Side::in) claims_.insert(run.id());
   if (run.phase == Phase::claimed && side == Side::out) claims_.erase(run.id());
   const std::optional<ArrayMember>& member = run.job->request.array;
-  if (member && (running_in_array_[member->array] += static_cast<int>(side)) == 0) running_in_array_.erase(member->array);
+  if (member) tally(running_in_array_, member->array, static_cast<int>(side));
   // These allowances span the pools.
   if (run.record.express || run.tier > Tier::normal || (member && member->max_running)) unsettle_all();
 }

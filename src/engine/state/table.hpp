@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -56,5 +57,13 @@ class Table {
  private:
   std::vector<Row> rows_;
 };
+
+/// Adds to a key's total, in a map that has no totals of zero.
+template <typename Key, typename Total>
+void tally(std::map<Key, Total>& totals, const Key& key, Total change) {
+  const auto place = totals.try_emplace(key).first;
+  place->second += change;
+  if (place->second == Total{}) totals.erase(place);
+}
 
 }  // namespace allot::engine

@@ -46,7 +46,8 @@ void Timeline::rebuild() {
   nodes_.clear();
   reserving_.clear();
   next_change_ = never;
-  for (const Outage& outage : outages_) add(layout_->find_nodes(outage.nodes), {{outage.from, outage.until}, outage.kind});
+  for (const Outage& outage : outages_)
+    add(layout_->find_nodes(outage.nodes), {{outage.from, outage.until}, outage.kind});
   const Zone& zone = layout_->policy().zone;
   for (const Reservation& reservation : layout_->policy().reservations) {
     const Time opens = opening_of(reservation.when, now_, zone);

@@ -40,7 +40,8 @@ bool State::update(Policy policy, Cluster cluster) {
 
   std::vector<Earmark> earmarks;
   for (const PoolInfo& pool : layout_->pools()) {
-    for (const LiveEarmark& earmark : pools_[pool.index].earmarks) earmarks.push_back(stored_form(*layout_, pool.index, earmark));
+    for (const LiveEarmark& earmark : pools_[pool.index].earmarks)
+      earmarks.push_back(stored_form(*layout_, pool.index, earmark));
     pools_[pool.index].advice.reset();
   }
   for (const Earmark& earmark : earmarks) drop_earmark(earmark.job);
