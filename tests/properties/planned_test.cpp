@@ -115,7 +115,7 @@ TEST(PlannedWorlds, KeepTheOtherRulesUnderTheOnlinePlanner) {
   expect_the_rare_checks(audit_planned_worlds([](World& /*world*/, std::uint64_t /*seed*/) {}));
 }
 
-TEST(PlannedWorlds, GiveTheSameRunsEachTimeWithAndWithoutShortCuts) {
+TEST(PlannedWorlds, GiveTheSameRunsEachTimeInBothModes) {
   for (const std::uint64_t seed : seeds((WORLDS + 2) / 3)) {
     World world = planned_world(seed);
     const ReplayResult fast = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();

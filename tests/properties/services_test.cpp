@@ -175,7 +175,7 @@ TEST(WorldsWithServices, KeepPromise19) {
   }
 }
 
-TEST(WorldsWithServices, AreDecidedAlikeWithAndWithoutShortCuts) {
+TEST(WorldsWithServices, AreDecidedAlikeInBothModes) {
   for (std::uint64_t seed = 1; seed <= worlds(); ++seed) {
     const ServedWorld served = with_services(seed);
     EXPECT_TRUE(served.simulation(Mode::fast).finish().runs == served.simulation(Mode::plain).finish().runs) << seed;

@@ -80,7 +80,7 @@ time-slicing:
 
 moves:
   nodes: [{name: n, count: 2, gpus: 8}]
-  policy: {contract: {move_runs: true}, teams: {vision: {guarantee: 8}, speech: {guarantee: 8}}}
+  policy: {teams: {vision: {guarantee: 8}, speech: {guarantee: 8}}}
   jobs:
     - {id: v1, team: vision, gpus: 4, duration: 9h}
     - {id: brief, team: vision, gpus: 4, duration: 30m}

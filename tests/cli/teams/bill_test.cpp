@@ -17,6 +17,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsSupersetOf;
+using testing::UnorderedElementsAre;
 using Words = std::vector<std::string>;
 
 class Billing : public testing::Test {
@@ -108,10 +109,13 @@ teams: {a: {tiers: [urgent]}}
 prices:
   default: 1
   charged: [{price: 9, tier: urgent, model: H100}, {price: 0.5, hours: "22:00-06:00"}, {price: 3, model: H100}])";
-  jobs = "u,a,2027-03-01T08:00,16,1h,urgent,\nn,a,2027-03-01T21:00,16,10h,,\n";
-  EXPECT_THAT(lines(), ElementsAre("a u charged A100 8 1.00 8.00", "a u charged H100 8 9.00 72.00",
-                                   "a n charged A100 16 1.00 16.00", "a n charged H100 16 3.00 48.00",
-                                   "a n charged A100 64 0.50 32.00", "a n charged H100 64 0.50 32.00"));
+  header = "id,team,submit,gpus,duration,tier,gpu_model\n";
+  jobs =
+      "ua,a,2027-03-01T08:00,8,1h,urgent,A100\nuh,a,2027-03-01T08:00,8,1h,urgent,H100\n"
+      "na,a,2027-03-01T21:00,8,10h,,A100\nnh,a,2027-03-01T21:00,8,10h,,H100\n";
+  EXPECT_THAT(lines(), UnorderedElementsAre("a ua charged A100 8 1.00 8.00", "a uh charged H100 8 9.00 72.00",
+                                            "a na charged A100 16 1.00 16.00", "a nh charged H100 16 3.00 48.00",
+                                            "a na charged A100 64 0.50 32.00", "a nh charged H100 64 0.50 32.00"));
 }
 
 TEST_F(Billing, BestEffortTimeIsFreeButNotAfterASpentBudget) {
@@ -163,7 +167,8 @@ TEST_F(Billing, AMonthlyCostIsSharedOutToTheCentWithWhatNobodyUsed) {
 TEST_F(Billing, EachMonthlyCostGoesToItsOwnNodesAndIsDueWithoutAny) {
   cluster = "nodes: [{name: h, gpus: 8, model: H100}, {name: a, gpus: 8, model: A100}]";
   policy = "teams: {a: {}}\nprices: {monthly_cost: [{cost: 900, model: H100}, {cost: 60, model: B200}, 300]}";
-  jobs = "1,a,2027-04-01,16,5d,,\n";
+  header = "id,team,submit,gpus,duration,gpu_model\n";
+  jobs = "1,a,2027-04-01,8,5d,A100\n2,a,2027-04-01,8,5d,H100\n";
   EXPECT_THAT(rows({"--csv", "--lines", "--until", "2027-04-16"}, {"kind", "model", "cost"}),
               ElementsAre("charged A100 50.00", "charged H100 150.00", "unused 100.00", "unused B200 30.00",
                           "unused H100 300.00"));
