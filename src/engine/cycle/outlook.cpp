@@ -18,6 +18,15 @@ bool is_no_easier(const Need& need, const Need& other) {
          other.bid.is_as_low_as(need.bid) && (need.kinds & ~other.kinds) == 0;
 }
 
+Earmarks mark_what_they_await(auto earmarks, NodeMarks& marks) {
+  Earmarks listed;
+  for (const LiveEarmark& earmark : earmarks) {
+    listed.push_back(&earmark);
+    for (const auto& awaited : earmark.awaited) marks[awaited.slice.node].is_awaited = true;
+  }
+  return listed;
+}
+
 /// Whose run is counted.
 struct Giver {
   AccountIndex branch;
@@ -200,13 +209,12 @@ std::uint64_t Outlook::mixing_on(std::span<const NodeIndex> nodes, const Need& n
   for (const NodeIndex node : nodes) {
     const Gpus missing = need.charged.part - state_->occupancy().free_soon()[node].gpus() - state_->marks()[node].gpus;
     totals.clear();
-    for (const RunSlot slot : state_->occupancy().runs_on(node)) {
-      const LiveRun& run = (*state_)[slot];
-      const std::vector<AccountIndex>& path = state_->ledger()[run.owner].path;
+    for (const Occupancy::Tenant& tenant : state_->occupancy().tenants_of(node)) {
+      const std::vector<AccountIndex>& path = state_->ledger()[tenant.owner].path;
       if (path.size() <= level || !ranking.has_runs_to_preempt(path[level])) continue;
       auto total = std::ranges::find(totals, path[level], &std::pair<AccountIndex, Gpus>::first);
       if (total == totals.end()) total = totals.emplace(total, path[level], Gpus{});
-      total->second += run.gpus;
+      total->second += tenant.gpus;
       if (total->second >= missing) mixing |= bit_of(path[level]);
     }
   }
@@ -219,6 +227,8 @@ bool Outlook::can_clear_nodes(const Need& need, const EarmarkSet& binding, Time 
   NodeMarks& marks = state_->fresh_marks();
   Gpus missing = need.charged.total - state_->occupancy().free_soon(pool_).total();
   bool has_a_part = false;
+  const Earmarks earmarks = mark_what_they_await(among(binding), marks);
+  const Earmarks none;
   const auto mark_of = [&](NodeIndex node) -> NodeMarks::Mark& {
     NodeMarks::Mark& mark = marks[node];
     if (std::exchange(mark.is_seen, true)) return mark;
@@ -233,7 +243,8 @@ bool Outlook::can_clear_nodes(const Need& need, const EarmarkSet& binding, Time 
     for (const Slice& slice : run.placement) {
       NodeMarks::Mark& mark = mark_of(slice.node);
       Gpus gpus = slice.resources.gpus;
-      for (const LiveEarmark& earmark : among(binding)) gpus = earmark.unawaited(run.id(), slice.node, {gpus}).gpus;
+      for (const LiveEarmark* earmark : mark.is_awaited ? earmarks : none)
+        gpus = earmark->unawaited(run.id(), slice.node, {gpus}).gpus;
       gpus = count_in(mark, {branch, most, &leaf}, slice.resources.gpus, gpus);
       if (mark.gpus < mark.lacks) continue;
       missing -= mark.gpus - gpus >= mark.lacks ? gpus : mark.gpus;

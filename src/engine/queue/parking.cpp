@@ -42,6 +42,7 @@ std::optional<JobClass::OwnNode> own_node(const State& state, const std::vector<
   std::optional<JobClass::OwnNode> found;
   for (const RunSlot slot : state.occupancy().runs_on(node)) {
     const LiveRun& run = state[slot];
+    if (!state.ledger()[run.owner].counts_in(jobs.front().owner->path.back())) continue;
     const auto job =
         std::ranges::find_if(jobs, [&](const Candidate& one) { return is_preempted_in_team(state, one, run, never); });
     if (job == jobs.end()) continue;

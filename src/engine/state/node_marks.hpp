@@ -13,6 +13,7 @@ class NodeMarks {
   struct Mark {
     std::uint64_t search = 0;
     bool is_seen = false;
+    bool is_awaited = false;   ///< An earmark counts on a run there.
     AccountIndex last_team{};  ///< Whose runs were last counted.
     Gpus of_last_team;
     AccountIndex last_leaf{};  ///< Likewise, within that team.

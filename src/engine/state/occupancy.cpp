@@ -13,6 +13,7 @@ Occupancy::Occupancy(const Layout& layout)
       free_nodes_{layout.pools().size()},
       free_in_domain_{layout.domains().size()},
       runs_on_{layout.nodes().size()},
+      tenants_{layout.nodes().size()},
       unclaimed_{layout.empty_rooms()},
       is_stale_{layout.nodes().size()} {
   for (const PoolInfo& pool : layout.pools()) {
@@ -30,7 +31,17 @@ void Occupancy::book(const LiveRun& run, Side side) {
     if (run.phase != Phase::stopping) use_soon(slice, side);
     if (side == Side::in) runs_on_[slice.node].push_back(run.slot);
     if (side == Side::out) std::erase(runs_on_[slice.node], run.slot);
+    book_tenant(run.owner, slice, side);
   }
+}
+
+void Occupancy::book_tenant(AccountIndex owner, const Slice& slice, Side side) {
+  std::vector<Tenant>& tenants = tenants_[slice.node];
+  auto tenant = std::ranges::find(tenants, owner, &Tenant::owner);
+  if (tenant == tenants.end()) tenant = tenants.insert(tenant, {owner});
+  tenant->runs += static_cast<int>(side);
+  tenant->gpus += sign(side) * slice.resources.gpus;
+  if (tenant->runs == 0) tenants.erase(tenant);
 }
 
 void Occupancy::set_taken(NodeIndex node, const Resources& taken) {

@@ -12,6 +12,13 @@ namespace allot::engine {
 
 class Occupancy {
  public:
+  /// What the runs and claims of one account have of a node.
+  struct Tenant {
+    AccountIndex owner{};
+    int runs = 0;
+    Gpus gpus;
+  };
+
   explicit Occupancy(const Layout& layout);
 
   void book(const LiveRun& run, Side side);
@@ -41,8 +48,10 @@ class Occupancy {
   [[nodiscard]] Gpus free_soon(DomainIndex domain) const { return free_in_domain_[domain]; }
   /// With the claims.
   [[nodiscard]] const std::vector<RunSlot>& runs_on(NodeIndex node) const { return runs_on_[node]; }
+  [[nodiscard]] const std::vector<Tenant>& tenants_of(NodeIndex node) const { return tenants_[node]; }
 
  private:
+  void book_tenant(AccountIndex owner, const Slice& slice, Side side);
   void use_soon(const Slice& slice, Side side);
   void index(NodeIndex node, Side side);
   void note_change(NodeIndex node);
@@ -55,6 +64,7 @@ class Occupancy {
   Table<PoolIndex, FreeNodes> free_nodes_;
   Table<DomainIndex, Gpus> free_in_domain_;
   Table<NodeIndex, std::vector<RunSlot>> runs_on_;
+  Table<NodeIndex, std::vector<Tenant>> tenants_;
 
   mutable Rooms unclaimed_;
   mutable std::vector<NodeIndex> stale_;
