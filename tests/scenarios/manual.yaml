@@ -272,3 +272,29 @@ lending-has-a-cap:
   policy: {teams: {speech: {guarantee: 8, lend: {gpus: 4}}, vision: {}}}
   jobs: [{id: vision, count: 2, team: vision, gpus: 4, duration: 1h}]
   expect: {start: {vision1: 0, vision2: 1h}}
+
+topology:
+  nodes: [{name: a, count: 2, gpus: 8, rack: r1}, {name: b, count: 2, gpus: 8, rack: r2}]
+  policy: {teams: {vision: {}}}
+  jobs:
+    - {id: first, team: vision, gpus: 8, checkpoints: false, duration: 9h}
+    - {id: brief, team: vision, gpus: 8, duration: 30m, submit: 1}
+    - {id: third, team: vision, gpus: 8, checkpoints: false, duration: 9h, submit: 2}
+    - {id: gang, team: vision, gpus: 16, within: rack, within_for: 30m, duration: 1h, submit: 1h}
+  expect: {start: {gang: 1h30m}}
+
+fractions:
+  nodes: [{name: n, gpus: 8}]
+  policy: {teams: {vision: {}}}
+  jobs:
+    - {id: part, count: 4, team: vision, gpus: 0.25, duration: 9h}
+    - {id: rest, team: vision, gpus: 7, duration: 1h, submit: 1m}
+  expect: {start: {rest: 1m}}
+
+cpus-and-memory:
+  nodes: [{name: n, gpus: 8, cpus: 64}]
+  policy: {teams: {vision: {}, speech: {guarantee: 8}}}
+  jobs:
+    - {id: prep, team: vision, gpus: 0, cpus: 60, min_runtime: 8h, duration: 9h}
+    - {id: s, team: speech, gpus: 4, cpus: 32, duration: 1h, submit: 2m}
+  expect: {start: {s: 10m}}
