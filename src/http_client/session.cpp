@@ -115,24 +115,24 @@ void set_connection(Transfer& transfer) {
 }
 
 void set_message(Transfer& transfer) {
-  CURL* easy = transfer.easy.get();
+  const auto& easy = transfer.easy;
   const Request& request = transfer.request;
-  LIBCURL(easy_setopt)(easy, CURLOPT_URL, request.url.c_str());
-  LIBCURL(easy_setopt)(easy, CURLOPT_CUSTOMREQUEST, request.method.c_str());
-  LIBCURL(easy_setopt)(easy, CURLOPT_USERAGENT, "allot");
+  LIBCURL(easy_setopt)(easy.get(), CURLOPT_URL, request.url.c_str());
+  LIBCURL(easy_setopt)(easy.get(), CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  LIBCURL(easy_setopt)(easy.get(), CURLOPT_USERAGENT, "allot");
   append(transfer.headers, "Expect:");  // Or a large body would wait to be asked for.
   for (const std::string& header : request.headers) append(transfer.headers, header);
-  LIBCURL(easy_setopt)(easy, CURLOPT_HTTPHEADER, transfer.headers.get());
+  LIBCURL(easy_setopt)(easy.get(), CURLOPT_HTTPHEADER, transfer.headers.get());
   if (request.method == "POST" || !request.body.empty()) {
-    LIBCURL(easy_setopt)(easy, CURLOPT_POSTFIELDS, request.body.data());
-    LIBCURL(easy_setopt)(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    LIBCURL(easy_setopt)(easy.get(), CURLOPT_POSTFIELDS, request.body.data());
+    LIBCURL(easy_setopt)(easy.get(), CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
   }
-  LIBCURL(easy_setopt)(easy, CURLOPT_BUFFERSIZE, 1L << 16);
-  LIBCURL(easy_setopt)(easy, CURLOPT_WRITEFUNCTION, keep_body);
-  LIBCURL(easy_setopt)(easy, CURLOPT_HEADERFUNCTION, keep_header);
-  LIBCURL(easy_setopt)(easy, CURLOPT_ERRORBUFFER, transfer.detail.data());
+  LIBCURL(easy_setopt)(easy.get(), CURLOPT_BUFFERSIZE, 1L << 16);
+  LIBCURL(easy_setopt)(easy.get(), CURLOPT_WRITEFUNCTION, keep_body);
+  LIBCURL(easy_setopt)(easy.get(), CURLOPT_HEADERFUNCTION, keep_header);
+  LIBCURL(easy_setopt)(easy.get(), CURLOPT_ERRORBUFFER, transfer.detail.data());
   for (const CURLoption option : {CURLOPT_WRITEDATA, CURLOPT_HEADERDATA, CURLOPT_PRIVATE}) {
-    LIBCURL(easy_setopt)(easy, option, &transfer);
+    LIBCURL(easy_setopt)(easy.get(), option, &transfer);
   }
 }
 
@@ -217,11 +217,10 @@ Session::Session() {
   static const bool is_set_up = LIBCURL(global_init)(CURL_GLOBAL_DEFAULT) == CURLE_OK;
   curl_ = std::make_unique<Curl>();
   if (!is_set_up || !curl_->alarm.is_open() || !curl_->multi) throw std::runtime_error{"cannot set up libcurl"};
-  CURLM* multi = curl_->multi.get();
-  LIBCURL(multi_setopt)(multi, CURLMOPT_SOCKETFUNCTION, Curl::on_socket);
-  LIBCURL(multi_setopt)(multi, CURLMOPT_SOCKETDATA, curl_.get());
-  LIBCURL(multi_setopt)(multi, CURLMOPT_TIMERFUNCTION, Curl::on_timer);
-  LIBCURL(multi_setopt)(multi, CURLMOPT_TIMERDATA, curl_.get());
+  LIBCURL(multi_setopt)(curl_->multi.get(), CURLMOPT_SOCKETFUNCTION, Curl::on_socket);
+  LIBCURL(multi_setopt)(curl_->multi.get(), CURLMOPT_SOCKETDATA, curl_.get());
+  LIBCURL(multi_setopt)(curl_->multi.get(), CURLMOPT_TIMERFUNCTION, Curl::on_timer);
+  LIBCURL(multi_setopt)(curl_->multi.get(), CURLMOPT_TIMERDATA, curl_.get());
 }
 
 Session::Session(Session&& other) noexcept = default;

@@ -107,7 +107,7 @@ std::vector<Time> Policy::samples(const Amount& rules, Time from, Time until) co
     }
   }
   std::ranges::sort(found);
-  found.erase(std::unique(found.begin(), found.end()), found.end());
+  found.erase(std::ranges::unique(found).begin(), found.end());
   return found;
 }
 

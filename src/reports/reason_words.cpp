@@ -124,7 +124,7 @@ struct ReasonInWords {
                                   ? fmt::format("reserved for another team ({})", *reservation)
                                   : outages.at(static_cast<std::size_t>(std::get<OutageKind>(why.cause)));
     if (why.closed.from <= phrasing->now) {
-      return fmt::format("it would fit on {}, which is {}{}", why.node, state, until(why.closed.until));
+      return fmt::format("it would fit if it could use {}, which is {}{}", why.node, state, until(why.closed.until));
     }
     return fmt::format("it would fit on {}, but {} before that is {} at {}", why.node,
                        why.for_lack_of_saves ? "it cannot save, and might not finish" : "could not be gone", state,

@@ -57,7 +57,8 @@ TEST(FirstShortage, IsWhatALookAtEachHourFinds) {
       if (spare_guarantee(policy, team == nullptr ? whole_cluster : team->path, pool, time) < wanted) expected = time;
     }
     EXPECT_EQ(first_shortage(policy, team, pool, twenty_days, wanted), expected) << "seed " << seed;
-    ++outcomes[!expected ? "never" : (expected == twenty_days.from ? "at once" : "later")];
+    const char* when = expected == twenty_days.from ? "at once" : "later";
+    ++outcomes[expected ? when : "never"];
   }
   for (const char* outcome : {"never", "at once", "later"}) EXPECT_GT(outcomes[outcome], 10) << outcome;
 }

@@ -81,7 +81,7 @@ TEST(Words, GiveTheRuleTheQueueTheEstimateAndTheAdvice) {
 
 TEST(Words, TellAClosureInForceFromOneThatIsComing) {
   EXPECT_EQ(in_words(reason::NodesClosed{"n-1", OutageKind::drain, {Time{1h}, never}}, at_noon()),
-            "it would fit on n-1, which is drained");
+            "it would fit if it could use n-1, which is drained");
   EXPECT_THAT(in_words(reason::NodesClosed{"n-1", "launch", {Time{13h}, never}}, at_noon()),
               HasSubstr("could not be gone before that is reserved for another team (launch)"));
 }

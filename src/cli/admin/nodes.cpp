@@ -167,7 +167,7 @@ Command nodes_command() {
 Commands drain_commands() {
   return listed(
       {{.name = "drain",
-        .summary = "Let a node take nothing new, and empty as minimum runtimes end and runs save",
+        .summary = "Let a node take nothing new until it is resumed, and empty as runs can stop",
         .positionals = {node_positional()},
         .flags = order_flags(),
         .run = drain},

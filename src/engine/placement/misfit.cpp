@@ -90,8 +90,8 @@ class Misfit {
     if (!is_even) return "segments need equal parts on each node; say on how many nodes it is to lie";
     if (shape.most_nodes % *asked_.segment != 0)
       return fmt::format("its {} nodes cannot be divided into segments of {}", shape.most_nodes, *asked_.segment);
-    return fmt::format("there is no room for {} segments of {} nodes, each in one {}",
-                       shape.most_nodes / *asked_.segment, *asked_.segment, asked_.within);
+    return fmt::format("there is no room for its {} nodes in segments of {}, each in one {}", shape.most_nodes,
+                       *asked_.segment, asked_.within);
   }
 
   std::optional<std::string> for_named_resources() {

@@ -85,6 +85,7 @@ class Layout {
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] const Table<PoolIndex, PoolInfo>& pools() const { return pools_; }
   [[nodiscard]] const Table<NodeIndex, NodeInfo>& nodes() const { return nodes_; }
+  [[nodiscard]] const std::vector<Node>& node_list() const { return node_list_; }
   [[nodiscard]] const Table<TeamIndex, TeamInfo>& teams() const { return teams_; }
   [[nodiscard]] const PoolInfo& operator[](PoolIndex pool) const { return pools_[pool]; }
   [[nodiscard]] const NodeInfo& operator[](NodeIndex node) const { return nodes_[node]; }

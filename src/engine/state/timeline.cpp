@@ -1,24 +1,11 @@
 #include "engine/state/timeline.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
-#include "model/reservations.hpp"
+#include "model/openings.hpp"
 
 namespace allot::engine {
-namespace {
-
-/// When the stretch began that is open now, or else when the next begins.
-Time opening_of(const Window& window, Time now, const Zone& zone) {
-  if (!window.contains(now, zone)) return window.next_change(now, zone);
-  if (!window.recurs()) return window.from;
-  Time opened = now - calendar_cycle;
-  for (Time change = opened; change <= now; change = window.next_change(change, zone)) opened = change;
-  return opened;
-}
-
-}  // namespace
 
 const Reservation* Closure::reservation() const {
   const auto* found = std::get_if<const Reservation*>(&cause);
@@ -48,43 +35,11 @@ void Timeline::rebuild() {
   next_change_ = never;
   for (const Outage& outage : outages_)
     add(layout_->find_nodes(outage.nodes), {{outage.from, outage.until}, outage.kind});
-  const Zone& zone = layout_->policy().zone;
-  for (const Reservation& reservation : layout_->policy().reservations) {
-    const Time opens = opening_of(reservation.when, now_, zone);
-    if (opens == never) continue;
-    const Span span{opens, reservation.when.next_change(std::max(opens, now_), zone)};
-    add(in_service(reservation, span), {span, &reservation, layout_->find_team(reservation.team)});
-  }
-}
-
-/// A reservation that names GPUs, and not nodes, gets others in place of those that are out at any time in the span.
-std::vector<NodeIndex> Timeline::in_service(const Reservation& reservation, const Span& span) const {
-  std::vector<NodeIndex> nodes = layout_->find_nodes(reservation.nodes);
-  if (!reservation.gpus || nodes.empty()) return nodes;
-  const auto is_taken = [&](NodeIndex node) {
-    return std::ranges::any_of(closures_[node], [&](const Closure& other) {
-      return other.span.from < span.until && span.from < other.span.until;
-    });
-  };
-  const PoolInfo& pool = (*layout_)[(*layout_)[nodes.front()].pool];
-  if (std::erase_if(nodes, is_taken) == 0) return nodes;
-
   const Policy& policy = layout_->policy();
-  std::set<std::string_view> reserved;
-  for (const Reservation& other : policy.reservations) {
-    if (&other == &reservation || shared_instant(reservation.when, other.when, policy.zone))
-      reserved.insert(other.nodes.begin(), other.nodes.end());
+  for (const Reservation& reservation : policy.reservations) {
+    if (const std::optional<Opening> opening = opening_at(now_, reservation, policy, layout_->node_list(), outages_))
+      add(layout_->find_nodes(opening->nodes), {opening->span, &reservation, layout_->find_team(reservation.team)});
   }
-  Gpus missing = *reservation.gpus;
-  for (const NodeIndex node : nodes) missing -= (*layout_)[node].capacity.gpus;
-  std::vector<const Node*> spare;
-  for (const NodeIndex index : pool.nodes) {
-    const Node* node = (*layout_)[index].node;
-    if (!is_taken(index) && !reserved.contains(node->name) && may_use(policy, reservation.team, *node))
-      spare.push_back(node);
-  }
-  for (const Node* node : nodes_to_reserve(spare, missing)) nodes.push_back(layout_->find_node(node->name).value());
-  return nodes;
 }
 
 void Timeline::add(const std::vector<NodeIndex>& nodes, const Closure& closure) {

@@ -46,7 +46,6 @@ class Timeline {
  private:
   void rebuild();
   void add(const std::vector<NodeIndex>& nodes, const Closure& closure);
-  [[nodiscard]] std::vector<NodeIndex> in_service(const Reservation& reservation, const Span& span) const;
 
   std::shared_ptr<const Layout> layout_;
   std::vector<Outage> outages_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/openings.hpp"
+
 namespace allot::billing {
 namespace {
 
@@ -14,20 +16,18 @@ Time next_change_of_terms(const History& history, const Policy& policy, Time aft
   for (const Reservation& reservation : policy.reservations) {
     next = std::min(next, reservation.when.next_change(after, policy.zone));
   }
-  for (const Outage& outage : history.outages) {
-    next = std::min(next, Window{outage.from, outage.until}.next_change(after, policy.zone));
-  }
-  return next;
+  return std::min(next, next_change(history.outages, after));
 }
 
 void find_reservations(Stretch& stretch, const std::vector<Outage>& outages) {
   const Time time = stretch.span.from;
   for (const Reservation& reservation : stretch.policy->reservations) {
     if (!reservation.when.contains(time, stretch.policy->zone)) continue;
-    for (const std::string& name : reservation.nodes) {
+    const Opening opening = opening_at(time, reservation, *stretch.policy, stretch.cluster->nodes, outages).value();
+    for (const std::string& name : opening.nodes) {
       const Node* node = stretch.cluster->find(name);
       if (node != nullptr && stretch.rule(stretch.prices().reserved, {node->pool, node->model}) != nullptr) {
-        stretch.reservations[name] = &reservation;
+        stretch.reservations[node->name] = &reservation;
       }
     }
   }

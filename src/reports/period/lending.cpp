@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "model/openings.hpp"
 #include "reports/period/stretches.hpp"
 
 namespace allot {
@@ -124,11 +125,17 @@ class PoolBooks {
   std::vector<Change> changes_;
 };
 
-std::vector<Span> openings(const Window& window, const Span& span, const Zone& zone) {
-  std::vector<Span> open;
+/// Within the stretch, and divided wherever an outage may have changed its nodes.
+std::vector<Opening> openings(const Reservation& reservation, const SteadyStretch& stretch,
+                              std::span<const Outage> outages) {
+  const auto& [span, policy, cluster] = stretch;
+  std::vector<Opening> open;
   for (Time time = span.from; time < span.until;) {
-    const Time until = std::min(window.next_change(time, zone), span.until);
-    if (window.contains(time, zone)) open.push_back({time, until});
+    Time until = std::min(reservation.when.next_change(time, policy->zone), span.until);
+    if (reservation.when.contains(time, policy->zone)) {
+      if (reservation.gpus) until = std::min(until, next_change(outages, time));
+      open.push_back({{time, until}, opening_at(time, reservation, *policy, cluster->nodes, outages).value().nodes});
+    }
     time = until;
   }
   return open;
@@ -137,21 +144,24 @@ std::vector<Span> openings(const Window& window, const Span& span, const Zone& z
 /// When each node was reserved, and for whom.
 using Reserved = std::map<std::string, std::vector<std::pair<Span, std::string>>>;
 
-Reserved count_reserved(const std::vector<SteadyStretch>& stretches, Lendings& lendings) {
+void count_opening(const Opening& opening, const std::string& owner, const Cluster& cluster, Reserved& reserved,
+                   Lendings& lendings) {
+  for (const std::string& name : opening.nodes) {
+    const Node* node = cluster.find(name);
+    if (node == nullptr) continue;
+    reserved[name].emplace_back(opening.span, owner);
+    for (const std::string& team : team_and_ancestors(owner))
+      lendings[{team, node->pool}].reserved += node->capacity.gpus * length_of(opening.span);
+  }
+}
+
+Reserved count_reserved(const std::vector<SteadyStretch>& stretches, std::span<const Outage> outages,
+                        Lendings& lendings) {
   Reserved reserved;
-  for (const auto& [span, policy, cluster] : stretches) {
-    for (const Reservation& reservation : policy->reservations) {
-      const std::vector<Span> open = openings(reservation.when, span, policy->zone);
-      for (const std::string& name : reservation.nodes) {
-        const Node* node = open.empty() ? nullptr : cluster->find(name);
-        if (node == nullptr) continue;
-        for (const Span& opening : open) {
-          reserved[name].emplace_back(opening, reservation.team);
-          for (const std::string& team : team_and_ancestors(reservation.team)) {
-            lendings[{team, node->pool}].reserved += node->capacity.gpus * length_of(opening);
-          }
-        }
-      }
+  for (const SteadyStretch& stretch : stretches) {
+    for (const Reservation& reservation : stretch.policy->reservations) {
+      for (const Opening& opening : openings(reservation, stretch, outages))
+        count_opening(opening, reservation.team, *stretch.cluster, reserved, lendings);
     }
   }
   return reserved;
@@ -197,7 +207,7 @@ Lendings lending_in(const History& history) {
     books.follow(stretches);
     books.close(lendings);
   }
-  const Reserved reserved = count_reserved(stretches, lendings);
+  const Reserved reserved = count_reserved(stretches, history.outages, lendings);
   for (const HistoryRun& recorded : history.runs) count_use_of_reserved(recorded.run, reserved, lendings);
   return lendings;
 }

@@ -8,6 +8,7 @@
 
 #include "formats/resource_values.hpp"
 #include "formats/values.hpp"
+#include "model/openings.hpp"
 #include "model/unsaved_work.hpp"
 #include "server/jobs/job_names.hpp"
 #include "server/jobs/job_paths.hpp"
@@ -317,9 +318,12 @@ Json NodeViews::operator()(const NodeStatus& status) const {
 
 Json reservation_view(Scheduler& scheduler, const Reservation& reservation) {
   const Zone& zone = scheduler.policy().zone;
+  const Cluster& cluster = scheduler.engine().cluster();
+  const std::optional<Opening> opening =
+      opening_at(scheduler.now(), reservation, scheduler.policy(), cluster.nodes, cluster.outages);
   return {{"name", reservation.name},
           {"team", reservation.team},
-          {"nodes", reservation.nodes},
+          {"nodes", opening ? opening->nodes : reservation.nodes},
           {"from", view(reservation.when.from)},
           {"until", view(reservation.when.until)},
           {"when", format_window(reservation.when, zone)},

@@ -26,18 +26,17 @@ std::string last_failure() {
 
 Tls::Tls(const std::string& certificate, const std::string& key)
     : context_{OPENSSL(SSL_CTX_new)(OPENSSL(TLS_server_method)()), OPENSSL(SSL_CTX_free)} {
-  SSL_CTX* context = context_.get();
-  if (context == nullptr) throw std::runtime_error{"cannot set up TLS: " + last_failure()};
-  OPENSSL(SSL_CTX_ctrl)(context, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
-  OPENSSL(SSL_CTX_set_options)(context, SSL_OP_NO_RENEGOTIATION);
+  if (!context_) throw std::runtime_error{"cannot set up TLS: " + last_failure()};
+  OPENSSL(SSL_CTX_ctrl)(context_.get(), SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
+  OPENSSL(SSL_CTX_set_options)(context_.get(), SSL_OP_NO_RENEGOTIATION);
   // A service has no terminal at which to ask for a passphrase.
-  OPENSSL(SSL_CTX_set_default_passwd_cb)(context, [](char*, int, int, void*) { return 0; });
-  if (OPENSSL(SSL_CTX_use_certificate_chain_file)(context, certificate.c_str()) != 1) {
+  OPENSSL(SSL_CTX_set_default_passwd_cb)(context_.get(), [](char*, int, int, void*) { return 0; });
+  if (OPENSSL(SSL_CTX_use_certificate_chain_file)(context_.get(), certificate.c_str()) != 1) {
     throw BadInput{fmt::format("--tls-cert: cannot use {} ({}); it must be a certificate in PEM form",
                                printable(certificate), last_failure())};
   }
-  if (OPENSSL(SSL_CTX_use_PrivateKey_file)(context, key.c_str(), SSL_FILETYPE_PEM) != 1 ||
-      OPENSSL(SSL_CTX_check_private_key)(context) != 1) {
+  if (OPENSSL(SSL_CTX_use_PrivateKey_file)(context_.get(), key.c_str(), SSL_FILETYPE_PEM) != 1 ||
+      OPENSSL(SSL_CTX_check_private_key)(context_.get()) != 1) {
     throw BadInput{fmt::format(
         "--tls-key: cannot use {} ({}); it must be that certificate's key, in PEM form and without a passphrase",
         printable(key), last_failure())};

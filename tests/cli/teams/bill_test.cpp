@@ -128,6 +128,20 @@ TEST_F(Billing, BestEffortTimeIsFreeButNotAfterASpentBudget) {
   EXPECT_THAT(teams(), ElementsAre("a 16.00", "b 0.25"));
 }
 
+TEST_F(Billing, AReservationByCountIsPaidForOnTheNodeThatReplacesAFailedOne) {
+  cluster = "nodes: [{name: n, count: 2, gpus: 8}]\noutages: [{nodes: [n-2], kind: failure, from: 7200, until: 14400}]";
+  policy = R"(
+teams: {a: {}, b: {}}
+reservations: [{name: demo, team: a, gpus: 8, from: 3600, until: 18000}]
+prices: {default: 2, reserved: 1})";
+  jobs = "first,b,0,1,1m,best-effort,\nown,a,9000,8,1h,,\n";
+  EXPECT_THAT(lines({"--until", "21600"}),
+              IsSupersetOf({"a unused-reservation 24 1.00 24.00", "a own reserved 8 1.00 8.00"}));
+  const auto total = nlohmann::json::parse(run("report", {"--json", "--until", "21600"}).out).at("total");
+  EXPECT_EQ(total.at("reserved"), 32 * 3600);
+  EXPECT_EQ(total.at("reserved_used"), 8 * 3600);
+}
+
 TEST_F(Billing, AReservationIsPaidForWhetherOrNotItIsUsedButNotWhileItsNodeIsOut) {
   cluster = "nodes: [{name: n, gpus: 8}]\noutages: [{nodes: [n], kind: failure, from: 14400, until: 18000}]";
   policy = R"(
