@@ -27,9 +27,10 @@ std::string describe(const Books& books, JobId job) {
     text += fmt::format(", for reason {}", why->index());
   for (const Node& node : books.world().cluster.nodes)
     text += fmt::format("\n{}: {} {} in rack '{}'", node.name, to_string(node.capacity.gpus), node.model, node.rack);
-  for (const TeamStatus& team : books.engine().teams(books.now()))
+  for (const TeamStatus& team : books.engine().teams(books.now())) {
     text +=
         fmt::format("\n{} in {}: {} of {}", team.team, team.pool, to_string(team.in_use), to_string(team.guarantee));
+  }
   for (const auto& [id, tenant] : books.tenants()) {
     text += fmt::format("\n{}{}{}, from {:.0f} on", describe(tenant.job), tenant.claimed ? ", claimed" : "",
                         tenant.stays() ? "" : ", stopping", in_seconds(tenant.run.start));

@@ -82,9 +82,10 @@ class RunAudit {
     const auto has_the_model = [&](const Part& part) { return node_of(part).model == node_of(run_.parts[0]).model; };
     expect(run_.gpus() == Gpus{} || std::ranges::all_of(run_.parts, has_the_model), "whole jobs: one GPU model");
     expect(run_.gpus().is_fraction() == run_.parts[0].gpu.has_value(), "fractions: only a fraction shares a GPU");
-    if (const std::optional<int> gpu = run_.parts[0].gpu)
+    if (const std::optional<int> gpu = run_.parts[0].gpu) {
       expect(run_.parts.size() == 1 && Gpus{*gpu} < node_of(run_.parts[0]).capacity.gpus,
              "fractions: a fraction lies on one GPU");
+    }
     if (request_.nodes) {
       expect(std::ssize(run_.parts) == request_.nodes && std::ranges::all_of(run_.parts, is_equal),
              "whole jobs: equal parts");

@@ -24,7 +24,7 @@ class LongWork : public testing::Test {
   /// The server takes no turn after it.
   Answer ask_once(const http::Request& request) { return harness.server().api().change(std::array{&request}).front(); }
   int count(const std::string& query) { return harness.get("/job-rows?" + query).at("total"); }
-  std::vector<int> ids_in(const Json& page) {
+  static std::vector<int> ids_in(const Json& page) {
     std::vector<int> ids;
     for (const Json& job : page.at("jobs")) ids.push_back(job.at("id"));
     return ids;
