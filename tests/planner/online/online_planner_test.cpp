@@ -75,13 +75,14 @@ TEST_F(PlannedPool, StopsTheLeastValuableRunWhenItsMinimumEnds) {
   EXPECT_EQ(lab.stops(), 1);
 }
 
-TEST_F(PlannedPool, StopsNothingForASlightlyGreaterValue) {
+TEST_F(PlannedPool, StopsNothingForASlightlyGreaterValueUntilATeamHasStarvedForADay) {
   Rig close = rig();
   close.teams[1].value = one + 100;
   Lab lab{close};
   lab.submit("cheap", 8);
-  lab.submit("dear", 8);
-  EXPECT_EQ(lab.after(days{1}).stops(), 0);
+  const JobId starved = lab.submit("dear", 8);
+  EXPECT_EQ(lab.after(days{1} - 1s).stops(), 0);
+  EXPECT_EQ(lab.after(1s).start_of(starved), days{1});
 }
 
 TEST_F(PlannedPool, TellsAStartFromHowLongTheUsersJobsTake) {
