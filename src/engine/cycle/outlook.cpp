@@ -27,6 +27,12 @@ Earmarks mark_what_they_await(auto earmarks, NodeMarks& marks) {
   return listed;
 }
 
+Gpus unawaited(const Earmarks& earmarks, const LiveRun& run, const Slice& slice) {
+  Resources left{slice.resources.gpus};
+  for (const LiveEarmark* earmark : earmarks) left = earmark->unawaited(run.id(), slice.node, std::move(left));
+  return left.gpus;
+}
+
 /// Whose run is counted.
 struct Giver {
   AccountIndex branch;
@@ -228,7 +234,6 @@ bool Outlook::can_clear_nodes(const Need& need, const EarmarkSet& binding, Time 
   Gpus missing = need.charged.total - state_->occupancy().free_soon(pool_).total();
   bool has_a_part = false;
   const Earmarks earmarks = mark_what_they_await(among(binding), marks);
-  const Earmarks none;
   const auto mark_of = [&](NodeIndex node) -> NodeMarks::Mark& {
     NodeMarks::Mark& mark = marks[node];
     if (std::exchange(mark.is_seen, true)) return mark;
@@ -242,10 +247,9 @@ bool Outlook::can_clear_nodes(const Need& need, const EarmarkSet& binding, Time 
     const Account& leaf = state_->ledger()[state_->ledger()[run.owner].path.back()];
     for (const Slice& slice : run.placement) {
       NodeMarks::Mark& mark = mark_of(slice.node);
-      Gpus gpus = slice.resources.gpus;
-      for (const LiveEarmark* earmark : mark.is_awaited ? earmarks : none)
-        gpus = earmark->unawaited(run.id(), slice.node, {gpus}).gpus;
-      gpus = count_in(mark, {branch, most, &leaf}, slice.resources.gpus, gpus);
+      const Gpus size = slice.resources.gpus;
+      const Gpus gpus =
+          count_in(mark, {branch, most, &leaf}, size, mark.is_awaited ? unawaited(earmarks, run, slice) : size);
       if (mark.gpus < mark.lacks) continue;
       missing -= mark.gpus - gpus >= mark.lacks ? gpus : mark.gpus;
       has_a_part = true;
