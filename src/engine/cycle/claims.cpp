@@ -1,6 +1,7 @@
 #include "engine/cycle/claims.hpp"
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "engine/placement/what_if.hpp"
@@ -23,22 +24,31 @@ bool is_dispossessed(const State& state, const LiveRun& claim) {
   });
 }
 
-/// The claims that still wait, and what is left beside what they keep free.
-struct Pending {
-  std::vector<const LiveRun*> claims;
-  Space left;
-};
+/// The claims and the runs on its nodes.
+std::set<RunSlot> neighbours_of(const State& state, const LiveRun& claim) {
+  std::set<RunSlot> neighbours;
+  for (const Slice& slice : claim.placement) {
+    const std::vector<RunSlot>& there = state.occupancy().runs_on(slice.node);
+    neighbours.insert(there.begin(), there.end());
+  }
+  return neighbours;
+}
 
-bool is_ready(const State& state, const LiveRun& claim, const Pending& older) {
-  const auto under_limit = [&](AccountIndex index) {
+/// Beside what the older claims keep free.
+bool is_ready(const State& state, const LiveRun& claim) {
+  Space left{state.occupancy().free_now()};
+  if (!left.has_room_for(claim.placement)) return false;
+  for (const RunSlot slot : neighbours_of(state, claim)) {
+    const LiveRun& other = state[slot];
+    if (other.phase == Phase::claimed && other.id() < claim.id()) left.take(kept_free(state, other));
+  }
+  const auto is_under_limit = [&](AccountIndex index) {
     const Account& account = state.ledger()[index];
-    Gpus total = account.in_use + claim.gpus;
-    for (const LiveRun* other : older.claims)
-      total += kept_under_limit(state, index, other->owner, other->gpus, other->victims);
-    return total <= account.limit;
+    return account.limit == no_limit ||
+           account.in_use + claim.gpus + kept_for_claims(state, account, claim.id()) <= account.limit;
   };
-  return older.left.has_room_for(claim.placement) &&
-         std::ranges::all_of(state.ledger()[claim.owner].counted_in, under_limit);
+  return left.has_room_for(claim.placement) &&
+         std::ranges::all_of(state.ledger()[claim.owner].counted_in, is_under_limit);
 }
 
 /// Whether the two need the same room, on a node or under a limit, and there is not enough of it.
@@ -56,8 +66,8 @@ bool collide(const State& state, const LiveRun& claim, const LiveRun& run) {
 
 /// The youngest first, since the older ones may then be met.
 template <typename Predicate>
-void drop_claims(State& state, Predicate must_go) {
-  for (const RunId id : std::vector<RunId>{state.claims().rbegin(), state.claims().rend()}) {
+void drop_claims(State& state, const std::set<RunId>& claims, Predicate must_go) {
+  for (const RunId id : std::vector<RunId>{claims.rbegin(), claims.rend()}) {
     if (must_go(state[id])) state.drop_claim(id);
   }
 }
@@ -65,45 +75,35 @@ void drop_claims(State& state, Predicate must_go) {
 }  // namespace
 
 void drop_claims_beside(State& state, const LiveRun& run) {
-  drop_claims(state, [&](const LiveRun& claim) { return std::ranges::count(claim.victims, run.id()) > 0; });
-  drop_claims(state, [&](const LiveRun& claim) { return collide(state, claim, run); });
+  drop_claims(state, state.claims(), [&](const LiveRun& claim) { return std::ranges::count(claim.victims, run.id()) > 0; });
+  drop_claims(state, state.claims(), [&](const LiveRun& claim) { return collide(state, claim, run); });
 }
 
 void settle_claims(State& state, Decisions& decisions) {
-  drop_claims(state, [&](const LiveRun& claim) { return is_dispossessed(state, claim); });
-  Pending pending{.left = Space{state.occupancy().free_now()}};
-  for (const RunId id : std::vector<RunId>{state.claims().begin(), state.claims().end()}) {
-    const LiveRun& claim = state[id];
+  if (state.mode() == Mode::plain) state.stir_all_claims();
+  drop_claims(state, state.stirred_claims(), [&](const LiveRun& claim) { return is_dispossessed(state, claim); });
+  for (auto id = state.take_stirred_claim(RunId{}); id; id = state.take_stirred_claim(*id)) {
+    const LiveRun& claim = state[*id];
+    state.count_work(1);
     if (is_void(state, claim)) {
-      state.drop_claim(id);
-    } else if (is_ready(state, claim, pending)) {
-      pending.left.take(claim.placement);
-      state.start_claim(id);
+      state.drop_claim(*id);
+    } else if (is_ready(state, claim)) {
+      state.start_claim(*id);
       decisions.starts.push_back(claim.record);
-    } else {
-      pending.claims.push_back(&claim);
-      pending.left.take(kept_free(state, claim));
-      decisions.wake = std::min(decisions.wake, claim.due + patience);
     }
   }
 }
 
 Time due_time(const State& state, const LiveRun& claim) {
-  const Account& owner = state.ledger()[claim.owner];
-  const auto in_its_way = [&](const LiveRun& run) {
-    const auto shares_node = [&](const Slice& slice) { return slice_on(claim.placement, slice.node) != nullptr; };
-    const auto shares_limit = [&](AccountIndex account) {
-      return state.ledger()[account].limit != no_limit && owner.counts_in(account);
-    };
-    return std::ranges::count(claim.victims, run.id()) > 0 || std::ranges::any_of(run.placement, shares_node) ||
-           std::ranges::any_of(state.ledger()[run.owner].counted_in, shares_limit);
-  };
   Time due = state.now();
-  for (const RunId id : state.timers().unsettled()) {
-    const LiveRun& run = state[id];
-    if (run.phase == Phase::stopping && run.record.stop && in_its_way(run)) {
-      due = std::max(due, *run.record.stop + run.job->terms.grace);
-    }
+  const auto wait_for = [&](const LiveRun& run) {
+    if (run.phase == Phase::stopping) due = std::max(due, run.grace_ends());
+  };
+  for (const RunId victim : claim.victims) wait_for(state[victim]);
+  for (const RunSlot neighbour : neighbours_of(state, claim)) wait_for(state[neighbour]);
+  for (const AccountIndex index : state.ledger()[claim.owner].counted_in) {
+    if (state.ledger()[index].limit == no_limit) continue;
+    for (const Holding& holding : state.ledger()[index].holdings) wait_for(state[holding.slot]);
   }
   return due;
 }

@@ -5,9 +5,6 @@
 
 namespace allot::engine {
 
-/// How long after its grace a run may take to exit before nobody counts on its GPUs any more.
-inline constexpr Duration patience = std::chrono::minutes{1};
-
 /// Starts the claims whose GPUs have come free, the oldest first, and drops those that can no longer be met.
 void settle_claims(State& state, Decisions& decisions);
 

@@ -12,7 +12,7 @@ namespace {
 Time next_change(const State& state) {
   if (state.job_count() == 0) return never;
   Time next = std::min({next_expiry(state), state.timeline().next_change(), state.budgets().next_change(),
-                        state.ledger().next_change(), state.next_spreading()});
+                        state.ledger().next_change(), state.next_spreading(), state.timers().next_lapse()});
   if (!state.queue().is_empty() && !state.runs().empty()) {
     next = std::min({next, state.ledger().next_tick(), state.privileges().next_change()});
   }

@@ -80,9 +80,7 @@ Expiry for_closures(const State& state, const LiveRun& run) {
 }
 
 Expiry expiry_of(const State& state, const LiveRun& run) {
-  if (run.phase == Phase::stopping && run.record.stop) {
-    return {*run.record.stop + run.job->terms.grace + patience, Expiry::Kind::give_up};
-  }
+  if (run.phase == Phase::stopping) return {run.grace_ends() + patience, Expiry::Kind::give_up};
   if (run.phase != Phase::running) return {};
   Expiry first;
   for (Expiry next : {stop_at(run.time_limit_ends(), Outcome::time_limit), for_idleness(run), for_closures(state, run),
@@ -148,7 +146,7 @@ std::vector<RunId> runs_that_may_expire(const State& state) {
   }
   const auto add = [&](const auto& more) { runs.insert(runs.end(), more.begin(), more.end()); };
   add(state.timers().unsettled());
-  add(state.timers().near_their_limits(state.now()));
+  add(state.timers().near_their_ends(state.now()));
   for (const NodeIndex node : state.timeline().nodes()) {
     for (const RunSlot slot : state.occupancy().runs_on(node)) runs.push_back(state[slot].id());
   }

@@ -100,7 +100,7 @@ Outlook::EarmarkSet Outlook::ahead_of(const Need& need, const EarmarkSet& of) co
   if (of.none() || is_under_a_leaf()) return {};
   return earmarks_that([&](const LiveEarmark& one, std::size_t place) {
     return of[place] &&
-           rank_among_teams(*state_, one.rank, state_->ledger()[one.owner], levels_.size() - 1) <= need.place.rank;
+           rank_of_holder(*state_, one.rank, state_->ledger()[one.owner], levels_.size() - 1) <= need.place.rank;
   });
 }
 

@@ -21,8 +21,10 @@ class Outlook {
   [[nodiscard]] bool may_serve(const Need& need) const;
   /// For jobs that heed all the earmarks that this one does.
   [[nodiscard]] bool may_serve(const Need& need, const Candidate& first, bool may_earmark) const;
-  [[nodiscard]] bool is_privileged(const Need& need) const {
-    return need.is_privileged || (unused_guarantee_ > Gpus{} && need.charged.total <= unused_guarantee_);
+  [[nodiscard]] bool is_privileged(const Need& need) const { return need.is_privileged || is_covered(need); }
+  /// By the guarantee of the account, or of an ancestor.
+  [[nodiscard]] bool is_covered(const Need& need) const {
+    return unused_guarantee_ > Gpus{} && need.charged.total <= unused_guarantee_;
   }
   /// If it could serve nobody: up to when that would be so whatever became of the earmarks. Nothing if one of them may
   /// be the cause.

@@ -122,7 +122,13 @@ class Pass {
 
   /// A job that another pool would serve better keeps its place here, until it has had its turn there.
   Result offer(const Turn& turn) {
-    if (has_done_enough() || (may_defer_ && is_better_off_elsewhere(turn))) return Result::put_off;
+    if (has_done_enough()) return Result::put_off;
+    if (turn.move == Turn::Move::step_back) {
+    take(state_, turn, decisions_);
+      claims_ += 4;
+      return Result::taken;
+    }
+    if (may_defer_ && is_better_off_elsewhere(turn)) return Result::put_off;
     const PoolIndex pool = turn.job.pool();
     take(state_, turn, decisions_);
     ++turns_;

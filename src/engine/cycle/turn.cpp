@@ -56,7 +56,6 @@ void claim(State& state, const Turn& turn, Decisions& decisions) {
     claim.victims.push_back(run->id());
   }
   claim.due = due_time(state, claim);
-  decisions.wake = std::min(decisions.wake, claim.due + patience);
   state.begin(std::move(claim));
 }
 
@@ -94,6 +93,7 @@ Grade grade(const State& state, const Turn& turn) {
 
 void take(State& state, const Turn& turn, Decisions& decisions) {
   const PoolIndex pool = turn.job.pool();
+  state.set_stepped_back(*turn.job.owner, turn.move == Turn::Move::step_back);
   if (turn.move == Turn::Move::start)
     decisions.starts.push_back(state.begin(new_run(state, turn.job, turn.allocation)).record);
   if (turn.move == Turn::Move::claim) claim(state, turn, decisions);

@@ -10,7 +10,12 @@
 namespace allot::engine {
 
 struct Turn {
-  enum class Move : std::uint8_t { start, claim, earmark };
+  enum class Move : std::uint8_t {
+    start,
+    claim,
+    earmark,
+    step_back,  ///< It is within guarantee, but its team's first job is not. The team waits for its share's turn.
+  };
 
   Candidate job;
   Move move = Move::start;

@@ -21,6 +21,8 @@ PlaceAmongTeams without_privileges(PlaceAmongTeams place) {
   return place;
 }
 
+bool goes_by_a_guarantee(const Candidate& job) { return job.guaranteed_levels > 0 || job.fits_reservation; }
+
 /// The first turn that some siblings have to offer.
 struct First {
   std::optional<Turn> turn;
@@ -44,8 +46,9 @@ class Walk {
       }
     };
     const auto may_come_first = [&](const Need& need) {
-      return !first.comes_before(need.place) && (among == Among::all || outlook.is_privileged(need)) &&
-             may_serve(outlook, need);
+      const bool is_of_interest =
+          among == Among::all || need.place < without_privileges(need.place) || outlook.is_covered(need);
+      return is_of_interest && !first.comes_before(need.place) && may_serve(outlook, need);
     };
     const Ranking::Siblings::Waiting& waiting = state_.ranking(pool_).under(pool_, parent).waiting;
     std::ignore = waiting.any_of(std::nullopt, may_come_first, [&](const Sibling& sibling) {
@@ -53,7 +56,8 @@ class Walk {
       const PlaceAmongTeams by_share = without_privileges(listed);
       catch_up_to(listed);
       if (first.comes_before(listed)) return true;
-      const Among there = listed < by_share && state_.mode() == Mode::fast ? Among::privileged : among;
+      const bool may_give_up = state_.mode() == Mode::fast || state_.ledger()[sibling.key.second].children.empty();
+      const Among there = listed < by_share && may_give_up ? Among::privileged : among;
       if (!visit(sibling, outlook, there, first) && there != among) {
         put_off.emplace_back(by_share, &sibling);
         std::ranges::push_heap(put_off, std::greater{});
@@ -84,8 +88,9 @@ class Walk {
     std::optional<Turn> turn = child.children.empty() ? in_leaf(child, sibling.value, below, among)
                                                       : in_branch(child, sibling.value, below, among);
     if (!turn) return false;
-    const PlaceAmongTeams place{rank_among_teams(state_, turn->job.rank(), *turn->job.owner, child.path.size() - 1),
-                                sibling.value.oldest};
+    const Account& owner = *turn->job.owner;
+    const Rank rank = state_.has_stepped_back(owner) ? Rank{rank_in_team(turn->job)} : turn->job.rank();
+    const PlaceAmongTeams place{rank_among_teams(state_, rank, owner, child.path.size() - 1), sibling.value.oldest};
     if (!first.comes_before(place)) first = {std::move(turn), place};
     return true;
   }
@@ -113,14 +118,20 @@ class Walk {
     }
     std::ranges::sort(fronts, {}, [](const Front& front) { return std::tie(front.is_put_off, front.rank); });
     std::optional<Turn> first;
+    std::optional<Candidate> by_guarantee;
     for (const auto& [is_put_off, rank, item] : fronts) {
       if (first ? rank_in_team(first->job) < rank : is_put_off) continue;
       ClassWalk walk{state_, outlook, turns_, item->first, item->second};
       std::optional<Turn> turn = walk.first_turn();
       searched_ += walk.has_searched() ? 1 : 0;
       if (turn && (!first || rank_in_team(turn->job) < rank_in_team(first->job))) first = std::move(turn);
+      if (first && !is_put_off && (first->job.guaranteed_levels == leaf.path.size() || first->job.fits_reservation))
+        by_guarantee = first->job;
     }
-    return first;
+    // Or both jobs would be searched for again before each turn of another team.
+    const bool steps_back = among == Among::privileged && by_guarantee && first && !goes_by_a_guarantee(first->job) &&
+                            !state_.has_stepped_back(leaf);
+    return steps_back ? Turn{*by_guarantee, Turn::Move::step_back} : std::move(first);
   }
 
   const State& state_;

@@ -90,11 +90,7 @@ Gpus headroom(const State& state, const Account& account, When when, const Earma
   if (when == When::soon) {
     left = ledger.lowest_limit(account, claims_due(state)) - account.committed;
   } else {
-    left = account.limit - account.in_use;
-    for (const RunId id : state.claims()) {
-      const LiveRun& claim = state[id];
-      left -= kept_under_limit(state, account.index, claim.owner, claim.gpus, claim.victims);
-    }
+    left = account.limit - account.in_use - kept_for_claims(state, account);
   }
   for (const LiveEarmark* earmark : earmarks)
     left -= kept_under_limit(state, account.index, earmark->owner, earmark->gpus, earmark->victims);
@@ -140,6 +136,17 @@ Gpus kept_under_limit(const State& state, AccountIndex account, AccountIndex own
     if (victim != nullptr && state.ledger()[victim->owner].counts_in(account)) gpus -= victim->gpus;
   }
   return std::max(gpus, Gpus{});
+}
+
+Gpus kept_for_claims(const State& state, const Account& account, std::optional<RunId> older_than) {
+  Gpus kept;
+  if (state.claims().empty()) return kept;
+  for (const Holding& holding : account.holdings) {
+    if (holding.phase != Phase::claimed || (older_than && holding.run >= older_than)) continue;
+    const LiveRun& claim = state[holding.slot];
+    kept += kept_under_limit(state, account.index, claim.owner, claim.gpus, claim.victims);
+  }
+  return kept;
 }
 
 Time claims_due(const State& state) { return state.now() + state.layout().longest_grace(); }

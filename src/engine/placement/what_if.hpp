@@ -87,6 +87,9 @@ Placement kept_free(const State& state, const LiveRun& claim);
 Gpus kept_under_limit(const State& state, AccountIndex account, AccountIndex owner, Gpus gpus,
                       std::span<const RunId> victims);
 
+/// Likewise for all the claims under an account that has a limit.
+Gpus kept_for_claims(const State& state, const Account& account, std::optional<RunId> older_than = std::nullopt);
+
 /// The latest that a claim made now could start.
 Time claims_due(const State& state);
 

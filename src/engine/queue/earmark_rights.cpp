@@ -3,15 +3,21 @@
 namespace allot::engine {
 namespace {
 
-/// Between teams that are tied, neither is.
+/// Of a job that has an earmark. Between teams that are tied, neither is.
 bool is_ahead(const State& state, const Rank& rank, const Account& owner, const Rank& other,
               const Account& others_owner) {
   const std::size_t level = parting_level(owner, others_owner);
   if (level == owner.path.size()) return rank.in_team < other.in_team;
-  return rank_among_teams(state, rank, owner, level) < rank_among_teams(state, other, others_owner, level);
+  return rank_among_teams(state, rank, owner, level) < rank_of_holder(state, other, others_owner, level);
 }
 
 }  // namespace
+
+RankAmongTeams rank_of_holder(const State& state, const Rank& rank, const Account& owner, std::size_t level) {
+  RankAmongTeams among_teams = rank_among_teams(state, rank, owner, level);
+  among_teams.fair_share_usage -= among_teams.fair_share_usage / 100;
+  return among_teams;
+}
 
 bool heeds(const State& state, const Candidate& job, const LiveEarmark& earmark) {
   if (earmark.job == job.entry->id()) return false;

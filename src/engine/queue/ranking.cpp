@@ -143,6 +143,7 @@ void Ranking::rank(const State& state, const Account& account) {
     need->place.rank.beyond_guarantee = false;
     need->is_privileged = true;
   }
+  if (account.children.empty() && state.has_stepped_back(account)) need->place.rank.beyond_guarantee = true;
   siblings.waiting.insert({branch.place.emplace(need->place), account.index}, *need);
 }
 

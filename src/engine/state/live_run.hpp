@@ -19,6 +19,9 @@ enum class Phase : std::uint8_t {
   stuck,     ///< It has outlived its grace, and nobody counts on its GPUs.
 };
 
+/// How long after its grace a run may take to exit before nobody counts on its GPUs any more.
+inline constexpr Duration patience = std::chrono::minutes{1};
+
 /// A claim, or a run that has not ended.
 struct LiveRun {
   /// What the rules of preemption ask of its job, kept here since they ask it of many runs.
@@ -71,6 +74,8 @@ struct LiveRun {
   /// Until then only a guarantee preempts it.
   [[nodiscard]] Time safe_until() const { return std::max({minimum_ends(), record.start + safe_age, spared_until()}); }
   [[nodiscard]] Time time_limit_ends() const { return time_left ? record.start + *time_left : never; }
+  /// Of a run that was told to stop.
+  [[nodiscard]] Time grace_ends() const { return record.stop.value_or(record.start) + job->terms.grace; }
   /// Its time limit ends with its minimum, as for most of Slurm's jobs, so waiting for its GPUs costs no stop.
   [[nodiscard]] bool leaves_by_itself() const { return time_limit_ends() <= minimum_ends(); }
 };

@@ -16,11 +16,14 @@ void list(Set& keys, const typename Set::key_type& key, Side side) {
 }  // namespace
 
 void RunTimers::book(const LiveRun& run, Side side) {
-  if (run.phase == Phase::claimed) return;
-  if (run.phase != Phase::running || run.idle_since || run.record.spared_until || run.record.needs_reservation) {
+  if (run.phase == Phase::claimed) {
+    list(lapses_, {run.due + patience, run.id()}, side);
+  } else if (run.idle_since || run.record.spared_until || run.record.needs_reservation) {
     list(unsettled_, run.id(), side);
-  } else if (run.time_left) {
-    list(limits_, {run.time_limit_ends(), run.id()}, side);
+  } else if (run.phase == Phase::stopping) {
+    list(ends_, {run.grace_ends() + patience, run.id()}, side);
+  } else if (run.phase == Phase::running && run.time_left) {
+    list(ends_, {run.time_limit_ends(), run.id()}, side);
   }
   if (run.phase != Phase::running) return;
   list(minimums_, {run.minimum_ends(), run.id()}, side);
@@ -34,9 +37,9 @@ void RunTimers::book(const LiveRun& run, Side side) {
   }
 }
 
-std::vector<RunId> RunTimers::near_their_limits(Time now) const {
+std::vector<RunId> RunTimers::near_their_ends(Time now) const {
   std::vector<RunId> runs;
-  for (const auto& [ends, run] : limits_) {
+  for (const auto& [ends, run] : ends_) {
     runs.push_back(run);
     if (ends > now) break;
   }

@@ -15,10 +15,12 @@ class RunTimers {
  public:
   void book(const LiveRun& run, Side side);
 
-  /// Those that are stopping, idle or spared, or that only a reservation allows.
+  /// Those that are idle or spared, or that only a reservation allows.
   [[nodiscard]] const std::set<RunId>& unsettled() const { return unsettled_; }
-  /// Of the others, those whose time limits have ended, and the next whose limit will.
-  [[nodiscard]] std::vector<RunId> near_their_limits(Time now) const;
+  /// Of the others, those that are past their time limits or should have exited, and the next that will be.
+  [[nodiscard]] std::vector<RunId> near_their_ends(Time now) const;
+  /// When the first claim is given up, if it has not started.
+  [[nodiscard]] Time next_lapse() const { return lapses_.empty() ? never : lapses_.begin()->first; }
   /// Those whose minimums or safe ages end, or that cease to be spared, after `from` and up to `until`.
   [[nodiscard]] std::vector<RunId> ripening(Time from, Time until) const;
   /// When a run's minimum or safe age next ends, or one that is still in its minimum reaches one of the ages.
@@ -28,7 +30,8 @@ class RunTimers {
   using Date = std::pair<Time, RunId>;
 
   std::set<RunId> unsettled_;
-  std::set<Date> limits_;
+  std::set<Date> ends_;
+  std::set<Date> lapses_;
   std::set<Date> minimums_;
   std::map<Date, Time> starts_;  ///< With the end of each one's minimum.
 };

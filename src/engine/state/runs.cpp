@@ -45,7 +45,11 @@ void State::book(LiveRun& run, Side side) {
   touch(run);
   if (run.phase != Phase::claimed && run.charged()) budgets_.bill(run.team, run.placement, side);
   if (run.phase == Phase::claimed && side == Side::in) claims_.insert(run.id());
-  if (run.phase == Phase::claimed && side == Side::out) claims_.erase(run.id());
+  if (run.phase == Phase::claimed && side == Side::out) {
+    claims_.erase(run.id());
+    stirred_claims_.erase(run.id());
+  }
+  if (side == Side::out && !claims_.empty()) stir_claims_under_limits(run);
   const std::optional<ArrayMember>& member = run.job->request.array;
   if (member) tally(running_in_array_, member->array, static_cast<int>(side));
   // These allowances span the pools.
@@ -59,11 +63,28 @@ void State::touch(const LiveRun& run) {
   for (const Slice& slice : run.placement) {
     unsettle((*layout_)[slice.node].pool);
     ranking_.note_own_change(owner, slice.node);
-    if (queue_.is_empty()) continue;
-    for (const RunSlot other : occupancy_.runs_on(slice.node))
-      ranking_.note_change_beside(ledger_[runs_[other].owner], slice.node);
+    if (queue_.is_empty() && run.phase != Phase::claimed && claims_.empty()) continue;
+    for (const RunSlot slot : occupancy_.runs_on(slice.node)) {
+      const LiveRun& other = runs_[slot];
+      if (other.phase == Phase::claimed) stirred_claims_.insert(other.id());
+      ranking_.note_change_beside(ledger_[other.owner], slice.node);
+    }
   }
   count_work(run.placement.size());
+}
+
+void State::stir_claims_under_limits(const LiveRun& run) {
+  for (const AccountIndex index : ledger_[run.owner].counted_in) {
+    if (ledger_[index].limit == no_limit) continue;
+    for (const Holding& holding : ledger_[index].holdings) {
+      if (holding.phase == Phase::claimed) stirred_claims_.insert(holding.run);
+    }
+  }
+}
+
+std::optional<RunId> State::take_stirred_claim(RunId after) {
+  const auto next = stirred_claims_.upper_bound(after);
+  return next == stirred_claims_.end() ? std::nullopt : std::optional{stirred_claims_.extract(next).value()};
 }
 
 void State::note_backfill(const LiveRun& run, Side side) {

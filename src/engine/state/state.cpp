@@ -53,6 +53,7 @@ void State::advance(Time now) {
   if (now > now_) {
     const Time before = std::exchange(now_, now);
     if (now >= std::min(ledger_.next_tick(), ledger_.next_change())) unsettle_all();
+    if (now >= std::min(timers_.next_lapse(), ledger_.next_change())) stir_all_claims();
     ledger_.advance(now);
     follow_ledger();
     if (budgets_.advance(now)) touch_every_queue();
@@ -76,6 +77,7 @@ void State::follow_ledger() {
 void State::follow_closures() {
   count_in_service();
   touch_every_queue();
+  stir_all_claims();
 }
 
 void State::count_in_service() {
@@ -98,6 +100,18 @@ void State::touch_every_queue() {
     for (const AccountIndex leaf : queue_.leaves(pool.index)) ranking_.touch(ledger_[leaf]);
   }
   unsettle_all();
+}
+
+void State::settle(PoolIndex pool, bool with_privileged_jobs) {
+  pools_[pool].is_settled = true;
+  pools_[pool].had_privileged_jobs = with_privileged_jobs;
+  for (const AccountIndex leaf : std::exchange(pools_[pool].stepped_back, {})) ranking_.touch(ledger_[leaf]);
+}
+
+void State::set_stepped_back(const Account& owner, bool has_stepped_back) {
+  std::set<AccountIndex>& leaves = pools_[owner.pool].stepped_back;
+  if (has_stepped_back ? leaves.insert(owner.path.back()).second : leaves.erase(owner.path.back()) > 0)
+    ranking_.touch(owner);
 }
 
 void State::unsettle_all() {

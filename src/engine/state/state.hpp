@@ -47,6 +47,8 @@ class State {
   [[nodiscard]] const Queue& queue() const { return queue_; }
   [[nodiscard]] const RunTable& runs() const { return runs_; }
   [[nodiscard]] const std::set<RunId>& claims() const { return claims_; }
+  /// Those whose chances may have changed since they were last looked at.
+  [[nodiscard]] const std::set<RunId>& stirred_claims() const { return stirred_claims_; }
   [[nodiscard]] const PoolRuns& runs(PoolIndex pool) const { return pools_[pool].runs; }
   [[nodiscard]] const std::vector<LiveEarmark>& earmarks(PoolIndex pool) const { return pools_[pool].earmarks; }
   /// Null if the job has none there.
@@ -105,11 +107,13 @@ class State {
   /// Whether nothing has happened since the pool's last pass that could let one of its jobs do better.
   [[nodiscard]] bool is_settled(PoolIndex pool) const { return pools_[pool].is_settled; }
   [[nodiscard]] bool had_privileged_jobs(PoolIndex pool) const { return pools_[pool].had_privileged_jobs; }
-  void settle(PoolIndex pool, bool with_privileged_jobs) {
-    pools_[pool].is_settled = true;
-    pools_[pool].had_privileged_jobs = with_privileged_jobs;
-  }
+  void settle(PoolIndex pool, bool with_privileged_jobs);
   void unsettle(PoolIndex pool) { pools_[pool].is_settled = false; }
+  /// Whether the team goes by its share alone, until it has had a turn or the pool is settled.
+  [[nodiscard]] bool has_stepped_back(const Account& owner) const {
+    return pools_[owner.pool].stepped_back.contains(owner.path.back());
+  }
+  void set_stepped_back(const Account& owner, bool has_stepped_back);
   /// Comes before every event and decision.
   void advance(Time now);
 
@@ -135,6 +139,9 @@ class State {
   const LiveRun& begin(LiveRun run);
   /// Books a run that somebody else has started. It takes the place of the job's claim.
   const LiveRun& adopt(JobId job, std::vector<Part> parts);
+  /// The oldest after that one.
+  std::optional<RunId> take_stirred_claim(RunId after);
+  void stir_all_claims() { stirred_claims_ = claims_; }
   void start_claim(RunId run);
   void drop_claim(RunId run);
   void stop(RunId run, Outcome outcome, std::optional<GaveWay> gave_way = std::nullopt);
@@ -169,6 +176,7 @@ class State {
     std::vector<LiveEarmark> earmarks;
     std::map<ChoicesIndex, Gpus> confined;  ///< The waiting jobs that can run nowhere else.
     std::shared_ptr<const ActivePlan> advice;
+    std::set<AccountIndex> stepped_back;
     bool is_settled = false;
     bool had_privileged_jobs = false;
   };
@@ -191,6 +199,7 @@ class State {
   void change(RunId run, const std::function<void(LiveRun&)>& how);
   void book(LiveRun& run, Side side);
   void touch(const LiveRun& run);
+  void stir_claims_under_limits(const LiveRun& run);
   void note_backfill(const LiveRun& run, Side side);
   void note_freed(const Placement& placement);
   LiveRun& enter(LiveRun run);
@@ -228,6 +237,7 @@ class State {
   std::map<JobId, std::set<RunId>> backfills_;
   RunTable runs_;
   std::set<RunId> claims_;
+  std::set<RunId> stirred_claims_;
   RunId last_run_{};
   Table<TeamIndex, RecentDurations> durations_;
 
