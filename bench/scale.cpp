@@ -257,7 +257,7 @@ void time_events(int gpus, int events, bool all_save) {
   // The runs were not placed by the engine, so the first decisions make all the trades that are due at once.
   report("first", {crowd.play_event()});
   std::vector<double> times;
-  while (crowd.played() < 1min && std::ssize(times) < events) times.push_back(crowd.play_event());
+  while (crowd.played() < 1min) times.push_back(crowd.play_event());
   report("while those runs stop", times);
   times.resize(events);
   std::ranges::generate(times, [&] { return crowd.play_event(); });

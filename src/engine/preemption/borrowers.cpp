@@ -10,7 +10,8 @@ std::vector<Rivals> rivals_of(const State& state, const Candidate& job) {
     const Account& own = state.ledger()[index];
     Shares::Bid bid = state.shares().bid(own, job.weight);
     if (job.had_earmark) bid.after_waiting = bid.after;
-    levels.push_back({own.parent(), index, bid, !needs_no_share(job, levels.size())});
+    const Duration age = may_reclaim(job, levels.size()) ? state.layout()[job.entry->team].reclaim_age : unlimited;
+    levels.push_back({own.parent(), index, bid, !needs_no_share(job, levels.size()), age});
   }
   return levels;
 }
@@ -25,11 +26,12 @@ Gpus Borrowers::on_offer(std::span<const Rivals> levels, Gpus enough) const {
        run != runs.by_time_limit.end() && run->first.first <= horizon_ && total < enough; ++run)
     total += gpus_of(state_[run->second]);
 
+  Duration reclaim_age{};
   const auto add = [&](const Account& branch, const Shares::Allowance& allowance) {
     Gpus most = allowance.of_ripe_runs;
     if (most >= 1_gpus && !runs.has_fractions()) most = Gpus{most.hundredths() / Gpus::parts};
     Gpus found;
-    std::ignore = any_run_of(branch, allowance, [&](const LiveRun& run) {
+    std::ignore = any_run_of(branch, allowance, reclaim_age, [&](const LiveRun& run) {
       if (horizon_ > state_.now() || can_stop_now(run, state_.now())) found += gpus_of(run);
       return found >= most || total + found >= enough;
     });
@@ -37,15 +39,37 @@ Gpus Borrowers::on_offer(std::span<const Rivals> levels, Gpus enough) const {
     return total >= enough;
   };
   for (const Rivals& rivals : levels) {
+    reclaim_age = rivals.reclaim_age;
     if (total >= enough || any_branch(rivals, add)) break;
   }
   return total;
 }
 
-bool Borrowers::may_be_on_loan(const Account& leaf, const Holding& holding) const {
-  if (skips_nothing() || leaf.charged - holding.gpus >= leaf.guarantee) return true;
+bool Borrowers::may_be_on_loan(const Account& branch, const Holding& holding) const {
+  if (skips_nothing() || (branch.children.empty() && branch.charged - holding.gpus >= branch.guarantee)) return true;
   const LiveRun& run = state_[holding.slot];
-  return (run.weight > run.gpus && leaf.weight > leaf.guarantee) || is_borrowing(state_, run, leaf.path.size() - 1, {});
+  return (run.weight > run.gpus && branch.weight > branch.guarantee) ||
+         is_borrowing(state_, run, branch.path.size() - 1, {});
+}
+
+bool Borrowers::has_a_ripe_loan(const Account& branch, Duration reclaim_age) const {
+  if (skips_nothing() || horizon_ == never) return true;
+  const Ranking::FirstLoan first = first_loan(branch);
+  return first.minimum_ends <= horizon_ || (reclaim_age < unlimited && first.start <= horizon_ - reclaim_age);
+}
+
+Ranking::FirstLoan Borrowers::first_loan(const Account& branch) const {
+  std::optional<Ranking::FirstLoan>& known = state_.ranking(pool_).first_loan(branch.index);
+  if (known) return *known;
+  Ranking::FirstLoan first;
+  for (const Holding& one : branch.holdings) {
+    // Time does not go back, so no search can tell a sooner one from this.
+    if (first.minimum_ends <= state_.now()) break;
+    const bool is_sooner = one.start < first.start || one.minimum_ends < first.minimum_ends;
+    if (is_sooner && one.can_be_preempted() && may_be_on_loan(branch, one))
+      first = {std::min(first.start, one.start), std::min(first.minimum_ends, one.minimum_ends)};
+  }
+  return known.emplace(first);
 }
 
 std::vector<Ranking::Borrower> Borrowers::everybody(std::optional<AccountIndex> parent) const {

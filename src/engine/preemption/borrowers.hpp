@@ -18,6 +18,7 @@ struct Rivals {
   std::optional<AccountIndex> own;  ///< Left out.
   Shares::Bid bid;
   bool needs_a_share = true;
+  Duration reclaim_age = unlimited;  ///< At which it may preempt a run that is within its minimum.
 };
 
 std::vector<Rivals> rivals_of(const State& state, const Candidate& job);
@@ -31,7 +32,7 @@ class Borrowers {
   template <typename Visit>
   [[nodiscard]] bool any_run(const Rivals& rivals, const Visit& visit) const {
     return any_branch(rivals, [&](const Account& branch, const Shares::Allowance& most) {
-      return any_run_of(branch, most, [&](const LiveRun& run) { return visit(run, branch, most.of_ripe_runs); });
+      return any_run_of(branch, most, rivals.reclaim_age, [&](const LiveRun& run) { return visit(run, branch, most.of_ripe_runs); });
     });
   }
 
@@ -41,7 +42,9 @@ class Borrowers {
 
  private:
   [[nodiscard]] bool skips_nothing() const { return state_.mode() == Mode::plain; }
-  [[nodiscard]] bool may_be_on_loan(const Account& leaf, const Holding& holding) const;
+  [[nodiscard]] bool may_be_on_loan(const Account& branch, const Holding& holding) const;
+  [[nodiscard]] bool has_a_ripe_loan(const Account& branch, Duration reclaim_age) const;
+  [[nodiscard]] Ranking::FirstLoan first_loan(const Account& branch) const;
   [[nodiscard]] std::vector<Ranking::Borrower> everybody(std::optional<AccountIndex> parent) const;
 
   template <typename Visit>
@@ -56,21 +59,23 @@ class Borrowers {
       const Account& branch = state_.ledger()[index];
       Shares::Allowance most = is_by_share ? state_.shares().most_to_lose(branch, rivals.bid) : Shares::Allowance{};
       if (is_by_share && horizon_ <= state_.now()) most.of_young_runs = Gpus{-1};
-      if (index != rivals.own && most.of_ripe_runs >= branch.lightest_run() && visit(branch, most)) return true;
+      if (index != rivals.own && most.of_ripe_runs >= branch.lightest_run() &&
+          has_a_ripe_loan(branch, rivals.reclaim_age) && visit(branch, most))
+        return true;
     }
     return false;
   }
 
   /// For a job that can wait, the oldest first. Otherwise those of the lowest priority, and the youngest.
   template <typename Visit>
-  [[nodiscard]] bool any_run_of(const Account& branch, const Shares::Allowance& most, const Visit& visit) const {
+  [[nodiscard]] bool any_run_of(const Account& branch, const Shares::Allowance& most, Duration reclaim_age, const Visit& visit) const {
     if (!branch.children.empty()) {
-      return any_branch({.parent = branch.index, .needs_a_share = false},
-                        [&](const Account& child, auto) { return any_run_of(child, most, visit); });
+      return any_branch({.parent = branch.index, .needs_a_share = false, .reclaim_age = reclaim_age},
+                        [&](const Account& child, auto) { return any_run_of(child, most, reclaim_age, visit); });
     }
     const auto offers = [&](const Holding& one) {
       const bool may_do = one.gpus <= (one.minimum_ends <= state_.now() ? most.of_ripe_runs : most.of_young_runs);
-      return one.phase == Phase::running && one.preemptible && one.charged && may_do && may_be_on_loan(branch, one) &&
+      return one.can_be_preempted() && may_do && may_be_on_loan(branch, one) &&
              visit(state_[one.slot]);
     };
     if (horizon_ > state_.now()) return std::ranges::any_of(branch.holdings, offers);

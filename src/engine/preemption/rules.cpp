@@ -1,6 +1,7 @@
 #include "engine/preemption/rules.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "engine/plan/planned_starts.hpp"
@@ -16,6 +17,16 @@ bool is_covered(const Account& account, RunId run, Counts counts) {
   for (const Holding& holding : account.holdings) {
     if (holding.run == run) return holding.gpus <= left;
     if (holding.charged && holding.gpus <= left && counts(holding)) left -= holding.gpus;
+  }
+  return false;
+}
+
+/// Whether the account would still be over its guarantee without the runs younger than this one. If not, it is covered.
+template <typename Counts>
+bool reaches_beyond(const Account& account, RunId run, Gpus excess, Counts counts) {
+  for (const Holding& holding : account.holdings | std::views::reverse) {
+    if (holding.run == run) return true;
+    if (holding.charged && counts(holding) && (excess -= holding.gpus) <= Gpus{}) break;
   }
   return false;
 }
@@ -38,7 +49,8 @@ bool borrows_from(const Account& account, const LiveRun& run, const Absent& abse
   if (charged <= account.guarantee) return false;
   // Preempting a run can change which of the others fit. A run that fitted before that, or fits after it, is safe.
   const auto stays = [&](const Holding& other) { return other.phase <= Phase::running && !absent.contains(other.run); };
-  return !is_covered(account, run.id(), [](const Holding&) { return true; }) && !is_covered(account, run.id(), stays);
+  return reaches_beyond(account, run.id(), absent.charged(account) - account.guarantee, stays) &&
+         !is_covered(account, run.id(), [](const Holding&) { return true; }) && !is_covered(account, run.id(), stays);
 }
 
 bool backfills(const LiveRun& run, const Candidate& job) {
@@ -187,6 +199,10 @@ bool can_be_moved(const State& state, const Candidate& job, const LiveRun& run) 
 
 bool needs_no_share(const Candidate& job, std::size_t level) {
   return job.within_guarantee(level) || job.due || rule_of_precedence(job, Tier::normal);
+}
+
+bool may_reclaim(const Candidate& job, std::size_t level) {
+  return job.within_guarantee(level) || job.tier > Tier::normal;
 }
 
 bool is_preempted_in_team(const State& state, const Candidate& job, const LiveRun& run, Time horizon) {

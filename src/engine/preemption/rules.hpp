@@ -33,9 +33,11 @@ struct Victim {
 std::optional<PreemptionRight> right_to_preempt(const State& state, const Candidate& job, const LiveRun& run,
                                                 const Absent& absent);
 
-/// Whether the job may preempt some runs of the siblings at a level of its path whatever their usage, and perhaps
-/// before their minimums.
+/// Whether the job may preempt some runs of the siblings at a level of its path whatever their usage.
 bool needs_no_share(const Candidate& job, std::size_t level);
+
+/// Whether it need not wait for their minimums.
+bool may_reclaim(const Candidate& job, std::size_t level);
 
 /// Whether it is a run of the job's own team that the job may preempt by then.
 bool is_preempted_in_team(const State& state, const Candidate& job, const LiveRun& run, Time horizon);

@@ -121,6 +121,7 @@ void Ranking::rank(const State& state, const Account& account) {
   Branch& branch = branches_[account.index];
   Siblings& siblings = account.parent() ? branches_[*account.parent()].children : tops_[account.pool];
   branch.is_stale = false;
+  branch.first_loan.reset();
 
   std::optional<FairShareUsage> offer;
   if (may_borrow(account)) offer = state.shares().offer(account);

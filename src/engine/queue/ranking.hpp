@@ -21,6 +21,11 @@ class Ranking {
 
     friend auto operator<=>(const Borrower&, const Borrower&) = default;
   };
+  /// Of the runs that a branch has on loan, the soonest in each respect.
+  struct FirstLoan {
+    Time start = never;
+    Time minimum_ends = never;
+  };
   struct Siblings {
     using Waiting = SummaryTree<std::pair<PlaceAmongTeams, AccountIndex>, Need>;
 
@@ -51,6 +56,8 @@ class Ranking {
   [[nodiscard]] bool is_fresh(PoolIndex pool) const { return stale_[pool].empty(); }
   /// Whether its jobs may have any in their own branch.
   [[nodiscard]] bool has_runs_to_preempt(AccountIndex account) const { return branches_[account].has_runs_to_preempt; }
+  /// A place to note it. It is forgotten when the branch changes.
+  [[nodiscard]] std::optional<FirstLoan>& first_loan(AccountIndex account) const { return branches_[account].first_loan; }
   /// At the top of the tree, without a parent.
   [[nodiscard]] const Siblings& under(PoolIndex pool, std::optional<AccountIndex> parent) const;
 
@@ -60,6 +67,7 @@ class Ranking {
     // As it is listed among its siblings.
     std::optional<PlaceAmongTeams> place;
     std::optional<FairShareUsage> offer;
+    mutable std::optional<FirstLoan> first_loan;
     bool has_runs_to_preempt = false;
     bool is_stale = false;
     Time is_hopeless_until = Time::min();  ///< Of a parent that is parked.

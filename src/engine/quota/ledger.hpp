@@ -29,6 +29,8 @@ struct Holding {
   bool charged = true;
   Phase phase = Phase::running;
 
+  /// By a rule for charged runs.
+  [[nodiscard]] bool can_be_preempted() const { return phase == Phase::running && preemptible && charged; }
   /// The contract's "oldest first".
   [[nodiscard]] auto order() const { return std::tuple{preemptible, after_replicas, start, run}; }
 };
