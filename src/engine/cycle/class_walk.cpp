@@ -62,7 +62,7 @@ bool ClassWalk::gets_a_turn(const Candidate& job, bool may_earmark) {
 
 /// They are tried only if the first job would have a chance with the easiest of all their demands.
 void ClassWalk::try_easier_jobs(const JobClass::Jobs::Item& failed, const Candidate& first, bool may_earmark) {
-  if (failed.value.is_as_easy_as(job_class_.jobs.summary())) return;
+  if (failed.value.is_as_easy_as(job_class_.easiest)) return;
   failed_.push_back(failed.value);
   const auto may_do_better = [&](const Demand& demand) {
     const auto is_as_easy = [&](const Demand& other) { return other.is_as_easy_as(demand); };
@@ -72,7 +72,7 @@ void ClassWalk::try_easier_jobs(const JobClass::Jobs::Item& failed, const Candid
   std::ignore = job_class_.jobs.any_of(failed.key, may_do_better, [&](const JobClass::Jobs::Item& item) {
     if (!std::exchange(has_a_chance, true)) {
       has_searched_ = true;
-      const Candidate easiest = with_parking(with_demand(state_, first, job_class_.jobs.summary()), may_earmark);
+      const Candidate easiest = with_parking(with_demand(state_, first, job_class_.easiest), may_earmark);
       if (!Allocator{state_, easiest}.has_a_chance(may_earmark ? never : state_.now())) return true;
     }
     const Candidate job = candidate(item);

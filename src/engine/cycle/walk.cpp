@@ -110,7 +110,7 @@ class Walk {
     std::vector<Front> fronts;
     for (const auto& item : job_classes) {
       const auto& [key, job_class] = item;
-      Need need = need_of(state_, key, job_class, job_class.jobs.summary());
+      Need need = need_of(state_, key, job_class, job_class.easiest);
       need.has_earmark = of_all.has_earmark;
       const bool is_put_off = among == Among::privileged && !outlook.is_privileged(need);
       if (is_put_off || job_classes.size() == 1 || may_serve(outlook, need))

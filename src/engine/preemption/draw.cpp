@@ -188,7 +188,7 @@ class Drawer {
   }
 
   [[nodiscard]] std::vector<NodeIndex> own_nodes(const Borrowers& borrowers, std::span<const Rivals> levels) const {
-    if (job_.parking == nullptr) return nodes_of_own_victims(state_, {&job_, 1}, horizon_);
+    if (job_.parking == nullptr) return nodes_of_own_victims(state_, job_, horizon_);
     std::vector<NodeIndex> nodes;
     if (job_.parking->nodes.empty()) return nodes;
     const Gpus from_others = borrowers.on_offer(levels, job_.gpus);

@@ -71,13 +71,18 @@ bool yields_by_plan(const State& state, const ActivePlan& plan, const Candidate&
          value_of(state.layout(), job.entry->team, job.tier) > value_of(state.layout(), run.team, run.tier);
 }
 
+/// Whether a job was in the queue when the run passed some of its team's.
+bool may_have_overtaken(const LiveRun& run, Time queued) {
+  return queued <= run.record.debts.since && !run.record.debts.held_by_user.empty();
+}
+
 /// Whether the run got its GPUs while the job was ahead of it in the queue, given that tier and priority are equal.
 bool overtook(const LiveRun& run, const Candidate& job) {
   const Debts& debts = run.record.debts;
   const Time queued = job.demand.queued_since;
   // A job that came back in the queue at that very instant did so because of the run.
   const bool came_back = queued == debts.since && job.entry->runs > 0;
-  if (queued > debts.since || came_back || debts.held_by_user.empty()) return false;
+  if (came_back || !may_have_overtaken(run, queued)) return false;
   const auto rank = [](const Job& one, Gpus user_held) {
     return std::tuple{one.request.deadline.value_or(never), user_held, Age{one.submitted, one.id}};
   };
@@ -205,20 +210,22 @@ bool may_reclaim(const Candidate& job, std::size_t level) {
   return job.within_guarantee(level) || job.tier > Tier::normal;
 }
 
+bool may_give_way_in_team(const LiveRun& run, std::int64_t priority, Time queued) {
+  return !run.charged() || priority > run.priority() || (priority == run.priority() && may_have_overtaken(run, queued));
+}
+
 bool is_preempted_in_team(const State& state, const Candidate& job, const LiveRun& run, Time horizon) {
   if (state.ledger()[run.owner].path.back() != job.owner->path.back() || !rule_for(state, job, run, {})) return false;
   const std::optional<PreemptionRight> right = right_to_preempt(state, job, run, {});
   return right && right->from <= horizon;
 }
 
-std::vector<NodeIndex> nodes_of_own_victims(const State& state, std::span<const Candidate> jobs, Time horizon) {
+std::vector<NodeIndex> nodes_of_own_victims(const State& state, const Candidate& job, Time horizon) {
   std::vector<NodeIndex> nodes;
-  const std::vector<Holding>& holdings = state.ledger()[jobs.front().owner->path.back()].holdings;
+  const std::vector<Holding>& holdings = state.ledger()[job.owner->path.back()].holdings;
   for (const Holding& holding : holdings) {
     const LiveRun& run = state[holding.slot];
-    if (std::ranges::none_of(jobs,
-                             [&](const Candidate& job) { return is_preempted_in_team(state, job, run, horizon); }))
-      continue;
+    if (!is_preempted_in_team(state, job, run, horizon)) continue;
     for (const Slice& slice : run.placement) nodes.push_back(slice.node);
   }
   state.count_work(holdings.size());

@@ -39,10 +39,12 @@ bool needs_no_share(const Candidate& job, std::size_t level);
 /// Whether it need not wait for their minimums.
 bool may_reclaim(const Candidate& job, std::size_t level);
 
+/// False if no job of its team that has no privilege, but that priority and has waited since then, can preempt it.
+bool may_give_way_in_team(const LiveRun& run, std::int64_t priority, Time queued);
 /// Whether it is a run of the job's own team that the job may preempt by then.
 bool is_preempted_in_team(const State& state, const Candidate& job, const LiveRun& run, Time horizon);
-/// The nodes of all such runs, in order, for any of some jobs of one team.
-std::vector<NodeIndex> nodes_of_own_victims(const State& state, std::span<const Candidate> jobs, Time horizon);
+/// The nodes of all such runs, in order.
+std::vector<NodeIndex> nodes_of_own_victims(const State& state, const Candidate& job, Time horizon);
 
 /// Whether a run is borrowing at every level of its path from `level` down.
 bool is_borrowing(const State& state, const LiveRun& run, std::size_t level, const Absent& absent);

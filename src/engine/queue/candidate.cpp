@@ -70,7 +70,9 @@ std::vector<Shape> Candidate::shapes() const {
   return here;
 }
 
-Rank Candidate::rank() const { return {rank_in_team(*this), guaranteed_levels, fits_reservation}; }
+Rank Candidate::rank() const {
+  return {rank_in_team(*this), guaranteed_levels, fits_reservation, choices->in(pool())->most_nodes > 1};
+}
 
 Time expected_end(const State& state, const Candidate& job, Time start) {
   return start + job.time_left().value_or(state.layout()[job.entry->team].team->contract.look_ahead);
@@ -130,7 +132,7 @@ RankInTeam rank_in_team(const Candidate& job) {
 }
 
 RankInTeam rank_in_team(const State& state, const JobClass::Key& key, const JobClass& job_class) {
-  const auto [priority, deadline, age] = job_class.jobs.front().key;
+  const auto [priority, deadline, age] = job_class.first;
   const Account& owner = state.ledger()[key.owner];
   if (key.express_for || key.tier > Tier::normal || state.budgets().spent(owner.team) != nullptr)
     return rank_in_team(plain_candidate(state, state[age.job], key.owner));

@@ -15,7 +15,7 @@ bool is_ahead(const State& state, const Rank& rank, const Account& owner, const 
 
 RankAmongTeams rank_of_holder(const State& state, const Rank& rank, const Account& owner, std::size_t level) {
   RankAmongTeams among_teams = rank_among_teams(state, rank, owner, level);
-  among_teams.fair_share_usage -= among_teams.fair_share_usage / 100;
+  if (rank.takes_several_nodes) among_teams.fair_share_usage -= among_teams.fair_share_usage / 100;
   return among_teams;
 }
 

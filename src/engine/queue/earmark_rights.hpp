@@ -5,8 +5,8 @@
 
 namespace allot::engine {
 
-/// A team that is less than a hundredth further behind does not come before a job that has an earmark. Among many teams
-/// the last place changes hands at each start, and an earmark that followed it would never last until its time.
+/// A team that is less than a hundredth further behind does not come before a job that is gathering several nodes.
+/// Among many teams the last place changes hands at each start, and an earmark that followed it would gather nothing.
 RankAmongTeams rank_of_holder(const State& state, const Rank& rank, const Account& owner, std::size_t level);
 
 /// Whether the job has to keep off the earmarked GPUs, unless it will be gone in time.

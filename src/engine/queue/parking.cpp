@@ -19,60 +19,98 @@ std::vector<Leader> leaders_of(const JobClass& job_class) {
   };
   std::ignore = job_class.jobs.any_of(std::nullopt, came_sooner, [&](const JobClass::Jobs::Item& item) {
     return leaders.emplace_back(Leader{item.key, item.value.queued_since}).queued_since ==
-           job_class.jobs.summary().queued_since;
+           job_class.easiest.queued_since;
   });
   return leaders;
 }
 
-/// With every right that they may have while their team's runs stay as they are.
-std::vector<Candidate> at_their_best(const State& state, const JobClass::Key& key, const std::vector<Leader>& leaders) {
-  std::vector<Candidate> jobs;
-  jobs.reserve(leaders.size());
-  for (const Leader& leader : leaders) {
-    Candidate& job = jobs.emplace_back(plain_candidate(state, state[leader.place.age.job], key.owner));
-    job.tier = key.tier;
-    job.outwaits = job.at_its_best = true;
-  }
-  return jobs;
+/// With every right that it may have while its team's runs stay as they are.
+Candidate at_its_best(const State& state, const JobClass::Key& key, const Leader& leader) {
+  Candidate job = plain_candidate(state, state[leader.place.age.job], key.owner);
+  job.tier = key.tier;
+  job.outwaits = job.at_its_best = true;
+  return job;
 }
 
-/// Nothing, if none of them may preempt any of their own team's runs there.
-std::optional<JobClass::OwnNode> own_node(const State& state, const std::vector<Candidate>& jobs, NodeIndex node) {
-  const Gpus free = state.occupancy().free_soon()[node].gpus();
-  std::optional<JobClass::OwnNode> found;
-  for (const RunSlot slot : state.occupancy().runs_on(node)) {
-    const LiveRun& run = state[slot];
-    if (!state.ledger()[run.owner].counts_in(jobs.front().owner->path.back())) continue;
-    const auto job =
-        std::ranges::find_if(jobs, [&](const Candidate& one) { return is_preempted_in_team(state, one, run, never); });
-    if (job == jobs.end()) continue;
-    Candidate hasty = *job;
-    hasty.outwaits = false;
-    const Gpus gpus = slice_on(run.placement, node)->resources.gpus;
-    if (!found) found = {node, free, free};
-    found->in_time += gpus;
-    if (is_preempted_in_team(state, hasty, run, state.now())) found->now += gpus;
-  }
-  return found;
-}
+/// Asks what the leaders of one class could have of a node. Most may preempt nothing, and are never looked up.
+class Surveyor {
+ public:
+  Surveyor(const State& state, const JobClass::Key& key, const std::vector<Leader>& leaders)
+      : state_{state}, key_{key}, leaders_{leaders}, leaf_{state.ledger()[key.owner].path.back()} {}
 
-Lack lack_of(const Candidate& job, const std::vector<JobClass::OwnNode>& nodes, Gpus JobClass::OwnNode::* amount) {
+  /// Nothing, if none of them may preempt any of their own team's runs there.
+  std::optional<JobClass::OwnNode> own_node(NodeIndex node) {
+    std::optional<JobClass::OwnNode> found;
+    for (const RunSlot slot : state_.occupancy().runs_on(node)) {
+      const LiveRun& run = state_[slot];
+      const Candidate* job = state_.ledger()[run.owner].path.back() == leaf_ ? leader_against(run) : nullptr;
+      if (job == nullptr) continue;
+      Candidate hasty = *job;
+      hasty.outwaits = false;
+      const Gpus gpus = slice_on(run.placement, node)->resources.gpus;
+      if (const Gpus free = state_.occupancy().free_soon()[node].gpus(); !found) found = {node, free, free};
+      found->in_time += gpus;
+      if (is_preempted_in_team(state_, hasty, run, state_.now())) found->now += gpus;
+    }
+    return found;
+  }
+
+  /// In order.
+  std::vector<JobClass::OwnNode> own_nodes() {
+    std::vector<NodeIndex> nodes;
+    const std::vector<Holding>& holdings = state_.ledger()[leaf_].holdings;
+    for (const Holding& holding : holdings) {
+      if (leader_against(state_[holding.slot]) == nullptr) continue;
+      for (const Slice& slice : state_[holding.slot].placement) nodes.push_back(slice.node);
+    }
+    state_.count_work(holdings.size());
+    std::ranges::sort(nodes);
+    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+    std::vector<JobClass::OwnNode> own;
+    own.reserve(nodes.size());
+    for (const NodeIndex node : nodes) own.push_back(own_node(node).value());
+    return own;
+  }
+
+ private:
+  /// The first that may preempt the run, sooner or later.
+  const Candidate* leader_against(const LiveRun& run) {
+    for (std::size_t place = 0; place < leaders_.size(); ++place) {
+      const Leader& leader = leaders_[place];
+      if (!may_give_way_in_team(run, -leader.place.priority, leader.queued_since)) continue;
+      jobs_.resize(leaders_.size());
+      if (jobs_[place].entry == nullptr) jobs_[place] = at_its_best(state_, key_, leader);
+      if (is_preempted_in_team(state_, jobs_[place], run, never)) return &jobs_[place];
+    }
+    return nullptr;
+  }
+
+  const State& state_;
+  const JobClass::Key& key_;
+  const std::vector<Leader>& leaders_;
+  AccountIndex leaf_;
+  std::vector<Candidate> jobs_;
+};
+
+Lack lack_of(const Choices::InPool& shapes, Gpus gpus, const std::vector<JobClass::OwnNode>& nodes,
+             Gpus JobClass::OwnNode::* amount) {
   if (nodes.empty()) return {};
-  const Choices::InPool& shapes = *job.choices->in(job.pool());
   const Gpus most = std::ranges::max(nodes, {}, amount).*amount;
-  if (shapes.most_nodes == 1) return {shapes.smallest_part - most, job.gpus - most};
+  if (shapes.most_nodes == 1) return {shapes.smallest_part - most, gpus - most};
   std::vector<Gpus> amounts;
+  amounts.reserve(nodes.size());
   for (const JobClass::OwnNode& node : nodes) {
     if (node.*amount > Gpus{}) amounts.push_back(node.*amount);
   }
   const auto last = amounts.begin() + std::min(std::ssize(amounts), shapes.most_nodes);
   std::ranges::nth_element(amounts, last, std::greater{});
-  return {shapes.smallest_part - most, job.gpus - std::accumulate(amounts.begin(), last, Gpus{})};
+  return {shapes.smallest_part - most, gpus - std::accumulate(amounts.begin(), last, Gpus{})};
 }
 
-void add_up(JobClass::Parking& parking, const Candidate& job) {
-  parking.lacks_now = lack_of(job, parking.nodes, &JobClass::OwnNode::now);
-  parking.lacks_in_time = lack_of(job, parking.nodes, &JobClass::OwnNode::in_time);
+void add_up(const State& state, const JobClass::Key& key, Gpus gpus, JobClass::Parking& parking) {
+  const Choices::InPool& shapes = *state[key.choices].in(state.ledger()[key.owner].pool);
+  parking.lacks_now = lack_of(shapes, gpus, parking.nodes, &JobClass::OwnNode::now);
+  parking.lacks_in_time = lack_of(shapes, gpus, parking.nodes, &JobClass::OwnNode::in_time);
 }
 
 /// False if a new one may have rights over runs that the parking has left aside.
@@ -100,11 +138,9 @@ void park(const State& state, const JobClass::Key& key, const JobClass& job_clas
   if ((job_class.parking && !job_class.parking->is_loose) || key.tier != Tier::normal) return;
   JobClass::Parking& parking =
       job_class.parking.emplace(JobClass::Parking{leaders_of(job_class), job_class.changes, state.now()});
-  const std::vector<Candidate> jobs = at_their_best(state, key, parking.leaders);
-  for (const NodeIndex node : nodes_of_own_victims(state, jobs, never))
-    parking.nodes.push_back(own_node(state, jobs, node).value());
-  add_up(parking, jobs.front());
-  state.note_parking(*jobs.front().owner);
+  parking.nodes = Surveyor{state, key, parking.leaders}.own_nodes();
+  add_up(state, key, job_class.gpus, parking);
+  state.note_parking(state.ledger()[key.owner]);
 }
 
 void keep_parked(const State& state, const JobClass::Key& key, const JobClass& job_class, Nodes changed) {
@@ -114,14 +150,18 @@ void keep_parked(const State& state, const JobClass::Key& key, const JobClass& j
   if (!job_class.parking) return;
   JobClass::Parking& parking = *job_class.parking;
   parking.as_of = state.now();
-  if (changed.empty()) return;
-  const std::vector<Candidate> jobs = at_their_best(state, key, parking.leaders);
+  Surveyor surveyor{state, key, parking.leaders};
+  bool has_changed = false;
   for (const NodeIndex node : changed) {
+    const std::optional<JobClass::OwnNode> own = surveyor.own_node(node);
     auto place = std::ranges::lower_bound(parking.nodes, node, {}, &JobClass::OwnNode::node);
-    if (place != parking.nodes.end() && place->node == node) place = parking.nodes.erase(place);
-    if (const auto own = own_node(state, jobs, node)) parking.nodes.insert(place, *own);
+    const bool was_own = place != parking.nodes.end() && place->node == node;
+    if (was_own ? own == *place : !own) continue;
+    if (was_own) place = parking.nodes.erase(place);
+    if (own) parking.nodes.insert(place, *own);
+    has_changed = true;
   }
-  add_up(parking, jobs.front());
+  if (has_changed) add_up(state, key, job_class.gpus, parking);
 }
 
 }  // namespace allot::engine

@@ -3,6 +3,15 @@
 #include "model/errors.hpp"
 
 namespace allot::engine {
+namespace {
+
+void note_change(JobClass& job_class) {
+  ++job_class.changes;
+  job_class.first = job_class.jobs.front().key;
+  job_class.easiest = job_class.jobs.summary();
+}
+
+}  // namespace
 
 JobClass::Key Queue::key_of(const Entry& entry, AccountIndex owner, const Privileges& privileges) {
   const Job& job = *entry.job;
@@ -26,10 +35,10 @@ const JobClass& Queue::add(const Account& owner, const JobClass::Key& key, const
   JobClasses& job_classes = branches_[owner.path.back()].job_classes;
   if (job_classes.empty()) leaves_[owner.pool].insert(owner.path.back());
   JobClass& job_class = job_classes[key];
-  ++job_class.changes;
   job_class.gpus = entry.job->gpus();
   job_class.is_backfilled = entry.is_backfilled;
   job_class.jobs.insert(PlaceInClass::of(*entry.job), entry.demand(entry.tier != Tier::best_effort));
+  note_change(job_class);
   return job_class;
 }
 
@@ -38,9 +47,8 @@ void Queue::remove(const Account& owner, const JobClass::Key& key, const Entry& 
   JobClasses& job_classes = branches_[owner.path.back()].job_classes;
   const auto job_class = job_classes.find(key);
   ensure(job_class != job_classes.end(), "a job leaves the job class that it entered");
-  ++job_class->second.changes;
   job_class->second.jobs.erase(PlaceInClass::of(*entry.job));
-  if (job_class->second.jobs.empty()) job_classes.erase(job_class);
+  job_class->second.jobs.empty() ? void(job_classes.erase(job_class)) : note_change(job_class->second);
   if (job_classes.empty()) leaves_[owner.pool].erase(owner.path.back());
 }
 

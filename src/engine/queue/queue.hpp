@@ -60,6 +60,8 @@ struct JobClass {
     NodeIndex node{};
     Gpus now;
     Gpus in_time;
+
+    friend bool operator==(const OwnNode&, const OwnNode&) = default;
   };
   /// What is known of a class since it last failed.
   struct Parking {
@@ -82,6 +84,9 @@ struct JobClass {
 
   Gpus gpus;
   bool is_backfilled = false;
+  // Copied from `jobs`, since ranking a team reads these of all its classes.
+  PlaceInClass first;
+  Demand easiest;
   Jobs jobs;
   std::uint64_t changes = 0;               ///< How many jobs have come or gone.
   mutable std::optional<Parking> parking;  ///< A cache, which parking.hpp keeps.

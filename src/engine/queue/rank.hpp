@@ -40,6 +40,7 @@ struct Rank {
   /// It is within guarantee among the siblings at each level of its path above this one, counting the top as 0.
   std::size_t guaranteed_levels = 0;
   bool fits_reservation = false;  ///< On free GPUs of its team's reservation, where it counts as within guarantee.
+  bool takes_several_nodes = false;
 
   [[nodiscard]] RankAmongTeams among_teams(std::size_t level, FairShareUsage usage) const {
     return {level >= guaranteed_levels && !fits_reservation, in_team.can_wait, in_team.ordinary, in_team.tier, usage};

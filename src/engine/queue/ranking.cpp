@@ -33,7 +33,7 @@ Need need_of(const State& state, const JobClass::Key& key, const JobClass& job_c
   const bool is_reserved = state.timeline().has_open_reservation(owner.team);
   const bool is_over_budget = state.budgets().spent(owner.team) != nullptr;
   Need need{.place = {{!is_reserved, !key.is_replica, !key.express_for, -static_cast<int>(key.tier)}},
-            .oldest = job_class.jobs.front().key.age,
+            .oldest = job_class.first.age,
             .any = {shapes.smallest_part, job_class.gpus},
             .cpus = shapes.most_nodes == 1 ? demand.cpus : 0,
             .memory = shapes.most_nodes == 1 ? demand.memory : 0,
@@ -156,7 +156,7 @@ std::optional<Need> Ranking::need_of_leaf(const State& state, const Account& lea
     keep_parked(state, key, job_class, branch.changed_nodes);
     branch.has_parked_classes |= job_class.parking.has_value();
     branch.has_own_nodes |= job_class.parking && !job_class.parking->nodes.empty();
-    const Need need = need_of(state, key, job_class, job_class.jobs.summary());
+    const Need need = need_of(state, key, job_class, job_class.easiest);
     all ? all->merge(need) : void(all = need);
   }
   branch.changed_nodes.clear();
