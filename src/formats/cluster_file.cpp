@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include <fmt/format.h>
@@ -14,6 +15,7 @@
 #include "formats/text.hpp"
 #include "formats/values.hpp"
 #include "formats/yaml.hpp"
+#include "model/source_location.hpp"
 
 namespace allot {
 namespace {
@@ -128,6 +130,40 @@ void add_nodes(const Section& top, const Yaml& item, Cluster& cluster, NodeLines
   }
 }
 
+/// Two nodes that name the same domain of one level, and different ones of another. The earlier comes first.
+std::optional<std::pair<const Node*, const Node*>> find_straddling(const Cluster& cluster, const std::string& inner,
+                                                                   const std::string& outer) {
+  std::map<std::string_view, const Node*> first_in;
+  for (const Node& node : cluster.nodes) {
+    if (node.domain(inner).empty()) continue;
+    const Node* first = first_in.try_emplace(node.domain(inner), &node).first->second;
+    if (first->domain(outer) != node.domain(outer)) return std::pair{first, &node};
+  }
+  return std::nullopt;
+}
+
+/// Otherwise the engine would take one rack for two, and part jobs that asked to lie within it.
+void check_nesting(const Cluster& cluster, const NodeLines& lines, std::string_view file) {
+  for (auto narrow = cluster.levels.begin(); narrow != cluster.levels.end(); ++narrow) {
+    for (auto wide = cluster.levels.begin(); wide != narrow; ++wide) {
+      const auto nodes = find_straddling(cluster, *narrow, *wide);
+      if (!nodes) continue;
+      const auto place_of = [&](const Node* node) {
+        return node->domain(*wide).empty() ? "no " + *wide : fmt::format("{} {}", *wide, node->domain(*wide));
+      };
+      const auto [first, second] = *nodes;
+      std::string fix =
+          fmt::format("each {} lies in one {}, so correct that, or give them names of their own", *narrow, *wide);
+      if (!first->domain(*wide).empty() && !second->domain(*wide).empty() && !find_straddling(cluster, *wide, *narrow))
+        fix = fmt::format("'levels' lists the widest first, so put {} before {} if that is wider; otherwise {}",
+                          *narrow, *wide, fix);
+      refuse_at({file, lines.at(second->name)},
+                fmt::format("{} {} lies in {} here, and in {} on line {}; {}", *narrow, second->domain(*narrow),
+                            place_of(second), place_of(first), lines.at(first->name), fix));
+    }
+  }
+}
+
 Outage read_outage(const Section& top, const Yaml& item, const NodeLines& lines, const Zone& zone) {
   const Section section = top.open(item, "an outage", {"nodes", "kind", "from", "until"});
   const Window when = read_window(section, zone);
@@ -158,6 +194,7 @@ Cluster parse_cluster(std::string_view text, std::string_view file, const Zone& 
   Totals totals;
   for (const Yaml& item : top.require("nodes").items()) add_nodes(top, item, cluster, lines, totals);
   if (cluster.nodes.empty()) top.refuse("nodes", "there are none; add one, as in '- {name: gpu, gpus: 8}'");
+  check_nesting(cluster, lines, file);
   if (const Yaml* outages = top.find("outages")) {
     for (const Yaml& item : outages->items()) cluster.outages.push_back(read_outage(top, item, lines, zone));
   }

@@ -86,6 +86,7 @@ bool CsvReader::next() {
       refuse_at(place(), fmt::format("this row has {} cells, but the header has {}; quote any cell that holds a '{}'",
                                      count, columns_.size(), separator_));
     }
+    overhangs_ = count > columns_.size();
     cells_.resize(columns_.size());
     return true;
   }

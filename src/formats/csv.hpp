@@ -26,6 +26,8 @@ class CsvReader {
   bool next();
   /// As many as there are columns.
   [[nodiscard]] const std::vector<std::string>& cells() const { return cells_; }
+  /// Whether the row went on beyond the header, with empty cells.
+  [[nodiscard]] bool overhangs() const { return overhangs_; }
   /// Where the row begins; at first, the header.
   [[nodiscard]] Place place() const { return {file_, row_line_}; }
   /// Calls `read`, and puts the row's place and the column's name before any BadInput that it throws.
@@ -48,6 +50,7 @@ class CsvReader {
   std::string_view rest_;
   std::string_view file_;
   char separator_ = ',';
+  bool overhangs_ = false;
   int next_line_ = 1;
   int row_line_ = 1;
   std::vector<std::string> columns_;

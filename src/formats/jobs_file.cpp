@@ -173,6 +173,20 @@ bool looks_like_a_date_without_dashes(const TraceJob& job) {
       .ok();
 }
 
+/// A note, if the row may have a fraction such as 0,25 that the comma has cut in two. Empty cells at its end hide that.
+std::optional<std::string> doubt_about_a_comma(const CsvReader& csv) {
+  if (!csv.overhangs() || csv.separator() != ',') return std::nullopt;
+  const auto gpus = static_cast<std::size_t>(std::ranges::find(csv.columns(), "gpus") - csv.columns().begin());
+  if (gpus + 1 >= csv.cells().size() || csv.cells()[gpus] != "0") return std::nullopt;
+  const std::string& next = csv.cells()[gpus + 1];
+  if (next.empty() || next.size() > 2 || next.find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
+  return message_at(
+      csv.place(),
+      fmt::format(
+          "read gpus as 0 and {0} as {1}, but this row is longer than the header; if it means 0,{1} GPUs, write 0.{1}",
+          printable(csv.columns()[gpus + 1]), next));
+}
+
 }  // namespace
 
 JobsFile parse_jobs(std::string_view text, std::string_view file, const Zone& zone, const Notation& notation) {
@@ -184,11 +198,14 @@ JobsFile parse_jobs(std::string_view text, std::string_view file, const Zone& zo
   // Jobs are large, so growing by doubling would set the peak of a replay's memory.
   result.jobs.reserve(most_jobs_in(text));
   std::vector<Row> rows;
+  std::optional<std::string> doubt;
   while (csv.next()) {
+    if (!doubt) doubt = doubt_about_a_comma(csv);
     TraceJob& job = result.jobs.emplace_back();
     Row& row = rows.emplace_back(Row{.line = csv.place().line});
     for (const Column& column : columns) read_cell(csv, cells, column, job, row);
   }
+  if (doubt) result.notes.push_back(*doubt);
   link_dependencies(result.jobs, rows, file);
   refuse_cycles(result.jobs, rows, file);
   if (look_like_day_numbers(result.jobs)) {

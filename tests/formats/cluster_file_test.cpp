@@ -74,6 +74,25 @@ levels: ['no', block, rack])");
   EXPECT_THAT(cluster("nodes: [{name: n, gpus: 8}]").levels, ElementsAre("rack"));
 }
 
+TEST(ClusterFile, ADomainLiesInOneOfEachWiderLevel) {
+  const auto file = [](const std::string& levels, const std::vector<std::string>& places) {
+    std::string text = "levels: " + levels + "\nnodes:";
+    for (int number = 0; const std::string& place : places)
+      text += "\n- {name: n" + std::to_string(++number) + ", gpus: 8, domains: {" + place + "}}";
+    return text;
+  };
+  const std::vector<std::string> nested{"block: b1, rack: r1", "block: b1, rack: r2", "block: b2", "rack: r3", ""};
+  EXPECT_EQ(cluster(file("[block, rack]", nested)).nodes.size(), 5);
+  EXPECT_THAT(refusal(file("[rack, block]", nested)),
+              HasSubstr("cluster.yaml:4: block b1 lies in rack r2 here, and in rack r1 on line 3; 'levels' lists the "
+                        "widest first, so put block before rack"));
+  EXPECT_EQ(refusal(file("[block, rack]", {"block: b1, rack: r1", "block: b1, rack: r2", "block: b2, rack: r1"})),
+            "cluster.yaml:5: rack r1 lies in block b2 here, and in block b1 on line 3; each rack lies in one block, so "
+            "correct that, or give them names of their own");
+  EXPECT_THAT(refusal(file("[zone, block, rack]", {"zone: z1, rack: r1", "rack: r1"})),
+              HasSubstr("cluster.yaml:4: rack r1 lies in no zone here, and in zone z1 on line 3"));
+}
+
 TEST(ClusterFile, AMistakeInTheTopologyHasItsPlace) {
   const auto with = [](const std::string& levels, const std::string& keys) {
     return refusal("levels: " + levels + "\nnodes:\n- {name: n, gpus: 8, " + keys + "}");

@@ -85,6 +85,17 @@ TEST(JobsFile, TakesEachCountrysNumbersButNeverGuesses) {
   EXPECT_EQ(read(with_after("a,t,0,1,12.000")).jobs.at(0).duration, 12s);
 }
 
+TEST(JobsFile, TakesAFractionWithADecimalCommaAndDoubtsOneThatIsCutInTwo) {
+  const std::string header = "id,team,submit,gpus,duration,nodes\n";
+  const Gpus quarter = Gpus::of_hundredths(25);
+  EXPECT_EQ(read("id;team;submit;gpus;duration\nj;a;0;0,25;60").jobs.at(0).request.resources.gpus, quarter);
+  EXPECT_EQ(read(header + "j,a,0,\"0,25\",60,").jobs.at(0).request.resources.gpus, quarter);
+  EXPECT_THAT(read(header + "i,a,0,8,60,,\nj,a,0,0,25,60,\nk,a,0,0,5,60,").notes,
+              testing::ElementsAre("jobs.csv:3: read gpus as 0 and duration as 25, but this row is longer than the "
+                                   "header; if it means 0,25 GPUs, write 0.25"));
+  EXPECT_TRUE(read(header + "j,a,0,0,25,").notes.empty());
+}
+
 TEST(JobsFile, DoubtsTimesThatLookLikeASpreadsheetsDays) {
   EXPECT_THAT(read(with_after("a,t,46447.375,1,60\nb,t,46448,1,60")).notes, ElementsAre(HasSubstr("day numbers")));
   EXPECT_THAT(read(with_after("a,t,46447.375,1,60\nb,t,0,1,60")).notes, IsEmpty());
