@@ -35,5 +35,22 @@ TEST(Names, AnUnknownOneGetsTheNearestOrTheList) {
   EXPECT_EQ(suggest("share", std::vector<std::string>{}), "there are none");
 }
 
+TEST(Names, AnotherSchedulersWordGetsOursAndNoWordGetsItsOpposite) {
+  using Known = std::vector<std::string>;
+  EXPECT_EQ(suggest("undrain", Known{"drain", "resume"}), "did you mean 'resume'?");
+  EXPECT_EQ(suggest("PENDING", Known{"running", "waiting"}), "did you mean 'waiting'?");
+  EXPECT_EQ(suggest("model", Known{"nodes", "pool", "gpu_model"}), "did you mean 'gpu_model'?");
+  EXPECT_EQ(suggest("--model", Known{"--nodes", "--pool"}), "this goes by pool, not by GPU model, so use '--pool'");
+  EXPECT_EQ(suggest("uncancel", Known{"cancel", "submit"}), "choose from cancel, submit");
+  EXPECT_EQ(suggest("model", Known{"nodes", "team"}), "choose from nodes, team");
+}
+
+TEST(Names, APartGetsTheWholeAndALongListNoWildGuess) {
+  using Known = std::vector<std::string>;
+  EXPECT_EQ(suggest("--time", Known{"--tier", "--time-limit"}), "did you mean '--time-limit'?");
+  EXPECT_EQ(suggest("nlp", Known{"lab/nlp", "lab/vision"}), "did you mean 'lab/nlp'?");
+  EXPECT_TRUE(suggest("status", Known(23, "saved")).ends_with("saved, saved and 3 more"));
+}
+
 }  // namespace
 }  // namespace allot

@@ -161,6 +161,7 @@ TEST(PolicyFile, EveryKindOfMistakeIsNamed) {
       {"teams: {a: {budget: {gpu_hours: 1, per: day, until: 60}}}", "keep either 'per', or"},
       {"tiers: [urgent]\nteams: {a: {tiers: [urgnet]}}", "did you mean 'urgent'?"},
       {"teams: {a: }\nreservations: [{name: r, team: a, nodes: [n], gpus: 8}]", "either 'nodes' or 'gpus'"},
+      {"teams: {a: }\nreservations: [{name: r, team: a, gpus: 8, model: H100}]", "not by GPU model, so use 'pool'"},
       {"teams: {a: {}", "this is not YAML"},
       {"teams: {a: *nothing}", "this is not YAML"},
       {"teams: {a: }\n---\nteams: {b: }", "a second document"},
