@@ -1,24 +1,38 @@
 #include "services/fleet.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
+#include <utility>
+
+#include "model/openings.hpp"
 
 namespace allot::services {
 namespace {
 
 int count(const auto& list) { return static_cast<int>(list.size()); }
 
-/// When an outage or another team's reservation next closes one of a run's nodes.
-Time closes_at(const Engine& engine, const Run& run, Time now) {
-  Time first = never;
-  for (const Outage& outage : engine.cluster().outages) {
+/// The nodes that outages and other teams' reservations close to a team, now or next.
+std::vector<Opening> closures_for(const Engine& engine, const std::string& team, Time now) {
+  const Cluster& cluster = engine.cluster();
+  std::vector<Opening> closures;
+  for (const Outage& outage : cluster.outages) {
     const bool is_known = outage.kind == OutageKind::maintenance || outage.from <= now;
-    if (is_known && outage.until > now && run.is_on_any(outage.nodes)) first = std::min(first, outage.from);
+    if (is_known && outage.until > now) closures.push_back({{outage.from, outage.until}, outage.nodes});
   }
-  const Policy& policy = engine.policy();
-  for (const Reservation& reservation : policy.reservations) {
-    if (is_under(run.team, reservation.team) || !run.is_on_any(reservation.nodes)) continue;
-    first = std::min(first, reservation.when.next_open(now, policy.zone));
+  for (const Reservation& reservation : engine.policy().reservations) {
+    if (is_under(team, reservation.team)) continue;
+    if (std::optional<Opening> opening = opening_at(now, reservation, engine.policy(), cluster.nodes, cluster.outages))
+      closures.push_back(std::move(*opening));
+  }
+  return closures;
+}
+
+/// When the first of a run's nodes closes.
+Time closes_at(const Run& run, const std::vector<Opening>& closures) {
+  Time first = never;
+  for (const Opening& closure : closures) {
+    if (run.is_on_any(closure.nodes)) first = std::min(first, closure.span.from);
   }
   return first;
 }
@@ -89,13 +103,15 @@ void Fleet::note_end(const Run& run) {
 
 Fleet::Roll Fleet::call_roll(const Engine& engine, Time now) const {
   Roll roll;
+  std::map<std::string, std::vector<Opening>> closures;  // By team, which a new policy may have changed.
   for (const auto& [id, is_outdated] : is_outdated_) {
     const Job* job = engine.find(id);
     const Run* run = engine.run_of(id);
     if (job != nullptr && run == nullptr) (is_outdated ? roll.obsolete : roll.waiting).push_back(job);
     if (job == nullptr || run == nullptr || run->stop) continue;
+    if (!closures.contains(run->team)) closures[run->team] = closures_for(engine, run->team, now);
     // The engine starts no replica on a node that closes within its minimum runtime, which is its lead time.
-    const Time closes = closes_at(engine, *run, now);
+    const Time closes = closes_at(*run, closures[run->team]);
     const Time leaves = closes == never ? never : closes - job->terms.grace - job->terms.min_runtime;
     if (is_outdated || leaves <= now) {
       roll.leaving.push_back(run);

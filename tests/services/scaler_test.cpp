@@ -150,6 +150,24 @@ TEST(Reservation, OfAnotherTeamFindsReplicasMoved) {
   EXPECT_EQ(harness.replicas().back().parts.at(0).node, "n-2");
 }
 
+TEST(Reservation, FindsReplicasMovedFromTheNodeThatReplacesAFailedOne) {
+  Rig rig = web_and_lab(0, 8);
+  rig.policy.reservations = {
+      {.name = "demo", .team = "lab", .nodes = {"n-2"}, .gpus = 8_gpus, .when = {.from = at(3h)}}};
+  rig.cluster.nodes = {{.name = "n-1", .capacity = {8_gpus, plenty, plenty}},
+                       {.name = "n-2", .capacity = {8_gpus, plenty, plenty}},
+                       {.name = "small", .capacity = {4_gpus, plenty, plenty}}};
+  ScalerHarness harness{rig, {chat(4)}};
+  const JobId passing = harness.submit("lab", 4);
+  harness.demand(1).after(1h).fewest_serving();
+  ASSERT_EQ(harness.replicas().back().parts.at(0).node, "n-1");
+  harness.end(harness.runs_of(passing).at(0).id, Exit::succeeded);
+  harness.outage({{"n-2"}, OutageKind::failure, harness.now()});
+  EXPECT_EQ(harness.after(3h).fewest_serving(), 1);
+  EXPECT_EQ(harness.replicas_that(Outcome::scaled), 1);
+  EXPECT_EQ(harness.replicas().back().parts.at(0).node, "small");
+}
+
 TEST(Crashes, AreFollowedByLongerAndLongerWaitsUntilAReplicaLasts) {
   ScalerHarness harness{web_and_lab(1, 8)};
   harness.demand(1);
