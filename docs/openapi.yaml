@@ -172,7 +172,7 @@ paths:
     post:
       operationId: releaseJobs
       summary: Put jobs that are on hold back in the queue
-      description: For its submitter, a manager of its team, or an administrator.
+      description: For its submitter, a manager of its team, or an administrator. A job that waits and is not on hold is left out of the answer.
       x-role: member
       parameters:
         - {$ref: "#/components/parameters/job"}
@@ -944,6 +944,7 @@ paths:
                   clock_skew: {type: number, description: How far the system's clock is ahead of the server's}
                   disk_free: {type: integer}
                   takes_jobs: {type: boolean, description: False when the disk is nearly full}
+                  policy_file_refused: {type: [string, "null"], description: Why the file that it watches is not applied}
                   last_event: {type: integer}
                   plans: {type: array, items: {$ref: "#/components/schemas/PlannedPool"}}
                   not_enforced: {type: array, items: {type: string}}
@@ -1356,6 +1357,15 @@ components:
         job: {type: [integer, "null"]}
         activity: {type: [number, "null"], description: From 0 to 1}
         memory_used: {type: [integer, "null"]}
+        fractions:
+          type: array
+          x-sometimes: true
+          description: Of a shared GPU, each job on it, with its part. The key job names one of them.
+          items:
+            type: object
+            properties:
+              job: {type: integer}
+              gpus: {type: number}
 
     Reservation:
       type: object

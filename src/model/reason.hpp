@@ -89,18 +89,33 @@ struct EarmarkedForAnother {
   Time until;
 };
 
+/// The GPUs of nodes that are closed to a job, or that close before it could be gone.
+struct ClosedGpus {
+  Gpus reserved;  ///< For other teams.
+  Gpus out;       ///< By outages.
+};
+
 /// It would fit on nodes that are closed to it, or that close before it could be gone.
 struct NodesClosed {
   std::string node;
   std::variant<OutageKind, std::string> cause;  ///< An outage, or the name of a reservation.
   Span closed;
   bool for_lack_of_saves = false;  ///< It could be gone in time, if it could save.
+  int nodes_needed = 1;            ///< Closed ones, with `node`.
+  ClosedGpus others;               ///< On all the nodes that it may use, but for `node`.
 };
 
 /// It would fit on the node, but some of that has failed or is used by others than allot.
 struct CapacityTaken {
   std::string node;
   Resources taken;
+};
+
+/// What is free of the GPUs that fractions lie on.
+struct SharedGpus {
+  int count = 0;  ///< Of those with any room.
+  Gpus free;
+  Gpus most_free;  ///< On one.
 };
 
 /// What it needs is in use by runs that it may not preempt. The figures are for the nodes that it may use.
@@ -117,6 +132,8 @@ struct NoRoom {
   Gpus taken;                            ///< Failed, or used by others than allot.
   Gpus too_large;                        ///< Held by runs that are too large to stop for so little, as yet.
   bool short_of_cpus_or_memory = false;  ///< It would fit on the free GPUs.
+  ClosedGpus closed;                     ///< They count in no other figure.
+  SharedGpus shared;                     ///< Its `free` is a part of the one above.
 };
 
 /// It would fit, but not within one domain of the level that it asks for.
@@ -175,6 +192,8 @@ struct Estimate {
   Time start;
   /// It starts by then, unless a later arrival or an outage comes between. Otherwise it probably starts then.
   bool promised = false;
+  /// Nothing says how long some runs in its pools will take, so they were taken to go on until they are stopped.
+  bool lacks_durations = false;
 };
 
 /// A change to a request, and what it would bring. Each one has been tried on a copy of the engine.

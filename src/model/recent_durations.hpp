@@ -21,6 +21,8 @@ class RecentDurations {
     if (latest_.size() > remembered) latest_.pop_front();
   }
 
+  [[nodiscard]] bool is_empty() const { return latest_.empty(); }
+
   /// The latest that took longer than `ran`, and no more than `most` of them.
   [[nodiscard]] std::vector<Duration> longer_than(Duration ran, std::size_t most = remembered) const {
     std::vector<Duration> longer;

@@ -35,6 +35,38 @@ std::string jobs_in_words(const std::vector<JobId>& jobs, const Phrasing& phrasi
   return text;
 }
 
+/// So many GPUs, and what there is to say of them.
+using GpuCounts = std::vector<std::pair<Gpus, std::string>>;
+
+void add_closed(const reason::ClosedGpus& closed, GpuCounts& counts) {
+  counts.emplace_back(closed.reserved, "reserved for other teams");
+  counts.emplace_back(closed.out, "closed by an outage");
+}
+
+/// Empty if all are zero.
+std::string counts_in_words(const GpuCounts& counts) {
+  std::vector<std::string> parts;
+  for (const auto& [gpus, words] : counts) {
+    if (gpus > Gpus{}) parts.push_back(fmt::format("{} {}", to_string(gpus), words));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string free_in_words(const reason::NoRoom& why) {
+  const reason::SharedGpus& shared = why.shared;
+  const bool is_all_shared = shared.free == why.free;
+  std::vector<std::string> notes;
+  if (why.most_free_on_a_node < why.free && !is_all_shared)
+    notes.push_back(fmt::format("at most {} on a node", to_string(why.most_free_on_a_node)));
+  if (shared.count > 0) {
+    notes.push_back((is_all_shared ? "" : to_string(shared.free) + " of that is ") +
+                    (shared.count == 1 ? "on a shared GPU"
+                                       : fmt::format("split over {} shared GPUs, at most {} on one", shared.count,
+                                                     to_string(shared.most_free))));
+  }
+  return notes.empty() ? "free" : fmt::format("free ({})", fmt::join(notes, "; "));
+}
+
 struct ReasonInWords {
   const Phrasing* phrasing;
 
@@ -123,12 +155,18 @@ struct ReasonInWords {
     const std::string state = reservation != nullptr
                                   ? fmt::format("reserved for another team ({})", *reservation)
                                   : outages.at(static_cast<std::size_t>(std::get<OutageKind>(why.cause)));
+    GpuCounts others;
+    add_closed(why.others, others);
+    std::string rest = counts_in_words(others);
+    if (!rest.empty()) rest.insert(0, "; among the other GPUs that it could use are ");
     if (why.closed.from <= phrasing->now) {
-      return fmt::format("it would fit if it could use {}, which is {}{}", why.node, state, until(why.closed.until));
+      return fmt::format("it would fit if it could use {}{}, which is {}{}{}",
+                         why.nodes_needed > 1 ? fmt::format("{} closed nodes, such as ", why.nodes_needed) : "",
+                         why.node, state, until(why.closed.until), rest);
     }
-    return fmt::format("it would fit on {}, but {} before that is {} at {}", why.node,
+    return fmt::format("it would fit on {}, but {} before that is {} at {}{}", why.node,
                        why.for_lack_of_saves ? "it cannot save, and might not finish" : "could not be gone", state,
-                       at(why.closed.from));
+                       at(why.closed.from), rest);
   }
 
   std::string operator()(const reason::CapacityTaken& why) const {
@@ -140,7 +178,8 @@ struct ReasonInWords {
   }
 
   std::string operator()(const reason::NoRoom& why) const {
-    const std::array<std::pair<Gpus, std::string_view>, 9> holders{{
+    GpuCounts counts{
+        {why.free, free_in_words(why)},
         {why.own_team, "used by its own team's runs"},
         {why.guaranteed, "guaranteed to other teams"},
         {why.fair_share, "used by teams that are not far enough over their fair share to give way"},
@@ -150,21 +189,13 @@ struct ReasonInWords {
         {why.too_large, "used by runs that are too large to preempt for so little, until it has waited longer"},
         {why.stoppable, "used by runs that it may preempt, which is not enough"},
         {why.taken, "failed or in use outside allot"},
-    }};
-    std::vector<std::string> parts;
-    if (why.free > Gpus{}) {
-      const bool scattered = why.most_free_on_a_node < why.free;
-      parts.push_back(
-          fmt::format("{} free{}", to_string(why.free),
-                      scattered ? fmt::format(" (at most {} on a node)", to_string(why.most_free_on_a_node)) : ""));
-    }
-    for (const auto& [gpus, words] : holders) {
-      if (gpus > Gpus{}) parts.push_back(fmt::format("{} {}", to_string(gpus), words));
-    }
+    };
+    add_closed(why.closed, counts);
+    const std::string parts = counts_in_words(counts);
     const std::string_view lack =
         why.short_of_cpus_or_memory ? "too little CPU, memory or another resource is free" : "there is no room";
     if (parts.empty()) return fmt::format("{} on the nodes that it may use", lack);
-    return fmt::format("{}; the GPUs that it could use are: {}", lack, fmt::join(parts, ", "));
+    return fmt::format("{}; the GPUs that it could use are: {}", lack, parts);
   }
 
   std::string operator()(const reason::NoDomain& why) const {
@@ -199,6 +230,14 @@ struct ChangeInWords {
     return "--checkpoints (if it saves on SIGTERM)";
   }
 };
+
+std::string in_words(const Estimate& estimate, const Phrasing& phrasing) {
+  const std::string time = time_in_words(estimate.start, phrasing);
+  if (estimate.promised) return fmt::format("It starts by {}, unless a later job or an outage comes between.", time);
+  return fmt::format(
+      "It probably starts at {}{}.", time,
+      estimate.lacks_durations ? ", or sooner if runs end: too few jobs have finished to say when they will" : "");
+}
 
 std::string_view in_words(Precedence precedence) {
   constexpr std::array<std::string_view, names<Precedence>.size()> words{
@@ -263,15 +302,13 @@ std::string in_words(const Explanation& explanation, const Phrasing& phrasing) {
                                 in_words(ahead.because)));
   }
   if (const std::optional<Estimate>& estimate = explanation.estimate) {
-    const std::string time = time_in_words(estimate->start, phrasing);
-    lines.push_back(estimate->promised
-                        ? fmt::format("It starts by {}, unless a later job or an outage comes between.", time)
-                        : fmt::format("It probably starts at {}.", time));
+    lines.push_back(in_words(*estimate, phrasing));
   } else if (std::holds_alternative<reason::CapacityTaken>(explanation.reason)) {
     lines.emplace_back("Nothing says when that will change; 'allot nodes' shows each GPU.");
   } else if (!std::holds_alternative<reason::OnHold>(explanation.reason) &&
              !std::holds_alternative<reason::NotReady>(explanation.reason)) {
-    lines.emplace_back("Its start is too far off to estimate.");
+    lines.emplace_back(
+        "There is no estimate: its start is too far off, or too few jobs have finished to say when runs end.");
   }
   for (const Advice& advice : explanation.advice) lines.push_back(in_words(advice));
   return fmt::format("{}", fmt::join(lines, "\n"));

@@ -47,8 +47,8 @@ void keep_to_one_backend(Store& store, const std::string& name) {
 
 Server::Server(Store& store, Backend& backend, Clock::Source clock, const Settings& settings)
     : scheduler_{store, backend, std::move(clock)},
-      api_{scheduler_, settings.access},
       policy_{scheduler_, settings.watched_policy, settings.policy_encoding, settings.access},
+      api_{scheduler_, settings.access, policy_},
       mail_notices_{scheduler_, settings.sendmail},
       pruner_{scheduler_, settings.retention} {
   keep_to_one_backend(store, backend_name(backend));

@@ -35,10 +35,10 @@ class Server {
 
  private:
   Scheduler scheduler_;
+  PolicyWatch policy_;
   Api api_;
   ActivityWatch activity_{scheduler_};
   DemandPoller demand_{scheduler_};
-  PolicyWatch policy_;
   ReasonPublisher reason_publisher_{scheduler_};
   BudgetWatch budgets_{scheduler_};
   LogNotices log_notices_{scheduler_};

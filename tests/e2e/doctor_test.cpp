@@ -96,6 +96,16 @@ TEST_F(Doctor, FindsARunningServerAndItsFolderSoundAndDisturbsNeither) {
   EXPECT_EQ(wait(job), 0);
 }
 
+TEST_F(Doctor, AndThePolicysCommandsTellOfAWatchedFileThatIsRefused) {
+  serve_flags.emplace_back("--watch-policy");
+  serve("teams: {a: {}}");
+  write("policy.yaml", "teams: {a: {guarentee: 1}}");
+  const std::string why = "policy.yaml:1: unknown key 'guarentee'";
+  ASSERT_TRUE(eventually([&] { return !allot({"policy", "history"}).errors.empty(); }));
+  EXPECT_THAT(allot({"policy", "show"}).errors, HasSubstr(why));
+  EXPECT_THAT(findings_of("server", 1), AllOf(HasSubstr("broken: it refuses the policy file"), HasSubstr(why)));
+}
+
 TEST_F(Doctor, MakesAndChangesNoFile) {
   EXPECT_THAT(findings_of("state", 0), HasSubstr("does not exist yet"));
   EXPECT_EQ(folder.count_files(), 0);

@@ -44,6 +44,27 @@ TEST_F(Queue, JobsThatAreNamedTogetherAreChangedInOneStepOrNotAtAll) {
   for (const std::string& job : {next, array}) EXPECT_TRUE(show(job)["runs"].empty());
 }
 
+TEST_F(Queue, MistakenOrdersAreAnsweredWithWhatToDo) {
+  serve();
+  submit({"--gpus", "4"}, until_go);
+  const Result release = allot({"release", submit({"--gpus", "1"}, "true")});
+  EXPECT_EQ(release.status, 0);
+  EXPECT_EQ(release.output, "Job 2 is not on hold; 'allot why 2' says what it waits for.\n");
+  EXPECT_THAT(allot({"jobs", "--state", "pending"}).errors, HasSubstr("did you mean 'waiting'?"));
+  EXPECT_THAT(allot({"undrain"}).errors, HasSubstr("did you mean 'resume'?"));
+}
+
+TEST_F(Queue, SharedGpusShowEachOfTheirJobsAndWhatTheyLeave) {
+  serve();
+  for (const char* gpus : {"2", "0.6", "0.7", "0.25"}) submit({"--gpus", gpus}, until_go);
+  const std::string split = "split over 2 shared GPUs, at most 0.4 on one";
+  EXPECT_THAT(allot({"why", submit({"--gpus", "0.45"}, "true")}).output, HasSubstr("0.45 free (" + split + ')'));
+  await_log("4", "ready");
+  const std::string nodes = allot({"nodes"}).output;
+  EXPECT_THAT(nodes, HasSubstr("0.45 free is " + split));
+  EXPECT_THAT(nodes, testing::ContainsRegex(R"(ok +3 \(0.7\), 4 \(0.25\) .* 0.05 free)"));
+}
+
 TEST_F(Queue, TheLatestJobsAreListedEvenIfManyEndedAtOneInstant) {
   serve();
   must({"cancel", submit({"--gpus", "1", "--array", "1-25", "--hold"}, "true")});

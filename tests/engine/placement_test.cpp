@@ -110,6 +110,28 @@ TEST(Admission, NamesWhatCouldNeverBeMet) {
   EXPECT_EQ(lab.verdict("b/x", 4), "admitted");
 }
 
+TEST(Admission, SaysHowMuchTheLargestNodeHas) {
+  constexpr Bytes gib = Bytes{1} << 30U;
+  const auto node = [](const char* name, int gpus, int cpus, Bytes memory) {
+    return Node{.name = name, .capacity = {Gpus{gpus}, cpus * one, memory}, .gpu_memory = 80 * gib};
+  };
+  const Lab lab{
+      {.teams = {{"a"}},
+       .cluster = {{node("s", 8, 32, 256 * gib), node("l", 8, 64, 512 * gib), node("c", 0, 128, 2048 * gib)}}}};
+  EXPECT_EQ(lab.verdict("a", 1, {.resources = {.cpus = 65 * one}}),
+            "it asks for 65 CPUs, and the largest node that suits it has 64");
+  EXPECT_EQ(lab.verdict("a", 0, {.resources = {.cpus = 200 * one}}),
+            "it asks for 200 CPUs, and the largest node that suits it has 128");
+  EXPECT_EQ(lab.verdict("a", 1, {.resources = {.memory = 600 * gib}}),
+            "it asks for 600GiB of memory, and the largest node that suits it has 512GiB");
+  EXPECT_EQ(lab.verdict("a", 16, {.resources = {.cpus = 160 * one}}),
+            "it asks for 160 CPUs (80 on one node), and the largest node that suits it has 64");
+  EXPECT_EQ(lab.verdict("a", 16, {.resources = {.cpus = 100 * one}, .nodes = 2}),
+            "it asks for 100 CPUs (50 on one node), and too few of the nodes that it may use have that much");
+  EXPECT_EQ(lab.verdict("a", 1, {.gpu_memory = 96 * gib}),
+            "it asks for GPUs with 96GiB of memory, and the largest that it may use has 80GiB");
+}
+
 TEST(Admission, NamesWhatThePolicyDoesNotAllow) {
   const Lab lab{{.teams = {{.path = "lab", .members = {{"ada"}}, .managers = {"lin"}, .teams = {{"lab/nlp"}}}},
                  .policy = {.tiers = {"production"}}}};

@@ -45,7 +45,75 @@ TEST(Why, EstimatesFromHowLongTheTeamsJobsHaveTaken) {
   const JobId last = lab.submit_many(6, "a", 8, 20min).back();
   const Estimate estimate = lab.after(45min).engine().explain(last, lab.now())->estimate.value();
   EXPECT_FALSE(estimate.promised);
+  EXPECT_FALSE(estimate.lacks_durations);
   EXPECT_EQ(estimate.start, at(100min));
+}
+
+Rig one_down_and_one_reserved() {
+  const Reservation launch{
+      .name = "launch", .team = "b", .nodes = {"n-1"}, .gpus = 8_gpus, .when = {.from = at(0s), .until = at(9h)}};
+  return {.nodes = 2,
+          .teams = {{"a"}, {"b"}},
+          .policy = {.reservations = {launch}},
+          .cluster = {.outages = {{{"n-1"}, OutageKind::failure, at(0s)}}}};
+}
+
+TEST(Why, NamesTheReservationOfAnIdleNodeAndNotTheOutageOfTheOneThatItReplaces) {
+  Lab lab{one_down_and_one_reserved()};
+  const auto why = lab.reason<reason::NodesClosed>(lab.submit("a", 8));
+  EXPECT_EQ(why.node, "n-2");
+  EXPECT_EQ(std::get<std::string>(why.cause), "launch");
+  EXPECT_EQ(why.nodes_needed, 1);
+  EXPECT_EQ(why.others.out, 8_gpus);
+  EXPECT_EQ(why.others.reserved, 0_gpus);
+
+  const auto both = lab.reason<reason::NodesClosed>(lab.submit("a", 16));
+  EXPECT_EQ(both.node, "n-1");
+  EXPECT_EQ(both.nodes_needed, 2);
+  EXPECT_EQ(both.others.reserved, 8_gpus);
+}
+
+TEST(Why, NamesTheLastToEndOfANodesClosures) {
+  const Reservation launch{.name = "launch", .team = "b", .nodes = {"n-1"}, .when = {.from = at(1h), .until = at(9h)}};
+  Lab lab{{.teams = {{"a"}, {"b"}},
+           .policy = {.reservations = {launch}},
+           .cluster = {.outages = {{{"n-1"}, OutageKind::drain, at(0s), at(3h)}}}}};
+  const auto why = lab.reason<reason::NodesClosed>(lab.after(2h).submit("a", 8));
+  EXPECT_EQ(std::get<std::string>(why.cause), "launch");
+  EXPECT_EQ(why.closed.until, at(9h));
+}
+
+TEST(Why, AccountsForReservedGpus) {
+  const Reservation launch{.name = "launch", .team = "b", .nodes = {"n-2"}};
+  Lab lab{{.nodes = 2, .teams = {{"a"}, {"b"}}, .policy = {.reservations = {launch}}}};
+  lab.submit("a", 8);
+  lab.submit("b", 8);
+  const auto why = lab.reason<reason::NoRoom>(lab.submit("a", 8));
+  EXPECT_EQ(why.own_team, 8_gpus);
+  EXPECT_EQ(why.closed.reserved, 8_gpus);
+  EXPECT_EQ(why.closed.out, 0_gpus);
+}
+
+TEST(Why, EstimatesTheVeryEndOfAnOutageAndMakesUpNoDuration) {
+  Lab lab{
+      {.nodes = 2, .teams = {{"a"}}, .cluster = {.outages = {{{"n-2"}, OutageKind::drain, at(0s), at(50h + 7min)}}}}};
+  lab.submit("a", 8);
+  const JobId job = lab.submit("a", 8);
+  const Estimate estimate = lab.engine().explain(job, lab.now())->estimate.value();
+  EXPECT_EQ(estimate.start, at(50h + 7min));
+  EXPECT_TRUE(estimate.lacks_durations);
+  EXPECT_EQ(lab.after(60h).start_of(job), 50h + 7min);
+}
+
+TEST(Why, EstimatesOnlyFromTimeLimitsUntilAJobHasFinished) {
+  const auto estimate_behind = [](const JobRequest& first) {
+    Lab lab{{.teams = {{"a"}}}};
+    lab.submit("a", 8, for_ever, first);
+    const JobId job = lab.submit("a", 8);
+    return lab.engine().explain(job, lab.now())->estimate;
+  };
+  EXPECT_FALSE(estimate_behind({}));
+  EXPECT_EQ(estimate_behind({.time_limit = 2h}).value().start, at(2h));
 }
 
 TEST(Why, AdvisesWhatWouldReallyStart) {

@@ -153,7 +153,8 @@ class ReasonAudit {
       }
       const Gpus named = why.free + why.non_preemptible + why.guaranteed + why.higher_tier + why.fair_share +
                          why.own_team + why.unsaved + why.stoppable + why.too_large + why.taken;
-      return named == total ? why.free == free : named < total && why.free <= free;
+      const Gpus closed = why.closed.reserved + why.closed.out;
+      return named == total ? why.free == free && closed == Gpus{} : named + closed <= total && why.free <= free;
     };
     expect(std::ranges::any_of(pools_, is_so), "why: no room, and who has it");
     expect(!could_start(), "no idle GPUs: no job waits while it fits on free GPUs");

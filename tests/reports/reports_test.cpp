@@ -86,6 +86,34 @@ TEST(Words, TellAClosureInForceFromOneThatIsComing) {
               HasSubstr("could not be gone before that is reserved for another team (launch)"));
 }
 
+TEST(Words, AccountForAllClosedGpus) {
+  const reason::NodesClosed closed{
+      .node = "n-2", .cause = "launch", .closed = {Time{1h}, never}, .nodes_needed = 2, .others = {.out = 8_gpus}};
+  EXPECT_EQ(in_words(closed, at_noon()),
+            "it would fit if it could use 2 closed nodes, such as n-2, which is reserved for another team (launch); "
+            "among the other GPUs that it could use are 8 closed by an outage");
+  EXPECT_EQ(
+      in_words(reason::NoRoom{.own_team = 8_gpus, .closed = {.reserved = 16_gpus}}, at_noon()),
+      "there is no room; the GPUs that it could use are: 8 used by its own team's runs, 16 reserved for other teams");
+}
+
+TEST(Words, SayWhatOfTheFreeGpusIsLeftByFractions) {
+  const auto part = Gpus::of_hundredths;
+  const auto words = [](Gpus free, Gpus on_a_node, reason::SharedGpus shared) {
+    return in_words(reason::NoRoom{.free = free, .most_free_on_a_node = on_a_node, .shared = shared}, at_noon());
+  };
+  EXPECT_THAT(words(part(40), part(40), {1, part(40), part(40)}), HasSubstr(": 0.4 free (on a shared GPU)"));
+  EXPECT_THAT(
+      words(part(292), 2_gpus, {3, part(92), part(40)}),
+      HasSubstr(": 2.92 free (at most 2 on a node; 0.92 of that is split over 3 shared GPUs, at most 0.4 on one)"));
+}
+
+TEST(Words, SayThatAnEstimateHasNoDurationsToGoBy) {
+  const Explanation explanation{.reason = reason::NoRoom{},
+                                .estimate = Estimate{.start = Time{14h}, .lacks_durations = true}};
+  EXPECT_THAT(in_words(explanation, at_noon()), HasSubstr("14:00 (in 2h), or sooner if runs end"));
+}
+
 TEST(Words, TellAPlannedStartFromOneBeyondTheHorizon) {
   EXPECT_THAT(in_words(reason::Planned{"batch", Time{14h}, Time{20h}}, at_noon()),
               testing::ContainsRegex("pool batch starts it at .*14:00"));

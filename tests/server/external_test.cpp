@@ -439,7 +439,11 @@ TEST_F(Managed, AWatchedPolicyIsAppliedWhenItChangesAndABadOneIsNot) {
   harness.restart();
   write("version: 1\nteams: {a: {guarantee: 9}}");
   EXPECT_EQ(harness.get("/policy")["version"], 1);
+  EXPECT_THAT(harness.get("/status")["policy_file_refused"].dump(), HasSubstr("policy.yaml"));
+  EXPECT_THAT(harness.offer({"GET", "/metrics", "Bearer secret"}).value().body,
+              HasSubstr("allot_policy_file_refused 1\n"));
   write("version: 1\nteams: {a: {guarantee: 8}}");
+  EXPECT_EQ(harness.get("/status")["policy_file_refused"], nullptr);
   EXPECT_EQ(harness.get("/policy")["version"], 2);
   harness.ask("PUT", "/policy", {{"text", managed_policy}});
   write("version: 1\nteams: {a: {guarantee: 8}}");

@@ -41,6 +41,16 @@ TEST(AFraction, SharesACellOfTheMapWithTheOthersOnItsGpu) {
   EXPECT_EQ(harness.job(2)["runs"][0]["nodes"][0]["gpu"], 0);
 }
 
+TEST(AFraction, IsListedWithTheOthersOnItsDevice) {
+  ServerHarness harness;
+  harness.submit({{"gpus", 0.25}});
+  harness.submit({{"gpus", 0.5}});
+  harness.backend.statuses = {{.node = "gpu-1", .id = "0", .run = RunId{1}}, {.node = "gpu-1", .id = "1"}};
+  Json devices = harness.get("/nodes")["nodes"][0]["devices"];
+  EXPECT_EQ(devices[0]["fractions"].dump(), R"([{"job":1,"gpus":0.25},{"job":2,"gpus":0.5}])");
+  EXPECT_FALSE(devices[1].contains("fractions"));
+}
+
 TEST(TopologyAndNamedResources, AreShownAndExported) {
   ServerHarness harness;
   harness.backend.more = parse_cluster(

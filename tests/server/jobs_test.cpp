@@ -105,6 +105,16 @@ TEST(Job, OnHoldWaitsAcrossARestartUntilItIsReleased) {
   EXPECT_THAT(harness.order(held, "hold").error(), HasSubstr("is running; only a waiting job"));
 }
 
+TEST(Job, ThatIsNotOnHoldIsLeftOutOfARelease) {
+  ServerHarness harness;
+  harness.submit({{"gpus", 8}});
+  const int queued = harness.submit({{"gpus", 8}});
+  const int held = harness.submit({{"gpus", 8}, {"on_hold", true}});
+  EXPECT_EQ(harness.order(queued, "release").body["changed"].dump(), "[]");
+  EXPECT_EQ(harness.order(queued, "release", {{"also", {held}}}).body["changed"].dump(),
+            R"([{"id":3,"label":"3","state":"waiting"}])");
+}
+
 TEST(Job, GoesFirstOnceItsPriorityIsRaised) {
   ServerHarness harness;
   for (int i = 0; i < 3; ++i) harness.submit({{"gpus", 8}});

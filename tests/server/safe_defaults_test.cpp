@@ -66,10 +66,23 @@ TEST(AReservation, ThatLeavesGuaranteesUncoveredNamesThemAndNeedsForce) {
   EXPECT_THAT(harness.ask("POST", "/reservations", {{"name", "all"}, {"team", "lab/c"}, {"gpus", 16}}).error(),
               HasSubstr("reserve fewer of them"));
   EXPECT_EQ(reserve("lab/c", {{"dry_run", true}}).body["uncovered"].size(), 1);
-  EXPECT_EQ(reserve("a", {{"dry_run", true}}).body["uncovered"].size(), 0);
-  EXPECT_EQ(reserve("lab/b", {{"dry_run", true}}).body["uncovered"].size(), 0);
   EXPECT_EQ(harness.get("/reservations")["reservations"].size(), 0);
   EXPECT_EQ(reserve("lab/c", {{"force", true}}).status, 201);
+}
+
+TEST(AReservation, AddsToItsTeamsGuaranteeAndCoversNoneOfIt) {
+  const auto uncovered = [](const std::string& teams) {
+    ServerHarness harness;
+    harness.backend.more.nodes.push_back({.name = "gpu-2", .capacity = {8_gpus, plenty, plenty}});
+    harness.restart("version: 1\nteams: " + teams);
+    const Json launch{{"name", "launch"}, {"team", "a"}, {"gpus", 8}, {"dry_run", true}};
+    return harness.ask("POST", "/reservations", launch).body["uncovered"].dump();
+  };
+  EXPECT_THAT(uncovered("{a: {guarantee: 8}, b: {guarantee: 4}}"),
+              HasSubstr("leaves 8 of the GPUs in pool default, 4 too few for the guarantees of a (8), b (4), since a "
+                        "reservation adds to its team's guarantee"));
+  EXPECT_EQ(uncovered("{a: {guarantee: 4}, b: {guarantee: 4}}"), "[]");
+  EXPECT_EQ(uncovered("{a: {guarantee: 16}, b: {}}"), "[]");
 }
 
 TEST(AReservation, IsJudgedAgainstAGuaranteeThatBeginsLater) {

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <cmath>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/admin/stakes.hpp"
 #include "cli/framework/answers.hpp"
@@ -23,6 +25,27 @@ std::string when_empty(const Json& node, const Zone& zone) {
   return time.is_null() ? "empty once its protected runs save or end" : "empty by " + moment_of(time, zone);
 }
 
+/// What its fractions leave of a GPU. Nothing, of one that is not shared.
+Gpus left_of(const Json& gpu) {
+  if (!gpu.contains("fractions")) return {};
+  Gpus left{1};
+  for (const Json& one : gpu.at("fractions"))
+    left -= Gpus::of_hundredths(std::llround(one.at("gpus").get<double>() * Gpus::parts));
+  return left;
+}
+
+/// Empty unless what is free lies partly on several shared GPUs.
+std::string split_in_words(const Json& node) {
+  std::vector<Gpus> rests;
+  Gpus total;
+  for (const Json& gpu : node.value("devices", Json::array())) {
+    if (const Gpus left = left_of(gpu); left > Gpus{}) total += rests.emplace_back(left);
+  }
+  if (rests.size() < 2) return "";
+  return fmt::format("{} free is split over {} shared GPUs, at most {} on one", to_string(total), rests.size(),
+                     to_string(std::ranges::max(rests)));
+}
+
 std::string note_on(const Json& node, const Zone& zone) {
   std::string note;
   const Json& outage = node.at("outage");
@@ -36,14 +59,28 @@ std::string note_on(const Json& node, const Zone& zone) {
   if (!node.at("resources").is_null()) add(text_of(node.at("resources")));
   if (!node.at("reservation").is_null()) add("reserved: " + text_of(node.at("reservation")));
   if (node.value("taken", 0) > 0) add(count_of(node.at("taken"), "GPU") + " failed or in use outside allot");
+  if (const std::string split = split_in_words(node); !split.empty()) add(split);
   return note;
 }
 
-std::string holder_of(const Json& gpu, const Json& node) {
+std::string label_on(const Json& node, const Json& id) {
   for (const Json& job : node.at("jobs")) {
-    if (job.at("id") == gpu.at("job")) return text_of(job.at("label"));
+    if (job.at("id") == id) return text_of(job.at("label"));
   }
   return "-";
+}
+
+std::string holders_of(const Json& gpu, const Json& node) {
+  if (!gpu.contains("fractions")) return label_on(node, gpu.at("job"));
+  std::vector<std::string> sharers;
+  for (const Json& one : gpu.at("fractions"))
+    sharers.push_back(fmt::format("{} ({})", label_on(node, one.at("job")), text_of(one.at("gpus"))));
+  return fmt::format("{}", fmt::join(sharers, ", "));
+}
+
+std::string note_on_gpu(const Json& gpu) {
+  if (!gpu.at("cause").is_null()) return text_of(gpu.at("cause"));
+  return left_of(gpu) > Gpus{} ? to_string(left_of(gpu)) + " free" : "";
 }
 
 std::vector<std::string> row_of(const Json& gpu, const Json& node) {
@@ -51,10 +88,10 @@ std::vector<std::string> row_of(const Json& gpu, const Json& node) {
   return {text_of(node.at("name")),
           text_of(gpu.at("id")),
           text_of(gpu.at("state")),
-          holder_of(gpu, node),
+          holders_of(gpu, node),
           percent_in(gpu.at("activity"), 0),
           memory.is_null() ? "unknown" : format_memory(memory.get<Bytes>()),
-          gpu.at("cause").is_null() ? "" : text_of(gpu.at("cause"))};
+          note_on_gpu(gpu)};
 }
 
 void print_gpus(const Json& nodes) {

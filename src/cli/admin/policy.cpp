@@ -58,10 +58,18 @@ int roll_back(const Arguments& arguments) {
   return report_review(arguments, review, client.zone());
 }
 
+/// Whoever has edited that file and looks for the change is told why it is not there.
+void warn_of_refused_file(Client& client) {
+  const Json refused = client.get("/status").value("policy_file_refused", Json{});
+  if (!refused.is_null()) fmt::print(stderr, "warning: the watched policy file is not applied: {}\n", text_of(refused));
+}
+
 int show_policy(const Arguments& arguments) {
   client::Query query;
   if (arguments.has("VERSION")) query["version"] = arguments.text("VERSION");
-  const Json policy = Client{}.get("/policy", query);
+  Client client;
+  const Json policy = client.get("/policy", query);
+  warn_of_refused_file(client);
   if (!print_json(arguments, policy)) fmt::print("{}", policy.at("text").get<std::string>());
   return 0;
 }
@@ -69,6 +77,7 @@ int show_policy(const Arguments& arguments) {
 int history(const Arguments& arguments) {
   Client client;
   const Json versions = client.get("/policy/history").at("versions");
+  warn_of_refused_file(client);
   if (print_json(arguments, versions)) return 0;
   Table table{{"version", "applied", "by", "from", ""}};
   for (const Json& version : versions) {

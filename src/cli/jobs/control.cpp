@@ -28,6 +28,15 @@ void report_changes(const Json& changed, const std::string& done) {
   }
 }
 
+/// A cancel passes over jobs that have ended, and a release over those that are not on hold.
+std::string why_unchanged(const std::string& action, const std::vector<std::string>& ids) {
+  const bool is_one = ids.size() == 1;
+  if (action != "release")
+    return is_one ? fmt::format("Job {} has already ended", ids.front()) : "They have all already ended";
+  return is_one ? fmt::format("Job {0} is not on hold; 'allot why {0}' says what it waits for", ids.front())
+                : "None of them is on hold";
+}
+
 /// In one request, so that all the jobs are changed or none, and none starts in the place of another.
 int change_jobs(const Arguments& arguments, const std::string& action, Json body, const std::string& done) {
   const std::vector<std::string>& ids = arguments.all("ID");
@@ -35,8 +44,7 @@ int change_jobs(const Arguments& arguments, const std::string& action, Json body
   const Json answer = Client{}.send("POST", fmt::format("{}/{}", job_path(ids.front()), action), body);
   if (print_json(arguments, answer)) return 0;
   report_changes(answer.at("changed"), done);
-  if (answer.at("changed").empty())
-    fmt::print("{} already ended.\n", ids.size() == 1 ? fmt::format("Job {} has", ids.front()) : "They have all");
+  if (answer.at("changed").empty()) fmt::print("{}.\n", why_unchanged(action, ids));
   return 0;
 }
 

@@ -75,7 +75,8 @@ void drop_claims(State& state, const std::set<RunId>& claims, Predicate must_go)
 }  // namespace
 
 void drop_claims_beside(State& state, const LiveRun& run) {
-  drop_claims(state, state.claims(), [&](const LiveRun& claim) { return std::ranges::count(claim.victims, run.id()) > 0; });
+  drop_claims(state, state.claims(),
+              [&](const LiveRun& claim) { return std::ranges::count(claim.victims, run.id()) > 0; });
   drop_claims(state, state.claims(), [&](const LiveRun& claim) { return collide(state, claim, run); });
 }
 

@@ -124,7 +124,7 @@ class Pass {
   Result offer(const Turn& turn) {
     if (has_done_enough()) return Result::put_off;
     if (turn.move == Turn::Move::step_back) {
-    take(state_, turn, decisions_);
+      take(state_, turn, decisions_);
       claims_ += 4;
       return Result::taken;
     }

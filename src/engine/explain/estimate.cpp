@@ -17,7 +17,7 @@ constexpr int longest_rehearsal = 400;
 constexpr std::uint64_t most_work = 2'000'000;
 
 /// How long a run will go on, going by its team's latest jobs that took longer than this one has so far.
-/// Where there are none, as long again, and at least until its time limit or its next save.
+/// Where it has outlasted them all, as long again, and at least until its time limit or its next save.
 Duration time_to_go(const State& state, const LiveRun& run) {
   const Duration so_far = state[run.record.job].used + (state.now() - run.record.start);
   // Each start that it plays stands for short and long jobs alike, so the ones that it picks vary.
@@ -40,31 +40,52 @@ class Rehearsal {
   }
 
   /// When each job first starts or claims its GPUs. It may end once `wanted` has.
-  std::map<JobId, Time> starts(std::optional<JobId> wanted = std::nullopt) {
-    std::map<JobId, Time> found;
+  std::map<JobId, Estimate> starts(std::optional<JobId> wanted = std::nullopt) {
+    std::map<JobId, Estimate> found;
     Time now = state_.now();
     const std::uint64_t enough = state_.work() + most_work;
     for (int step = 0; step < longest_rehearsal && now < never && state_.work() < enough; ++step) {
       end_runs(now);
       make_saves();
       const Decisions decisions = decide(state_, now);
-      for (const Run& run : decisions.starts) found.emplace(run.job, now);
-      for (const RunId claim : state_.claims()) found.emplace(state_[claim].record.job, now);
+      for (const Run& run : decisions.starts) found.emplace(run.job, estimate_for(run.job));
+      for (const RunId claim : state_.claims()) {
+        const JobId job = state_[claim].record.job;
+        found.emplace(job, estimate_for(job));
+      }
       if (wanted && (found.contains(*wanted) || state_.find(*wanted) == nullptr)) break;
       for (const Run& run : decisions.starts) expect_end(run.id);
       for (const Run& run : decisions.stops) expect_end(run.id);
-      // The further ahead it looks, the longer its steps, so that it gets anywhere with the steps that it has.
-      const Time soonest =
-          decisions.stops.empty() && decisions.wake > now ? now + std::chrono::seconds{step * step / 20} : now;
+      const Time soonest = decisions.stops.empty() && decisions.wake > now ? stride_from(now, step) : now;
       now = std::max(soonest, std::min(decisions.wake, ends_.empty() ? never : ends_.begin()->first));
     }
     return found;
   }
 
  private:
+  /// The further ahead it looks, the longer its steps, so that it gets anywhere with the steps that it has. None
+  /// passes over a time that users know, such as the end of an outage.
+  [[nodiscard]] Time stride_from(Time now, int step) const {
+    return std::min({now + std::chrono::seconds{step * step / 20}, state_.timeline().next_change(),
+                     state_.ledger().next_change(), state_.budgets().next_change()});
+  }
+
+  /// For a job that starts now.
+  [[nodiscard]] Estimate estimate_for(JobId job) const {
+    const auto lacks = [&](const Choices::InPool& there) { return lacking_durations_.contains(there.pool); };
+    return {.start = state_.now(), .lacks_durations = std::ranges::any_of(state_[state_[job].choices].pools, lacks)};
+  }
+
+  /// A run of a team that has finished no job goes on until the engine stops it, since any end would be made up.
   void expect_end(RunId id) {
     const LiveRun& run = state_[id];
-    ends_.emplace(state_.now() + (run.stays() ? time_to_go(state_, run) : Duration{}), id);
+    if (!run.stays()) {
+      ends_.emplace(state_.now(), id);
+    } else if (state_.durations(run.team).is_empty()) {
+      lacking_durations_.insert(state_.ledger()[run.owner].pool);
+    } else {
+      ends_.emplace(state_.now() + time_to_go(state_, run), id);
+    }
     saves_.emplace(next_save(run, state_.now()), id);
   }
 
@@ -92,6 +113,7 @@ class Rehearsal {
   State state_;
   std::set<std::pair<Time, RunId>> ends_;
   std::set<std::pair<Time, RunId>> saves_;
+  std::set<PoolIndex> lacking_durations_;
 };
 
 }  // namespace
@@ -103,13 +125,13 @@ std::optional<Estimate> estimate_start(const State& state, const Entry& entry, c
   }
 
   if (const std::optional<Time> bound = starts_by(state, entry)) return Estimate{*bound, /*promised=*/true};
-  const std::map<JobId, Time> probables = Rehearsal{state, now}.starts(entry.id());
+  const std::map<JobId, Estimate> probables = Rehearsal{state, now}.starts(entry.id());
   const auto probable = probables.find(entry.id());
-  return probable == probables.end() ? std::nullopt : std::optional{Estimate{probable->second}};
+  return probable == probables.end() ? std::nullopt : std::optional{probable->second};
 }
 
-std::map<JobId, Time> probable_starts(const State& state, Time now) {
-  return state.queue().is_empty() ? std::map<JobId, Time>{} : Rehearsal{state, now}.starts();
+std::map<JobId, Estimate> probable_starts(const State& state, Time now) {
+  return state.queue().is_empty() ? std::map<JobId, Estimate>{} : Rehearsal{state, now}.starts();
 }
 
 }  // namespace allot::engine

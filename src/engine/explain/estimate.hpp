@@ -13,6 +13,6 @@ namespace allot::engine {
 std::optional<Estimate> estimate_start(const State& state, const Entry& entry, const Reason& reason, Time now);
 
 /// The probable starts of `estimate_start` for all the waiting jobs that have one.
-std::map<JobId, Time> probable_starts(const State& state, Time now);
+std::map<JobId, Estimate> probable_starts(const State& state, Time now);
 
 }  // namespace allot::engine

@@ -4,23 +4,12 @@
 #include <map>
 #include <vector>
 
+#include "engine/explain/closed_nodes.hpp"
 #include "engine/placement/allocator.hpp"
 #include "engine/placement/placement.hpp"
 
 namespace allot::engine {
 namespace {
-
-/// Where it would go, if it cannot fit on the nodes that are open to it even when they are empty.
-std::optional<Allocation> on_the_empty_pool(const State& state, const Candidate& job) {
-  const Space empty{state.layout().empty_rooms()};
-  std::optional<Allocation> allocation;
-  for (const Shape& shape : job.shapes()) {
-    if (fits(state.layout(), shape, open_nodes(state, job, shape, state.now()), empty)) return std::nullopt;
-    const std::optional<Placement> placement = place(state.layout(), shape, shape.nodes(), empty);
-    if (!allocation && placement) allocation = {*placement, {}, {{.ready = state.now()}}};
-  }
-  return allocation;
-}
 
 Gpus& obstacle(const State& state, const Candidate& job, const LiveRun& run, reason::NoRoom& figures) {
   const std::size_t level = parting_level(*job.owner, state.ledger()[run.owner]);
@@ -42,6 +31,16 @@ Gpus& obstacle(const State& state, const Candidate& job, const LiveRun& run, rea
   return borrows && !job.within_guarantee(level) ? figures.fair_share : figures.guaranteed;
 }
 
+void count_shared(const Room& room, reason::SharedGpus& figures) {
+  for (const Room::SharedGpu& gpu : room.shared) {
+    const Gpus free = 1_gpus - gpu.used;
+    if (free <= Gpus{}) continue;
+    ++figures.count;
+    figures.free += free;
+    figures.most_free = std::max(figures.most_free, free);
+  }
+}
+
 }  // namespace
 
 bool overlap(const Placement& a, const Placement& b) {
@@ -58,30 +57,6 @@ std::optional<Reason> claimed_by_another(const State& state, const Candidate& jo
       if (placement && overlap(*placement, claim.placement))
         return reason::EarmarkedForAnother{claim.record.job, claim.due};
     }
-  }
-  return std::nullopt;
-}
-
-std::optional<Reason> nodes_closed(const State& state, const Candidate& job) {
-  if (state.timeline().is_empty()) return std::nullopt;
-  const Allocator allocator{state, job, {.earmarks = true, .closures = true}};
-  std::optional<Allocation> allocation = allocator.without_waiting();
-  if (!allocation) allocation = allocator.by_waiting(never);
-  if (!allocation) allocation = on_the_empty_pool(state, job);
-  if (!allocation) return std::nullopt;
-  const Time start = allocation->ready() + state.layout().longest_grace();
-  for (const Slice& slice : allocation->placement) {
-    const Closure* closure = closure_for(state, job, slice.node, start);
-    if (closure == nullptr) continue;
-    reason::NodesClosed closed{.node = state.layout()[slice.node].node->name, .closed = closure->span};
-    closed.for_lack_of_saves =
-        cannot_save(job.job()) && closure->span.from >= start + job.job().terms.min_runtime + job.job().terms.grace;
-    if (closure->reservation() != nullptr) {
-      closed.cause = closure->reservation()->name;
-    } else {
-      closed.cause = std::get<OutageKind>(closure->cause);
-    }
-    return closed;
   }
   return std::nullopt;
 }
@@ -145,7 +120,7 @@ std::optional<Reason> no_domain(const State& state, const Candidate& job) {
 
 reason::NoRoom no_room(const State& state, const Candidate& job) {
   const Space soon{state.occupancy().free_soon()};
-  reason::NoRoom figures;
+  reason::NoRoom figures{.closed = closed_gpus(state, job)};
   std::vector<NodeIndex> usable;
   for (Shape shape : job.shapes()) {
     const std::vector<NodeIndex> open = open_nodes(state, job, shape, state.now());
@@ -159,6 +134,7 @@ reason::NoRoom no_room(const State& state, const Candidate& job) {
   for (const NodeIndex node : usable) {
     const Gpus free = std::max(soon[node].gpus(), Gpus{});
     figures.free += free;
+    if (soon[node].free.gpus >= Gpus{}) count_shared(soon[node], figures.shared);
     figures.taken += state.occupancy().taken()[node].gpus;
     figures.most_free_on_a_node = std::max(figures.most_free_on_a_node, free);
     for (const RunSlot slot : state.occupancy().runs_on(node)) {

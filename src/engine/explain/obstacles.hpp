@@ -11,8 +11,6 @@ namespace allot::engine {
 /// Whether it would fit on free GPUs, were they not claimed.
 std::optional<Reason> claimed_by_another(const State& state, const Candidate& job);
 
-std::optional<Reason> nodes_closed(const State& state, const Candidate& job);
-
 /// Whether it would fit now if nothing were taken, or cannot fit beside what is taken even when every run has ended.
 std::optional<Reason> capacity_taken(const State& state, const Candidate& job);
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <tuple>
 
+#include "engine/explain/closed_nodes.hpp"
 #include "engine/explain/obstacles.hpp"
 #include "engine/placement/allocator.hpp"
 #include "engine/plan/planned_starts.hpp"

@@ -12,7 +12,7 @@ namespace allot::engine {
 namespace {
 
 /// As `estimate_start`, but it asks for a reason only where that decides.
-std::optional<Estimate> foresee(const State& state, const Entry& entry, const std::map<JobId, Time>& probables,
+std::optional<Estimate> foresee(const State& state, const Entry& entry, const std::map<JobId, Estimate>& probables,
                                 Time now) {
   if (!entry.job->is_ready() || state[entry.choices].pools.empty()) return std::nullopt;
   const PoolIndex pool = state[entry.choices].pools.front().pool;
@@ -24,13 +24,13 @@ std::optional<Estimate> foresee(const State& state, const Entry& entry, const st
   }
   if (const std::optional<Time> bound = starts_by(state, entry)) return Estimate{*bound, /*promised=*/true};
   const auto probable = probables.find(entry.id());
-  return probable == probables.end() ? std::nullopt : std::optional{Estimate{probable->second}};
+  return probable == probables.end() ? std::nullopt : std::optional{probable->second};
 }
 
 }  // namespace
 
 std::vector<StartForecast> start_forecasts(const State& state, Time now) {
-  const std::map<JobId, Time> probables = probable_starts(state, now);
+  const std::map<JobId, Estimate> probables = probable_starts(state, now);
   std::vector<StartForecast> all;
   const auto add = [&](const Entry& entry, std::optional<std::size_t> place) {
     const std::vector<Choices::InPool>& pools = state[entry.choices].pools;

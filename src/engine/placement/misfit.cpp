@@ -1,6 +1,7 @@
 #include "engine/placement/misfit.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -14,7 +15,15 @@
 namespace allot::engine {
 namespace {
 
-double in_gibibytes(Bytes bytes) { return static_cast<double>(bytes) / (1U << 30U); }
+std::string in_gibibytes(Bytes bytes) { return fmt::format("{:g}GiB", static_cast<double>(bytes) / (1U << 30U)); }
+std::string in_cpus(MilliCpus cpus) { return fmt::format("{:g}", static_cast<double>(cpus) / one); }
+
+/// One of the things that a node has so much of.
+struct Measure {
+  std::function<std::int64_t(const Resources&)> of;
+  std::function<std::string(std::int64_t)> figure;
+  std::string what;  ///< Follows the figure: "CPUs".
+};
 
 /// Why none of the wanted names is that of a node's pool or model. Some may be unknown, if one is not.
 std::optional<std::string> why_unknown(const Layout& layout, const std::vector<std::string>& wanted,
@@ -94,6 +103,50 @@ class Misfit {
                        *asked_.segment, asked_.within);
   }
 
+  /// The most that it would put on one such node. `shape` is without the amounts that have been dropped.
+  [[nodiscard]] std::int64_t need_on(const Resources& capacity, Shape shape, const Measure& measure) const {
+    shape.total = asked_.resources;
+    if (shape.spread == Spread::equal_parts) return measure.of(shape.part());
+    if (shape.spread == Spread::whole_nodes) return measure.of(shape.part(std::min(capacity.gpus, shape.total.gpus)));
+    std::int64_t most = 0;
+    for (const Members& members : asked_.members) most = std::max(most, measure.of(members.each));
+    return most;
+  }
+
+  /// For a job that fits now that it asks for none of that.
+  [[nodiscard]] std::string shortage(const Measure& measure) const {
+    std::int64_t largest = -1;
+    std::int64_t need = 0;
+    for (const Shape& shape : shapes_for(layout_, request_)) {
+      const Resources least = shape.least();
+      for (const NodeIndex node : shape.nodes()) {
+        const Resources& capacity = layout_[node].capacity;
+        if (measure.of(capacity) <= largest || !least.fits_in(capacity)) continue;
+        largest = measure.of(capacity);
+        need = need_on(capacity, shape, measure);
+      }
+    }
+    const std::int64_t total = measure.of(asked_.resources);
+    const std::string asks = fmt::format("it asks for {} {}{}", measure.figure(total), measure.what,
+                                         need == total ? "" : fmt::format(" ({} on one node)", measure.figure(need)));
+    if (need <= largest) return asks + ", and too few of the nodes that it may use have that much";
+    return fmt::format("{}, and the largest node that suits it has {}", asks, measure.figure(largest));
+  }
+
+  /// For a job that fits now that it asks for no GPU memory.
+  [[nodiscard]] std::string shortage_of_gpu_memory() const {
+    Bytes largest = 0;
+    for (const Shape& shape : shapes_for(layout_, request_)) {
+      for (const NodeIndex node : shape.nodes()) {
+        if (layout_[node].capacity.gpus > Gpus{}) largest = std::max(largest, layout_[node].node->gpu_memory);
+      }
+    }
+    const std::string wanted = in_gibibytes(asked_.gpu_memory);
+    if (largest >= asked_.gpu_memory) return fmt::format("too few GPUs have {} of memory", wanted);
+    return fmt::format("it asks for GPUs with {} of memory, and the largest that it may use has {}", wanted,
+                       in_gibibytes(largest));
+  }
+
   std::optional<std::string> for_named_resources() {
     for (const auto& [name, amount] : asked_.resources.named.all()) {
       const auto drop_it = [&, name = name](Resources& resources) {
@@ -104,7 +157,8 @@ class Misfit {
       if (!fits()) continue;
       const auto has_any = [&, name = name](const NodeInfo& info) { return info.capacity.named.of(name) > 0; };
       if (std::ranges::none_of(layout_.nodes(), has_any)) return fmt::format("no node has the resource '{}'", name);
-      return fmt::format("the nodes that it may use have less than the {} of '{}' that it asks for", amount, name);
+      return shortage({[name = name](const Resources& resources) { return resources.named.of(name); },
+                       [](std::int64_t count) { return std::to_string(count); }, fmt::format("of '{}'", name)});
     }
     return std::nullopt;
   }
@@ -115,16 +169,10 @@ class Misfit {
       return fmt::format("the nodes that it may use have no room for {} pod{}", asked_.resources.pods,
                          asked_.resources.pods == 1 ? "" : "s");
     }
-    if (fits_without(&Resources::memory)) {
-      return fmt::format("the nodes that it may use have less than the {:.4g}GiB of memory that it asks for",
-                         in_gibibytes(asked_.resources.memory));
-    }
-    if (fits_without(&Resources::cpus)) {
-      return fmt::format("the nodes that it may use have fewer than the {:g} CPUs that it asks for",
-                         static_cast<double>(asked_.resources.cpus) / one);
-    }
+    if (fits_without(&Resources::memory)) return shortage({&Resources::memory, in_gibibytes, "of memory"});
+    if (fits_without(&Resources::cpus)) return shortage({&Resources::cpus, in_cpus, "CPUs"});
     request_.gpu_memory = 0;
-    if (fits()) return fmt::format("too few GPUs have {:.4g}GiB of memory", in_gibibytes(asked_.gpu_memory));
+    if (fits()) return shortage_of_gpu_memory();
     return std::nullopt;
   }
 

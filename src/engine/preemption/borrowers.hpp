@@ -32,7 +32,8 @@ class Borrowers {
   template <typename Visit>
   [[nodiscard]] bool any_run(const Rivals& rivals, const Visit& visit) const {
     return any_branch(rivals, [&](const Account& branch, const Shares::Allowance& most) {
-      return any_run_of(branch, most, rivals.reclaim_age, [&](const LiveRun& run) { return visit(run, branch, most.of_ripe_runs); });
+      return any_run_of(branch, most, rivals.reclaim_age,
+                        [&](const LiveRun& run) { return visit(run, branch, most.of_ripe_runs); });
     });
   }
 
@@ -68,15 +69,15 @@ class Borrowers {
 
   /// For a job that can wait, the oldest first. Otherwise those of the lowest priority, and the youngest.
   template <typename Visit>
-  [[nodiscard]] bool any_run_of(const Account& branch, const Shares::Allowance& most, Duration reclaim_age, const Visit& visit) const {
+  [[nodiscard]] bool any_run_of(const Account& branch, const Shares::Allowance& most, Duration reclaim_age,
+                                const Visit& visit) const {
     if (!branch.children.empty()) {
       return any_branch({.parent = branch.index, .needs_a_share = false, .reclaim_age = reclaim_age},
                         [&](const Account& child, auto) { return any_run_of(child, most, reclaim_age, visit); });
     }
     const auto offers = [&](const Holding& one) {
       const bool may_do = one.gpus <= (one.minimum_ends <= state_.now() ? most.of_ripe_runs : most.of_young_runs);
-      return one.can_be_preempted() && may_do && may_be_on_loan(branch, one) &&
-             visit(state_[one.slot]);
+      return one.can_be_preempted() && may_do && may_be_on_loan(branch, one) && visit(state_[one.slot]);
     };
     if (horizon_ > state_.now()) return std::ranges::any_of(branch.holdings, offers);
     const auto youngest_first = branch.holdings | std::views::reverse;

@@ -57,7 +57,9 @@ class Ranking {
   /// Whether its jobs may have any in their own branch.
   [[nodiscard]] bool has_runs_to_preempt(AccountIndex account) const { return branches_[account].has_runs_to_preempt; }
   /// A place to note it. It is forgotten when the branch changes.
-  [[nodiscard]] std::optional<FirstLoan>& first_loan(AccountIndex account) const { return branches_[account].first_loan; }
+  [[nodiscard]] std::optional<FirstLoan>& first_loan(AccountIndex account) const {
+    return branches_[account].first_loan;
+  }
   /// At the top of the tree, without a parent.
   [[nodiscard]] const Siblings& under(PoolIndex pool, std::optional<AccountIndex> parent) const;
 

@@ -75,8 +75,11 @@ std::vector<Route> all_routes() {
   return all;
 }
 
-Api::Api(Scheduler& scheduler, AccessRules rules)
-    : scheduler_{scheduler}, rules_{std::move(rules)}, worker_{scheduler.database().file()} {}
+Api::Api(Scheduler& scheduler, AccessRules rules, const PolicyWatch& policy_watch)
+    : scheduler_{scheduler},
+      rules_{std::move(rules)},
+      policy_watch_{policy_watch},
+      worker_{scheduler.database().file()} {}
 
 Answer Api::read(const http::Request& request) {
   Answer result;
@@ -148,6 +151,7 @@ Answer Api::route(const http::Request& request, const http::Target& target, cons
       require_role(caller, route.least);
       return route.handle({.scheduler = scheduler_,
                            .rules = rules_,
+                           .policy_watch = policy_watch_,
                            .request = request,
                            .caller = caller,
                            .subject = *subject,

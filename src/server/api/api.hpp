@@ -16,7 +16,7 @@ std::vector<Route> all_routes();
 
 class Api {
  public:
-  Api(Scheduler& scheduler, AccessRules rules);
+  Api(Scheduler& scheduler, AccessRules rules, const PolicyWatch& policy_watch);
 
   /// For a GET. Nothing puts the answer off.
   Answer read(const http::Request& request);
@@ -38,6 +38,7 @@ class Api {
 
   Scheduler& scheduler_;
   AccessRules rules_;
+  const PolicyWatch& policy_watch_;
   BackgroundWorker worker_;
   ForecastCache forecast_cache_;
   SideThreads readers_{8};

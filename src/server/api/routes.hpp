@@ -21,6 +21,7 @@ namespace allot::server {
 
 class Fields;
 class ForecastCache;
+class PolicyWatch;
 struct Consent;
 struct Schedule;
 
@@ -34,6 +35,7 @@ inline constexpr int page_size = 500;
 struct Call {
   Scheduler& scheduler;
   const AccessRules& rules;
+  const PolicyWatch& policy_watch;
   const http::Request& request;
   Caller caller;
   std::string subject;  ///< What stands in the path for the route's `{...}`.

@@ -268,10 +268,17 @@ NodeViews::NodeViews(Scheduler& scheduler) : now_{scheduler.now()} {
   for (const Run* run : scheduler.engine().runs()) {
     jobs_.emplace(run->id, run->job);
     labels_.emplace(run->job, label(*scheduler.engine().find(run->job)));
+    if (!run->parts.empty() && run->parts.front().gpu) shared_gpus_.emplace(run->job, run->parts.front().gpu.value());
   }
 }
 
-Json NodeViews::devices_of(const std::string& node) const {
+Json NodeViews::devices_of(const NodeStatus& status) const {
+  std::map<int, Json> fractions;
+  for (const Holder& holder : status.holders) {
+    if (const auto shared = shared_gpus_.find(holder.job); shared != shared_gpus_.end())
+      fractions[shared->second].push_back({{"job", view(holder.job)}, {"gpus", view(holder.gpus)}});
+  }
+  const std::string& node = status.node.name;
   Json devices = Json::array();
   if (!gpus_.contains(node)) return devices;
   for (const GpuStatus& gpu : gpus_.at(node)) {
@@ -282,6 +289,8 @@ Json NodeViews::devices_of(const std::string& node) const {
                        {"job", job == jobs_.end() ? Json{} : view(job->second)},
                        {"activity", view(gpu.reading.activity)},
                        {"memory_used", memory_view(gpu.reading.memory_used)}});
+    if (job != jobs_.end() && shared_gpus_.contains(job->second))
+      devices.back()["fractions"] = fractions[shared_gpus_.at(job->second)];
   }
   return devices;
 }
@@ -310,7 +319,7 @@ Json NodeViews::operator()(const NodeStatus& status) const {
           {"resources", view(format_named_amounts(node.capacity.named))},
           {"domains", domains_view(node)},
           {"jobs", holders},
-          {"devices", devices_of(node.name)},
+          {"devices", devices_of(status)},
           {"outage", outage_view(status.outage)},
           {"reservation", view(status.reservation)},
           {"empty_by", view(status.empty_by)}};

@@ -66,12 +66,13 @@ class NodeViews {
   Json operator()(const NodeStatus& status) const;
 
  private:
-  [[nodiscard]] Json devices_of(const std::string& node) const;
+  [[nodiscard]] Json devices_of(const NodeStatus& status) const;
 
   Time now_;
   std::map<std::string, std::vector<GpuStatus>> gpus_;  ///< By node.
   std::map<std::optional<RunId>, JobId> jobs_;
   std::map<JobId, std::string> labels_;  ///< Of those that run.
+  std::map<JobId, int> shared_gpus_;     ///< Of those that run on a fraction.
 };
 
 Json reservation_view(Scheduler& scheduler, const Reservation& reservation);

@@ -85,7 +85,12 @@ ChangedJobs set_on_hold(Scheduler& scheduler, const JobNames& names, bool on_hol
     if (!on_hold && authority != Authority::administrator) forbid_release_of_anothers_hold(scheduler.store(), named);
   };
   ChangedJobs jobs = waiting_jobs(scheduler, names, on_hold ? "be put on hold" : "be released", caller, check);
-  on_hold ? scheduler.hold(ids_of(jobs), caller.user()) : scheduler.release(ids_of(jobs));
+  if (on_hold) {
+    scheduler.hold(ids_of(jobs), caller.user());
+  } else {
+    std::erase_if(jobs, [&](const auto& job) { return !scheduler.engine().find(job.first)->on_hold; });
+    scheduler.release(ids_of(jobs));
+  }
   return jobs;
 }
 

@@ -17,6 +17,9 @@ class PolicyWatch {
 
   void tend();
 
+  /// Why the file as it is now is not applied. Empty if nothing is wrong with it.
+  [[nodiscard]] const std::string& complaint() const { return complaint_; }
+
  private:
   void apply(const std::string& text);
 

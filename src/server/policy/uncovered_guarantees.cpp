@@ -18,49 +18,39 @@ class Cover {
       : policy_{policy}, cluster_{cluster}, pool_{pool}, time_{time} {}
 
   [[nodiscard]] Gpus unreserved() const {
-    return pool_.gpus - reserved_where([](const Reservation& /*any*/) { return true; });
+    Gpus left = pool_.gpus;
+    for (const Reservation& reservation : policy_.reservations) {
+      if (!reservation.when.contains(time_, policy_.zone)) continue;
+      for (const std::string& name : reservation.nodes) {
+        const Node* node = cluster_.find(name);
+        if (node != nullptr && node->pool == pool_.name) left -= node->capacity.gpus;
+      }
+    }
+    return left;
   }
 
-  [[nodiscard]] Gpus shortfall() const { return std::max(needs_of(policy_.teams) - unreserved(), Gpus{}); }
+  [[nodiscard]] Gpus shortfall() const {
+    Gpus guaranteed;
+    for (const Team& team : policy_.teams) guaranteed += guarantee_of(team);
+    return std::max(guaranteed - unreserved(), Gpus{});
+  }
 
-  /// "vision (8)", for the highest teams that rely on unreserved nodes, leaving out one team's own branch.
-  void name_those_in_need(const std::vector<Team>& teams, std::string_view but, std::vector<std::string>& named) const {
+  [[nodiscard]] Gpus guarantee_of(const Team& team) const { return policy_.guarantee(team, pool_, time_); }
+
+  /// The highest teams that have guarantees, but with the ancestors of `reserving` taken apart.
+  void list_guaranteed(const std::vector<Team>& teams, std::string_view reserving,
+                       std::vector<const Team*>& found) const {
     for (const Team& team : teams) {
-      if (is_under(team.path, but) || need_of(team) == Gpus{}) continue;
-      if (is_under(but, team.path)) {
-        name_those_in_need(team.teams, but, named);
+      if (guarantee_of(team) == Gpus{}) continue;
+      if (team.path != reserving && is_under(reserving, team.path)) {
+        list_guaranteed(team.teams, reserving, found);
       } else {
-        named.push_back(fmt::format("{} ({})", team.path, policy_.guarantee(team, pool_, time_).count()));
+        found.push_back(&team);
       }
     }
   }
 
  private:
-  [[nodiscard]] Gpus reserved_where(const auto& counts) const {
-    Gpus total;
-    for (const Reservation& reservation : policy_.reservations) {
-      if (!counts(reservation) || !reservation.when.contains(time_, policy_.zone)) continue;
-      for (const std::string& name : reservation.nodes) {
-        const Node* node = cluster_.find(name);
-        if (node != nullptr && node->pool == pool_.name) total += node->capacity.gpus;
-      }
-    }
-    return total;
-  }
-
-  /// Of unreserved GPUs.
-  [[nodiscard]] Gpus need_of(const Team& team) const {
-    const Gpus own = reserved_where([&](const Reservation& one) { return one.team == team.path; });
-    const Gpus all = reserved_where([&](const Reservation& one) { return is_under(one.team, team.path); });
-    return std::max({policy_.guarantee(team, pool_, time_) - all, needs_of(team.teams) - own, Gpus{}});
-  }
-
-  [[nodiscard]] Gpus needs_of(const std::vector<Team>& teams) const {
-    Gpus total;
-    for (const Team& team : teams) total += need_of(team);
-    return total;
-  }
-
   const Policy& policy_;
   const Cluster& cluster_;
   const PoolSize& pool_;
@@ -99,13 +89,20 @@ std::vector<std::string> uncovered_guarantees(const Policy& policy, const Cluste
     for (const Time time : cases_during(amended, added.when)) {
       const Cover cover{amended, cluster, pool, time};
       if (cover.shortfall() <= Cover{policy, cluster, pool, time}.shortfall()) continue;
-      std::vector<std::string> teams;
-      cover.name_those_in_need(policy.teams, added.team, teams);
-      if (teams.empty()) continue;
-      sentences.push_back(fmt::format("at {} it leaves {} of the GPUs in pool {}, {} too few for the guarantee{} of {}",
-                                      policy.zone.format(std::chrono::floor<std::chrono::seconds>(time)),
-                                      cover.unreserved().count(), name, cover.shortfall().count(),
-                                      teams.size() == 1 ? "" : "s", fmt::join(teams, ", ")));
+      std::vector<const Team*> teams;
+      cover.list_guaranteed(policy.teams, added.team, teams);
+      // The reserving team can use the reserved nodes too, so it is never worse off.
+      const auto is_its_own = [&](const Team* team) { return team->path == added.team; };
+      if (std::ranges::all_of(teams, is_its_own)) continue;
+      std::vector<std::string> named;
+      named.reserve(teams.size());
+      for (const Team* team : teams)
+        named.push_back(fmt::format("{} ({})", team->path, cover.guarantee_of(*team).count()));
+      sentences.push_back(fmt::format(
+          "at {} it leaves {} of the GPUs in pool {}, {} too few for the guarantee{} of {}{}",
+          policy.zone.format(std::chrono::floor<std::chrono::seconds>(time)), cover.unreserved().count(), name,
+          cover.shortfall().count(), teams.size() == 1 ? "" : "s", fmt::join(named, ", "),
+          std::ranges::any_of(teams, is_its_own) ? ", since a reservation adds to its team's guarantee" : ""));
       break;
     }
   }

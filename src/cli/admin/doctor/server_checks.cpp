@@ -35,6 +35,11 @@ void check_status(const Json& status, Findings& findings) {
     findings.push_back({broken, "it takes no new jobs, because its disk is nearly full",
                         "free space on the disk of its state folder; the logs of jobs that have ended may be deleted"});
   }
+  if (const Json refused = status.value("policy_file_refused", Json{}); !refused.is_null()) {
+    findings.push_back({broken,
+                        "it refuses the policy file that it watches, and keeps the old policy: " + text_of(refused),
+                        "correct the file; the server applies it within three seconds"});
+  }
   if (const Duration skew = duration_of(status.at("clock_skew")); abs(skew) >= std::chrono::seconds{2}) {
     findings.push_back(
         {warning,

@@ -10,6 +10,7 @@
 #include "server/api/exposition.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/views.hpp"
+#include "server/policy/policy_watch.hpp"
 #include "server/policy/review_reminder.hpp"
 #include "server/services/autoscaler.hpp"
 #include "store/job_counts.hpp"
@@ -207,7 +208,7 @@ void add_webhooks(Exposition& metrics, const store::Webhooks& hooks) {
   }
 }
 
-void add_server(Exposition& metrics, Scheduler& scheduler) {
+void add_server(Exposition& metrics, Scheduler& scheduler, const PolicyWatch& policy_watch) {
   const os::DiskSpace disk = os::disk_space(scheduler.database().file());
   metrics.add({"build_info", "1, with the server's version."}, {{"version", ALLOT_VERSION}}, 1.0);
   metrics.add({"disk_free_bytes", "Free space on the disk of the state folder."}, {}, disk.free);
@@ -216,6 +217,8 @@ void add_server(Exposition& metrics, Scheduler& scheduler) {
               in_seconds(scheduler.clock().skew()));
   metrics.add({"policy_review_due", "1 while the policy is due for review."}, {},
               flag(review_reminder(scheduler).is_due(scheduler.now())));
+  metrics.add({"policy_file_refused", "1 while the watched policy file is refused."}, {},
+              flag(!policy_watch.complaint().empty()));
 }
 
 /// The work for another thread: the metrics that are many, or that search the store. It also gives the teams' totals.
@@ -244,7 +247,7 @@ Answer get_metrics(const Call& call) {
   add_team_times(metrics, std::move(totals), scheduler.store());
   add_late_guarantees(metrics, scheduler);
   add_services(metrics, scheduler);
-  add_server(metrics, scheduler);
+  add_server(metrics, scheduler, call.policy_watch);
   return http::Response{.content_type = Exposition::content_type, .body = metrics.text()};
 }
 

@@ -8,6 +8,7 @@
 #include "server/external/cluster_sync.hpp"
 #include "server/external/observe_mode.hpp"
 #include "server/jobs/job_events.hpp"
+#include "server/policy/policy_watch.hpp"
 
 namespace allot::server {
 namespace {
@@ -26,6 +27,7 @@ Answer get_status(const Call& call) {
                 {"clock_skew", view(scheduler.clock().skew())},
                 {"disk_free", disk.free},
                 {"takes_jobs", !disk.is_nearly_full()},
+                {"policy_file_refused", view(call.policy_watch.complaint())},
                 {"last_event", store::Events{database}.last_id()},
                 {"plans", list_view(scheduler.engine().plans(), plan_view)},
                 {"not_enforced", scheduler.backend().not_enforced()}});
