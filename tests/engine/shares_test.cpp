@@ -103,7 +103,20 @@ TEST(Line, ALargeJobIsNotStarvedUnderItsTeamsLimit) {
   EXPECT_LE(lab.start_of(large), 50min);
 }
 
-TEST(Hold, IsBackfilledByAJobWhoseTimeLimitEndsFirst) {
+TEST(Earmark, StaysWithALargeJobUntilAnotherTeamIsClearlyFurtherBehind) {
+  Lab lab{{.nodes = 3, .teams = {{"a"}, {"b"}, {"c"}}}};
+  lab.submit("a", 8, 12h);
+  lab.submit("b", 8, 12h + 30min);
+  lab.after(13h).submit("c", 16, for_ever, {.min_runtime = 8h, .time_limit = 8h});
+  lab.submit("a", 1, for_ever, {.min_runtime = 8h});
+  const JobId of_a = lab.submit("a", 16);
+  const JobId of_b = lab.submit("b", 16);
+  // Team a has used 96 GPU-hours against 100, and adds one an hour.
+  EXPECT_THAT(lab.after(4h + 15min).engine().earmarks(), ElementsAre(testing::Field(&Earmark::job, of_a)));
+  EXPECT_THAT(lab.after(1h).engine().earmarks(), ElementsAre(testing::Field(&Earmark::job, of_b)));
+}
+
+TEST(Earmark, IsBackfilledByAJobWhoseTimeLimitEndsFirst) {
   Lab lab{{.nodes = 2, .teams = {{"a"}}}};
   lab.submit("a", 8, for_ever, {.min_runtime = 4h});
   const JobId large = lab.submit("a", 16, 1h, {.priority = 1});
@@ -115,7 +128,7 @@ TEST(Hold, IsBackfilledByAJobWhoseTimeLimitEndsFirst) {
   EXPECT_THAT(lab.outcomes(bounded), ElementsAre(Outcome::time_limit));
 }
 
-TEST(Hold, KeepsNoGpusIdleThatRunsCanGiveAsSoon) {
+TEST(Earmark, KeepsNoGpusIdleThatRunsCanGiveAsSoon) {
   Lab lab{{.nodes = 3, .teams = {{"a"}}}};
   lab.submit("a", 8, 1h);
   lab.submit_many(2, "a", 8, for_ever, {.min_runtime = 4h});

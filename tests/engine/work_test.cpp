@@ -52,5 +52,28 @@ TEST(Work, GrowsWithTheWholeSite) {
   expect_linear_growth({.nodes = 8, .teams = 8, .jobs = 200}, {.nodes = 80, .teams = 80, .jobs = 2000});
 }
 
+/// On a cluster that has just come back. Each team's first job is beyond its guarantee, and its second within.
+std::uint64_t work_to_fill(int teams) {
+  Rig rig{.nodes = 2 * teams};
+  for (int team = 0; team < teams; ++team)
+    rig.teams.push_back({.path = "t-" + std::to_string(team), .guarantee = always(2)});
+  for (int node = 1; node <= rig.nodes; ++node) {
+    rig.cluster.outages.push_back(
+        {.nodes = {"n-" + std::to_string(node)}, .kind = OutageKind::drain, .from = at(0s), .until = at(1min)});
+  }
+  Lab lab{rig};
+  for (const Team& team : rig.teams) {
+    lab.submit(team.path, 8, for_ever, {.priority = 1});
+    lab.submit(team.path, 2);
+  }
+  const std::uint64_t before = lab.engine().work();
+  EXPECT_EQ(lab.after(2min).engine().runs().size(), 2 * teams);
+  return lab.engine().work() - before;
+}
+
+TEST(Work, GrowsWithTheTeamsWhoseGuaranteedJobsStandBehindOthers) {
+  EXPECT_LE(work_to_fill(100), 15 * work_to_fill(10));
+}
+
 }  // namespace
 }  // namespace allot::lab

@@ -11,6 +11,7 @@ namespace allot::engine {
 std::optional<Turn> ClassWalk::first_turn() {
   // A job that has an earmark seeks no other, so its failure says nothing of the jobs behind it.
   for (const auto* item = &job_class_.jobs.front(); item != nullptr; item = job_class_.jobs.after(item->key)) {
+    if (waits_in_vain(*item)) continue;
     const Candidate job = candidate(*item);
     const bool may_earmark = may_seek_earmark(state_, job);
     if (may_serve(item->value, job, may_earmark) && gets_a_turn(job, may_earmark)) break;
@@ -22,13 +23,28 @@ std::optional<Turn> ClassWalk::first_turn() {
 }
 
 Candidate ClassWalk::candidate(const JobClass::Jobs::Item& item) const {
-  return candidate_for(state_, state_[item.key.age.job], key_.owner);
+  Candidate job = candidate_for(state_, state_[item.key.age.job], key_.owner);
+  job.takes_only_free_gpus = waits_for_its_earmark(state_, *job.entry, *job.owner) ||
+                             (job.guaranteed_levels > 0 && !job.is_replica() && state_.is_resting(*job.owner));
+  return job;
+}
+
+/// A class may have hundreds of such jobs.
+bool ClassWalk::waits_in_vain(const JobClass::Jobs::Item& item) {
+  const Account& owner = state_.ledger()[key_.owner];
+  if (state_.mode() == Mode::plain || !state_.earmarks(owner.pool).is_crowded() ||
+      !waits_for_its_earmark(state_, state_[item.key.age.job], owner))
+    return false;
+  if (!has_unearmarked_gpus_)
+    has_unearmarked_gpus_ = outlook_.has_unearmarked_gpus(need_of(state_, key_, job_class_, job_class_.easiest));
+  return !*has_unearmarked_gpus_;
 }
 
 /// A class is parked once its own team's runs are its only hope, or have proved to be none.
 bool ClassWalk::may_serve(const Demand& demand, const Candidate& first, bool may_earmark) const {
   if (state_.mode() == Mode::plain) return true;
   Need need = need_of(state_, key_, job_class_, demand);
+  if (first.takes_only_free_gpus) return outlook_.has_unearmarked_gpus(need);
   if (!job_class_.parking && need.lacks_in_time.on_a_node < no_limit && !outlook_.is_privileged(need)) {
     need.lacks_now = need.lacks_in_time = {};
     if (outlook_.may_serve(need, first, may_earmark)) return true;
@@ -70,12 +86,14 @@ void ClassWalk::try_easier_jobs(const JobClass::Jobs::Item& failed, const Candid
   };
   bool has_a_chance = false;
   std::ignore = job_class_.jobs.any_of(failed.key, may_do_better, [&](const JobClass::Jobs::Item& item) {
+    if (waits_in_vain(item)) return false;
     if (!std::exchange(has_a_chance, true)) {
       has_searched_ = true;
       const Candidate easiest = with_parking(with_demand(state_, first, job_class_.easiest), may_earmark);
       if (!Allocator{state_, easiest}.has_a_chance(may_earmark ? never : state_.now())) return true;
     }
-    const Candidate job = candidate(item);
+    Candidate job = candidate(item);
+    job.takes_only_free_gpus |= first.takes_only_free_gpus;
     if (!job.entry->has_earmark) failed_.push_back(item.value);
     return gets_a_turn(job, may_seek_earmark(state_, job));
   });

@@ -27,6 +27,7 @@ class ClassWalk {
   [[nodiscard]] Candidate candidate(const JobClass::Jobs::Item& item) const;
   [[nodiscard]] bool may_serve(const Demand& demand, const Candidate& first, bool may_earmark) const;
   [[nodiscard]] Candidate with_parking(Candidate job, bool may_earmark) const;
+  bool waits_in_vain(const JobClass::Jobs::Item& item);
   bool gets_a_turn(const Candidate& job, bool may_earmark);
   void try_easier_jobs(const JobClass::Jobs::Item& failed, const Candidate& first, bool may_earmark);
 
@@ -37,6 +38,7 @@ class ClassWalk {
   const JobClass& job_class_;
   std::vector<Demand> failed_;
   std::optional<Turn> turn_;
+  std::optional<bool> has_unearmarked_gpus_;
   bool has_searched_ = false;
 };
 

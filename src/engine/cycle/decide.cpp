@@ -21,6 +21,7 @@ Time next_change(const State& state) {
     for (const LiveEarmark& earmark : state.earmarks(pool.index)) {
       if (earmark.until > state.now()) next = std::min(next, earmark.until);
     }
+    next = std::min(next, state.rests_end(pool.index));
     const ActivePlan* advice = state.last_advice(pool.index);
     if (advice == nullptr || advice->expires <= state.now() || state.queue().is_empty(pool.index)) continue;
     next = std::min(next, advice->expires);

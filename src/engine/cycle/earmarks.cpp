@@ -16,6 +16,8 @@ using Ground = LiveEarmark::Ground;
 constexpr std::size_t most_against_starvation = 16;
 /// One earmark's change can undo another's, but not for long.
 constexpr int most_reviews = 3;
+/// Of those for guarantees, in a pool that is crowded with them.
+constexpr std::size_t most_at_once = 16;
 
 /// The nodes that other jobs with earmarks against starvation could use, unless this job comes before them.
 struct Shunned {
@@ -24,8 +26,8 @@ struct Shunned {
 
   Shunned(const State& state, const Candidate& job) {
     const Rank rank = job.rank();
-    for (const LiveEarmark& other : state.earmarks(job.pool())) {
-      if (other.ground != Ground::starvation || other.job == job.entry->id()) continue;
+    for (const LiveEarmark& other : state.earmarks(job.pool()).against_starvation()) {
+      if (other.job == job.entry->id()) continue;
       const Account& holder = state.ledger()[other.owner];
       const bool gives_way = job.had_earmark ? displaces(state, other.rank, holder, rank, *job.owner)
                                              : !displaces(state, rank, *job.owner, other.rank, holder);
@@ -148,7 +150,7 @@ bool review(State& state, PoolIndex pool, const Entry& entry) {
   if (!why_ineligible(state, job) && !waits_for_the_plan(state, job)) {
     const bool is_recent = old.made >= state.ledger().last_tick();
     if (is_recent && !may_do_better(state, job, old) && holds(state, job, old)) {
-      state.forget_freed(pool, entry.id());
+      state.confirm_earmark(pool, entry.id());
       return false;
     }
     if (is_recent) earmark = search_nearby(state, job, old);
@@ -177,19 +179,34 @@ std::optional<LiveEarmark> seek_earmark(const State& state, const Candidate& job
   return earmark && earmark->until < other->until ? earmark : std::nullopt;
 }
 
-void review_earmarks(State& state, PoolIndex pool) {
+bool waits_for_its_earmark(const State& state, const Entry& entry, const Account& owner) {
+  const LiveEarmark* earmark = state.earmark_of(entry, owner.pool);
+  if (earmark == nullptr || earmark->ground != Ground::guarantee || entry.is_replica()) return false;
+  return state.is_resting(owner) || (state.earmarks(owner.pool).is_crowded() && earmark->until > state.now());
+}
+
+Reviews review_earmarks(State& state, PoolIndex pool) {
+  const EarmarkTable& earmarks = state.earmarks(pool);
+  Reviews reviews;
   bool has_changed = true;
-  for (int round = 0; round < most_reviews && has_changed && !state.earmarks(pool).empty(); ++round) {
+  for (int round = 0; round < most_reviews && has_changed && !earmarks.empty(); ++round) {
     std::vector<JobId> jobs;
-    for (const LiveEarmark& earmark : state.earmarks(pool)) {
-      const Rank rank = earmark.ground == Ground::move ? earmark.rank
-                                                       : candidate_for(state, state[earmark.job], earmark.owner).rank();
-      state.rank_earmark(pool, jobs.size(), rank);
+    for (const LiveEarmark& earmark : earmarks) {
+      if (earmarks.is_left_alone(earmark)) continue;
+      if (earmark.ground != Ground::move)
+        state.rank_earmark(pool, earmark.job, candidate_for(state, state[earmark.job], earmark.owner).rank());
+      if (earmarks.is_crowded() && earmark.ground == Ground::guarantee) {
+        reviews.are_left |= reviews.in_a_crowd == most_at_once;
+        if (reviews.are_left) continue;
+        ++reviews.in_a_crowd;
+      }
       jobs.push_back(earmark.job);
     }
     has_changed = false;
     for (const JobId job : jobs) has_changed |= review(state, pool, state[job]) && jobs.size() > 1;
+    if (reviews.are_left) break;
   }
+  return reviews;
 }
 
 }  // namespace allot::engine

@@ -14,8 +14,16 @@ std::optional<LiveEarmark> seek_earmark(const State& state, const Candidate& job
 /// Whether `seek_earmark` would search at all, for a job that has none in the pool.
 bool may_seek_earmark(const State& state, const Candidate& job);
 
+/// Whether a job that has one by its guarantee looks for nothing sooner than that, but for free GPUs.
+bool waits_for_its_earmark(const State& state, const Entry& entry, const Account& owner);
+
+struct Reviews {
+  std::size_t in_a_crowd = 0;
+  bool are_left = false;
+};
+
 /// An earmark stays as it is while it holds. Its own nodes are searched again with those on which room has come free,
-/// and the whole pool at each tick.
-void review_earmarks(State& state, PoolIndex pool);
+/// and the whole pool at each tick. In a crowd, it reviews a few of those that have been stirred.
+Reviews review_earmarks(State& state, PoolIndex pool);
 
 }  // namespace allot::engine

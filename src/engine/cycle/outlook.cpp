@@ -18,21 +18,6 @@ bool is_no_easier(const Need& need, const Need& other) {
          other.bid.is_as_low_as(need.bid) && (need.kinds & ~other.kinds) == 0;
 }
 
-Earmarks mark_what_they_await(auto earmarks, NodeMarks& marks) {
-  Earmarks listed;
-  for (const LiveEarmark& earmark : earmarks) {
-    listed.push_back(&earmark);
-    for (const auto& awaited : earmark.awaited) marks[awaited.slice.node].is_awaited = true;
-  }
-  return listed;
-}
-
-Gpus unawaited(const Earmarks& earmarks, const LiveRun& run, const Slice& slice) {
-  Resources left{slice.resources.gpus};
-  for (const LiveEarmark* earmark : earmarks) left = earmark->unawaited(run.id(), slice.node, std::move(left));
-  return left.gpus;
-}
-
 /// Whose run is counted.
 struct Giver {
   AccountIndex branch;
@@ -59,27 +44,14 @@ Gpus count_in(NodeMarks::Mark& mark, const Giver& giver, Gpus size, Gpus gpus) {
 }  // namespace
 
 template <typename Test>
-Outlook::EarmarkSet Outlook::earmarks_that(const Test& test) const {
-  const std::vector<LiveEarmark>& earmarks = state_->earmarks(pool_);
-  EarmarkSet set;
-  for (std::size_t place = 0; place < std::min(earmarks.size(), set.size()); ++place)
-    set[place] = test(earmarks[place], place);
-  return set;
+EarmarkMask Outlook::earmarks_that(const Test& test) const {
+  EarmarkMask mask = 0;
+  for (const LiveEarmark& one : state_->earmarks(pool_).against_starvation()) mask |= test(one) ? one.bit : 0;
+  return mask;
 }
 
-auto Outlook::among(const EarmarkSet& set) const {
-  const std::vector<LiveEarmark>& all = state_->earmarks(pool_);
-  return std::span{all}.first(set.none() ? 0 : std::min(all.size(), set.size())) |
-         std::views::filter([&all, &set](const LiveEarmark& one) { return set[&one - all.data()]; });
-}
-
-Outlook::Outlook(const State& state, PoolIndex pool) : state_{&state}, pool_{pool}, levels_(1) {
-  const auto is_by_rank = [](const LiveEarmark& one, std::size_t) {
-    return one.ground == LiveEarmark::Ground::starvation;
-  };
-  inside_ = earmarks_that(is_by_rank);
-  heeded_ = earmarks_that(std::not_fn(is_by_rank));
-}
+Outlook::Outlook(const State& state, PoolIndex pool)
+    : state_{&state}, pool_{pool}, levels_(1), inside_{earmarks_that([](const LiveEarmark&) { return true; })} {}
 
 Outlook Outlook::under(const Account& child, const Need& need) const {
   Outlook below{*state_, pool_};
@@ -89,18 +61,20 @@ Outlook Outlook::under(const Account& child, const Need& need) const {
   below.levels_.back() = {child.parent(), child.index};
   below.levels_.push_back({.parent = child.index});
   below.unused_guarantee_ = std::max(unused_guarantee_, child.guarantee - child.charged);
-  below.inside_ = earmarks_that([&](const LiveEarmark& one, std::size_t place) {
-    return inside_[place] && state_->ledger()[one.owner].counts_in(child.index);
+  below.inside_ = inside_ & earmarks_that([&](const LiveEarmark& one) {
+    return state_->ledger()[one.owner].counts_in(child.index);
   });
-  below.heeded_ = heeded_ | ahead_of(need, inside_ & ~below.inside_);
+  const RankAmongTeams rank = std::max(need.place.rank, by_share(need.place.rank.fair_share_usage));
+  below.heeded_ = heeded_ | ahead_of(rank, inside_ & ~below.inside_);
+  below.rests_ = need.rests;
   return below;
 }
 
-Outlook::EarmarkSet Outlook::ahead_of(const Need& need, const EarmarkSet& of) const {
-  if (of.none() || is_under_a_leaf()) return {};
-  return earmarks_that([&](const LiveEarmark& one, std::size_t place) {
-    return of[place] &&
-           rank_of_holder(*state_, one.rank, state_->ledger()[one.owner], levels_.size() - 1) <= need.place.rank;
+EarmarkMask Outlook::ahead_of(const RankAmongTeams& rank, EarmarkMask of) const {
+  if (of == 0 || is_under_a_leaf()) return 0;
+  return earmarks_that([&](const LiveEarmark& one) {
+    return (of & one.bit) != 0 &&
+           rank_of_holder(*state_, one.rank, state_->ledger()[one.owner], levels_.size() - 1) <= rank;
   });
 }
 
@@ -114,36 +88,44 @@ std::optional<Time> Outlook::horizon_of_failure() const {
   for (const LiveEarmark& earmark : state_->earmarks(pool_)) {
     if (std::ranges::any_of(earmark.nodes, has_its_runs)) return std::nullopt;
   }
-  return (heeded_ | inside_).none() && state_->earmarks(pool_).size() <= heeded_.size() ? never : state_->now();
+  return (heeded_ | inside_) == 0 && !state_->earmarks(pool_).has_firm_ones() ? never : state_->now();
 }
 
 bool Outlook::may_serve(const Need& need) const {
-  const EarmarkSet heeded = need.has_earmark ? EarmarkSet{} : heeded_ | ahead_of(need, inside_);
+  // The place of a team that rests says nothing of its siblings' usage.
+  const RankAmongTeams& listed = need.place.rank;
+  const RankAmongTeams rank =
+      listed.beyond_guarantee ? listed : by_share(std::min(need.bid.used, listed.fair_share_usage));
+  const EarmarkMask heeded = need.has_earmark ? 0 : heeded_ | ahead_of(rank, inside_);
   KindMask taken = 0;
-  for (const LiveEarmark& one : among(heeded)) {
-    if (one.ground == LiveEarmark::Ground::starvation) taken |= one.whole_kinds;
-  }
-  return may_serve(need, heeded, (need.kinds & ~taken) != 0);
+  for (const LiveEarmark& one : state_->earmarks(pool_).against_starvation())
+    taken |= (heeded & one.bit) != 0 ? one.whole_kinds : 0;
+  return may_serve(need, heeded, !need.has_earmark, (need.kinds & ~taken) != 0);
 }
 
 bool Outlook::may_serve(const Need& need, const Candidate& first, bool may_earmark) const {
-  return may_serve(need, earmarks_that([&](const LiveEarmark& one, std::size_t) { return heeds(*state_, first, one); }),
-                   may_earmark);
+  const EarmarkMask heeded = earmarks_that([&](const LiveEarmark& one) { return heeds(*state_, first, one); });
+  return may_serve(need, heeded, !first.entry->has_earmark || first.had_earmark, may_earmark);
 }
 
-bool Outlook::may_serve(const Need& need, const EarmarkSet& heeded, bool may_earmark) const {
+bool Outlook::may_serve(const Need& need, EarmarkMask heeded, bool heeds_firm_ones, bool may_earmark) const {
   state_->count_work(1);
   if (is_privileged(need)) return true;
-  const EarmarkSet binding = earmarks_that([&](const LiveEarmark& one, std::size_t place) {
-    const bool may_be_gone =
-        need.stay <= shortest_run || (one.until == never ? need.is_stoppable : need.stay <= one.until - state_->now());
-    return heeded[place] && (one.ground == LiveEarmark::Ground::move || !may_be_gone);
-  });
+  const Time now = state_->now();
+  Binding binding{heeded & earmarks_that([&](const LiveEarmark& one) {
+                    return need.stay > shortest_run && (one.until == never ? !need.is_stoppable : need.stay > one.until - now);
+                  })};
+  if (heeds_firm_ones && state_->earmarks(pool_).has_firm_ones()) {
+    // No guarantee's is due later than that, and jobs that stay longer can then share their failures.
+    const std::vector<Duration>& ages = state_->layout().reclaim_ages();
+    const Duration latest = ages.empty() ? Duration{} : std::ranges::max(ages);
+    binding.gone = need.stay <= shortest_run ? Time::min() + Duration{1} : now + std::min(need.stay, latest + Duration{1});
+  }
   if (has_free_gpus(need, binding)) return true;
   return need.charged.total < no_limit && has_victims(need, binding, may_earmark ? never : state_->now());
 }
 
-std::optional<Resources> Outlook::free_on(NodeIndex node, const Need& need, const EarmarkSet& binding) const {
+std::optional<Resources> Outlook::free_on(NodeIndex node, const Need& need, const Binding& binding) const {
   state_->count_work(1);
   const Timeline& timeline = state_->timeline();
   if ((state_->layout().kind_of(node).bit & need.kinds) == 0) return std::nullopt;
@@ -151,14 +133,15 @@ std::optional<Resources> Outlook::free_on(NodeIndex node, const Need& need, cons
     return std::nullopt;
   const Room& room = state_->occupancy().free_soon()[node];
   Resources free{room.gpus(), room.free.cpus, room.free.memory};
-  for (const LiveEarmark& one : among(binding)) {
+  for (const LiveEarmark& one : state_->earmarks(pool_).on(node)) {
+    if (!binding.has(one)) continue;
     for (const Slice& kept : std::ranges::equal_range(one.kept_free, node, {}, &Slice::node))
       free -= {kept.resources.gpus, kept.resources.cpus, kept.resources.memory};
   }
   return free;
 }
 
-bool Outlook::has_free_gpus(const Need& need, const EarmarkSet& binding) const {
+bool Outlook::has_free_gpus(const Need& need, const Binding& binding) const {
   const FreeNodes& free = state_->occupancy().free_soon(pool_);
   if (free.total() < need.any.total || free.most() < need.any.part) return false;
   const Resources part{need.any.part, need.cpus, need.memory};
@@ -171,7 +154,7 @@ bool Outlook::has_free_gpus(const Need& need, const EarmarkSet& binding) const {
   });
 }
 
-bool Outlook::has_victims(Need need, const EarmarkSet& binding, Time horizon) const {
+bool Outlook::has_victims(Need need, const Binding& binding, Time horizon) const {
   const Lack lacks = horizon == never ? need.lacks_in_time : need.lacks_now;
   const FreeNodes& free = state_->occupancy().free_soon(pool_);
   if (lacks.on_a_node <= Gpus{} && lacks.in_all <= free.total()) return true;
@@ -183,7 +166,7 @@ bool Outlook::has_victims(Need need, const EarmarkSet& binding, Time horizon) co
     return lacks.on_a_node < no_limit && (lacks.on_a_node <= Gpus{} || (failure.mixing & need.lacking) != 0);
   };
   const auto rules_it_out = [&](const Failure& one) {
-    return one.binding == binding && one.horizon == horizon && is_no_easier(need, one.need) && !may_mix(one);
+    return one.binding.against_starvation == binding.against_starvation && one.binding.gone <= binding.gone && one.horizon == horizon && is_no_easier(need, one.need) && !may_mix(one);
   };
   // A leaf's jobs have no more to hope for than it had among its siblings.
   if (std::ranges::any_of(failures_, rules_it_out) ||
@@ -228,17 +211,24 @@ std::uint64_t Outlook::mixing_on(std::span<const NodeIndex> nodes, const Need& n
 }
 
 /// Adds up, node by node, what is free and what the runs of other branches could give.
-bool Outlook::can_clear_nodes(const Need& need, const EarmarkSet& binding, Time horizon,
+bool Outlook::can_clear_nodes(const Need& need, const Binding& binding, Time horizon,
                               std::vector<NodeIndex>& nodes) const {
   NodeMarks& marks = state_->fresh_marks();
   Gpus missing = need.charged.total - state_->occupancy().free_soon(pool_).total();
   bool has_a_part = false;
-  const Earmarks earmarks = mark_what_they_await(among(binding), marks);
+  const auto unawaited = [&](const LiveRun& run, const Slice& slice) {
+    Resources left{slice.resources.gpus};
+    for (const LiveEarmark& one : state_->earmarks(pool_).on(slice.node)) {
+      if (binding.has(one)) left = one.unawaited(run.id(), slice.node, std::move(left));
+    }
+    return left.gpus;
+  };
   const auto mark_of = [&](NodeIndex node) -> NodeMarks::Mark& {
     NodeMarks::Mark& mark = marks[node];
     if (std::exchange(mark.is_seen, true)) return mark;
     const std::optional<Resources> free = free_on(node, need, binding);
     mark.lacks = free ? need.charged.part - free->gpus : no_limit;
+    mark.is_awaited = !state_->earmarks(pool_).on(node).empty();
     if (free) nodes.push_back(node);
     return mark;
   };
@@ -249,7 +239,7 @@ bool Outlook::can_clear_nodes(const Need& need, const EarmarkSet& binding, Time 
       NodeMarks::Mark& mark = mark_of(slice.node);
       const Gpus size = slice.resources.gpus;
       const Gpus gpus =
-          count_in(mark, {branch, most, &leaf}, size, mark.is_awaited ? unawaited(earmarks, run, slice) : size);
+          count_in(mark, {branch, most, &leaf}, size, mark.is_awaited ? unawaited(run, slice) : size);
       if (mark.gpus < mark.lacks) continue;
       missing -= mark.gpus - gpus >= mark.lacks ? gpus : mark.gpus;
       has_a_part = true;

@@ -2,7 +2,6 @@
 // pass it by. It may say yes in vain, and a plain engine never asks.
 #pragma once
 
-#include <bitset>
 #include <optional>
 #include <vector>
 
@@ -21,7 +20,10 @@ class Outlook {
   [[nodiscard]] bool may_serve(const Need& need) const;
   /// For jobs that heed all the earmarks that this one does.
   [[nodiscard]] bool may_serve(const Need& need, const Candidate& first, bool may_earmark) const;
-  [[nodiscard]] bool is_privileged(const Need& need) const { return need.is_privileged || is_covered(need); }
+  [[nodiscard]] bool has_unearmarked_gpus(const Need& need) const { return has_free_gpus(need, {~EarmarkMask{}, never}); }
+  [[nodiscard]] bool is_privileged(const Need& need) const {
+    return need.is_privileged || (is_covered(need) && !need.rests && !rests_);
+  }
   /// By the guarantee of the account, or of an ancestor.
   [[nodiscard]] bool is_covered(const Need& need) const {
     return unused_guarantee_ > Gpus{} && need.charged.total <= unused_guarantee_;
@@ -31,29 +33,36 @@ class Outlook {
   [[nodiscard]] std::optional<Time> horizon_of_failure() const;
 
  private:
-  /// By their places in the pool's list. Any beyond these are left aside.
-  using EarmarkSet = std::bitset<64>;
+  /// Earmarks that bind some jobs.
+  struct Binding {
+    EarmarkMask against_starvation = 0;
+    Time gone = Time::min();  ///< When the jobs could be gone. Any other earmark binds if it is due sooner.
+
+    [[nodiscard]] bool has(const LiveEarmark& one) const {
+      if (one.ground == LiveEarmark::Ground::starvation) return (against_starvation & one.bit) != 0;
+      return gone > (one.ground == LiveEarmark::Ground::move ? Time::min() : one.until);
+    }
+  };
   /// A search of nodes that has failed.
   struct Failure {
     Need need;
-    EarmarkSet binding;
+    Binding binding;
     Time horizon;
     std::uint64_t mixing = 0;  ///< See `mixing_on`.
   };
 
   template <typename Test>
-  [[nodiscard]] EarmarkSet earmarks_that(const Test& test) const;
-  [[nodiscard]] EarmarkSet ahead_of(const Need& need, const EarmarkSet& of) const;
-  [[nodiscard]] auto among(const EarmarkSet& set) const;
+  [[nodiscard]] EarmarkMask earmarks_that(const Test& test) const;
+  [[nodiscard]] EarmarkMask ahead_of(const RankAmongTeams& rank, EarmarkMask of) const;
   [[nodiscard]] bool is_under_a_leaf() const { return account_ != nullptr && account_->children.empty(); }
-  [[nodiscard]] bool may_serve(const Need& need, const EarmarkSet& heeded, bool may_earmark) const;
-  [[nodiscard]] bool has_free_gpus(const Need& need, const EarmarkSet& binding) const;
-  [[nodiscard]] bool has_victims(Need need, const EarmarkSet& binding, Time horizon) const;
-  [[nodiscard]] bool can_clear_nodes(const Need& need, const EarmarkSet& binding, Time horizon,
+  [[nodiscard]] bool may_serve(const Need& need, EarmarkMask heeded, bool heeds_firm_ones, bool may_earmark) const;
+  [[nodiscard]] bool has_free_gpus(const Need& need, const Binding& binding) const;
+  [[nodiscard]] bool has_victims(Need need, const Binding& binding, Time horizon) const;
+  [[nodiscard]] bool can_clear_nodes(const Need& need, const Binding& binding, Time horizon,
                                      std::vector<NodeIndex>& nodes) const;
   [[nodiscard]] std::uint64_t mixing_on(std::span<const NodeIndex> nodes, const Need& need) const;
   /// Nothing for a node that is of no use to any of the jobs.
-  [[nodiscard]] std::optional<Resources> free_on(NodeIndex node, const Need& need, const EarmarkSet& binding) const;
+  [[nodiscard]] std::optional<Resources> free_on(NodeIndex node, const Need& need, const Binding& binding) const;
 
   const State* state_;
   PoolIndex pool_;
@@ -62,8 +71,9 @@ class Outlook {
   /// Those of the account and its ancestors. The last is that of its children, for the need that was last asked about.
   mutable std::vector<Rivals> levels_;
   Gpus unused_guarantee_;  ///< The most that the account or an ancestor has.
-  EarmarkSet heeded_;      ///< By all the jobs under it that have no earmark or privilege.
-  EarmarkSet inside_;      ///< Those against starvation whose jobs are under it.
+  EarmarkMask heeded_;      ///< By all the jobs under it that have no earmark or privilege.
+  EarmarkMask inside_;      ///< Those whose jobs are under it.
+  bool rests_ = false;
   mutable std::vector<Failure> failures_;
 };
 

@@ -15,6 +15,8 @@ namespace {
 /// The runs that one decision starts or stops, give or take its last claim, and the earmarks that it makes.
 constexpr std::size_t most_changes = 128;
 constexpr std::size_t most_earmarks = 1024;
+/// For so many changes count a team that steps back or rests, and each earmark that is made or reviewed in a crowd.
+constexpr std::size_t changes_for_a_search = 8;
 
 /// Whether a job there may do better merely since time has passed, in ways that no index follows.
 bool changes_with_time(const State& state, PoolIndex pool) {
@@ -50,18 +52,24 @@ class Pass {
   enum class Result : std::uint8_t { nothing, taken, put_off };
 
   [[nodiscard]] bool has_done_enough() const {
-    return decisions_.starts.size() + decisions_.stops.size() + claims_ >= most_changes;
+    return decisions_.starts.size() + decisions_.stops.size() + other_changes_ >= most_changes;
   }
 
   /// False if it has to come back to the pool.
   bool serve(PoolIndex pool) {
-    review_earmarks(state_, pool);
+    if (review(pool) == Result::put_off) return false;
     while (true) {
       const ActivePlan* plan = state_.plan(pool);
       const Result result = plan == nullptr ? serve_the_queue(pool, {}) : follow(pool, *plan);
       if (result == Result::put_off) return false;
       if ((plan == nullptr || result == Result::nothing) && !drop_unused_moves(pool)) return true;
     }
+  }
+
+  Result review(PoolIndex pool) {
+    const Reviews reviews = review_earmarks(state_, pool);
+    other_changes_ += reviews.in_a_crowd * changes_for_a_search;
+    return reviews.are_left ? Result::put_off : Result::taken;
   }
 
   void settle(PoolIndex pool) {
@@ -123,19 +131,21 @@ class Pass {
   /// A job that another pool would serve better keeps its place here, until it has had its turn there.
   Result offer(const Turn& turn) {
     if (has_done_enough()) return Result::put_off;
-    if (turn.move == Turn::Move::step_back) {
+    if (turn.move == Turn::Move::step_back || turn.move == Turn::Move::rest) {
       take(state_, turn, decisions_);
-      claims_ += 4;
+      other_changes_ += changes_for_a_search;
       return Result::taken;
     }
     if (may_defer_ && is_better_off_elsewhere(turn)) return Result::put_off;
     const PoolIndex pool = turn.job.pool();
     take(state_, turn, decisions_);
     ++turns_;
-    claims_ += turn.move == Turn::Move::claim ? 1 : 0;
+    other_changes_ += turn.move == Turn::Move::claim ? 1 : 0;
+    const bool is_by_guarantee = !turn.earmarks.empty() && turn.earmarks[0].ground == LiveEarmark::Ground::guarantee;
+    if (state_.earmarks(pool).is_crowded() && (is_by_guarantee || turn.move != Turn::Move::earmark))
+      other_changes_ += changes_for_a_search;
     may_defer_ = true;
-    review_earmarks(state_, pool);
-    return Result::taken;
+    return review(pool);
   }
 
   [[nodiscard]] bool is_better_off_elsewhere(const Turn& here) const {
@@ -155,7 +165,7 @@ class Pass {
   Decisions& decisions_;
   bool may_defer_ = true;
   std::size_t turns_ = 0;
-  std::size_t claims_ = 0;
+  std::size_t other_changes_ = 0;  ///< Than starts and stops.
   std::size_t earmarks_ = 0;
 };
 

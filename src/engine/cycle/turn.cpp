@@ -66,6 +66,7 @@ std::optional<Turn> turn_of(const State& state, const Candidate& job) {
   if (waits_for_the_plan(state, job)) return turn_in_plan(state, job, state.plan(job.pool())->others, /*due=*/false);
   const Allocator allocator{state, job};
   if (auto allocation = allocator.free_gpus()) return Turn{job, Turn::Move::start, std::move(*allocation)};
+  if (job.takes_only_free_gpus) return std::nullopt;
   if (auto allocation = allocator.by_preempting()) return Turn{job, Turn::Move::claim, std::move(*allocation)};
   if (auto moves = allocate_by_moving(state, job))
     return Turn{job, Turn::Move::claim, std::move(moves->allocation), std::move(moves->new_places)};
@@ -93,11 +94,18 @@ Grade grade(const State& state, const Turn& turn) {
 
 void take(State& state, const Turn& turn, Decisions& decisions) {
   const PoolIndex pool = turn.job.pool();
+  if (turn.move == Turn::Move::rest) {
+    state.rest(*turn.job.owner);
+    return;
+  }
   state.set_stepped_back(*turn.job.owner, turn.move == Turn::Move::step_back);
   if (turn.move == Turn::Move::start)
     decisions.starts.push_back(state.begin(new_run(state, turn.job, turn.allocation)).record);
   if (turn.move == Turn::Move::claim) claim(state, turn, decisions);
-  for (const LiveEarmark& earmark : turn.earmarks) state.put(pool, earmark);
+  for (const LiveEarmark& earmark : turn.earmarks) {
+    for (const NodeIndex node : earmark.nodes) state.stir_earmarks(pool, node);
+    state.put(pool, earmark);
+  }
 }
 
 }  // namespace allot::engine

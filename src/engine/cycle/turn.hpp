@@ -15,6 +15,7 @@ struct Turn {
     claim,
     earmark,
     step_back,  ///< It is within guarantee, but its team's first job is not. The team waits for its share's turn.
+    rest,       ///< Its team has a guarantee to spare, and no job that can do anything with it. See `State::rest`.
   };
 
   Candidate job;

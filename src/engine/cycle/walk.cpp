@@ -15,10 +15,11 @@ using Sibling = Ranking::Siblings::Waiting::Item;
 /// Whether a walk is to give up on a branch in which no privileged job can do anything.
 enum class Among : std::uint8_t { all, privileged };
 
-/// That of a job which has only its share to go by.
-PlaceAmongTeams without_privileges(PlaceAmongTeams place) {
-  place.rank = {.tier = -static_cast<int>(Tier::normal), .fair_share_usage = place.rank.fair_share_usage};
-  return place;
+/// With fewer queues in a pool, it costs little to repeat the searches that fail.
+constexpr std::size_t fewest_queues_for_rests = 64;
+
+PlaceAmongTeams without_privileges(const PlaceAmongTeams& place) {
+  return {by_share(place.rank.fair_share_usage), place.age};
 }
 
 bool goes_by_a_guarantee(const Candidate& job) { return job.guaranteed_levels > 0 || job.fits_reservation; }
@@ -105,14 +106,41 @@ class Walk {
     return turn;
   }
 
+  /// The leaf's turn if none of its privileged jobs has one. It ranks as its smallest job that a guarantee covers.
+  [[nodiscard]] std::optional<Turn> rest_of(const Account& leaf, const Need& of_all, const Outlook& outlook) const {
+    if (turns_ || of_all.rests || !outlook.is_covered(of_all) ||
+        state_.queue().leaves(pool_).size() < fewest_queues_for_rests)
+      return std::nullopt;
+    const Queue::JobClasses::value_type* smallest = nullptr;
+    const auto order = [&](const auto& one) { return std::pair{one.second.gpus, one.second.first}; };
+    for (const auto& item : state_.queue().job_classes(leaf.index)) {
+      const auto& [key, job_class] = item;
+      if (key.tier != Tier::best_effort && (smallest == nullptr || order(item) < order(*smallest)) &&
+          !is_at_own_limit(state_, state_.ledger()[key.owner], job_class.gpus))
+        smallest = &item;
+    }
+    if (smallest == nullptr) return std::nullopt;
+    Candidate job = plain_candidate(state_, state_[smallest->second.first.age.job], smallest->first.owner);
+    for (job.guaranteed_levels = leaf.path.size(); job.guaranteed_levels > 0; --job.guaranteed_levels) {
+      const Account& account = state_.ledger()[leaf.path[job.guaranteed_levels - 1]];
+      if (account.guarantee > account.charged && job.gpus <= account.guarantee - account.charged)
+        return Turn{job, Turn::Move::rest};
+    }
+    return std::nullopt;
+  }
+
   std::optional<Turn> in_leaf(const Account& leaf, const Need& of_all, const Outlook& outlook, Among among) {
+    const bool rests_in_vain = among == Among::privileged && of_all.rests && state_.mode() == Mode::fast &&
+                               !outlook.is_privileged(of_all) && !outlook.has_unearmarked_gpus(of_all);
+    if (rests_in_vain) return std::nullopt;
+    std::optional<Turn> rest = rest_of(leaf, of_all, outlook);
     const Queue::JobClasses& job_classes = state_.queue().job_classes(leaf.index);
     std::vector<Front> fronts;
     for (const auto& item : job_classes) {
       const auto& [key, job_class] = item;
       Need need = need_of(state_, key, job_class, job_class.easiest);
       need.has_earmark = of_all.has_earmark;
-      const bool is_put_off = among == Among::privileged && !outlook.is_privileged(need);
+      const bool is_put_off = (among == Among::privileged || rest) && !need.is_privileged && !outlook.is_covered(need);
       if (is_put_off || job_classes.size() == 1 || may_serve(outlook, need))
         fronts.push_back({is_put_off, rank_in_team(state_, key, job_class), &item});
     }
@@ -128,8 +156,9 @@ class Walk {
       if (first && !is_put_off && (first->job.guaranteed_levels == leaf.path.size() || first->job.fits_reservation))
         by_guarantee = first->job;
     }
+    if (!first) return rest;
     // Or both jobs would be searched for again before each turn of another team.
-    const bool steps_back = among == Among::privileged && by_guarantee && first && !goes_by_a_guarantee(first->job) &&
+    const bool steps_back = among == Among::privileged && by_guarantee && !goes_by_a_guarantee(first->job) &&
                             !state_.has_stepped_back(leaf);
     return steps_back ? Turn{*by_guarantee, Turn::Move::step_back} : std::move(first);
   }

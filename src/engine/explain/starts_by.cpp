@@ -68,7 +68,7 @@ std::optional<Time> starts_by_on_one_node(const State& state, const Candidate& j
 std::optional<Time> starts_by_earmark(const State& state, const Entry& entry) {
   if (state.layout().pools().size() > 1 || !entry.is_queued() || !entry.has_earmark) return std::nullopt;
   const PoolIndex pool = state[entry.choices].pools.front().pool;
-  const std::vector<LiveEarmark>& earmarks = state.earmarks(pool);
+  const EarmarkTable& earmarks = state.earmarks(pool);
   if (earmarks.front().job != entry.id() || earmarks.front().until == never) return std::nullopt;
 
   const Candidate job = candidate_for(state, entry, pool);

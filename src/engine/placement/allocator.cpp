@@ -100,9 +100,9 @@ std::optional<Allocation> Allocator::free_gpus() const {
   const std::vector<Site> choices = sites(state_.now());
   Earmarks all;
   for (const LiveEarmark& earmark : state_.earmarks(job_.pool())) {
-    if (earmark.job != job_.entry->id() && !ignoring_.earmarks) all.push_back(&earmark);
+    if (job_.takes_only_free_gpus || (earmark.job != job_.entry->id() && !ignoring_.earmarks)) all.push_back(&earmark);
   }
-  if (auto allocation = free_beside(choices, all)) return allocation;
+  if (auto allocation = free_beside(choices, all); allocation || job_.takes_only_free_gpus) return allocation;
   std::optional<Allocation> allocation = earmarks_.size() < all.size() ? free_beside(choices, earmarks_) : std::nullopt;
   if (const Earmarks must_avoid = binding(state_.now()); !allocation && must_avoid.size() < earmarks_.size())
     allocation = free_beside(choices, must_avoid);
@@ -162,7 +162,7 @@ bool Allocator::has_a_chance(Time horizon) const {
   patient.outwaits = horizon == never;
   const Time start = claims_due(state_);
   if (free_gpus()) return true;
-  return job_.charged() &&
+  return job_.charged() && !job_.takes_only_free_gpus &&
          (cheapest(start, binding(start), state_.now()) ||
           (horizon > state_.now() && Allocator{state_, patient, ignoring_}.cheapest(start, earmarks_, horizon)));
 }

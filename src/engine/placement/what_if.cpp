@@ -45,6 +45,7 @@ Absent::Gone Absent::gone_from(const Account& account) const {
 
 WhatIf::WhatIf(const State& state, const Candidate& job, When when, Earmarks earmarks)
     : state_{&state},
+      pool_{job.pool()},
       earmarks_{std::move(earmarks)},
       space_{when == When::now ? unclaimed(state) : state.occupancy().free_soon()},
       loans_{Loans::for_job(state, job, earmarks_)} {
@@ -71,8 +72,10 @@ void WhatIf::apply(const LiveRun& run, Side side) {
 
 Slice WhatIf::gain(const LiveRun& run, const Slice& slice) const {
   Slice left{.node = slice.node, .resources = slice.resources, .gpu = slice.gpu};
-  for (const LiveEarmark* earmark : earmarks_)
-    left.resources = earmark->unawaited(run.id(), slice.node, std::move(left.resources));
+  for (const LiveEarmark& earmark : state_->earmarks(pool_).on(slice.node)) {
+    if (std::ranges::binary_search(earmarks_, &earmark))
+      left.resources = earmark.unawaited(run.id(), slice.node, std::move(left.resources));
+  }
   return left;
 }
 

@@ -66,6 +66,7 @@ class WhatIf {
   void apply(const LiveRun& run, Side side);
 
   const State* state_;
+  PoolIndex pool_;
   Earmarks earmarks_;
   Space space_;
   std::vector<std::pair<AccountIndex, Gpus>> spare_;  ///< Under each limit, with the job counted.

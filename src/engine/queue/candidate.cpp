@@ -10,27 +10,30 @@ namespace {
 
 /// GPUs that are earmarked for a team's guarantee count against it, so that it is promised no more than that. Only a
 /// job that is ahead in the same team can get them instead.
-Gpus earmarked_by_guarantee(const State& state, const Account& account, const Candidate& job) {
-  Gpus in_use;
-  for (const LiveEarmark& earmark : state.earmarks(account.pool)) {
-    const Account& holder = state.ledger()[earmark.owner];
-    if (earmark.ground == LiveEarmark::Ground::starvation || earmark.job == job.entry->id() ||
-        !holder.counts_in(account.index))
-      continue;
-    const bool is_behind = earmark.ground == LiveEarmark::Ground::guarantee &&
-                           holder.path.back() == job.owner->path.back() &&
-                           rank_in_team(job) < rank_in_team(plain_candidate(state, state[earmark.job], earmark.owner));
-    if (!is_behind) in_use += earmark.gpus;
-  }
-  return in_use;
+bool fits_guarantee(const State& state, const Account& account, const Candidate& job) {
+  Gpus left = account.guarantee - account.charged - job.gpus;
+  if (left < Gpus{}) return false;
+  const auto counts = [&, id = job.entry->id()](const LiveEarmark& earmark) {
+    return earmark.ground != LiveEarmark::Ground::starvation && earmark.job != id &&
+           state.ledger()[earmark.owner].counts_in(account.index);
+  };
+  const auto is_behind = [&](const LiveEarmark& earmark) {
+    return earmark.ground == LiveEarmark::Ground::guarantee &&
+           state.ledger()[earmark.owner].path.back() == job.owner->path.back() &&
+           rank_in_team(job) < rank_in_team(plain_candidate(state, state[earmark.job], earmark.owner));
+  };
+  const EarmarkTable& earmarks = state.earmarks(account.pool);
+  for (const LiveEarmark& earmark : earmarks) left -= counts(earmark) ? earmark.gpus : Gpus{};
+  return left >= Gpus{} || std::ranges::any_of(earmarks, [&](const LiveEarmark& earmark) {
+           return counts(earmark) && is_behind(earmark) && (left += earmark.gpus) >= Gpus{};
+         });
 }
 
 void add_guarantee(const State& state, Candidate& job) {
   if (!job.charged() || job.gpus == Gpus{}) return;
   for (std::size_t levels = job.owner->path.size(); levels > 0; --levels) {
     const Account& account = state.ledger()[job.owner->path[levels - 1]];
-    const Gpus unused = account.guarantee - account.charged;
-    if (job.gpus > unused || job.gpus + earmarked_by_guarantee(state, account, job) > unused) continue;
+    if (!fits_guarantee(state, account, job)) continue;
     job.guaranteed_levels = levels;
     job.is_guaranteed_by_weight = account.weight + job.weight <= account.guarantee;
     return;

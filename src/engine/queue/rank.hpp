@@ -47,6 +47,11 @@ struct Rank {
   }
 };
 
+/// That of a job which has only its share to go by.
+inline RankAmongTeams by_share(FairShareUsage usage) {
+  return {.tier = -static_cast<int>(Tier::normal), .fair_share_usage = usage};
+}
+
 /// Of siblings that are tied, the one with the oldest first job goes first.
 struct PlaceAmongTeams {
   RankAmongTeams rank;
@@ -90,6 +95,7 @@ struct Need {
   bool has_best_effort = false;
   bool has_earmark = false;
   bool is_privileged = false;  ///< It may have more than its share to go by.
+  bool rests = false;          ///< Every team does, so no guarantee is such a privilege.
 
   void merge(const Need& other) {
     place = std::min(place, other.place);
@@ -110,6 +116,7 @@ struct Need {
     has_best_effort |= other.has_best_effort;
     has_earmark |= other.has_earmark;
     is_privileged |= other.is_privileged;
+    rests &= other.rests;
   }
 };
 

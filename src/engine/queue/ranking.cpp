@@ -8,12 +8,6 @@
 namespace allot::engine {
 namespace {
 
-/// Then only the end of one of the leaf's own runs can make room.
-bool is_at_own_limit(const State& state, const Account& owner, Gpus gpus) {
-  const Account& leaf = state.ledger()[owner.path.back()];
-  return leaf.committed + gpus > leaf.limit || owner.committed + gpus > owner.limit;
-}
-
 /// A run without GPUs borrows even if its team only just fills its guarantee.
 bool may_borrow(const Account& account) {
   return !account.weights.empty() && (account.weight > account.guarantee ||
@@ -26,6 +20,11 @@ void insert_in_order(std::vector<Value>& values, const Value& value) {
 }
 
 }  // namespace
+
+bool is_at_own_limit(const State& state, const Account& owner, Gpus gpus) {
+  const Account& leaf = state.ledger()[owner.path.back()];
+  return leaf.committed + gpus > leaf.limit || owner.committed + gpus > owner.limit;
+}
 
 Need need_of(const State& state, const JobClass::Key& key, const JobClass& job_class, const Demand& demand) {
   const Account& owner = state.ledger()[key.owner];
@@ -142,7 +141,7 @@ void Ranking::rank(const State& state, const Account& account) {
   need->place.rank.fair_share_usage = state.shares().fair_share_usage(account);
   if (account.guarantee > account.charged && need->charged.total <= account.guarantee - account.charged) {
     need->place.rank.beyond_guarantee = false;
-    need->is_privileged = true;
+    need->is_privileged |= !need->rests;
   }
   if (account.children.empty() && state.has_stepped_back(account)) need->place.rank.beyond_guarantee = true;
   siblings.waiting.insert({branch.place.emplace(need->place), account.index}, *need);
@@ -161,8 +160,10 @@ std::optional<Need> Ranking::need_of_leaf(const State& state, const Account& lea
   }
   branch.changed_nodes.clear();
   if (!all) return all;
+  all->rests = state.is_resting(leaf);
   all->has_earmark = std::ranges::any_of(state.earmarks(leaf.pool), [&](const LiveEarmark& earmark) {
-    return state.ledger()[earmark.owner].path.back() == leaf.index;
+    const bool may_use_it = !all->rests || earmark.ground != LiveEarmark::Ground::guarantee;
+    return may_use_it && state.ledger()[earmark.owner].path.back() == leaf.index;
   });
   return all;
 }

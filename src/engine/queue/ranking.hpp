@@ -90,6 +90,9 @@ class Ranking {
   std::vector<AccountIndex> reparked_;  ///< Parked or woken since `take_up_parkings`.
 };
 
+/// Then only the end of one of the leaf's own runs can make room.
+bool is_at_own_limit(const State& state, const Account& owner, Gpus gpus);
+
 /// Of the jobs of a class whose demands are no easier than this one. Its place has no usage or age.
 Need need_of(const State& state, const JobClass::Key& key, const JobClass& job_class, const Demand& demand);
 

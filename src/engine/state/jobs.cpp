@@ -34,9 +34,7 @@ Gpus State::wanting(NodeIndex node) const {
 }
 
 const LiveEarmark* State::earmark_of(const Entry& entry, PoolIndex pool) const {
-  if (!entry.has_earmark) return nullptr;
-  const auto found = std::ranges::find(earmarks(pool), entry.id(), &LiveEarmark::job);
-  return found == earmarks(pool).end() ? nullptr : &*found;
+  return entry.has_earmark ? earmarks(pool).find(entry.id()) : nullptr;
 }
 
 /// A job does not wait for a domain that the cluster does not have.
@@ -73,6 +71,7 @@ void State::book(Entry& entry, Side side) {
   for (const Choices::InPool& there : pools) {
     const Account& owner = ledger_[ledger_.open(there.pool, entry.user)];
     ranking_.touch(owner);
+    if (side == Side::in) end_rest(owner);
     side == Side::in ? enqueue(entry, owner)
                      : queue_.remove(owner, Queue::key_of(entry, owner.index, privileges_), entry);
   }
@@ -159,29 +158,27 @@ void State::put(PoolIndex pool, LiveEarmark earmark) {
   for (const Shape& shape : catalogue_[entry.choices].shapes) {
     if (shape.pool == pool) earmark.whole_kinds |= shape.allowed->whole_kinds();
   }
-  std::vector<LiveEarmark>& earmarks = pools_[pool].earmarks;
-  if (const auto old = std::ranges::find(earmarks, earmark.job, &LiveEarmark::job); old != earmarks.end()) {
-    *old = std::move(earmark);
-    return;
-  }
-  drop_earmark(earmark.job);
+  const LiveEarmark* old = earmark_of(entry, pool);
+  const bool has_come_due = earmark.until <= now_ && (old == nullptr || old->until > now_);
+  if (has_come_due) end_rest(ledger_[earmark.owner]);
+  if (old == nullptr) drop_earmark(earmark.job);
+  if (old == nullptr || old->ground != earmark.ground) ranking_.touch(ledger_[earmark.owner]);
   entry.has_earmark = true;
-  ranking_.touch(ledger_[earmark.owner]);
-  earmarks.push_back(std::move(earmark));
+  pools_[pool].earmarks.put(std::move(earmark));
 }
 
 void State::drop_earmark(JobId job) {
   Entry& entry = jobs_.at(job);
   if (!std::exchange(entry.has_earmark, false)) return;
   for (const auto& there : catalogue_[entry.choices].pools) {
-    std::erase_if(pools_[there.pool].earmarks, [&](const LiveEarmark& earmark) {
-      if (earmark.job != job) return false;
-      ranking_.touch(ledger_[earmark.owner]);
-      unsettle(there.pool);
-      return true;
-    });
     // It may have one in any of its pools now.
     if (entry.is_queued()) unsettle(there.pool);
+    const LiveEarmark* earmark = earmarks(there.pool).find(job);
+    if (earmark == nullptr) continue;
+    ranking_.touch(ledger_[earmark->owner]);
+    end_rest(ledger_[earmark->owner]);
+    unsettle(there.pool);
+    pools_[there.pool].earmarks.drop(job);
   }
 }
 

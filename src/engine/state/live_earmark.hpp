@@ -10,6 +10,9 @@
 
 namespace allot::engine {
 
+/// Some of a pool's earmarks against starvation.
+using EarmarkMask = std::uint64_t;
+
 struct LiveEarmark {
   enum class Ground : std::uint8_t {
     starvation,  ///< The job is the first in the queue that waits for these nodes.
@@ -37,12 +40,15 @@ struct LiveEarmark {
   Placement kept_free;
   std::vector<NodeIndex> nodes;  ///< Where the job would lie, or something is kept for it. In order.
   std::vector<NodeIndex> freed;  ///< Where a run has since gone or saved, so that the job may do better.
+  bool is_stirred = false;       ///< Something that it rests on has changed since its last review.
+  EarmarkMask bit = 0;           ///< Of one against starvation. Those beyond the mask's width have none.
 
   [[nodiscard]] std::size_t guaranteed_levels() const { return is_late ? 0 : rank.guaranteed_levels; }
   /// What is left of a run's slice for others, once the run has gone.
   [[nodiscard]] Resources unawaited(RunId run, NodeIndex node, Resources left) const;
 };
 
+/// Some of one pool's, in its order.
 using Earmarks = std::vector<const LiveEarmark*>;
 
 Earmark stored_form(const Layout& layout, PoolIndex pool, const LiveEarmark& earmark);

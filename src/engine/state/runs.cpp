@@ -50,6 +50,7 @@ void State::book(LiveRun& run, Side side) {
     stirred_claims_.erase(run.id());
   }
   if (side == Side::out && !claims_.empty()) stir_claims_under_limits(run);
+  if (side == Side::out && earmarks(pool).is_crowded()) stir_earmarks_on_team(run);
   const std::optional<ArrayMember>& member = run.job->request.array;
   if (member) tally(running_in_array_, member->array, static_cast<int>(side));
   // These allowances span the pools.
@@ -60,7 +61,9 @@ void State::touch(const LiveRun& run) {
   const Account& owner = ledger_[run.owner];
   unsettle(owner.pool);
   ranking_.touch(owner);
+  end_rest(owner);
   for (const Slice& slice : run.placement) {
+    stir_earmarks(owner.pool, slice.node);
     unsettle((*layout_)[slice.node].pool);
     ranking_.note_own_change(owner, slice.node);
     if (queue_.is_empty() && run.phase != Phase::claimed && claims_.empty()) continue;
@@ -82,6 +85,17 @@ void State::stir_claims_under_limits(const LiveRun& run) {
   }
 }
 
+/// Without the run, its team may borrow less than they count on.
+void State::stir_earmarks_on_team(const LiveRun& run) {
+  const Account& leaf = ledger_[ledger_[run.owner].path.back()];
+  if (leaf.guarantee == Gpus{}) return;
+  EarmarkTable& earmarks = pools_[leaf.pool].earmarks;
+  for (const Holding& holding : leaf.holdings) {
+    if (holding.phase != Phase::running || leaf.charged - holding.gpus >= leaf.guarantee) continue;
+    for (const Slice& slice : runs_[holding.slot].placement) earmarks.stir(slice.node);
+  }
+}
+
 std::optional<RunId> State::take_stirred_claim(RunId after) {
   const auto next = stirred_claims_.upper_bound(after);
   return next == stirred_claims_.end() ? std::nullopt : std::optional{stirred_claims_.extract(next).value()};
@@ -100,11 +114,7 @@ void State::note_backfill(const LiveRun& run, Side side) {
 }
 
 void State::note_freed(const Placement& placement) {
-  for (const Slice& slice : placement) {
-    for (LiveEarmark& earmark : pools_[(*layout_)[slice.node].pool].earmarks) {
-      if (earmark.ground != LiveEarmark::Ground::move) earmark.freed.push_back(slice.node);
-    }
-  }
+  for (const Slice& slice : placement) pools_[(*layout_)[slice.node].pool].earmarks.note_freed(slice.node);
 }
 
 const LiveRun& State::begin(LiveRun run) {

@@ -8,6 +8,11 @@
 namespace allot::engine {
 namespace {
 
+/// So few teams cost little to try again after each event.
+constexpr std::size_t most_without_rest = 16;
+/// A rest lasts for the shortest `reclaim_after`, within this and a tick.
+constexpr Duration shortest_rest = std::chrono::seconds{10};
+
 /// The accounts begin with the oldest run that they have to hear of.
 Time dawn(const Saved& saved, Time now) {
   for (const Run& run : saved.runs) now = std::min(now, run.start);
@@ -53,7 +58,9 @@ void State::advance(Time now) {
   if (now > now_) {
     const Time before = std::exchange(now_, now);
     if (now >= std::min(ledger_.next_tick(), ledger_.next_change())) unsettle_all();
-    if (now >= std::min(timers_.next_lapse(), ledger_.next_change())) stir_all_claims();
+    if (now >= timers_.next_lapse()) stir_all_claims();
+    if (now >= ledger_.next_change()) stir_all();
+    follow_earmarks(before);
     ledger_.advance(now);
     follow_ledger();
     if (budgets_.advance(now)) touch_every_queue();
@@ -77,7 +84,29 @@ void State::follow_ledger() {
 void State::follow_closures() {
   count_in_service();
   touch_every_queue();
+  stir_all();
+}
+
+/// Before the ledger has followed the time.
+void State::follow_earmarks(Time before) {
+  for (const PoolInfo& info : layout_->pools()) {
+    Pool& pool = pools_[info.index];
+    if (now_ >= rests_end(info.index)) end_rests(info.index);
+    if (now_ >= ledger_.next_tick()) pool.earmarks.stir_all();
+    for (const LiveEarmark& earmark : pool.earmarks) {
+      if (earmark.until <= before || earmark.until > now_) continue;
+      pool.earmarks.stir(earmark.job);
+      end_rest(ledger_[earmark.owner]);
+    }
+  }
+}
+
+void State::stir_all() {
   stir_all_claims();
+  for (const PoolInfo& pool : layout_->pools()) {
+    pools_[pool.index].earmarks.stir_all();
+    end_rests(pool.index);
+  }
 }
 
 void State::count_in_service() {
@@ -103,8 +132,10 @@ void State::touch_every_queue() {
 }
 
 void State::settle(PoolIndex pool, bool with_privileged_jobs) {
+  const std::size_t resting = pools_[pool].resting.size();
+  if (resting <= most_without_rest) end_rests(pool);
   pools_[pool].is_settled = true;
-  pools_[pool].had_privileged_jobs = with_privileged_jobs;
+  pools_[pool].had_privileged_jobs = with_privileged_jobs || pools_[pool].resting.size() < resting;
   for (const AccountIndex leaf : std::exchange(pools_[pool].stepped_back, {})) ranking_.touch(ledger_[leaf]);
 }
 
@@ -112,6 +143,27 @@ void State::set_stepped_back(const Account& owner, bool has_stepped_back) {
   std::set<AccountIndex>& leaves = pools_[owner.pool].stepped_back;
   if (has_stepped_back ? leaves.insert(owner.path.back()).second : leaves.erase(owner.path.back()) > 0)
     ranking_.touch(owner);
+}
+
+void State::rest(const Account& owner) {
+  Pool& pool = pools_[owner.pool];
+  if (pool.resting.empty()) {
+    Duration rest = shares_.grid();
+    for (const Duration age : layout_->reclaim_ages()) rest = std::min(rest, age);
+    pool.rests_end = now_ + std::max(rest, shortest_rest);
+  }
+  pool.resting.insert(owner.path.back());
+  ranking_.touch(owner);
+}
+
+void State::end_rest(const Account& owner) {
+  if (pools_[owner.pool].resting.erase(owner.path.back()) == 0) return;
+  ranking_.touch(owner);
+  unsettle(owner.pool);
+}
+
+void State::end_rests(PoolIndex pool) {
+  while (!pools_[pool].resting.empty()) end_rest(ledger_[*pools_[pool].resting.begin()]);
 }
 
 void State::unsettle_all() {
@@ -134,6 +186,7 @@ void State::set_taken(NodeIndex node, const Resources& taken) {
   occupancy_.set_taken(node, taken);
   for (const RunSlot run : occupancy_.runs_on(node)) touch(runs_[run]);
   unsettle((*layout_)[node].pool);
+  stir_earmarks((*layout_)[node].pool, node);
   note_freed({{node}});
   count_in_service();
 }

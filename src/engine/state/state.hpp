@@ -16,7 +16,7 @@
 #include "engine/queue/dependencies.hpp"
 #include "engine/queue/ranking.hpp"
 #include "engine/quota/budgets.hpp"
-#include "engine/state/live_earmark.hpp"
+#include "engine/state/earmark_table.hpp"
 #include "engine/state/node_marks.hpp"
 #include "engine/state/occupancy.hpp"
 #include "engine/state/pool_runs.hpp"
@@ -50,7 +50,7 @@ class State {
   /// Those whose chances may have changed since they were last looked at.
   [[nodiscard]] const std::set<RunId>& stirred_claims() const { return stirred_claims_; }
   [[nodiscard]] const PoolRuns& runs(PoolIndex pool) const { return pools_[pool].runs; }
-  [[nodiscard]] const std::vector<LiveEarmark>& earmarks(PoolIndex pool) const { return pools_[pool].earmarks; }
+  [[nodiscard]] const EarmarkTable& earmarks(PoolIndex pool) const { return pools_[pool].earmarks; }
   /// Null if the job has none there.
   [[nodiscard]] const LiveEarmark* earmark_of(const Entry& entry, PoolIndex pool) const;
   /// The plan that a pool follows now. Without one, the queue serves it.
@@ -114,6 +114,14 @@ class State {
     return pools_[owner.pool].stepped_back.contains(owner.path.back());
   }
   void set_stepped_back(const Account& owner, bool has_stepped_back);
+  /// Whether the team's jobs within guarantee take only free GPUs for now, since all their searches have just failed.
+  [[nodiscard]] bool is_resting(const Account& owner) const {
+    return pools_[owner.pool].resting.contains(owner.path.back());
+  }
+  void rest(const Account& owner);
+  void end_rest(const Account& owner);
+  /// When all the pool's teams try again.
+  [[nodiscard]] Time rests_end(PoolIndex pool) const { return pools_[pool].resting.empty() ? never : pools_[pool].rests_end; }
   /// Comes before every event and decision.
   void advance(Time now);
 
@@ -128,10 +136,9 @@ class State {
   /// In place of any that the job has.
   void put(PoolIndex pool, LiveEarmark earmark);
   void drop_earmark(JobId job);
-  void forget_freed(PoolIndex pool, JobId job) {
-    std::ranges::find(pools_[pool].earmarks, job, &LiveEarmark::job)->freed.clear();
-  }
-  void rank_earmark(PoolIndex pool, std::size_t place, const Rank& rank) { pools_[pool].earmarks[place].rank = rank; }
+  void confirm_earmark(PoolIndex pool, JobId job) { pools_[pool].earmarks.confirm(job); }
+  void rank_earmark(PoolIndex pool, JobId job, const Rank& rank) { pools_[pool].earmarks.set_rank(job, rank); }
+  void stir_earmarks(PoolIndex pool, NodeIndex node) { pools_[pool].earmarks.stir(node); }
 
   // Changes to runs, in runs.cpp.
 
@@ -173,10 +180,12 @@ class State {
  private:
   struct Pool {
     PoolRuns runs;
-    std::vector<LiveEarmark> earmarks;
+    EarmarkTable earmarks;
     std::map<ChoicesIndex, Gpus> confined;  ///< The waiting jobs that can run nowhere else.
     std::shared_ptr<const ActivePlan> advice;
     std::set<AccountIndex> stepped_back;
+    std::set<AccountIndex> resting;
+    Time rests_end;
     bool is_settled = false;
     bool had_privileged_jobs = false;
   };
@@ -184,6 +193,9 @@ class State {
   // state.cpp
   void follow_ledger();
   void follow_closures();
+  void follow_earmarks(Time before);
+  void end_rests(PoolIndex pool);
+  void stir_all();
   void count_in_service();
   void touch_every_queue();
   void unsettle_all();
@@ -200,6 +212,7 @@ class State {
   void book(LiveRun& run, Side side);
   void touch(const LiveRun& run);
   void stir_claims_under_limits(const LiveRun& run);
+  void stir_earmarks_on_team(const LiveRun& run);
   void note_backfill(const LiveRun& run, Side side);
   void note_freed(const Placement& placement);
   LiveRun& enter(LiveRun run);

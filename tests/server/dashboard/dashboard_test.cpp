@@ -60,14 +60,14 @@ TEST(ClusterMap, HasEachGpuInItsPlaceWithItsReading) {
   EXPECT_THAT(each(gpus, "idle"), ElementsAre(nullptr, nullptr, false, nullptr, true, nullptr, nullptr, nullptr));
 }
 
-/// Job 1 runs, and 2 to 7 wait.
+/// Job 1 runs, and 2 to 7 wait. No job has finished yet, so estimates go by the time limits.
 void crowd(ServerHarness& harness) {
-  harness.submit({{"team", "a"}, {"gpus", 8}});
+  harness.submit({{"team", "a"}, {"gpus", 8}, {"time_limit", "2h"}});
   harness.pass(1min);
-  harness.submit({{"team", "a"}, {"gpus", 8}, {"name", "Sweep"}, {"array", "0-2"}});
+  harness.submit({{"team", "a"}, {"gpus", 8}, {"time_limit", "2h"}, {"name", "Sweep"}, {"array", "0-2"}});
   harness.submit({{"team", "a"}, {"gpus", 4}, {"on_hold", true}});
-  harness.submit({{"team", "a"}, {"gpus", 8}, {"priority", 5}});
-  harness.submit({{"team", "ab"}, {"gpus", 2}});
+  harness.submit({{"team", "a"}, {"gpus", 8}, {"time_limit", "2h"}, {"priority", 5}});
+  harness.submit({{"team", "ab"}, {"gpus", 2}, {"time_limit", "2h"}});
 }
 
 constexpr const char* a_and_ab = "teams: {a: {}, ab: {guarantee: 4}}";

@@ -1,0 +1,64 @@
+#include "engine/state/earmark_table.hpp"
+
+#include <limits>
+
+namespace allot::engine {
+
+const LiveEarmark* EarmarkTable::find(JobId job) const {
+  const Place place = place_of(job);
+  return place == all_.size() ? nullptr : &all_[place];
+}
+
+void EarmarkTable::put(LiveEarmark earmark) {
+  const Place place = place_of(earmark.job);
+  if (place == all_.size()) {
+    jobs_.push_back(earmark.job);
+    all_.emplace_back();
+  }
+  for (const NodeIndex node : all_[place].nodes) by_node_.erase(std::ranges::lower_bound(by_node_, OnNode{node, place}));
+  for (const NodeIndex node : earmark.nodes)
+    by_node_.emplace(std::ranges::lower_bound(by_node_, OnNode{node, place}), node, place);
+  all_[place] = std::move(earmark);
+  list_those_against_starvation();
+}
+
+void EarmarkTable::drop(JobId job) {
+  const Place place = place_of(job);
+  std::erase_if(by_node_, [&](const OnNode& one) { return one.second == place; });
+  for (auto& [node, other] : by_node_) other -= other > place ? 1 : 0;
+  jobs_.erase(jobs_.begin() + place);
+  all_.erase(all_.begin() + place);
+  list_those_against_starvation();
+}
+
+void EarmarkTable::list_those_against_starvation() {
+  against_starvation_.clear();
+  for (Place place = 0; place < all_.size(); ++place) {
+    if (all_[place].ground != LiveEarmark::Ground::starvation) continue;
+    const std::size_t before = against_starvation_.size();
+    all_[place].bit = before < std::numeric_limits<EarmarkMask>::digits ? EarmarkMask{1} << before : 0;
+    against_starvation_.push_back(place);
+  }
+}
+
+void EarmarkTable::confirm(JobId job) {
+  LiveEarmark& earmark = all_[place_of(job)];
+  earmark.freed.clear();
+  earmark.is_stirred = false;
+}
+
+void EarmarkTable::note_freed(NodeIndex node) {
+  for (LiveEarmark& earmark : all_) {
+    if (earmark.ground != LiveEarmark::Ground::move && !is_left_alone(earmark)) earmark.freed.push_back(node);
+  }
+}
+
+void EarmarkTable::stir(NodeIndex node) {
+  for (const OnNode& one : places_on(node)) all_[one.second].is_stirred = true;
+}
+
+void EarmarkTable::stir_all() {
+  for (LiveEarmark& earmark : all_) earmark.is_stirred = true;
+}
+
+}  // namespace allot::engine

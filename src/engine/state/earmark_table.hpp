@@ -1,0 +1,72 @@
+// One pool's earmarks, the oldest first. There are usually a few, but each job within guarantee may have one.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "engine/state/live_earmark.hpp"
+
+namespace allot::engine {
+
+class EarmarkTable {
+  using Place = std::uint32_t;
+  using OnNode = std::pair<NodeIndex, Place>;
+
+  [[nodiscard]] auto places_on(NodeIndex node) const {
+    return std::ranges::equal_range(by_node_, node, {}, &OnNode::first);
+  }
+
+ public:
+  [[nodiscard]] auto begin() const { return all_.begin(); }
+  [[nodiscard]] auto end() const { return all_.end(); }
+  [[nodiscard]] bool empty() const { return all_.empty(); }
+  [[nodiscard]] const LiveEarmark& front() const { return all_.front(); }
+  /// Null if the job has none.
+  [[nodiscard]] const LiveEarmark* find(JobId job) const;
+  [[nodiscard]] auto on(NodeIndex node) const {
+    const auto there = places_on(node);
+    return std::ranges::subrange{there.begin(), there.end()} |
+           std::views::transform([this](const OnNode& one) -> const LiveEarmark& { return all_[one.second]; });
+  }
+  [[nodiscard]] auto against_starvation() const {
+    return against_starvation_ | std::views::transform([this](Place place) -> const LiveEarmark& { return all_[place]; });
+  }
+  /// Whether any is for a guarantee or a move.
+  [[nodiscard]] bool has_firm_ones() const { return all_.size() > against_starvation_.size(); }
+
+  /// Then there are too many to review all after each change, or to look for a sooner start for each of their jobs.
+  [[nodiscard]] bool is_crowded() const { return all_.size() > 32; }
+  /// Whether nothing has happened to it that calls for a review.
+  [[nodiscard]] bool is_left_alone(const LiveEarmark& earmark) const {
+    return is_crowded() && earmark.ground == LiveEarmark::Ground::guarantee && !earmark.is_stirred;
+  }
+
+  /// In place of any that its job has.
+  void put(LiveEarmark earmark);
+  void drop(JobId job);
+  void set_rank(JobId job, const Rank& rank) { all_[place_of(job)].rank = rank; }
+  /// It has been reviewed, and stays as it is.
+  void confirm(JobId job);
+
+  /// A run has gone or saved there.
+  void note_freed(NodeIndex node);
+  void stir(JobId job) { all_[place_of(job)].is_stirred = true; }
+  void stir(NodeIndex node);
+  void stir_all();
+
+ private:
+  [[nodiscard]] Place place_of(JobId job) const {
+    return static_cast<Place>(std::ranges::find(jobs_, job) - jobs_.begin());
+  }
+  void list_those_against_starvation();
+
+  std::vector<LiveEarmark> all_;
+  std::vector<JobId> jobs_;  ///< Of each.
+  std::vector<OnNode> by_node_;
+  std::vector<Place> against_starvation_;
+};
+
+}  // namespace allot::engine
