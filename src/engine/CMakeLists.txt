@@ -1,1 +1,1 @@
-allot_library(engine USES allot_model)
+allot_library(engine USES allot_model absl::inlined_vector)

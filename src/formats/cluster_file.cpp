@@ -154,9 +154,11 @@ void check_nesting(const Cluster& cluster, const NodeLines& lines, std::string_v
       const auto [first, second] = *nodes;
       std::string fix =
           fmt::format("each {} lies in one {}, so correct that, or give them names of their own", *narrow, *wide);
-      if (!first->domain(*wide).empty() && !second->domain(*wide).empty() && !find_straddling(cluster, *wide, *narrow))
+      if (!first->domain(*wide).empty() && !second->domain(*wide).empty() &&
+          !find_straddling(cluster, *wide, *narrow)) {
         fix = fmt::format("'levels' lists the widest first, so put {} before {} if that is wider; otherwise {}",
                           *narrow, *wide, fix);
+      }
       refuse_at({file, lines.at(second->name)},
                 fmt::format("{} {} lies in {} here, and in {} on line {}; {}", *narrow, second->domain(*narrow),
                             place_of(second), place_of(first), lines.at(first->name), fix));

@@ -76,7 +76,8 @@ bool ClassWalk::gets_a_turn(const Candidate& job, bool may_earmark) {
   return turn_.has_value();
 }
 
-/// They are tried only if the first job would have a chance with the easiest of all their demands.
+/// After one of them, the others are tried only if the first job would have a chance with the easiest of all their
+/// demands.
 void ClassWalk::try_easier_jobs(const JobClass::Jobs::Item& failed, const Candidate& first, bool may_earmark) {
   if (failed.value.is_as_easy_as(job_class_.easiest)) return;
   failed_.push_back(failed.value);
@@ -84,11 +85,10 @@ void ClassWalk::try_easier_jobs(const JobClass::Jobs::Item& failed, const Candid
     const auto is_as_easy = [&](const Demand& other) { return other.is_as_easy_as(demand); };
     return std::ranges::none_of(failed_, is_as_easy) && may_serve(demand, first, may_earmark);
   };
-  bool has_a_chance = false;
+  int tried = 0;
   std::ignore = job_class_.jobs.any_of(failed.key, may_do_better, [&](const JobClass::Jobs::Item& item) {
     if (waits_in_vain(item)) return false;
-    if (!std::exchange(has_a_chance, true)) {
-      has_searched_ = true;
+    if (tried++ == 1) {
       const Candidate easiest = with_parking(with_demand(state_, first, job_class_.easiest), may_earmark);
       if (!Allocator{state_, easiest}.has_a_chance(may_earmark ? never : state_.now())) return true;
     }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/preemption/borrowers.hpp"
+#include "engine/cycle/node_offers.hpp"
 
 namespace allot::engine {
 
@@ -16,11 +16,15 @@ class Outlook {
 
   [[nodiscard]] Outlook under(const Account& child, const Need& need) const;
 
-  /// For some of the account's children or, under a leaf, for some of its jobs.
+  /// For some of the account's children.
   [[nodiscard]] bool may_serve(const Need& need) const;
+  /// For a class of the leaf's jobs, of which the first has that rank.
+  [[nodiscard]] bool may_serve(const Need& need, const RankInTeam& first) const;
   /// For jobs that heed all the earmarks that this one does.
   [[nodiscard]] bool may_serve(const Need& need, const Candidate& first, bool may_earmark) const;
-  [[nodiscard]] bool has_unearmarked_gpus(const Need& need) const { return has_free_gpus(need, {~EarmarkMask{}, never}); }
+  [[nodiscard]] bool has_unearmarked_gpus(const Need& need) const {
+    return NodeOffers{*state_, pool_, need, {~EarmarkMask{}, never}}.has_free_gpus();
+  }
   [[nodiscard]] bool is_privileged(const Need& need) const {
     return need.is_privileged || (is_covered(need) && !need.rests && !rests_);
   }
@@ -33,46 +37,31 @@ class Outlook {
   [[nodiscard]] std::optional<Time> horizon_of_failure() const;
 
  private:
-  /// Earmarks that bind some jobs.
-  struct Binding {
-    EarmarkMask against_starvation = 0;
-    Time gone = Time::min();  ///< When the jobs could be gone. Any other earmark binds if it is due sooner.
-
-    [[nodiscard]] bool has(const LiveEarmark& one) const {
-      if (one.ground == LiveEarmark::Ground::starvation) return (against_starvation & one.bit) != 0;
-      return gone > (one.ground == LiveEarmark::Ground::move ? Time::min() : one.until);
-    }
-  };
   /// A search of nodes that has failed.
   struct Failure {
     Need need;
-    Binding binding;
+    BindingEarmarks binding;
     Time horizon;
-    std::uint64_t mixing = 0;  ///< See `mixing_on`.
+    std::uint64_t mixing = 0;  ///< See `NodeOffers::falls_short`.
   };
 
   template <typename Test>
   [[nodiscard]] EarmarkMask earmarks_that(const Test& test) const;
   [[nodiscard]] EarmarkMask ahead_of(const RankAmongTeams& rank, EarmarkMask of) const;
   [[nodiscard]] bool is_under_a_leaf() const { return account_ != nullptr && account_->children.empty(); }
+  [[nodiscard]] bool leave_nodes_to_earmark(EarmarkMask heeded, const Need& need) const;
   [[nodiscard]] bool may_serve(const Need& need, EarmarkMask heeded, bool heeds_firm_ones, bool may_earmark) const;
-  [[nodiscard]] bool has_free_gpus(const Need& need, const Binding& binding) const;
-  [[nodiscard]] bool has_victims(Need need, const Binding& binding, Time horizon) const;
-  [[nodiscard]] bool can_clear_nodes(const Need& need, const Binding& binding, Time horizon,
-                                     std::vector<NodeIndex>& nodes) const;
-  [[nodiscard]] std::uint64_t mixing_on(std::span<const NodeIndex> nodes, const Need& need) const;
-  /// Nothing for a node that is of no use to any of the jobs.
-  [[nodiscard]] std::optional<Resources> free_on(NodeIndex node, const Need& need, const Binding& binding) const;
+  [[nodiscard]] bool has_victims(Need need, const BindingEarmarks& binding, Time horizon) const;
 
   const State* state_;
   PoolIndex pool_;
   const Outlook* above_ = nullptr;
   const Account* account_ = nullptr;
   /// Those of the account and its ancestors. The last is that of its children, for the need that was last asked about.
-  mutable std::vector<Rivals> levels_;
+  mutable Levels levels_;
   Gpus unused_guarantee_;  ///< The most that the account or an ancestor has.
-  EarmarkMask heeded_;      ///< By all the jobs under it that have no earmark or privilege.
-  EarmarkMask inside_;      ///< Those whose jobs are under it.
+  EarmarkMask heeded_;     ///< By all the jobs under it that have no earmark or privilege.
+  EarmarkMask inside_;     ///< Those whose jobs are under it.
   bool rests_ = false;
   mutable std::vector<Failure> failures_;
 };

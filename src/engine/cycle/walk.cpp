@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <absl/container/inlined_vector.h>
+
 namespace allot::engine {
 namespace {
 
@@ -49,7 +51,8 @@ class Walk {
     const auto may_come_first = [&](const Need& need) {
       const bool is_of_interest =
           among == Among::all || need.place < without_privileges(need.place) || outlook.is_covered(need);
-      return is_of_interest && !first.comes_before(need.place) && may_serve(outlook, need);
+      return is_of_interest && !first.comes_before(need.place) &&
+             (state_.mode() == Mode::plain || outlook.may_serve(need));
     };
     const Ranking::Siblings::Waiting& waiting = state_.ranking(pool_).under(pool_, parent).waiting;
     std::ignore = waiting.any_of(std::nullopt, may_come_first, [&](const Sibling& sibling) {
@@ -77,10 +80,6 @@ class Walk {
     RankInTeam rank;
     const Queue::JobClasses::value_type* job_class = nullptr;
   };
-
-  [[nodiscard]] bool may_serve(const Outlook& outlook, const Need& need) const {
-    return state_.mode() == Mode::plain || outlook.may_serve(need);
-  }
 
   /// Says whether it has a turn to offer.
   bool visit(const Sibling& sibling, const Outlook& outlook, Among among, First& first) {
@@ -135,14 +134,15 @@ class Walk {
     if (rests_in_vain) return std::nullopt;
     std::optional<Turn> rest = rest_of(leaf, of_all, outlook);
     const Queue::JobClasses& job_classes = state_.queue().job_classes(leaf.index);
-    std::vector<Front> fronts;
+    absl::InlinedVector<Front, 8> fronts;
     for (const auto& item : job_classes) {
       const auto& [key, job_class] = item;
       Need need = need_of(state_, key, job_class, job_class.easiest);
-      need.has_earmark = of_all.has_earmark;
+      need.has_a_firm_earmark = of_all.has_a_firm_earmark;
       const bool is_put_off = (among == Among::privileged || rest) && !need.is_privileged && !outlook.is_covered(need);
-      if (is_put_off || job_classes.size() == 1 || may_serve(outlook, need))
-        fronts.push_back({is_put_off, rank_in_team(state_, key, job_class), &item});
+      const RankInTeam rank = rank_in_team(state_, key, job_class);
+      if (is_put_off || job_classes.size() == 1 || state_.mode() == Mode::plain || outlook.may_serve(need, rank))
+        fronts.push_back({is_put_off, rank, &item});
     }
     std::ranges::sort(fronts, {}, [](const Front& front) { return std::tie(front.is_put_off, front.rank); });
     std::optional<Turn> first;
@@ -157,8 +157,9 @@ class Walk {
         by_guarantee = first->job;
     }
     if (!first) return rest;
+    if (rest && rest->job.guaranteed_levels == leaf.path.size()) by_guarantee = rest->job;
     // Or both jobs would be searched for again before each turn of another team.
-    const bool steps_back = among == Among::privileged && by_guarantee && !goes_by_a_guarantee(first->job) &&
+    const bool steps_back = (among == Among::privileged || rest) && by_guarantee && !goes_by_a_guarantee(first->job) &&
                             !state_.has_stepped_back(leaf);
     return steps_back ? Turn{*by_guarantee, Turn::Move::step_back} : std::move(first);
   }

@@ -77,7 +77,8 @@ std::optional<Allocation> were_all_open(const State& state, const Candidate& job
 
   const auto first_of = [&](const auto& search) {
     std::optional<Allocation> allocation = search(in_service);
-    return allocation || out.empty() ? allocation : search(job);
+    if (!allocation && !out.empty()) allocation = search(job);
+    return allocation;
   };
   constexpr Ignoring ignoring{.earmarks = true, .closures = true};
   if (auto now = first_of([&](const Candidate& one) { return Allocator{state, one, ignoring}.without_waiting(); }))

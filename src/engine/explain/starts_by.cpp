@@ -48,7 +48,7 @@ bool stays_first(const State& state, const Candidate& job) {
 std::optional<Time> starts_by_on_one_node(const State& state, const Candidate& job) {
   const Resources& wanted = job.job().request.resources;
   if (state.layout().nodes().size() > 1 || state.queue().leaves(job.pool()).size() > 1 ||
-      state.queue().waiting(job.owner->path.back()).jobs > 1 || wanted != Resources{wanted.gpus} ||
+      state.queue().waiting(job.owner->leaf).jobs > 1 || wanted != Resources{wanted.gpus} ||
       !job.within_guarantee(state.layout()[job.entry->team].lineage.size() - 1)) {
     return std::nullopt;
   }

@@ -240,13 +240,14 @@ Allocation Allocator::least_idle(Allocation first) const {
   Allocation best = std::move(first);
   for (const Site& site : sites(horizon + state_.layout().longest_grace())) {
     // Bisect for how few of the nodes with free GPUs will do.
-    auto [nodes, stoppable, is_complete] = draw_victims(site, what_if, horizon, choice_for_waiting);
+    Draw draw = draw_victims(site, what_if, horizon, choice_for_waiting);
+    std::vector<NodeIndex>& nodes = draw.nodes;
     std::ranges::stable_sort(nodes, {}, free_gpus);
     std::size_t low = std::ranges::upper_bound(nodes, Gpus{}, {}, free_gpus) - nodes.begin();
     for (std::size_t high = nodes.size(); low < high;) {
       const std::size_t count = std::midpoint(low, high);
       auto allocation =
-          choose_victims(state_, job_, site.shape, Nodes{nodes}.first(count), what_if, stoppable, horizon);
+          choose_victims(state_, job_, site.shape, Nodes{nodes}.first(count), what_if, draw.victims, horizon);
       if (!allocation) {
         low = count + 1;
         continue;
@@ -269,9 +270,9 @@ std::optional<Allocation> Allocator::cheapest(Time start, const Earmarks& earmar
   std::optional<Allocation> best;
   for (const Site& site : sites(start)) {
     for (std::size_t choice = horizon > state_.now() ? choice_for_waiting : choice_of_victims;; choice *= 8) {
-      const Draw draw = draw_victims(site, what_if, horizon, choice);
+      const Draw draw = draw_victims(site, what_if, horizon, choice, Keep::soonest);
       std::optional<Allocation> allocation =
-          choose_victims(state_, job_, site.shape, draw.nodes, what_if, draw.victims, horizon);
+          choose_victims(state_, job_, site.shape, draw.nodes, what_if, draw.victims, draw.horizon);
       const bool is_final = allocation || draw.is_complete;
       keep_the_better(best, std::move(allocation));
       if (is_final) break;

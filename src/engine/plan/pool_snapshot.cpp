@@ -114,7 +114,7 @@ class SnapshotBuilder {
   [[nodiscard]] Front front(const Entry& entry, AccountIndex owner, const JobClass& job_class) const {
     Candidate job = candidate_for(state_, entry, owner);
     job.tier = tier_left_for(job);
-    const FairShareUsage fair_share_usage = state_.shares().fair_share_usage(state_.ledger()[job.owner->path.back()]);
+    const FairShareUsage fair_share_usage = state_.shares().fair_share_usage(state_.ledger()[job.owner->leaf]);
     return {{-value_of(state_.layout(), entry.team, job.tier), fair_share_usage, rank_in_team(job)}, job, &job_class};
   }
 

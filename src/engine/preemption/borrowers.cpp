@@ -4,8 +4,8 @@
 
 namespace allot::engine {
 
-std::vector<Rivals> rivals_of(const State& state, const Candidate& job) {
-  std::vector<Rivals> levels;
+Levels rivals_of(const State& state, const Candidate& job) {
+  Levels levels;
   for (const AccountIndex index : job.owner->path) {
     const Account& own = state.ledger()[index];
     Shares::Bid bid = state.shares().bid(own, job.weight);
@@ -28,8 +28,7 @@ Gpus Borrowers::on_offer(std::span<const Rivals> levels, Gpus enough) const {
 
   Duration reclaim_age{};
   const auto add = [&](const Account& branch, const Shares::Allowance& allowance) {
-    Gpus most = allowance.of_ripe_runs;
-    if (most >= 1_gpus && !runs.has_fractions()) most = Gpus{most.hundredths() / Gpus::parts};
+    const Gpus most = allowance.of_ripe_runs;
     Gpus found;
     std::ignore = any_run_of(branch, allowance, reclaim_age, [&](const LiveRun& run) {
       if (horizon_ > state_.now() || can_stop_now(run, state_.now())) found += gpus_of(run);
@@ -43,6 +42,14 @@ Gpus Borrowers::on_offer(std::span<const Rivals> levels, Gpus enough) const {
     if (total >= enough || any_branch(rivals, add)) break;
   }
   return total;
+}
+
+/// Unless runs have fractions.
+Shares::Allowance Borrowers::in_whole_gpus(const Shares::Allowance& most) const {
+  const auto whole = [](Gpus gpus) {
+    return gpus > Gpus{} && gpus < no_limit ? Gpus{gpus.hundredths() / Gpus::parts} : gpus;
+  };
+  return has_fractions_ ? most : Shares::Allowance{whole(most.of_ripe_runs), whole(most.of_young_runs)};
 }
 
 bool Borrowers::may_be_on_loan(const Account& branch, const Holding& holding) const {

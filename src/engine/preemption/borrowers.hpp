@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include <absl/container/inlined_vector.h>
+
 #include "engine/queue/candidate.hpp"
 
 namespace allot::engine {
@@ -21,12 +23,15 @@ struct Rivals {
   Duration reclaim_age = unlimited;  ///< At which it may preempt a run that is within its minimum.
 };
 
-std::vector<Rivals> rivals_of(const State& state, const Candidate& job);
+using Levels = absl::InlinedVector<Rivals, 4>;
+
+Levels rivals_of(const State& state, const Candidate& job);
 
 class Borrowers {
  public:
   /// `horizon` is until when the job would wait.
-  Borrowers(const State& state, PoolIndex pool, Time horizon) : state_{state}, pool_{pool}, horizon_{horizon} {}
+  Borrowers(const State& state, PoolIndex pool, Time horizon)
+      : state_{state}, pool_{pool}, horizon_{horizon}, has_fractions_{state.runs(pool).fractions > 0} {}
 
   /// Until `visit(run, branch, most)` says true, where `most` is all that the run's branch could lose.
   template <typename Visit>
@@ -37,17 +42,7 @@ class Borrowers {
     });
   }
 
-  /// No more GPUs can be had from them and from best-effort runs, nor from runs that end by the horizon. It stops
-  /// counting at `enough`, and counts a run without GPUs as a little.
-  [[nodiscard]] Gpus on_offer(std::span<const Rivals> levels, Gpus enough) const;
-
- private:
-  [[nodiscard]] bool skips_nothing() const { return state_.mode() == Mode::plain; }
-  [[nodiscard]] bool may_be_on_loan(const Account& branch, const Holding& holding) const;
-  [[nodiscard]] bool has_a_ripe_loan(const Account& branch, Duration reclaim_age) const;
-  [[nodiscard]] Ranking::FirstLoan first_loan(const Account& branch) const;
-  [[nodiscard]] std::vector<Ranking::Borrower> everybody(std::optional<AccountIndex> parent) const;
-
+  /// Until `visit(branch, most)` says true.
   template <typename Visit>
   [[nodiscard]] bool any_branch(const Rivals& rivals, const Visit& visit) const {
     const std::vector<Ranking::Borrower> all =
@@ -61,11 +56,23 @@ class Borrowers {
       Shares::Allowance most = is_by_share ? state_.shares().most_to_lose(branch, rivals.bid) : Shares::Allowance{};
       if (is_by_share && horizon_ <= state_.now()) most.of_young_runs = Gpus{-1};
       if (index != rivals.own && most.of_ripe_runs >= branch.lightest_run() &&
-          has_a_ripe_loan(branch, rivals.reclaim_age) && visit(branch, most))
+          has_a_ripe_loan(branch, rivals.reclaim_age) && visit(branch, in_whole_gpus(most)))
         return true;
     }
     return false;
   }
+
+  /// No more GPUs can be had from them and from best-effort runs, nor from runs that end by the horizon. It stops
+  /// counting at `enough`, and counts a run without GPUs as a little.
+  [[nodiscard]] Gpus on_offer(std::span<const Rivals> levels, Gpus enough) const;
+
+ private:
+  [[nodiscard]] bool skips_nothing() const { return state_.mode() == Mode::plain; }
+  [[nodiscard]] Shares::Allowance in_whole_gpus(const Shares::Allowance& most) const;
+  [[nodiscard]] bool may_be_on_loan(const Account& branch, const Holding& holding) const;
+  [[nodiscard]] bool has_a_ripe_loan(const Account& branch, Duration reclaim_age) const;
+  [[nodiscard]] Ranking::FirstLoan first_loan(const Account& branch) const;
+  [[nodiscard]] std::vector<Ranking::Borrower> everybody(std::optional<AccountIndex> parent) const;
 
   /// For a job that can wait, the oldest first. Otherwise those of the lowest priority, and the youngest.
   template <typename Visit>
@@ -92,6 +99,7 @@ class Borrowers {
   const State& state_;
   PoolIndex pool_;
   Time horizon_;
+  bool has_fractions_;
 };
 
 }  // namespace allot::engine

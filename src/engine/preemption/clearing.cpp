@@ -18,20 +18,19 @@ constexpr auto node_of_quote = [](const auto& quote) { return quote.need.node; }
 Clearing::Clearing(const State& state, const Candidate& job, WhatIf what_if, const std::vector<Victim>& stoppable,
                    Time horizon)
     : state_{state}, job_{job}, what_if_{std::move(what_if)}, horizon_{horizon} {
-  std::vector<Cost> costs;
   std::vector<std::size_t> order;
-  costs.reserve(stoppable.size());
+  costs_.reserve(stoppable.size());
   order.reserve(stoppable.size());
   for (const Victim& victim : stoppable) {
-    order.push_back(costs.size());
-    costs.push_back(cost_of(state_, job_, {&victim, 1}));
+    order.push_back(costs_.size());
+    costs_.push_back(cost_of(state_, job_, {&victim, 1}));
   }
-  std::ranges::sort(order, [&](std::size_t a, std::size_t b) { return costs[a] < costs[b]; });
+  std::ranges::sort(order, [&](std::size_t a, std::size_t b) { return costs_[a] < costs_[b]; });
   cheapest_first_.reserve(order.size());
   by_node_.reserve(order.size());
   for (const std::size_t place : order) {
     const LiveRun* run = cheapest_first_.emplace_back(stoppable[place].run);
-    for (const Slice& slice : run->placement) by_node_.push_back({slice.node, run});
+    for (const Slice& slice : run->placement) by_node_.push_back({slice.node, run, place});
   }
   std::ranges::stable_sort(by_node_, {}, &RunOnNode::node);
 }
@@ -119,11 +118,21 @@ std::vector<Clearing::Quote> Clearing::quotes_after(const Shape& shape, Nodes no
     const auto known = std::ranges::lower_bound(earlier, need.node, {}, node_of_quote);
     if (known != earlier.end() && known->need == need && known->free == quote.free) {
       quote.cost = known->cost;
+    } else if (const Cost* least = cost_if_one_will_do(need)) {
+      quote.cost = *least;
     } else if (const std::optional<Choice> choice = cheapest_choice(need)) {
       quote.cost = choice->cost;
     }
   }
   return quotes;
+}
+
+/// That of the node's cheapest run, if that frees enough GPUs. No choice there costs less.
+const Cost* Clearing::cost_if_one_will_do(const NodeNeed& need) const {
+  const auto cheapest = std::ranges::lower_bound(by_node_, need.node, {}, &RunOnNode::node);
+  if (cheapest == by_node_.end() || cheapest->node != need.node) return nullptr;
+  const Gpus freed = slice_on(cheapest->run->placement, need.node)->resources.gpus;
+  return space()[need.node].gpus() + freed >= need.resources.gpus ? &costs_[cheapest->place] : nullptr;
 }
 
 bool Clearing::clear_nodes(const Shape& shape, Nodes nodes, std::span<const Quote> earlier) {

@@ -31,7 +31,7 @@ class Clearing {
     Cost cost;
     std::vector<const LiveRun*> runs;
   };
-  /// What it cost to meet a need when that was last worked out. Taking runs elsewhere seldom changes it.
+  /// What it cost to meet a need when that was last worked out, or less. Taking runs elsewhere seldom changes it.
   struct Quote {
     NodeNeed need;
     Resources free;  ///< On its node, at the time.
@@ -40,6 +40,7 @@ class Clearing {
   struct RunOnNode {
     NodeIndex node{};
     const LiveRun* run = nullptr;
+    std::size_t place = 0;  ///< In `costs_`.
   };
 
   bool take(const LiveRun& run);
@@ -52,6 +53,7 @@ class Clearing {
   bool clear_for_unlike_members(const Shape& shape, Nodes nodes);
   std::vector<Quote> quotes_after(const Shape& shape, Nodes nodes, std::span<const Quote> earlier);
   [[nodiscard]] bool could_fit_with(const Shape& shape, Nodes nodes, const std::vector<Quote*>& quotes) const;
+  [[nodiscard]] const Cost* cost_if_one_will_do(const NodeNeed& need) const;
   std::optional<Choice> cheapest_choice(const NodeNeed& need);
   void take_for(const NodeNeed& need, const LiveRun& run, std::span<const RunOnNode> here);
 
@@ -60,6 +62,7 @@ class Clearing {
   WhatIf what_if_;
   Time horizon_;
   int retries_ = 0;
+  std::vector<Cost> costs_;  ///< Of each run alone.
   std::vector<const LiveRun*> cheapest_first_;
   std::vector<RunOnNode> by_node_;
   std::vector<Victim> taken_;

@@ -1,6 +1,7 @@
 #include "engine/preemption/draw.hpp"
 
 #include <algorithm>
+#include <queue>
 #include <ranges>
 #include <utility>
 
@@ -11,12 +12,13 @@ namespace {
 
 /// A source goes on past nodes that are harsh to clear, but gives no more than this many times its quota.
 constexpr std::size_t harsh_for_each_gentle = 4;
+constexpr std::size_t drawn_for_each_kept = 8;
 /// For a job on several nodes, it takes in the whole of so many domains that it has come upon.
 constexpr std::size_t domains_taken_in = 4;
 
 class Drawer {
  public:
-  Drawer(const Site& site, const WhatIf& what_if, Time horizon, std::size_t choice)
+  Drawer(const Site& site, const WhatIf& what_if, Time horizon, std::size_t choice, Keep keep)
       : site_{site},
         state_{*site.state},
         job_{*site.job},
@@ -24,8 +26,12 @@ class Drawer {
         horizon_{horizon},
         choice_{choice},
         quota_{choice + static_cast<std::size_t>(site.shape.most_nodes)},
+        soonest_wanted_{keep == Keep::soonest && horizon > state_.now()
+                            ? (choice / drawn_for_each_kept) + static_cast<std::size_t>(site.shape.most_nodes)
+                            : 0},
         least_{site.shape.least()},
-        marks_{state_.fresh_marks()} {}
+        marks_{state_.fresh_marks()},
+        draw_{.horizon = horizon} {}
 
   Draw draw() && {
     if ((job_.needs_own_runs && !has_an_own_node()) || !draw_for_limits()) return {};
@@ -35,6 +41,7 @@ class Drawer {
       if (!site_.shape.is_on_one_node() && state_.layout().has_domains()) take_in_domains();
     }
     for (const NodeIndex node : job_.only) consider(node);
+    drop_what_comes_late();
     sort_by_preference(state_, draw_.nodes);
     constexpr auto id = [](const Victim& victim) { return victim.run->id(); };
     std::ranges::sort(draw_.victims, {}, id);
@@ -78,10 +85,39 @@ class Drawer {
   /// Says whether the present source has given enough.
   bool consider(NodeIndex node) {
     if (std::exchange(marks_[node].is_seen, true)) return false;
+    const std::size_t before = draw_.victims.size();
     const std::size_t worth = judge(node);
-    if (worth > 0) draw_.nodes.push_back(node);
-    drawn_ += worth;
-    return worth > 0 && drawn_ >= harsh_for_each_gentle * quota_;
+    if (worth == 0) return false;
+    draw_.nodes.push_back(node);
+    if (soonest_wanted_ > 0) note_ready(node, std::span{draw_.victims}.subspan(before));
+    return count(worth);
+  }
+
+  bool count(std::size_t worth) { return (drawn_ += worth) >= harsh_for_each_gentle * quota_; }
+
+  /// The horizon comes nearer as sooner nodes are found.
+  void note_ready(NodeIndex node, std::span<Victim> victims) {
+    std::ranges::sort(victims, {}, [](const Victim& victim) { return victim.right.from; });
+    Time& ready = readiness_.emplace_back(state_.now());
+    Room room = what_if_.space()[node];
+    for (auto victim = victims.begin(); victim != victims.end() && !room.fits(least_); ++victim) {
+      room.book(what_if_.gain(*victim->run, *slice_on(victim->run->placement, node)), Side::out);
+      ready = std::max(ready, victim->right.from);
+    }
+    soonest_.push(ready);
+    if (soonest_.size() > soonest_wanted_) soonest_.pop();
+    if (soonest_.size() == soonest_wanted_) draw_.horizon = soonest_.top();
+  }
+
+  void drop_what_comes_late() {
+    if (draw_.horizon == horizon_) return;
+    std::vector<NodeIndex> nodes;
+    for (std::size_t place = 0; place < readiness_.size(); ++place) {
+      if (readiness_[place] <= draw_.horizon) nodes.push_back(draw_.nodes[place]);
+    }
+    draw_.nodes = std::move(nodes);
+    std::erase_if(draw_.victims, [&](const Victim& victim) { return victim.right.from > draw_.horizon; });
+    draw_.is_complete = false;
   }
 
   /// Notes its victims, and says for how much the node counts. Nothing, if they would not make room for a part.
@@ -124,6 +160,7 @@ class Drawer {
       return false;
     const std::optional<PreemptionRight> right = right_to_preempt(state_, job_, run, {});
     if (!right || right->from > horizon_) return false;
+    if (right->from > draw_.horizon) return count(1);
     bool is_enough = false;
     for (const Slice& slice : run.placement) is_enough |= consider(slice.node);
     return is_enough;
@@ -170,7 +207,7 @@ class Drawer {
     }
     if (has_enough) return;
 
-    const std::vector<Rivals> levels = rivals_of(state_, job_);
+    const Levels levels = rivals_of(state_, job_);
     const Borrowers borrowers{state_, job_.pool(), horizon_};
     for (const Rivals& rivals : levels) {
       has_enough |= draw_from([&] {
@@ -226,16 +263,19 @@ class Drawer {
   Time horizon_;
   std::size_t choice_;
   std::size_t quota_;
+  std::size_t soonest_wanted_;
   Resources least_;
   NodeMarks& marks_;
+  std::vector<Time> readiness_;  ///< Of each node that is drawn.
+  std::priority_queue<Time> soonest_;
   std::size_t drawn_ = 0;  ///< From the present source, with a gentle node counting for more.
   Draw draw_;
 };
 
 }  // namespace
 
-Draw draw_victims(const Site& site, const WhatIf& what_if, Time horizon, std::size_t choice) {
-  return Drawer{site, what_if, horizon, choice}.draw();
+Draw draw_victims(const Site& site, const WhatIf& what_if, Time horizon, std::size_t choice, Keep keep) {
+  return Drawer{site, what_if, horizon, choice, keep}.draw();
 }
 
 }  // namespace allot::engine

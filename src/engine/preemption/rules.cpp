@@ -26,7 +26,9 @@ template <typename Counts>
 bool reaches_beyond(const Account& account, RunId run, Gpus excess, Counts counts) {
   for (const Holding& holding : account.holdings | std::views::reverse) {
     if (holding.run == run) return true;
-    if (holding.charged && counts(holding) && (excess -= holding.gpus) <= Gpus{}) break;
+    if (!holding.charged || !counts(holding)) continue;
+    excess -= holding.gpus;
+    if (excess <= Gpus{}) break;
   }
   return false;
 }
@@ -215,14 +217,14 @@ bool may_give_way_in_team(const LiveRun& run, std::int64_t priority, Time queued
 }
 
 bool is_preempted_in_team(const State& state, const Candidate& job, const LiveRun& run, Time horizon) {
-  if (state.ledger()[run.owner].path.back() != job.owner->path.back() || !rule_for(state, job, run, {})) return false;
+  if (state.ledger()[run.owner].leaf != job.owner->leaf || !rule_for(state, job, run, {})) return false;
   const std::optional<PreemptionRight> right = right_to_preempt(state, job, run, {});
   return right && right->from <= horizon;
 }
 
 std::vector<NodeIndex> nodes_of_own_victims(const State& state, const Candidate& job, Time horizon) {
   std::vector<NodeIndex> nodes;
-  const std::vector<Holding>& holdings = state.ledger()[job.owner->path.back()].holdings;
+  const std::vector<Holding>& holdings = state.ledger()[job.owner->leaf].holdings;
   for (const Holding& holding : holdings) {
     const LiveRun& run = state[holding.slot];
     if (!is_preempted_in_team(state, job, run, horizon)) continue;
@@ -272,7 +274,7 @@ std::optional<PreemptionRight> right_to_preempt(const State& state, const Candid
 Debts debts_to_team(const State& state, const Candidate& job) {
   Debts debts{.since = state.now()};
   const RankInTeam rank = rank_in_team(job);
-  for (const auto& [key, job_class] : state.queue().job_classes(job.owner->path.back())) {
+  for (const auto& [key, job_class] : state.queue().job_classes(job.owner->leaf)) {
     if (rank_in_team(state, key, job_class) >= rank) continue;
     for (const Account* owner : {&state.ledger()[key.owner], job.owner})
       debts.held_by_user[owner->user.value()] = owner->committed;

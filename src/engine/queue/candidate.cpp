@@ -18,8 +18,7 @@ bool fits_guarantee(const State& state, const Account& account, const Candidate&
            state.ledger()[earmark.owner].counts_in(account.index);
   };
   const auto is_behind = [&](const LiveEarmark& earmark) {
-    return earmark.ground == LiveEarmark::Ground::guarantee &&
-           state.ledger()[earmark.owner].path.back() == job.owner->path.back() &&
+    return earmark.ground == LiveEarmark::Ground::guarantee && state.ledger()[earmark.owner].leaf == job.owner->leaf &&
            rank_in_team(job) < rank_in_team(plain_candidate(state, state[earmark.job], earmark.owner));
   };
   const EarmarkTable& earmarks = state.earmarks(account.pool);

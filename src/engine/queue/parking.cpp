@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include <absl/container/inlined_vector.h>
+
 #include "engine/preemption/rules.hpp"
 
 namespace allot::engine {
@@ -36,14 +38,14 @@ Candidate at_its_best(const State& state, const JobClass::Key& key, const Leader
 class Surveyor {
  public:
   Surveyor(const State& state, const JobClass::Key& key, const std::vector<Leader>& leaders)
-      : state_{state}, key_{key}, leaders_{leaders}, leaf_{state.ledger()[key.owner].path.back()} {}
+      : state_{state}, key_{key}, leaders_{leaders}, leaf_{state.ledger()[key.owner].leaf} {}
 
   /// Nothing, if none of them may preempt any of their own team's runs there.
   std::optional<JobClass::OwnNode> own_node(NodeIndex node) {
     std::optional<JobClass::OwnNode> found;
     for (const RunSlot slot : state_.occupancy().runs_on(node)) {
       const LiveRun& run = state_[slot];
-      const Candidate* job = state_.ledger()[run.owner].path.back() == leaf_ ? leader_against(run) : nullptr;
+      const Candidate* job = state_.ledger()[run.owner].leaf == leaf_ ? leader_against(run) : nullptr;
       if (job == nullptr) continue;
       Candidate hasty = *job;
       hasty.outwaits = false;
@@ -73,14 +75,16 @@ class Surveyor {
   }
 
  private:
+  using Known = std::pair<std::size_t, Candidate>;  ///< With its place among the leaders.
+
   /// The first that may preempt the run, sooner or later.
   const Candidate* leader_against(const LiveRun& run) {
     for (std::size_t place = 0; place < leaders_.size(); ++place) {
       const Leader& leader = leaders_[place];
       if (!may_give_way_in_team(run, -leader.place.priority, leader.queued_since)) continue;
-      jobs_.resize(leaders_.size());
-      if (jobs_[place].entry == nullptr) jobs_[place] = at_its_best(state_, key_, leader);
-      if (is_preempted_in_team(state_, jobs_[place], run, never)) return &jobs_[place];
+      auto known = std::ranges::find(jobs_, place, &Known::first);
+      if (known == jobs_.end()) known = &jobs_.emplace_back(place, at_its_best(state_, key_, leader));
+      if (is_preempted_in_team(state_, known->second, run, never)) return &known->second;
     }
     return nullptr;
   }
@@ -89,7 +93,7 @@ class Surveyor {
   const JobClass::Key& key_;
   const std::vector<Leader>& leaders_;
   AccountIndex leaf_;
-  std::vector<Candidate> jobs_;
+  absl::InlinedVector<Known, 2> jobs_;
 };
 
 Lack lack_of(const Choices::InPool& shapes, Gpus gpus, const std::vector<JobClass::OwnNode>& nodes,

@@ -11,6 +11,10 @@ void note_change(JobClass& job_class) {
   job_class.easiest = job_class.jobs.summary();
 }
 
+auto place_of(Queue::JobClasses& job_classes, const JobClass::Key& key) {
+  return std::ranges::lower_bound(job_classes, key, {}, &Queue::JobClasses::value_type::first);
+}
+
 }  // namespace
 
 JobClass::Key Queue::key_of(const Entry& entry, AccountIndex owner, const Privileges& privileges) {
@@ -32,9 +36,11 @@ JobClass::Key Queue::key_of(const Entry& entry, AccountIndex owner, const Privil
 
 const JobClass& Queue::add(const Account& owner, const JobClass::Key& key, const Entry& entry) {
   count(owner, entry.job->gpus(), Side::in);
-  JobClasses& job_classes = branches_[owner.path.back()].job_classes;
-  if (job_classes.empty()) leaves_[owner.pool].insert(owner.path.back());
-  JobClass& job_class = job_classes[key];
+  JobClasses& job_classes = branches_[owner.leaf].job_classes;
+  if (job_classes.empty()) leaves_[owner.pool].insert(owner.leaf);
+  auto place = place_of(job_classes, key);
+  if (place == job_classes.end() || place->first != key) place = job_classes.emplace(place, key, JobClass{});
+  JobClass& job_class = place->second;
   job_class.gpus = entry.job->gpus();
   job_class.is_backfilled = entry.is_backfilled;
   job_class.jobs.insert(PlaceInClass::of(*entry.job), entry.demand(entry.tier != Tier::best_effort));
@@ -44,12 +50,12 @@ const JobClass& Queue::add(const Account& owner, const JobClass::Key& key, const
 
 void Queue::remove(const Account& owner, const JobClass::Key& key, const Entry& entry) {
   count(owner, entry.job->gpus(), Side::out);
-  JobClasses& job_classes = branches_[owner.path.back()].job_classes;
-  const auto job_class = job_classes.find(key);
-  ensure(job_class != job_classes.end(), "a job leaves the job class that it entered");
+  JobClasses& job_classes = branches_[owner.leaf].job_classes;
+  const auto job_class = place_of(job_classes, key);
+  ensure(job_class != job_classes.end() && job_class->first == key, "a job leaves the job class that it entered");
   job_class->second.jobs.erase(PlaceInClass::of(*entry.job));
   job_class->second.jobs.empty() ? void(job_classes.erase(job_class)) : note_change(job_class->second);
-  if (job_classes.empty()) leaves_[owner.pool].erase(owner.path.back());
+  if (job_classes.empty()) leaves_[owner.pool].erase(owner.leaf);
 }
 
 const Queue::Branch& Queue::at(AccountIndex account) const {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "engine/placement/catalogue.hpp"
@@ -94,7 +94,7 @@ struct JobClass {
 
 class Queue {
  public:
-  using JobClasses = std::map<JobClass::Key, JobClass>;
+  using JobClasses = std::vector<std::pair<JobClass::Key, JobClass>>;  ///< By key. Ranking a team reads them all.
   struct Waiting {
     std::int64_t jobs = 0;
     Gpus gpus;

@@ -88,14 +88,15 @@ struct Need {
   Time queued_since = never;
   Lack lacks_now;
   Lack lacks_in_time;
-  std::uint64_t lacking = 0;  ///< The `bit_of` each of the siblings that have any such runs.
+  std::uint64_t lacking = 0;     ///< The `bit_of` each of the siblings that have any such runs.
+  std::uint64_t earmarking = 0;  ///< Likewise, those that have an earmark against starvation.
 
   bool takes_several_nodes = false;
   bool is_stoppable = false;
   bool has_best_effort = false;
-  bool has_earmark = false;
-  bool is_privileged = false;  ///< It may have more than its share to go by.
-  bool rests = false;          ///< Every team does, so no guarantee is such a privilege.
+  bool has_a_firm_earmark = false;  ///< For a guarantee or a move.
+  bool is_privileged = false;       ///< It may have more than its share to go by.
+  bool rests = false;               ///< Every team does, so no guarantee is such a privilege.
 
   void merge(const Need& other) {
     place = std::min(place, other.place);
@@ -111,10 +112,11 @@ struct Need {
     lacks_now.merge(other.lacks_now);
     lacks_in_time.merge(other.lacks_in_time);
     lacking |= other.lacking;
+    earmarking |= other.earmarking;
     takes_several_nodes |= other.takes_several_nodes;
     is_stoppable |= other.is_stoppable;
     has_best_effort |= other.has_best_effort;
-    has_earmark |= other.has_earmark;
+    has_a_firm_earmark |= other.has_a_firm_earmark;
     is_privileged |= other.is_privileged;
     rests &= other.rests;
   }

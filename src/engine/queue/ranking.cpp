@@ -22,7 +22,7 @@ void insert_in_order(std::vector<Value>& values, const Value& value) {
 }  // namespace
 
 bool is_at_own_limit(const State& state, const Account& owner, Gpus gpus) {
-  const Account& leaf = state.ledger()[owner.path.back()];
+  const Account& leaf = state.ledger()[owner.leaf];
   return leaf.committed + gpus > leaf.limit || owner.committed + gpus > owner.limit;
 }
 
@@ -48,7 +48,7 @@ Need need_of(const State& state, const JobClass::Key& key, const JobClass& job_c
     need.charged = need.any;
     need.is_privileged |= key.is_replica || key.express_for || key.tier > Tier::normal || job_class.is_backfilled;
     // Nothing is known of a class that is not parked.
-    if (!state.ledger()[owner.path.back()].holdings.empty()) {
+    if (!state.ledger()[owner.leaf].holdings.empty()) {
       need.lacks_now = job_class.parking ? job_class.parking->lacks_now : Lack{{}, {}};
       need.lacks_in_time = job_class.parking ? job_class.parking->lacks_in_time : Lack{{}, {}};
     }
@@ -71,21 +71,24 @@ void Ranking::mark_as_stale(const Account& account) {
 
 void Ranking::note_own_change(const Account& owner, NodeIndex node) {
   touch(owner);
-  Branch& leaf = branches_[owner.path.back()];
+  ++run_changes_;
+  for (const AccountIndex index : owner.path) branches_[index].run_changes = run_changes_;
+  Branch& leaf = branches_[owner.leaf];
   if (leaf.has_parked_classes && (leaf.changed_nodes.empty() || leaf.changed_nodes.back() != node))
     leaf.changed_nodes.push_back(node);
 }
 
 void Ranking::note_change_beside(const Account& owner, NodeIndex node) {
-  if (branches_[owner.path.back()].has_own_nodes) note_own_change(owner, node);
+  if (branches_[owner.leaf].has_own_nodes) note_own_change(owner, node);
   for (const AccountIndex index : owner.path) {
+    branches_[index].run_changes = run_changes_;
     if (branches_[index].is_hopeless_until > Time::min()) reparked_.push_back(index);
     branches_[index].is_hopeless_until = Time::min();
   }
 }
 
 void Ranking::watch(const Account& owner) {
-  Branch& leaf = branches_[reparked_.emplace_back(owner.path.back())];
+  Branch& leaf = branches_[reparked_.emplace_back(owner.leaf)];
   leaf.has_parked_classes = leaf.has_own_nodes = true;
 }
 
@@ -137,6 +140,7 @@ void Ranking::rank(const State& state, const Account& account) {
   if (!need) return;
   need->bid = need->charged.total < no_limit ? state.shares().bid(account, need->charged.total) : Shares::Bid{};
   need->lacking = branch.has_runs_to_preempt ? bit_of(account.index) : 0;
+  if (need->earmarking != 0) need->earmarking = bit_of(account.index);
   need->place.age = need->oldest;
   need->place.rank.fair_share_usage = state.shares().fair_share_usage(account);
   if (account.guarantee > account.charged && need->charged.total <= account.guarantee - account.charged) {
@@ -161,10 +165,14 @@ std::optional<Need> Ranking::need_of_leaf(const State& state, const Account& lea
   branch.changed_nodes.clear();
   if (!all) return all;
   all->rests = state.is_resting(leaf);
-  all->has_earmark = std::ranges::any_of(state.earmarks(leaf.pool), [&](const LiveEarmark& earmark) {
-    const bool may_use_it = !all->rests || earmark.ground != LiveEarmark::Ground::guarantee;
-    return may_use_it && state.ledger()[earmark.owner].path.back() == leaf.index;
-  });
+  for (const LiveEarmark& earmark : state.earmarks(leaf.pool)) {
+    if (state.ledger()[earmark.owner].leaf != leaf.index) continue;
+    if (earmark.ground == LiveEarmark::Ground::starvation) {
+      all->earmarking = bit_of(leaf.index);
+    } else {
+      all->has_a_firm_earmark |= earmark.ground == LiveEarmark::Ground::move || !all->rests;
+    }
+  }
   return all;
 }
 

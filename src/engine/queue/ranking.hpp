@@ -56,6 +56,9 @@ class Ranking {
   [[nodiscard]] bool is_fresh(PoolIndex pool) const { return stale_[pool].empty(); }
   /// Whether its jobs may have any in their own branch.
   [[nodiscard]] bool has_runs_to_preempt(AccountIndex account) const { return branches_[account].has_runs_to_preempt; }
+  /// How often any run has changed, and when one last did on a node where the branch has one.
+  [[nodiscard]] std::uint64_t run_changes() const { return run_changes_; }
+  [[nodiscard]] std::uint64_t run_changes(AccountIndex account) const { return branches_[account].run_changes; }
   /// A place to note it. It is forgotten when the branch changes.
   [[nodiscard]] std::optional<FirstLoan>& first_loan(AccountIndex account) const {
     return branches_[account].first_loan;
@@ -70,6 +73,7 @@ class Ranking {
     std::optional<PlaceAmongTeams> place;
     std::optional<FairShareUsage> offer;
     mutable std::optional<FirstLoan> first_loan;
+    std::uint64_t run_changes = 0;
     bool has_runs_to_preempt = false;
     bool is_stale = false;
     Time is_hopeless_until = Time::min();  ///< Of a parent that is parked.
@@ -88,6 +92,7 @@ class Ranking {
   Table<AccountIndex, Branch> branches_;
   Table<PoolIndex, std::vector<AccountIndex>> stale_;
   std::vector<AccountIndex> reparked_;  ///< Parked or woken since `take_up_parkings`.
+  std::uint64_t run_changes_ = 0;
 };
 
 /// Then only the end of one of the leaf's own runs can make room.

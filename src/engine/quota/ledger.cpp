@@ -87,6 +87,7 @@ AccountIndex Ledger::open(PoolIndex pool, UserIndex user) {
     path.push_back(index);
     competing_.push_back(index);
   }
+  accounts_[index].leaf = path.back();
   accounts_[index].path = std::move(path);
   accounts_[index].counted_in = std::move(counted_in);
   return index;
@@ -102,6 +103,7 @@ Account& Ledger::add_account(PoolIndex pool, TeamIndex team, std::optional<std::
   Account& account = accounts_[accounts_.add({.index = accounts_.next(),
                                               .pool = pool,
                                               .team = team,
+                                              .leaf = accounts_.next(),
                                               .user = std::move(user),
                                               .usage = Usage{layout_->policy().window}})];
   account.usage.slide(tick_);

@@ -46,6 +46,10 @@ struct Account {
   AccountIndex index{};
   PoolIndex pool{};
   TeamIndex team{};
+  AccountIndex leaf{};  ///< The last of the path.
+  Gpus limit = no_limit;
+  Gpus committed;  ///< Runs that stay, and claims.
+
   std::optional<std::string> user;
   /// The accounts that compete on its behalf, from the top of the tree down. The jobs of the last share one queue.
   std::vector<AccountIndex> path;
@@ -57,12 +61,10 @@ struct Account {
   Gpus guarantee;    ///< As it is in force: shrunk with the pool, and with what is reserved.
   Gpus reserved;     ///< By the open reservations of its subtree.
   Gpus share_floor;  ///< Where fair share begins. It does not shrink, since no history is kept of outages.
-  Gpus limit = no_limit;
 
-  // Runs that stay, and claims:  charged <= committed.
-  Gpus committed;
+  // Of those committed.
   Gpus charged;
-  Gpus unstoppable;  ///< Of those committed: not preemptible, or able to become protected.
+  Gpus unstoppable;  ///< Not preemptible, or able to become protected.
   // The same by weight (see LiveRun):  charged <= weight.
   Gpus weight;
   Gpus non_preemptible;

@@ -15,11 +15,12 @@ void EarmarkTable::put(LiveEarmark earmark) {
     jobs_.push_back(earmark.job);
     all_.emplace_back();
   }
-  for (const NodeIndex node : all_[place].nodes) by_node_.erase(std::ranges::lower_bound(by_node_, OnNode{node, place}));
+  for (const NodeIndex node : all_[place].nodes)
+    by_node_.erase(std::ranges::lower_bound(by_node_, OnNode{node, place}));
   for (const NodeIndex node : earmark.nodes)
     by_node_.emplace(std::ranges::lower_bound(by_node_, OnNode{node, place}), node, place);
   all_[place] = std::move(earmark);
-  list_those_against_starvation();
+  note_change();
 }
 
 void EarmarkTable::drop(JobId job) {
@@ -28,10 +29,11 @@ void EarmarkTable::drop(JobId job) {
   for (auto& [node, other] : by_node_) other -= other > place ? 1 : 0;
   jobs_.erase(jobs_.begin() + place);
   all_.erase(all_.begin() + place);
-  list_those_against_starvation();
+  note_change();
 }
 
-void EarmarkTable::list_those_against_starvation() {
+void EarmarkTable::note_change() {
+  ++changes_;
   against_starvation_.clear();
   for (Place place = 0; place < all_.size(); ++place) {
     if (all_[place].ground != LiveEarmark::Ground::starvation) continue;

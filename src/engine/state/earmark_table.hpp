@@ -32,8 +32,11 @@ class EarmarkTable {
            std::views::transform([this](const OnNode& one) -> const LiveEarmark& { return all_[one.second]; });
   }
   [[nodiscard]] auto against_starvation() const {
-    return against_starvation_ | std::views::transform([this](Place place) -> const LiveEarmark& { return all_[place]; });
+    return against_starvation_ |
+           std::views::transform([this](Place place) -> const LiveEarmark& { return all_[place]; });
   }
+  /// How often one has been put or dropped.
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
   /// Whether any is for a guarantee or a move.
   [[nodiscard]] bool has_firm_ones() const { return all_.size() > against_starvation_.size(); }
 
@@ -61,12 +64,13 @@ class EarmarkTable {
   [[nodiscard]] Place place_of(JobId job) const {
     return static_cast<Place>(std::ranges::find(jobs_, job) - jobs_.begin());
   }
-  void list_those_against_starvation();
+  void note_change();
 
   std::vector<LiveEarmark> all_;
   std::vector<JobId> jobs_;  ///< Of each.
   std::vector<OnNode> by_node_;
   std::vector<Place> against_starvation_;
+  std::uint64_t changes_ = 0;
 };
 
 }  // namespace allot::engine

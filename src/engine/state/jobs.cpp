@@ -83,6 +83,8 @@ void State::book(Entry& entry, Side side) {
 
 /// A job behind one that is as easy to serve, and has had its turn, will do no better.
 void State::enqueue(const Entry& entry, const Account& owner) {
+  // While nothing waits, the changes beside a run are not followed.
+  if (queue_.is_empty(owner.pool)) pools_[owner.pool].failed_counts.clear();
   const Gpus waited = queue_.waiting(ledger_.of_team(owner.pool, entry.team)).gpus;
   const JobClass& job_class = queue_.add(owner, Queue::key_of(entry, owner.index, privileges_), entry);
   if (!is_settled(owner.pool)) return;

@@ -48,6 +48,18 @@ struct LiveEarmark {
   [[nodiscard]] Resources unawaited(RunId run, NodeIndex node, Resources left) const;
 };
 
+/// Earmarks that bind some jobs.
+struct BindingEarmarks {
+  EarmarkMask against_starvation = 0;
+  Time gone = Time::min();  ///< When the jobs could be gone. Any other earmark binds if it is due sooner.
+
+  [[nodiscard]] bool has(const LiveEarmark& one) const {
+    if (one.ground == LiveEarmark::Ground::starvation) return (against_starvation & one.bit) != 0;
+    return gone > (one.ground == LiveEarmark::Ground::move ? Time::min() : one.until);
+  }
+  friend bool operator==(const BindingEarmarks&, const BindingEarmarks&) = default;
+};
+
 /// Some of one pool's, in its order.
 using Earmarks = std::vector<const LiveEarmark*>;
 

@@ -13,6 +13,7 @@ struct PoolRuns {
   std::map<RunId, RunSlot, std::greater<>> best_effort;     ///< The youngest first.
   std::map<std::pair<Time, RunId>, RunSlot> by_time_limit;  ///< Those that have one, the soonest first.
   std::map<Gpus, int> sizes;                                ///< How many there are of each.
+  int fractions = 0;
   int that_may_lose_work = 0;
 
   void book(const LiveRun& run, Side side) {
@@ -23,13 +24,10 @@ struct PoolRuns {
     if (!run.charged()) list(best_effort, run.id());
     if (run.time_left) list(by_time_limit, std::pair{run.time_limit_ends(), run.id()});
     tally(sizes, run.gpus, static_cast<int>(side));
+    if (run.gpus.is_fraction()) fractions += static_cast<int>(side);
     if (run.may_lose_work()) that_may_lose_work += static_cast<int>(side);
   }
 
-  [[nodiscard]] bool has_fractions() const {
-    const auto smallest = sizes.upper_bound(Gpus{});
-    return smallest != sizes.end() && smallest->first.is_fraction();
-  }
   [[nodiscard]] Gpus largest() const { return sizes.empty() ? Gpus{} : sizes.rbegin()->first; }
 };
 

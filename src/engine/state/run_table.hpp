@@ -1,7 +1,6 @@
 // The claims and the runs that have not ended. Indexes name a run by its slot, which costs no search.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <ranges>
 #include <utility>
@@ -16,8 +15,9 @@ class RunTable {
  public:
   LiveRun& add(LiveRun run) {
     if (vacant_.empty()) {
-      vacant_.push_back(static_cast<RunSlot>(slots_.size()));
-      slots_.emplace_back();
+      for (std::size_t place = page_size; place-- > 0;)
+        vacant_.push_back(static_cast<RunSlot>((pages_.size() * page_size) + place));
+      pages_.emplace_back(page_size);
     }
     run.slot = vacant_.back();
     vacant_.pop_back();
@@ -30,8 +30,8 @@ class RunTable {
     return std::move((*this)[vacant_.back()]);
   }
 
-  LiveRun& operator[](RunSlot slot) { return slots_[static_cast<std::size_t>(slot)]; }
-  const LiveRun& operator[](RunSlot slot) const { return slots_[static_cast<std::size_t>(slot)]; }
+  LiveRun& operator[](RunSlot slot) { return pages_[page_of(slot)][place_of(slot)]; }
+  const LiveRun& operator[](RunSlot slot) const { return pages_[page_of(slot)][place_of(slot)]; }
   LiveRun& operator[](RunId id) { return (*this)[by_id_.at(id)]; }
   const LiveRun& operator[](RunId id) const { return (*this)[by_id_.at(id)]; }
   [[nodiscard]] const LiveRun* find(RunId id) const {
@@ -46,7 +46,12 @@ class RunTable {
   }
 
  private:
-  std::deque<LiveRun> slots_;
+  static constexpr std::size_t page_size = 32;
+
+  static std::size_t page_of(RunSlot slot) { return static_cast<std::size_t>(slot) / page_size; }
+  static std::size_t place_of(RunSlot slot) { return static_cast<std::size_t>(slot) % page_size; }
+
+  std::vector<std::vector<LiveRun>> pages_;
   std::vector<RunSlot> vacant_;
   std::map<RunId, RunSlot> by_id_;
 };

@@ -87,7 +87,7 @@ void State::stir_claims_under_limits(const LiveRun& run) {
 
 /// Without the run, its team may borrow less than they count on.
 void State::stir_earmarks_on_team(const LiveRun& run) {
-  const Account& leaf = ledger_[ledger_[run.owner].path.back()];
+  const Account& leaf = ledger_[ledger_[run.owner].leaf];
   if (leaf.guarantee == Gpus{}) return;
   EarmarkTable& earmarks = pools_[leaf.pool].earmarks;
   for (const Holding& holding : leaf.holdings) {

@@ -105,6 +105,7 @@ void State::stir_all() {
   stir_all_claims();
   for (const PoolInfo& pool : layout_->pools()) {
     pools_[pool.index].earmarks.stir_all();
+    pools_[pool.index].failed_counts.clear();
     end_rests(pool.index);
   }
 }
@@ -141,8 +142,7 @@ void State::settle(PoolIndex pool, bool with_privileged_jobs) {
 
 void State::set_stepped_back(const Account& owner, bool has_stepped_back) {
   std::set<AccountIndex>& leaves = pools_[owner.pool].stepped_back;
-  if (has_stepped_back ? leaves.insert(owner.path.back()).second : leaves.erase(owner.path.back()) > 0)
-    ranking_.touch(owner);
+  if (has_stepped_back ? leaves.insert(owner.leaf).second : leaves.erase(owner.leaf) > 0) ranking_.touch(owner);
 }
 
 void State::rest(const Account& owner) {
@@ -152,12 +152,12 @@ void State::rest(const Account& owner) {
     for (const Duration age : layout_->reclaim_ages()) rest = std::min(rest, age);
     pool.rests_end = now_ + std::max(rest, shortest_rest);
   }
-  pool.resting.insert(owner.path.back());
+  pool.resting.insert(owner.leaf);
   ranking_.touch(owner);
 }
 
 void State::end_rest(const Account& owner) {
-  if (pools_[owner.pool].resting.erase(owner.path.back()) == 0) return;
+  if (pools_[owner.pool].resting.erase(owner.leaf) == 0) return;
   ranking_.touch(owner);
   unsettle(owner.pool);
 }
@@ -187,6 +187,7 @@ void State::set_taken(NodeIndex node, const Resources& taken) {
   for (const RunSlot run : occupancy_.runs_on(node)) touch(runs_[run]);
   unsettle((*layout_)[node].pool);
   stir_earmarks((*layout_)[node].pool, node);
+  pools_[(*layout_)[node].pool].failed_counts.clear();
   note_freed({{node}});
   count_in_service();
 }

@@ -17,6 +17,7 @@
 #include "engine/queue/ranking.hpp"
 #include "engine/quota/budgets.hpp"
 #include "engine/state/earmark_table.hpp"
+#include "engine/state/failed_counts.hpp"
 #include "engine/state/node_marks.hpp"
 #include "engine/state/occupancy.hpp"
 #include "engine/state/pool_runs.hpp"
@@ -98,6 +99,7 @@ class State {
   /// With no node marked. One search at a time may have them.
   [[nodiscard]] NodeMarks& fresh_marks() const { return marks_.cleared(layout_->nodes().size()); }
   [[nodiscard]] NodeMarks& marks() const { return marks_; }
+  [[nodiscard]] FailedCounts& failed_counts(PoolIndex pool) const { return pools_[pool].failed_counts; }
   void count_work(std::size_t steps) const { work_ += steps; }
   [[nodiscard]] std::uint64_t work() const { return work_; }
 
@@ -111,17 +113,17 @@ class State {
   void unsettle(PoolIndex pool) { pools_[pool].is_settled = false; }
   /// Whether the team goes by its share alone, until it has had a turn or the pool is settled.
   [[nodiscard]] bool has_stepped_back(const Account& owner) const {
-    return pools_[owner.pool].stepped_back.contains(owner.path.back());
+    return pools_[owner.pool].stepped_back.contains(owner.leaf);
   }
   void set_stepped_back(const Account& owner, bool has_stepped_back);
   /// Whether the team's jobs within guarantee take only free GPUs for now, since all their searches have just failed.
-  [[nodiscard]] bool is_resting(const Account& owner) const {
-    return pools_[owner.pool].resting.contains(owner.path.back());
-  }
+  [[nodiscard]] bool is_resting(const Account& owner) const { return pools_[owner.pool].resting.contains(owner.leaf); }
   void rest(const Account& owner);
   void end_rest(const Account& owner);
   /// When all the pool's teams try again.
-  [[nodiscard]] Time rests_end(PoolIndex pool) const { return pools_[pool].resting.empty() ? never : pools_[pool].rests_end; }
+  [[nodiscard]] Time rests_end(PoolIndex pool) const {
+    return pools_[pool].resting.empty() ? never : pools_[pool].rests_end;
+  }
   /// Comes before every event and decision.
   void advance(Time now);
 
@@ -186,6 +188,7 @@ class State {
     std::set<AccountIndex> stepped_back;
     std::set<AccountIndex> resting;
     Time rests_end;
+    mutable FailedCounts failed_counts;
     bool is_settled = false;
     bool had_privileged_jobs = false;
   };
