@@ -1,6 +1,7 @@
 // The engine's work, counted in steps, grows no faster than its input.
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include <gtest/gtest.h>
 
@@ -73,6 +74,27 @@ std::uint64_t work_to_fill(int teams) {
 
 TEST(Work, GrowsWithTheTeamsWhoseGuaranteedJobsStandBehindOthers) {
   EXPECT_LE(work_to_fill(100), 15 * work_to_fill(10));
+}
+
+/// The pool has just been filled by a borrower, so each job has to wait for `reclaim_after` with an earmark.
+std::uint64_t work_to_reclaim(int teams, int jobs_of_each) {
+  Rig rig{.nodes = teams * jobs_of_each / 4, .teams = {{"borrower"}}};
+  for (int team = 0; team < teams; ++team)
+    rig.teams.push_back({.path = "t-" + std::to_string(team), .guarantee = always(jobs_of_each)});
+  Lab lab{rig};
+  for (int job = 0; job < 8 * rig.nodes; ++job) lab.submit("borrower", 1, for_ever, {.min_runtime = 1h + 1s * job});
+  const std::uint64_t before = lab.engine().work();
+  std::vector<JobId> jobs;
+  for (int job = 0; job < teams * jobs_of_each; ++job) jobs.push_back(lab.submit("t-" + std::to_string(job % teams), 1));
+  lab.after(10min);
+  for (const JobId job : jobs) EXPECT_LE(lab.start_of(job), 10min);
+  return lab.engine().work() - before;
+}
+
+// Each search has to pass the runs that earlier earmarks await, but none is repeated for another job's turn.
+TEST(Work, GrowsNoFasterThanTheSquareOfTheEarmarks) {
+  EXPECT_LE(work_to_reclaim(320, 1), 16 * work_to_reclaim(80, 1));
+  EXPECT_LE(work_to_reclaim(1, 160), 16 * work_to_reclaim(1, 40));
 }
 
 }  // namespace

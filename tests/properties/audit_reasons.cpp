@@ -210,6 +210,7 @@ class ReasonAudit {
   }
 
   void idle_gpus_are_earmarked() {
+    if (books_.world().teams_rest) return;
     expect(anything_is_earmarked(), "no starvation: the first job that only waits for minimums has an earmark");
   }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <random>
 #include <string>
 #include <utility>
 
@@ -45,7 +46,8 @@ void audit(const World& world, Findings& findings) {
     if (simulation.now() >= world.settled_by) audit_the_calm(books, findings);
     deadlines.audit(books, findings);
     audit_runs(books, findings);
-    audit_reasons(books, findings);
+    // Otherwise the next step has the rest of this decision.
+    if (decisions.wake > simulation.now()) audit_reasons(books, findings);
   }
 }
 
@@ -169,6 +171,49 @@ TEST(ACrowdedWorld, IsDecidedAlikeByAPlainEngine) {
   if (WORLDS < enough_for_every_check) return;  // Under the sanitizers, the plain mode takes minutes.
   world.options.mode = Mode::plain;
   EXPECT_TRUE(fast.runs == Simulation(world.policy, world.cluster, world.trace, world.options).finish().runs);
+}
+
+/// Two teams fill the pool, and a minute later 80 others want their guarantees, so that most of these have to rest.
+World world_of_many_guarantees(std::uint64_t seed) {
+  using std::chrono::minutes, std::chrono::seconds;
+  std::mt19937_64 draw{seed};
+  World world{.calm_begins = never, .settled_by = never, .teams_rest = true};
+  for (int node = 0; node < 30; ++node)
+    world.cluster.nodes.push_back({.name = fmt::format("n{}", node), .capacity = {8_gpus, plenty, plenty}});
+  world.policy.teams = {{.path = "early"}, {.path = "eager"}};
+  const auto add = [&](std::string team, int gpus, Duration submit, bool saves) {
+    TraceJob& row = world.trace.emplace_back();
+    row.request = {.team = std::move(team), .resources = {Gpus{gpus}}, .checkpoints = saves};
+    row.request.priority = static_cast<int>(draw() % 3);
+    row.submit = Time{submit};
+    row.duration = minutes{4 + (draw() % 60)};
+  };
+  for (int job = 0; job < 110; ++job)
+    add(job % 2 == 0 ? "early" : "eager", 1 << (draw() % 3), seconds{job / 4}, seed % 2 == 0 || job % 8 == 0);
+  for (int team = 0; team < 80; ++team) {
+    if (team % 20 == 0) world.policy.teams.push_back({.path = fmt::format("d{}", team / 20)});
+    const std::string path = fmt::format("d{}/t{}", team / 20, team);
+    world.policy.teams.back().teams.push_back({.path = path, .guarantee = {{Gpus{2 + (team % 2)}}}});
+    // Those that come late find the borrowers protected, unless they save.
+    const Duration comes = seed % 4 == 1 ? minutes{16} : minutes{1};
+    for (const int gpus : {1, 2, 4}) add(path, gpus, comes + seconds{draw() % 30}, draw() % 4 > 0);
+  }
+  std::ranges::stable_sort(world.trace, {}, &TraceJob::submit);
+  world.options.until = Time{minutes{40}};
+  return world;
+}
+
+TEST(WorldsOfManyGuarantees, KeepEveryPromiseAndAreDecidedAlikeByAPlainEngine) {
+  for (const std::uint64_t seed : seeds(WORLDS < enough_for_every_check ? 1 : 4)) {
+    World world = world_of_many_guarantees(seed);
+    Findings findings;
+    audit(world, findings);
+    EXPECT_EQ(findings.breaches(), std::vector<std::string>{}) << "ALLOT_FIRST_SEED=" << seed;
+    const ReplayResult fast = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();
+    world.options.mode = Mode::plain;
+    EXPECT_TRUE(fast.runs == Simulation(world.policy, world.cluster, world.trace, world.options).finish().runs)
+        << "ALLOT_FIRST_SEED=" << seed;
+  }
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ struct World {
   Time calm_begins;
   Time settled_by;
   std::map<std::string, Gpus> calm_holdings;  ///< What each leaf team must hold from then on.
+  bool teams_rest = false;  ///< So many wait for their guarantees that an earmark may come minutes late.
 };
 
 /// The same seed gives the same world with any compiler.

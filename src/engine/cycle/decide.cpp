@@ -52,12 +52,13 @@ JobState fate(const Entry& entry, const Run& run, Exit exit) {
 Decisions decide(State& state, Time now) {
   // Fair-share usage drifts all the time, so a look that is not due could change the answers.
   if (std::max(now, state.now()) < state.wake()) return {.wake = state.wake()};
+  const bool goes_on = state.was_cut_short();
   state.advance(now);
 
   Decisions decisions{.released = state.take_released()};
   settle_claims(state, decisions);
   end_expired_runs(state, decisions);
-  schedule_queues(state, decisions);
+  schedule_queues(state, decisions, goes_on);
 
   decisions.wake = std::min(decisions.wake, next_change(state));
   state.sleep_until(decisions.wake);

@@ -33,9 +33,6 @@ class Pass {
   Pass(State& state, Decisions& decisions) : state_{state}, decisions_{decisions} {}
 
   void run() {
-    for (const PoolInfo& pool : state_.layout().pools()) {
-      if (state_.is_settled(pool.index) && changes_with_time(state_, pool.index)) state_.unsettle(pool.index);
-    }
     const auto is_unsettled = [&](const PoolInfo& pool) { return !state_.is_settled(pool.index); };
     while (!has_done_enough() && std::ranges::any_of(state_.layout().pools(), is_unsettled)) {
       const std::size_t before = turns_;
@@ -45,7 +42,9 @@ class Pass {
       // Jobs that each wait for the other's pool take what they can have.
       may_defer_ = turns_ > before;
     }
-    if (has_done_enough()) decisions_.wake = state_.now();
+    if (std::ranges::none_of(state_.layout().pools(), is_unsettled)) return;
+    decisions_.wake = state_.now();
+    state_.cut_short();
   }
 
  private:
@@ -171,6 +170,11 @@ class Pass {
 
 }  // namespace
 
-void schedule_queues(State& state, Decisions& decisions) { Pass{state, decisions}.run(); }
+void schedule_queues(State& state, Decisions& decisions, bool goes_on) {
+  for (const PoolInfo& pool : state.layout().pools()) {
+    if (!goes_on && state.is_settled(pool.index) && changes_with_time(state, pool.index)) state.unsettle(pool.index);
+  }
+  Pass{state, decisions}.run();
+}
 
 }  // namespace allot::engine

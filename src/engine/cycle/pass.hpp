@@ -8,6 +8,7 @@ namespace allot::engine {
 
 /// Lets jobs start, claim or have GPUs earmarked, in every pool, until none can. If it has done enough for one decision
 /// before that, it asks to be woken at once.
-void schedule_queues(State& state, Decisions& decisions);
+/// A pass that `goes_on` from one that was cut short leaves the settled pools alone, or it might never end.
+void schedule_queues(State& state, Decisions& decisions, bool goes_on);
 
 }  // namespace allot::engine

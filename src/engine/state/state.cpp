@@ -72,6 +72,7 @@ void State::advance(Time now) {
     while (next_spreading() <= now) change(jobs_.at(spreading_.begin()->second), [](Entry&) {});
   }
   wake_ = now_;
+  was_cut_short_ = false;
 }
 
 void State::follow_ledger() {
@@ -97,6 +98,7 @@ void State::follow_earmarks(Time before) {
       if (earmark.until <= before || earmark.until > now_) continue;
       pool.earmarks.stir(earmark.job);
       end_rest(ledger_[earmark.owner]);
+      unsettle(info.index);
     }
   }
 }

@@ -106,6 +106,9 @@ class State {
   /// When the next decision is due. Every event makes that now.
   [[nodiscard]] Time wake() const { return wake_; }
   void sleep_until(Time time) { wake_ = time; }
+  /// Whether the last decision left work undone, and there has been no event since.
+  [[nodiscard]] bool was_cut_short() const { return was_cut_short_; }
+  void cut_short() { was_cut_short_ = true; }
   /// Whether nothing has happened since the pool's last pass that could let one of its jobs do better.
   [[nodiscard]] bool is_settled(PoolIndex pool) const { return pools_[pool].is_settled; }
   [[nodiscard]] bool had_privileged_jobs(PoolIndex pool) const { return pools_[pool].had_privileged_jobs; }
@@ -235,6 +238,7 @@ class State {
   std::shared_ptr<const Layout> layout_;
   Time now_;
   Time wake_;
+  bool was_cut_short_ = false;
   Shares shares_;
   Ledger ledger_;
   Budgets budgets_;
