@@ -35,16 +35,16 @@ bool ClassWalk::waits_in_vain(const JobClass::Jobs::Item& item) {
   if (state_.mode() == Mode::plain || !state_.earmarks(owner.pool).is_crowded() ||
       !waits_for_its_earmark(state_, state_[item.key.age.job], owner))
     return false;
-  if (!has_unearmarked_gpus_)
-    has_unearmarked_gpus_ = outlook_.has_unearmarked_gpus(need_of(state_, key_, job_class_, job_class_.easiest));
-  return !*has_unearmarked_gpus_;
+  if (!has_unowed_gpus_)
+    has_unowed_gpus_ = outlook_.has_unowed_gpus(need_of(state_, key_, job_class_, job_class_.easiest));
+  return !*has_unowed_gpus_;
 }
 
 /// A class is parked once its own team's runs are its only hope, or have proved to be none.
 bool ClassWalk::may_serve(const Demand& demand, const Candidate& first, bool may_earmark) const {
   if (state_.mode() == Mode::plain) return true;
   Need need = need_of(state_, key_, job_class_, demand);
-  if (first.takes_only_free_gpus) return outlook_.has_unearmarked_gpus(need);
+  if (first.takes_only_free_gpus) return outlook_.has_unowed_gpus(need);
   if (!job_class_.parking && need.lacks_in_time.on_a_node < no_limit && !outlook_.is_privileged(need)) {
     need.lacks_now = need.lacks_in_time = {};
     if (outlook_.may_serve(need, first, may_earmark)) return true;

@@ -38,7 +38,7 @@ class ClassWalk {
   const JobClass& job_class_;
   std::vector<Demand> failed_;
   std::optional<Turn> turn_;
-  std::optional<bool> has_unearmarked_gpus_;
+  std::optional<bool> has_unowed_gpus_;
   bool has_searched_ = false;
 };
 

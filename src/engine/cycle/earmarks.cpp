@@ -118,6 +118,9 @@ std::optional<LiveEarmark> search_nearby(const State& state, Candidate job, cons
   job.only = nodes;
   std::optional<LiveEarmark> earmark = search_until(state, job, never);
   if (!earmark || earmark->until > std::max(old.until, state.now())) return std::nullopt;
+  // The job would rather wait for runs elsewhere that lose nothing.
+  const auto may_lose_work = [&](RunId run) { return state[run].may_lose_work(); };
+  if (earmark->until <= state.now() && std::ranges::any_of(earmark->victims, may_lose_work)) return std::nullopt;
   earmark->made = old.made;
   return earmark;
 }

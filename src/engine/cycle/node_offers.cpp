@@ -79,8 +79,11 @@ std::optional<std::uint64_t> NodeOffers::falls_short(const Levels& levels, std::
   return bits;
 }
 
-/// Nothing, if so many branches give that it would take as long as a count that succeeds.
+/// Nothing, if so many branches borrow that one of them would always have changed.
 std::optional<FailedCounts::Key> NodeOffers::key_of(const Levels& levels, std::size_t level, Time horizon) const {
+  std::size_t branches = 0;
+  for (const Rivals& rivals : levels) branches += state_.ranking(pool_).under(pool_, rivals.parent).borrowers.size();
+  if (branches > FailedCounts::most_givers) return std::nullopt;
   const PoolRuns& runs = state_.runs(pool_);
   const bool has_other_sources = !runs.best_effort.empty() || (horizon == never && !runs.by_time_limit.empty());
   FailedCounts::Key key{.part = need_.charged.part,
@@ -91,14 +94,14 @@ std::optional<FailedCounts::Key> NodeOffers::key_of(const Levels& levels, std::s
                         .binding = binding_,
                         .earmark_changes = binding_ == BindingEarmarks{} ? 0 : state_.earmarks(pool_).changes(),
                         .pool_changes = has_other_sources ? state_.ranking(pool_).run_changes() : 0};
-  const auto is_one_too_many = [&](const Account& branch, const Shares::Allowance& most) {
+  const auto add = [&](const Account& branch, const Shares::Allowance& most) {
     key.givers.push_back(
         {branch.index, most.of_ripe_runs, most.of_young_runs, state_.ranking(pool_).run_changes(branch.index)});
-    return key.givers.size() == FailedCounts::most_givers;
+    return false;
   };
   const Borrowers borrowers{state_, pool_, horizon};
-  const auto has_too_many = [&](const Rivals& rivals) { return borrowers.any_branch(rivals, is_one_too_many); };
-  return std::ranges::any_of(levels, has_too_many) ? std::nullopt : std::optional{std::move(key)};
+  for (const Rivals& rivals : levels) std::ignore = borrowers.any_branch(rivals, add);
+  return key;
 }
 
 Gpus NodeOffers::unawaited(const LiveRun& run, const Slice& slice) const {

@@ -66,6 +66,7 @@ std::optional<Time> Outlook::horizon_of_failure() const {
 }
 
 bool Outlook::may_serve(const Need& need) const {
+  if (need.some_rest && has_unowed_gpus(need)) return true;
   // The place of a team that rests says nothing of its siblings' usage.
   const RankAmongTeams& listed = need.place.rank;
   const RankAmongTeams rank =
@@ -81,9 +82,15 @@ bool Outlook::may_serve(const Need& need) const {
 }
 
 bool Outlook::may_serve(const Need& need, const RankInTeam& first) const {
+  if (rests_ && is_covered(need) && has_unowed_gpus(need)) return true;
   const auto is_ahead = [&](const LiveEarmark& one) { return one.rank.in_team < first && one.job != first.age.job; };
   const EarmarkMask heeded = heeded_ | (inside_ & earmarks_that(is_ahead));
   return may_serve(need, heeded, !need.has_a_firm_earmark, leave_nodes_to_earmark(heeded, need));
+}
+
+bool Outlook::has_unowed_gpus(const Need& need) const {
+  const EarmarkMask owed = earmarks_that([](const LiveEarmark& one) { return one.is_owed(); });
+  return NodeOffers{*state_, pool_, need, {owed, never}}.has_free_gpus();
 }
 
 bool Outlook::leave_nodes_to_earmark(EarmarkMask heeded, const Need& need) const {

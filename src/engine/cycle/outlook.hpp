@@ -22,9 +22,8 @@ class Outlook {
   [[nodiscard]] bool may_serve(const Need& need, const RankInTeam& first) const;
   /// For jobs that heed all the earmarks that this one does.
   [[nodiscard]] bool may_serve(const Need& need, const Candidate& first, bool may_earmark) const;
-  [[nodiscard]] bool has_unearmarked_gpus(const Need& need) const {
-    return NodeOffers{*state_, pool_, need, {~EarmarkMask{}, never}}.has_free_gpus();
-  }
+  /// For jobs that take only free GPUs.
+  [[nodiscard]] bool has_unowed_gpus(const Need& need) const;
   [[nodiscard]] bool is_privileged(const Need& need) const {
     return need.is_privileged || (is_covered(need) && !need.rests && !rests_);
   }

@@ -130,7 +130,7 @@ class Walk {
 
   std::optional<Turn> in_leaf(const Account& leaf, const Need& of_all, const Outlook& outlook, Among among) {
     const bool rests_in_vain = among == Among::privileged && of_all.rests && state_.mode() == Mode::fast &&
-                               !outlook.is_privileged(of_all) && !outlook.has_unearmarked_gpus(of_all);
+                               !outlook.is_privileged(of_all) && !outlook.has_unowed_gpus(of_all);
     if (rests_in_vain) return std::nullopt;
     std::optional<Turn> rest = rest_of(leaf, of_all, outlook);
     const Queue::JobClasses& job_classes = state_.queue().job_classes(leaf.index);

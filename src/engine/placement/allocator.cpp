@@ -102,7 +102,7 @@ std::optional<Allocation> Allocator::free_gpus() const {
   for (const LiveEarmark& earmark : state_.earmarks(job_.pool())) {
     if (job_.takes_only_free_gpus || (earmark.job != job_.entry->id() && !ignoring_.earmarks)) all.push_back(&earmark);
   }
-  if (auto allocation = free_beside(choices, all); allocation || job_.takes_only_free_gpus) return allocation;
+  if (auto allocation = free_beside(choices, all)) return allocation;
   std::optional<Allocation> allocation = earmarks_.size() < all.size() ? free_beside(choices, earmarks_) : std::nullopt;
   if (const Earmarks must_avoid = binding(state_.now()); !allocation && must_avoid.size() < earmarks_.size())
     allocation = free_beside(choices, must_avoid);

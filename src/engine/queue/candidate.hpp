@@ -28,7 +28,7 @@ struct Candidate {
   Gpus largest_victim = no_limit;  ///< See oversized.hpp.
 
   // What a search for GPUs supposes.
-  bool takes_only_free_gpus = false;  ///< And none that are earmarked.
+  bool takes_only_free_gpus = false;  ///< And none that an earmark is owed, not even its own.
   bool may_move = false;  ///< Runs may be moved.
   Loss loss = Loss::up_to_max;
   Time stops_at = Time::min();  ///< No victim is stopped sooner.

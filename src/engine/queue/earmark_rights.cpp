@@ -20,6 +20,7 @@ RankAmongTeams rank_of_holder(const State& state, const Rank& rank, const Accoun
 }
 
 bool heeds(const State& state, const Candidate& job, const LiveEarmark& earmark) {
+  if (job.takes_only_free_gpus && earmark.is_owed()) return true;
   if (earmark.job == job.entry->id()) return false;
   if (earmark.ground == LiveEarmark::Ground::move) return true;
   const Account& holder = state.ledger()[earmark.owner];
@@ -50,7 +51,7 @@ bool displaces(const State& state, const Rank& rank, const Account& owner, const
 }
 
 bool is_gone_in_time(const State& state, const Candidate& job, const LiveEarmark& earmark, Time start) {
-  if (earmark.ground == LiveEarmark::Ground::move) return false;
+  if (earmark.ground == LiveEarmark::Ground::move || (job.takes_only_free_gpus && earmark.is_owed())) return false;
   if (!job.charged() && job.demand.stay <= shortest_run) return true;
   if (job.is_replica()) return false;
   if (earmark.until == never) return !job.is_unstoppable();

@@ -96,6 +96,7 @@ struct Need {
   bool has_best_effort = false;
   bool has_a_firm_earmark = false;  ///< For a guarantee or a move.
   bool is_privileged = false;       ///< It may have more than its share to go by.
+  bool some_rest = false;
   bool rests = false;               ///< Every team does, so no guarantee is such a privilege.
 
   void merge(const Need& other) {
@@ -118,6 +119,7 @@ struct Need {
     has_best_effort |= other.has_best_effort;
     has_a_firm_earmark |= other.has_a_firm_earmark;
     is_privileged |= other.is_privileged;
+    some_rest |= other.some_rest;
     rests &= other.rests;
   }
 };

@@ -164,7 +164,7 @@ std::optional<Need> Ranking::need_of_leaf(const State& state, const Account& lea
   }
   branch.changed_nodes.clear();
   if (!all) return all;
-  all->rests = state.is_resting(leaf);
+  all->rests = all->some_rest = state.is_resting(leaf);
   for (const LiveEarmark& earmark : state.earmarks(leaf.pool)) {
     if (state.ledger()[earmark.owner].leaf != leaf.index) continue;
     if (earmark.ground == LiveEarmark::Ground::starvation) {

@@ -15,7 +15,7 @@ namespace allot::engine {
 
 class FailedCounts {
  public:
-  static constexpr std::size_t most_givers = 12;
+  static constexpr std::size_t most_givers = 16;
 
   struct Giver {
     AccountIndex branch{};

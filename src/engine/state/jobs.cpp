@@ -161,8 +161,7 @@ void State::put(PoolIndex pool, LiveEarmark earmark) {
     if (shape.pool == pool) earmark.whole_kinds |= shape.allowed->whole_kinds();
   }
   const LiveEarmark* old = earmark_of(entry, pool);
-  const bool was_due = old != nullptr && old->until <= now_ && old->victims == earmark.victims && old->nodes == earmark.nodes;
-  if (earmark.until <= now_ && !was_due) end_rest(ledger_[earmark.owner]);
+  if (earmark.until <= now_ && (old == nullptr || old->until > now_ || old->is_stirred)) end_rest(ledger_[earmark.owner]);
   if (old == nullptr) drop_earmark(earmark.job);
   if (old == nullptr || old->ground != earmark.ground) ranking_.touch(ledger_[earmark.owner]);
   entry.has_earmark = true;

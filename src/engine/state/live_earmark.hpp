@@ -44,6 +44,8 @@ struct LiveEarmark {
   EarmarkMask bit = 0;           ///< Of one against starvation. Those beyond the mask's width have none.
 
   [[nodiscard]] std::size_t guaranteed_levels() const { return is_late ? 0 : rank.guaranteed_levels; }
+  /// By a guarantee, or to a run that is moved.
+  [[nodiscard]] bool is_owed() const { return ground != Ground::starvation || guaranteed_levels() > 0; }
   /// What is left of a run's slice for others, once the run has gone.
   [[nodiscard]] Resources unawaited(RunId run, NodeIndex node, Resources left) const;
 };
