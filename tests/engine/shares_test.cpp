@@ -103,8 +103,10 @@ TEST(Line, ALargeJobIsNotStarvedUnderItsTeamsLimit) {
   EXPECT_LE(lab.start_of(large), 50min);
 }
 
-TEST(Earmark, StaysWithALargeJobUntilAnotherTeamIsClearlyFurtherBehind) {
-  Lab lab{{.nodes = 3, .teams = {{"a"}, {"b"}, {"c"}}}};
+TEST(Earmark, StaysWithALargeJobUntilOneOfManyTeamsIsClearlyFurtherBehind) {
+  Rig rig{.nodes = 3, .teams = {{"a"}, {"b"}, {"c"}}};
+  while (rig.teams.size() < 64) rig.teams.push_back({"idle-" + std::to_string(rig.teams.size())});
+  Lab lab{rig};
   lab.submit("a", 8, 12h);
   lab.submit("b", 8, 12h + 30min);
   lab.after(13h).submit("c", 16, for_ever, {.min_runtime = 8h, .time_limit = 8h});

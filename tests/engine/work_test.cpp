@@ -85,7 +85,8 @@ std::uint64_t work_to_reclaim(int teams, int jobs_of_each) {
   for (int job = 0; job < 8 * rig.nodes; ++job) lab.submit("borrower", 1, for_ever, {.min_runtime = 1h + 1s * job});
   const std::uint64_t before = lab.engine().work();
   std::vector<JobId> jobs;
-  for (int job = 0; job < teams * jobs_of_each; ++job) jobs.push_back(lab.submit("t-" + std::to_string(job % teams), 1));
+  for (int job = 0; job < teams * jobs_of_each; ++job)
+    jobs.push_back(lab.submit("t-" + std::to_string(job % teams), 1));
   lab.after(10min);
   for (const JobId job : jobs) EXPECT_LE(lab.start_of(job), 10min);
   return lab.engine().work() - before;

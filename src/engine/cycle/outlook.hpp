@@ -58,9 +58,9 @@ class Outlook {
   const Account* account_ = nullptr;
   /// Those of the account and its ancestors. The last is that of its children, for the need that was last asked about.
   mutable Levels levels_;
-  Gpus unused_guarantee_;  ///< The most that the account or an ancestor has.
-  EarmarkMask heeded_ = 0;     ///< By all the jobs under it that have no earmark or privilege.
-  EarmarkMask inside_ = 0;     ///< Those whose jobs are under it.
+  Gpus unused_guarantee_;   ///< The most that the account or an ancestor has.
+  EarmarkMask heeded_ = 0;  ///< By all the jobs under it that have no earmark or privilege.
+  EarmarkMask inside_ = 0;  ///< Those whose jobs are under it.
   bool rests_ = false;
   mutable std::vector<Failure> failures_;
 };

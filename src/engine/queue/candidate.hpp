@@ -29,7 +29,7 @@ struct Candidate {
 
   // What a search for GPUs supposes.
   bool takes_only_free_gpus = false;  ///< And none that an earmark is owed, not even its own.
-  bool may_move = false;  ///< Runs may be moved.
+  bool may_move = false;              ///< Runs may be moved.
   Loss loss = Loss::up_to_max;
   Time stops_at = Time::min();  ///< No victim is stopped sooner.
   bool outwaits = false;        ///< It waits for protected runs to end, however long that takes.

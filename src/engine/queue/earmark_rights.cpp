@@ -3,6 +3,9 @@
 namespace allot::engine {
 namespace {
 
+/// Among so many, some team is always about to pass another.
+constexpr std::size_t many_teams = 64;
+
 /// Of a job that has an earmark. Between teams that are tied, neither is.
 bool is_ahead(const State& state, const Rank& rank, const Account& owner, const Rank& other,
               const Account& others_owner) {
@@ -15,7 +18,8 @@ bool is_ahead(const State& state, const Rank& rank, const Account& owner, const 
 
 RankAmongTeams rank_of_holder(const State& state, const Rank& rank, const Account& owner, std::size_t level) {
   RankAmongTeams among_teams = rank_among_teams(state, rank, owner, level);
-  if (rank.takes_several_nodes) among_teams.fair_share_usage -= among_teams.fair_share_usage / 100;
+  if (rank.takes_several_nodes && state.layout().teams().size() >= many_teams)
+    among_teams.fair_share_usage -= among_teams.fair_share_usage / 100;
   return among_teams;
 }
 

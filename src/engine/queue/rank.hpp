@@ -97,7 +97,7 @@ struct Need {
   bool has_a_firm_earmark = false;  ///< For a guarantee or a move.
   bool is_privileged = false;       ///< It may have more than its share to go by.
   bool some_rest = false;
-  bool rests = false;               ///< Every team does, so no guarantee is such a privilege.
+  bool rests = false;  ///< Every team does, so no guarantee is such a privilege.
 
   void merge(const Need& other) {
     place = std::min(place, other.place);

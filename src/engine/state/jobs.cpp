@@ -161,7 +161,8 @@ void State::put(PoolIndex pool, LiveEarmark earmark) {
     if (shape.pool == pool) earmark.whole_kinds |= shape.allowed->whole_kinds();
   }
   const LiveEarmark* old = earmark_of(entry, pool);
-  if (earmark.until <= now_ && (old == nullptr || old->until > now_ || old->is_stirred)) end_rest(ledger_[earmark.owner]);
+  if (earmark.until <= now_ && (old == nullptr || old->until > now_ || old->is_stirred))
+    end_rest(ledger_[earmark.owner]);
   if (old == nullptr) drop_earmark(earmark.job);
   if (old == nullptr || old->ground != earmark.ground) ranking_.touch(ledger_[earmark.owner]);
   entry.has_earmark = true;

@@ -38,7 +38,7 @@ LiveEarmark live_form(const Layout& layout, const Earmark& earmark) {
                    .kept_free = placement_of(layout, earmark.kept_free),
                    .nodes = layout.find_nodes(earmark.nodes),
                    .freed = layout.find_nodes(earmark.freed),
- .is_stirred = true};
+                   .is_stirred = true};
   if (earmark.by_guarantee) live.ground = LiveEarmark::Ground::guarantee;
   if (earmark.for_a_move) live.ground = LiveEarmark::Ground::move;
   for (const auto& [run, part] : earmark.awaited) {
