@@ -76,6 +76,12 @@ struct Moment {
         spare.push_back(&node);
       }
     }
+    // One job can then span the old nodes and the new.
+    std::vector<const Node*> alike = spare;
+    std::erase_if(alike, [&](const Node* node) { return node->model != first->model; });
+    Gpus of_alike;
+    for (const Node* node : alike) of_alike += node->capacity.gpus;
+    if (of_alike >= missing) spare = std::move(alike);
     for (const Node* node : nodes_to_reserve(spare, missing)) opening.nodes.push_back(node->name);
   }
 };

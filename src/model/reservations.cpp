@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -59,9 +60,7 @@ bool place_in_order(Policy& policy, const Cluster& cluster, Rank rank) {
   return all_fit;
 }
 
-}  // namespace
-
-Nodes nodes_to_reserve(Nodes free, Gpus wanted) {
+Nodes tightest_nodes(Nodes free, Gpus wanted) {
   Nodes picked;
   while (wanted > Gpus{} && !free.empty()) {
     const auto rank = [&](const Node* node) {
@@ -75,6 +74,28 @@ Nodes nodes_to_reserve(Nodes free, Gpus wanted) {
   }
   std::ranges::sort(picked);
   return picked;
+}
+
+}  // namespace
+
+/// A job takes GPUs of one model, so a reservation mixes them only if no model has enough.
+Nodes nodes_to_reserve(Nodes free, Gpus wanted) {
+  std::map<std::string_view, Nodes> by_model;
+  for (const Node* node : free) by_model[node->model].push_back(node);
+  const auto cost = [](const Nodes& nodes) {
+    const auto is_labelled = [](const Node* node) { return !node->data.empty(); };
+    return std::tuple{std::ranges::any_of(nodes, is_labelled), gpus_of(nodes), nodes.size()};
+  };
+  Nodes best = tightest_nodes(std::move(free), wanted);
+  const auto is_alike = [&](const Node* node) { return node->model == best.front()->model; };
+  if (std::ranges::all_of(best, is_alike)) return best;
+  std::optional<Nodes> of_one_model;
+  for (auto& [model, nodes] : by_model) {
+    Nodes picked = tightest_nodes(std::move(nodes), wanted);
+    if (gpus_of(picked) >= wanted && (!of_one_model || cost(picked) < cost(*of_one_model)))
+      of_one_model = std::move(picked);
+  }
+  return of_one_model.value_or(best);
 }
 
 std::optional<Time> shared_instant(const Window& a, const Window& b, const Zone& zone) {

@@ -22,6 +22,25 @@ TEST(Guarantee, ComesBackAfterReclaimAfter) {
   EXPECT_EQ(lab.runs_of(borrower)[0].gave_way, (GaveWay{owner, PreemptionRule::guarantee}));
 }
 
+TEST(Guarantee, SmallOnesLeaveWholeNodesForLargeOnes) {
+  Rig rig{.nodes = 60, .teams = {{"borrower"}}};
+  const auto size_of = [](int team) { return 1 << (team * 7 / 3 % 4); };
+  for (int team = 0; team < 120; ++team)
+    rig.teams.push_back({.path = "t-" + std::to_string(team), .guarantee = always(size_of(team))});
+  Lab lab{rig};
+  lab.submit_many(480, "borrower", 1, for_ever, {.min_runtime = 8h});
+  std::vector<JobId> owners;
+  for (int team = 0; team < 120; ++team)
+    owners.push_back(lab.after(1s).submit("t-" + std::to_string(team), size_of(team)));
+  lab.after(1h);
+  for (const JobId owner : owners) EXPECT_EQ(lab.start_of(owner), 10min);
+}
+
+TEST(Guarantee, ThatIsAlwaysTooSmallBringsNoAdviceToGiveATimeLimit) {
+  const Lab lab{two_owners()};
+  EXPECT_THAT(lab.verdict("a", 9, {.preemptible = false}), testing::EndsWith("make it preemptible"));
+}
+
 TEST(Guarantee, WaitsAsLongAsTheOwnersContractSays) {
   Rig rig = two_owners();
   rig.teams[1].contract.reclaim_after = 30min;

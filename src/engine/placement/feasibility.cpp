@@ -40,7 +40,7 @@ class Feasibility {
         "it preemptible{}",
         job_.terms.time_limit ? "until its time limit" : "for ever", job_.request.team, in_words(weight_),
         weight_ > job_.gpus() ? ", which is what its CPUs or memory would keep from others" : "",
-        job_.terms.time_limit ? "" : ", or give it a time limit");
+        job_.terms.time_limit || !is_covered_for_a_while() ? "" : ", or give it a time limit");
   }
 
  private:
@@ -168,6 +168,14 @@ class Feasibility {
       tightest = std::min(tightest, {per_user, "each user of team " + team->path});
     }
     return tightest;
+  }
+
+  [[nodiscard]] bool is_covered_for_a_while() const {
+    const Team& team = *lineage_.back();
+    const auto is_its_own = [&](const ReservedGpus& one) { return layout_[one.team].team == &team; };
+    const auto covers = [&](Time time) { return policy_.guarantee(team, pool_, time) >= weight_; };
+    return std::ranges::any_of(layout_.reserved(), is_its_own) ||
+           std::ranges::any_of(policy_.samples(team.guarantee, job_.submitted, never), covers);
   }
 
   [[nodiscard]] bool guarantee_could_cover() const {

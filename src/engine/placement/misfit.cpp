@@ -35,6 +35,7 @@ std::optional<std::string> why_unknown(const Layout& layout, const std::vector<s
     if (!name.empty() && std::ranges::count(known, name) == 0) known.push_back(name);
   }
   if (wanted.empty()) return std::nullopt;
+  if (known.empty()) return fmt::format("there is no {0} '{1}', since no node has a {0}", what, wanted.front());
   return fmt::format("there is no {} '{}'; {}", what, wanted.front(), suggest(wanted.front(), known));
 }
 

@@ -74,6 +74,19 @@ class Borrowers {
   [[nodiscard]] Ranking::FirstLoan first_loan(const Account& branch) const;
   [[nodiscard]] std::vector<Ranking::Borrower> everybody(std::optional<AccountIndex> parent) const;
 
+  /// Of runs that started together the last is the victim, so it comes first. A draw that ended among them would
+  /// otherwise give each job the newest node that it had reached, and scatter small jobs over all.
+  template <typename Visit>
+  [[nodiscard]] static bool any_from_the_oldest(const std::vector<Holding>& holdings, const Visit& visit) {
+    for (auto first = holdings.begin(); first != holdings.end();) {
+      const auto last =
+          std::find_if(first, holdings.end(), [&](const Holding& one) { return one.start != first->start; });
+      if (std::ranges::any_of(std::ranges::subrange{first, last} | std::views::reverse, visit)) return true;
+      first = last;
+    }
+    return false;
+  }
+
   /// For a job that can wait, the oldest first. Otherwise those of the lowest priority, and the youngest.
   template <typename Visit>
   [[nodiscard]] bool any_run_of(const Account& branch, const Shares::Allowance& most, Duration reclaim_age,
@@ -86,7 +99,7 @@ class Borrowers {
       const bool may_do = one.gpus <= (one.minimum_ends <= state_.now() ? most.of_ripe_runs : most.of_young_runs);
       return one.can_be_preempted() && may_do && may_be_on_loan(branch, one) && visit(state_[one.slot]);
     };
-    if (horizon_ > state_.now()) return std::ranges::any_of(branch.holdings, offers);
+    if (horizon_ > state_.now()) return any_from_the_oldest(branch.holdings, offers);
     const auto youngest_first = branch.holdings | std::views::reverse;
     const int lowest = branch.lowest_priority();
     return std::ranges::any_of(youngest_first,

@@ -233,8 +233,10 @@ std::optional<Clearing::Choice> Clearing::cheapest_choice(const NodeNeed& need) 
     if (taken_.size() == mark) continue;
     for (auto next = here.begin(); next != here.end() && !enough(); ++next) take_for(need, *next->run, here);
     if (enough()) {
-      // With no GPU to spare, each run that has any is needed.
-      const auto has_gpus = [](const Victim& one) { return one.run->gpus > Gpus{}; };
+      // With no GPU to spare, each run that gives any is needed. One that an earmark awaits gives none.
+      const auto has_gpus = [&](const Victim& one) {
+        return what_if_.gain(*one.run, *slice_on(one.run->placement, need.node)).resources.gpus > Gpus{};
+      };
       const bool is_tight = space()[need.node].gpus() == need.resources.gpus &&
                             std::ranges::all_of(std::span{taken_}.subspan(mark), has_gpus);
       if (taken_.size() > mark + 1 && !is_tight) spare(mark, enough);

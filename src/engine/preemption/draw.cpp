@@ -137,6 +137,8 @@ class Drawer {
       const Slice gain = what_if_.gain(*victim->run, *slice_on(victim->run->placement, node));
       at_best.book(gain, Side::out);
       if (is_gentle(*victim)) gently += gain.resources.gpus;
+      // All of it may be awaited by earmarks.
+      if (gain.resources == Resources{} && victim->run->gpus > Gpus{}) draw_.victims.pop_back();
     }
     if (!at_best.fits(least_)) {
       draw_.victims.resize(before);
