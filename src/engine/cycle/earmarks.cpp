@@ -140,6 +140,15 @@ bool may_do_better(const State& state, Candidate job, const LiveEarmark& earmark
   });
 }
 
+/// The job may have taken what they keep.
+void stir_those_ignored(State& state, const Candidate& job, Nodes nodes) {
+  for (const NodeIndex node : nodes) {
+    for (const LiveEarmark& other : state.earmarks(job.pool()).on(node)) {
+      if (!heeds(state, job, other)) state.stir_earmark(job.pool(), other.job);
+    }
+  }
+}
+
 /// Says whether it has changed.
 bool review(State& state, PoolIndex pool, const Entry& entry) {
   const LiveEarmark& old = *state.earmark_of(entry, pool);
@@ -161,6 +170,7 @@ bool review(State& state, PoolIndex pool, const Entry& entry) {
   }
   const bool has_changed =
       !earmark || earmark->nodes != old.nodes || earmark->victims != old.victims || earmark->ground != old.ground;
+  if (earmark && has_changed) stir_those_ignored(state, job, earmark->nodes);
   earmark ? state.put(pool, std::move(*earmark)) : state.drop_earmark(entry.id());
   return has_changed;
 }
@@ -186,6 +196,23 @@ bool waits_for_its_earmark(const State& state, const Entry& entry, const Account
   const LiveEarmark* earmark = state.earmark_of(entry, owner.pool);
   if (earmark == nullptr || earmark->ground != Ground::guarantee || entry.is_replica()) return false;
   return state.is_resting(owner) || (state.earmarks(owner.pool).is_crowded() && earmark->until > state.now());
+}
+
+void stir_overdrawn_guarantees(State& state, const Account& owner) {
+  const EarmarkTable& earmarks = state.earmarks(owner.pool);
+  if (!earmarks.is_crowded()) return;
+  for (std::size_t level = 0; level < owner.path.size(); ++level) {
+    const Account& account = state.ledger()[owner.path[level]];
+    Gpus left = account.guarantee - account.charged;
+    std::vector<JobId> counting_on_it;
+    for (const LiveEarmark& earmark : earmarks) {
+      if (earmark.ground == Ground::starvation || !state.ledger()[earmark.owner].counts_in(account.index)) continue;
+      left -= earmark.gpus;
+      if (earmark.rank.guaranteed_levels == level + 1) counting_on_it.push_back(earmark.job);
+    }
+    if (left >= Gpus{}) continue;
+    for (const JobId job : counting_on_it) state.stir_earmark(owner.pool, job);
+  }
 }
 
 Reviews review_earmarks(State& state, PoolIndex pool) {

@@ -17,6 +17,9 @@ bool may_seek_earmark(const State& state, const Candidate& job);
 /// Whether a job that has one by its guarantee looks for nothing sooner than that, but for free GPUs.
 bool waits_for_its_earmark(const State& state, const Entry& entry, const Account& owner);
 
+/// After a turn of one of the account's jobs, which may have used a guarantee that earmarks count on.
+void stir_overdrawn_guarantees(State& state, const Account& owner);
+
 struct Reviews {
   std::size_t in_a_crowd = 0;
   bool are_left = false;

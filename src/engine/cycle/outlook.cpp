@@ -67,6 +67,7 @@ std::optional<Time> Outlook::horizon_of_failure() const {
 
 bool Outlook::may_serve(const Need& need) const {
   if (need.some_rest && has_unowed_gpus(need)) return true;
+  if (need.is_all_earmarked) return false;
   // The place of a team that rests says nothing of its siblings' usage.
   const RankAmongTeams& listed = need.place.rank;
   const RankAmongTeams rank =

@@ -106,6 +106,7 @@ void take(State& state, const Turn& turn, Decisions& decisions) {
     for (const NodeIndex node : earmark.nodes) state.stir_earmarks(pool, node);
     state.put(pool, earmark);
   }
+  if (turn.move != Turn::Move::step_back) stir_overdrawn_guarantees(state, *turn.job.owner);
 }
 
 }  // namespace allot::engine

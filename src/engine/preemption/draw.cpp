@@ -26,9 +26,7 @@ class Drawer {
         horizon_{horizon},
         choice_{choice},
         quota_{choice + static_cast<std::size_t>(site.shape.most_nodes)},
-        soonest_wanted_{keep == Keep::soonest && horizon > state_.now()
-                            ? (choice / drawn_for_each_kept) + static_cast<std::size_t>(site.shape.most_nodes)
-                            : 0},
+        soonest_wanted_{keep == Keep::soonest ? soonest_wanted() : 0},
         least_{site.shape.least()},
         marks_{state_.fresh_marks()},
         draw_{.horizon = horizon} {}
@@ -50,6 +48,12 @@ class Drawer {
   }
 
  private:
+  /// None, if there are so few nodes that it may as well compare all that it comes upon.
+  [[nodiscard]] std::size_t soonest_wanted() const {
+    if (horizon_ <= state_.now() || site_.shape.nodes().size() <= harsh_for_each_gentle * choice_) return 0;
+    return (choice_ / drawn_for_each_kept) + static_cast<std::size_t>(site_.shape.most_nodes);
+  }
+
   /// Null if the job may not have its GPUs by the horizon.
   const Victim* judge(const LiveRun& run) {
     const std::optional<PreemptionRight> right = right_to_preempt(state_, job_, run, {});

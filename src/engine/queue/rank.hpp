@@ -97,7 +97,8 @@ struct Need {
   bool has_a_firm_earmark = false;  ///< For a guarantee or a move.
   bool is_privileged = false;       ///< It may have more than its share to go by.
   bool some_rest = false;
-  bool rests = false;  ///< Every team does, so no guarantee is such a privilege.
+  bool is_all_earmarked = false;  ///< Every team rests, and each of their jobs has an earmark by its guarantee.
+  bool rests = false;             ///< Every team does, so no guarantee is such a privilege.
 
   void merge(const Need& other) {
     place = std::min(place, other.place);
@@ -120,6 +121,7 @@ struct Need {
     has_a_firm_earmark |= other.has_a_firm_earmark;
     is_privileged |= other.is_privileged;
     some_rest |= other.some_rest;
+    is_all_earmarked &= other.is_all_earmarked;
     rests &= other.rests;
   }
 };

@@ -165,14 +165,17 @@ std::optional<Need> Ranking::need_of_leaf(const State& state, const Account& lea
   branch.changed_nodes.clear();
   if (!all) return all;
   all->rests = all->some_rest = state.is_resting(leaf);
+  std::int64_t without_earmarks = state.queue().waiting(leaf.index).jobs;
   for (const LiveEarmark& earmark : state.earmarks(leaf.pool)) {
     if (state.ledger()[earmark.owner].leaf != leaf.index) continue;
+    if (earmark.ground == LiveEarmark::Ground::guarantee) --without_earmarks;
     if (earmark.ground == LiveEarmark::Ground::starvation) {
       all->earmarking = bit_of(leaf.index);
     } else {
       all->has_a_firm_earmark |= earmark.ground == LiveEarmark::Ground::move || !all->rests;
     }
   }
+  all->is_all_earmarked = all->rests && without_earmarks == 0 && !all->is_privileged;
   return all;
 }
 

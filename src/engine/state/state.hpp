@@ -143,6 +143,7 @@ class State {
   void drop_earmark(JobId job);
   void confirm_earmark(PoolIndex pool, JobId job) { pools_[pool].earmarks.confirm(job); }
   void rank_earmark(PoolIndex pool, JobId job, const Rank& rank) { pools_[pool].earmarks.set_rank(job, rank); }
+  void stir_earmark(PoolIndex pool, JobId job) { pools_[pool].earmarks.stir(job); }
   void stir_earmarks(PoolIndex pool, NodeIndex node) { pools_[pool].earmarks.stir(node); }
 
   // Changes to runs, in runs.cpp.
