@@ -18,6 +18,22 @@ std::vector<JobId> in_order_of_arrival(std::span<const TraceJob> trace) {
   return ids;
 }
 
+/// Runs are large, so each is moved once.
+void sort_by_start(std::vector<Run>& runs) {
+  std::vector<std::tuple<Time, RunId, std::size_t>> order;
+  order.reserve(runs.size());
+  for (const Run& run : runs) order.emplace_back(run.start, run.id, order.size());
+  std::ranges::sort(order);
+  for (std::size_t first = 0; first < runs.size(); ++first) {
+    if (std::get<2>(order[first]) == first) continue;
+    Run displaced = std::move(runs[first]);
+    std::size_t place = first;
+    for (std::size_t from = 0; (from = std::exchange(std::get<2>(order[place]), place)) != first; place = from)
+      runs[place] = std::move(runs[from]);
+    runs[place] = std::move(displaced);
+  }
+}
+
 /// Maintenance is known ahead; drains and failures are not.
 std::vector<Outage> known_at(std::vector<Outage> outages, Time now) {
   std::erase_if(outages, [&](const Outage& outage) {
@@ -63,6 +79,7 @@ Simulation::Simulation(Policy policy, Cluster cluster, std::span<const TraceJob>
     if (outage.from > now_) outage_begins_.insert(outage.from);
   }
   jobs_.reserve(trace.size());
+  ended_.reserve(2 * trace.size());
   for (const TraceJob& job : trace) {
     jobs_.push_back({{next_id(), job.request.team, job.request.resources.gpus, job.submit}});
   }
@@ -302,7 +319,7 @@ ReplayResult Simulation::finish() && {
     active.run.end = end;
     result.runs.push_back(std::move(active.run));
   }
-  std::ranges::sort(result.runs, {}, [](const Run& run) { return std::tie(run.start, run.id); });
+  sort_by_start(result.runs);
   for (Progress& job : jobs_) {
     if (job.arrived) result.jobs.push_back(std::move(job.result));
   }

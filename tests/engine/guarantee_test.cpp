@@ -30,6 +30,7 @@ TEST(Guarantee, SmallOnesLeaveWholeNodesForLargeOnes) {
   Lab lab{rig};
   lab.submit_many(480, "borrower", 1, for_ever, {.min_runtime = 8h});
   std::vector<JobId> owners;
+  owners.reserve(120);
   for (int team = 0; team < 120; ++team)
     owners.push_back(lab.after(1s).submit("t-" + std::to_string(team), size_of(team)));
   lab.after(1h);

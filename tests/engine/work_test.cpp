@@ -84,9 +84,8 @@ std::uint64_t work_to_reclaim(int teams, int jobs_of_each) {
   Lab lab{rig};
   for (int job = 0; job < 8 * rig.nodes; ++job) lab.submit("borrower", 1, for_ever, {.min_runtime = 1h + 1s * job});
   const std::uint64_t before = lab.engine().work();
-  std::vector<JobId> jobs;
-  for (int job = 0; job < teams * jobs_of_each; ++job)
-    jobs.push_back(lab.submit("t-" + std::to_string(job % teams), 1));
+  std::vector<JobId> jobs(static_cast<std::size_t>(teams) * jobs_of_each);
+  for (std::size_t job = 0; job < jobs.size(); ++job) jobs[job] = lab.submit("t-" + std::to_string(job % teams), 1);
   lab.after(10min);
   for (const JobId job : jobs) EXPECT_LE(lab.start_of(job), 10min);
   return lab.engine().work() - before;

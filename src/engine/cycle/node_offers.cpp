@@ -73,6 +73,8 @@ std::optional<std::uint64_t> NodeOffers::falls_short(const Levels& levels, std::
 
   const Count offered = count(levels, horizon);
   if (offered.has_all) return std::nullopt;
+  const bool may_mix = (horizon == never ? need_.lacks_in_time : need_.lacks_now).on_a_node < no_limit;
+  if (!key && !may_mix) return anybody;
   std::vector<AccountIndex> mixers = mixers_on(offered.nodes, level);
   const std::uint64_t bits = bits_of(mixers);
   if (key && !offered.has_a_part) state_.failed_counts(pool_).add(std::move(*key), std::move(mixers));

@@ -7,8 +7,6 @@
 namespace allot::engine {
 namespace {
 
-constexpr std::uint64_t anybody = ~std::uint64_t{0};
-
 /// For the same earmarks and horizon.
 bool is_no_easier(const Need& need, const Need& other) {
   return need.charged.part >= other.charged.part && need.charged.total >= other.charged.total &&

@@ -133,7 +133,9 @@ class Pass {
     if (turn.move == Turn::Move::step_back || turn.move == Turn::Move::rest) {
       take(state_, turn, decisions_);
       other_changes_ += changes_for_a_search;
-      return Result::taken;
+      const auto is_missed = [](const LiveEarmark& one) { return one.was_missed && one.is_stirred; };
+      const PoolIndex pool = turn.job.pool();
+      return std::ranges::any_of(state_.earmarks(pool), is_missed) ? review(pool) : Result::taken;
     }
     if (may_defer_ && is_better_off_elsewhere(turn)) return Result::put_off;
     const PoolIndex pool = turn.job.pool();

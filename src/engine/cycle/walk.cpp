@@ -80,6 +80,7 @@ class Walk {
     RankInTeam rank;
     const Queue::JobClasses::value_type* job_class = nullptr;
   };
+  using Fronts = absl::InlinedVector<Front, 8>;
 
   /// Says whether it has a turn to offer.
   bool visit(const Sibling& sibling, const Outlook& outlook, Among among, First& first) {
@@ -128,26 +129,32 @@ class Walk {
     return std::nullopt;
   }
 
-  std::optional<Turn> in_leaf(const Account& leaf, const Need& of_all, const Outlook& outlook, Among among) {
-    const bool rests_in_vain = among == Among::privileged && of_all.rests && state_.mode() == Mode::fast &&
-                               !outlook.is_privileged(of_all) && !outlook.has_unowed_gpus(of_all);
-    if (rests_in_vain) return std::nullopt;
-    std::optional<Turn> rest = rest_of(leaf, of_all, outlook);
+  /// The classes that are worth a search, in their order, but those that are put off last.
+  [[nodiscard]] Fronts fronts_of(const Account& leaf, const Need& of_all, const Outlook& outlook, Among among) const {
     const Queue::JobClasses& job_classes = state_.queue().job_classes(leaf.index);
-    absl::InlinedVector<Front, 8> fronts;
+    Fronts fronts;
     for (const auto& item : job_classes) {
       const auto& [key, job_class] = item;
       Need need = need_of(state_, key, job_class, job_class.easiest);
       need.has_a_firm_earmark = of_all.has_a_firm_earmark;
-      const bool is_put_off = (among == Among::privileged || rest) && !need.is_privileged && !outlook.is_covered(need);
+      const bool is_put_off = among == Among::privileged && !need.is_privileged && !outlook.is_covered(need);
       const RankInTeam rank = rank_in_team(state_, key, job_class);
       if (is_put_off || job_classes.size() == 1 || state_.mode() == Mode::plain || outlook.may_serve(need, rank))
         fronts.push_back({is_put_off, rank, &item});
     }
     std::ranges::sort(fronts, {}, [](const Front& front) { return std::tie(front.is_put_off, front.rank); });
+    return fronts;
+  }
+
+  std::optional<Turn> in_leaf(const Account& leaf, const Need& of_all, const Outlook& outlook, Among among) {
+    const bool rests_in_vain = among == Among::privileged && of_all.rests && state_.mode() == Mode::fast &&
+                               !outlook.is_privileged(of_all) && !outlook.has_unowed_gpus(of_all);
+    if (rests_in_vain) return std::nullopt;
+    std::optional<Turn> rest = rest_of(leaf, of_all, outlook);
+    if (rest) among = Among::privileged;
     std::optional<Turn> first;
     std::optional<Candidate> by_guarantee;
-    for (const auto& [is_put_off, rank, item] : fronts) {
+    for (const auto& [is_put_off, rank, item] : fronts_of(leaf, of_all, outlook, among)) {
       if (first ? rank_in_team(first->job) < rank : is_put_off) continue;
       ClassWalk walk{state_, outlook, turns_, item->first, item->second};
       std::optional<Turn> turn = walk.first_turn();
@@ -159,7 +166,7 @@ class Walk {
     if (!first) return rest;
     if (rest && rest->job.guaranteed_levels == leaf.path.size()) by_guarantee = rest->job;
     // Or both jobs would be searched for again before each turn of another team.
-    const bool steps_back = (among == Among::privileged || rest) && by_guarantee && !goes_by_a_guarantee(first->job) &&
+    const bool steps_back = among == Among::privileged && by_guarantee && !goes_by_a_guarantee(first->job) &&
                             !state_.has_stepped_back(leaf);
     return steps_back ? Turn{*by_guarantee, Turn::Move::step_back} : std::move(first);
   }

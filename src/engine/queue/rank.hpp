@@ -65,6 +65,8 @@ constexpr std::uint64_t bit_of(AccountIndex account) {
   return std::uint64_t{1} << (static_cast<std::uint32_t>(account) % 64);
 }
 
+inline constexpr std::uint64_t anybody = ~std::uint64_t{0};
+
 /// The best case of some waiting jobs: in each respect, that of the job which is easiest in it. If a job like that
 /// could neither start, preempt nor have GPUs earmarked, none of them can.
 struct Need {

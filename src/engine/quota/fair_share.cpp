@@ -15,6 +15,8 @@ Duration scaled(Duration length, Duration window) {
       std::chrono::floor<std::chrono::seconds>(length * std::min(window, day).count() / day.count()), 1s);
 }
 
+double inverse(Duration length) { return 1 / static_cast<double>(length.count()); }
+
 FairShareUsage per_share(GpuTime time, const Account& account) {
   if (account.share == 0) return (std::numeric_limits<FairShareUsage>::max() / 2) + time.count();
   return account.share == one ? time.count() : time.count() * one / account.share;
@@ -28,7 +30,9 @@ Shares::Shares(Duration window)
       settling_margin_{scaled(1h, window)},
       stop_margin_{scaled(5h, window)},
       earmark_margin_{scaled(2h, window)},
-      grid_{scaled(5min, window)} {}
+      grid_{scaled(5min, window)},
+      per_{inverse(look_ahead_), inverse(stop_margin_), inverse(stop_margin_ + look_ahead_),
+           inverse(settling_margin_ + look_ahead_)} {}
 
 GpuTime Shares::coming(const Account& account, Gpus weight) const {
   return account.beyond_share_floor(weight) * look_ahead_;
@@ -87,22 +91,20 @@ FairShareUsage Shares::offer(const Account& ahead) const {
 }
 
 /// Less than nothing, if it would not even lose a run without weight. Since this decides nothing, it may use floating
-/// point, which divides faster, and errs on the high side.
+/// point, which is faster, and errs on the high side.
 Shares::Allowance Shares::most_to_lose(const Account& ahead, const Bid& bid) const {
   if (ahead.share == 0) return {};
-  const double share = static_cast<double>(ahead.share) / one;
+  const double share = ahead.share == one ? 1 : static_cast<double>(ahead.share) / one;
   const auto used = static_cast<double>(ahead.usage.total().count());
   if (static_cast<double>(bid.used) * share > used) return {Gpus{-1}, Gpus{-1}};
   const auto rate = static_cast<double>(coming(ahead, ahead.weight).count());
-  const auto in_gpus = [](double time, Duration each) { return time / static_cast<double>(each.count()); };
   const double levelling =
-      ahead.is_steady() ? in_gpus(rate - (static_cast<double>(bid.steady_rate) * share), look_ahead_) : -1;
+      ahead.is_steady() ? (rate - (static_cast<double>(bid.steady_rate) * share)) * per_.look_ahead : -1;
   const auto against = [&](FairShareUsage after) {
     const double lead = used - (static_cast<double>(after) * share);
     if (lead + rate < 0) return Gpus{-1};
-    double most = std::max(in_gpus(lead + rate, stop_margin_ + look_ahead_), in_gpus(lead, stop_margin_));
-    if (levelling > most)
-      most = std::max(most, std::min(levelling, in_gpus(lead + rate, settling_margin_ + look_ahead_)));
+    double most = std::max((lead + rate) * per_.stop_and_look, lead * per_.stop);
+    if (levelling > most) most = std::max(most, std::min(levelling, (lead + rate) * per_.settling_and_look));
     return Gpus::of_hundredths(static_cast<std::int64_t>((most * Gpus::parts) + 0.001));
   };
   return {against(bid.after), against(bid.after_waiting)};

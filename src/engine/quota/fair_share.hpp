@@ -89,6 +89,13 @@ class Shares {
   Duration stop_margin_;
   Duration earmark_margin_;
   Duration grid_;
+  /// One over some of those, for `most_to_lose`.
+  struct Inverses {
+    double look_ahead;
+    double stop;
+    double stop_and_look;
+    double settling_and_look;
+  } per_;
 };
 
 }  // namespace allot::engine

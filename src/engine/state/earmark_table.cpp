@@ -59,6 +59,11 @@ void EarmarkTable::stir(NodeIndex node) {
   for (const OnNode& one : places_on(node)) all_[one.second].is_stirred = true;
 }
 
+void EarmarkTable::note_miss(JobId job) {
+  LiveEarmark& earmark = all_[place_of(job)];
+  earmark.is_stirred |= !std::exchange(earmark.was_missed, true);
+}
+
 void EarmarkTable::stir_all() {
   for (LiveEarmark& earmark : all_) earmark.is_stirred = true;
 }

@@ -59,6 +59,8 @@ class EarmarkTable {
   void stir(JobId job) { all_[place_of(job)].is_stirred = true; }
   void stir(NodeIndex node);
   void stir_all();
+  /// Stirs it, unless that has happened before.
+  void note_miss(JobId job);
 
  private:
   [[nodiscard]] Place place_of(JobId job) const {

@@ -163,6 +163,7 @@ void State::put(PoolIndex pool, LiveEarmark earmark) {
   const LiveEarmark* old = earmark_of(entry, pool);
   if (earmark.until <= now_ && (old == nullptr || old->until > now_ || old->is_stirred))
     end_rest(ledger_[earmark.owner]);
+  earmark.was_missed = old != nullptr && old->was_missed && earmark.until <= now_;
   if (old == nullptr) drop_earmark(earmark.job);
   if (old == nullptr || old->ground != earmark.ground) ranking_.touch(ledger_[earmark.owner]);
   entry.has_earmark = true;

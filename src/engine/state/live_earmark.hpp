@@ -41,6 +41,7 @@ struct LiveEarmark {
   std::vector<NodeIndex> nodes;  ///< Where the job would lie, or something is kept for it. In order.
   std::vector<NodeIndex> freed;  ///< Where a run has since gone or saved, so that the job may do better.
   bool is_stirred = false;       ///< Something that it rests on has changed since its last review.
+  bool was_missed = false;       ///< Its job has had its turn since it came due, in vain.
   EarmarkMask bit = 0;           ///< Of one against starvation. Those beyond the mask's width have none.
 
   [[nodiscard]] std::size_t guaranteed_levels() const { return is_late ? 0 : rank.guaranteed_levels; }
