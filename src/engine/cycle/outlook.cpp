@@ -131,10 +131,10 @@ bool Outlook::has_victims(Need need, const BindingEarmarks& binding, Time horizo
     need.bid = state_->shares().bid(*account_, need.charged.total);
     need.lacking = bit_of(account_->index);
   }
-  const auto may_mix = [&](const Failure& failure) {
+  const auto may_mix = [&](const Count& failure) {
     return lacks.on_a_node < no_limit && (lacks.on_a_node <= Gpus{} || (failure.mixing & need.lacking) != 0);
   };
-  const auto rules_it_out = [&](const Failure& one) {
+  const auto rules_it_out = [&](const Count& one) {
     return one.binding.against_starvation == binding.against_starvation && one.binding.gone <= binding.gone &&
            one.horizon == horizon && is_no_easier(need, one.need) && !may_mix(one);
   };
@@ -142,6 +142,10 @@ bool Outlook::has_victims(Need need, const BindingEarmarks& binding, Time horizo
   if (std::ranges::any_of(failures_, rules_it_out) ||
       (is_under_a_leaf() && std::ranges::any_of(above_->failures_, rules_it_out)))
     return false;
+
+  // Down a tree of siblings, the least that they need often stays the same.
+  if (success_ && success_->binding == binding && success_->horizon == horizon && is_no_easier(success_->need, need))
+    return true;
 
   for (Rivals& rivals : levels_)
     rivals.bid = rivals.own ? state_->shares().bid(state_->ledger()[*rivals.own], need.charged.total) : need.bid;
@@ -156,8 +160,11 @@ bool Outlook::has_victims(Need need, const BindingEarmarks& binding, Time horizo
   const std::size_t level = levels_.size() - (is_under_a_leaf() ? 2 : 1);
   const std::optional<std::uint64_t> mixing =
       NodeOffers{*state_, pool_, need, binding}.falls_short(levels_, level, horizon);
-  if (!mixing) return true;
-  return may_mix(failures_.emplace_back(Failure{need, binding, horizon, *mixing})) && may_add_to_its_own;
+  if (!mixing) {
+    success_ = {need, binding, horizon};
+    return true;
+  }
+  return may_mix(failures_.emplace_back(Count{need, binding, horizon, *mixing})) && may_add_to_its_own;
 }
 
 }  // namespace allot::engine

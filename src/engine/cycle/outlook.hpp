@@ -36,8 +36,8 @@ class Outlook {
   [[nodiscard]] std::optional<Time> horizon_of_failure() const;
 
  private:
-  /// A search of nodes that has failed.
-  struct Failure {
+  /// A count of what nodes offer.
+  struct Count {
     Need need;
     BindingEarmarks binding;
     Time horizon;
@@ -62,7 +62,8 @@ class Outlook {
   EarmarkMask heeded_ = 0;  ///< By all the jobs under it that have no earmark or privilege.
   EarmarkMask inside_ = 0;  ///< Those whose jobs are under it.
   bool rests_ = false;
-  mutable std::vector<Failure> failures_;
+  mutable std::vector<Count> failures_;
+  mutable std::optional<Count> success_;  ///< The latest.
 };
 
 }  // namespace allot::engine

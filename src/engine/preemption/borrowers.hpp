@@ -53,10 +53,10 @@ class Borrowers {
       if (is_by_share && offer <= rivals.bid.after) break;
       state_.count_work(1);
       const Account& branch = state_.ledger()[index];
+      if (index == rivals.own || !has_a_ripe_loan(branch, rivals.reclaim_age)) continue;
       Shares::Allowance most = is_by_share ? state_.shares().most_to_lose(branch, rivals.bid) : Shares::Allowance{};
       if (is_by_share && horizon_ <= state_.now()) most.of_young_runs = Gpus{-1};
-      if (index != rivals.own && most.of_ripe_runs >= branch.lightest_run() &&
-          has_a_ripe_loan(branch, rivals.reclaim_age) && visit(branch, in_whole_gpus(most)))
+      if (most.of_ripe_runs >= branch.lightest_run() && visit(branch, is_by_share ? in_whole_gpus(most) : most))
         return true;
     }
     return false;
