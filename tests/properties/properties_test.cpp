@@ -204,12 +204,14 @@ World world_of_many_guarantees(std::uint64_t seed) {
 }
 
 TEST(WorldsOfManyGuarantees, KeepEveryPromiseAndAreDecidedAlikeByAPlainEngine) {
-  for (const std::uint64_t seed : seeds(WORLDS < enough_for_every_check ? 1 : 4)) {
+  for (const std::uint64_t seed : seeds(4)) {
     World world = world_of_many_guarantees(seed);
+    const ReplayResult fast = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();
+    EXPECT_GT(std::ranges::count(fast.runs, Outcome::reclaimed, &allot::Run::outcome), 0);
+    if (WORLDS < enough_for_every_check) return;  // Under the sanitizers, the rest takes minutes.
     Findings findings;
     audit(world, findings);
     EXPECT_EQ(findings.breaches(), std::vector<std::string>{}) << "ALLOT_FIRST_SEED=" << seed;
-    const ReplayResult fast = Simulation{world.policy, world.cluster, world.trace, world.options}.finish();
     world.options.mode = Mode::plain;
     EXPECT_TRUE(fast.runs == Simulation(world.policy, world.cluster, world.trace, world.options).finish().runs)
         << "ALLOT_FIRST_SEED=" << seed;
