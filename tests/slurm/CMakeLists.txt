@@ -1,5 +1,5 @@
-# These run against real slurmctld and slurmds. Each entry starts a lab of its own, and is asleep most of the time.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
+include(${PROJECT_SOURCE_DIR}/cmake/slurm_labs.cmake)
 
 add_executable(slurm_suite suite.cpp ../backends/backend_suite.cpp)
 target_include_directories(slurm_suite PRIVATE ${PROJECT_SOURCE_DIR}/tests)
@@ -7,15 +7,13 @@ target_link_libraries(slurm_suite PRIVATE allot_backends GTest::gmock GTest::gte
 target_compile_options(slurm_suite PRIVATE -O0)
 set_target_properties(slurm_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-foreach(case IN ITEMS CommonSuite Sharing Scripts Submit Faults Steps OtherHook)
-  add_test(NAME Slurm.${case} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cluster_test.py -v ${case})
-  set_tests_properties(Slurm.${case} PROPERTIES LABELS "slurm;lab" TIMEOUT 900 SKIP_RETURN_CODE 77
-    ENVIRONMENT "ALLOT_PROGRAM=$<TARGET_FILE:allot>;ALLOT_SLURM_SUITE=$<TARGET_FILE:slurm_suite>")
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+list(REMOVE_ITEM files script_test.py)
+foreach(file IN LISTS files)
+  slurm_lab_test(24.11 ${file})
 endforeach()
 
-add_test(NAME Slurm.UnsavedWork COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/unsaved_work_test.py -v)
-set_tests_properties(Slurm.UnsavedWork PROPERTIES LABELS "slurm;lab" TIMEOUT 900 SKIP_RETURN_CODE 77
-  ENVIRONMENT "ALLOT_PROGRAM=$<TARGET_FILE:allot>")
+slurm_lab_test(22.05 cluster_test.py CommonSuite Sharing)
 
 add_test(NAME Slurm.Script COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/script_test.py)
 set_tests_properties(Slurm.Script PROPERTIES LABELS slurm)

@@ -1,8 +1,13 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
+include(${PROJECT_SOURCE_DIR}/cmake/slurm_labs.cmake)
 
-foreach(name IN ITEMS samples listings accounting setup)
+foreach(name IN ITEMS samples listings)
   add_test(NAME slurmdbd.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
   set_tests_properties(slurmdbd.${name} PROPERTIES
     ENVIRONMENT ALLOT_PROGRAM=$<TARGET_FILE:allot> LABELS slurmdbd SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
-set_property(TEST slurmdbd.accounting slurmdbd.setup APPEND PROPERTY LABELS lab)
+
+foreach(release IN ITEMS 22.05 24.11)
+  slurm_lab_test(${release} accounting_test.py)
+  slurm_lab_test(${release} setup_test.py)
+endforeach()
