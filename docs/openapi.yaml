@@ -1046,7 +1046,7 @@ components:
     Outcome:
       type: string
       enum: [running, finished, preempted, reclaimed, reserved, limit, budget, drained, idle, time-limit, node-failed,
-             cancelled, drilled, scaled]
+             cancelled, drilled, scaled, refused]
     Reason:
       type: [string, "null"]
       enum: [on-hold, dependencies, array-full, budget-spent, needs-guarantee, at-limit, victims-stopping,

@@ -1,8 +1,8 @@
 -- Holds each job with GPUs until allot releases it, and keeps its owner from getting around that.
 --
--- It belongs beside slurm.conf, which needs JobSubmitPlugins=lua. If you have a job_submit.lua already, rename it to
--- site_job_submit.lua: it is called first. allot writes allot.conf in the same folder, to say which partitions it
--- governs and whether it has left. Without that file, every partition is governed.
+-- 'allot slurm install' puts it beside slurm.conf. A site's own hook goes in site_job_submit.lua, and is called first.
+-- allot writes allot.conf in the same folder, to say which partitions it governs and whether it has left. Without that
+-- file, every partition is governed.
 
 -- The user ids that may release and change jobs. Add the server's, if it does not run as root.
 local TRUSTED = {[0] = true}
@@ -11,23 +11,50 @@ local FOLDER = debug.getinfo(1, "S").source:match("^@(.*/)") or ""
 local HELD = "[held]"  -- Begins the comment of a job that a person holds, which allot then leaves waiting.
 local RELEASE = 0xffffffff  -- The priority that 'scontrol release' asks for.
 local PENDING = 0
+local GPU_RESOURCES = {gpu = true, shard = true, mps = true}
+local WHOLE_NODES = "allot-nodes=whole"  -- Notes a job that gets its nodes' GPUs without asking for them.
 local SAVE = "allot_saved="  -- Begins the comment by which a run reports a save. Its restart count follows.
 
-local site_submit, site_modify
-local site_file = io.open(FOLDER .. "site_job_submit.lua")
-if site_file then
-  site_file:close()
-  dofile(FOLDER .. "site_job_submit.lua")
-  site_submit, site_modify = slurm_job_submit, slurm_job_modify
+local function text_of(name)
+  local file = io.open(FOLDER .. name)
+  if not file then return nil end
+  local text = file:read("*a")
+  file:close()
+  return text
+end
+
+local site = {}
+
+-- Slurm watches only this file, so the site's is loaded again here when its text changes. If the new text has a
+-- mistake, the last good one stays, as Slurm would have it.
+local function load_site_hook()
+  local text = text_of("site_job_submit.lua")
+  if text == site.text then return end
+  site.text = text
+  -- A copy of this file would load itself without end.
+  if not text or text:find("allot's hook is here", 1, true) then
+    site.submit, site.modify = nil, nil
+    return
+  end
+  local own_submit, own_modify = slurm_job_submit, slurm_job_modify
+  slurm_job_submit, slurm_job_modify = nil, nil
+  local is_loaded, mistake = pcall(dofile, FOLDER .. "site_job_submit.lua")
+  if is_loaded then site.submit, site.modify = slurm_job_submit, slurm_job_modify end
+  slurm_job_submit, slurm_job_modify = own_submit, own_modify
+  site.mistake = not is_loaded and not site.submit and tostring(mistake) or nil
+  if not is_loaded then slurm.log_error("%s", tostring(mistake)) end
 end
 
 -- "govern" or "left", and then the partitions if not all.
-local function read_mandate()
-  local file = io.open(FOLDER .. "allot.conf")
-  if not file then return "govern" end
-  local line = file:read("*l")
-  file:close()
-  return line or "govern"
+local function read_mandate() return (text_of("allot.conf") or ""):match("^[^\n]+") or "govern" end
+
+-- A later line: "gpus" and the partitions that have any, or "whole-nodes" and those of them that share no node.
+local function is_listed(list, partitions)
+  local line = (text_of("allot.conf") or ""):match("\n" .. list:gsub("%-", "%%-") .. "( [^\n]*)") or ""
+  for name in partitions:gmatch("[^,]+") do
+    if (line .. " "):find(" " .. name .. " ", 1, true) then return true end
+  end
+  return false
 end
 
 local function covers(mandate, partitions)
@@ -53,11 +80,24 @@ local function asks_for_gpus(job)
   for _, field in ipairs({"tres_per_job", "tres_per_node", "tres_per_socket", "tres_per_task"}) do
     for item in (job[field] or ""):gmatch("[^,]+") do
       item = item:gsub("^gres[:/]", "")
-      if item == "gpu" or (item:find("^gpu[:=]") and not item:find("[:=]0$")) then return true end
+      if GPU_RESOURCES[item:match("^[^:=]*")] and not item:find("[:=]0$") then return true end
     end
   end
   return false
 end
+
+-- For what none of Slurm's commands shows of a job. Its owner cannot write there.
+local function note(job, words) job.admin_comment = (given(job.admin_comment) and job.admin_comment .. " " or "") .. words end
+
+local function add_notes(job)
+  if job.min_mem_per_node == 0 then note(job, "allot-memory=all") end
+  local signal = job.script and (job.environment.SBATCH_SIGNAL or ""):match("^[%w:@]+$")
+  if signal then note(job, "allot-signal=" .. signal) end
+  local segment = (job.script or ""):match("\n#SBATCH[^\n#]*%-%-segment[= ]+(%d+)")
+  if segment then note(job, "allot-segment=" .. segment) end
+end
+
+local function takes_gpus(job) return asks_for_gpus(job) or (job.admin_comment or ""):find(WHOLE_NODES, 1, true) end
 
 local function has_mark(comment) return (comment or ""):sub(1, #HELD) == HELD end
 
@@ -82,23 +122,36 @@ end
 
 function slurm_job_submit(job, partitions, uid)
   local mandate = read_mandate()
-  if job.name == "allot-probe" then return refuse("version 2 of allot's hook is here: " .. mandate) end
-  local verdict = site_submit and site_submit(job, partitions, uid) or slurm.SUCCESS
+  if job.name == "allot-probe" then return refuse("version 3 of allot's hook is here: " .. mandate) end
+  load_site_hook()
+  if site.mistake then return refuse("site_job_submit.lua cannot be loaded: " .. site.mistake) end
+  local verdict = site.submit and site.submit(job, partitions, uid) or slurm.SUCCESS
   if verdict ~= slurm.SUCCESS then return verdict end
 
+  local partition = given(job.partition) or default_partition(partitions)
   local has_gpus = asks_for_gpus(job) or is_set(job.ntasks_per_tres)
+  local takes_nodes = not has_gpus and
+      (is_listed("whole-nodes", partition) or (job.shared == 0 and is_listed("gpus", partition)))
   -- Whoever made a reservation has already decided who gets its nodes.
-  if not has_gpus or given(job.reservation) then return slurm.SUCCESS end
-  if not covers(mandate, given(job.partition) or default_partition(partitions)) then return slurm.SUCCESS end
+  if not (has_gpus or takes_nodes) or given(job.reservation) or not covers(mandate, partition) then
+    return slurm.SUCCESS
+  end
   if job.priority == 0 then job.comment = with_mark(job.comment) end
   if mandate:find("^left") then return slurm.SUCCESS end
-  if job.het_job_offset ~= slurm.NO_VAL then
-    return refuse("allot cannot place a heterogeneous job with GPUs; ask for all its nodes in one job")
+  if job.cron_job then
+    -- Slurm lets nobody hold or change such a job. scrontab drops a hook's words, and shows those of this error.
+    job.partition = "(allot cannot govern a job of scrontab's that takes GPUs; let the entry run sbatch)"
+    return slurm.SUCCESS
   end
-  if not asks_for_gpus(job) then  -- squeue would not show that it has any.
+  if job.immediate ~= 0 then
+    return refuse("allot takes a few seconds to place a job with GPUs; give --immediate=30, or leave it out")
+  end
+  if has_gpus and not asks_for_gpus(job) then  -- squeue would not show that it has any.
     return refuse("allot needs --gpus beside --ntasks-per-gpu")
   end
   job.priority = 0
+  if takes_nodes then note(job, WHOLE_NODES) end
+  add_notes(job)
   if job.script then job.environment.ALLOT_REPORT_SAVE = save_command(job) end
   return slurm.SUCCESS
 end
@@ -151,7 +204,8 @@ local function with_save(comment, restarts)
 end
 
 function slurm_job_modify(change, job, partitions, uid)
-  local verdict = site_modify and site_modify(change, job, partitions, uid) or slurm.SUCCESS
+  load_site_hook()
+  local verdict = site.modify and site.modify(change, job, partitions, uid) or slurm.SUCCESS
   if verdict ~= slurm.SUCCESS then return verdict end
 
   if restarts_of_save(change) then
@@ -164,12 +218,14 @@ function slurm_job_modify(change, job, partitions, uid)
 
   local mandate = read_mandate()
   local has_left = mandate:find("^left") ~= nil
-  if asks_for_gpus(job) and not given(job.resv_name) and covers(mandate, job.partition or "") then
+  if takes_gpus(job) and not given(job.resv_name) and covers(mandate, job.partition or "") then
     return modify_governed(change, job, uid, has_left)
   end
-  local would_be_governed = (asks_for_gpus(job) or asks_for_gpus(change)) and
-      not given(change.reservation or job.resv_name) and
-      covers(mandate, given(change.partition or job.partition) or default_partition(partitions))
+  local partition = given(change.partition or job.partition) or default_partition(partitions)
+  local may_take_nodes = (change.shared == 0 and is_listed("gpus", partition)) or
+      (change.partition and is_listed("whole-nodes", partition))
+  local would_be_governed = (asks_for_gpus(job) or asks_for_gpus(change) or may_take_nodes) and
+      not given(change.reservation or job.resv_name) and covers(mandate, partition)
   if would_be_governed and not has_left and not TRUSTED[uid] then
     return refuse("allot decides who gets these GPUs; submit a new job that asks for them")
   end

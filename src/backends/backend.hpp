@@ -63,7 +63,7 @@ struct RunEnd {
   std::optional<int> exit_code;  ///< 128 plus the signal, if one ended it. Nothing if the run was lost.
   bool told_to_stop = false;     ///< False if the command exited before the order reached it.
   bool done = false;             ///< It created `$ALLOT_DONE`.
-  /// `cancelled`, `time_limit` or `node_failed`, if a cluster's manager ended it unasked.
+  /// `cancelled`, `time_limit` or `node_failed`, if a cluster's manager ended it unasked; `refused` if it never began.
   std::optional<Outcome> cause;
   bool again = false;  ///< The manager will have it run again, although allot did not stop it.
 };

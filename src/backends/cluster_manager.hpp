@@ -23,6 +23,23 @@ struct Whereabouts {
   friend bool operator==(const Whereabouts&, const Whereabouts&) = default;
 };
 
+/// What a job that runs takes of one of its manager's own limits, such as a user's most jobs or a pool of licences.
+struct Draw {
+  std::string limit;  ///< In words that follow "it waits for room under", and are the same for all that draw on it.
+  std::int64_t amount = 0;
+  std::int64_t most = 0;
+
+  friend bool operator==(const Draw&, const Draw&) = default;
+};
+
+/// On what terms a manager would start a job, so that nothing is stopped for one that it would not.
+struct Clearance {
+  std::string waits_for;
+  std::vector<NodeRule> rules;
+  std::vector<Draw> draws;
+  Time holds_until = never;  ///< By the system's clock, unless there is news of the restrictions.
+};
+
 /// A job that a cluster's manager has for allot to place: one of Slurm's jobs, or a pod or a gang of them. One with
 /// only `id` and `waits_for` keeps the place of a job that allot knows, until the back end can describe it again.
 struct OutsideJob {
@@ -36,6 +53,7 @@ struct OutsideJob {
   std::string revision;    ///< Of that Deployment's template. A rolling update replaces the pods of another.
   std::string waits_for;   ///< What must happen before it can start, to follow "it waits for": "job 12 to finish".
   std::string problem;     ///< What allot cannot understand or honour in it, and what its owner can do.
+  std::vector<Draw> draws;
   /// It runs, and belongs to no run of the listing: somebody else started it. The server makes it a run and then calls
   /// `Backend::start`, which only lists it.
   std::optional<Whereabouts> running;
@@ -51,6 +69,9 @@ struct News {
   std::vector<std::string> left;           ///< Ended or vanished. If one had a run, the listing has that run's end.
   bool cluster_changed = false;            ///< In anything but what is `taken`.
   std::map<std::string, Resources> taken;  ///< By node, where that has changed.
+  bool restrictions_changed = false;       ///< `Manager::clear` may give other answers.
+  /// By limit, what the jobs that are not allot's to place have drawn, if that has changed.
+  std::optional<std::map<std::string, std::int64_t>> drawn;
   /// Why the manager cannot be seen or given orders, for as long as that lasts. Nothing is decided meanwhile.
   std::string trouble;
 };
@@ -88,6 +109,11 @@ class Manager {
   /// Moves on to the latest view of the cluster. `Backend::cluster` and `Backend::list` answer from that same view, so
   /// a run's end comes together with what has become of its job.
   virtual News refresh() = 0;
+
+  /// For a job of `allot submit`, of which the manager hears only at its start. It would run as `account`, in `home`.
+  virtual Clearance clear(const Job& /*job*/, const std::string& /*account*/, const std::string& /*home*/) {
+    return {};
+  }
 
   /// Shows it where the owner looks. It is called only with something new, and may be put off or overtaken.
   virtual void tell(const std::string& job, const Notice& notice) = 0;

@@ -26,13 +26,14 @@ enum class Outcome : std::uint8_t {
   node_failed,
   cancelled,
   drilled,
-  scaled,  ///< A replica that its service no longer needs.
+  scaled,   ///< A replica that its service no longer needs.
+  refused,  ///< It never began, since its back end would not start it. It has no length.
 };
 
 template <>
-inline constexpr auto names<Outcome> =
-    std::to_array<std::string_view>({"running", "finished", "preempted", "reclaimed", "reserved", "limit", "budget",
-                                     "drained", "idle", "time-limit", "node-failed", "cancelled", "drilled", "scaled"});
+inline constexpr auto names<Outcome> = std::to_array<std::string_view>(
+    {"running", "finished", "preempted", "reclaimed", "reserved", "limit", "budget", "drained", "idle", "time-limit",
+     "node-failed", "cancelled", "drilled", "scaled", "refused"});
 
 /// The rule under which a run gives way to a job.
 enum class PreemptionRule : std::uint8_t {

@@ -342,6 +342,8 @@ std::string why_stopped(const Run& run, const Phrasing& phrasing) {
       return "cancelled";
     case Outcome::drilled:
       return "stopped for a drill";
+    case Outcome::refused:
+      return "taken back before it began";
     case Outcome::scaled:
       return "stopped because its service no longer needed it";
   }

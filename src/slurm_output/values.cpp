@@ -133,6 +133,16 @@ std::optional<std::int64_t> scan_count(std::string_view text) {
   return std::llround(*number * unit);
 }
 
+/// "2", or "100G" of a resource that is counted in bytes.
+std::optional<std::int64_t> scan_amount(std::string_view text) {
+  Scanner scan{text};
+  const std::optional<double> number = scan.number();
+  const std::string unit = absl::AsciiStrToLower(std::string{scan.word()});
+  const std::size_t step = unit.empty() ? 0 : std::string_view{" kmgtp"}.find(unit);
+  if (!number || !scan.done() || unit.size() > 1 || step == std::string_view::npos) return std::nullopt;
+  return std::llround(std::min(*number * std::pow(1024, step), static_cast<double>(std::int64_t{1} << 48)));
+}
+
 std::int64_t parse_count(std::string_view text) {
   const std::optional<std::int64_t> count = scan_count(text);
   if (!count) refuse_value(text, "is not a count");
@@ -289,6 +299,26 @@ Gres parse_gres(std::string_view text) {
   }
   add(gres, {.count = stated_total - gres.total()});
   return gres;
+}
+
+NamedAmounts::Map parse_other_gres(std::string_view text) {
+  NamedAmounts::Map amounts;
+  if (is_absent(text)) return amounts;
+  for (std::string_view item : items_of(text, '(', ')')) {
+    if (item.starts_with("gres:") || item.starts_with("gres/")) item.remove_prefix(std::string_view{"gres/"}.size());
+    if (item.ends_with(')')) item = item.substr(0, item.rfind('('));
+    std::vector<std::string_view> words = split(item, ":=");
+    if (words.front() == "gpu" || std::ranges::count(words, "no_consume") > 0) continue;
+    const std::optional<std::int64_t> count = words.size() > 1 ? scan_amount(words.back()) : std::nullopt;
+    if (count) words.pop_back();
+    if (words.size() > 2) refuse_value(item, "is not an amount of a resource, as nvme:2 or shard:a100:4");
+    if (count == 0) continue;
+    amounts[std::string{words.front()}] += count.value_or(1);
+    if (words.size() == 2 && !is_absent(words.back())) {
+      amounts[fmt::format("{}:{}", words.front(), words.back())] += count.value_or(1);
+    }
+  }
+  return amounts;
 }
 
 Tres parse_tres(std::string_view text) {

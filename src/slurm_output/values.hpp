@@ -52,6 +52,10 @@ struct Gres {
 /// with other resources, which are left out. "gres/gpu=3,gres/gpu:a100=2" is three GPUs, of which two have a type.
 Gres parse_gres(std::string_view text);
 
+/// The generic resources other than GPUs, in the same forms. Each counts under its name, and under "name:type" if it
+/// has one. What is not consumed is left out.
+NamedAmounts::Map parse_other_gres(std::string_view text);
+
 /// Trackable resources. What is not listed is 0.
 struct Tres {
   Gres gres;

@@ -124,8 +124,6 @@ class Sharing(LabTest):
 
 
 class Scripts(LabTest):
-    flags = ("--start-within", "8s")
-
     def test_placement_honours_what_a_job_asks_of_its_node(self):
         self.run_("scontrol", "update", "NodeName=n2", "AvailableFeatures=ib,big", "ActiveFeatures=ib,big")
         jobs = [self.sbatch("-Aa", "--gres=gpu:fake:1", flag, script="true")
@@ -191,7 +189,6 @@ class Scripts(LabTest):
         self.await_comment(typo, "did you mean 'min-runtime'")
         self.run_("scontrol", "update", f"job={typo}", "Comment=allot: min-runtime=1h", user=USER)
         self.await_state(typo, "RUNNING")
-        self.assertIn("heterogeneous", self.attempt("sbatch", "-G1", ":", "-G2", "--wrap=true", user=USER).stderr)
         self.assertIn("--gpus", self.attempt("sbatch", "-n2", "--ntasks-per-gpu=2", "--wrap=true", user=USER).stderr)
         self.in_background("srun", "-Aelsewhere", "--gres=gpu:1", "true", user=USER, log="srun.log")
         eventually(lambda: "allot: refused" in self.text("srun.log"))
@@ -219,17 +216,6 @@ class Scripts(LabTest):
         job = self.sbatch("-Aa", "--gres=gpu:1")
         self.await_state(job, "RUNNING")
         self.assertEqual((self.field(job, "NodeList"), self.outcomes(f"slurm:{job}")), ("n2", ["running"]))
-
-    def test_a_job_that_slurm_does_not_start_is_taken_back_and_tried_again(self):
-        self.run_("scontrol", "create", "reservation", "ReservationName=later", "StartTime=now+30minutes",
-                  "Duration=60", "Users=root", "Nodes=ALL")
-        job = self.sbatch("-Aa", "--gres=gpu:1", "--time=2:00:00")
-        own = self.submit("--team=b", "--gpus=1", "--min-runtime=1h", script="true")
-        self.await_comment(job, "Slurm did not start it")
-        eventually(lambda: "another try" in self.allot("why", own))
-        self.assertEqual(self.field(job, "PriorityLong"), "0")
-        self.run_("scontrol", "delete", "ReservationName=later")
-        self.await_state(job, "RUNNING")
 
 
 class Submit(LabTest):

@@ -60,10 +60,13 @@ def end(process):
 
 
 class LabTest(unittest.TestCase):
-    """Two nodes of four GPUs, for all the tests of a class."""
+    """One cluster for all the tests of a class."""
 
+    nodes, gpus = 2, 4
     hook = HOOK
     settings = ()
+    node_line = gres = topology = ""  # More for the nodes' line of slurm.conf, for gres.conf and for topology.conf.
+    accounting = False
     policy = TWO_TEAMS
     flags = ()
     serves = True
@@ -82,15 +85,24 @@ class LabTest(unittest.TestCase):
         (cls.root / "run").mkdir(mode=0o755)
         settings = ["SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1", "KillWait=20",
                     "JobFileAppend=1", "MessageTimeout=4", *cls.settings]
+        if cls.accounting:
+            settings.insert(0, cls.bring_up("accounting-lab.sh", cls.root / "accounts", lambda port: ([port], {})))
+        wishes = {"LAB_CONF": "\n".join(settings), "LAB_LUA": str(cls.hook or ""), "LAB_NODE": cls.node_line,
+                  "LAB_GRES": cls.gres, "LAB_TOPOLOGY": cls.topology}
+        cls.bring_up("slurm-lab.sh", cls.lab, lambda port: ([cls.nodes, cls.gpus], wishes | {"LAB_PORT": str(port)}))
+
+    @classmethod
+    def bring_up(cls, script, folder, terms_for):
+        """What the script prints. `terms_for` gives its arguments and variables for a port."""
         for _ in range(5):  # Its ports may be in use.
             cls.port = random.randrange(10_000, 20_000)
-            wishes = {"LAB_PORT": str(cls.port), "LAB_CONF": "\n".join(settings), "LAB_LUA": str(cls.hook or "")}
-            started = subprocess.run([LABS / "slurm-lab.sh", "up", cls.lab, "2", "4"], env=cls.environment | wishes,
-                                     capture_output=True, text=True)
+            arguments, variables = terms_for(cls.port)
+            started = subprocess.run([LABS / script, "up", folder, *map(str, arguments)],
+                                     env=cls.environment | variables, capture_output=True, text=True)
             if started.returncode == 0:
-                cls.addClassCleanup(subprocess.run, [LABS / "slurm-lab.sh", "down", cls.lab], env=cls.environment)
-                return
-            shutil.rmtree(cls.lab, ignore_errors=True)
+                cls.addClassCleanup(subprocess.run, [LABS / script, "down", folder], env=cls.environment)
+                return started.stdout
+            shutil.rmtree(folder, ignore_errors=True)
         raise RuntimeError(started.stderr)
 
     def setUp(self):
@@ -108,11 +120,16 @@ class LabTest(unittest.TestCase):
             end(self.server)
             if not self._outcome.success or any(test is self for test, _ in self.troubles()):
                 print((self.folder / "server.log").read_text(), self.run_("squeue", "-o%i %T %r %N %k"))
-        self.run_("scancel", "--signal=KILL", "--full", "--partition=gpu", check=False)
-        self.run_("scancel", "--partition=gpu", check=False)
-        eventually(lambda: not self.run_("squeue", "--noheader"))
-        self.run_("scontrol", "update", "NodeName=n[1-2]", "State=RESUME", check=False)
+        eventually(self.cancel_all)
+        self.run_("scontrol", "update", f"NodeName=n[1-{self.nodes}]", "State=RESUME", check=False)
         (self.lab / "allot.conf").unlink(missing_ok=True)
+
+    def cancel_all(self):
+        """Says whether none was left."""
+        jobs = set(self.run_("squeue", "--noheader", "--all", "--format=%F").split())
+        for how in (["--signal=KILL", "--full"], []) if jobs else ():
+            self.run_("scancel", *how, *jobs, check=False)
+        return not jobs
 
     def troubles(self):
         return self._outcome.result.failures + self._outcome.result.errors
@@ -197,6 +214,10 @@ class LabTest(unittest.TestCase):
 
     def await_comment(self, job, words):
         eventually(lambda: words in self.field(job, "Comment"))
+
+    def await_reason(self, job, words):
+        """Of one of allot's ids, or of "slurm:" and one of Slurm's."""
+        eventually(lambda: words in self.allot("why", job, check=False))
 
     def await_poll(self):
         """Until the server has seen all that has happened so far."""

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "os/process.hpp"
 
@@ -14,11 +13,40 @@ namespace {
 /// For the server to make a run of a job that is already over. It does not if the job has no team.
 constexpr Duration time_to_adopt = std::chrono::seconds{10};
 
+/// For a job whose launch has failed unseen, as while the server was down.
+constexpr Duration rest_after_failure = std::chrono::minutes{1};
+
 Resources least(const Resources& one, const Resources& other) { return one - one.beyond(other); }
 Resources most(const Resources& one, const Resources& other) { return one + other.beyond(one); }
 
 std::string in_words(const StartBackoff& backoff) {
-  return fmt::format("another try within {}, since Slurm did not start it ({})", to_string(backoff.pause), backoff.why);
+  return fmt::format("another try within {}, since Slurm did not start it ({})", to_string(backoff.pause),
+                     backoff.lesson.why);
+}
+
+/// sinfo counts no part of a GPU as a GPU in use.
+Resources in_whole_gpus(Resources resources) {
+  if (resources.gpus.is_fraction()) resources.gpus = {};
+  return resources;
+}
+
+/// Empty unless some job keeps other users off its nodes.
+std::map<std::string, Tenancy> tenancies_in(const Snapshot& snapshot) {
+  const auto is_private = [](const auto& job) {
+    return job.second->wants.sharing == Sharing::own_user && job.second->stage != Stage::ended;
+  };
+  const bool is_usual =
+      std::ranges::any_of(snapshot.site->partitions, [](const auto& one) { return one.second.keeps_users_apart; });
+  std::map<std::string, Tenancy> tenancies;
+  if (!is_usual && std::ranges::none_of(snapshot.queue.jobs(), is_private)) return tenancies;
+  for (const auto& job : snapshot.queue.jobs()) {
+    if (job.second->stage != Stage::running && job.second->stage != Stage::completing) continue;
+    for (const std::string& node : job.second->nodes) {
+      tenancies[node].users.insert(job.second->user);
+      tenancies[node].is_private |= is_private(job);
+    }
+  }
+  return tenancies;
 }
 
 void keep_if(bool belongs, std::set<std::string>& set, const std::string& id) {
@@ -41,14 +69,23 @@ News ChangeReporter::report(JobTable::Ids changed) {
   std::erase_if(glimpsed_, [&](const auto& one) { return changed.contains(one.first); });
   for (const auto& [id, until] : glimpsed_) changed.insert(id);
   std::erase_if(glimpsed_, [&](const auto& one) { return one.second <= now; });
-  if (report_nodes(news)) {
+  const JobTable::Ids moved = changed;
+  const bool nodes_changed = report_nodes(news);
+  if (report_restrictions(news) || nodes_changed) {
     for (const auto& [id, row] : snapshot_.queue.jobs()) changed.insert(id);
+  }
+  if (news.restrictions_changed) changed.insert(following_use_.begin(), following_use_.end());
+  for (const auto& [id, until] : cleared_until_) {
+    if (until <= now) changed.insert(id);
   }
 
   Readiness readiness{snapshot_.queue, [this](const std::string& id) { return reconciler_.run_of(id) != nullptr; },
                       now};
   for (const std::string& id : changed) {
     conditional_.erase(id);
+    obstacles_.erase(id);
+    cleared_until_.erase(id);
+    following_use_.erase(id);
     std::optional<OutsideJob> job = describe(id, readiness);
     keep_if(job && job->running, strays_, id);
     if (!job) {
@@ -67,25 +104,76 @@ News ChangeReporter::report(JobTable::Ids changed) {
     }
     conditions_hold_until_ = readiness.holds_until();
   }
-  report_taken(changed, news);
+  report_drawn(changed, news);
+  report_taken(moved, news);
   is_first_ = false;
   return news;
 }
 
 bool ChangeReporter::report_nodes(News& news) {
-  Cluster cluster = snapshot_.machines.cluster();
+  Cluster cluster = snapshot_.cluster();
   news.cluster_changed = cluster != cluster_;
   cluster_ = std::move(cluster);
 
-  const bool counts_memory = snapshot_.settings.counts_memory();
-  const bool nodes_changed = !translator_ || !translator_->is_for(cluster_.nodes, counts_memory);
-  if (nodes_changed) translator_.emplace(cluster_.nodes, counts_memory);
-  std::set<std::string> closed;
-  for (const auto& [name, partition] : snapshot_.machines.partitions) {
-    if (!partition.is_up) closed.insert(name);
+  const bool nodes_changed = !nodes_ || *nodes_ != cluster_.nodes;
+  if (nodes_changed) {
+    nodes_ = std::make_shared<const std::vector<Node>>(cluster_.nodes);
+    translator_.emplace(snapshot_, nodes_);
   }
-  const bool partitions_changed = std::exchange(closed_partitions_, closed) != closed;
-  return std::exchange(hook_, snapshot_.hook.kind) != snapshot_.hook.kind || nodes_changed || partitions_changed;
+  const bool counts_memory = snapshot_.settings.counts_memory();
+  const bool memory_changed = std::exchange(counts_memory_, counts_memory) != counts_memory;
+  return std::exchange(hook_, snapshot_.hook.kind) != snapshot_.hook.kind || nodes_changed || memory_changed;
+}
+
+bool ChangeReporter::report_restrictions(News& news) {
+  Restrictions now{.site = snapshot_.site,
+                   .nodes = nodes_,
+                   .partitions = snapshot_.machines.partitions,
+                   .tenancies = tenancies_in(snapshot_)};
+  for (const auto& [id, backoff] : reconciler_.backoffs()) {
+    if (backoff.own) now.own_lessons[*backoff.own] = backoff.lesson;
+  }
+  if (!now.tenancies.empty() || !reconciler_.backoffs().empty()) {
+    for (const auto& [name, machine] : snapshot_.machines.nodes) {
+      if (!machine.is_closed && !machine.is_down && !machine.is_drained)
+        now.free[name] = machine.node.capacity.beyond(machine.used);
+    }
+  }
+  const Restrictions& before = *restrictions_;
+  if (now == before) return false;
+  const auto is_private = [](const auto& one) { return one.second.is_private; };
+  const bool concerns_all = now.site != before.site || now.partitions != before.partitions ||
+                            (now.tenancies != before.tenancies && std::ranges::any_of(now.tenancies, is_private));
+  restrictions_ = std::make_shared<const Restrictions>(std::move(now));
+  clearer_.emplace(restrictions_);
+  news.restrictions_changed = true;
+  return concerns_all;
+}
+
+void ChangeReporter::report_drawn(const JobTable::Ids& changed, News& news) {
+  const Site& site = *snapshot_.site;
+  bool has_changed = false;
+  for (const std::string& id : changed) {
+    has_changed |= others_draws_.erase(id) > 0;
+    const SqueueRow* row = snapshot_.queue.find(id);
+    if (site.limits.empty() || row == nullptr || row->stage != Stage::running || reported_.contains(id)) continue;
+    const Wants& wants = row->wants;
+    const JobRequest has{
+        .resources = {gpus_on(std::ssize(row->nodes), wants), wants.total.cpus * 1000, wants.total.memory}};
+    Consumer consumer = consumer_of(*row, has, std::ssize(row->nodes));
+    consumer.partition = row->partitions.empty() ? "" : row->partitions.front();
+    consumer.partitions_qos = site.partition(consumer.partition).qos;
+    Clearance clearance;
+    site.limits.apply(consumer, clearance);
+    if (clearance.draws.empty()) continue;
+    others_draws_[id] = std::move(clearance.draws);
+    has_changed = true;
+  }
+  if (!has_changed) return;
+  news.drawn.emplace();
+  for (const auto& [id, draws] : others_draws_) {
+    for (const Draw& draw : draws) (*news.drawn)[draw.limit] += draw.amount;
+  }
 }
 
 /// What others use of a node is what Slurm says is used there, less what the server knows of. sinfo and squeue do not
@@ -97,7 +185,7 @@ void ChangeReporter::report_taken(const JobTable::Ids& changed, News& news) {
   const auto count = [&](const std::string& id, const std::vector<Part>& parts) {
     const SqueueRow* row = snapshot_.queue.find(id);
     const bool is_steady = row != nullptr && row->stage == Stage::running && !changed.contains(id);
-    for (const Part& part : parts) (is_steady ? sure : in_doubt)[part.node] += part.resources;
+    for (const Part& part : parts) (is_steady ? sure : in_doubt)[part.node] += in_whole_gpus(part.resources);
   };
   for (const auto& [id, run] : reconciler_.runs()) count(run.end ? "" : run.slurm_id, run.parts);
   for (const std::string& id : strays_) count(id, reported_.at(id).running->parts);
@@ -107,7 +195,8 @@ void ChangeReporter::report_taken(const JobTable::Ids& changed, News& news) {
     const Resources at_most = machine.used.beyond(sure[name]);
     const Resources before = taken_[name];
     const Resources others = most(at_most.beyond(in_doubt[name]), least(before, at_most));
-    const bool is_closed = machine.is_closed && !machine.is_down;
+    const bool is_emptying = machine.is_drained_by_others() && machine.used.cpus > 0;
+    const bool is_closed = (machine.is_closed || is_emptying) && !machine.is_down;
     taken[name] = is_closed ? machine.node.capacity : least(others, machine.node.capacity);
     if (taken[name] != before || news.cluster_changed) news.taken[name] = taken[name];
   }
@@ -121,6 +210,7 @@ std::optional<OutsideJob> ChangeReporter::as_before(const std::string& id) const
 
 std::optional<OutsideJob> ChangeReporter::describe(const std::string& id, Readiness& readiness) {
   if (const StartBackoff* backoff = reconciler_.backoff_of(id); backoff != nullptr && backoff->own) {
+    if (os::now() >= backoff->until) return std::nullopt;
     return OutsideJob{.id = id, .waits_for = in_words(*backoff), .own = backoff->own};
   }
   const SqueueRow* row = snapshot_.queue.find(id);
@@ -153,7 +243,9 @@ std::optional<OutsideJob> ChangeReporter::describe(const std::string& id, Readin
   accounted_.erase(id);
   OutsideJob job = read(id, *row);
   job.waits_for = waits_for(id, *row, readiness);
-  if (readiness.is_conditional(*row) || reconciler_.backoff_of(id) != nullptr) conditional_.insert(id);
+  if (readiness.is_conditional(*row) || reconciler_.backoff_of(id) != nullptr || row->has_failed_to_launch()) {
+    conditional_.insert(id);
+  }
   return job;
 }
 
@@ -170,17 +262,52 @@ std::optional<OutsideJob> ChangeReporter::describe_ended(const std::string& id, 
 OutsideJob ChangeReporter::read(const std::string& id, const SqueueRow& row) {
   OutsideJob job{.id = id, .submitted = row.submitted, .home = row.account};
   try {
-    translator_->fill(job.request, row);
+    translator_->fill(job.request, row, row.partitions, row.wants.sharing);
+    clear(job, row);
   } catch (const BadInput& mistake) {
     job.problem = mistake.what();
   }
   return job;
 }
 
+/// Narrows the job's request to what Slurm would start now. Throws BadInput.
+void ChangeReporter::clear(OutsideJob& job, const SqueueRow& row) {
+  const Site& site = *snapshot_.site;
+  const auto refill = [&](const Words& partitions, Sharing sharing) {
+    translator_->fill(job.request = {}, row, partitions, sharing);
+  };
+  const std::int64_t nodes = row.components.empty() ? translator_->nodes_for(job.request) : row.wants.total.nodes;
+  PartitionChoice partitions =
+      choose_among(row.partitions, consumer_of(row, job.request, nodes), nodes, site, snapshot_.machines.partitions);
+  if (row.stage != Stage::pending) partitions.open = row.partitions;
+  if (partitions.open.empty()) {
+    obstacles_[job.id] = std::move(partitions.waits_for);
+    return;
+  }
+  if (partitions.open != row.partitions) refill(partitions.open, row.wants.sharing);
+
+  const StartBackoff* backoff = reconciler_.backoff_of(job.id);
+  Applicant applicant{.consumer = consumer_of(row, job.request, nodes),
+                      .is_private = row.wants.sharing == Sharing::own_user,
+                      .lesson = backoff == nullptr ? nullptr : &backoff->lesson};
+  applicant.consumer.partition = partitions.open.front();
+  applicant.consumer.partitions_qos = site.partition(partitions.open.front()).qos;
+  Verdict verdict = clearer_->judge(applicant, job.request, os::now());
+  Clearance& clearance = verdict.clearance;
+  job.draws = std::move(clearance.draws);
+  if (row.stage != Stage::pending) return;
+
+  if (verdict.needs_whole_nodes) refill(partitions.open, Sharing::nobody);
+  std::ranges::move(clearance.rules, std::back_inserter(job.request.choice.rules));
+  if (!clearance.waits_for.empty()) obstacles_[job.id] = std::move(clearance.waits_for);
+  if (clearance.holds_until != never) cleared_until_[job.id] = clearance.holds_until;
+  if (verdict.follows_use) following_use_.insert(job.id);
+}
+
 /// Nothing for a job that cannot be a run. It then counts as taken, like any other of Slurm's.
 std::optional<OutsideJob> ChangeReporter::read_running(const std::string& id, const SqueueRow& row) {
   Whereabouts whereabouts{.start = row.started.value_or(row.submitted), .parts = translator_->parts_of(row)};
-  if (whereabouts.parts.empty() || row.is_heterogeneous || !row.problem.empty()) return std::nullopt;
+  if (whereabouts.parts.empty() || !row.problem.empty()) return std::nullopt;
   for (const auto& [number, run] : reconciler_.runs()) {
     if (run.slurm_id == id && run.end) whereabouts.start = std::max(whereabouts.start, run.end->time);  // Paid for.
   }
@@ -191,16 +318,14 @@ std::optional<OutsideJob> ChangeReporter::read_running(const std::string& id, co
 
 std::string ChangeReporter::waits_for(const std::string& id, const SqueueRow& row, Readiness& readiness) const {
   if (std::string what = readiness.waits_for(id, row); !what.empty()) return what;
-  const auto is_open = [this](const std::string& name) {
-    return snapshot_.machines.partitions.contains(name) && !closed_partitions_.contains(name);
-  };
-  if (std::ranges::none_of(row.partitions, is_open)) {
-    return fmt::format("Slurm's partition {} to be up", fmt::join(row.partitions, " or "));
-  }
+  if (const auto obstacle = obstacles_.find(id); obstacle != obstacles_.end()) return obstacle->second;
   if (observes_ || reconciler_.is_held_by_a_person(id))
     return row.is_held ? fmt::format("'scontrol release {}'", id) : "";
   if (!row.is_held && !snapshot_.should_be_held(row)) return "Slurm to start it, since no job_submit.lua has held it";
   const StartBackoff* backoff = reconciler_.backoff_of(id);
+  if (backoff == nullptr && row.has_failed_to_launch() && !readiness.has_come(row.submitted + rest_after_failure)) {
+    return fmt::format("another try, since its launch failed ({})", row.reason);
+  }
   if (backoff == nullptr || readiness.has_come(backoff->until)) return "";
   return in_words(*backoff);
 }

@@ -21,14 +21,19 @@ class ChangeReporter {
   /// `changed` has the jobs whose rows or runs are not as they were.
   News report(JobTable::Ids changed);
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] std::shared_ptr<const Restrictions> restrictions() const { return restrictions_; }
 
  private:
   /// Says whether every job must be looked at again.
   bool report_nodes(News& news);
+  /// Likewise.
+  bool report_restrictions(News& news);
+  void report_drawn(const JobTable::Ids& changed, News& news);
   void report_taken(const JobTable::Ids& changed, News& news);
   std::optional<OutsideJob> describe(const std::string& id, Readiness& readiness);
   std::optional<OutsideJob> describe_ended(const std::string& id, const SqueueRow& row);
   OutsideJob read(const std::string& id, const SqueueRow& row);
+  void clear(OutsideJob& job, const SqueueRow& row);
   std::optional<OutsideJob> read_running(const std::string& id, const SqueueRow& row);
   std::string waits_for(const std::string& id, const SqueueRow& row, Readiness& readiness) const;
   [[nodiscard]] std::optional<OutsideJob> as_before(const std::string& id) const;
@@ -39,7 +44,10 @@ class ChangeReporter {
   Cluster cluster_;  ///< With nothing `taken`.
   std::map<std::string, Resources> taken_;
   std::optional<JobTranslator> translator_;
-  std::set<std::string> closed_partitions_;
+  std::shared_ptr<const std::vector<Node>> nodes_;
+  bool counts_memory_ = false;
+  std::shared_ptr<const Restrictions> restrictions_ = std::make_shared<Restrictions>();
+  std::optional<Clearer> clearer_;
   Hook::Kind hook_ = Hook::Kind::none;
   bool is_first_ = true;
 
@@ -47,7 +55,11 @@ class ChangeReporter {
   std::set<std::string> strays_;       ///< Reported as running, and not yet runs.
   std::set<std::string> conditional_;  ///< What they wait for may change without their rows.
   Time conditions_hold_until_ = never;
-  std::set<std::string> accounted_;       ///< Their last runs need not be reported when they end.
+  std::map<std::string, std::string> obstacles_;  ///< What Slurm's own rules make them wait for.
+  std::map<std::string, Time> cleared_until_;     ///< Unless the restrictions change.
+  std::set<std::string> following_use_;           ///< Their clearances may change whenever a job starts or ends.
+  std::map<std::string, std::vector<Draw>> others_draws_;  ///< Of the jobs that run and are not allot's to place.
+  std::set<std::string> accounted_;                        ///< Their last runs need not be reported when they end.
   std::map<std::string, Time> glimpsed_;  ///< Over before they were seen to run, and shown as running until then.
 };
 

@@ -5,7 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "backends/slurm/commands.hpp"
+#include "backends/slurm/records.hpp"
+#include "backends/slurm/stop_signal.hpp"
 #include "formats/job_fields.hpp"
 #include "formats/text.hpp"
 #include "model/errors.hpp"
@@ -53,6 +54,14 @@ std::optional<SaveStamp> take_save(std::string_view& text) {
   return SaveStamp{*time, static_cast<int>(leading_number(words.back()).value_or(0))};
 }
 
+/// With spaces between them.
+std::string settings_in(const std::string& owners) {
+  const std::size_t at = owners.find(settings_mark);
+  std::string settings = at == std::string::npos ? "" : owners.substr(at + settings_mark.size());
+  std::ranges::replace(settings, ',', ' ');
+  return settings;
+}
+
 void apply(const std::string& setting, JobRequest& request) {
   if (setting == "checkpoints") {
     request.checkpoints = true;
@@ -61,9 +70,13 @@ void apply(const std::string& setting, JobRequest& request) {
   const std::size_t sign = setting.find('=');
   if (sign == std::string::npos) throw BadInput{"write a setting as min-runtime=2h, and other text before 'allot:'"};
   std::string key = setting.substr(0, sign);
+  if (key == "signal") {
+    std::ignore = StopSignal::parse(setting.substr(sign + 1));
+    return;
+  }
   std::ranges::replace(key, '-', '_');
   if (std::ranges::count(settable, key) == 0) {
-    Words flags;
+    Words flags{"signal"};
     for (const std::string_view name : settable) flags.push_back(find_job_field(name)->flag());
     throw BadInput{fmt::format("there is no such setting; {}", suggest(setting.substr(0, sign), flags))};
   }
@@ -92,11 +105,7 @@ std::string Comment::text() const {
 }
 
 void Comment::apply_to(JobRequest& request) const {
-  const std::size_t at = owners.find(settings_mark);
-  if (at == std::string::npos) return;
-  std::string settings = owners.substr(at + settings_mark.size());
-  std::ranges::replace(settings, ',', ' ');
-  for (const std::string& setting : list_in(settings, ' ')) {
+  for (const std::string& setting : list_in(settings_in(owners), ' ')) {
     try {
       apply(setting, request);
     } catch (const BadInput& mistake) {
@@ -104,6 +113,8 @@ void Comment::apply_to(JobRequest& request) const {
     }
   }
 }
+
+std::string Comment::signal() const { return std::string{Record{settings_in(owners)}["signal"]}; }
 
 std::string Comment::of_ticket(std::string_view ticket) { return fmt::format("{}{}", ticket_mark, ticket); }
 
@@ -120,11 +131,16 @@ AdminComment AdminComment::read(std::string_view text) {
       const std::string value = word.substr(word.find('=') + 1);
       if (word.starts_with("nodelist=")) pin.asked_nodes = value;
       if (word.starts_with("most-nodes=")) pin.most_nodes = leading_number(value).value_or(0);
-      if (word.starts_with("throttle=")) pin.throttle = static_cast<int>(leading_number(value).value_or(0));
+      if (word.starts_with("exclude=")) pin.asked_exclusions = value;
+      if (word.starts_with("switch-wait=")) pin.switch_wait = std::chrono::seconds{leading_number(value).value_or(0)};
     }
   }
   comment.sites = text;
   return comment;
+}
+
+std::string AdminComment::hooks_note(std::string_view name) const {
+  return std::string{Record{sites}[fmt::format("allot-{}", name)]};
 }
 
 std::string AdminComment::text() const {
@@ -132,7 +148,8 @@ std::string AdminComment::text() const {
   std::string inside = std::to_string(number(pin->run));
   if (!pin->asked_nodes.empty()) inside += " nodelist=" + pin->asked_nodes;
   if (pin->most_nodes > 0) inside += fmt::format(" most-nodes={}", pin->most_nodes);
-  if (pin->throttle > 0) inside += fmt::format(" throttle={}", pin->throttle);
+  if (pin->asked_exclusions) inside += " exclude=" + *pin->asked_exclusions;
+  if (pin->switch_wait) inside += fmt::format(" switch-wait={:.0f}", in_seconds(*pin->switch_wait));
   return side_by_side(sites, fmt::format("{}{}]", pin_mark, inside));
 }
 

@@ -31,6 +31,9 @@ struct Comment {
   /// Applies the settings that follow "allot:". Throws BadInput.
   void apply_to(JobRequest& request) const;
 
+  /// The setting `signal`, for a job whose own --signal Slurm does not tell.
+  [[nodiscard]] std::string signal() const;
+
   /// By which a job of `allot submit` is found, if sbatch's answer is lost.
   static std::string of_ticket(std::string_view ticket);
   [[nodiscard]] std::optional<std::string> ticket() const;
@@ -40,9 +43,10 @@ struct Comment {
 /// can be read without the server.
 struct Pin {
   RunId run{};
-  std::string asked_nodes;      ///< The owner's --nodelist.
-  int throttle = 0;             ///< Of its array. squeue shows it only for the tasks that have never been touched.
-  std::int64_t most_nodes = 0;  ///< Of the owner's range of nodes.
+  std::string asked_nodes;                      ///< The owner's --nodelist.
+  std::int64_t most_nodes = 0;                  ///< Of the owner's range of nodes.
+  std::optional<std::string> asked_exclusions;  ///< The owner's --exclude, if allot has written there too.
+  std::optional<Duration> switch_wait;          ///< Likewise, the time of their --switches.
 
   friend bool operator==(const Pin&, const Pin&) = default;
 };
@@ -52,6 +56,8 @@ struct AdminComment {
   std::optional<Pin> pin;
 
   static AdminComment read(std::string_view text);
+  /// What job_submit.lua has noted of the job, as "allot-NAME=VALUE", since none of Slurm's commands shows it.
+  [[nodiscard]] std::string hooks_note(std::string_view name) const;
   [[nodiscard]] bool pins(RunId run) const { return pin && pin->run == run; }
   [[nodiscard]] std::string text() const;
 };

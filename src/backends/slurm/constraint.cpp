@@ -1,6 +1,9 @@
 #include "backends/slurm/constraint.hpp"
 
-#include <fmt/core.h>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "backends/slurm/nodes.hpp"
 #include "formats/text.hpp"
@@ -75,6 +78,40 @@ NodeRule rule_for_constraint(const std::string& constraint) {
     throw BadInput{fmt::format("allot cannot honour --constraint={}: {}", in_quotes(constraint), mistake.what())};
   }
   return rule;
+}
+
+NodeRule rule_for_partitions(const Words& partitions) {
+  NodeRule rule{.source = fmt::format("--partition={}", fmt::join(partitions, ","))};
+  for (const std::string& name : partitions) {
+    rule.alternatives.emplace_back().push_back({partition_label(name), Comparison::exists});
+  }
+  return rule;
+}
+
+NodeRule rule_of(std::string source, LabelTest test) {
+  NodeRule rule{.source = std::move(source)};
+  rule.alternatives.emplace_back().push_back(std::move(test));
+  return rule;
+}
+
+NodeChoice choice_of(const Wants& wants, const Words& partitions) {
+  NodeChoice choice{.rules = {rule_for_partitions(partitions)}};
+  for (const Gres* gres : {&wants.per_job, &wants.per_node, &wants.per_socket, &wants.per_task}) {
+    for (const GpusOfType& gpus : gres->gpus) {
+      if (gpus.type.empty()) continue;
+      choice.rules.push_back(rule_of("--gres=gpu:" + gpus.type, {gpu_type_label(gpus.type), Comparison::exists}));
+    }
+  }
+  if (!wants.constraint.empty()) choice.rules.push_back(rule_for_constraint(wants.constraint));
+  if (const std::int64_t scratch = wants.scratch >> 20; scratch > 0) {
+    choice.rules.push_back(rule_of(fmt::format("--tmp={}", scratch),
+                                   {std::string{scratch_label}, Comparison::greater, {std::to_string(scratch - 1)}}));
+  }
+  const std::string& exclusions = wants.details.excluded_nodes;
+  if (Words excluded = expand_nodes(exclusions); !excluded.empty()) {
+    choice.rules.push_back(rule_of("--exclude=" + exclusions, {"", Comparison::not_in, std::move(excluded)}));
+  }
+  return choice;
 }
 
 }  // namespace allot::slurm

@@ -8,7 +8,8 @@
 
 #include <fmt/format.h>
 
-#include "backends/slurm/snapshot.hpp"
+#include "backends/slurm/dependents.hpp"
+#include "backends/slurm/pinning.hpp"
 
 namespace allot::slurm {
 namespace {
@@ -23,12 +24,7 @@ Words settings_that_restore(const SqueueRow& row) {
   if (!row.comment.notice.empty() || row.comment.save) {
     settings.push_back("Comment=" + Comment{.on_hold = row.comment.on_hold, .owners = row.comment.owners}.text());
   }
-  if (row.admin_comment.pin) {
-    settings.insert(settings.end(), {"ReqNodeList=" + row.wants.nodes, "AdminComment=" + row.admin_comment.sites});
-    if (const std::int64_t most = row.wants.most_nodes; most > 0) {
-      settings.push_back(fmt::format("NumNodes={}-{}", row.wants.total.nodes, most));
-    }
-  }
+  std::ranges::move(settings_that_unpin(row), std::back_inserter(settings));
   if (row.is_delayed_by_requeue() && row.is_held) settings.emplace_back("StartTime=now");
   return settings;
 }
@@ -40,14 +36,20 @@ bool release_all(const Commands& slurm, const Snapshot& snapshot, bool bystander
   Words held;
   std::set<const SqueueRow*> seen;
   for (const auto& [id, row] : snapshot.queue.jobs()) {
-    const bool is_ours = snapshot.governs(*row) || (bystanders_too && row->reason == "JobHeldUser");
-    if (row->stage != Stage::pending || !is_ours || row->comment.ticket()) continue;
+    if (row->stage != Stage::pending) continue;
+    const bool is_first = seen.insert(row).second;
+    if (const auto restored = restored_dependency(*row, [](std::int64_t) { return false; }); restored && is_first) {
+      updates[{"Dependency=" + *restored}].push_back(row->address());
+    }
+    const bool is_ours = snapshot.may_take_gpus(*row) || (bystanders_too && row->reason == "JobHeldUser");
+    if (!is_ours || row->comment.ticket()) continue;
     const bool is_freed = row->is_held && !row->comment.on_hold && row->state == "PENDING";
     if (is_freed) released.insert(id);
-    if (!seen.insert(row).second) continue;
-    if (const Words settings = settings_that_restore(*row); !settings.empty())
-      updates[settings].push_back(row->address());
-    if (is_freed) held.push_back(row->address());
+    for (const SqueueRow& piece : is_first ? row->pieces() : std::span<const SqueueRow>{}) {
+      if (const Words settings = settings_that_restore(piece); !settings.empty())
+        updates[settings].push_back(piece.address());
+      if (is_freed) held.push_back(piece.address());
+    }
   }
   for (const auto& [settings, jobs] : updates) slurm.update(jobs, settings);
   slurm.for_jobs({"scontrol", "release"}, held);

@@ -11,8 +11,16 @@ namespace allot::slurm {
 namespace {
 
 constexpr std::string_view answer_mark = "allot's hook is here: ";
-constexpr std::string_view version_mark = "version 2 of ";
+constexpr std::string_view version_mark = "version 3 of ";
 constexpr const char* empty_script = "#!/bin/sh\n";
+
+void write_conf(const Settings& settings, const Mandate& mandate, const std::string& lists) {
+  using enum std::filesystem::perms;
+  os::replace_file(
+      Mandate::file(settings),
+      mandate.text() + "\n# Written by 'allot serve' and 'allot slurm leave' for job_submit.lua.\n" + lists,
+      os::Survives::power_loss, owner_read | owner_write | group_read | others_read);
+}
 
 }  // namespace
 
@@ -35,11 +43,7 @@ Mandate Mandate::parse(std::string_view text) {
 Mandate Mandate::read(const Settings& settings) { return parse(os::read_file(file(settings)).value_or("")); }
 
 void Mandate::write(const Settings& settings) const {
-  using enum std::filesystem::perms;
-  if (read(settings) == *this) return;
-  os::replace_file(file(settings),
-                   text() + "\n# Written by 'allot serve' and 'allot slurm leave' for job_submit.lua.\n",
-                   os::Survives::power_loss, owner_read | owner_write | group_read | others_read);
+  if (read(settings) != *this) write_conf(settings, *this, "");
 }
 
 std::string Mandate::text() const {
@@ -50,9 +54,18 @@ bool Mandate::covers_any(const Words& names) const {
   return partitions.empty() || std::ranges::find_first_of(names, partitions) != names.end();
 }
 
+void write_gpu_partitions(const Settings& settings, const Words& with_gpus, const Words& with_whole_nodes) {
+  const std::string before = os::read_file(Mandate::file(settings)).value_or("");
+  const std::string lists =
+      fmt::format("gpus {}\nwhole-nodes {}\n", fmt::join(with_gpus, " "), fmt::join(with_whole_nodes, " "));
+  if (!before.ends_with(lists)) write_conf(settings, Mandate::parse(before), lists);
+}
+
 Hook Hook::ask(const Commands& slurm, const Settings& settings) {
   if (!settings.mentions("JobSubmitPlugins", "lua")) return {};
-  const std::string said = slurm.attempt({"sbatch", "--test-only", "--job-name=allot-probe"}, {}, empty_script).errors;
+  // With a time limit, or a plugin that comes first may turn it away.
+  const std::string said =
+      slurm.attempt({"sbatch", "--test-only", "--job-name=allot-probe", "--time=1"}, {}, empty_script).errors;
   const std::size_t at = said.find(answer_mark);
   if (at == std::string::npos) return {.kind = Kind::foreign};
   return {.kind = Kind::allots,

@@ -29,12 +29,16 @@ struct Mandate {
   friend bool operator==(const Mandate&, const Mandate&) = default;
 };
 
+/// Tells the hook where a job that takes whole nodes may get GPUs without asking: in the first partitions with
+/// --exclusive, and in the second always. Throws std::system_error.
+void write_gpu_partitions(const Settings& settings, const Words& with_gpus, const Words& with_whole_nodes);
+
 struct Hook {
   enum class Kind : std::uint8_t { none, foreign, allots };
 
   Kind kind = Kind::none;
   Mandate mandate;           ///< As allot's hook sees it, on slurmctld's machine.
-  bool is_outdated = false;  ///< It is allot's, but of a release that took no reports of saves.
+  bool is_outdated = false;  ///< It is allot's, but of an earlier release.
 
   /// Submits nothing.
   static Hook ask(const Commands& slurm, const Settings& settings);

@@ -18,50 +18,44 @@ constexpr std::size_t most_choices_remembered = 4096;
 
 constexpr std::int64_t divided_up(std::int64_t amount, std::int64_t by) { return by <= 0 ? 1 : (amount + by - 1) / by; }
 
-NodeRule rule_of(std::string source, LabelTest test) {
-  NodeRule rule{.source = std::move(source)};
-  rule.alternatives.emplace_back().push_back(std::move(test));
-  return rule;
-}
-
-NodeChoice choice_of(const SqueueRow& row) {
-  const Wants& wants = row.wants;
-  NodeChoice choice;
-  NodeRule partitions{.source = fmt::format("--partition={}", fmt::join(row.partitions, ","))};
-  for (const std::string& name : row.partitions) {
-    partitions.alternatives.emplace_back().push_back({partition_label(name), Comparison::exists});
-  }
-  choice.rules.push_back(std::move(partitions));
-  for (const Gres* gres : {&wants.per_job, &wants.per_node, &wants.per_socket, &wants.per_task}) {
-    for (const GpusOfType& gpus : gres->gpus) {
-      if (gpus.type.empty()) continue;
-      choice.rules.push_back(rule_of("--gres=gpu:" + gpus.type, {gpu_type_label(gpus.type), Comparison::exists}));
-    }
-  }
-  if (!wants.constraint.empty()) choice.rules.push_back(rule_for_constraint(wants.constraint));
-  if (Words excluded = expand_nodes(wants.excluded_nodes); !excluded.empty()) {
-    choice.rules.push_back(rule_of("--exclude=" + wants.excluded_nodes, {"", Comparison::not_in, std::move(excluded)}));
-  }
-  return choice;
-}
+/// Slurm's default for the longest that a job may wait for its --switches.
+constexpr Duration longest_switch_wait = std::chrono::minutes{5};
 
 Gpus gpus_on_each_node(const Wants& wants) {
   return std::max(wants.per_node.total(), Gpus{wants.per_socket.total().count() * wants.sockets_per_node});
 }
 
-Resources times(std::int64_t count, const Resources& each) {
-  return {Gpus{count * each.gpus.count()}, count * each.cpus, count * each.memory};
+std::int64_t number_in(const Node& node, std::string_view label) {
+  const auto found = node.labels.find(std::string{label});
+  return found == node.labels.end() ? 1 : leading_number(found->second).value_or(1);
+}
+
+/// Rounded down, but for what cannot be split.
+Resources part_of(const Resources& total, std::int64_t parts) {
+  return {.gpus = Gpus{total.gpus.count() / parts},
+          .cpus = total.cpus / parts,
+          .memory = total.memory / parts,
+          .named = total.named.scaled(1, parts)};
+}
+
+/// What the shards or the MPS count that a job has of such a node come to.
+Gpus as_gpus(const std::string& share, const NamedAmounts& wanted, const Resources& capacity) {
+  const std::int64_t offered = capacity.named.of(share);
+  if (offered == 0) return {};
+  const Gpus gpus =
+      Gpus::of_hundredths(std::max<std::int64_t>(capacity.gpus.hundredths() * wanted.of(share) / offered, 1));
+  return gpus.is_fraction() ? gpus : Gpus{gpus.count()};
 }
 
 /// Takes the smallest nodes that will do, or else as many of the largest as it needs. Returns their number.
 std::int64_t take_whole_nodes(JobRequest& request, std::int64_t nodes, const std::map<Resources, std::string>& sizes) {
-  const auto will_do = [&](const auto& size) { return request.resources.fits_in(times(nodes, size.first)); };
+  const auto will_do = [&](const auto& size) { return request.resources.fits_in(nodes * size.first); };
   auto chosen = std::ranges::find_if(sizes, will_do);
   if (chosen == sizes.end()) --chosen;
   const auto& [capacity, label] = *chosen;
-  if (nodes == 1) nodes = divided_up(request.resources.gpus.count(), capacity.gpus.count());
+  if (nodes == 1) nodes = std::max<std::int64_t>(divided_up(request.resources.gpus.count(), capacity.gpus.count()), 1);
   // If even these will not do, it is refused for what it asked.
-  if (request.resources.fits_in(times(nodes, capacity))) request.resources = times(nodes, capacity);
+  if (request.resources.fits_in(nodes * capacity)) request.resources = nodes * capacity;
   if (sizes.size() > 1) {
     request.choice.rules.push_back(rule_of("--exclusive", {std::string{size_label}, Comparison::in, {label}}));
   }
@@ -75,7 +69,8 @@ void spread(JobRequest& request, std::int64_t nodes, std::int64_t gpus_per_task,
   const std::int64_t tasks = total.gpus.count() / gpus_per_task;
   for (std::int64_t node = 0; node < nodes; ++node) {
     const Gpus gpus{gpus_per_task * (tasks / nodes + (node < tasks % nodes ? 1 : 0))};
-    Members member{.each = {gpus, total.cpus / nodes, total.memory / nodes}};
+    Members member{.each = part_of(total, nodes)};
+    member.each.gpus = gpus;
     if (node < listed) member.choice = list;
     request.resources += member.each;
     Members* last = request.members.empty() ? nullptr : &request.members.back();
@@ -89,10 +84,24 @@ void spread(JobRequest& request, std::int64_t nodes, std::int64_t gpus_per_task,
 
 /// Tasks that Slurm may put wherever they fit, but each whole.
 void scatter(JobRequest& request, std::int64_t tasks) {
-  const Resources& total = request.resources;
-  const Resources each{Gpus{total.gpus.count() / tasks}, total.cpus / tasks, total.memory / tasks};
+  const Resources each = part_of(request.resources, tasks);
   request.members.push_back({.count = static_cast<int>(tasks), .each = each});
-  request.resources = times(tasks, each);
+  request.resources = tasks * each;
+}
+
+/// Nothing where Slurm would give it all of each node's.
+std::optional<Bytes> memory_for(const Resources& total, std::int64_t nodes, const Wants& wants,
+                                const JobDefaults& defaults) {
+  const std::int64_t gpus = total.gpus.count();
+  if (wants.memory_per_gpu > 0) return wants.memory_per_gpu * gpus;
+  if (wants.all_memory) return std::nullopt;
+  const bool is_per_cpu = wants.details.memory_is_per_cpu.value_or(wants.memory == defaults.memory_per_cpu);
+  const Bytes stated = wants.memory * (is_per_cpu ? total.cpus / 1000 : nodes);
+  // Slurm writes its other defaults into the job, and lets this one override them only at the start.
+  const bool may_be_default =
+      wants.memory == 0 || wants.memory == (is_per_cpu ? defaults.memory_per_cpu : defaults.memory_per_node);
+  const Bytes memory = std::max(stated, may_be_default ? defaults.memory_per_gpu * gpus : 0);
+  return memory > 0 ? std::optional{memory} : std::nullopt;
 }
 
 }  // namespace
@@ -102,16 +111,19 @@ Gpus gpus_on(std::int64_t nodes, const Wants& wants) {
                    Gpus{wants.per_task.total().count() * wants.tasks}, wants.total.gres.total()});
 }
 
-JobTranslator::JobTranslator(std::vector<Node> nodes, bool counts_memory)
-    : nodes_{std::move(nodes)}, counts_memory_{counts_memory} {
-  for (const Node& node : nodes_) capacities_.emplace(node.name, node.capacity);
+std::int64_t fewest_nodes(const JobRequest& request, Gpus largest) {
+  return request.nodes.value_or(std::max<std::int64_t>(divided_up(request.resources.gpus.count(), largest.count()), 1));
 }
 
-bool JobTranslator::is_for(const std::vector<Node>& nodes, bool counts_memory) const {
-  return nodes == nodes_ && counts_memory == counts_memory_;
+JobTranslator::JobTranslator(const Snapshot& snapshot, std::shared_ptr<const std::vector<Node>> nodes)
+    : snapshot_{snapshot}, nodes_{std::move(nodes)} {
+  for (const Node& node : *nodes_) {
+    most_gpus_ = std::max(most_gpus_, node.capacity.gpus);
+    for (const auto& [name, amount] : node.capacity.named.all()) counted_.insert(name);
+  }
 }
 
-void JobTranslator::fill(JobRequest& request, const SqueueRow& row) {
+void JobTranslator::fill(JobRequest& request, const SqueueRow& row, const Words& partitions, Sharing sharing) {
   request.name = printable(row.name.substr(0, max_name_length));
   request.user = row.user;
   request.job_class = row.is_batch ? WorkloadClass::training : WorkloadClass::interactive;
@@ -121,60 +133,145 @@ void JobTranslator::fill(JobRequest& request, const SqueueRow& row) {
   request.resources.gpus = gpus_on(std::max<std::int64_t>(row.wants.total.nodes, 1), row.wants);
   if (!row.may_requeue) request.resumable = false;
   if (!row.problem.empty()) throw BadInput{row.problem};
-  if (row.is_heterogeneous) {
-    throw BadInput{"allot cannot place a heterogeneous job; cancel it, and ask for all its nodes in one job"};
-  }
   if (row.comment.ticket()) {
     throw BadInput{"its --comment is that of a job of 'allot submit', which it is not; cancel it"};
   }
   row.comment.apply_to(request);
   if (!row.may_requeue) request.resumable = false;
-  request.choice = choice_of(row);
-  lay_out(request, row.wants);
-}
-
-const JobTranslator::Sizes& JobTranslator::sizes_for(const NodeChoice& choice) {
-  if (sizes_.size() >= most_choices_remembered) sizes_.clear();
-  const auto [known, is_new] = sizes_.try_emplace(choice);
-  for (const Node& node : is_new ? std::span{nodes_} : std::span<Node>{}) {
-    if (choice.allows(node)) known->second.emplace(node.capacity, node.labels.at(std::string{size_label}));
+  if (!row.components.empty()) {
+    gather(request, row);
+    return;
   }
-  return known->second;
+  lay_out(request, row.wants, partitions, sharing);
+  confine(request, row.wants);
 }
 
-void JobTranslator::lay_out(JobRequest& request, const Wants& wants) {
+/// Each component of a heterogeneous job is one kind of member. Slurm gives no two of them the same node.
+void JobTranslator::gather(JobRequest& request, const SqueueRow& row) {
+  request.resources = {};
+  request.nodes = 0;
+  for (const SqueueRow& component : row.components) {
+    if (!snapshot_.places(component)) continue;
+    JobRequest part;
+    lay_out(part, component.wants, component.partitions, component.wants.sharing);
+    const std::int64_t nodes = nodes_for(part);
+    Members members{.count = static_cast<int>(nodes), .each = part_of(part.resources, nodes), .choice = part.choice};
+    members.each.gpus = Gpus{divided_up(part.resources.gpus.count(), nodes)};
+    request.resources += nodes * members.each;
+    *request.nodes += members.count;
+    request.members.push_back(std::move(members));
+  }
+}
+
+void JobTranslator::confine(JobRequest& request, const Wants& wants) const {
+  const Topology& topology = snapshot_.site->topology;
+  const std::int64_t nodes = nodes_for(request);
+  if (nodes > 1 && request.within.empty() && wants.switches == 1 && topology.has_switches()) {
+    request.within = switch_level;
+    request.within_for = wants.details.switch_wait.value_or(longest_switch_wait);
+  }
+  if (nodes > 1 && !request.segment && wants.segment > 0 && topology.has_blocks()) {
+    request.segment = static_cast<int>(wants.segment);
+  }
+  topology.confine(request, nodes);
+  if (request.within.empty() && wants.segment > 0) request.segment.reset();  // Any nodes will do.
+  if (request.segment && !request.nodes && request.members.empty()) request.nodes = static_cast<int>(nodes);
+}
+
+const JobTranslator::Offer& JobTranslator::offer_for(const NodeChoice& choice) {
+  if (offers_.size() >= most_choices_remembered) offers_.clear();
+  const auto [known, is_new] = offers_.try_emplace(choice);
+  Offer& offer = known->second;
+  for (const Node& node : is_new ? std::span{*nodes_} : std::span<const Node>{}) {
+    if (!choice.allows(node)) continue;
+    offer.sizes.emplace(node.capacity, node.labels.at(std::string{size_label}));
+    offer.cpu_step = std::max(offer.cpu_step, number_in(node, cpu_step_label));
+    offer.threads = std::max(offer.threads, number_in(node, threads_label));
+  }
+  return offer;
+}
+
+/// The largest, since it may start in any of them.
+JobDefaults JobTranslator::defaults_in(const Words& partitions) const {
+  JobDefaults all = snapshot_.site->partition(partitions.empty() ? "" : partitions.front()).defaults;
+  for (const std::string& name : partitions) {
+    const JobDefaults& one = snapshot_.site->partition(name).defaults;
+    all.cpus_per_gpu = std::max(all.cpus_per_gpu, one.cpus_per_gpu);
+    all.memory_per_gpu = std::max(all.memory_per_gpu, one.memory_per_gpu);
+  }
+  return all;
+}
+
+/// What no node counts is not consumed, or is missing, and Slurm has refused such a job at once.
+NamedAmounts JobTranslator::named_on(std::int64_t nodes, const Wants& wants) const {
+  NamedAmounts::Map amounts = wants.others_per_job.plus(nodes, wants.others_per_node).all();
+  for (const auto& [gres, times] : {std::pair{&wants.per_job, std::int64_t{1}},
+                                    {&wants.per_node, nodes},
+                                    {&wants.per_socket, nodes * wants.sockets_per_node},
+                                    {&wants.per_task, wants.tasks}}) {
+    for (const GpusOfType& gpus : gres->gpus) {
+      std::int64_t& amount = amounts[gpu_type_resource(gpus.type)];
+      amount = std::max(amount, times * gpus.count.count());
+    }
+  }
+  std::erase_if(amounts, [this](const auto& one) { return !counted_.contains(one.first); });
+  return NamedAmounts{std::move(amounts)};
+}
+
+/// But for its memory.
+Resources JobTranslator::total_on(std::int64_t nodes, const Wants& wants, const JobDefaults& defaults,
+                                  const Offer& offer) const {
+  Resources total{.gpus = gpus_on(nodes, wants), .named = named_on(nodes, wants)};
+  const std::int64_t usual = wants.cpus_per_task > 1 ? 0 : defaults.cpus_per_gpu;
+  const std::int64_t by_gpus = (wants.cpus_per_gpu > 0 ? wants.cpus_per_gpu : usual) * total.gpus.count();
+  const std::int64_t cpus = std::max({wants.total.cpus, wants.cpus_per_node * nodes, by_gpus});
+  const std::int64_t threads = wants.has_a_thread_per_core && offer.cpu_step > 1 ? offer.threads : 1;
+  const std::int64_t step = offer.cpu_step > 1 ? offer.cpu_step * nodes : 1;
+  total.cpus = divided_up(cpus * threads, step) * step * 1000;
+  return total;
+}
+
+void JobTranslator::lay_out(JobRequest& request, const Wants& wants, const Words& partitions, Sharing sharing) {
+  request.choice = choice_of(wants, partitions);
   // A job that names no number of nodes shows as wanting one.
   const Words listed = expand_nodes(wants.nodes);
   std::int64_t nodes = std::max({wants.total.nodes, divided_up(wants.tasks, wants.tasks_per_node), std::int64_t{1}});
-  if (nodes > std::ssize(nodes_)) {
-    throw BadInput{fmt::format("it asks for {} nodes, and there are only {} with GPUs", nodes, nodes_.size())};
+  if (nodes > std::ssize(*nodes_)) {
+    throw BadInput{fmt::format("it asks for {} nodes, and there are only {} with GPUs", nodes, nodes_->size())};
   }
   NodeChoice list;
   if (!listed.empty()) list.rules.push_back(rule_of("--nodelist=" + wants.nodes, {"", Comparison::in, listed}));
   const bool is_all_listed = std::ssize(listed) >= nodes;
   if (is_all_listed) request.choice.rules.push_back(list.rules.front());
 
-  const Sizes sizes = sizes_for(request.choice);
-  if (sizes.empty()) return;  // The server says which rule is to blame.
-  const Resources& largest = sizes.rbegin()->first;
-  const std::int64_t nodes_asked = nodes;
+  const Offer offer = offer_for(request.choice);
+  if (offer.sizes.empty()) return;  // The server says which rule is to blame.
+  const Resources& largest = offer.sizes.rbegin()->first;
+  const JobDefaults defaults = defaults_in(partitions);
+  const bool may_lie_anyhow = nodes == 1 && gpus_on_each_node(wants) == Gpus{};
+  const std::int64_t by_gpus = may_lie_anyhow ? divided_up(gpus_on(1, wants).count(), largest.gpus.count()) : 1;
   nodes = std::max(nodes, divided_up(wants.total.cpus * 1000, largest.cpus));
-  Resources& total = request.resources;
-  total.gpus = gpus_on(nodes, wants);
-  total.cpus = std::max(wants.total.cpus, wants.cpus_per_gpu * total.gpus.count()) * 1000;
-  const bool may_lie_anyhow = nodes_asked == 1 && gpus_on_each_node(wants) == Gpus{};
-  if (wants.names_memory) {
-    total.memory = wants.total.memory;
-  } else if (counts_memory_) {
-    const std::int64_t fewest = may_lie_anyhow ? divided_up(total.gpus.count(), largest.gpus.count()) : nodes;
-    nodes = std::max(nodes, fewest);
+  Resources& total = request.resources = total_on(nodes, wants, defaults, offer);
+  const std::int64_t spanned = std::max(nodes, by_gpus);
+  if (const std::optional<Bytes> memory = memory_for(total, spanned, wants, defaults)) {
+    total.memory = *memory;
+  } else if (snapshot_.settings.counts_memory()) {
+    nodes = spanned;
     const auto memory_of = [](const auto& size) { return size.first.memory; };
-    total.memory = nodes * memory_of(*std::ranges::min_element(sizes, {}, memory_of));
+    const Bytes all = memory_of(*std::ranges::min_element(offer.sizes, {}, memory_of));
+    total.memory = nodes * (defaults.most_memory_per_node > 0 ? std::min(all, defaults.most_memory_per_node) : all);
+  }
+  if (const std::string share = wants.gpu_share(); !share.empty()) {
+    for (const auto& [capacity, label] : offer.sizes) {
+      const Gpus on_each = as_gpus(share, total.named.scaled(1, nodes), capacity);
+      total.gpus = std::max(total.gpus, nodes == 1 ? on_each : Gpus{nodes * on_each.count()});
+    }
   }
 
-  const bool is_by_task = wants.per_task.total() > Gpus{} && total.gpus.count() % wants.tasks == 0 && !wants.exclusive;
-  if (wants.exclusive) {
-    nodes = take_whole_nodes(request, nodes, sizes);
+  const bool takes_nodes = sharing == Sharing::nobody;
+  const bool is_by_task = wants.per_task.total() > Gpus{} && total.gpus.count() % wants.tasks == 0 && !takes_nodes;
+  if (takes_nodes) {
+    nodes = take_whole_nodes(request, nodes, offer.sizes);
   } else if (may_lie_anyhow && nodes == 1) {
     if (is_by_task && total.gpus > largest.gpus) scatter(request, wants.tasks);
     return;
@@ -186,16 +283,27 @@ void JobTranslator::lay_out(JobRequest& request, const Wants& wants) {
 }
 
 std::vector<Part> JobTranslator::parts_of(const SqueueRow& row) const {
-  const std::int64_t nodes = std::ssize(row.nodes);
-  std::int64_t gpus_left = gpus_on(nodes, row.wants).count();
   std::vector<Part> parts;
-  for (const std::string& node : row.nodes) {
-    const Gpus gpus{divided_up(gpus_left, nodes - std::ssize(parts))};
-    gpus_left -= gpus.count();
-    const Resources share{gpus, row.wants.total.cpus * 1000 / nodes, row.wants.total.memory / nodes};
-    const auto capacity = capacities_.find(node);
-    if (capacity == capacities_.end()) return {};
-    parts.push_back({node, row.wants.exclusive ? capacity->second : share - share.beyond(capacity->second)});
+  for (const SqueueRow& piece : row.pieces()) {
+    const Wants& wants = piece.wants;
+    const std::int64_t nodes = std::ssize(piece.nodes);
+    const Resources total{
+        .cpus = wants.total.cpus * 1000, .memory = wants.total.memory, .named = named_on(nodes, wants)};
+    std::int64_t gpus_left = gpus_on(nodes, wants).count();
+    std::int64_t nodes_left =
+        std::ranges::count_if(piece.nodes, [this](const std::string& node) { return snapshot_.machines.find(node); });
+    if (nodes_left < nodes && wants.sharing != Sharing::nobody && piece.has_gpus) return {};
+    for (const std::string& node : piece.nodes) {
+      const SlurmNode* machine = snapshot_.machines.find(node);
+      if (machine == nullptr) continue;
+      const Resources& capacity = machine->node.capacity;
+      Resources share = part_of(total, nodes);
+      share.gpus = Gpus{divided_up(gpus_left, nodes_left--)};
+      gpus_left -= share.gpus.count();
+      const Gpus shared = as_gpus(wants.gpu_share(), share.named, capacity);
+      share.gpus = std::max(share.gpus, row.nodes.size() == 1 ? shared : Gpus{shared.count()});
+      parts.push_back({node, wants.sharing == Sharing::nobody ? capacity : share - share.beyond(capacity)});
+    }
   }
   return parts;
 }

@@ -5,6 +5,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "backends/slurm/dependents.hpp"
+#include "backends/slurm/pinning.hpp"
+
 namespace allot::slurm {
 namespace {
 
@@ -55,12 +58,15 @@ void JobUpdates::enqueue(const std::string& job, bool is_urgent) {
 void JobUpdates::note(const JobTable::Ids& changed) {
   for (const std::string& job : changed) {
     const SqueueRow* row = waiting(job);
+    if (row != nullptr && has_parked_dependency(*row)) parked_.insert(job);
     if (row == nullptr) {
       if (addressee(job) == nullptr) notices_.erase(job);
       if (notices_.contains(job)) enqueue(job, false);
     } else if (snapshot_.governs(*row)) {
       if (!row->is_held) unheld_.insert(job);
       if (notices_.contains(job)) enqueue(job, false);  // Its owner may have written over it.
+    } else if (snapshot_.hook.kind == Hook::Kind::allots && snapshot_.may_take_gpus(*row)) {
+      diverted_.insert(job);
     } else if (snapshot_.hook.kind == Hook::Kind::foreign && row->reason == "JobHeldUser" && row->restarts == 0) {
       bystanders_.insert(job);
     }
@@ -83,6 +89,8 @@ const SqueueRow* JobUpdates::addressee(const std::string& job) const {
 
 void JobUpdates::tend(const std::function<bool()>& may_go_on) {
   hold_strays(may_go_on);
+  restore_dependencies();
+  divert_to_cpu_nodes();
   cancel_dismissed(may_go_on);
   drain_and_resume();
   try_to([this] { free_bystanders(); });
@@ -170,6 +178,29 @@ void JobUpdates::free_bystanders() {
   for (const std::string& job : bystanders_) addresses.insert(waiting(job)->address());
   if (*hook_holds_every_job_) slurm_.for_jobs({"scontrol", "release"}, Words{addresses.begin(), addresses.end()});
   bystanders_.clear();
+}
+
+void JobUpdates::divert_to_cpu_nodes() {
+  std::erase_if(diverted_, [this](const std::string& job) {
+    const SqueueRow* row = waiting(job);
+    return row == nullptr || !row->is_held || row->comment.on_hold || !row->reason.starts_with("JobHeld") ||
+           snapshot_.governs(*row);
+  });
+  std::set<const SqueueRow*> rows;
+  for (const std::string& job : diverted_) rows.insert(waiting(job));
+  for (const SqueueRow* row : rows) try_to([&] { release_onto_cpu_nodes(*row, snapshot_, slurm_); });
+}
+
+void JobUpdates::restore_dependencies() {
+  std::erase_if(parked_, [this](const std::string& job) {
+    return waiting(job) == nullptr || !has_parked_dependency(*waiting(job));
+  });
+  std::set<const SqueueRow*> rows;
+  for (const std::string& job : parked_) rows.insert(waiting(job));
+  for (const SqueueRow* row : rows) {
+    const auto restored = restored_dependency(*row, [this](std::int64_t job) { return reconciler_.is_warned(job); });
+    if (restored) try_to([&] { slurm_.update(Words{row->address()}, {"Dependency=" + *restored}); });
+  }
 }
 
 void JobUpdates::post_notices(const std::function<bool()>& may_go_on) {

@@ -34,6 +34,8 @@ class JobUpdates {
   void cancel_dismissed(const std::function<bool()>& may_go_on);
   void drain_and_resume();
   void free_bystanders();
+  void divert_to_cpu_nodes();
+  void restore_dependencies();
   void post_notices(const std::function<bool()>& may_go_on);
   void post(const Words& jobs, const std::string& setting) const;
   void enqueue(const std::string& job, bool is_urgent);
@@ -46,6 +48,8 @@ class JobUpdates {
 
   std::set<std::string> unheld_;      ///< Governed jobs that Slurm might start by itself.
   std::set<std::string> bystanders_;  ///< Held, although they are Slurm's to start.
+  std::set<std::string> diverted_;    ///< Held for the GPUs of their whole nodes, although others will do.
+  std::set<std::string> parked_;      ///< See dependents.hpp.
   std::optional<bool> hook_holds_every_job_;
   std::map<std::string, std::string> dismissals_;
   std::optional<std::set<std::string>> drained_;

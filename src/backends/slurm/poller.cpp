@@ -1,11 +1,13 @@
 #include "backends/slurm/poller.hpp"
 
+#include <algorithm>
 #include <system_error>
 #include <thread>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "backends/slurm/records.hpp"
 #include "formats/text.hpp"
 #include "os/process.hpp"
 
@@ -15,6 +17,12 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration settings_interval = 1min;
+
+/// The site is read again after so many times as long as that took, within these bounds.
+constexpr int rest_per_site = 30;
+constexpr Duration shortest_site_interval = 2s;
+/// Up to this cost, it is also read for each new job, which may have come just after a reservation or a limit.
+constexpr Duration cheap_site = 500ms;
 
 /// Both may be starting together, after a loss of power.
 constexpr Duration patience_at_start = 2min;
@@ -96,7 +104,42 @@ void Poller::read_settings() {
   if (os::now() < settings_due_ && trouble_.empty()) return;
   snapshot_.settings = Settings::ask(slurm_);
   if (!options_.observes) snapshot_.hook = Hook::ask(slurm_, snapshot_.settings);
+  hardware_ = read_hardware(show(slurm_, {"node"}), snapshot_.settings);
+  qos_flags_ = Site::ask_for_qos_flags(slurm_, snapshot_.settings);
   settings_due_ = os::now() + settings_interval;
+}
+
+void Poller::read_site(const JobTable::Ids& changed) {
+  const auto is_newcomer = [this](const std::string& id) {
+    const SqueueRow* row = snapshot_.queue.find(id);
+    return row != nullptr && row->stage == Stage::pending && row->is_held && row->comment.notice.empty() &&
+           !row->comment.ticket();
+  };
+  const Time began = os::now();
+  const Duration interval = std::clamp(rest_per_site * site_cost_, shortest_site_interval, settings_interval);
+  if (began < site_read_ + interval && (site_cost_ > cheap_site || std::ranges::none_of(changed, is_newcomer))) return;
+  Site site = Site::ask(slurm_, snapshot_.settings, qos_flags_);
+  site_read_ = os::now();
+  site_cost_ = site_read_ - began;
+  if (site != *snapshot_.site) snapshot_.site = std::make_shared<const Site>(std::move(site));
+
+  if (!has_instructed_hook_) return;
+  Words with_gpus;
+  Words with_whole_nodes;
+  for (const auto& [name, partition] : snapshot_.machines.partitions) {
+    with_gpus.push_back(name);
+    if (snapshot_.site->partition(name).gives_whole_nodes) with_whole_nodes.push_back(name);
+  }
+  write_gpu_partitions(snapshot_.settings, with_gpus, with_whole_nodes);
+}
+
+/// It does if the job may get more CPUs than it shows, and its memory is not the default for each.
+bool Poller::memory_matters(const SqueueRow& row) const {
+  return std::ranges::any_of(row.partitions, [&](const std::string& name) {
+    const JobDefaults& defaults = snapshot_.site->partition(name).defaults;
+    return (defaults.cpus_per_gpu > 0 || row.wants.cpus_per_gpu > 0) && row.wants.memory != defaults.memory_per_cpu &&
+           row.wants.memory != defaults.memory_per_node;
+  });
 }
 
 PollResult Poller::poll() {
@@ -104,9 +147,12 @@ PollResult Poller::poll() {
   try {
     read_settings();
     snapshot_.taken = os::now();
+    if (site_read_ == Time{}) read_site({});
     // In this order, a job that has lost a node is never seen without that node's failure.
-    unreported_.merge(snapshot_.queue.refresh(slurm_, snapshot_.settings.release()));
-    snapshot_.machines = SlurmNodes::ask(slurm_, options_.partitions);
+    unreported_.merge(snapshot_.queue.refresh(slurm_, snapshot_.settings.release(),
+                                              [this](const SqueueRow& row) { return memory_matters(row); }));
+    snapshot_.machines = SlurmNodes::ask(slurm_, options_.partitions, hardware_);
+    read_site(unreported_);
     JobTable::Ids changed = std::exchange(unreported_, {});
     if (!trouble_.empty()) reconciler_.renew_patience();
     changed.merge(reconciler_.follow());
@@ -124,6 +170,7 @@ PollResult Poller::poll() {
     if (run.reprieve != Reprieve::none) result.reprieves[id] = run.reprieve;
   }
   if (result.news.cluster_changed) result.cluster = reporter_.cluster();
+  if (result.news.restrictions_changed) result.restrictions = reporter_.restrictions();
   result.counts_memory = snapshot_.settings.counts_memory();
   result.gaps = gaps();
   return result;
@@ -137,7 +184,11 @@ Words Poller::gaps() const {
         "allot governs only its own jobs and those that are held: {}; 'allot doctor' says what to do",
         hook.kind == Hook::Kind::none ? "Slurm runs no job_submit.lua" : "Slurm's job_submit.lua is not allot's")};
   }
-  Words gaps;
+  Words gaps = snapshot_.site->gaps;
+  for (const std::string& state : snapshot_.machines.unknown_states) {
+    gaps.push_back(fmt::format(
+        "allot starts nothing on nodes in the state {}, which it does not know; please report this", in_quotes(state)));
+  }
   const std::filesystem::path file = Mandate::file(snapshot_.settings);
   if (hook.mandate != snapshot_.mandate && trouble_.empty()) {
     gaps.push_back(
@@ -146,7 +197,7 @@ Words Poller::gaps() const {
   }
   if (hook.is_outdated) {
     gaps.push_back(fmt::format(
-        "Slurm's jobs cannot report saves, since job_submit.lua is of an earlier allot; run 'allot slurm hook > {}'",
+        "shards, MPS and whole nodes get round the policy, since {} is of an earlier allot; run 'allot slurm install'",
         (file.parent_path() / "job_submit.lua").string()));
   }
   return gaps;

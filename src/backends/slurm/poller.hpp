@@ -35,6 +35,7 @@ struct PollResult {
   std::map<RunId, SaveReport> saves;
   std::map<RunId, Reprieve> reprieves;
   std::optional<Cluster> cluster;  ///< If it has changed. With nothing `taken`.
+  std::shared_ptr<const Restrictions> restrictions;
   bool counts_memory = false;
   Words gaps;
 };
@@ -59,6 +60,8 @@ class Poller {
  private:
   void instruct_hook();
   void read_settings();
+  void read_site(const JobTable::Ids& changed);
+  [[nodiscard]] bool memory_matters(const SqueueRow& row) const;
   [[nodiscard]] Words gaps() const;
 
   Options options_;
@@ -70,6 +73,10 @@ class Poller {
   std::unique_ptr<GpuActivity> exporters_;
   JobTable::Ids unreported_;  ///< Changed, in a poll that then failed.
   Time settings_due_;
+  HardwareByNode hardware_;
+  std::string qos_flags_;
+  Time site_read_;
+  Duration site_cost_{};
   bool has_instructed_hook_ = false;
   std::string trouble_;
   std::string own_trouble_;  ///< The book cannot be stored.

@@ -1,7 +1,6 @@
 #include "backends/slurm/readiness.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <vector>
 
 #include <fmt/core.h>
@@ -116,20 +115,11 @@ bool Readiness::has_namesake_ahead(const SqueueRow& row) {
   return first_namesakes_->at({row.user, row.name}) < row.number;
 }
 
-int Readiness::throttle_of(const JobTable& queue, const SqueueRow& row) {
-  const JobTable::Tasks& tasks = queue.tasks_of(row.array);
-  // The last are the likeliest to be untouched, and so to show the limit as it is now.
-  for (const auto& [task, other] : std::views::reverse(tasks)) {
-    if (other->throttle > 0) return other->throttle;
-  }
-  return 0;
-}
-
 /// Null if the array has no limit.
 const std::set<int>* Readiness::tasks_with_a_turn(const SqueueRow& row) {
   const auto [known, is_new] = turns_.try_emplace(row.array);
   std::optional<std::set<int>>& turns = known->second;
-  if (int free = is_new ? throttle_of(queue_, row) : 0; free > 0) {
+  if (int free = is_new ? queue_.throttle_of(row.array) : 0; free > 0) {
     std::vector<int> waiting;
     for (const auto& [task, other] : queue_.tasks_of(row.array)) {
       if (other->stage == Stage::ended) continue;

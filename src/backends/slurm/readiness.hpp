@@ -25,8 +25,6 @@ class Readiness {
   [[nodiscard]] bool is_conditional(const SqueueRow& row) const;
   /// To follow "it waits for". Empty if it is ready.
   std::string waits_for(const std::string& id, const SqueueRow& row);
-  /// Of the row's array, or 0.
-  static int throttle_of(const JobTable& queue, const SqueueRow& row);
 
   /// Until when the answers given hold, if the queue stays as it is.
   [[nodiscard]] Time holds_until() const { return holds_until_; }

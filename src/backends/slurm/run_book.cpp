@@ -1,10 +1,12 @@
 #include "backends/slurm/run_book.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "model/policy.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 
@@ -78,9 +80,15 @@ Json stored(const BookedRun& run) {
             {"restarts", run.restarts}, {"has_begun", run.has_begun}, {"halt", name_of(run.halt)},
             {"setback", run.backoff},   {"parts", Json::array()},     {"keeps_work", run.keeps_work}};
   for (const auto& [node, resources, members, gpu] : run.parts) {
-    json["parts"].push_back(
-        {{"node", node}, {"gpus", resources.gpus.count()}, {"cpus", resources.cpus}, {"memory", resources.memory}});
+    json["parts"].push_back({{"node", node},
+                             {"gpus", resources.gpus.amount()},
+                             {"cpus", resources.cpus},
+                             {"memory", resources.memory},
+                             {"named", resources.named.all()},
+                             {"members", members}});
   }
+  json["grace_ms"] = run.grace.count();
+  if (run.warned_until) json["warned_until"] = stored(*run.warned_until);
   if (run.own) json["own"] = stored(*run.own);
   if (run.submitted) json["submitted"] = stored(*run.submitted);
   if (run.stop_lapses != never) json["stop_lapses"] = stored(run.stop_lapses);
@@ -91,8 +99,11 @@ Json stored(const BookedRun& run) {
 BookedRun run_of(const Json& json) {
   BookedRun run{.id = RunId{json.at("run").get<std::int64_t>()}, .job = JobId{json.at("job").get<std::int64_t>()}};
   for (const Json& part : json.at("parts")) {
-    const Resources resources{Gpus{part.at("gpus").get<std::int64_t>()}, part.at("cpus"), part.at("memory")};
-    run.parts.push_back({part.at("node"), resources});
+    const Resources resources{.gpus = Gpus::of_hundredths(std::llround(part.at("gpus").get<double>() * Gpus::parts)),
+                              .cpus = part.at("cpus"),
+                              .memory = part.at("memory"),
+                              .named = NamedAmounts{part.value("named", NamedAmounts::Map{})}};
+    run.parts.push_back({part.at("node"), resources, part.value("members", std::vector<int>{})});
   }
   run.slurm_id = json.at("slurm_id");
   run.restarts = json.at("restarts");
@@ -100,6 +111,8 @@ BookedRun run_of(const Json& json) {
   run.keeps_work = json.value("keeps_work", false);
   run.halt = enum_of<Halt>(json.at("halt"));
   run.backoff = json.at("setback");
+  run.grace = Duration{json.value("grace_ms", Contract{}.grace.count())};
+  if (json.contains("warned_until")) run.warned_until = time_of(json.at("warned_until"));
   if (json.contains("own")) run.own = sbatch_job_of(json.at("own"));
   if (json.contains("submitted")) run.submitted = time_of(json.at("submitted"));
   if (json.contains("stop_lapses")) run.stop_lapses = time_of(json.at("stop_lapses"));

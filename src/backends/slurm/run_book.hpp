@@ -9,6 +9,7 @@
 
 #include "backends/slurm/save_watcher.hpp"
 #include "backends/slurm/sbatch_job.hpp"
+#include "backends/slurm/stop_signal.hpp"
 
 namespace allot::slurm {
 
@@ -28,6 +29,7 @@ struct BookedRun {
   RunId id{};
   JobId job{};
   std::vector<Part> parts;
+  Duration grace{};
   std::optional<SbatchJob> own;
   std::string slurm_id;  ///< Empty until Slurm is known to have a job of allot's own.
   // Which of the job's lives it is. Slurm may use a number again once it has lost its state.
@@ -37,13 +39,17 @@ struct BookedRun {
   bool has_begun = false;
   bool keeps_work = false;  ///< It has saved, or would if it were stopped.
   Halt halt = Halt::none;
-  Time stop_lapses = never;  ///< Unless it has begun.
-  std::string backoff;       ///< Why it is being taken back, if Slurm would not start it.
+  Time stop_lapses = never;          ///< Unless it has begun.
+  std::optional<Time> warned_until;  ///< It has had its --signal, and is requeued then or when it exits.
+  std::string backoff;               ///< Why it is being taken back, if Slurm would not start it.
   std::optional<RunEnd> end;
 
   // These are not stored.
-  Time patience_since;  ///< When it was last ordered to start or to stop.
-  bool is_due = true;   ///< No order has been given for it since the last poll.
+  Time patience_since;                    ///< When it was last ordered to start or to stop.
+  std::optional<Time> passed_over_since;  ///< Slurm has looked at it, and given a reason for not starting it.
+  bool has_met_an_exit = false;           ///< A job was still leaving one of its nodes.
+  std::optional<StopSignal> unsent_signal;
+  bool is_due = true;  ///< No order has been given for it since the last poll.
   std::int64_t output_copied = 0;
   std::int64_t output_dropped = 0;
   SaveWatcher saves;

@@ -46,12 +46,16 @@ void RunReconciler::start(const Launch& launch) {
   run.id = launch.run.id;
   run.job = launch.run.job;
   run.parts = launch.run.parts;
+  run.grace = launch.grace;
   run.patience_since = os::now();
   run.saves = SaveWatcher{os::now()};
   run.keeps_work = launch.stops_without_loss;
   if (launch.outside.empty()) {
     try {
-      run.own = SbatchJob::of(launch, snapshot_.machines, options_.spool);
+      run.own = SbatchJob::of(launch, snapshot_, options_.spool);
+    } catch (const Failure& failure) {
+      run.backoff = failure.what();
+      finish(run, {.time = os::now(), .cause = Outcome::refused, .again = true});
     } catch (const std::exception& error) {
       fail(run, error.what());
     }
@@ -123,10 +127,19 @@ const StartBackoff* RunReconciler::backoff_of(const std::string& job) const {
   return found == backoffs_.end() ? nullptr : &found->second;
 }
 
+bool RunReconciler::is_warned(std::int64_t job) const {
+  return std::ranges::any_of(book_.runs(), [&](const auto& booked) {
+    const BookedRun& run = booked.second;
+    const SqueueRow* row = run.warned_until && !run.end ? row_of(run) : nullptr;
+    return row != nullptr && (row->number == job || row->array == job);
+  });
+}
+
 bool RunReconciler::expects_change() const {
   return std::ranges::any_of(book_.runs(), [recent = os::now() - eager_for](const auto& booked) {
     const BookedRun& run = booked.second;
-    return !run.end && run.patience_since > recent && (!run.has_begun || run.halt != Halt::none);
+    return !run.end &&
+           (run.warned_until || (run.patience_since > recent && (!run.has_begun || run.halt != Halt::none)));
   });
 }
 
@@ -138,6 +151,11 @@ bool RunReconciler::is_wanted(const BookedRun& run) { return run.halt == Halt::n
 
 bool RunReconciler::was_requeued(const BookedRun& run, const SqueueRow& row) {
   return row.restarts > run.restarts || (run.has_begun && row.stage == Stage::pending);
+}
+
+bool RunReconciler::has_exited_on_its_signal(const BookedRun& run, const SqueueRow& row) {
+  return run.halt == Halt::requeue && run.warned_until && !run.unsent_signal && row.may_requeue &&
+         (row.state == "COMPLETED" || row.state == "FAILED" || row.state == "OUT_OF_MEMORY");
 }
 
 const SqueueRow* RunReconciler::row_of(const BookedRun& run) const {

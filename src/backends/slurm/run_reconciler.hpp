@@ -7,6 +7,7 @@
 #include <string>
 
 #include "backends/slurm/options.hpp"
+#include "backends/slurm/restrictions.hpp"
 #include "backends/slurm/run_book.hpp"
 #include "backends/slurm/snapshot.hpp"
 
@@ -16,7 +17,8 @@ namespace allot::slurm {
 struct StartBackoff {
   Time until;
   Duration pause{};
-  std::string why;
+  Lesson lesson;
+  int refusals = 0;
   std::optional<JobId> own;
 };
 
@@ -43,6 +45,9 @@ class RunReconciler {
   /// The run that the job has now, or null.
   [[nodiscard]] const BookedRun* run_of(const std::string& job) const;
   [[nodiscard]] const StartBackoff* backoff_of(const std::string& job) const;
+  [[nodiscard]] const std::map<std::string, StartBackoff>& backoffs() const { return backoffs_; }
+  /// Whether the job of that number, or a task of that array, has had its --signal and is not yet back in the queue.
+  [[nodiscard]] bool is_warned(std::int64_t job) const;
   /// A person's `scontrol requeuehold` does not pass through the hook, so its mark is still to come.
   [[nodiscard]] bool is_held_by_a_person(const std::string& job) const { return unmarked_holds_.contains(job); }
   /// Whether a run has just been told to start or to stop.
@@ -52,6 +57,8 @@ class RunReconciler {
   static bool is_wanted(const BookedRun& run);
   /// Its job has gone back in the queue since the run began.
   static bool was_requeued(const BookedRun& run, const SqueueRow& row);
+  /// It has exited on its --signal, so it is not done, whatever Slurm thinks.
+  static bool has_exited_on_its_signal(const BookedRun& run, const SqueueRow& row);
   [[nodiscard]] const SqueueRow* row_of(const BookedRun& run) const;
   void spare(BookedRun& run, Reprieve why);
   void link(BookedRun& run, const std::string& job);
@@ -62,21 +69,23 @@ class RunReconciler {
   void follow_saves(BookedRun& run, const SqueueRow* row);
   void follow_requeued(BookedRun& run, const SqueueRow& row);
   void follow_running(BookedRun& run, const SqueueRow& row);
-  [[nodiscard]] bool exceeds_booking(const BookedRun& run, const SqueueRow& row) const;
+  [[nodiscard]] bool differs_from_booking(const BookedRun& run, const SqueueRow& row) const;
   void follow_waiting(BookedRun& run, const SqueueRow& row);
   [[nodiscard]] std::string why_take_back(BookedRun& run, const SqueueRow& row) const;
   [[nodiscard]] RunEnd end_of_outside(const BookedRun& run, const SqueueRow* row) const;
   [[nodiscard]] RunEnd end_of_own(const BookedRun& run, const SqueueRow* row) const;
   [[nodiscard]] bool has_lost_a_node(const BookedRun& run) const;
   void finish(BookedRun& run, const RunEnd& end);
+  void learn_from(const BookedRun& refused);
   void fail(BookedRun& run, const std::string& why);
 
   // In run_reconciler_acting.cpp.
   void act(BookedRun& run);
   void submit(BookedRun& run);
   void act_on_own(BookedRun& run, const SqueueRow& row);
-  void act_on_outside(const BookedRun& run, const SqueueRow& row) const;
-  void release(const BookedRun& run, const SqueueRow& row) const;
+  void act_on_outside(BookedRun& run, const SqueueRow& row);
+  void requeue(BookedRun& run, const SqueueRow& row);
+  void park_dependents(const SqueueRow& stopping) const;
 
   /// A part of it. Says whether that was all.
   bool copy_output(BookedRun& run, bool is_over) const;

@@ -1,13 +1,14 @@
 // The commands that make Slurm agree with the book.
 
+#include <set>
 #include <system_error>
 #include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include "backends/slurm/readiness.hpp"
+#include "backends/slurm/dependents.hpp"
+#include "backends/slurm/pinning.hpp"
 #include "backends/slurm/run_reconciler.hpp"
 #include "model/errors.hpp"
 #include "os/process.hpp"
@@ -25,17 +26,6 @@ constexpr Duration scripts_patience = 30s;
 
 /// Above any that Slurm works out, so that a released job waits behind none of Slurm's own.
 constexpr const char* top_priority = "4294967293";
-
-/// Whether its comment asks that it be run only once, even if a node fails.
-bool forbids_resuming(const SqueueRow& row) {
-  JobRequest request;
-  try {
-    row.comment.apply_to(request);
-  } catch (const BadInput&) {
-    return false;
-  }
-  return request.resumable == false;
-}
 
 }  // namespace
 
@@ -57,6 +47,7 @@ void RunReconciler::act(BookedRun& run) {
   try {
     const SqueueRow* row = row_of(run);
     if (run.slurm_id.empty() && run.halt == Halt::none) submit(run);
+    if (row != nullptr && has_exited_on_its_signal(run, *row)) slurm_.order({"scontrol", "requeuehold", run.slurm_id});
     if (row == nullptr || row->stage == Stage::completing || row->stage == Stage::ended) return;
     // The stop was decided when it would have lost little, and slurmctld or the server has been away since.
     if (row->stage == Stage::running && !was_requeued(run, *row) && os::now() > run.stop_lapses)
@@ -109,17 +100,17 @@ void RunReconciler::act_on_own(BookedRun& run, const SqueueRow& row) {
   }
 }
 
-void RunReconciler::act_on_outside(const BookedRun& run, const SqueueRow& row) const {
+void RunReconciler::act_on_outside(BookedRun& run, const SqueueRow& row) {
   const Words job{run.slurm_id};
   if (was_requeued(run, row)) return;
   if (row.stage == Stage::running) {
-    // Without "Incomplete", a job that has just finished would be run again.
-    if (run.halt == Halt::requeue) slurm_.for_jobs({"scontrol", "requeuehold", "Incomplete"}, job);
+    if (run.halt == Halt::requeue) requeue(run, row);
     if (run.halt == Halt::cancel) slurm_.for_jobs({"scancel"}, job);
     return;
   }
   if (row.is_held) {
-    if (is_wanted(run) && (row.restarts == 0 || os::now() >= row.submitted + rest_after_requeue)) release(run, row);
+    const bool has_rested = row.restarts == 0 || os::now() >= row.submitted + rest_after_requeue;
+    if (is_wanted(run) && has_rested) release_onto(run.parts, run.id, run.slurm_id, row, snapshot_, slurm_);
   } else if (!is_wanted(run) || !row.admin_comment.pins(run.id)) {
     slurm_.update(job, {"Priority=0", "Comment=" + row.comment.text()});
   } else if (row.reason == "Priority") {
@@ -127,19 +118,34 @@ void RunReconciler::act_on_outside(const BookedRun& run, const SqueueRow& row) c
   }
 }
 
-void RunReconciler::release(const BookedRun& run, const SqueueRow& row) const {
-  Words nodes;
-  for (const Part& part : run.parts) nodes.push_back(part.node);
-  AdminComment note = row.admin_comment;
-  note.pin = {run.id, row.wants.nodes, Readiness::throttle_of(snapshot_.queue, row), row.wants.most_nodes};
-  Words settings{fmt::format("ReqNodeList={}", fmt::join(nodes, ",")), "AdminComment=" + note.text(),
-                 "Comment=" + row.comment.owners};
-  if (forbids_resuming(row)) settings.emplace_back("Requeue=0");
-  if (row.is_delayed_by_requeue()) settings.emplace_back("StartTime=now");
-  if (row.wants.most_nodes > 0) settings.push_back(fmt::format("NumNodes={}-{}", row.wants.total.nodes, nodes.size()));
-  const Words job{run.slurm_id};
-  slurm_.update(job, settings);
-  slurm_.for_jobs({"scontrol", "release"}, job);
+void RunReconciler::requeue(BookedRun& run, const SqueueRow& row) {
+  if (!run.warned_until && (run.unsent_signal = StopSignal::ask(slurm_, snapshot_.settings, row))) {
+    run.warned_until = os::now() + std::min(run.unsent_signal->notice, run.grace);
+    run.stop_lapses = never;
+    book_.note_change();
+    book_.save();
+  }
+  if (run.warned_until) park_dependents(row);
+  if (run.unsent_signal) {
+    // A job that has ended before its signal is done.
+    if (!run.unsent_signal->send(slurm_, run.slurm_id)) return;
+    run.warned_until = os::now() + std::min(std::exchange(run.unsent_signal, std::nullopt)->notice, run.grace);
+    book_.note_change();
+  }
+  // Without "Incomplete", a job that has just finished would be run again.
+  if (os::now() >= run.warned_until.value_or(Time{}))
+    slurm_.order({"scontrol", "requeuehold", "Incomplete", run.slurm_id});
+}
+
+void RunReconciler::park_dependents(const SqueueRow& stopping) const {
+  std::set<const SqueueRow*> seen;
+  for (const auto& [id, row] : snapshot_.queue.jobs()) {
+    if (row->stage != Stage::pending || row->dependency.empty() || !seen.insert(row).second) continue;
+    // It may have been cancelled since, which is no reason to hold up the stop.
+    if (const std::optional<std::string> parked = parked_dependency(*row, stopping)) {
+      std::ignore = slurm_.attempt({"scontrol", "update", "JobId=" + row->address(), "Dependency=" + *parked});
+    }
+  }
 }
 
 }  // namespace allot::slurm

@@ -15,14 +15,29 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// Both double with each refusal of a job.
+constexpr Duration first_backoff = 5s;
 constexpr Duration longest_backoff = 30min;
+constexpr Duration first_lesson = 10min;
+constexpr Duration longest_lesson = 8h;
+
+/// For which a reason that a moment may cure must stand, before the job is taken back.
+constexpr Duration time_to_reconsider = 5s;
+/// Only Slurm's backfill starts a heterogeneous job, and by default that runs every 30 seconds.
+constexpr Duration wait_for_backfill = 1min;
+
+/// Of a job that Slurm has yet to look at.
+constexpr auto idle_reasons = std::to_array<std::string_view>(
+    {"None", "Priority", "JobHeld", "job requeued", "Prolog", "Cleaning", "SchedDefer", "WaitingForScheduling"});
+
+constexpr std::string_view slurms_reason = "Slurm's reason was ";
 
 /// By which Slurm's time limit may end after allot's, for a job that started late.
 constexpr Duration longest_lag = 2min;
 
 /// How the reasons begin that no wait of seconds will cure.
-constexpr auto lasting_reasons =
-    std::to_array<std::string_view>({"QOS", "Assoc", "Max", "Partition", "Invalid", "Account", "BadConstraints"});
+constexpr auto lasting_reasons = std::to_array<std::string_view>(
+    {"QOS", "Assoc", "Max", "Partition", "Invalid", "Account", "BadConstraints", "Licenses"});
 
 }  // namespace
 
@@ -36,9 +51,10 @@ JobTable::Ids RunReconciler::follow() {
     return row != nullptr && row->stage == Stage::pending ? row : nullptr;
   };
   std::erase_if(backoffs_, [&](const auto& one) {
-    const bool is_over = one.second.own ? os::now() >= one.second.until : waits(one.first) == nullptr;
-    if (is_over && one.second.own) touched_.insert(one.first);
-    return is_over;
+    const auto& [job, backoff] = one;
+    if (!backoff.own) return waits(job) == nullptr;
+    if (os::now() >= backoff.until) touched_.insert(job);
+    return os::now() >= backoff.lesson.until + longest_backoff;
   });
   std::erase_if(unmarked_holds_, [&](const std::string& job) {
     return waits(job) == nullptr || waits(job)->comment.on_hold || !waits(job)->is_held;
@@ -67,6 +83,7 @@ void RunReconciler::follow(BookedRun& run) {
   }
   const SqueueRow* row = row_of(run);
   follow_saves(run, row);
+  if (row != nullptr && has_exited_on_its_signal(run, *row)) return;
   const bool is_over = row == nullptr || row->stage == Stage::ended;
   if (run.own && !copy_output(run, is_over) && is_over) return;  // Its end comes after all its output.
   if (is_over) {
@@ -92,9 +109,12 @@ void RunReconciler::follow_saves(BookedRun& run, const SqueueRow* row) {
 }
 
 void RunReconciler::follow_requeued(BookedRun& run, const SqueueRow& row) {
-  if (row.reason.starts_with("launch failed")) {
-    run.backoff = "Slurm's reason was " + row.reason;  // Or it would start again at once, to fail in the same way.
-  } else if (row.is_held && row.state == "PENDING" && is_wanted(run) && snapshot_.hook.kind == Hook::Kind::allots) {
+  if (row.has_failed_to_launch() && run.halt == Halt::none) {
+    run.backoff = "its launch failed: " + row.reason;
+    finish(run, {.time = os::now(), .cause = Outcome::refused, .again = true});
+    return;
+  }
+  if (row.is_held && row.state == "PENDING" && is_wanted(run) && snapshot_.hook.kind == Hook::Kind::allots) {
     unmarked_holds_.insert(run.slurm_id);
   }
   finish(run, end_of_outside(run, &row));
@@ -109,21 +129,28 @@ void RunReconciler::follow_running(BookedRun& run, const SqueueRow& row) {
   if (run.halt == Halt::time_limit && row.ended.value_or(never) > os::now() + longest_lag)
     spare(run, Reprieve::limit_extended);
   // The job goes on, and the server makes a new run of what it really has, with all its unsaved work.
-  if (is_news && exceeds_booking(run, row)) finish(run, {.time = row.started.value_or(os::now()), .again = true});
+  if (is_news && differs_from_booking(run, row)) finish(run, {.time = row.started.value_or(os::now()), .again = true});
 }
 
-/// Slurm takes a list of nodes as the least, and a job may have been changed since it was read.
-bool RunReconciler::exceeds_booking(const BookedRun& run, const SqueueRow& row) const {
+/// Slurm takes a list of nodes as the least, and a job may have been changed since it was read. One that shares with no
+/// other user may have been booked whole nodes, to be rid of them.
+bool RunReconciler::differs_from_booking(const BookedRun& run, const SqueueRow& row) const {
   Gpus booked;
-  Gpus on_its_nodes;
   for (const Part& part : run.parts) {
-    const SlurmNode* machine = snapshot_.machines.find(part.node);
     if (std::ranges::count(row.nodes, part.node) == 0) return true;
     booked += part.resources.gpus;
-    if (machine != nullptr) on_its_nodes += machine->node.capacity.gpus;
   }
-  const Gpus has = row.wants.exclusive ? on_its_nodes : gpus_on(std::ssize(row.nodes), row.wants);
-  return row.nodes.size() > run.parts.size() || has > booked;
+  Gpus has;
+  for (const SqueueRow& piece : row.pieces()) {
+    const bool takes_nodes = piece.wants.sharing == Sharing::nobody;
+    if (!takes_nodes) has += gpus_on(std::ssize(piece.nodes), piece.wants);
+    for (const std::string& node : piece.has_gpus || takes_nodes ? piece.nodes : Words{}) {
+      const SlurmNode* machine = snapshot_.machines.find(node);
+      if (machine != nullptr && std::ranges::count(run.parts, node, &Part::node) == 0) return true;
+      if (machine != nullptr && takes_nodes) has += machine->node.capacity.gpus;
+    }
+  }
+  return has > booked || (has < booked && row.components.empty() && row.wants.gpu_share().empty());
 }
 
 void RunReconciler::follow_waiting(BookedRun& run, const SqueueRow& row) {
@@ -136,7 +163,7 @@ void RunReconciler::follow_waiting(BookedRun& run, const SqueueRow& row) {
   const bool is_told = run.halt != Halt::none;
   finish(run, {.time = os::now(),
                .told_to_stop = is_told,
-               .cause = is_told ? std::nullopt : std::optional{Outcome::node_failed},
+               .cause = is_told ? std::nullopt : std::optional{Outcome::refused},
                .again = !is_told});
 }
 
@@ -145,15 +172,26 @@ std::string RunReconciler::why_take_back(BookedRun& run, const SqueueRow& row) c
     const SlurmNode* machine = snapshot_.machines.find(part.node);
     return machine != nullptr && machine->is_completing;
   };
-  if (std::ranges::any_of(run.parts, is_completing)) run.patience_since = os::now();
+  if (std::ranges::any_of(run.parts, is_completing)) {
+    run.patience_since = os::now();
+    run.has_met_an_exit = true;  // Its reason may then be stale until Slurm's next pass.
+  }
   if (has_lost_a_node(run)) return "one of its nodes went down";
   if (!run.own && row.comment.on_hold) return "somebody put it on hold";
-  const bool was_released = row.admin_comment.pins(run.id);
+
   const auto is_its_reason = [&](std::string_view start) { return row.reason.starts_with(start); };
-  const bool is_hopeless = (run.own || was_released) && std::ranges::any_of(lasting_reasons, is_its_reason);
-  if (!is_hopeless && os::now() < run.patience_since + options_.start_within) return "";
+  const bool is_passed_over =
+      !row.is_held && (run.own || row.admin_comment.pins(run.id)) && std::ranges::none_of(idle_reasons, is_its_reason);
+  run.passed_over_since = is_passed_over ? std::optional{run.passed_over_since.value_or(os::now())} : std::nullopt;
+  Time due = run.patience_since + options_.start_within + (row.components.empty() ? 0s : wait_for_backfill);
+  if (is_passed_over && std::ranges::any_of(lasting_reasons, is_its_reason)) {
+    due = os::now();
+  } else if (is_passed_over && !run.has_met_an_exit && row.components.empty()) {
+    due = std::min(due, *run.passed_over_since + time_to_reconsider);
+  }
+  if (os::now() < due) return "";
   const auto complaint = complaints_.find(run.id);
-  return complaint == complaints_.end() ? "Slurm's reason was " + row.reason : complaint->second;
+  return complaint == complaints_.end() ? std::string{slurms_reason} + row.reason : complaint->second;
 }
 
 bool RunReconciler::has_lost_a_node(const BookedRun& run) const {
@@ -169,7 +207,7 @@ RunEnd RunReconciler::end_of_outside(const BookedRun& run, const SqueueRow* row)
   if (row->stage != Stage::ended) {
     end.told_to_stop = run.halt != Halt::none;
     if (end.told_to_stop) return end;
-    if (has_lost_a_node(run) || !run.has_begun) end.cause = Outcome::node_failed;
+    if (has_lost_a_node(run)) end.cause = Outcome::node_failed;
     // After a failure, the job's own terms say whether it goes back in the queue.
     end.again = !run.has_begun || !end.cause;
     return end;
@@ -199,7 +237,7 @@ RunEnd RunReconciler::end_of_own(const BookedRun& run, const SqueueRow* row) con
   }
   // It may have started after all, and been quicker than the order to take it back.
   const bool ran_its_course = recorded && !recorded->told_to_stop && (row == nullptr || row->state != "CANCELLED");
-  if (!run.backoff.empty() && !ran_its_course) return {.time = os::now(), .cause = Outcome::node_failed, .again = true};
+  if (!run.backoff.empty() && !ran_its_course) return {.time = os::now(), .cause = Outcome::refused, .again = true};
 
   RunEnd end = end_of_outside(run, row);
   if (row != nullptr && row->restarts > 0) end.cause = Outcome::node_failed;
@@ -229,20 +267,38 @@ void RunReconciler::finish(BookedRun& run, const RunEnd& end) {
   run.end = end;
   if (run.own) run.own->drop_texts();
   book_.note_change();
-  if (run.own && end.again) say(run, fmt::format("it did not start, and waits again: {}", run.backoff));
-  if (run.slurm_id.empty()) return;
-  live_.erase(run.slurm_id);
-  touched_.insert(run.slurm_id);
-  if (run.backoff.empty() || !end.again) return;
-  options_.complain(fmt::format("Slurm did not start its job {}: {}", run.slurm_id, run.backoff));
-  StartBackoff& backoff = backoffs_[run.slurm_id];
-  backoff.pause = std::min(std::max(2 * backoff.pause, options_.start_within), longest_backoff);
-  if (run.own) {  // Each of its tries is another job of Slurm's.
-    backoff.own = run.job;
-    backoff.pause *= 4;
+  if (end.cause == Outcome::refused) say(run, fmt::format("it did not start, and waits again: {}", run.backoff));
+  if (!run.slurm_id.empty()) {
+    live_.erase(run.slurm_id);
+    touched_.insert(run.slurm_id);
   }
+  const SqueueRow* row = row_of(run);
+  const bool is_blameless = has_lost_a_node(run) || (!run.own && row != nullptr && row->comment.on_hold);
+  if (end.cause == Outcome::refused && !is_blameless) learn_from(run);
+}
+
+void RunReconciler::learn_from(const BookedRun& refused) {
+  // Each try of a job of allot's own is another job of Slurm's, if it gets that far.
+  const bool is_own = refused.own || refused.slurm_id.empty();
+  const std::string job = refused.slurm_id.empty() ? fmt::format("for run {}", number(refused.id)) : refused.slurm_id;
+  options_.complain(fmt::format("Slurm did not start its job {}: {}", job, refused.backoff));
+  StartBackoff backoff;
+  const auto earlier = std::ranges::find_if(
+      backoffs_, [&](const auto& one) { return is_own ? one.second.own == refused.job : one.first == job; });
+  if (earlier != backoffs_.end()) {
+    touched_.insert(earlier->first);
+    backoff = std::move(backoffs_.extract(earlier).mapped());
+  }
+  constexpr int most_doublings = 16;
+  const int times = 1 << std::min(backoff.refusals++, most_doublings);
+  if (is_own) backoff.own = refused.job;
+  backoff.pause = std::min(times * first_backoff, longest_backoff);
   backoff.until = os::now() + backoff.pause;
-  backoff.why = run.backoff;
+  backoff.lesson.why = refused.backoff;
+  backoff.lesson.until = os::now() + std::min(times * first_lesson, longest_lesson);
+  for (const Part& part : refused.parts) backoff.lesson.nodes.insert(part.node);
+  backoffs_[job] = std::move(backoff);
+  touched_.insert(job);
 }
 
 void RunReconciler::fail(BookedRun& run, const std::string& why) {

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "backends/slurm/comments.hpp"
+#include "backends/slurm/partition_choice.hpp"
 #include "formats/text.hpp"
 #include "model/errors.hpp"
 #include "os/accounts.hpp"
@@ -71,20 +71,21 @@ std::string function_for(const JobCommand& command, const Spool& spool) {
                      fmt::join(words, " "));
 }
 
-/// Of the partitions that have all its nodes, the one that lets it run longest.
-void add_partition_and_time(Words& flags, const Launch& launch, const SlurmNodes& machines) {
-  std::optional<std::pair<std::string, Duration>> best;
-  for (const auto& [name, partition] : machines.partitions) {
-    const auto is_in_it = [&nodes = partition.nodes](const Part& part) { return nodes.contains(part.node); };
-    const Duration longest = partition.max_time.value_or(Duration::max());
-    if (partition.is_up && std::ranges::all_of(launch.run.parts, is_in_it) && (!best || longest > best->second)) {
-      best.emplace(name, longest);
-    }
-  }
-  if (!best) throw BadInput{"no one partition of Slurm's has all the nodes that it was given"};
-  const Duration time =
-      launch.time_left ? std::min(best->second, *launch.time_left + launch.grace + time_to_spare) : best->second;
-  flags.push_back("--partition=" + best->first);
+/// The best of the partitions that have all its nodes.
+void add_partition_and_time(Words& flags, const Launch& launch, const std::string& user, const Snapshot& snapshot) {
+  const Site& site = *snapshot.site;
+  const Partitions& partitions = snapshot.machines.partitions;
+  const Consumer job{.user = user,
+                     .account = site.limits.account_for(user, launch.home),
+                     .time = time_to_ask_for(launch.time_left, launch.grace)};
+  const Words open = choose_for_own(job, std::ssize(launch.run.parts), site, partitions).open;
+  const auto best = std::ranges::find_if(open, [&](const std::string& name) {
+    return std::ranges::all_of(launch.run.parts,
+                               [&](const Part& part) { return partitions.at(name).nodes.contains(part.node); });
+  });
+  if (best == open.end()) throw Failure{"no partition that is open to it has all the nodes that it was given"};
+  const Duration time = time_for_own(job, *best, site, partitions).value_or(Duration::max());
+  flags.push_back("--partition=" + *best);
   // So that it can run before a reservation of Slurm's, at which Slurm then ends it.
   if (launch.stops_without_loss) {
     const Duration least = std::clamp<Duration>(launch.run.min_runtime, Duration{1}, std::max(time, Duration{1}));
@@ -117,6 +118,10 @@ void add_resources(Words& flags, const std::vector<Part>& parts) {
 
 }  // namespace
 
+std::optional<Duration> time_to_ask_for(std::optional<Duration> time_left, Duration grace) {
+  return time_left ? std::optional{*time_left + grace + time_to_spare} : std::nullopt;
+}
+
 std::string for_bash(std::string_view text) {
   std::string word = "$'";
   for (const char byte : text) {
@@ -126,7 +131,7 @@ std::string for_bash(std::string_view text) {
   return word + "'";
 }
 
-SbatchJob SbatchJob::of(const Launch& launch, const SlurmNodes& machines, const std::filesystem::path& spools) {
+SbatchJob SbatchJob::of(const Launch& launch, const Snapshot& snapshot, const std::filesystem::path& spools) {
   const std::string user = launch.account.empty() ? os::user_name() : launch.account;
   const std::optional<os::Account> account = os::account_named(user);
   if (!account) throw BadInput{fmt::format("there is no user {} on the server's machine", user)};
@@ -149,7 +154,7 @@ SbatchJob SbatchJob::of(const Launch& launch, const SlurmNodes& machines, const 
     flags.insert(flags.end(), {fmt::format("--uid={}", account->id), fmt::format("--gid={}", account->group)});
   }
   if (!launch.home.empty() && launch.home != "default") flags.push_back("--account=" + launch.home);
-  add_partition_and_time(flags, launch, machines);
+  add_partition_and_time(flags, launch, user, snapshot);
   add_resources(flags, launch.run.parts);
   return job;
 }

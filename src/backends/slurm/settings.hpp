@@ -22,6 +22,7 @@ class Settings {
   [[nodiscard]] Release release() const;
   /// Whether a node's memory is handed out, as its CPUs are.
   [[nodiscard]] bool counts_memory() const { return mentions("SelectTypeParameters", "memory"); }
+  [[nodiscard]] bool keeps_accounts() const { return mentions("AccountingStorageType", "slurmdbd"); }
 
  private:
   std::map<std::string, std::string> values_;

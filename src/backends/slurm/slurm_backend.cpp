@@ -44,6 +44,8 @@ News merged(std::vector<PollResult>& results) {
     for (OutsideJob& job : result.news.jobs) std::swap(jobs[job.id].emplace(), job);
     for (const auto& [node, taken] : result.news.taken) all.taken[node] = taken;
     all.cluster_changed |= result.news.cluster_changed;
+    all.restrictions_changed |= result.news.restrictions_changed;
+    if (result.news.drawn) all.drawn = std::move(result.news.drawn);
   }
   for (auto& [id, job] : jobs) job ? all.jobs.push_back(std::move(*job)) : all.left.push_back(id);
   return all;
@@ -115,6 +117,7 @@ void SlurmBackend::adopt(const PollResult& result) {
     const auto taken = result.news.taken.find(node.name);
     if (taken != result.news.taken.end()) node.taken = taken->second;
   }
+  if (result.restrictions) clearer_.emplace(result.restrictions);
   counts_memory_ = result.counts_memory;
   gaps_ = result.gaps;
   trouble_ = result.news.trouble;
@@ -173,6 +176,10 @@ void SlurmBackend::forget(RunId run) {
   leave_order([&](PendingOrders& orders) { orders.forgettings.insert(run); });
 }
 
+Clearance SlurmBackend::clear(const Job& job, const std::string& account, const std::string& home) {
+  return clearer_.value().clear_own(job, account, home, os::now());
+}
+
 void SlurmBackend::tell(const std::string& job, const Notice& notice) {
   leave_order([&](PendingOrders& orders) { orders.notices[job] = notice; });
 }
@@ -196,6 +203,20 @@ void SlurmBackend::prepare(JobRequest& request, const JobCommand& command) const
   }
   require_whole_gpus(request, "on Slurm");
   Resources& wanted = request.resources;
+  if (!cluster_.nodes.empty()) {
+    const auto gpus_of = [](const Node& node) { return node.capacity.gpus; };
+    const Gpus largest = gpus_of(*std::ranges::max_element(cluster_.nodes, {}, gpus_of));
+    const std::int64_t nodes = fewest_nodes(request, largest);
+    const Restrictions& restrictions = clearer_.value().restrictions();
+    const auto gives_whole_nodes = [&](const auto& one) {
+      return restrictions.site->partition(one.first).gives_whole_nodes;
+    };
+    if (std::ranges::all_of(restrictions.partitions, gives_whole_nodes)) {
+      wanted.gpus = std::max(wanted.gpus, nodes * gpus_of(*std::ranges::min_element(cluster_.nodes, {}, gpus_of)));
+    }
+    restrictions.site->topology.confine(request, nodes);
+    if (request.segment && !request.nodes) request.nodes = static_cast<int>(nodes);
+  }
   // Slurm hands out whole CPUs, and the same number on each node.
   const MilliCpus step = MilliCpus{1000} * request.nodes.value_or(1);
   if (wanted.cpus == 0) wanted.cpus = std::max<MilliCpus>(wanted.gpus.count() * 1000, 1);

@@ -47,6 +47,7 @@ class SlurmBackend : public Backend, public Manager {
   [[nodiscard]] bool observes() const override { return observes_; }
   [[nodiscard]] bool knows_users() const override { return true; }
   News refresh() override;
+  Clearance clear(const Job& job, const std::string& account, const std::string& home) override;
   void tell(const std::string& job, const Notice& notice) override;
   void dismiss(const std::string& job, const std::string& why) override;
   void set_drained(const std::set<std::string>& nodes) override;
@@ -72,6 +73,7 @@ class SlurmBackend : public Backend, public Manager {
   Listing listing_;
   std::map<RunId, SaveReport> saves_;
   std::map<RunId, Reprieve> reprieves_;
+  std::optional<Clearer> clearer_;
   bool counts_memory_ = false;
   std::vector<std::string> gaps_;
   std::string trouble_;

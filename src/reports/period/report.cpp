@@ -151,7 +151,8 @@ class ReportMaker {
     const std::optional<Time> cut_short =
         run.outcome == Outcome::node_failed ? run.stop.value_or(held_during(run).until) : run.stop;
     const bool was_stopped = cut_short && lies_in(counted_, *cut_short) && run.outcome != Outcome::cancelled &&
-                             run.outcome != Outcome::scaled && run.outcome != Outcome::finished;
+                             run.outcome != Outcome::scaled && run.outcome != Outcome::refused &&
+                             run.outcome != Outcome::finished;
     if (time == Duration{} && !is_new && !was_stopped) return;
 
     const Activity activity = activity_during(recorded, history_.span);

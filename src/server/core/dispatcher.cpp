@@ -45,9 +45,12 @@ Launch launch_of(const Run& run, const Store& store, Duration skew) {
                 .time_left = job.terms.time_limit,
                 .outside = record.outside,
                 .stops_without_loss = stops_without_loss(job)};
-  if (launch.time_left && run.attempt > 1 && !job.request.limit_per_run) {
-    for (const RunRecord& earlier : store.runs_of(job.id)) {
-      if (earlier.run.end) *launch.time_left -= *earlier.run.end - earlier.run.start - earlier.run.lost;
+  bool has_run = false;
+  for (const RunRecord& earlier : run.attempt > 1 ? store.runs_of(job.id) : std::vector<RunRecord>{}) {
+    if (!earlier.run.end) continue;
+    has_run |= earlier.run.outcome != Outcome::refused;
+    if (launch.time_left && !job.request.limit_per_run) {
+      *launch.time_left -= *earlier.run.end - earlier.run.start - earlier.run.lost;
     }
   }
 
@@ -62,7 +65,7 @@ Launch launch_of(const Run& run, const Store& store, Duration skew) {
   environment["ALLOT_JOB_ID"] = std::to_string(number(job.id));
   environment["ALLOT_TEAM"] = run.team;
   environment["ALLOT_RUN_NUMBER"] = std::to_string(run.attempt);
-  environment["ALLOT_RESUMED"] = std::to_string(run.attempt > 1 ? 1 : 0);
+  environment["ALLOT_RESUMED"] = has_run ? "1" : "0";
   environment["ALLOT_MIN_RUNTIME_END"] = whole_seconds(run.minimum_ends().time_since_epoch() + skew);
   environment["ALLOT_GRACE"] = whole_seconds(job.terms.grace);
   if (const std::optional<ArrayMember>& member = job.request.array) {

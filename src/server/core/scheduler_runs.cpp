@@ -36,6 +36,14 @@ bool starts_over(const Store& store, const Run& run, const RunEnd& end) {
   return end.again && recovery_that_ended(store, run.id);
 }
 
+/// Takes all its length from a run that never began, and returns that.
+Duration void_run(Run& ended) {
+  const Duration booked = *ended.end - ended.start;
+  ended.stop = ended.end = ended.start;
+  if (ended.best_effort_since) ended.best_effort_since = ended.start;
+  return booked;
+}
+
 Exit exit_of(const JobRecord& record, const Run& run, const RunEnd& end) {
   if (run.outcome == Outcome::cancelled || end.cause == Outcome::time_limit) return Exit::stopped;
   if (end.again) return Exit::retry;
@@ -147,6 +155,7 @@ void Scheduler::record_end(Run run, const RunEnd& end) {
   const Exit exit = exit_of(job, run, end);
   if (exit == Exit::retry && !end.again) ++job.retries_used;
   Aftermath aftermath = mutable_engine().end_run(run.id, exit, time).value();
+  if (end.cause == Outcome::refused) engine_is_stale_ |= void_run(aftermath.run) > tolerated_lag;
   // An observer may hear of a whole run after it is over, when the engine's time has moved on.
   if (Run& ended = aftermath.run; observe_mode_ && *ended.end - time > tolerated_lag) {
     ended.end = std::max(time, ended.start);
@@ -179,8 +188,8 @@ void Scheduler::record_aftermath(JobRecord job, const Aftermath& aftermath, std:
 
 void Scheduler::note_refused_start(RunId run, const std::string& why) {
   change([&] {
-    const JobId job = mutable_engine().stop(run, Outcome::node_failed, now()).job;
-    record_aftermath(record_of(job), mutable_engine().end_run(run, Exit::retry, now()).value(), std::nullopt);
+    const Run refused = mutable_engine().stop(run, Outcome::refused, now());
+    record_end(refused, {.time = now(), .cause = Outcome::refused, .again = true});
     news_.push_back(fmt::format("run {} could not start: {}", number(run), why));
   });
 }

@@ -46,8 +46,8 @@ std::optional<Run> run_stopped_by_policy(const Store& store, const Event& event)
   for (const auto& [run, exit_code] : store.runs_of(*event.job)) {
     if (run.attempt != attempt) continue;
     // A command that exits just as it is told to stop has finished.
-    const bool by_policy =
-        run.outcome != Outcome::cancelled && run.outcome != Outcome::drilled && run.outcome != Outcome::finished;
+    const bool by_policy = run.outcome != Outcome::cancelled && run.outcome != Outcome::drilled &&
+                           run.outcome != Outcome::finished && run.outcome != Outcome::refused;
     if (by_policy) return run;
   }
   return std::nullopt;

@@ -47,7 +47,8 @@ std::string cost_of_a_stop(const Job& job, const Run* run, Time now) {
 }
 
 bool was_interrupted(const Run& run) {
-  return run.outcome != Outcome::finished && run.outcome != Outcome::cancelled && run.outcome != Outcome::scaled;
+  return run.outcome != Outcome::finished && run.outcome != Outcome::cancelled && run.outcome != Outcome::scaled &&
+         run.outcome != Outcome::refused;
 }
 
 std::string why_ended(const Store& store, const Run& run, const Phrasing& phrasing) {

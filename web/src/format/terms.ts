@@ -53,6 +53,7 @@ export const outcomes: Record<Schema<"Outcome">, Term> = {
   cancelled: ["Cancelled", "plain"],
   drilled: ["Drill", "plain"],
   scaled: ["Scaled down", "plain"],
+  refused: ["Did not begin", "warn"],
 };
 
 export const reasons: Record<NonNullable<Schema<"Reason">>, Term> = {

@@ -1,0 +1,221 @@
+#include "backends/slurm/limits.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include <absl/strings/match.h>
+#include <fmt/core.h>
+
+#include "backends/slurm/records.hpp"
+
+namespace allot::slurm {
+namespace {
+
+/// What a limit is held against.
+enum class Measure : std::uint8_t {
+  running,      ///< What all the jobs under it hold.
+  per_user,     ///< Likewise, of each user.
+  per_account,  ///< Likewise, of each account.
+  per_job,
+  per_node,
+  minutes_left,  ///< Until it is used up.
+  minutes,       ///< Of the job's whole time, beside what is used.
+};
+
+struct LimitKind {
+  std::string_view name;
+  std::string_view counts;  ///< Empty for a list of resources.
+  Measure measure;
+  std::string_view overrides = name;  ///< A QOS's limit replaces this one of an association.
+};
+
+constexpr std::string_view jobs = "jobs";
+constexpr std::string_view wall = "wall";
+
+constexpr auto limit_kinds = std::to_array<LimitKind>({
+    {"GrpJobs", jobs, Measure::running},
+    {"GrpTRES", "", Measure::running},
+    {"MaxJobs", jobs, Measure::running},
+    {"MaxJobsPU", jobs, Measure::per_user, "MaxJobs"},
+    {"MaxJobsPA", jobs, Measure::per_account},
+    {"MaxTRESPU", "", Measure::per_user},
+    {"MaxTRESPA", "", Measure::per_account},
+    {"MaxTRESPJ", "", Measure::per_job},
+    {"MaxTRESPN", "", Measure::per_node},
+    {"MaxWallPJ", wall, Measure::per_job},
+    {"GrpWall", wall, Measure::minutes_left},
+    {"GrpTRESMins", "", Measure::minutes_left},
+    {"GrpTRESRunMins", "", Measure::minutes},
+    {"MaxTRESMinsPJ", "", Measure::minutes},
+});
+
+/// "8", "8(3)" with what is used, or "N(3)" for no limit.
+void add_bound(Limits::Bounds& bounds, const LimitKind& kind, std::string_view counts, std::string_view value) {
+  const std::optional<std::int64_t> most = leading_number(value);
+  if (!most && !value.empty() && !value.starts_with('N')) {
+    throw Failure{fmt::format("scontrol gave '{}' as the limit {}", value, kind.name)};
+  }
+  if (!most) return;
+  Limits::Bound& bound = bounds[{std::string{kind.name}, std::string{counts}}] = {.most = *most};
+  const bool is_of_minutes = kind.measure == Measure::minutes_left || kind.measure == Measure::minutes;
+  if (const std::size_t open = value.find('('); is_of_minutes && open != std::string_view::npos) {
+    bound.used = leading_number(value.substr(open + 1)).value_or(0);
+  }
+}
+
+/// A QOS repeats its limits for each user and account that has used it, and the first will do.
+Limits::Bounds bounds_in(const Record& record) {
+  Limits::Bounds bounds;
+  for (const LimitKind& kind : limit_kinds) {
+    if (!kind.counts.empty()) add_bound(bounds, kind, kind.counts, record[kind.name]);
+    for (const std::string& item : kind.counts.empty() ? record.list(kind.name) : Words{}) {
+      add_bound(bounds, kind, item.substr(0, item.find('=')), item.substr(item.find('=') + 1));
+    }
+  }
+  return bounds;
+}
+
+/// "ada(1000)".
+std::string without_number(std::string_view text) { return std::string{text.substr(0, text.find('('))}; }
+
+std::int64_t minutes_of(const Consumer& consumer) {
+  return std::chrono::ceil<std::chrono::minutes>(consumer.time.value_or(Duration{})).count();
+}
+
+std::int64_t amount_of(const Consumer& consumer, const std::string& counts) {
+  if (counts == jobs) return 1;
+  if (counts == wall) return minutes_of(consumer);
+  const auto found = consumer.tres.find(counts);
+  return found == consumer.tres.end() ? 0 : found->second;
+}
+
+/// For the measures that other jobs do not change by starting.
+bool is_exceeded(const LimitKind& kind, const Limits::Bound& bound, std::int64_t amount, const Consumer& consumer) {
+  switch (kind.measure) {
+    case Measure::per_node:
+      return amount > bound.most * std::max<std::int64_t>(amount_of(consumer, "node"), 1);
+    case Measure::minutes_left:
+      return bound.used >= bound.most;
+    case Measure::minutes:
+      return bound.used + (amount * minutes_of(consumer)) > bound.most;
+    default:
+      return amount > bound.most;
+  }
+}
+
+}  // namespace
+
+void Limits::read_associations(std::string_view output, bool are_enforced) {
+  for (const Record& record : records_in(output, "UserName")) {
+    default_accounts_[without_number(record["UserName"])] = record["DefAccount"];
+  }
+  for (const Record& record : records_in(output, "ClusterName")) {
+    const std::string account{record["Account"]};
+    const std::string user = without_number(record["UserName"]);
+    associations_[{account, user, std::string{record["Partition"]}}] = are_enforced ? bounds_in(record) : Bounds{};
+    if (user.empty()) parents_[account] = without_number(record["ParentAccount"]);
+  }
+  for (const Record& record : records_in(output, "QOS")) {
+    qoses_[without_number(record["QOS"])] = are_enforced ? bounds_in(record) : Bounds{};
+  }
+}
+
+void Limits::read_licenses(std::string_view output) {
+  for (const Record& record : records_in(output, "LicenseName")) {
+    licenses_[std::string{record["LicenseName"]}] += record.number("Total").value_or(0);
+  }
+}
+
+void Limits::read_qos_flags(std::string_view output) {
+  for (const std::string& line : list_in(output, '\n')) {
+    qos_flags_[line.substr(0, line.find('|'))] = line.substr(line.find('|') + 1);
+  }
+}
+
+bool Limits::may_have_flag(const std::string& qos, std::string_view flag) const {
+  const auto flags = qos_flags_.find(qos);
+  if (flags == qos_flags_.end()) return !qos.empty();
+  return absl::StrContains(flags->second, std::string{flag});
+}
+
+Words Limits::lineage_of(const std::string& account) const {
+  Words lineage;
+  for (auto one = parents_.find(account); one != parents_.end() && lineage.size() < parents_.size();
+       one = parents_.find(one->second)) {
+    lineage.push_back(one->first);
+  }
+  return lineage;
+}
+
+std::string Limits::account_for(const std::string& user, const std::string& wanted) const {
+  const auto first = associations_.lower_bound({wanted, user, ""});
+  if (first != associations_.end() && get<0>(first->first) == wanted && get<1>(first->first) == user) return wanted;
+  const auto usual = default_accounts_.find(user);
+  return usual == default_accounts_.end() ? wanted : usual->second;
+}
+
+/// In the order in which their limits override each other.
+std::vector<Limits::Holder> Limits::holders_of(const Consumer& consumer) const {
+  std::vector<Holder> holders;
+  std::array qoses{consumer.partitions_qos, consumer.qos};
+  if (may_have_flag(consumer.qos, "OverPartQOS")) std::ranges::reverse(qoses);
+  for (const std::string& qos : qoses) {
+    const auto found = qoses_.find(qos);
+    if (found != qoses_.end()) holders.push_back({.bounds = &found->second, .name = "QOS " + qos, .is_qos = true});
+  }
+  auto own = associations_.find({consumer.account, consumer.user, consumer.partition});
+  std::string name = fmt::format("user {} in account {}", consumer.user, consumer.account);
+  if (own == associations_.end()) {
+    own = associations_.find({consumer.account, consumer.user, ""});
+  } else {
+    name += " and partition " + consumer.partition;
+  }
+  if (own != associations_.end()) holders.push_back({.bounds = &own->second, .name = name});
+  for (const std::string& account : lineage_of(consumer.account)) {
+    const auto found = associations_.find({account, "", ""});
+    if (found == associations_.end()) continue;
+    holders.push_back({.bounds = &found->second, .name = "account " + account, .is_ancestor = true});
+  }
+  return holders;
+}
+
+std::optional<Duration> Limits::longest_time(const Consumer& consumer) const {
+  for (const Holder& holder : holders_of(consumer)) {
+    const auto found = holder.bounds->find({"MaxWallPJ", std::string{wall}});
+    if (found != holder.bounds->end() && !holder.is_ancestor) return std::chrono::minutes{found->second.most};
+  }
+  return std::nullopt;
+}
+
+void Limits::apply(const Consumer& consumer, Clearance& clearance) const {
+  for (const auto& [name, total] : licenses_) {
+    if (const std::int64_t amount = amount_of(consumer, "license/" + name)) {
+      clearance.draws.push_back({fmt::format("Slurm's {} licenses of {}", total, name), amount, total});
+    }
+  }
+  std::set<Key> overridden;
+  for (const Holder& holder : holders_of(consumer)) {
+    for (const auto& [key, bound] : *holder.bounds) {
+      const auto& [kind_name, counts] = key;
+      const LimitKind& kind = *std::ranges::find(limit_kinds, kind_name, &LimitKind::name);
+      const Key rank{kind.overrides, counts};
+      if (overridden.contains(rank) || (holder.is_ancestor && !kind.name.starts_with("Grp"))) continue;
+      if (holder.is_qos) overridden.insert(rank);
+      const std::int64_t amount = amount_of(consumer, counts);
+      if (amount == 0 && counts != wall) continue;
+
+      std::string limit = fmt::format("Slurm's limit {}={}{} of {}", kind.name, kind.counts.empty() ? counts + "=" : "",
+                                      bound.most, holder.name);
+      if (kind.measure == Measure::per_user) limit += " for user " + consumer.user;
+      if (kind.measure == Measure::per_account) limit += " for account " + consumer.account;
+      if (is_exceeded(kind, bound, amount, consumer)) {
+        if (clearance.waits_for.empty()) clearance.waits_for = "room under " + limit;
+      } else if (kind.measure <= Measure::per_account && counts != "node") {  // Jobs that share a node count it once.
+        clearance.draws.push_back({std::move(limit), amount, bound.most});
+      }
+    }
+  }
+}
+
+}  // namespace allot::slurm

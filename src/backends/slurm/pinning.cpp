@@ -1,0 +1,112 @@
+#include "backends/slurm/pinning.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "model/errors.hpp"
+
+namespace allot::slurm {
+namespace {
+
+/// Whether its comment asks that it be run only once, even if a node fails.
+bool forbids_resuming(const SqueueRow& row) {
+  JobRequest request;
+  try {
+    row.comment.apply_to(request);
+  } catch (const BadInput&) {
+    return false;
+  }
+  return request.resumable == false;
+}
+
+Words without(Words nodes, const Words& others) {
+  const std::set<std::string> unwanted{others.begin(), others.end()};
+  std::erase_if(nodes, [&](const std::string& node) { return unwanted.contains(node); });
+  return nodes;
+}
+
+Words gpu_nodes_of(const SqueueRow& piece, const SlurmNodes& machines) {
+  Words nodes = machines.nodes_of(piece.partitions);
+  std::erase_if(nodes, [&](const std::string& node) { return machines.find(node) == nullptr; });
+  return nodes;
+}
+
+/// With no `nodes` and no `excluded`, they are as its owner asked.
+Words settings_that_pin(const SqueueRow& piece, RunId run, const Words& nodes, Words excluded) {
+  const Wants& wants = piece.wants;
+  AdminComment note = piece.admin_comment;
+  const bool was_excluded = note.pin && note.pin->asked_exclusions;
+  Pin& pin = note.pin.emplace(Pin{.run = run, .asked_nodes = wants.nodes, .most_nodes = wants.most_nodes});
+  Words settings{"ReqNodeList=" + (nodes.empty() ? wants.nodes : compress_nodes(nodes))};
+  if (!excluded.empty() || was_excluded) {
+    pin.asked_exclusions = wants.details.excluded_nodes;
+    std::ranges::copy(expand_nodes(wants.details.excluded_nodes), std::back_inserter(excluded));
+    settings.push_back("ExcNodeList=" + compress_nodes(excluded));
+  }
+  // allot has done the waiting for its --switches.
+  if (wants.switches > 0 && !nodes.empty()) {
+    pin.switch_wait = wants.details.switch_wait;
+    settings.push_back(fmt::format("Switches={}@0:01", wants.switches));
+  }
+  settings.insert(settings.end(), {"AdminComment=" + note.text(), "Comment=" + piece.comment.owners});
+  if (piece.is_delayed_by_requeue()) settings.emplace_back("StartTime=now");
+  return settings;
+}
+
+void release(const SqueueRow& row, const std::string& job, const Commands& slurm) {
+  for (const SqueueRow& piece : row.pieces()) {
+    slurm.order({"scontrol", "release", row.components.empty() ? job : piece.address()});
+  }
+}
+
+}  // namespace
+
+void release_onto(const std::vector<Part>& parts, RunId run, const std::string& job, const SqueueRow& row,
+                  const Snapshot& snapshot, const Commands& slurm) {
+  std::size_t kind = 0;
+  for (const SqueueRow& piece : row.pieces()) {
+    const bool is_placed = row.components.empty() || snapshot.places(piece);
+    Words nodes;
+    for (const Part& part : is_placed ? parts : std::vector<Part>{}) {
+      if (row.components.empty() || (kind < part.members.size() && part.members[kind] > 0)) nodes.push_back(part.node);
+    }
+    kind += is_placed ? 1 : 0;
+    Words settings;
+    if (!is_placed) {
+      settings = settings_that_pin(piece, run, {}, gpu_nodes_of(piece, snapshot.machines));
+    } else if (nodes.size() > 1 && snapshot.site->topology.has_blocks()) {
+      // Slurm takes no list of nodes beside a --segment, which it does not even show before 25.05.
+      settings = settings_that_pin(piece, run, {}, without(snapshot.machines.nodes_of(piece.partitions), nodes));
+    } else {
+      settings = settings_that_pin(piece, run, nodes, {});
+    }
+    if (forbids_resuming(row)) settings.emplace_back("Requeue=0");
+    if (piece.wants.most_nodes > 0 && is_placed) {
+      settings.push_back(fmt::format("NumNodes={}-{}", piece.wants.total.nodes, nodes.size()));
+    }
+    slurm.update(Words{row.components.empty() ? job : piece.address()}, settings);
+  }
+  release(row, job, slurm);
+}
+
+void release_onto_cpu_nodes(const SqueueRow& row, const Snapshot& snapshot, const Commands& slurm) {
+  for (const SqueueRow& piece : row.pieces()) {
+    slurm.update(Words{piece.address()}, settings_that_pin(piece, RunId{}, {}, gpu_nodes_of(piece, snapshot.machines)));
+  }
+  release(row, row.address(), slurm);
+}
+
+Words settings_that_unpin(const SqueueRow& piece) {
+  const std::optional<Pin>& pin = piece.admin_comment.pin;
+  if (!pin) return {};
+  Words settings{"ReqNodeList=" + pin->asked_nodes, "AdminComment=" + piece.admin_comment.sites};
+  if (pin->most_nodes > 0) settings.push_back(fmt::format("NumNodes={}-{}", piece.wants.total.nodes, pin->most_nodes));
+  if (pin->asked_exclusions) settings.push_back("ExcNodeList=" + *pin->asked_exclusions);
+  if (pin->switch_wait) {
+    settings.push_back(fmt::format("Switches={}@0:{:.0f}", piece.wants.switches, in_seconds(*pin->switch_wait)));
+  }
+  return settings;
+}
+
+}  // namespace allot::slurm

@@ -1,0 +1,48 @@
+// What a site has set up in Slurm that decides whether a job may start. It changes far less often than the queue.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "backends/slurm/limits.hpp"
+#include "backends/slurm/partition_rules.hpp"
+#include "backends/slurm/topology.hpp"
+
+namespace allot::slurm {
+
+/// One of Slurm's, and only if it takes whole nodes.
+struct SlurmReservation {
+  std::string name;
+  Time start;
+  Time end;
+  Words nodes;
+
+  friend bool operator==(const SlurmReservation&, const SlurmReservation&) = default;
+};
+
+/// From `scontrol show reservation`, by their starts. Throws Failure or BadInput.
+std::vector<SlurmReservation> read_reservations(std::string_view output);
+
+struct Site {
+  std::map<std::string, PartitionRules> partitions;
+  std::vector<SlurmReservation> reservations;
+  Limits limits;
+  Topology topology;
+  Duration kill_wait{};
+  /// What could not be read, and why. A start that Slurm refuses is then all that allot learns from.
+  Words gaps;
+
+  /// `qos_flags` is from `ask_for_qos_flags`. Throws Away.
+  static Site ask(const Commands& slurm, const Settings& settings, std::string_view qos_flags);
+  /// This alone needs slurmdbd. Empty if that is away.
+  static std::string ask_for_qos_flags(const Commands& slurm, const Settings& settings);
+
+  /// With no rules, for one that is not known.
+  [[nodiscard]] const PartitionRules& partition(const std::string& name) const;
+
+  friend bool operator==(const Site&, const Site&) = default;
+};
+
+}  // namespace allot::slurm
