@@ -187,9 +187,10 @@ local function modify_governed(change, job, uid, has_left)
   end
   if has_left or TRUSTED[uid] then return slurm.SUCCESS end
   local is_being_started = job.job_state == PENDING and job.priority ~= 0
-  local is_harmless = change.comment or change.name or change.account or change.dependency or change.array_inx or
-      is_set(change.time_limit)
-  if is_harmless and not is_being_started and not would_get_past(change) then return slurm.SUCCESS end
+  local changes_terms = change.comment or change.name or change.account or change.dependency or is_set(change.time_limit)
+  -- An array's limit is sent to each of its tasks, of which one may just be starting.
+  local is_harmless = (changes_terms and not is_being_started) or (change.array_inx and not changes_terms)
+  if is_harmless and not would_get_past(change) then return slurm.SUCCESS end
   return refuse("allot decides when and where this job runs; 'squeue -O JobID,Comment:200' says why it waits")
 end
 

@@ -500,7 +500,7 @@ class Steps(LabTest):
         wishes = eventually(lambda: self.ask("backend")["would"])
         self.assertEqual([(wish["outside"], wish["action"]) for wish in wishes], [(borrower, "stop")])
         self.assertEqual(self.shown(f"slurm:{early}")["team"], "a")
-        self.assertEqual(set(self.text("calls").splitlines()), {"scontrol show config"})
+        self.assertRegex(self.text("calls"), r"\A(scontrol (--\w+ )*show .*\n)+\Z")
         self.assertFalse((self.lab / "allot.conf").exists())
 
         end(self.server)
@@ -611,9 +611,9 @@ class OtherHook(LabTest):
             self.submit("--team=b", "--gpus=1", script="echo $SLURMD_NODENAME >>nodes; exec sleep 300")
         eventually(lambda: self.text("nodes") == "n2\n" * 4)
 
-    def test_a_heterogeneous_job_is_not_left_in_silence(self):
+    def test_a_heterogeneous_job_is_released_whole(self):
         job = self.run_("sbatch", "--parsable", "-Aa", "-G1", ":", "-Aa", "-G2", "--wrap=true", user=USER)
-        self.await_comment(job, "heterogeneous")
+        self.assertEqual(self.shown(f"slurm:{job}", "finished")["gpus"], 3)
 
     def test_a_job_of_allots_own_is_not_requeued_behind_its_back(self):
         job = self.submit("--team=a", "--gpus=1", script="echo $SLURM_JOB_ID >>runs; exec sleep 300")

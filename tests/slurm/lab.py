@@ -87,9 +87,10 @@ class LabTest(unittest.TestCase):
                     "JobFileAppend=1", "MessageTimeout=4", *cls.settings]
         if cls.accounting:
             settings.insert(0, cls.bring_up("accounting-lab.sh", cls.root / "accounts", lambda port: ([port], {})))
-        wishes = {"LAB_CONF": "\n".join(settings), "LAB_LUA": str(cls.hook or ""), "LAB_NODE": cls.node_line,
-                  "LAB_GRES": cls.gres, "LAB_TOPOLOGY": cls.topology}
-        cls.bring_up("slurm-lab.sh", cls.lab, lambda port: ([cls.nodes, cls.gpus], wishes | {"LAB_PORT": str(port)}))
+        cls.bring_up("slurm-lab.sh", cls.lab, lambda port: ([cls.nodes, cls.gpus], {
+            "LAB_PORT": str(port), "LAB_CONF": "\n".join(settings).replace("SPARE_PORT", str(port + cls.nodes + 1)),
+            "LAB_LUA": str(cls.hook or ""), "LAB_NODE": cls.node_line, "LAB_GRES": cls.gres,
+            "LAB_TOPOLOGY": cls.topology}))
 
     @classmethod
     def bring_up(cls, script, folder, terms_for):

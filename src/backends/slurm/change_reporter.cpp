@@ -30,23 +30,30 @@ Resources in_whole_gpus(Resources resources) {
   return resources;
 }
 
-/// Empty unless some job keeps other users off its nodes.
-std::map<std::string, Tenancy> tenancies_in(const Snapshot& snapshot) {
+/// Does nothing unless some job keeps other users off its nodes.
+void add_users(Restrictions& restrictions, const Snapshot& snapshot, const RunReconciler& reconciler) {
   const auto is_private = [](const auto& job) {
     return job.second->wants.sharing == Sharing::own_user && job.second->stage != Stage::ended;
   };
-  const bool is_usual =
-      std::ranges::any_of(snapshot.site->partitions, [](const auto& one) { return one.second.keeps_users_apart; });
-  std::map<std::string, Tenancy> tenancies;
-  if (!is_usual && std::ranges::none_of(snapshot.queue.jobs(), is_private)) return tenancies;
+  const auto keeps_users_apart = [](const auto& partition) { return partition.second.keeps_users_apart; };
+  if (std::ranges::none_of(snapshot.site->partitions, keeps_users_apart) &&
+      std::ranges::none_of(snapshot.queue.jobs(), is_private))
+    return;
   for (const auto& job : snapshot.queue.jobs()) {
-    if (job.second->stage != Stage::running && job.second->stage != Stage::completing) continue;
-    for (const std::string& node : job.second->nodes) {
-      tenancies[node].users.insert(job.second->user);
-      tenancies[node].is_private |= is_private(job);
+    const auto& [id, row] = job;
+    if (row->stage == Stage::ended) continue;
+    Words nodes = row->nodes;
+    if (const BookedRun* run = reconciler.run_of(id)) {
+      for (const Part& part : run->parts) nodes.push_back(part.node);
+    } else if (row->stage == Stage::pending) {
+      if (snapshot.governs(*row) && !row->comment.on_hold) restrictions.waiting_users.insert(row->user);
+      continue;
+    }
+    for (const std::string& node : nodes) {
+      restrictions.tenancies[node].users.insert(row->user);
+      restrictions.tenancies[node].is_private |= is_private(job);
     }
   }
-  return tenancies;
 }
 
 void keep_if(bool belongs, std::set<std::string>& set, const std::string& id) {
@@ -126,14 +133,12 @@ bool ChangeReporter::report_nodes(News& news) {
 }
 
 bool ChangeReporter::report_restrictions(News& news) {
-  Restrictions now{.site = snapshot_.site,
-                   .nodes = nodes_,
-                   .partitions = snapshot_.machines.partitions,
-                   .tenancies = tenancies_in(snapshot_)};
+  Restrictions now{.site = snapshot_.site, .nodes = nodes_, .partitions = snapshot_.machines.partitions};
+  add_users(now, snapshot_, reconciler_);
   for (const auto& [id, backoff] : reconciler_.backoffs()) {
     if (backoff.own) now.own_lessons[*backoff.own] = backoff.lesson;
   }
-  if (!now.tenancies.empty() || !reconciler_.backoffs().empty()) {
+  if (!now.tenancies.empty() || !now.waiting_users.empty() || !reconciler_.backoffs().empty()) {
     for (const auto& [name, machine] : snapshot_.machines.nodes) {
       if (!machine.is_closed && !machine.is_down && !machine.is_drained)
         now.free[name] = machine.node.capacity.beyond(machine.used);
@@ -289,6 +294,7 @@ void ChangeReporter::clear(OutsideJob& job, const SqueueRow& row) {
   const StartBackoff* backoff = reconciler_.backoff_of(job.id);
   Applicant applicant{.consumer = consumer_of(row, job.request, nodes),
                       .is_private = row.wants.sharing == Sharing::own_user,
+                      .can_take_whole_nodes = true,
                       .lesson = backoff == nullptr ? nullptr : &backoff->lesson};
   applicant.consumer.partition = partitions.open.front();
   applicant.consumer.partitions_qos = site.partition(partitions.open.front()).qos;

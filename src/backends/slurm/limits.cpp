@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include "backends/slurm/records.hpp"
@@ -127,16 +127,29 @@ void Limits::read_licenses(std::string_view output) {
   }
 }
 
-void Limits::read_qos_flags(std::string_view output) {
-  for (const std::string& line : list_in(output, '\n')) {
-    qos_flags_[line.substr(0, line.find('|'))] = line.substr(line.find('|') + 1);
+QosTerms QosTerms::ask(const Commands& slurm, const std::string& cluster) {
+  const auto rows = [&](const Words& what) {
+    Words arguments{"sacctmgr", "--noheader", "--parsable", "show"};
+    arguments.insert(arguments.end(), what.begin(), what.end());
+    std::vector<Words> all;
+    for (const std::string& line : list_in(slurm.ask(arguments), '\n')) all.push_back(absl::StrSplit(line, '|'));
+    return all;
+  };
+  QosTerms terms;
+  for (const Words& row : rows({"qos", "format=Name,Flags"})) {
+    if (row.size() > 1) terms.flags[row[0]] = row[1];
   }
+  for (const Words& row : rows({"association", "cluster=" + cluster, "format=Account,User,DefaultQOS,QOS"})) {
+    if (row.size() < 4) continue;
+    const Words allowed = list_in(row[3]);
+    terms.defaults[{row[0], row[1]}] = !row[2].empty() ? row[2] : allowed.size() == 1 ? allowed.front() : "normal";
+  }
+  return terms;
 }
 
 bool Limits::may_have_flag(const std::string& qos, std::string_view flag) const {
-  const auto flags = qos_flags_.find(qos);
-  if (flags == qos_flags_.end()) return !qos.empty();
-  return absl::StrContains(flags->second, std::string{flag});
+  if (!qos_terms_ || !qos_terms_->flags.contains(qos)) return !qos.empty();
+  return qos_terms_->flags.at(qos).find(flag) != std::string::npos;
 }
 
 Words Limits::lineage_of(const std::string& account) const {
@@ -148,11 +161,14 @@ Words Limits::lineage_of(const std::string& account) const {
   return lineage;
 }
 
-std::string Limits::account_for(const std::string& user, const std::string& wanted) const {
-  const auto first = associations_.lower_bound({wanted, user, ""});
-  if (first != associations_.end() && get<0>(first->first) == wanted && get<1>(first->first) == user) return wanted;
-  const auto usual = default_accounts_.find(user);
-  return usual == default_accounts_.end() ? wanted : usual->second;
+Consumer Limits::consumer_for(const std::string& user, const std::string& account) const {
+  Consumer consumer{.user = user, .account = account};
+  const auto first = associations_.lower_bound({account, user, ""});
+  const bool has_it = first != associations_.end() && get<0>(first->first) == account && get<1>(first->first) == user;
+  if (!has_it && default_accounts_.contains(user)) consumer.account = default_accounts_.at(user);
+  const std::pair key{consumer.account, user};
+  if (qos_terms_ && qos_terms_->defaults.contains(key)) consumer.qos = qos_terms_->defaults.at(key);
+  return consumer;
 }
 
 /// In the order in which their limits override each other.

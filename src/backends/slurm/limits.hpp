@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,14 +29,24 @@ struct Consumer {
   std::optional<Duration> time;
 };
 
+/// What only slurmdbd tells.
+struct QosTerms {
+  std::map<std::string, std::string> flags;                             ///< By QOS.
+  std::map<std::pair<std::string, std::string>, std::string> defaults;  ///< By account and user.
+
+  /// Throws Failure.
+  static QosTerms ask(const Commands& slurm, const std::string& cluster);
+
+  friend bool operator==(const QosTerms&, const QosTerms&) = default;
+};
+
 class Limits {
  public:
   /// From `scontrol show assoc_mgr`. Unless they `are_enforced`, only who belongs where is kept. Throws Failure.
   void read_associations(std::string_view output, bool are_enforced);
   /// From `scontrol show licenses`. Throws Failure.
   void read_licenses(std::string_view output);
-  /// From `sacctmgr show qos`, as "name|flags". slurmctld does not tell them.
-  void read_qos_flags(std::string_view output);
+  void set_qos_terms(std::shared_ptr<const QosTerms> terms) { qos_terms_ = std::move(terms); }
 
   /// Adds the consumer's draws to the clearance, or what it must wait for however little else runs.
   void apply(const Consumer& consumer, Clearance& clearance) const;
@@ -47,8 +58,8 @@ class Limits {
 
   /// The account and those above it. Empty where Slurm does not enforce its accounts.
   [[nodiscard]] Words lineage_of(const std::string& account) const;
-  /// `wanted`, if the user has it, and otherwise their default.
-  [[nodiscard]] std::string account_for(const std::string& user, const std::string& wanted) const;
+  /// For a job that names no QOS, and an account that its user may lack: what Slurm then gives it.
+  [[nodiscard]] Consumer consumer_for(const std::string& user, const std::string& account) const;
   /// Whether it has the flag, or may have.
   [[nodiscard]] bool may_have_flag(const std::string& qos, std::string_view flag) const;
 
@@ -78,7 +89,7 @@ class Limits {
   std::map<std::string, std::string> parents_;
   std::map<std::string, std::string> default_accounts_;
   std::map<std::string, Bounds> qoses_;
-  std::map<std::string, std::string> qos_flags_;
+  std::shared_ptr<const QosTerms> qos_terms_ = nullptr;
   std::map<std::string, std::int64_t> licenses_;
 };
 

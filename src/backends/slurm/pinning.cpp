@@ -32,22 +32,31 @@ Words gpu_nodes_of(const SqueueRow& piece, const SlurmNodes& machines) {
   return nodes;
 }
 
+/// scontrol takes a list of nodes only for one job or task, and not for a component.
+bool may_have_listed_nodes(const SqueueRow& piece) {
+  const std::optional<Pin>& pin = piece.admin_comment.pin;
+  return pin && pin->run != RunId{} && piece.het_job == 0;
+}
+
 /// With no `nodes` and no `excluded`, they are as its owner asked.
 Words settings_that_pin(const SqueueRow& piece, RunId run, const Words& nodes, Words excluded) {
   const Wants& wants = piece.wants;
   AdminComment note = piece.admin_comment;
   const bool was_excluded = note.pin && note.pin->asked_exclusions;
   Pin& pin = note.pin.emplace(Pin{.run = run, .asked_nodes = wants.nodes, .most_nodes = wants.most_nodes});
-  Words settings{"ReqNodeList=" + (nodes.empty() ? wants.nodes : compress_nodes(nodes))};
+  Words settings;
+  if (!nodes.empty() || may_have_listed_nodes(piece)) {
+    settings.push_back("ReqNodeList=" + (nodes.empty() ? wants.nodes : compress_nodes(nodes)));
+  }
   if (!excluded.empty() || was_excluded) {
     pin.asked_exclusions = wants.details.excluded_nodes;
     std::ranges::copy(expand_nodes(wants.details.excluded_nodes), std::back_inserter(excluded));
     settings.push_back("ExcNodeList=" + compress_nodes(excluded));
   }
   // allot has done the waiting for its --switches.
-  if (wants.switches > 0 && !nodes.empty()) {
+  if (wants.switches > 0 && run != RunId{}) {
     pin.switch_wait = wants.details.switch_wait;
-    settings.push_back(fmt::format("Switches={}@0:01", wants.switches));
+    settings.emplace_back("wait-for-switch=0");
   }
   settings.insert(settings.end(), {"AdminComment=" + note.text(), "Comment=" + piece.comment.owners});
   if (piece.is_delayed_by_requeue()) settings.emplace_back("StartTime=now");
@@ -75,14 +84,14 @@ void release_onto(const std::vector<Part>& parts, RunId run, const std::string& 
     Words settings;
     if (!is_placed) {
       settings = settings_that_pin(piece, run, {}, gpu_nodes_of(piece, snapshot.machines));
-    } else if (nodes.size() > 1 && snapshot.site->topology.has_blocks()) {
+    } else if (piece.het_job > 0 || (nodes.size() > 1 && snapshot.site->topology.has_blocks())) {
       // Slurm takes no list of nodes beside a --segment, which it does not even show before 25.05.
       settings = settings_that_pin(piece, run, {}, without(snapshot.machines.nodes_of(piece.partitions), nodes));
     } else {
       settings = settings_that_pin(piece, run, nodes, {});
     }
     if (forbids_resuming(row)) settings.emplace_back("Requeue=0");
-    if (piece.wants.most_nodes > 0 && is_placed) {
+    if (piece.wants.most_nodes > 0 && piece.het_job == 0) {
       settings.push_back(fmt::format("NumNodes={}-{}", piece.wants.total.nodes, nodes.size()));
     }
     slurm.update(Words{row.components.empty() ? job : piece.address()}, settings);
@@ -100,12 +109,14 @@ void release_onto_cpu_nodes(const SqueueRow& row, const Snapshot& snapshot, cons
 Words settings_that_unpin(const SqueueRow& piece) {
   const std::optional<Pin>& pin = piece.admin_comment.pin;
   if (!pin) return {};
-  Words settings{"ReqNodeList=" + pin->asked_nodes, "AdminComment=" + piece.admin_comment.sites};
-  if (pin->most_nodes > 0) settings.push_back(fmt::format("NumNodes={}-{}", piece.wants.total.nodes, pin->most_nodes));
-  if (pin->asked_exclusions) settings.push_back("ExcNodeList=" + *pin->asked_exclusions);
-  if (pin->switch_wait) {
-    settings.push_back(fmt::format("Switches={}@0:{:.0f}", piece.wants.switches, in_seconds(*pin->switch_wait)));
+  Words settings{"AdminComment=" + piece.admin_comment.sites};
+  if (may_have_listed_nodes(piece)) {
+    settings.push_back("ReqNodeList=" + pin->asked_nodes);
+    if (pin->most_nodes > 0)
+      settings.push_back(fmt::format("NumNodes={}-{}", piece.wants.total.nodes, pin->most_nodes));
   }
+  if (pin->asked_exclusions) settings.push_back("ExcNodeList=" + *pin->asked_exclusions);
+  if (pin->switch_wait) settings.push_back(fmt::format("wait-for-switch={:.0f}", in_seconds(*pin->switch_wait)));
   return settings;
 }
 

@@ -105,8 +105,17 @@ void Poller::read_settings() {
   snapshot_.settings = Settings::ask(slurm_);
   if (!options_.observes) snapshot_.hook = Hook::ask(slurm_, snapshot_.settings);
   hardware_ = read_hardware(show(slurm_, {"node"}), snapshot_.settings);
-  qos_flags_ = Site::ask_for_qos_flags(slurm_, snapshot_.settings);
+  if (snapshot_.settings.keeps_accounts()) read_qos_terms();
   settings_due_ = os::now() + settings_interval;
+}
+
+void Poller::read_qos_terms() {
+  try {
+    QosTerms terms = QosTerms::ask(slurm_, snapshot_.settings["ClusterName"]);
+    if (!qos_terms_ || terms != *qos_terms_) qos_terms_ = std::make_shared<const QosTerms>(std::move(terms));
+  } catch (const Failure& failure) {
+    options_.complain(failure.what());  // slurmctld goes on without slurmdbd, and so does allot.
+  }
 }
 
 void Poller::read_site(const JobTable::Ids& changed) {
@@ -118,7 +127,7 @@ void Poller::read_site(const JobTable::Ids& changed) {
   const Time began = os::now();
   const Duration interval = std::clamp(rest_per_site * site_cost_, shortest_site_interval, settings_interval);
   if (began < site_read_ + interval && (site_cost_ > cheap_site || std::ranges::none_of(changed, is_newcomer))) return;
-  Site site = Site::ask(slurm_, snapshot_.settings, qos_flags_);
+  Site site = Site::ask(slurm_, snapshot_.settings, qos_terms_);
   site_read_ = os::now();
   site_cost_ = site_read_ - began;
   if (site != *snapshot_.site) snapshot_.site = std::make_shared<const Site>(std::move(site));

@@ -60,6 +60,7 @@ class Poller {
  private:
   void instruct_hook();
   void read_settings();
+  void read_qos_terms();
   void read_site(const JobTable::Ids& changed);
   [[nodiscard]] bool memory_matters(const SqueueRow& row) const;
   [[nodiscard]] Words gaps() const;
@@ -74,7 +75,7 @@ class Poller {
   JobTable::Ids unreported_;  ///< Changed, in a poll that then failed.
   Time settings_due_;
   HardwareByNode hardware_;
-  std::string qos_flags_;
+  std::shared_ptr<const QosTerms> qos_terms_;
   Time site_read_;
   Duration site_cost_{};
   bool has_instructed_hook_ = false;

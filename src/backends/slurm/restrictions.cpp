@@ -76,16 +76,15 @@ Verdict Clearer::judge(const Applicant& applicant, const JobRequest& request, Ti
 }
 
 Clearance Clearer::clear_own(const Job& job, const std::string& user, const std::string& account, Time now) {
-  const auto& [site, nodes, partitions, lessons, tenancies, free] = *restrictions_;
+  const auto& [site, nodes, partitions, lessons, tenancies, waiting_users, free] = *restrictions_;
   if (nodes->empty()) return {};
   JobRequest request = job.request;
   request.choice = {};
   const Gpus largest = std::ranges::max(*nodes, {}, [](const Node& node) { return node.capacity.gpus; }).capacity.gpus;
   const std::int64_t node_count = fewest_nodes(request, largest);
-  Applicant applicant{.consumer = consumer_of(request, node_count)};
+  Applicant applicant{.consumer = site->limits.consumer_for(user, account)};
   Consumer& consumer = applicant.consumer;
-  consumer.user = user;
-  consumer.account = site->limits.account_for(user, account);
+  consumer.tres = consumer_of(request, node_count).tres;
   consumer.time = time_to_ask_for(job.terms.time_limit, job.terms.grace);
 
   const PartitionChoice choice = choose_for_own(consumer, node_count, *site, partitions);
@@ -130,6 +129,14 @@ void Clearer::avoid_other_users(const Applicant& applicant, const JobRequest& re
   for (const auto& [node, tenancy] : restrictions_->tenancies) {
     const bool has_others = tenancy.users.size() > tenancy.users.count(applicant.consumer.user);
     if (has_others && (applicant.is_private || tenancy.is_private)) shunned.insert(node);
+  }
+  // The engine would put several users on one empty node, unless each asks for all of it.
+  const std::set<std::string>& waiting = restrictions_->waiting_users;
+  if (applicant.is_private && applicant.can_take_whole_nodes &&
+      waiting.size() > waiting.count(applicant.consumer.user)) {
+    for (const Node& node : *restrictions_->nodes) {
+      if (!restrictions_->tenancies.contains(node.name)) shunned.insert(node.name);
+    }
   }
   verdict.follows_use = applicant.is_private || !shunned.empty();
   if (shunned.empty()) return;

@@ -39,6 +39,7 @@ struct Restrictions {
   std::map<JobId, Lesson> own_lessons;
   // These change all the time, so they are left empty while no job depends on them.
   std::map<std::string, Tenancy> tenancies;
+  std::set<std::string> waiting_users;
   std::map<std::string, Resources> free;
 
   friend bool operator==(const Restrictions&, const Restrictions&) = default;
@@ -47,6 +48,7 @@ struct Restrictions {
 struct Applicant {
   Consumer consumer;  ///< In the first of its partitions, and for the least time that it would accept.
   bool is_private = false;
+  bool can_take_whole_nodes = false;
   const Lesson* lesson = nullptr;
 };
 

@@ -47,7 +47,6 @@ struct BookedRun {
   // These are not stored.
   Time patience_since;                    ///< When it was last ordered to start or to stop.
   std::optional<Time> passed_over_since;  ///< Slurm has looked at it, and given a reason for not starting it.
-  bool has_met_an_exit = false;           ///< A job was still leaving one of its nodes.
   std::optional<StopSignal> unsent_signal;
   bool is_due = true;  ///< No order has been given for it since the last poll.
   std::int64_t output_copied = 0;

@@ -68,6 +68,7 @@ class RunReconciler {
   void follow(BookedRun& run);
   void follow_saves(BookedRun& run, const SqueueRow* row);
   void follow_requeued(BookedRun& run, const SqueueRow& row);
+  void note_beginning(const BookedRun& begun);
   void follow_running(BookedRun& run, const SqueueRow& row);
   [[nodiscard]] bool differs_from_booking(const BookedRun& run, const SqueueRow& row) const;
   void follow_waiting(BookedRun& run, const SqueueRow& row);

@@ -24,7 +24,8 @@ constexpr Duration rest_after_requeue = 3s;
 /// For the script of a run to end it, beyond the grace, before Slurm is asked to.
 constexpr Duration scripts_patience = 30s;
 
-/// Above any that Slurm works out, so that a released job waits behind none of Slurm's own.
+/// Above any that Slurm works out, so that a released job waits behind none of Slurm's own. Setting it also
+/// has Slurm look at the job again.
 constexpr const char* top_priority = "4294967293";
 
 }  // namespace
@@ -95,7 +96,7 @@ void RunReconciler::act_on_own(BookedRun& run, const SqueueRow& row) {
   } else if (is_pending && row.is_held) {
     slurm_.update(job, {"Comment=" + Comment::of_ticket(run.own->ticket)});  // Without the mark of a person's hold.
     slurm_.for_jobs({"scontrol", "release"}, job);
-  } else if (is_pending && row.reason == "Priority") {
+  } else if (is_pending && (row.reason == "Priority" || run.passed_over_since)) {
     slurm_.update(job, {fmt::format("Priority={}", top_priority)});
   }
 }
@@ -113,7 +114,7 @@ void RunReconciler::act_on_outside(BookedRun& run, const SqueueRow& row) {
     if (is_wanted(run) && has_rested) release_onto(run.parts, run.id, run.slurm_id, row, snapshot_, slurm_);
   } else if (!is_wanted(run) || !row.admin_comment.pins(run.id)) {
     slurm_.update(job, {"Priority=0", "Comment=" + row.comment.text()});
-  } else if (row.reason == "Priority") {
+  } else if (row.reason == "Priority" || run.passed_over_since) {
     slurm_.update(job, {fmt::format("Priority={}", top_priority)});
   }
 }

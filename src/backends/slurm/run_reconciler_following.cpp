@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "backends/slurm/job_translator.hpp"
+#include "backends/slurm/records.hpp"
 #include "backends/slurm/run_reconciler.hpp"
 #include "os/process.hpp"
 
@@ -21,8 +22,6 @@ constexpr Duration longest_backoff = 30min;
 constexpr Duration first_lesson = 10min;
 constexpr Duration longest_lesson = 8h;
 
-/// For which a reason that a moment may cure must stand, before the job is taken back.
-constexpr Duration time_to_reconsider = 5s;
 /// Only Slurm's backfill starts a heterogeneous job, and by default that runs every 30 seconds.
 constexpr Duration wait_for_backfill = 1min;
 
@@ -38,6 +37,12 @@ constexpr Duration longest_lag = 2min;
 /// How the reasons begin that no wait of seconds will cure.
 constexpr auto lasting_reasons = std::to_array<std::string_view>(
     {"QOS", "Assoc", "Max", "Partition", "Invalid", "Account", "BadConstraints", "Licenses"});
+
+/// For how long a reason that a moment may cure must stand: until after Slurm's next pass, which an update brings on.
+Duration time_to_reconsider(const Settings& settings) {
+  if (settings.mentions("SchedulerParameters", "defer")) return 1min;
+  return std::chrono::seconds{Record{settings["SchedulerParameters"]}.number("batch_sched_delay").value_or(3)} + 5s;
+}
 
 }  // namespace
 
@@ -120,9 +125,21 @@ void RunReconciler::follow_requeued(BookedRun& run, const SqueueRow& row) {
   finish(run, end_of_outside(run, &row));
 }
 
+/// With DefMemPerGPU, Slurm starts one job on a node in each pass, and says "Resources" of the others meanwhile.
+void RunReconciler::note_beginning(const BookedRun& begun) {
+  book_.note_change();
+  for (auto& [id, run] : book_.runs()) {
+    if (run.passed_over_since &&
+        std::ranges::find_first_of(run.parts, begun.parts, {}, &Part::node, &Part::node) != run.parts.end()) {
+      run.passed_over_since.reset();
+    }
+  }
+}
+
 void RunReconciler::follow_running(BookedRun& run, const SqueueRow& row) {
   const bool is_news = !std::exchange(run.has_begun, true);
-  if (is_news) book_.note_change();
+  run.passed_over_since.reset();
+  if (is_news) note_beginning(run);
   if (run.own || row.stage != Stage::running) return;
   run.backoff.clear();  // It has started after all.
   if (run.halt == Halt::requeue && !row.may_requeue) run.halt = Halt::cancel;
@@ -174,7 +191,7 @@ std::string RunReconciler::why_take_back(BookedRun& run, const SqueueRow& row) c
   };
   if (std::ranges::any_of(run.parts, is_completing)) {
     run.patience_since = os::now();
-    run.has_met_an_exit = true;  // Its reason may then be stale until Slurm's next pass.
+    run.passed_over_since.reset();
   }
   if (has_lost_a_node(run)) return "one of its nodes went down";
   if (!run.own && row.comment.on_hold) return "somebody put it on hold";
@@ -186,8 +203,8 @@ std::string RunReconciler::why_take_back(BookedRun& run, const SqueueRow& row) c
   Time due = run.patience_since + options_.start_within + (row.components.empty() ? 0s : wait_for_backfill);
   if (is_passed_over && std::ranges::any_of(lasting_reasons, is_its_reason)) {
     due = os::now();
-  } else if (is_passed_over && !run.has_met_an_exit && row.components.empty()) {
-    due = std::min(due, *run.passed_over_since + time_to_reconsider);
+  } else if (is_passed_over && row.components.empty()) {
+    due = std::min(due, *run.passed_over_since + time_to_reconsider(snapshot_.settings));
   }
   if (os::now() < due) return "";
   const auto complaint = complaints_.find(run.id);

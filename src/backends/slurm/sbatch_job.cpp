@@ -75,9 +75,8 @@ std::string function_for(const JobCommand& command, const Spool& spool) {
 void add_partition_and_time(Words& flags, const Launch& launch, const std::string& user, const Snapshot& snapshot) {
   const Site& site = *snapshot.site;
   const Partitions& partitions = snapshot.machines.partitions;
-  const Consumer job{.user = user,
-                     .account = site.limits.account_for(user, launch.home),
-                     .time = time_to_ask_for(launch.time_left, launch.grace)};
+  Consumer job = site.limits.consumer_for(user, launch.home);
+  job.time = time_to_ask_for(launch.time_left, launch.grace);
   const Words open = choose_for_own(job, std::ssize(launch.run.parts), site, partitions).open;
   const auto best = std::ranges::find_if(open, [&](const std::string& name) {
     return std::ranges::all_of(launch.run.parts,

@@ -24,7 +24,7 @@ std::vector<SlurmReservation> read_reservations(std::string_view output) {
   return reservations;
 }
 
-Site Site::ask(const Commands& slurm, const Settings& settings, std::string_view qos_flags) {
+Site Site::ask(const Commands& slurm, const Settings& settings, std::shared_ptr<const QosTerms> qos_terms) {
   Site site{.kill_wait = std::chrono::seconds{leading_number(settings["KillWait"]).value_or(0)}};
   const auto read = [&](const Words& what, const std::function<void(const std::string&)>& take) {
     try {
@@ -46,7 +46,7 @@ Site Site::ask(const Commands& slurm, const Settings& settings, std::string_view
       site.limits.read_associations(output, settings.mentions("AccountingStorageEnforce", "limits"));
     });
   }
-  site.limits.read_qos_flags(qos_flags);
+  site.limits.set_qos_terms(std::move(qos_terms));
   // Since 25.05, topology.yaml may name a topology that the setting does not.
   const bool is_named = settings.mentions("TopologyPlugin", "tree") || settings.mentions("TopologyPlugin", "block");
   if (is_named) {
@@ -55,15 +55,6 @@ Site Site::ask(const Commands& slurm, const Settings& settings, std::string_view
     site.topology = Topology{slurm.attempt({"scontrol", "show", "topology"}).output};
   }
   return site;
-}
-
-std::string Site::ask_for_qos_flags(const Commands& slurm, const Settings& settings) {
-  if (!settings.keeps_accounts()) return "";
-  try {
-    return slurm.ask({"sacctmgr", "--noheader", "--parsable2", "show", "qos", "format=Name,Flags"});
-  } catch (const Failure&) {
-    return "";
-  }
 }
 
 const PartitionRules& Site::partition(const std::string& name) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -34,10 +34,8 @@ struct Site {
   /// What could not be read, and why. A start that Slurm refuses is then all that allot learns from.
   Words gaps;
 
-  /// `qos_flags` is from `ask_for_qos_flags`. Throws Away.
-  static Site ask(const Commands& slurm, const Settings& settings, std::string_view qos_flags);
-  /// This alone needs slurmdbd. Empty if that is away.
-  static std::string ask_for_qos_flags(const Commands& slurm, const Settings& settings);
+  /// Throws Away.
+  static Site ask(const Commands& slurm, const Settings& settings, std::shared_ptr<const QosTerms> qos_terms);
 
   /// With no rules, for one that is not known.
   [[nodiscard]] const PartitionRules& partition(const std::string& name) const;
