@@ -66,6 +66,8 @@ struct RunEnd {
   /// `cancelled`, `time_limit` or `node_failed`, if a cluster's manager ended it unasked; `refused` if it never began.
   std::optional<Outcome> cause;
   bool again = false;  ///< The manager will have it run again, although allot did not stop it.
+  /// When a manager gave it its nodes, which is some time after allot did. `never` if it did not come to that.
+  std::optional<Time> began;
 };
 
 /// Every run that was started and not yet forgotten, with its end once all its processes are gone.

@@ -52,10 +52,13 @@ class SlurmAnswers : public testing::Test {
                           {"Requeue", "1"},      {"OverSubscribe", "OK"}, {"tres-alloc", "cpu=1,mem=256G,node=1"},
                           {"SubmitTime", "100"}, {"MinMemory", "0"},      {"tres-per-job", "gres:gpu:1"}};
     snapshot.machines = SlurmNodes::read(printed(SlurmNodes::format(), nodes, usual_node), {});
-    JobTable::Ids changed = snapshot.queue.take(printed(snapshot.queue.format(), jobs, usual_job), [this] {
-      ++second_calls;
-      return std::string{"1 h1\n"};
-    });
+    const JobTable::Sources sources{.exclusions =
+                                        [this] {
+                                          ++second_calls;
+                                          return std::string{"1 h1\n"};
+                                        },
+                                    .details = [this](const std::string&) { return details; }};
+    JobTable::Ids changed = snapshot.queue.take(printed(snapshot.queue.format(), jobs, usual_job), sources);
     changed.merge(reconciler.follow());
     News news = reporter.report(std::move(changed));
     for (const OutsideJob& job : news.jobs) known[job.id] = job;
@@ -82,6 +85,7 @@ class SlurmAnswers : public testing::Test {
   std::vector<Cells> nodes;
   std::map<std::string, OutsideJob> known;
   int second_calls = 0;
+  std::string details;
 };
 
 TEST_F(SlurmAnswers, RowsThatHaveNotChangedAreNoNewsAndCostNoSecondCall) {
@@ -154,7 +158,9 @@ TEST_F(SlurmAnswers, ARequeuedJobAsksForWhatItDidAtFirst) {
 
 TEST_F(SlurmAnswers, WhatCannotBeHonouredIsAProblem) {
   for (const Cells& job : std::vector<Cells>{{{"Feature", "[a|b]"}},
-                                             {{"HetJobID", "1"}},
+                                             {{"OverSubscribe", "SOMETIMES"}},
+                                             {{"Nice", "very"}},
+                                             {{"Comment", "allot: signal=SOON"}},
                                              {{"tres-per-job", "gres:gpu:a:b:c"}},
                                              {{"tres-alloc", "cpu=9,node=9"}},
                                              {{"Comment", "allot: gpus=8"}},
@@ -188,8 +194,13 @@ TEST_F(SlurmAnswers, DependenciesFollowTheQueueBeforeSlurmLooksAtThem) {
 }
 
 TEST_F(SlurmAnswers, OnlySoManyTasksOfAnArrayAreReadyAsItsLimitAllows) {
-  poll({{{"JobID", "8"}, {"ArrayJobID", "7"}, {"ArrayTaskID", "1"}, {"State", "RUNNING"}, {"NodeList", "a1"}},
-        {{"JobID", "7"}, {"ArrayJobID", "7"}, {"ArrayTaskID", "3-7:2,10%3"}}});
+  details = "JobId=7 ArrayJobId=7 ArrayTaskId=10 ArrayTaskThrottle=3 JobName=x ArrayTaskThrottle=9";
+  std::vector<Cells> rows{
+      {{"JobID", "8"}, {"ArrayJobID", "7"}, {"ArrayTaskID", "1"}, {"State", "RUNNING"}, {"NodeList", "a1"}}};
+  for (const char* task : {"3", "5", "6", "10"})
+    rows.push_back({{"JobID", "7"}, {"ArrayJobID", "7"}, {"ArrayTaskID", task}});
+  poll(rows);
+  EXPECT_EQ(snapshot.queue.find("7_6")->address(), "7_[3,5-6,10]");
   Words ready;
   for (const auto& [id, job] : known) {
     if (!job.running && job.waits_for.empty()) ready.push_back(id);
@@ -222,6 +233,11 @@ TEST_F(SlurmAnswers, ARunsEndIsReadFromItsJobAndSurvivesARestart) {
       {"FAILED", "1792", 7, {}},
       {"FAILED", "9", 137, {}},
       {"FAILED", "4021", 1, {}},
+      {"FAILED", "1:0", 1, {}},
+      {"FAILED", "7:0", 7, {}},
+      {"FAILED", "0:9", 137, {}},
+      {"FAILED", "0:53", 1, {}},
+      {"OUT_OF_MEMORY", "0:125", 1, {}},
       {"TIMEOUT", "15", 143, Outcome::time_limit},
       {"CANCELLED", "15", 143, Outcome::cancelled},
       {"NODE_FAIL", "0", {}, Outcome::node_failed}};
@@ -244,9 +260,39 @@ TEST_F(SlurmAnswers, AJobThatSlurmHasHeldForAFailureIsNotStartedAgainAtOnce) {
   EXPECT_EQ(read({}).waits_for, "");
   Launch launch;
   launch.outside = "1";
-  reconciler.start(launch);
-  EXPECT_NE(read({{"RestartCnt", "1"}, {"Reason", "launch failed requeued held"}}).waits_for, "");
-  EXPECT_TRUE(reconciler.runs().begin()->second.end.value().again);
+  int restarts = 0;
+  for (const std::string cause : {"launch failed", "launch failure limit exceeded", "user env retrieval failed"}) {
+    launch.run.id = RunId{++restarts};
+    reconciler.start(launch);
+    const OutsideJob job = read({{"RestartCnt", std::to_string(restarts)}, {"Reason", cause + " requeued held"}});
+    EXPECT_NE(job.waits_for.find("its launch failed: " + cause), std::string::npos) << job.waits_for;
+    const RunEnd end = reconciler.runs().at(launch.run.id).end.value();
+    EXPECT_EQ(std::tuple(end.again, end.cause, end.began), std::tuple(true, Outcome::refused, never));
+    EXPECT_FALSE(reconciler.is_held_by_a_person("1"));
+  }
+}
+
+TEST_F(SlurmAnswers, AStateThatNoKnownReleaseHasIsReportedAndStartsNothing) {
+  nodes[0]["StateComplete"] = "idle+dreaming";
+  EXPECT_EQ(poll({}).taken.at("a1").gpus, 4_gpus);
+  EXPECT_EQ(snapshot.machines.unknown_states, std::set<std::string>{"dreaming"});
+  poll({{{"State", "DOZING"}}});
+  EXPECT_NE(snapshot.queue.find("1")->problem.find("DOZING"), std::string::npos);
+  EXPECT_FALSE(known.contains("1"));
+}
+
+TEST(SlurmRow, OfTheLatestReleaseHasItsOwnFieldsForExclusiveAndSegments) {
+  const auto wants_of = [](Cells cells, Release release) {
+    cells.insert({{"JobID", "1"}, {"State", "PENDING"}});
+    std::vector<std::string_view> texts;
+    for (const std::string_view field : row_fields(release)) texts.emplace_back(cells[std::string{field}]);
+    return read_row(texts, release).wants;
+  };
+  EXPECT_EQ(wants_of({{"OverSubscribe", "NO"}}, {25, 11}).sharing, Sharing::nobody);
+  EXPECT_EQ(wants_of({{"Exclusive", "NO"}}, {26, 5}).sharing, Sharing::anyone);
+  EXPECT_EQ(wants_of({{"Exclusive", "NODE"}}, {26, 5}).sharing, Sharing::nobody);
+  EXPECT_EQ(wants_of({{"OverSubscribe", "OK"}, {"SegmentSize", "2"}}, {25, 5}).segment, 2);
+  EXPECT_EQ(std::ranges::count(row_fields({24, 11}), "SegmentSize"), 0);
 }
 
 TEST_F(SlurmAnswers, AJobThatHasMoreThanWasBookedIsReportedAsItIsAndOneWithALongerLimitIsSpared) {

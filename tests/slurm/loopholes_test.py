@@ -65,9 +65,9 @@ class Heterogeneous(SiteTest):
 
     def test_it_is_one_job_that_starts_stops_and_resumes_whole(self):
         job = self.submit_parts(["--gpus=2", BORROWS], ["-N2", "--gres=gpu:8"], script=UNTIL_FINISH)
-        self.await_state(f"{job}+1", "RUNNING")
+        self.await_state(job, "RUNNING\nRUNNING")
         shown = self.shown(f"slurm:{job}")
-        self.assertEqual((shown["gpus"], sorted(shown["runs"][0]["nodes"].values())), (18, [2, 8, 8]))
+        self.assertEqual(sorted(part["gpus"] for part in shown["runs"][0]["nodes"]), [2, 8, 8])
         self.await_state(self.sbatch("-Ab", "--gpus=8", script="true"), "COMPLETED")
         self.finish()
         self.shown(f"slurm:{job}", "finished")

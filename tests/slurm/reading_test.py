@@ -10,7 +10,7 @@ class Arrays(SiteTest):
     def test_a_task_that_requeues_itself_runs_again(self):
         array = self.sbatch("-Aa", "--gpus=8", "--array=1-6", script="""
             if [ "$SLURM_ARRAY_TASK_ID${SLURM_RESTART_COUNT:-0}" = 10 ]; then
-              scontrol requeue $SLURM_JOB_ID; sleep 60
+              scontrol requeue $SLURM_JOB_ID; exec sleep 60
             fi; echo $SLURM_ARRAY_TASK_ID >>done""")
         eventually(lambda: sorted(self.text("done").split()) == list("123456"))
         self.assertEqual(self.shown(f"slurm:{array}_1", "finished")["exit_code"], 0)

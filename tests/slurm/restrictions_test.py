@@ -170,7 +170,7 @@ class Partitions(SiteTest):
         borrower = self.running("-Ab", "--gpus=1", BORROWS, user=OTHER)
         job = self.running("-Aa", "-papart", "--gpus=1")
         self.assertEqual(self.outcomes(f"slurm:{borrower}"), ["reclaimed"])
-        eventually(lambda: self.shown(f"slurm:{job}")["runs"][-1]["nodes"] == {self.field(job, "NodeList"): 1})
+        eventually(lambda: [part["gpus"] for part in self.shown(f"slurm:{job}")["runs"][-1]["nodes"]] == [1])
         self.running("-Aa", "-papart", "--gpus=1")
 
     def test_users_who_wait_together_get_a_node_each(self):

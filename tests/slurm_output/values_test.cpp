@@ -101,5 +101,11 @@ TEST(SlurmTres, AreReadByName) {
   EXPECT_THAT(refusal_of([] { return parse_tres("cpu=2,gre+"); }), HasSubstr("is not a list of resources"));
 }
 
+TEST(SlurmValues, OtherResourcesCountUnderTheirNamesAndTypes) {
+  EXPECT_EQ(parse_other_gres("gpu:a100:8(S:0-1),shard:a100:2(2/4,0/4),gres/nvme,bw:no_consume:4G,scratch:2K,mps:0"),
+            (NamedAmounts::Map{{"shard", 2}, {"shard:a100", 2}, {"nvme", 1}, {"scratch", 2048}}));
+  EXPECT_THROW(parse_other_gres("nvme:a:b:c"), BadInput);
+}
+
 }  // namespace
 }  // namespace allot::slurm

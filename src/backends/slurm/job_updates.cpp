@@ -104,7 +104,9 @@ bool JobUpdates::try_to(const std::function<void()>& work) {
   } catch (const Away&) {
     throw;
   } catch (const Failure& failure) {
-    if (std::exchange(last_complaint_, failure.what()) != failure.what()) options_.complain(failure.what());
+    const bool was_overtaken = std::string_view{failure.what()}.ends_with("Job has already finished");
+    if (!was_overtaken && std::exchange(last_complaint_, failure.what()) != failure.what())
+      options_.complain(failure.what());
     return false;
   }
 }

@@ -35,6 +35,7 @@ Enum enum_of(const Json& json) {
 Json stored(const RunEnd& end) {
   Json json{{"time", stored(end.time)}, {"told_to_stop", end.told_to_stop}, {"done", end.done}, {"again", end.again}};
   if (end.exit_code) json["exit_code"] = *end.exit_code;
+  if (end.began) json["began"] = stored(*end.began);
   if (end.cause) json["cause"] = name_of(*end.cause);
   return json;
 }
@@ -45,6 +46,7 @@ RunEnd end_of(const Json& json) {
              .done = json.at("done"),
              .again = json.at("again")};
   if (json.contains("exit_code")) end.exit_code = json.at("exit_code").get<int>();
+  if (json.contains("began")) end.began = time_of(json.at("began"));
   if (json.contains("cause")) end.cause = enum_of<Outcome>(json.at("cause"));
   return end;
 }
@@ -88,6 +90,7 @@ Json stored(const BookedRun& run) {
                              {"members", members}});
   }
   json["grace_ms"] = run.grace.count();
+  if (run.began) json["began"] = stored(*run.began);
   if (run.warned_until) json["warned_until"] = stored(*run.warned_until);
   if (run.own) json["own"] = stored(*run.own);
   if (run.submitted) json["submitted"] = stored(*run.submitted);
@@ -112,6 +115,7 @@ BookedRun run_of(const Json& json) {
   run.halt = enum_of<Halt>(json.at("halt"));
   run.backoff = json.at("setback");
   run.grace = Duration{json.value("grace_ms", Contract{}.grace.count())};
+  if (json.contains("began")) run.began = time_of(json.at("began"));
   if (json.contains("warned_until")) run.warned_until = time_of(json.at("warned_until"));
   if (json.contains("own")) run.own = sbatch_job_of(json.at("own"));
   if (json.contains("submitted")) run.submitted = time_of(json.at("submitted"));

@@ -37,7 +37,8 @@ struct BookedRun {
   std::optional<Time> submitted;
 
   bool has_begun = false;
-  bool keeps_work = false;  ///< It has saved, or would if it were stopped.
+  std::optional<Time> began;  ///< As Slurm says.
+  bool keeps_work = false;    ///< It has saved, or would if it were stopped.
   Halt halt = Halt::none;
   Time stop_lapses = never;          ///< Unless it has begun.
   std::optional<Time> warned_until;  ///< It has had its --signal, and is requeued then or when it exits.

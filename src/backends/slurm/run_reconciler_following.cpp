@@ -88,6 +88,8 @@ void RunReconciler::follow(BookedRun& run) {
   }
   const SqueueRow* row = row_of(run);
   follow_saves(run, row);
+  if (row != nullptr && row->stage != Stage::pending && !row->nodes.empty() && !was_requeued(run, *row))
+    run.began = row->started;
   if (row != nullptr && has_exited_on_its_signal(run, *row)) return;
   const bool is_over = row == nullptr || row->stage == Stage::ended;
   if (run.own && !copy_output(run, is_over) && is_over) return;  // Its end comes after all its output.
@@ -222,6 +224,7 @@ RunEnd RunReconciler::end_of_outside(const BookedRun& run, const SqueueRow* row)
   RunEnd end{.time = os::now()};
   if (row == nullptr) return end;
   if (row->stage != Stage::ended) {
+    if (row->restarts > run.restarts) end.time = std::min(end.time, row->submitted);  // It was requeued then.
     end.told_to_stop = run.halt != Halt::none;
     if (end.told_to_stop) return end;
     if (has_lost_a_node(run)) end.cause = Outcome::node_failed;
@@ -229,8 +232,8 @@ RunEnd RunReconciler::end_of_outside(const BookedRun& run, const SqueueRow* row)
     end.again = !run.has_begun || !end.cause;
     return end;
   }
-  // Slurm's time is rounded down, and is that of the order if there was one.
-  if (row->ended && run.halt == Halt::none) end.time = std::min(end.time, *row->ended + 1s);
+  // Slurm's time is that of the order, if there was one. It is rounded down, as is its start.
+  if (row->ended && run.halt == Halt::none) end.time = std::min(end.time, *row->ended);
   if (!row->nodes.empty()) end.exit_code = row->exit_code();
   if (row->state == "CANCELLED" && run.halt == Halt::cancel) {
     end.told_to_stop = true;
@@ -281,7 +284,12 @@ RunEnd RunReconciler::end_of_own(const BookedRun& run, const SqueueRow* row) con
 }
 
 void RunReconciler::finish(BookedRun& run, const RunEnd& end) {
+  const SqueueRow* row = row_of(run);
+  // It may have come and gone between two polls, or while the server was down.
+  const bool may_have_run =
+      run.has_begun || run.began || end.exit_code || (row == nullptr ? !run.slurm_id.empty() : was_requeued(run, *row));
   run.end = end;
+  run.end->began = end.cause == Outcome::refused || !may_have_run ? never : run.began.value_or(Time{});
   if (run.own) run.own->drop_texts();
   book_.note_change();
   if (end.cause == Outcome::refused) say(run, fmt::format("it did not start, and waits again: {}", run.backoff));
@@ -289,7 +297,6 @@ void RunReconciler::finish(BookedRun& run, const RunEnd& end) {
     live_.erase(run.slurm_id);
     touched_.insert(run.slurm_id);
   }
-  const SqueueRow* row = row_of(run);
   const bool is_blameless = has_lost_a_node(run) || (!run.own && row != nullptr && row->comment.on_hold);
   if (end.cause == Outcome::refused && !is_blameless) learn_from(run);
 }

@@ -36,12 +36,16 @@ bool starts_over(const Store& store, const Run& run, const RunEnd& end) {
   return end.again && recovery_that_ended(store, run.id);
 }
 
-/// Takes all its length from a run that never began, and returns that.
-Duration void_run(Run& ended) {
+/// Cuts a run that has ended to the time in which it really held its nodes. Returns by how much.
+Duration cut_to(Run& ended, Time began, Time over) {
   const Duration booked = *ended.end - ended.start;
-  ended.stop = ended.end = ended.start;
-  if (ended.best_effort_since) ended.best_effort_since = ended.start;
-  return booked;
+  if (began != never) ended.start = std::clamp(began, ended.start, *ended.end);
+  ended.end = began == never ? ended.start : std::clamp(over, ended.start, *ended.end);
+  for (std::optional<Time>* time : {&ended.stop, &ended.best_effort_since}) {
+    if (*time) *time = std::clamp(**time, ended.start, *ended.end);
+  }
+  ended.lost = std::min(ended.lost, *ended.end - ended.start);
+  return booked - (*ended.end - ended.start);
 }
 
 Exit exit_of(const JobRecord& record, const Run& run, const RunEnd& end) {
@@ -155,12 +159,11 @@ void Scheduler::record_end(Run run, const RunEnd& end) {
   const Exit exit = exit_of(job, run, end);
   if (exit == Exit::retry && !end.again) ++job.retries_used;
   Aftermath aftermath = mutable_engine().end_run(run.id, exit, time).value();
-  if (end.cause == Outcome::refused) engine_is_stale_ |= void_run(aftermath.run) > tolerated_lag;
-  // An observer may hear of a whole run after it is over, when the engine's time has moved on.
-  if (Run& ended = aftermath.run; observe_mode_ && *ended.end - time > tolerated_lag) {
-    ended.end = std::max(time, ended.start);
-    if (ended.stop) ended.stop = ended.end;
-    engine_is_stale_ = true;
+  // A manager starts a run late, and its end may be heard of when the engine's time has moved on.
+  if (end.began || observe_mode_) {
+    Time began = end.began.value_or(Time{});
+    if (began != never) began -= clock_.skew();
+    engine_is_stale_ |= cut_to(aftermath.run, began, time) > tolerated_lag;
   }
   // The engine takes a run that is to be tried again for one that did no work.
   if (Run& ended = aftermath.run; starts_over(store_, run, end)) {
@@ -189,7 +192,7 @@ void Scheduler::record_aftermath(JobRecord job, const Aftermath& aftermath, std:
 void Scheduler::note_refused_start(RunId run, const std::string& why) {
   change([&] {
     const Run refused = mutable_engine().stop(run, Outcome::refused, now());
-    record_end(refused, {.time = now(), .cause = Outcome::refused, .again = true});
+    record_end(refused, {.time = now(), .cause = Outcome::refused, .again = true, .began = never});
     news_.push_back(fmt::format("run {} could not start: {}", number(run), why));
   });
 }
