@@ -11,7 +11,8 @@ source "$(dirname "$(realpath "$0")")/daemons.sh"
 listens() { [[ -n $(ss -Hltn "sport = :$1") ]]; }
 
 start_database() {
-  local options=(--no-defaults --datadir="$dir/data" --user="$(id -un)" --innodb-log-file-size=8M
+  # As it starts, MariaDB deletes the temporary tables in its tmpdir, even another server's.
+  local options=(--no-defaults --datadir="$dir/data" --tmpdir="$dir/run" --user="$(id -un)" --innodb-log-file-size=8M
     --innodb-flush-log-at-trx-commit=0 --innodb-flush-method=nosync)
   mariadb-install-db "${options[@]}" --skip-test-db --auth-root-authentication-method=normal &>"$dir/log/install.log" ||
     die "no database could be made: $(tail -n 5 "$dir/log/install.log")"
