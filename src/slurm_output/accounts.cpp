@@ -24,7 +24,7 @@ std::string parse_account(std::string_view text) { return text.empty() ? "" : ab
 std::optional<std::int64_t> parse_share(std::string_view text) {
   if (text.empty()) return 1;
   if (absl::AsciiStrToLower(std::string{text}) == "parent") return std::nullopt;
-  const std::int64_t share = parse_integer(text, 0, std::numeric_limits<std::uint32_t>::max());
+  const std::int64_t share = parse_integer(ungrouped(text), 0, std::numeric_limits<std::uint32_t>::max());
   // The number that stands for "parent" in the database.
   return share == std::numeric_limits<std::int32_t>::max() ? std::nullopt : std::optional{share};
 }

@@ -6,6 +6,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "slurm_output/accounting_states.hpp"
+
 namespace allot::slurm {
 namespace {
 
@@ -24,64 +26,123 @@ const Json& at(const Json& root, Path path) {
   return *value;
 }
 
-/// Empty for no value, which a release writes as null, as {"set": false}, or as the largest numbers of 32 bits.
-std::string cell(const Json& value) {
-  if (value.is_object()) {
-    const bool is_finite = at(value, {"set"}) == true && at(value, {"infinite"}) != true;
-    return is_finite ? cell(at(value, {"number"})) : "";
-  }
-  if (value.is_array()) {
-    std::vector<std::string> items;
-    for (const Json& item : value) items.push_back(cell(item));
-    return fmt::format("{}", fmt::join(items, ","));
-  }
-  if (value.is_number()) return value < 0 || value >= 0xffff'fffeU ? "" : std::to_string(value.get<std::int64_t>());
-  std::string text = value.is_string() ? value.get<std::string>() : "";
-  std::ranges::replace_if(text, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
-  return text;
+/// No name or list of Slurm's holds it.
+constexpr std::string_view unit_separator = "\x1f";
+
+[[noreturn]] void refuse_field(Path path, const Json& value, std::string_view wanted) {
+  throw BadInput{fmt::format("{} is {}, where allot knows only {}", fmt::join(path, "."),
+                             in_quotes(value.dump(-1, ' ', false, Json::error_handler_t::replace)), wanted)};
 }
 
-std::string cell(const Json& root, Path path) { return cell(at(root, path)); }
+/// Empty for no value. A release writes that as null, as {"set": false}, as "Infinity", or as a number that is negative
+/// or among the largest of 32 bits.
+std::string number_at(const Json& root, Path path) {
+  const Json* value = &at(root, path);
+  if (value->is_object() && at(*value, {"set"}).is_boolean()) {
+    if (at(*value, {"set"}) == false || at(*value, {"infinite"}) == true) return "";
+    value = &at(*value, {"number"});
+  } else if (value->is_null() || *value == "Infinity") {
+    return "";
+  }
+  if (!value->is_number()) refuse_field(path, at(root, path), "a number");
+  return *value < 0 || *value >= 0xffff'fffeU ? "" : std::to_string(value->get<std::int64_t>());
+}
+
+/// A list of strings, or one.
+std::vector<std::string> words_at(const Json& root, Path path) {
+  const Json& value = at(root, path);
+  std::vector<std::string> words;
+  for (const Json& word : value) {  // A string is a range of itself, and null one of nothing.
+    if (value.is_object() || !word.is_string()) refuse_field(path, value, "text");
+    std::string& text = words.emplace_back(word.get<std::string>());
+    std::ranges::replace_if(
+        text, [](char letter) { return letter == '\n' || letter == '\r' || letter == unit_separator.front(); }, ' ');
+  }
+  return words;
+}
+
+std::string text_at(const Json& root, Path path) { return fmt::format("{}", fmt::join(words_at(root, path), ",")); }
 
 std::string job_id(const Json& job) {
-  const std::string array = cell(job, {"array", "job_id"});
-  const std::string task = cell(job, {"array", "task_id"});
-  const std::string leader = cell(job, {"het", "job_id"});
-  if (!array.empty() && array != "0") return fmt::format("{}_{}", array, task.empty() ? "[...]" : task);
-  if (!leader.empty() && leader != "0") return fmt::format("{}+{}", leader, cell(job, {"het", "job_offset"}));
-  return cell(job, {"job_id"});
+  const std::string array = number_at(job, {"array", "job_id"});
+  const std::string task = number_at(job, {"array", "task_id"});
+  const std::string leader = number_at(job, {"het", "job_id"});
+  if (!array.empty() && array != "0") {
+    // The tasks that have not started are one record, with a mask of their numbers.
+    const bool is_one_task = !task.empty() && text_at(job, {"array", "task"}).empty();
+    return fmt::format("{}_{}", array, is_one_task ? task : "[...]");
+  }
+  if (!leader.empty() && leader != "0") return fmt::format("{}+{}", leader, number_at(job, {"het", "job_offset"}));
+  return number_at(job, {"job_id"});
 }
 
-std::string tres(const Json& list) {
+std::string tres_at(const Json& job, Path path) {
+  const Json& list = at(job, path);
+  const auto is_resource = [](const Json& item) { return item.contains("type") && item.contains("count"); };
+  if ((!list.is_array() && !list.empty()) || !std::ranges::all_of(list, is_resource)) {
+    refuse_field(path, list, "a list of types and counts");
+  }
   std::vector<std::string> items;
   for (const Json& item : list) {
-    const std::string name = cell(item, {"name"});
-    const std::string count = cell(item, {"count"});
+    const std::string name = text_at(item, {"name"});
+    const std::string count = number_at(item, {"count"});
     if (count.empty()) continue;
-    items.push_back(fmt::format("{}{}{}={}", cell(item, {"type"}), name.empty() ? "" : "/", name, count));
+    items.push_back(fmt::format("{}{}{}={}", text_at(item, {"type"}), name.empty() ? "" : "/", name, count));
   }
   return fmt::format("{}", fmt::join(items, ","));
 }
 
-std::string job_row(const Json& job) {
-  const Json& time = at(job, {"time"});
-  const std::vector cells{job_id(job),
-                          cell(job, {"cluster"}),
-                          cell(job, {"user"}),
-                          cell(job, {"account"}),
-                          cell(job, {"partition"}),
-                          cell(job, {"state", "current"}),
-                          cell(time, {"submission"}),
-                          cell(time, {"eligible"}),
-                          cell(time, {"start"}),
-                          cell(time, {"end"}),
-                          cell(time, {"elapsed"}),
-                          cell(time, {"limit"}),
-                          cell(job, {"nodes"}),
-                          tres(at(job, {"tres", "requested"})),
-                          tres(at(job, {"tres", "allocated"})),
-                          cell(job, {"name"})};
-  return fmt::format("{}\n", fmt::join(cells, "|"));
+/// Every release has these. If a later one moves them, its jobs must not pass for some that never ran.
+void require_job_fields(const Json& job) {
+  if (!job.contains("time")) throw BadInput{"it has no \"time\"; is it from squeue, and not sacct?"};
+  for (const auto& [group, field] : {std::pair{"time", "submission"},
+                                     {"time", "start"},
+                                     {"time", "end"},
+                                     {"state", "current"},
+                                     {"tres", "allocated"}}) {
+    if (at(job, {group}).contains(field)) continue;
+    throw BadInput{fmt::format("it has no {}.{}, as releases 21.08 to 26.05 have; export it as text", group, field)};
+  }
+}
+
+std::vector<std::string> job_cells(const Json& job) {
+  require_job_fields(job);
+  const std::string user = text_at(job, {"user"});
+  return {job_id(job),
+          text_at(job, {"cluster"}),
+          user.empty() ? text_at(job, {"association", "user"}) : user,
+          text_at(job, {"account"}),
+          text_at(job, {"partition"}),
+          printed_state(words_at(job, {"state", "current"})),
+          number_at(job, {"time", "submission"}),
+          number_at(job, {"time", "eligible"}),
+          number_at(job, {"time", "start"}),
+          number_at(job, {"time", "end"}),
+          number_at(job, {"time", "elapsed"}),
+          number_at(job, {"time", "limit"}),
+          text_at(job, {"nodes"}),
+          tres_at(job, {"tres", "requested"}),
+          tres_at(job, {"tres", "allocated"}),
+          text_at(job, {"name"})};
+}
+
+std::vector<std::string> node_cells(const Json& item) {
+  // From 23.02 on, sinfo lists groups of nodes that are alike.
+  if (at(item, {"nodes"}).is_object()) {
+    return {text_at(item, {"nodes", "nodes"}), text_at(item, {"partition", "name"}), text_at(item, {"gres", "total"}),
+            number_at(item, {"cpus", "maximum"}), number_at(item, {"memory", "maximum"})};
+  }
+  if (!item.contains("name")) throw BadInput{"it has no name, as a node of releases 21.08 to 26.05 has"};
+  return {text_at(item, {"name"}), text_at(item, {"partitions"}), text_at(item, {"gres"}), number_at(item, {"cpus"}),
+          number_at(item, {"real_memory"})};
+}
+
+/// Without the lines that Slurm's command wrote to its standard error first, as "sacct: warning: ...".
+std::string_view without_warnings(std::string_view text) {
+  for (text = trim(text); text.starts_with("sacct: ") || text.starts_with("sinfo: ");) {
+    text = trim(text.substr(std::min(text.find('\n'), text.size() - 1) + 1));
+  }
+  return text;
 }
 
 /// Hands over each item of one of the top `lists` as it is read, and keeps none: a month of jobs is gigabytes as a
@@ -100,7 +161,7 @@ void for_each_item(const Source& source, Path lists, const std::function<void(co
   };
   Json rest;
   try {
-    rest = Json::parse(source.text, sift);
+    rest = Json::parse(without_warnings(source.text), sift);
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
     refuse_at({source.name}, fmt::format("it is not valid JSON: {}", what.substr(what.find("] ") + 2)));
@@ -113,35 +174,34 @@ void for_each_item(const Source& source, Path lists, const std::function<void(co
   }
 }
 
-}  // namespace
-
-bool is_json(const Source& source) { return trim(source.text).starts_with('{'); }
-
-Source jobs_as_listing(const Source& json) {
-  Source listing{
-      json.name + ", as a table",
-      "JobID|Cluster|User|Account|Partition|State|Submit|Eligible|Start|End|ElapsedRaw|TimelimitRaw|NodeList|"
-      "ReqTRES|AllocTRES|JobName\n"};
-  for_each_item(json, {"jobs"}, [&](const Json& job) {
-    if (!job.contains("time")) refuse_at({json.name}, "a job in it has no \"time\"; is it from squeue, and not sacct?");
-    listing.text += job_row(job);
+Source as_listing(const Source& json, Path lists, std::string_view header,
+                  std::vector<std::string> (*cells_of)(const Json&)) {
+  Source listing{json.name + ", as a table", fmt::format("{}\n", fmt::join(split(header, " "), unit_separator))};
+  std::size_t index = 0;
+  for_each_item(json, lists, [&](const Json& item) {
+    try {
+      listing.text += fmt::format("{}\n", fmt::join(cells_of(item), unit_separator));
+    } catch (const BadInput& mistake) {
+      refuse_at({json.name}, fmt::format("{}[{}]: {}", *lists.begin(), index, mistake.what()));
+    }
+    ++index;
   });
   return listing;
 }
 
+}  // namespace
+
+bool is_json(const Source& source) { return without_warnings(source.text).starts_with('{'); }
+
+Source jobs_as_listing(const Source& json) {
+  return as_listing(json, {"jobs"},
+                    "JobID Cluster User Account Partition State Submit Eligible Start End ElapsedRaw TimelimitRaw "
+                    "NodeList ReqTRES AllocTRES JobName",
+                    job_cells);
+}
+
 Source nodes_as_listing(const Source& json) {
-  Source listing{json.name + ", as a table", "NodeList|Partition|Gres|CPUs|Memory\n"};
-  for_each_item(json, {"nodes", "sinfo"}, [&](const Json& item) {
-    // From 23.02 on, sinfo lists groups of nodes that are alike.
-    const std::vector cells = item.contains("partition")
-                                  ? std::vector{cell(item, {"nodes", "nodes"}), cell(item, {"partition", "name"}),
-                                                cell(item, {"gres", "total"}), cell(item, {"cpus", "maximum"}),
-                                                cell(item, {"memory", "maximum"})}
-                                  : std::vector{cell(item, {"name"}), cell(item, {"partitions"}), cell(item, {"gres"}),
-                                                cell(item, {"cpus"}), cell(item, {"real_memory"})};
-    listing.text += fmt::format("{}\n", fmt::join(cells, "|"));
-  });
-  return listing;
+  return as_listing(json, {"nodes", "sinfo"}, "NodeList Partition Gres CPUs Memory", node_cells);
 }
 
 }  // namespace allot::slurm

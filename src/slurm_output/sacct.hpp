@@ -40,8 +40,8 @@ struct Record {
   friend bool operator==(const Record&, const Record&) = default;
 };
 
-/// Parsable, CSV or JSON, with any columns that tell when and for how long jobs ran. Times without an offset are in
-/// `zone`. Steps are left out. So is a row that cannot be read, unless most are like it.
+/// Parsable, in fixed fields, CSV or JSON, with any columns that tell when and for how long jobs ran. Times without an
+/// offset are in `zone`. Steps are left out. So is a row that cannot be read, unless most are like it.
 std::vector<Record> read_sacct(const Source& source, const Zone& zone, Remarks& remarks);
 
 }  // namespace allot::slurm

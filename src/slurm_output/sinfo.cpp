@@ -1,10 +1,11 @@
 #include "slurm_output/sinfo.hpp"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
 
 #include "formats/values.hpp"
 #include "slurm_output/json.hpp"
@@ -16,29 +17,28 @@ namespace {
 std::string_view unmarked(std::string_view text) { return text.substr(0, text.find_last_not_of("*+") + 1); }
 
 std::int64_t parse_cpu_count(std::string_view text) {
-  return is_absent(text) ? 0 : parse_integer(unmarked(text), 0, max_gpus);
+  return is_absent(text) ? 0 : parse_integer(ungrouped(unmarked(text)), 0, max_gpus);
 }
 
-Bytes parse_size(std::string_view text) { return parse_memory(unmarked(text)); }
+Bytes parse_size(std::string_view text) { return parse_memory(ungrouped(unmarked(text))); }
 
-/// sinfo parts its columns with spaces unless it is told otherwise. None of those that are read here holds one.
-Source with_separators(const Source& source) {
-  if (source.text.find_first_of("|;\t") != std::string::npos) return source;
-  Source table{source.name, ""};
-  for (const std::string_view line : split(source.text, "\n")) {
-    std::vector<std::string_view> cells = split(line, " ");
-    std::erase(cells, "");
-    if (table.text.empty() && cells.size() < 2) return source;
-    table.text += fmt::format("{}\n", fmt::join(cells, "|"));
+/// sinfo prints every count, and cuts a list to its field without a mark.
+Gres parse_listed_gres(std::string_view text) {
+  for (const std::string_view item : split(text, ",")) {
+    const std::string_view plain = item.substr(0, item.find('('));
+    const std::string_view count = plain.substr(plain.rfind(':') + 1);
+    if (plain.starts_with("gpu:") && (count.empty() || !std::ranges::all_of(count, absl::ascii_isdigit))) {
+      refuse_value(text, fmt::format("has no count, so it may be cut short; export it with -o '{}'", sinfo_columns));
+    }
   }
-  return table;
+  return parse_gres(text);
 }
 
 }  // namespace
 
 std::vector<SinfoNode> read_sinfo(const Source& source) {
   const std::string command = fmt::format("sinfo -aN -o '{}'", sinfo_columns);
-  const Source table = is_json(source) ? nodes_as_listing(source) : with_separators(source);
+  const Source table = is_json(source) ? nodes_as_listing(source) : source;
   Listing listing{table, {"nodelist", "hostnames"}, command};
   if (!listing.has({"gres"})) {
     refuse_at(listing.place(),
@@ -48,7 +48,7 @@ std::vector<SinfoNode> read_sinfo(const Source& source) {
   std::map<std::string, std::size_t> places;
   listing.for_each([&](const Listing::Row& row) {
     SinfoNode alike;
-    alike.gres = row.get({"gres"}, parse_gres);
+    alike.gres = row.get({"gres"}, parse_listed_gres);
     alike.cpus = row.get({"cpus"}, parse_cpu_count);
     alike.memory = row.get({"memory"}, parse_size);
     for (std::string& name : row.get({"nodelist", "hostnames"}, [](auto text) { return expand_nodes(text); })) {

@@ -175,6 +175,14 @@ TEST(SlurmImport, JoinsPreemptedRunsAndChainsOtherRequeues) {
   EXPECT_EQ(got.nodes(), "n1 gpu  2; n2 gpu  1; ");
 }
 
+TEST(SlurmImport, GoesOnFromAChangeOfSize) {
+  for (const char* start : {"@09:00", "@10:00"}) {
+    const Imported got{header + "1|a|gpu|RESIZING|@09:00|@09:00|@09:00|@10:00||n[1-2]|gres/gpu=2\n" +
+                       fmt::format("1|a|gpu|COMPLETED|@10:00|@10:00|{}|@12:00||n1|gres/gpu=1\n", start)};
+    EXPECT_EQ(got.done.gpu_time, 2_gpus * 1h + 1_gpus * 2h) << start;
+  }
+}
+
 TEST(SlurmImport, TakesTheLaterOfOverlappingExportsAndCutsAtSince) {
   Exports exports = Imported::exports(header + "1|a|gpu|RUNNING|@08:00|@08:00|@09:00|Unknown||n1|gres/gpu=1\n");
   exports.sacct.push_back(sacct(header + "1|a|gpu|COMPLETED|@08:00|@08:00|@09:00|@12:00||n1|gres/gpu=1\n" +
@@ -269,6 +277,10 @@ TEST(SlurmImport, NamesTheCauseOfARefusal) {
       {Imported::exports(R"({"jobs": [{"job_id": 1}]})"), "is it from squeue"},
       {Imported::exports(one_job, "PARTITION NODELIST\ngpu n1\n"), "sinfo.txt:1: it has no column GRES"},
       {Imported::exports(one_job, "NODELIST|GRES\nn[1|gpu:1\n"), "sinfo.txt:2: nodelist:"},
+      {Imported::exports(""), "sacct.txt: it is empty"},
+      {Imported::exports("JobID;Submit;ElapsedRaw\n1;@09:00;7.200\n"), "elapsedraw: '7.200' may have a point"},
+      {Imported::exports(one_job, "NODELIST;GRES;MEMORY\nn1;gpu:1;512.000\n"), "memory: '512.000' may have a point"},
+      {Imported::exports(one_job, "", "Account;Share\na;2.000\n"), "share: '2.000' may have a point"},
       {Imported::exports(one_job, "", "Account|Share\na|many\n"), "shares.txt:2: share:"},
       {Imported::exports(one_job, "", "Account|ParentName|Share\na|b|1\nb|a|1\n"), "go round in a circle"}};
   for (const auto& [exports, words] : cases) EXPECT_THAT(mistake_in(exports), HasSubstr(words));

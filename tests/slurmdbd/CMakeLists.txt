@@ -1,7 +1,7 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(${PROJECT_SOURCE_DIR}/cmake/slurm_labs.cmake)
 
-foreach(name IN ITEMS samples listings)
+foreach(name IN ITEMS samples cases listings)
   add_test(NAME slurmdbd.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
   set_tests_properties(slurmdbd.${name} PROPERTIES
     ENVIRONMENT ALLOT_PROGRAM=$<TARGET_FILE:allot> LABELS slurmdbd SKIP_RETURN_CODE 77 TIMEOUT 600)

@@ -206,7 +206,7 @@ Command import_slurm_command() {
   return {.name = "import slurm",
           .summary = "Turn Slurm's history into jobs, a cluster and a policy to replay",
           .positionals = {{.name = "FILE",
-                           .help = "sacct's output: parsable, CSV or JSON. Without one, it asks this machine's Slurm",
+                           .help = "sacct's output: text, CSV or JSON. Without one, it asks this machine's Slurm",
                            .required = false,
                            .repeats = true}},
           .options = {{"sinfo", "FILE", "sinfo's output, for the nodes"},

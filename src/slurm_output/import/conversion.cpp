@@ -72,6 +72,30 @@ std::vector<Record> read_records(const Exports& exports, const Zone& zone, Remar
   return records;
 }
 
+void collect_accounts(const Account& account, std::set<std::string>& names) {
+  names.insert(account.name);
+  for (const Account& child : account.children) collect_accounts(child, names);
+}
+
+/// Gives a name that sacct cut, as "computer-+", its end, if only one of those that are `known` begins so.
+void complete(std::string& name, const std::set<std::string>& known) {
+  if (!name.ends_with('+') || known.contains(name)) return;
+  const std::string start = name.substr(0, name.size() - 1);
+  const auto begins_so = [&](auto place) { return place != known.end() && place->starts_with(start); };
+  if (const auto first = known.upper_bound(start); begins_so(first) && !begins_so(std::next(first))) name = *first;
+}
+
+void complete_cut_names(std::vector<Record>& records, const std::vector<SinfoNode>& hosts, const Account& root) {
+  std::set<std::string> accounts;
+  collect_accounts(root, accounts);
+  std::set<std::string> partitions;
+  for (const SinfoNode& host : hosts) partitions.insert(host.partitions.begin(), host.partitions.end());
+  for (Record& record : records) {
+    complete(record.account, accounts);
+    complete(record.partition, partitions);
+  }
+}
+
 void keep_partitions(const std::vector<std::string>& wanted, std::vector<Record>& records,
                      std::vector<SinfoNode>& hosts, Remarks& remarks) {
   if (wanted.empty()) return;
@@ -112,6 +136,7 @@ Conversion convert(const Exports& exports, const ConversionOptions& options) {
   std::vector<Record> records = read_records(exports, options.zone, remarks);
   std::vector<SinfoNode> hosts = exports.sinfo ? read_sinfo(*exports.sinfo) : std::vector<SinfoNode>{};
   Account accounts = accounts_of(exports, records.front().cluster, remarks);
+  complete_cut_names(records, hosts, accounts);
   keep_partitions(options.partitions, records, hosts, remarks);
   const std::vector<ImportedJob> jobs = imported_jobs(records, options.since, remarks);
   if (jobs.empty()) refuse_for_lack_of_jobs(remarks);

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "formats/values.hpp"
+#include "slurm_output/accounting_states.hpp"
 
 namespace allot::slurm {
 namespace {
@@ -55,10 +56,14 @@ class Collector {
       : exported_{exported}, since_{since.value_or(Time{})}, needs_gpus_{needs_gpus}, remarks_{&remarks} {}
 
   void add(const Record& record) {
-    if (previous_id_ != record.id) rows_of_id_ = 0;
-    previous_id_ = record.id;
-    const Span run = run_of(record);
-    if (const std::string_view why = why_skipped(record, run); !why.empty()) {
+    const Record* previous = std::exchange(previous_, &record);
+    const bool is_same_job = previous != nullptr && previous->id == record.id;
+    if (!is_same_job) rows_of_id_ = 0;
+    // In 22.05, the row after a change of size keeps the start of the row before.
+    const bool goes_on = is_same_job && previous->state == "RESIZING" && record.start == previous->start;
+    Span run = run_of(record);
+    if (goes_on) run.from = std::max(run.from, std::min(record.submitted, run.until));
+    if (const std::string_view why = why_skipped(record, run, goes_on); !why.empty()) {
       remarks_->skipped.add(why, record.id);
       return;
     }
@@ -96,23 +101,19 @@ class Collector {
   }
 
  private:
-  static bool leads_to_another_run(std::string_view state) {
-    return state == "REQUEUED" || state == "NODE_FAIL" || state == "RESIZING" || state == "PREEMPTED";
-  }
-
   /// The elapsed time goes before the end, since it leaves out any time for which the job was suspended.
   [[nodiscard]] Span run_of(const Record& record) const {
     const Time start = record.start.value_or(Time{});
     return {std::max(start, since_), record.elapsed ? start + *record.elapsed : record.end.value_or(exported_)};
   }
 
-  [[nodiscard]] std::string_view why_skipped(const Record& record, Span run) const {
+  [[nodiscard]] std::string_view why_skipped(const Record& record, Span run, bool goes_on) const {
     if (needs_gpus_ && record.tres.gres.gpus.empty()) return "jobs without GPUs, which allot leaves to Slurm";
     if (!record.start) {
       return record.end ? "jobs that ended before they started, so that their length is not known"
                         : "jobs or arrays that had not started yet, so that their length is not known";
     }
-    if (*record.start < record.submitted || record.end.value_or(never) < *record.start)
+    if ((*record.start < record.submitted && !goes_on) || record.end.value_or(never) < *record.start)
       return "runs whose times are out of order";
     if (run.until - run.from > max_duration) return "runs of more than a century";
     if (run.until < since_) return "runs that ended before the period";
@@ -130,7 +131,7 @@ class Collector {
   bool needs_gpus_;
   Remarks* remarks_;
   std::vector<ImportedJob> jobs_;
-  std::string_view previous_id_;
+  const Record* previous_ = nullptr;
   int rows_of_id_ = 0;
 };
 
