@@ -379,13 +379,13 @@ std::string nodes_in(const std::string& text) {
 }
 
 TEST(Sinfo, EveryLayoutGivesTheSameNodes) {
-  for (const char* text :
-       {"NODELIST |PARTITION |GRES |CPUS\ng1 |gpu |gpu:a100:8 |64 |\ng2 |gpu |gpu:a100:8 |64\n",
-        "NODELIST|PARTITION|GRES|CPUS|\ng[1-2]|gpu*|gpu:8(S:0,1)|64+\n",
-        "NODELIST,PARTITION,GRES,CPUS\ng[1,2],gpu,gpu:a:4,gpu:b:4,64\n",
-        "NODELIST#PARTITION#GRES#CPUS\ng1,g2#gpu#gpu:8#64",
-        "Mon Mar 01 09:00:00 2027\nNODELIST PARTITION REASON GRES CPUS\n      g1 gpu*      none gpu:8 64\n"
-        "      g2 gpu*      bad fan; see ticket | ada gpu:8 64\n"}) {
+  const char* padded =
+      "Mon Mar 01 09:00:00 2027\nNODELIST PARTITION REASON GRES CPUS\n      g1 gpu*      none gpu:8 64\n"
+      "      g2 gpu*      bad fan; see ticket | ada gpu:8 64\n";
+  for (const char* text : {"NODELIST |PARTITION |GRES |CPUS\ng1 |gpu |gpu:a100:8 |64 |\ng2 |gpu |gpu:a100:8 |64\n",
+                           "NODELIST|PARTITION|GRES|CPUS|\ng[1-2]|gpu*|gpu:8(S:0,1)|64+\n",
+                           "NODELIST,PARTITION,GRES,CPUS\ng[1,2],gpu,gpu:a:4,gpu:b:4,64\n",
+                           "NODELIST#PARTITION#GRES#CPUS\ng1,g2#gpu#gpu:8#64", padded}) {
     EXPECT_EQ(nodes_in(text), "g1 gpu 8 64; g2 gpu 8 64; ") << text;
   }
 }

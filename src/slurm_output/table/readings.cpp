@@ -74,7 +74,8 @@ std::vector<std::vector<TableCell>> ways_to_read(const TableLayout& layout, std:
   std::vector<std::vector<TableCell>> rows;
   for (const Dealer::Way& way : dealer.ways(0, 0)) {
     std::vector<TableCell>& row = rows.emplace_back();
-    for (auto cell = way.rbegin(); cell != way.rend(); ++cell) row.push_back({*cell});
+    for (const std::string_view cell : way) row.push_back({cell});
+    std::ranges::reverse(row);
   }
   return rows;
 }
