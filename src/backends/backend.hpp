@@ -34,6 +34,12 @@ struct Launch {
   bool stops_without_loss = false;
 };
 
+/// The job of a cluster's manager that a run gives way to, and where it is to lie.
+struct Successor {
+  std::string outside;
+  std::vector<Part> parts;
+};
+
 /// Why a run is stopped, and what is to become of its job.
 struct StopCause {
   Outcome outcome = Outcome::cancelled;
@@ -41,6 +47,7 @@ struct StopCause {
   std::string words;
   /// By the system's clock. A stop that has not begun by then would destroy too much work, and is refused.
   Time lapses = never;
+  std::optional<Successor> successor;  ///< A stop is refused too if the manager would not start that job there.
 };
 
 /// The run may not be stopped for now, and goes on untouched.

@@ -5,6 +5,7 @@
 #include "backends/slurm/dependents.hpp"
 #include "backends/slurm/site.hpp"
 #include "backends/slurm/stop_signal.hpp"
+#include "backends/slurm/submit_line.hpp"
 
 namespace allot::slurm {
 namespace {
@@ -112,13 +113,24 @@ TEST(SlurmSignal, IsReadAsSbatchReadsIt) {
 }
 
 TEST(SlurmSignal, CountsOnlyWhereSbatchLooksForIt) {
-  EXPECT_EQ(option_in_script("#!/bin/sh\n#SBATCH --signal=INT\n\n# x\n#SBATCH -N2 --signal 'B:USR1@9' # --signal=HUP\n"
-                             "##SBATCH --signal=ALRM\nsrun x\n#SBATCH --signal=KILL\n",
-                             "--signal"),
-            "B:USR1@9");
-  EXPECT_EQ(option_in_submit_line("sbatch -N 2 --signal=USR1 ./job.sh --signal=KILL\n", "--signal", "/home/job.sh"),
+  const Words in_script = sbatch_arguments_in_script(
+      "#!/bin/sh\n#SBATCH --signal=INT\n\n# x\n#SBATCH -N2 --signal 'B:USR1@9' # --signal=HUP\n"
+      "##SBATCH --signal=ALRM\nsrun x\n#SBATCH --signal=KILL\n");
+  EXPECT_EQ(value_of("--signal", in_script), "B:USR1@9");
+  EXPECT_EQ(value_of("--signal", sbatch_arguments_in("sbatch --signal=USR1 ./job.sh --signal=KILL\n", "/x/job.sh")),
             "USR1");
-  EXPECT_EQ(option_in_submit_line("sbatch job.sh --signal=KILL", "--signal", "/home/job.sh"), "");
+  EXPECT_EQ(value_of("--signal", sbatch_arguments_in("sbatch job.sh --signal=KILL", "/x/job.sh")), "");
+}
+
+TEST(SlurmSignal, IsTakenFromSlurmctldsStateOnlyWhereItIsSurelyTheJobsOwn) {
+  using namespace std::string_literals;
+  const std::string comment = "\0\0\0\x03[1\0\x07\x07"s;
+  const std::string line = "\0\0\0\nsbatch -x\0"s;
+  const std::string folder = "\0\0\0\x03/w\0"s;
+  EXPECT_EQ(submit_line_in_state(comment + line + folder, "[1", "/w"), "sbatch -x");
+  EXPECT_EQ(submit_line_in_state(comment + "\0\0\0\0"s + folder + line + folder, "[1", "/w"), "");
+  EXPECT_EQ(submit_line_in_state(comment + line + folder + comment, "[1", "/w"), std::nullopt);
+  EXPECT_EQ(submit_line_in_state(line + folder, "[1", "/w"), std::nullopt);
 }
 
 TEST(SlurmDependents, AreParkedAndPutBackAsTheyWere) {

@@ -219,7 +219,7 @@ TEST_F(SlurmAnswers, WhatOthersUseIsTakenAndAJobOnItsWayIsNotCountedTwice) {
   EXPECT_TRUE(poll({{}}).taken.empty());
   nodes[0]["GresUsed"] = "gpu:a100:3(IDX:0-2)";
   EXPECT_TRUE(poll({{}}).taken.empty());
-  const Cells running{{"State", "RUNNING"}, {"NodeList", "a1"}};
+  const Cells running{{"State", "RUNNING"}, {"NodeList", "a1"}, {"tres-per-job", "gres:gpu:2"}};
   EXPECT_TRUE(poll({running}).taken.empty());
   nodes[0]["GresUsed"] = "gpu:a100:2(IDX:1-2)";
   EXPECT_EQ(poll({running}).taken.at("a1").gpus, 0_gpus);

@@ -81,6 +81,14 @@ class Refusals(SiteTest):
         self.await_reason(f"slurm:{job}", "free GPUs, since Slurm did not start it")
         self.assert_untouched(others)
 
+    def test_slurm_is_asked_before_anything_is_stopped(self):
+        others = self.fill_for_b()
+        job = self.sbatch("-Aa", "-pnarrow", "--gpus=1", "-c8")
+        self.await_reason(f"slurm:{job}", "Slurm did not start it")
+        eventually(lambda: all(self.shown(f"slurm:{other}")["state"] == "running" for other in others))
+        self.assert_untouched(others)
+        self.assertEqual([self.field(other, "RestartCnt") for other in others], ["0", "0"])
+
     def test_licences_are_counted_with_those_of_slurms_own_jobs(self):
         plain = self.running("-Lmatlab")
         others = self.fill_for_b()

@@ -73,6 +73,11 @@ class Signals(StopTest):
     def test_so_they_do_if_it_fails(self):
         self.stop_with_dependents(1)
 
+    def test_a_signal_on_sbatchs_command_line_is_sent(self):
+        job = self.borrower("--signal=B:USR1@120", script=SAVES % 0)
+        self.reclaim()
+        self.assert_resumes(job)
+
     def test_a_job_that_goes_on_is_requeued_after_its_time(self):
         job = self.borrower(script=f"#SBATCH --signal=B:USR1@4\ntrap 'echo saved >>log' USR1; echo start >>log; "
                                    f"{UNTIL_FINISH}")
@@ -107,7 +112,7 @@ class Signals(StopTest):
 class WithAccounts(StopTest):
     accounting = True
 
-    def test_a_signal_on_sbatchs_command_line_is_sent(self):
+    def test_a_job_that_exits_on_its_signal_is_recorded_as_requeued(self):
         job = self.borrower("--signal=B:USR1@120", script=SAVES % 0)
         eventually(lambda: "RUNNING" in self.run_("sacct", "-nX", f"--jobs={job}"))
         self.reclaim()

@@ -184,7 +184,7 @@ std::vector<Limits::Holder> Limits::holders_of(const Consumer& consumer) const {
   std::string name = fmt::format("user {} in account {}", consumer.user, consumer.account);
   if (own == associations_.end()) {
     own = associations_.find({consumer.account, consumer.user, ""});
-  } else {
+  } else if (!consumer.partition.empty()) {
     name += " and partition " + consumer.partition;
   }
   if (own != associations_.end()) holders.push_back({.bounds = &own->second, .name = name});

@@ -21,7 +21,8 @@ constexpr Duration settings_interval = 1min;
 /// The site is read again after so many times as long as that took, within these bounds.
 constexpr int rest_per_site = 30;
 constexpr Duration shortest_site_interval = 2s;
-/// Up to this cost, it is also read for each new job, which may have come just after a reservation or a limit.
+/// Up to this cost, it is also read for each new job and before each preemption, in case a reservation has just been
+/// made.
 constexpr Duration cheap_site = 500ms;
 
 /// Both may be starting together, after a loss of power.
@@ -80,7 +81,9 @@ void Poller::act() {
   try {
     reconciler_.store();
     own_trouble_.clear();
-    if (trouble_.empty() && !options_.observes) reconciler_.act();
+    if (!trouble_.empty() || options_.observes) return;
+    if (reconciler_.is_about_to_preempt() && site_cost_ <= cheap_site) read_site();
+    reconciler_.act();
   } catch (const Away& absence) {
     trouble_ = absence.what();
   } catch (const std::exception& error) {
@@ -118,15 +121,18 @@ void Poller::read_qos_terms() {
   }
 }
 
-void Poller::read_site(const JobTable::Ids& changed) {
+bool Poller::is_site_due(const JobTable::Ids& changed) const {
   const auto is_newcomer = [this](const std::string& id) {
     const SqueueRow* row = snapshot_.queue.find(id);
     return row != nullptr && row->stage == Stage::pending && row->is_held && row->comment.notice.empty() &&
            !row->comment.ticket();
   };
-  const Time began = os::now();
   const Duration interval = std::clamp(rest_per_site * site_cost_, shortest_site_interval, settings_interval);
-  if (began < site_read_ + interval && (site_cost_ > cheap_site || std::ranges::none_of(changed, is_newcomer))) return;
+  return os::now() >= site_read_ + interval || (site_cost_ <= cheap_site && std::ranges::any_of(changed, is_newcomer));
+}
+
+void Poller::read_site() {
+  const Time began = os::now();
   Site site = Site::ask(slurm_, snapshot_.settings, qos_terms_);
   site_read_ = os::now();
   site_cost_ = site_read_ - began;
@@ -156,12 +162,12 @@ PollResult Poller::poll() {
   try {
     read_settings();
     snapshot_.taken = os::now();
-    if (site_read_ == Time{}) read_site({});
+    if (site_read_ == Time{}) read_site();
     // In this order, a job that has lost a node is never seen without that node's failure.
     unreported_.merge(snapshot_.queue.refresh(slurm_, snapshot_.settings.release(),
                                               [this](const SqueueRow& row) { return memory_matters(row); }));
     snapshot_.machines = SlurmNodes::ask(slurm_, options_.partitions, hardware_);
-    read_site(unreported_);
+    if (is_site_due(unreported_)) read_site();
     JobTable::Ids changed = std::exchange(unreported_, {});
     if (!trouble_.empty()) reconciler_.renew_patience();
     changed.merge(reconciler_.follow());
@@ -178,6 +184,7 @@ PollResult Poller::poll() {
     if (run.saves.report() != SaveReport{}) result.saves[id] = run.saves.report();
     if (run.reprieve != Reprieve::none) result.reprieves[id] = run.reprieve;
   }
+  result.vain_stops = reconciler_.take_vain_stops();
   if (result.news.cluster_changed) result.cluster = reporter_.cluster();
   if (result.news.restrictions_changed) result.restrictions = reporter_.restrictions();
   result.counts_memory = snapshot_.settings.counts_memory();

@@ -34,6 +34,7 @@ struct PollResult {
   Listing listing;
   std::map<RunId, SaveReport> saves;
   std::map<RunId, Reprieve> reprieves;
+  std::set<RunId> vain_stops;
   std::optional<Cluster> cluster;  ///< If it has changed. With nothing `taken`.
   std::shared_ptr<const Restrictions> restrictions;
   bool counts_memory = false;
@@ -61,7 +62,8 @@ class Poller {
   void instruct_hook();
   void read_settings();
   void read_qos_terms();
-  void read_site(const JobTable::Ids& changed);
+  [[nodiscard]] bool is_site_due(const JobTable::Ids& changed) const;
+  void read_site();
   [[nodiscard]] bool memory_matters(const SqueueRow& row) const;
   [[nodiscard]] Words gaps() const;
 

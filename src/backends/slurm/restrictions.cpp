@@ -16,9 +16,6 @@ namespace {
 /// From a decision to the start, besides the time that its victims take to exit.
 constexpr Duration time_to_start = std::chrono::seconds{30};
 
-/// What Slurm takes a job without a time limit to need.
-constexpr Duration no_end = std::chrono::days{365};
-
 /// A rule is stored with its job, so it lists no more nodes than this beyond those that the job needs.
 constexpr std::int64_t spare_nodes = 64;
 

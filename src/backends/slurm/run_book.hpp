@@ -48,6 +48,7 @@ struct BookedRun {
   // These are not stored.
   Time patience_since;                    ///< When it was last ordered to start or to stop.
   std::optional<Time> passed_over_since;  ///< Slurm has looked at it, and given a reason for not starting it.
+  std::optional<Successor> unvetted;      ///< Slurm has yet to be asked whether it would start that job.
   std::optional<StopSignal> unsent_signal;
   bool is_due = true;  ///< No order has been given for it since the last poll.
   std::int64_t output_copied = 0;

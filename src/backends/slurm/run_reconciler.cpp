@@ -90,6 +90,7 @@ void RunReconciler::stop(RunId id, const StopCause& cause) {
   run.reprieve = Reprieve::none;
   book_.note_change();
   if (std::exchange(run.halt, halt) == halt) return;
+  run.unvetted = cause.successor;
   run.patience_since = os::now();
   run.is_due = true;
 }
@@ -133,6 +134,10 @@ bool RunReconciler::is_warned(std::int64_t job) const {
     const SqueueRow* row = run.warned_until && !run.end ? row_of(run) : nullptr;
     return row != nullptr && (row->number == job || row->array == job);
   });
+}
+
+bool RunReconciler::is_about_to_preempt() const {
+  return std::ranges::any_of(book_.runs(), [](const auto& booked) { return booked.second.unvetted.has_value(); });
 }
 
 bool RunReconciler::expects_change() const {

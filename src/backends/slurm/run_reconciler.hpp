@@ -4,7 +4,9 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
+#include <utility>
 
 #include "backends/slurm/options.hpp"
 #include "backends/slurm/restrictions.hpp"
@@ -50,6 +52,10 @@ class RunReconciler {
   [[nodiscard]] bool is_warned(std::int64_t job) const;
   /// A person's `scontrol requeuehold` does not pass through the hook, so its mark is still to come.
   [[nodiscard]] bool is_held_by_a_person(const std::string& job) const { return unmarked_holds_.contains(job); }
+  /// Whether a run is about to be stopped for another job.
+  [[nodiscard]] bool is_about_to_preempt() const;
+  /// The runs that it has not stopped since the last call, because Slurm would not start their successors.
+  std::set<RunId> take_vain_stops() { return std::exchange(vain_stops_, {}); }
   /// Whether a run has just been told to start or to stop.
   [[nodiscard]] bool expects_change() const;
 
@@ -78,9 +84,11 @@ class RunReconciler {
   [[nodiscard]] bool has_lost_a_node(const BookedRun& run) const;
   void finish(BookedRun& run, const RunEnd& end);
   void learn_from(const BookedRun& refused);
+  void learn(const std::string& job, std::optional<JobId> own, const std::vector<Part>& parts, const std::string& why);
   void fail(BookedRun& run, const std::string& why);
 
   // In run_reconciler_acting.cpp.
+  void vet_successors();
   void act(BookedRun& run);
   void submit(BookedRun& run);
   void act_on_own(BookedRun& run, const SqueueRow& row);
@@ -100,6 +108,7 @@ class RunReconciler {
   RunBook book_;
   std::map<std::string, RunId> live_;  ///< By Slurm's id.
   JobTable::Ids touched_;
+  std::set<RunId> vain_stops_;
   Words duplicates_;
   JobTable::Ids unmarked_holds_;
   std::map<std::string, StartBackoff> backoffs_;

@@ -10,6 +10,8 @@
 #include "backends/slurm/dependents.hpp"
 #include "backends/slurm/pinning.hpp"
 #include "backends/slurm/run_reconciler.hpp"
+#include "backends/slurm/submit_line.hpp"
+#include "backends/slurm/trial_start.hpp"
 #include "model/errors.hpp"
 #include "os/process.hpp"
 
@@ -30,7 +32,26 @@ constexpr const char* top_priority = "4294967293";
 
 }  // namespace
 
+void RunReconciler::vet_successors() {
+  std::map<std::string, std::string> objections;
+  for (auto& [id, run] : book_.runs()) {
+    if (!run.unvetted) continue;
+    const auto& [job, parts] = *run.unvetted;
+    const SqueueRow* row = snapshot_.queue.find(job);
+    if (!objections.contains(job) && row != nullptr) {
+      const std::string& why = objections[job] = objection_to(*row, parts, snapshot_, slurm_);
+      if (!why.empty()) learn(job, std::nullopt, parts, why);
+    }
+    if (!objections[job].empty() && !run.end) {
+      spare(run, Reprieve::none);
+      vain_stops_.insert(id);
+    }
+    run.unvetted.reset();
+  }
+}
+
 void RunReconciler::act() {
+  vet_successors();
   book_.save();
   // Stops first, since their grace has begun.
   for (const bool stops : {true, false}) {
@@ -120,7 +141,12 @@ void RunReconciler::act_on_outside(BookedRun& run, const SqueueRow& row) {
 }
 
 void RunReconciler::requeue(BookedRun& run, const SqueueRow& row) {
-  if (!run.warned_until && (run.unsent_signal = StopSignal::ask(slurm_, snapshot_.settings, row))) {
+  if (!run.warned_until) {
+    const std::optional<Words> arguments = sbatch_arguments_of(row, slurm_, snapshot_.settings);
+    if (!arguments) return;
+    run.unsent_signal = StopSignal::of(row, *arguments, slurm_);
+  }
+  if (!run.warned_until && run.unsent_signal) {
     run.warned_until = os::now() + std::min(run.unsent_signal->notice, run.grace);
     run.stop_lapses = never;
     book_.note_change();

@@ -304,23 +304,28 @@ void RunReconciler::finish(BookedRun& run, const RunEnd& end) {
 void RunReconciler::learn_from(const BookedRun& refused) {
   // Each try of a job of allot's own is another job of Slurm's, if it gets that far.
   const bool is_own = refused.own || refused.slurm_id.empty();
-  const std::string job = refused.slurm_id.empty() ? fmt::format("for run {}", number(refused.id)) : refused.slurm_id;
-  options_.complain(fmt::format("Slurm did not start its job {}: {}", job, refused.backoff));
+  learn(refused.slurm_id.empty() ? fmt::format("for run {}", number(refused.id)) : refused.slurm_id,
+        is_own ? std::optional{refused.job} : std::nullopt, refused.parts, refused.backoff);
+}
+
+void RunReconciler::learn(const std::string& job, std::optional<JobId> own, const std::vector<Part>& parts,
+                          const std::string& why) {
+  options_.complain(fmt::format("Slurm did not start its job {}: {}", job, why));
   StartBackoff backoff;
-  const auto earlier = std::ranges::find_if(
-      backoffs_, [&](const auto& one) { return is_own ? one.second.own == refused.job : one.first == job; });
+  const auto earlier =
+      std::ranges::find_if(backoffs_, [&](const auto& one) { return own ? one.second.own == own : one.first == job; });
   if (earlier != backoffs_.end()) {
     touched_.insert(earlier->first);
     backoff = std::move(backoffs_.extract(earlier).mapped());
   }
   constexpr int most_doublings = 16;
   const int times = 1 << std::min(backoff.refusals++, most_doublings);
-  if (is_own) backoff.own = refused.job;
+  backoff.own = own;
   backoff.pause = std::min(times * first_backoff, longest_backoff);
   backoff.until = os::now() + backoff.pause;
-  backoff.lesson.why = refused.backoff;
+  backoff.lesson.why = why;
   backoff.lesson.until = os::now() + std::min(times * first_lesson, longest_lesson);
-  for (const Part& part : refused.parts) backoff.lesson.nodes.insert(part.node);
+  for (const Part& part : parts) backoff.lesson.nodes.insert(part.node);
   backoffs_[job] = std::move(backoff);
   touched_.insert(job);
 }

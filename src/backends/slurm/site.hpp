@@ -12,6 +12,9 @@
 
 namespace allot::slurm {
 
+/// How long Slurm takes a job without a time limit to run.
+inline constexpr Duration no_end = std::chrono::days{365};
+
 /// One of Slurm's, and only if it takes whole nodes.
 struct SlurmReservation {
   std::string name;

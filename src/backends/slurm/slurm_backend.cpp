@@ -125,6 +125,7 @@ void SlurmBackend::adopt(const PollResult& result) {
   listing_ = result.listing;
   saves_ = result.saves;
   reprieves_ = result.reprieves;
+  vain_stops_.insert(result.vain_stops.begin(), result.vain_stops.end());
   std::erase_if(unconfirmed_, [this](RunId run) { return listing_.contains(run); });
   for (const RunId run : unconfirmed_) listing_.try_emplace(run);
   std::erase_if(forgotten_, [this](RunId run) { return listing_.erase(run) == 0; });
@@ -163,6 +164,10 @@ void SlurmBackend::stop_for(RunId run, const StopCause& cause) {
   if (reprieve == Reprieve::limit_extended && cause.outcome == Outcome::time_limit)
     throw StopRefused{"its time limit in Slurm ends later"};
   const std::pair order{cause.outcome, cause.lapses};
+  if (vain_stops_.erase(run) > 0 && stopped_.contains(run) && stopped_.at(run) == order) {
+    stopped_.erase(run);
+    throw StopRefused{"Slurm would not start the job that it was to give way to"};
+  }
   const auto [known, is_new] = stopped_.try_emplace(run, order);
   if (std::exchange(known->second, order) == order && !is_new) return;
   leave_order([&](PendingOrders& orders) { orders.stops[run] = cause; });
@@ -172,6 +177,7 @@ void SlurmBackend::forget(RunId run) {
   listing_.erase(run);
   saves_.erase(run);
   stopped_.erase(run);
+  vain_stops_.erase(run);
   forgotten_.insert(run);
   leave_order([&](PendingOrders& orders) { orders.forgettings.insert(run); });
 }

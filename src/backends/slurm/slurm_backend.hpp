@@ -73,6 +73,7 @@ class SlurmBackend : public Backend, public Manager {
   Listing listing_;
   std::map<RunId, SaveReport> saves_;
   std::map<RunId, Reprieve> reprieves_;
+  std::set<RunId> vain_stops_;
   std::optional<Clearer> clearer_;
   bool counts_memory_ = false;
   std::vector<std::string> gaps_;

@@ -11,19 +11,17 @@ namespace allot::slurm {
 namespace {
 
 constexpr auto fields = std::to_array<std::string_view>({
-    "ArrayTaskID",   "JobID",           "ArrayJobID",    "State",
-    "Reason",        "PriorityLong",    "RestartCnt",    "exit_code",
-    "SubmitTime",    "EligibleTime",    "StartTime",     "EndTime",
-    "NodeList",      "UserName",        "Account",       "Name",
-    "Partition",     "Comment",         "admin_comment", "BatchFlag",
-    "Requeue",       "HetJobID",        "HetJobOffset",  "Reservation",
-    "Nice",          "TimeLimit",       "MinTime",       "Dependency",
-    "Feature",       "ReqNodes",        "tres-alloc",    "tres-per-job",
-    "tres-per-node", "tres-per-socket", "tres-per-task", "cpus-per-tres",
-    "mem-per-tres",  "NumTasks",        "NTPerNode",     "Sockets",
-    "Threads",       "cpus-per-task",   "MinCPUs",       "MinMemory",
-    "MinTmpDisk",    "OverSubscribe",   "NumNodes",      "MaxNodes",
-    "QOS",           "Licenses",        "ReqSwitch",     "SegmentSize",
+    "ArrayTaskID",   "JobID",        "ArrayJobID",    "State",           "Reason",
+    "PriorityLong",  "RestartCnt",   "exit_code",     "SubmitTime",      "EligibleTime",
+    "StartTime",     "EndTime",      "NodeList",      "UserName",        "Account",
+    "Name",          "Partition",    "Comment",       "admin_comment",   "BatchFlag",
+    "Requeue",       "HetJobID",     "HetJobOffset",  "Reservation",     "Nice",
+    "TimeLimit",     "MinTime",      "Dependency",    "Feature",         "ReqNodes",
+    "tres-alloc",    "tres-per-job", "tres-per-node", "tres-per-socket", "tres-per-task",
+    "cpus-per-tres", "mem-per-tres", "NumTasks",      "NTPerNode",       "Sockets",
+    "Cores",         "Contiguous",   "Threads",       "cpus-per-task",   "MinCPUs",
+    "MinMemory",     "MinTmpDisk",   "OverSubscribe", "NumNodes",        "MaxNodes",
+    "QOS",           "Licenses",     "ReqSwitch",     "SegmentSize",
 });
 
 /// Before then, the last field is left out.
@@ -118,6 +116,8 @@ Wants read_wants(const Cells& cells, Release release) {
   if (cells.number("MaxNodes") > cells.number("NumNodes")) wants.most_nodes = cells.number("MaxNodes");
   wants.tasks_per_node = cells.number("NTPerNode");
   wants.sockets_per_node = cells.number("Sockets", 1);
+  wants.cores_per_socket = cells.number("Cores");
+  wants.is_contiguous = cells.number("Contiguous") > 0;
   wants.memory = parse_memory(cells["MinMemory"]);
   wants.memory_per_gpu = for_each_gpu(cells["mem-per-tres"]) << 20;
   wants.scratch = parse_memory(cells["MinTmpDisk"]);

@@ -41,6 +41,8 @@ struct Wants {
   std::int64_t tasks = 1;
   std::int64_t tasks_per_node = 0;
   std::int64_t sockets_per_node = 1;
+  std::int64_t cores_per_socket = 0;
+  bool is_contiguous = false;
   /// For each node or each CPU, by its owner or by default. If it is 0, Slurm puts all of a node's in the total.
   Bytes memory = 0;
   Bytes memory_per_gpu = 0;

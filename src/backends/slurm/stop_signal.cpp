@@ -4,23 +4,16 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
-#include <functional>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include "backends/slurm/records.hpp"
-#include "backends/slurm/squeue_row.hpp"
+#include "backends/slurm/submit_line.hpp"
 #include "formats/text.hpp"
 #include "model/errors.hpp"
 
 namespace allot::slurm {
 namespace {
-
-/// From then on, scontrol shows how a job was submitted. Before, only the accounts do.
-constexpr Release first_with_submit_line{25, 11};
 
 bool is_a_signal(const std::string& name) {
   for (int number = 1; number < NSIG; ++number) {
@@ -30,57 +23,7 @@ bool is_a_signal(const std::string& name) {
   return false;
 }
 
-Words words_in(std::string_view text) {
-  return absl::StrSplit(std::string{text}, absl::ByAnyChar(" \t\r\"'"), absl::SkipEmpty());
-}
-
-std::string last_value(std::span<const std::string> words, std::string_view option) {
-  std::string value;
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    if (words[at] == option && at + 1 < words.size()) value = words[at + 1];
-    if (words[at].starts_with(fmt::format("{}=", option))) value = words[at].substr(option.size() + 1);
-  }
-  return value;
-}
-
-std::string submit_line_of(const Commands& slurm, const Settings& settings, const std::string& job,
-                           const std::string& details) {
-  if (settings.release() >= first_with_submit_line) {
-    constexpr std::string_view key = "SubmitLine=";
-    const std::size_t at = details.find(key);
-    return at == std::string::npos ? "" : details.substr(at + key.size(), details.find('\n', at) - at - key.size());
-  }
-  if (!settings.keeps_accounts()) return "";
-  try {
-    return slurm.ask({"sacct", "--noheader", "--parsable2", "--allocations", "--format=SubmitLine", "--jobs=" + job});
-  } catch (const Failure&) {
-    return "";  // A stop does not wait for slurmdbd.
-  }
-}
-
 }  // namespace
-
-std::string option_in_script(std::string_view script, std::string_view option) {
-  Words words;
-  for (const std::string& line : list_in(script, '\n')) {
-    const Words in_line = words_in(line);
-    if (!in_line.empty() && !in_line.front().starts_with('#')) break;
-    if (!line.starts_with("#SBATCH")) continue;
-    const auto remark =
-        std::ranges::find_if(in_line.begin() + 1, in_line.end(), [](auto& word) { return word[0] == '#'; });
-    words.insert(words.end(), in_line.begin() + 1, remark);
-  }
-  return last_value(words, option);
-}
-
-std::string option_in_submit_line(std::string_view line, std::string_view option, std::string_view script) {
-  const Words words = words_in(line.substr(0, line.find('\n')));
-  const std::filesystem::path name = std::filesystem::path{script}.filename();
-  const auto is_script = [&](const std::string& word) {
-    return !name.empty() && !word.starts_with('-') && std::filesystem::path{word}.filename() == name;
-  };
-  return last_value({words.begin(), std::ranges::find_if(words, is_script)}, option);
-}
 
 StopSignal StopSignal::parse(std::string_view text) {
   const std::string upper = absl::AsciiStrToUpper(std::string{text});
@@ -99,28 +42,18 @@ StopSignal StopSignal::parse(std::string_view text) {
   return signal;
 }
 
-std::optional<StopSignal> StopSignal::ask(const Commands& slurm, const Settings& settings, const SqueueRow& row) {
-  const std::string job = row.address();
-  const auto from_submit_line = [&] {
-    const std::string details = slurm.attempt({"scontrol", "--all", "show", "job", job}).output;
-    std::string one_line = details;
-    std::ranges::replace(one_line, '\n', ' ');
-    return option_in_submit_line(submit_line_of(slurm, settings, job, details), "--signal",
-                                 Record{one_line}["Command"]);
-  };
-  const auto from_script = [&] {
-    const os::Captured script = slurm.attempt({"scontrol", "write", "batch_script", std::to_string(row.number), "-"});
-    return option_in_script(script.output, "--signal");
-  };
+std::optional<StopSignal> StopSignal::of(const SqueueRow& row, const Words& sbatch_arguments, const Commands& slurm) {
+  const std::string script =
+      slurm.attempt({"scontrol", "write", "batch_script", std::to_string(row.number), "-"}).output;
   // In the order in which sbatch lets them override each other, after allot's own setting.
-  const std::array<std::function<std::string()>, 4> sources{[&] { return row.comment.signal(); }, from_submit_line,
-                                                            [&] { return row.admin_comment.hooks_note("signal"); },
-                                                            from_script};
-  for (const auto& source : sources) {
+  const std::array sources{row.comment.signal(), value_of("--signal", sbatch_arguments),
+                           row.admin_comment.hooks_note("signal"),
+                           value_of("--signal", sbatch_arguments_in_script(script))};
+  for (const std::string& source : sources) {
     try {
-      return parse(source());
+      return parse(source);
     } catch (const BadInput&) {
-      continue;  // sbatch would have refused it, so it was not meant for sbatch.
+      continue;  // It is empty, or was not meant for sbatch, which would have refused it.
     }
   }
   return std::nullopt;

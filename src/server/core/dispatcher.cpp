@@ -129,10 +129,11 @@ void Dispatcher::reconcile(const Listing& listing) {
     try_to("clear up", run, [&, id = run, ended = end.has_value()] { ended ? backend.forget(id) : backend.stop(id); });
   }
   if (!unfinished.empty()) scheduler_.database().read_together([&] { prepare_launches(unfinished); });
+  const std::map<JobId, Successor> claimants = unfinished.empty() ? std::map<JobId, Successor>{} : successors();
   for (const auto& [id, job] : unfinished) {
     const Run* run = scheduler_.engine().run_of(job);
     if (run == nullptr || run->id != id || (run->stop && !acts)) continue;
-    try_to(run->stop ? "stop" : "start", id, [&] { run->stop ? stop(*run) : start(*run); });
+    try_to(run->stop ? "stop" : "start", id, [&] { run->stop ? stop(*run, claimants) : start(*run); });
   }
 }
 
@@ -159,12 +160,23 @@ void Dispatcher::start(const Run& run) {
   }
 }
 
-void Dispatcher::stop(const Run& run) {
+std::map<JobId, Successor> Dispatcher::successors() const {
+  std::map<JobId, Successor> all;
+  if (scheduler_.cluster_sync() == nullptr) return all;
+  for (Claim& claim : scheduler_.engine().claims()) {
+    const std::optional<store::Link> link = store::Links{scheduler_.database()}.current(claim.run.job);
+    if (link) all[claim.run.job] = {link->outside, std::move(claim.run.parts)};
+  }
+  return all;
+}
+
+void Dispatcher::stop(const Run& run, const std::map<JobId, Successor>& successors) {
   const Job& job = *scheduler_.engine().find(run.job);
-  const StopCause cause{.outcome = run.outcome,
-                        .resumes = resumes_after(job, run.outcome),
-                        .words = why_stopped(run, phrasing_for(scheduler_)),
-                        .lapses = lapse_of(job, run, scheduler_.clock().skew())};
+  StopCause cause{.outcome = run.outcome,
+                  .resumes = resumes_after(job, run.outcome),
+                  .words = why_stopped(run, phrasing_for(scheduler_)),
+                  .lapses = lapse_of(job, run, scheduler_.clock().skew())};
+  if (run.gave_way && successors.contains(run.gave_way->to)) cause.successor = successors.at(run.gave_way->to);
   try {
     scheduler_.backend().stop_for(run.id, cause);
   } catch (const StopRefused& refusal) {

@@ -32,7 +32,8 @@ class Dispatcher {
   [[nodiscard]] bool has_lost_its_job(RunId unlisted) const;
   void prepare_launches(const std::vector<std::pair<RunId, JobId>>& runs);
   void start(const Run& run);
-  void stop(const Run& run);
+  void stop(const Run& run, const std::map<JobId, Successor>& successors);
+  [[nodiscard]] std::map<JobId, Successor> successors() const;
   void try_to(const char* verb, RunId run, const std::function<void()>& order);
 
   Scheduler& scheduler_;
