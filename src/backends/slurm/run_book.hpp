@@ -37,7 +37,8 @@ struct BookedRun {
   std::optional<Time> submitted;
 
   bool has_begun = false;
-  bool keeps_work = false;  ///< It has saved, or would if it were stopped.
+  std::optional<Time> began;  ///< As Slurm says.
+  bool keeps_work = false;    ///< It has saved, or would if it were stopped.
   Halt halt = Halt::none;
   Time stop_lapses = never;          ///< Unless it has begun.
   std::optional<Time> warned_until;  ///< It has had its --signal, and is requeued then or when it exits.
@@ -47,7 +48,6 @@ struct BookedRun {
   // These are not stored.
   Time patience_since;                    ///< When it was last ordered to start or to stop.
   std::optional<Time> passed_over_since;  ///< Slurm has looked at it, and given a reason for not starting it.
-  bool has_met_an_exit = false;           ///< A job was still leaving one of its nodes.
   std::optional<StopSignal> unsent_signal;
   bool is_due = true;  ///< No order has been given for it since the last poll.
   std::int64_t output_copied = 0;

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "backends/slurm/job_translator.hpp"
+#include "backends/slurm/records.hpp"
 #include "backends/slurm/run_reconciler.hpp"
 #include "os/process.hpp"
 
@@ -21,8 +22,6 @@ constexpr Duration longest_backoff = 30min;
 constexpr Duration first_lesson = 10min;
 constexpr Duration longest_lesson = 8h;
 
-/// For which a reason that a moment may cure must stand, before the job is taken back.
-constexpr Duration time_to_reconsider = 5s;
 /// Only Slurm's backfill starts a heterogeneous job, and by default that runs every 30 seconds.
 constexpr Duration wait_for_backfill = 1min;
 
@@ -38,6 +37,12 @@ constexpr Duration longest_lag = 2min;
 /// How the reasons begin that no wait of seconds will cure.
 constexpr auto lasting_reasons = std::to_array<std::string_view>(
     {"QOS", "Assoc", "Max", "Partition", "Invalid", "Account", "BadConstraints", "Licenses"});
+
+/// For how long a reason that a moment may cure must stand: until after Slurm's next pass, which an update brings on.
+Duration time_to_reconsider(const Settings& settings) {
+  if (settings.mentions("SchedulerParameters", "defer")) return 1min;
+  return std::chrono::seconds{Record{settings["SchedulerParameters"]}.number("batch_sched_delay").value_or(3)} + 5s;
+}
 
 }  // namespace
 
@@ -83,6 +88,8 @@ void RunReconciler::follow(BookedRun& run) {
   }
   const SqueueRow* row = row_of(run);
   follow_saves(run, row);
+  if (row != nullptr && row->stage != Stage::pending && !row->nodes.empty() && !was_requeued(run, *row))
+    run.began = row->started;
   if (row != nullptr && has_exited_on_its_signal(run, *row)) return;
   const bool is_over = row == nullptr || row->stage == Stage::ended;
   if (run.own && !copy_output(run, is_over) && is_over) return;  // Its end comes after all its output.
@@ -120,9 +127,21 @@ void RunReconciler::follow_requeued(BookedRun& run, const SqueueRow& row) {
   finish(run, end_of_outside(run, &row));
 }
 
+/// With DefMemPerGPU, Slurm starts one job on a node in each pass, and says "Resources" of the others meanwhile.
+void RunReconciler::note_beginning(const BookedRun& begun) {
+  book_.note_change();
+  for (auto& [id, run] : book_.runs()) {
+    if (run.passed_over_since &&
+        std::ranges::find_first_of(run.parts, begun.parts, {}, &Part::node, &Part::node) != run.parts.end()) {
+      run.passed_over_since.reset();
+    }
+  }
+}
+
 void RunReconciler::follow_running(BookedRun& run, const SqueueRow& row) {
   const bool is_news = !std::exchange(run.has_begun, true);
-  if (is_news) book_.note_change();
+  run.passed_over_since.reset();
+  if (is_news) note_beginning(run);
   if (run.own || row.stage != Stage::running) return;
   run.backoff.clear();  // It has started after all.
   if (run.halt == Halt::requeue && !row.may_requeue) run.halt = Halt::cancel;
@@ -174,7 +193,7 @@ std::string RunReconciler::why_take_back(BookedRun& run, const SqueueRow& row) c
   };
   if (std::ranges::any_of(run.parts, is_completing)) {
     run.patience_since = os::now();
-    run.has_met_an_exit = true;  // Its reason may then be stale until Slurm's next pass.
+    run.passed_over_since.reset();
   }
   if (has_lost_a_node(run)) return "one of its nodes went down";
   if (!run.own && row.comment.on_hold) return "somebody put it on hold";
@@ -186,8 +205,8 @@ std::string RunReconciler::why_take_back(BookedRun& run, const SqueueRow& row) c
   Time due = run.patience_since + options_.start_within + (row.components.empty() ? 0s : wait_for_backfill);
   if (is_passed_over && std::ranges::any_of(lasting_reasons, is_its_reason)) {
     due = os::now();
-  } else if (is_passed_over && !run.has_met_an_exit && row.components.empty()) {
-    due = std::min(due, *run.passed_over_since + time_to_reconsider);
+  } else if (is_passed_over && row.components.empty()) {
+    due = std::min(due, *run.passed_over_since + time_to_reconsider(snapshot_.settings));
   }
   if (os::now() < due) return "";
   const auto complaint = complaints_.find(run.id);
@@ -205,6 +224,7 @@ RunEnd RunReconciler::end_of_outside(const BookedRun& run, const SqueueRow* row)
   RunEnd end{.time = os::now()};
   if (row == nullptr) return end;
   if (row->stage != Stage::ended) {
+    if (row->restarts > run.restarts) end.time = std::min(end.time, row->submitted);  // It was requeued then.
     end.told_to_stop = run.halt != Halt::none;
     if (end.told_to_stop) return end;
     if (has_lost_a_node(run)) end.cause = Outcome::node_failed;
@@ -212,8 +232,8 @@ RunEnd RunReconciler::end_of_outside(const BookedRun& run, const SqueueRow* row)
     end.again = !run.has_begun || !end.cause;
     return end;
   }
-  // Slurm's time is rounded down, and is that of the order if there was one.
-  if (row->ended && run.halt == Halt::none) end.time = std::min(end.time, *row->ended + 1s);
+  // Slurm's time is that of the order, if there was one. It is rounded down, as is its start.
+  if (row->ended && run.halt == Halt::none) end.time = std::min(end.time, *row->ended);
   if (!row->nodes.empty()) end.exit_code = row->exit_code();
   if (row->state == "CANCELLED" && run.halt == Halt::cancel) {
     end.told_to_stop = true;
@@ -264,7 +284,12 @@ RunEnd RunReconciler::end_of_own(const BookedRun& run, const SqueueRow* row) con
 }
 
 void RunReconciler::finish(BookedRun& run, const RunEnd& end) {
+  const SqueueRow* row = row_of(run);
+  // It may have come and gone between two polls, or while the server was down.
+  const bool may_have_run =
+      run.has_begun || run.began || end.exit_code || (row == nullptr ? !run.slurm_id.empty() : was_requeued(run, *row));
   run.end = end;
+  run.end->began = end.cause == Outcome::refused || !may_have_run ? never : run.began.value_or(Time{});
   if (run.own) run.own->drop_texts();
   book_.note_change();
   if (end.cause == Outcome::refused) say(run, fmt::format("it did not start, and waits again: {}", run.backoff));
@@ -272,7 +297,6 @@ void RunReconciler::finish(BookedRun& run, const RunEnd& end) {
     live_.erase(run.slurm_id);
     touched_.insert(run.slurm_id);
   }
-  const SqueueRow* row = row_of(run);
   const bool is_blameless = has_lost_a_node(run) || (!run.own && row != nullptr && row->comment.on_hold);
   if (end.cause == Outcome::refused && !is_blameless) learn_from(run);
 }
