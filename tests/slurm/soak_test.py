@@ -26,12 +26,8 @@ FLOOD_KINDS = "array", "signal", "signal array"
 OWNERS_KINDS = "dependent", "held", "requeue", "user", "qos", "array"
 # From the end of a preempted run to the start of the job that it gave way to. A restart of a daemon may lie between.
 HANDOVER = 25
-# sacct rounds each time down to a second. allot books a run from its decision, which Slurm acts on at its next pass,
-# and 3 s after a requeue at the earliest. It books it until a poll shows that the job has exited.
-LEAD = 7
-LAG = 4
-# For allot to find a daemon back, and catch up.
-RECOVERY = 8
+# sacct rounds each time down to a second. allot takes those times, but starts no run before it decided on it.
+ROUNDING = 1
 # For allot to hear of a new reservation.
 NEWS = 4
 
@@ -145,6 +141,11 @@ def ended_by_itself(run):
     return run["outcome"] == "finished" and run["exit_code"] is not None
 
 
+def agrees(run, row):
+    has_its_gpus = abs(run["allocated"] - row.gpus * (run["end"] - run["start"])) < 0.1
+    return has_its_gpus and abs(run["start"] - row.start) <= ROUNDING and abs(run["end"] - row.end) <= ROUNDING
+
+
 class Soak(LabTest):
     nodes = 4
     gpus = 4
@@ -172,7 +173,6 @@ class Soak(LabTest):
         dice = random.Random(SEED)
         self.submissions = plan(dice)
         self.holds = defaultdict(list)
-        self.outages = []
         self.play(dice)
         self.await_the_end()
 
@@ -233,18 +233,12 @@ class Soak(LabTest):
     def restart_allot(self, dice):
         if self.server.poll() is None:
             end(self.server)
-            self.agenda.enter(dice.uniform(1, 5), 0, self.serve_again, [time.time()])
-
-    def serve_again(self, since):
-        self.serve()
-        self.outages.append((since, time.time()))
+            self.agenda.enter(dice.uniform(1, 5), 0, self.serve)
 
     def restart_controller(self, dice):
-        since = time.time()
         self.stop_controller()
         time.sleep(dice.uniform(1, 3))
         self.start_controller()
-        self.outages.append((since, time.time() + RECOVERY))
 
     def in_state(self, state):
         by_name = {name: job for job in self.submissions if job.id for name in job.names()}
@@ -329,43 +323,30 @@ class Soak(LabTest):
             name = by_id[run["for"]]
             moments = [row.start for row in self.rows[name]] + self.holds[name]  # Its owner may have held it since.
             has_started = any(run["stop"] - 2 <= moment <= run["end"] + HANDOVER for moment in moments)
-            could_not_know = run["stop"] - NEWS <= self.reserved <= run["end"] + LEAD
+            could_not_know = run["stop"] - NEWS <= self.reserved <= run["end"] + NEWS
             if not has_started and not could_not_know:
                 in_vain.append(f"{run['job']} at {run['stop']} for {name}, which started at {moments}")
         self.assertEqual(in_vain, [])
 
     def check_gpu_time(self):
         """Run by run, so that errors cannot cancel out, and then as `allot usage` adds them up."""
-        strays, booked = [], Counter()
+        strays = []
         for name, job in self.jobs.items():
-            runs = [run for run in job["runs"] if run["outcome"] != "refused"]
-            for run in runs:
-                booked[job["team"]] += run["allocated"]
+            runs = list(job["runs"])
             for row in self.rows[name]:
-                run = min(runs, key=lambda run: abs(run["end"] - row.end), default=None)
-                if run and self.agrees(run, row):
+                if run := next((run for run in runs if agrees(run, row)), None):
                     runs.remove(run)
                 else:
-                    strays.append((name, row, run and (run["start"], run["end"], run["allocated"])))
-            # What is left was stopped before Slurm had started it.
-            strays += [(name, None, run) for run in runs if not self.is_within(run["start"], run["end"], LEAD + LAG)]
+                    strays.append(f"only sacct has {name} from {row.start} to {row.end} on {row.gpus} GPUs")
+            strays += [f"only allot has {name} from {run['start']} to {run['end']}, {run['allocated']} GPU-seconds"
+                       for run in runs if run["allocated"] > 0]
         self.assertEqual(strays, [])
-        for usage in self.ask("usage", "--by", "team"):
-            rows = [row for rows in self.rows.values() for row in rows if row.account == usage["team"]]
+        usage = {entry["team"]: entry["allocated"] for entry in self.ask("usage", "--by", "team")}
+        for team in "a", "b":
+            rows = [row for rows in self.rows.values() for row in rows if row.account == team]
             accounted = sum(row.gpus * (row.end - row.start) for row in rows)
-            print(f"{usage['team']}: {usage['allocated']:.0f} GPU-seconds in allot and {accounted} in sacct")
-            self.assertAlmostEqual(usage["allocated"], booked.pop(usage["team"]), delta=0.1)
-        self.assertEqual(booked, {})
-
-    def agrees(self, run, row):
-        has_its_gpus = abs(run["allocated"] - row.gpus * (run["end"] - run["start"])) < 0.1
-        return (has_its_gpus and run["start"] < row.start + 1 and self.is_within(run["start"], row.start, LEAD)
-                and row.end <= run["end"] and self.is_within(row.end, run["end"], LAG))
-
-    def is_within(self, first, last, seconds):
-        """Not counting the time for which a daemon was away."""
-        away = sum(max(0, min(last, until) - max(first, since)) for since, until in self.outages)
-        return last - first - away <= seconds
+            print(f"{team}: {usage[team]:.0f} GPU-seconds in allot and {accounted} in sacct")
+            self.assertAlmostEqual(usage[team], accounted, delta=ROUNDING * sum(row.gpus for row in rows))
 
 
 if __name__ == "__main__":
