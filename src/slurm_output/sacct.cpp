@@ -41,8 +41,8 @@ void judge_columns(const Listing& listing, Remarks& remarks) {
 }
 
 /// Any text can stand in these, so their shape does not show which of a row's readings is right.
-constexpr std::array names_in_a_record{&Record::account, &Record::user, &Record::partition, &Record::cluster,
-                                       &Record::name};
+constexpr std::array names_in_a_record{&SacctRecord::account, &SacctRecord::user, &SacctRecord::partition,
+                                       &SacctRecord::cluster, &SacctRecord::name};
 
 /// The one row's records, which differ in nothing but names and nodes.
 std::vector<RowOfSacct> read_every_way(const Listing& listing, const std::vector<Listing::Row>& readings,
@@ -58,7 +58,7 @@ std::vector<RowOfSacct> read_every_way(const Listing& listing, const std::vector
   }
   if (ways.empty()) throw BadInput{mistake};
   for (const RowOfSacct& way : std::span{ways}.subspan(1)) {
-    Record renamed = way.record;
+    SacctRecord renamed = way.record;
     for (const auto name : names_in_a_record) renamed.*name = ways.front().record.*name;
     renamed.nodes = ways.front().record.nodes;
     renamed.tres.nodes = ways.front().record.tres.nodes;
@@ -74,7 +74,7 @@ std::vector<RowOfSacct> read_every_way(const Listing& listing, const std::vector
 /// Settles rows with several readings by the accounts, users and so on that the others show for certain.
 class KnownNames {
  public:
-  void learn(const Record& record) {
+  void learn(const SacctRecord& record) {
     for (std::size_t at = 0; at < known_.size(); ++at) known_.at(at).insert(record.*names_in_a_record.at(at));
     nodes_.insert(record.nodes.begin(), record.nodes.end());
   }
@@ -87,8 +87,8 @@ class KnownNames {
     bool is_in_doubt = false;
     for (const auto name : names_in_a_record) {
       const auto agrees = [&](const RowOfSacct& way) { return way.record.*name == ways.front().record.*name; };
-      if (name == &Record::name || std::ranges::all_of(ways, agrees)) continue;
-      settled.record.*name = name == &Record::account ? "default" : "";
+      if (name == &SacctRecord::name || std::ranges::all_of(ways, agrees)) continue;
+      settled.record.*name = name == &SacctRecord::account ? "default" : "";
       is_in_doubt = true;
     }
     for (const RowOfSacct& way : ways) {
@@ -134,13 +134,13 @@ class RecordList {
     }
   }
 
-  std::vector<Record> finish() && {
+  std::vector<SacctRecord> finish() && {
     for (auto& [index, ways] : doubtful_) keep(names_.settle(std::move(ways)), records_[index]);
     return std::move(records_);
   }
 
  private:
-  void keep(RowOfSacct read, Record& record) {
+  void keep(RowOfSacct read, SacctRecord& record) {
     record = std::move(read.record);
     if (read.has_cut_id) record.id += fmt::format("~{}", ++rows_by_cut_id_[record.id]);
     if (!record.start) return;
@@ -148,13 +148,13 @@ class RecordList {
   }
 
   Remarks* remarks_;
-  std::vector<Record> records_;
+  std::vector<SacctRecord> records_;
   KnownNames names_;
   std::vector<std::pair<std::size_t, std::vector<RowOfSacct>>> doubtful_;
   std::map<std::string, int> rows_by_cut_id_;
 };
 
-std::vector<Record> read_listing(const Source& source, const Zone& zone, Remarks& remarks) {
+std::vector<SacctRecord> read_listing(const Source& source, const Zone& zone, Remarks& remarks) {
   Listing listing{source, {"jobid", "jobidraw"}, export_command()};
   judge_columns(listing, remarks);
   RecordList list{remarks};
@@ -175,7 +175,7 @@ std::vector<Record> read_listing(const Source& source, const Zone& zone, Remarks
       remarks.skipped.add("rows that cannot be read", first_mistake);
     }
   }
-  std::vector<Record> records = std::move(list).finish();
+  std::vector<SacctRecord> records = std::move(list).finish();
   if (unreadable > 0 && unreadable >= records.size()) throw BadInput{first_mistake};
   if (records.empty() && has_steps)
     refuse_at({source.name}, "each id in it has a '.', as a step's does, so it has no job");
@@ -184,7 +184,7 @@ std::vector<Record> read_listing(const Source& source, const Zone& zone, Remarks
 
 }  // namespace
 
-std::vector<Record> read_sacct(const Source& source, const Zone& zone, Remarks& remarks) {
+std::vector<SacctRecord> read_sacct(const Source& source, const Zone& zone, Remarks& remarks) {
   return is_json(source) ? read_listing(jobs_as_listing(source), zone, remarks) : read_listing(source, zone, remarks);
 }
 

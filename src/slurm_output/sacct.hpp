@@ -19,7 +19,7 @@ inline constexpr std::string_view sacct_columns =
     "JobName";
 
 /// A line of sacct: one run of a job, or a wait that led to none.
-struct Record {
+struct SacctRecord {
   std::string id;  ///< "7", "7_3" in an array, or "7+1" in a heterogeneous job.
   std::string name;
   std::string cluster;
@@ -37,11 +37,11 @@ struct Record {
   std::vector<std::string> nodes;
   Tres tres;  ///< What it got or, where that is not known, what it asked for. Memory is only ever what it got.
 
-  friend bool operator==(const Record&, const Record&) = default;
+  friend bool operator==(const SacctRecord&, const SacctRecord&) = default;
 };
 
 /// Parsable, in fixed fields, CSV or JSON, with any columns that tell when and for how long jobs ran. Times without an
 /// offset are in `zone`. Steps are left out. So is a row that cannot be read, unless most are like it.
-std::vector<Record> read_sacct(const Source& source, const Zone& zone, Remarks& remarks);
+std::vector<SacctRecord> read_sacct(const Source& source, const Zone& zone, Remarks& remarks);
 
 }  // namespace allot::slurm

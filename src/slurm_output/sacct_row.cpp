@@ -105,7 +105,7 @@ Tres read_resources(const Row& row, std::size_t nodes_listed) {
 }
 
 /// When the clocks go back an hour comes twice, and sacct does not say which it means. Order and length often do.
-void settle_repeated_hour(Record& record, const Zone& zone) {
+void settle_repeated_hour(SacctRecord& record, const Zone& zone) {
   const auto later = [&](Time time) { return zone.wall_time(time + 1h) == zone.wall_time(time) ? time + 1h : time; };
   if (!record.start) return;
   Time& start = *record.start;
@@ -133,7 +133,7 @@ std::optional<Duration> read_time_limit(const Row& row, RowOfSacct& read) {
 }
 
 /// Without the column End, only the state tells whether the run is over. Without that too, nothing says it is not.
-void derive_end(const Listing& listing, Record& record) {
+void derive_end(const Listing& listing, SacctRecord& record) {
   if (listing.has({"end"}) || (listing.has({"state"}) && !is_state_of_ended_run(record.state))) return;
   if (record.start) {
     record.end = *record.start + record.elapsed.value_or(0s);
@@ -142,7 +142,7 @@ void derive_end(const Listing& listing, Record& record) {
   }
 }
 
-void read_times(const Listing& listing, const Row& row, const Zone& zone, Record& record) {
+void read_times(const Listing& listing, const Row& row, const Zone& zone, SacctRecord& record) {
   const auto moment = [&](std::string_view column) {
     return row.get({column}, [&](std::string_view text) { return parse_moment(text, zone); });
   };
@@ -166,7 +166,7 @@ void read_times(const Listing& listing, const Row& row, const Zone& zone, Record
 }
 
 /// Before 22.05, a job that was cancelled in the queue "started" at the moment that it ended.
-bool got_nothing(const Listing& listing, const Row& row, const Record& record) {
+bool got_nothing(const Listing& listing, const Row& row, const SacctRecord& record) {
   if (record.state == "PENDING" || row.text({"nodelist"}).starts_with("None ")) return true;
   const bool shows_allocation = !row.text({"alloctres"}).empty() || listing.has({"nodelist"});
   return record.state == "CANCELLED" && record.start == record.end && !shows_allocation;
@@ -178,7 +178,7 @@ std::string read_name(const Row& row, ColumnNames columns) {
 }
 
 void read_names(const Listing& listing, const Row& row, RowOfSacct& read) {
-  Record& record = read.record;
+  SacctRecord& record = read.record;
   record.name = printable(trim(row.text({"jobname"}).substr(0, max_name_length / 4)));
   record.cluster = read_name(row, {"cluster"});
   record.user = read_name(row, {"user", "uid"});
@@ -219,7 +219,7 @@ bool is_step(const Listing& listing, const Row& row) {
 
 RowOfSacct read_row(const Listing& listing, const Row& row, const Zone& zone) {
   RowOfSacct read;
-  Record& record = read.record;
+  SacctRecord& record = read.record;
   read_id(listing, row, read);
   for (const std::string_view column : {"state", "submit"}) {
     if (listing.has({column}) && row.text({column}).empty()) throw BadInput{fmt::format("{} is empty", column)};

@@ -9,7 +9,7 @@
 namespace allot::slurm {
 
 struct RowOfSacct {
-  Record record;
+  SacctRecord record;
   std::vector<std::string_view> losses;  ///< What its narrow fields have cost, for the tally of adapted jobs.
   bool has_cut_id = false;
 };

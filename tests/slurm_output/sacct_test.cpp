@@ -74,14 +74,14 @@ struct Read {
   }
 
   template <typename Field>
-  [[nodiscard]] std::vector<Field> each(Field Record::* field) const {
+  [[nodiscard]] std::vector<Field> each(Field SacctRecord::* field) const {
     std::vector<Field> all;
     all.reserve(records.size());
-    for (const Record& record : records) all.push_back(record.*field);
+    for (const SacctRecord& record : records) all.push_back(record.*field);
     return all;
   }
 
-  std::vector<Record> records;
+  std::vector<SacctRecord> records;
   std::string remarks;
 };
 
@@ -98,7 +98,7 @@ const Table three_runs{
 
 TEST(Sacct, AnyDelimiterGivesTheSameRecords) {
   const Read plain{parsable(three_runs, "|")};
-  ASSERT_THAT(plain.each(&Record::id), ElementsAre("7_1", "8+1", "9_[1,3-5%2]"));
+  ASSERT_THAT(plain.each(&SacctRecord::id), ElementsAre("7_1", "8+1", "9_[1,3-5%2]"));
   for (const char* delimiter :
        {"|", "|#", "||", " | ", ",", ", ", ";", "\t", " ", ":", "::", "@", "~~~", "\x1f", "§", "<SEP>", "_X_", "/"}) {
     for (const bool ends_rows : {false, true}) {
@@ -134,13 +134,13 @@ TEST(Sacct, OtherRowsShowWhichCellHoldsTheBar) {
       "1|^09:00:00|01:00:00|a100|h100|nlp|ada|train\n"
       "2|^09:00:00|01:00:00|a100|nlp|lin|tr|ain\n";
   const Read got{rows + "3|^09:00:00|01:00:00||nlp|max|eval\n"};
-  EXPECT_THAT(got.each(&Record::account), ElementsAre("nlp", "nlp", "nlp"));
-  EXPECT_THAT(got.each(&Record::user), ElementsAre("ada", "lin", "max"));
-  EXPECT_THAT(got.each(&Record::name), ElementsAre("train", "tr|ain", "eval"));
+  EXPECT_THAT(got.each(&SacctRecord::account), ElementsAre("nlp", "nlp", "nlp"));
+  EXPECT_THAT(got.each(&SacctRecord::user), ElementsAre("ada", "lin", "max"));
+  EXPECT_THAT(got.each(&SacctRecord::name), ElementsAre("train", "tr|ain", "eval"));
   EXPECT_EQ(got.remarks, "");
 
   const Read alone{rows};
-  EXPECT_THAT(alone.each(&Record::account), ElementsAre("default", "default"));
+  EXPECT_THAT(alone.each(&SacctRecord::account), ElementsAre("default", "default"));
   EXPECT_THAT(alone.remarks, HasSubstr("2 have the separator in a cell, which hides their account"));
 }
 
@@ -148,7 +148,7 @@ TEST(Sacct, ARowWhoseIdIsInDoubtIsReported) {
   const Read got{
       "Comment|JobID|JobName|Submit|Elapsed\n|1|a|^09:00:00|01:00:00\n|2|a|^09:00:00|01:00:00\n"
       "x|3|4|y|^09:00:00|01:00:00\n"};
-  EXPECT_THAT(got.each(&Record::id), ElementsAre("1", "2"));
+  EXPECT_THAT(got.each(&SacctRecord::id), ElementsAre("1", "2"));
   EXPECT_THAT(got.remarks, HasSubstr("sacct.txt:4: a cell holds the separator '|', and it is not clear which"));
 }
 
@@ -171,12 +171,12 @@ Table hostile_table(std::mt19937& random) {
   return table;
 }
 
-std::vector<Record> without_names(std::vector<Record> records) {
-  for (Record& record : records) record.name.clear();
+std::vector<SacctRecord> without_names(std::vector<SacctRecord> records) {
+  for (SacctRecord& record : records) record.name.clear();
   return records;
 }
 
-std::vector<Record> three_runs_twice() {
+std::vector<SacctRecord> three_runs_twice() {
   const std::string text = parsable(three_runs, "|");
   return without_names(Read{text + text}.records);
 }
@@ -212,7 +212,7 @@ TEST(Sacct, InAnyOrderOfColumnsTheyAreReadPastOrReported) {
 }
 
 TEST(Sacct, WideFieldsGiveTheSameRecords) {
-  const std::vector<Record> plain = Read{parsable(three_runs, "|")}.records;
+  const std::vector<SacctRecord> plain = Read{parsable(three_runs, "|")}.records;
   for (const int width : {50, -50}) {
     const std::string text = in_fields(three_runs, std::vector(three_runs.front().size(), width));
     EXPECT_EQ(Read{text}.records, plain);
@@ -227,7 +227,7 @@ TEST(Sacct, AFieldMayOverflowOrHoldALineBreak) {
       "------ --------- ------------------- ----- ----------- \n"
       "1            a b ^09:00:00 1-02:00:00  gres/gpu=2 \n"
       "2        one\ntwo ^09:00:00 00:10:00  gres/gpu=1 \n"};
-  EXPECT_THAT(got.each(&Record::elapsed), ElementsAre(26h, 10min)) << got.remarks;
+  EXPECT_THAT(got.each(&SacctRecord::elapsed), ElementsAre(26h, 10min)) << got.remarks;
   EXPECT_EQ(got.records.at(0).tres.gres.total(), 2_gpus);
 }
 
@@ -241,9 +241,9 @@ TEST(Sacct, WhatNarrowFieldsCutIsReported) {
       {"12345678_101", "lin", "nlp", "FAILED", "^09:00:00", "01:00:00", "", "n1", "gres/gpu=1"}};
   const std::string text = in_fields(table, {-11, 9, 10, 10, 19, 10, 10, 10, 20});
   const Read got{text};
-  EXPECT_THAT(got.each(&Record::id), ElementsAre("1", "12345678_1~1", "12345678_1~2"));
-  EXPECT_THAT(got.each(&Record::state), ElementsAre("OUT_OF_MEMORY", "CANCELLED", "FAILED"));
-  EXPECT_THAT(got.each(&Record::time_limit), ElementsAre(252h + 30min, std::nullopt, std::nullopt));
+  EXPECT_THAT(got.each(&SacctRecord::id), ElementsAre("1", "12345678_1~1", "12345678_1~2"));
+  EXPECT_THAT(got.each(&SacctRecord::state), ElementsAre("OUT_OF_MEMORY", "CANCELLED", "FAILED"));
+  EXPECT_THAT(got.each(&SacctRecord::time_limit), ElementsAre(252h + 30min, std::nullopt, std::nullopt));
   EXPECT_EQ(got.records.at(0).tres.gres.total(), 6_gpus);
   EXPECT_THAT(got.records.at(0).nodes, IsEmpty());
   for (const char* loss :
@@ -278,8 +278,8 @@ TEST(Sacct, WithoutAnEndTheStateTellsWhetherARunIsOver) {
       "2|^09:00:00|02:00:00|RUNNING|gres/gpu=1\n3|^09:00:00|00:00:00|FAILED|gres/gpu=1\n"
       "4|^09:00:00|00:00:00|CANCELLED by 0|\n"};
   const Time nine = got.records.at(0).submitted;
-  EXPECT_THAT(got.each(&Record::start), ElementsAre(nine, nine, nine, std::nullopt));
-  EXPECT_THAT(got.each(&Record::end), ElementsAre(nine + 2h, std::nullopt, nine, nine));
+  EXPECT_THAT(got.each(&SacctRecord::start), ElementsAre(nine, nine, nine, std::nullopt));
+  EXPECT_THAT(got.each(&SacctRecord::end), ElementsAre(nine + 2h, std::nullopt, nine, nine));
 }
 
 TEST(Sacct, AnUnknownStateIsReported) {

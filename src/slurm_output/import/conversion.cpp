@@ -23,7 +23,7 @@ constexpr std::string_view jobs_header =
     "real_start,real_pauses\n";
 
 std::string format_job(const ImportedJob& job, const JobRequest& request) {
-  const Record& record = *job.record;
+  const SacctRecord& record = *job.record;
   const Resources& resources = request.resources;
   // Slurm ends a job a little after its limit, and a replay is to do all the work that was done.
   const std::string time_limit = record.time_limit ? to_string(std::max(*record.time_limit, job.duration())) : "";
@@ -52,11 +52,11 @@ std::string format_job(const ImportedJob& job, const JobRequest& request) {
   return fmt::format("{}\n", fmt::join(cells, ","));
 }
 
-std::vector<Record> read_records(const Exports& exports, const Zone& zone, Remarks& remarks) {
-  std::vector<Record> records;
+std::vector<SacctRecord> read_records(const Exports& exports, const Zone& zone, Remarks& remarks) {
+  std::vector<SacctRecord> records;
   std::string cluster;
   for (const Source& source : exports.sacct) {
-    for (Record& record : read_sacct(source, zone, remarks)) {
+    for (SacctRecord& record : read_sacct(source, zone, remarks)) {
       if (cluster.empty()) cluster = record.cluster;
       if (!record.cluster.empty() && record.cluster != cluster) {
         refuse_at({source.name}, fmt::format("there are jobs of the clusters {} and {}; export one, with sacct -M",
@@ -85,22 +85,22 @@ void complete(std::string& name, const std::set<std::string>& known) {
   if (const auto first = known.upper_bound(start); begins_so(first) && !begins_so(std::next(first))) name = *first;
 }
 
-void complete_cut_names(std::vector<Record>& records, const std::vector<SinfoNode>& hosts, const Account& root) {
+void complete_cut_names(std::vector<SacctRecord>& records, const std::vector<SinfoNode>& hosts, const Account& root) {
   std::set<std::string> accounts;
   collect_accounts(root, accounts);
   std::set<std::string> partitions;
   for (const SinfoNode& host : hosts) partitions.insert(host.partitions.begin(), host.partitions.end());
-  for (Record& record : records) {
+  for (SacctRecord& record : records) {
     complete(record.account, accounts);
     complete(record.partition, partitions);
   }
 }
 
-void keep_partitions(const std::vector<std::string>& wanted, std::vector<Record>& records,
+void keep_partitions(const std::vector<std::string>& wanted, std::vector<SacctRecord>& records,
                      std::vector<SinfoNode>& hosts, Remarks& remarks) {
   if (wanted.empty()) return;
   std::set<std::string> known;
-  for (const Record& record : records) known.insert(record.partition);
+  for (const SacctRecord& record : records) known.insert(record.partition);
   for (const SinfoNode& host : hosts) known.insert(host.partitions.begin(), host.partitions.end());
   for (const std::string& name : wanted) {
     if (known.contains(name)) continue;
@@ -108,10 +108,10 @@ void keep_partitions(const std::vector<std::string>& wanted, std::vector<Record>
                                suggest(name, std::vector<std::string>{known.begin(), known.end()}))};
   }
   const auto is_other = [&](const std::string& name) { return std::ranges::count(wanted, name) == 0; };
-  for (const Record& record : records) {
+  for (const SacctRecord& record : records) {
     if (is_other(record.partition)) remarks.skipped.add("jobs of other partitions", record.id);
   }
-  std::erase_if(records, [&](const Record& record) { return is_other(record.partition); });
+  std::erase_if(records, [&](const SacctRecord& record) { return is_other(record.partition); });
   std::erase_if(
       hosts, [&](SinfoNode& host) { return std::erase_if(host.partitions, is_other) > 0 && host.partitions.empty(); });
 }
@@ -133,7 +133,7 @@ Account accounts_of(const Exports& exports, std::string_view cluster, Remarks& r
 Conversion convert(const Exports& exports, const ConversionOptions& options) {
   Conversion result;
   Remarks& remarks = result.remarks;
-  std::vector<Record> records = read_records(exports, options.zone, remarks);
+  std::vector<SacctRecord> records = read_records(exports, options.zone, remarks);
   std::vector<SinfoNode> hosts = exports.sinfo ? read_sinfo(*exports.sinfo) : std::vector<SinfoNode>{};
   Account accounts = accounts_of(exports, records.front().cluster, remarks);
   complete_cut_names(records, hosts, accounts);

@@ -55,10 +55,12 @@ struct Sightings {
 
 std::int64_t divided_up(std::int64_t amount, std::int64_t parts) { return (amount + parts - 1) / parts; }
 
-std::string first_partition(const Record& record) { return record.partition.substr(0, record.partition.find(',')); }
+std::string first_partition(const SacctRecord& record) {
+  return record.partition.substr(0, record.partition.find(','));
+}
 
 /// Stands for a node of the record's partition, where sacct names none.
-std::string made_up_name(const Record& record, std::int64_t number) {
+std::string made_up_name(const SacctRecord& record, std::int64_t number) {
   const std::string partition = first_partition(record);
   const std::string type = record.tres.gres.type();
   std::string name =
@@ -68,7 +70,7 @@ std::string made_up_name(const Record& record, std::int64_t number) {
 }
 
 /// The GPUs that a job had on a host, as far as is known.
-const GpusOfType* gpus_used(const SinfoNode& host, const Record& record) {
+const GpusOfType* gpus_used(const SinfoNode& host, const SacctRecord& record) {
   const std::vector<GpusOfType>& all = host.gres.gpus;
   if (all.size() == 1) return &all.front();
   const std::string type = record.tres.gres.type();
@@ -78,7 +80,7 @@ const GpusOfType* gpus_used(const SinfoNode& host, const Record& record) {
 }
 
 /// Empty unless it is the same on all of them.
-std::string model_used(std::span<const SinfoNode* const> hosts, const Record& record) {
+std::string model_used(std::span<const SinfoNode* const> hosts, const SacctRecord& record) {
   std::set<std::string> models;
   for (const SinfoNode* host : hosts) {
     const GpusOfType* used = gpus_used(*host, record);
@@ -161,7 +163,7 @@ void ImportedCluster::add_unlisted(std::span<const ImportedJob> jobs) {
 
 void ImportedCluster::add_unnamed(std::span<const ImportedJob> jobs, Remarks& remarks) {
   struct Group {
-    const Record* example = nullptr;
+    const SacctRecord* example = nullptr;
     Peak peak;
     std::int64_t node_size = 0;
     std::int64_t widest = 1;
@@ -237,7 +239,7 @@ std::string ImportedCluster::pool_of(const SinfoNode& host) const {
   return host.partitions.empty() ? std::string{default_pool} : pools_.at(*host.partitions.begin());
 }
 
-std::vector<const SinfoNode*> ImportedCluster::hosts_of(const Record& record) const {
+std::vector<const SinfoNode*> ImportedCluster::hosts_of(const SacctRecord& record) const {
   std::vector<const SinfoNode*> hosts;
   hosts.reserve(record.nodes.size());
   for (const std::string& name : record.nodes) hosts.push_back(&hosts_[places_.at(name)]);
@@ -264,7 +266,7 @@ Cluster ImportedCluster::cluster() const {
 }
 
 JobRequest ImportedCluster::request_of(const ImportedJob& job, Remarks& remarks) const {
-  const Record& record = *job.record;
+  const SacctRecord& record = *job.record;
   const std::vector<const SinfoNode*> hosts = hosts_of(record);
   const Gpus gpus = record.tres.gres.total();
   JobRequest request;

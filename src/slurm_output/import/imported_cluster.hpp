@@ -32,7 +32,7 @@ class ImportedCluster {
   void find_pools();
   void add(SinfoNode host);
   [[nodiscard]] std::string pool_of(const SinfoNode& host) const;
-  [[nodiscard]] std::vector<const SinfoNode*> hosts_of(const Record& record) const;
+  [[nodiscard]] std::vector<const SinfoNode*> hosts_of(const SacctRecord& record) const;
 
   std::vector<SinfoNode> hosts_;
   std::map<std::string, std::size_t, std::less<>> places_;

@@ -15,24 +15,24 @@ namespace {
 using namespace std::chrono_literals;
 
 /// About when the export was made.
-Time latest_moment(std::span<const Record> records) {
+Time latest_moment(std::span<const SacctRecord> records) {
   Time latest;
-  for (const Record& record : records) {
+  for (const SacctRecord& record : records) {
     latest = std::max({latest, record.submitted, record.start.value_or(latest), record.end.value_or(latest)});
   }
   return latest;
 }
 
 /// By id and then by time, without those that exports of overlapping periods both have.
-std::vector<const Record*> in_order(std::span<const Record> records, Remarks& remarks) {
-  std::vector<const Record*> all;
-  for (const Record& record : records) all.push_back(&record);
-  std::ranges::stable_sort(all, {}, [](const Record* record) {
+std::vector<const SacctRecord*> in_order(std::span<const SacctRecord> records, Remarks& remarks) {
+  std::vector<const SacctRecord*> all;
+  for (const SacctRecord& record : records) all.push_back(&record);
+  std::ranges::stable_sort(all, {}, [](const SacctRecord* record) {
     return std::tuple{std::string_view{record->id}, record->submitted, record->start, record->end, record->elapsed};
   });
-  std::vector<const Record*> distinct;
-  for (const Record* record : all) {
-    const Record* last = distinct.empty() ? nullptr : distinct.back();
+  std::vector<const SacctRecord*> distinct;
+  for (const SacctRecord* record : all) {
+    const SacctRecord* last = distinct.empty() ? nullptr : distinct.back();
     if (last != nullptr && last->id == record->id && last->submitted == record->submitted &&
         (!last->start || last->start == record->start)) {
       remarks.skipped.add("rows that are there twice", record->id);
@@ -55,8 +55,8 @@ class Collector {
   Collector(Time exported, std::optional<Time> since, bool needs_gpus, Remarks& remarks)
       : exported_{exported}, since_{since.value_or(Time{})}, needs_gpus_{needs_gpus}, remarks_{&remarks} {}
 
-  void add(const Record& record) {
-    const Record* previous = std::exchange(previous_, &record);
+  void add(const SacctRecord& record) {
+    const SacctRecord* previous = std::exchange(previous_, &record);
     const bool is_same_job = previous != nullptr && previous->id == record.id;
     if (!is_same_job) rows_of_id_ = 0;
     // In 22.05, the row after a change of size keeps the start of the row before.
@@ -71,7 +71,8 @@ class Collector {
     if (record.id.find('+') != std::string::npos) adapted("parts of heterogeneous jobs: each replayed alone", record);
     if (record.eligible < since_) adapted("were there when the period began: only the rest is replayed", record);
 
-    const Record* earlier = rows_of_id_ > 0 && jobs_.back().record->user == record.user ? jobs_.back().record : nullptr;
+    const SacctRecord* earlier =
+        rows_of_id_ > 0 && jobs_.back().record->user == record.user ? jobs_.back().record : nullptr;
     if (earlier != nullptr && earlier->state == "PREEMPTED" && earlier->tres.gres.total() == record.tres.gres.total() &&
         jobs_.back().runs.back().span.until <= run.from &&
         run.until - jobs_.back().runs.front().span.from <= max_duration) {
@@ -102,12 +103,12 @@ class Collector {
 
  private:
   /// The elapsed time goes before the end, since it leaves out any time for which the job was suspended.
-  [[nodiscard]] Span run_of(const Record& record) const {
+  [[nodiscard]] Span run_of(const SacctRecord& record) const {
     const Time start = record.start.value_or(Time{});
     return {std::max(start, since_), record.elapsed ? start + *record.elapsed : record.end.value_or(exported_)};
   }
 
-  [[nodiscard]] std::string_view why_skipped(const Record& record, Span run, bool goes_on) const {
+  [[nodiscard]] std::string_view why_skipped(const SacctRecord& record, Span run, bool goes_on) const {
     if (needs_gpus_ && record.tres.gres.gpus.empty()) return "jobs without GPUs, which allot leaves to Slurm";
     if (!record.start) {
       return record.end ? "jobs that ended before they started, so that their length is not known"
@@ -124,14 +125,14 @@ class Collector {
     return "";
   }
 
-  void adapted(std::string_view how, const Record& record) { remarks_->adapted.add(how, record.id); }
+  void adapted(std::string_view how, const SacctRecord& record) { remarks_->adapted.add(how, record.id); }
 
   Time exported_;
   Time since_;
   bool needs_gpus_;
   Remarks* remarks_;
   std::vector<ImportedJob> jobs_;
-  const Record* previous_ = nullptr;
+  const SacctRecord* previous_ = nullptr;
   int rows_of_id_ = 0;
 };
 
@@ -143,15 +144,17 @@ Duration ImportedJob::duration() const {
   return sum;
 }
 
-std::vector<ImportedJob> imported_jobs(std::span<const Record> records, std::optional<Time> since, Remarks& remarks) {
-  const bool shows_gpus = std::ranges::any_of(records, [](const Record& one) { return !one.tres.gres.gpus.empty(); });
+std::vector<ImportedJob> imported_jobs(std::span<const SacctRecord> records, std::optional<Time> since,
+                                       Remarks& remarks) {
+  const bool shows_gpus =
+      std::ranges::any_of(records, [](const SacctRecord& one) { return !one.tres.gres.gpus.empty(); });
   if (!shows_gpus) {
     remarks.notes.emplace_back(
         "No job shows a GPU, so all are imported without one, and a replay says nothing about GPUs. Slurm records them "
         "only while slurm.conf has AccountingStorageTRES=gres/gpu.");
   }
   Collector collector{latest_moment(records), since, shows_gpus, remarks};
-  for (const Record* record : in_order(records, remarks)) collector.add(*record);
+  for (const SacctRecord* record : in_order(records, remarks)) collector.add(*record);
   return std::move(collector).finish();
 }
 
