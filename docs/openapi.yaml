@@ -699,7 +699,7 @@ paths:
                 properties:
                   user: {type: string}
                   role: {$ref: "#/components/schemas/Role"}
-                  via: {type: string, enum: [socket, admin-token, token, proxy]}
+                  via: {type: string, enum: [socket, admin-token, token, proxy, munge]}
                   teams: {type: array, items: {type: string}, description: Those that they may submit to}
                   manages: {type: array, items: {type: string}}
         default: {$ref: "#/components/responses/Error"}
@@ -1002,7 +1002,10 @@ components:
       in: path
       required: true
       schema: {type: string}
-      description: 12, or 12_3 for a job of an array
+      description: >-
+        12, or 12_3 for a job of an array. On Slurm, its id there too, such as 4712, 4712_3 or 4712+0; `allot:` or
+        `slurm:` before an id says whose it is. A 404 with the header `Allot-Not-Yet` may be for a job that Slurm has only
+        just been given.
     id:
       name: id
       in: path
@@ -1217,6 +1220,7 @@ components:
         id: {type: integer}
         label: {type: string}
         state: {$ref: "#/components/schemas/JobState"}
+        outside: {type: [string, "null"], description: As for a job}
         exit_code: {type: [integer, "null"]}
         reason: {$ref: "#/components/schemas/Reason"}
         text: {type: [string, "null"]}
@@ -1276,6 +1280,7 @@ components:
         id: {type: integer}
         label: {type: string}
         state: {$ref: "#/components/schemas/JobState"}
+        outside: {type: [string, "null"], x-sometimes: true, description: "As for a job, on a cluster"}
 
     Team:
       type: object
@@ -1433,7 +1438,7 @@ components:
         id: {type: integer}
         time: {type: number}
         user: {type: string}
-        via: {type: string, description: "socket, admin-token, token 3, proxy, or what the server did by itself"}
+        via: {type: string, description: "socket, admin-token, token 3, proxy, munge, or what the server did by itself"}
         action: {type: string, description: Such as job.cancel}
         text: {type: string}
 

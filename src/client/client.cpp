@@ -12,6 +12,7 @@
 #include "http_client/unix_socket.hpp"
 #include "http_client/url.hpp"
 #include "model/errors.hpp"
+#include "os/munge.hpp"
 #include "os/process.hpp"
 
 namespace allot::client {
@@ -22,6 +23,8 @@ using namespace std::chrono_literals;
 constexpr Duration longest_restart = 10min;
 constexpr Duration longest_doubt = 1min;
 constexpr Duration between_tries = 200ms;
+/// The id that sbatch has just printed is unknown to the server until it next asks Slurm.
+constexpr Duration time_to_see_a_job = 4s;
 constexpr const char* json_type = "Content-Type: application/json";
 constexpr Duration answer_timeout = 2min;
 
@@ -38,6 +41,11 @@ Json json_of(const Reply& reply, const Endpoint& endpoint) {
 [[noreturn]] void throw_refusal(const Reply& reply, const Endpoint& endpoint) {
   const Json body = Json::parse(reply.body, nullptr, false);
   const std::string message = body.is_object() ? printable(body.value("error", "")) : "";
+  if (reply.status == 401 && endpoint.uses_munge) {
+    throw std::runtime_error{fmt::format(
+        "the server at {} does not know you ({}); the machines need one MUNGE key, one time and the same user ids",
+        endpoint.where(), message)};
+  }
   if (reply.status == 401) {
     const std::string why = message.starts_with("this token") ? fmt::format(" ({})", message) : "";
     throw std::runtime_error{fmt::format(
@@ -72,11 +80,15 @@ Reply Client::transfer(http_client::Request request) {
   const bool changes = request.method != "GET";
   const bool is_local = !endpoint_.socket.empty();
   const std::string url = is_local ? "" : endpoint_.url;
+  if (endpoint_.uses_munge) {
+    request.headers.push_back("Authorization: Munge " +
+                              os::munge_credential(fmt::format("allot {} /api/v1{}", request.method, request.url)));
+  }
   request.url = url + "/api/v1" + request.url;
   if (!endpoint_.token.empty()) request.headers.push_back("Authorization: Bearer " + endpoint_.token);
   request.timeout = answer_timeout;
   request.max_answer_bytes = http_client::any_size;
-  request.tls.authority_file = os::variable("ALLOT_CA").value_or("");
+  request.tls.authority_file = os::variable("ALLOT_CA").value_or(endpoint_.authority_file);
 
   if (!is_local && !session_) session_.emplace();
   Reply reply = is_local ? http_client::fetch_at(endpoint_.socket, request) : session_->fetch(std::move(request));
@@ -92,9 +104,14 @@ Reply Client::transfer(http_client::Request request) {
                     in_doubt};
 }
 
-Reply Client::exchange(http_client::Request request) {
+Reply Client::exchange(const http_client::Request& request) {
   if (is_gone_) throw Unreachable{fmt::format("the server at {} has stopped", endpoint_.where())};
-  Reply reply = transfer(std::move(request));
+  Reply reply = transfer(request);
+  for (Duration waited{}; reply.headers.contains("allot-not-yet") && waited < time_to_see_a_job;
+       waited += between_tries) {
+    std::this_thread::sleep_for(between_tries);
+    reply = transfer(request);
+  }
   if (reply.status >= 300) throw_refusal(reply, endpoint_);
   if (!reply.headers.contains("allot-timezone")) throw_foreign(endpoint_);
   zone_ = reply.headers.at("allot-timezone");

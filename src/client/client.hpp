@@ -56,7 +56,7 @@ class Client {
 
  private:
   /// The request's URL is only what follows /api/v1.
-  Reply exchange(http_client::Request request);
+  Reply exchange(const http_client::Request& request);
   Reply transfer(http_client::Request request);
 
   Endpoint endpoint_;

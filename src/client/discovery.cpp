@@ -21,6 +21,9 @@ namespace {
 /// Only root can make it, so whoever owns it was chosen by root.
 constexpr const char* machines_folder = "/run/allot";
 
+constexpr const char* clusters_url_file = "/etc/allot/server";
+constexpr const char* clusters_certificate = "/etc/allot/server.crt";
+
 std::filesystem::path announcements_folder() {
   return os::variable("ALLOT_RUNTIME_DIR").value_or(fmt::format("/tmp/allot-{}", ::geteuid()));
 }
@@ -96,6 +99,17 @@ std::vector<Endpoint> machines_servers() {
   return in_order(by_start);
 }
 
+std::vector<Endpoint> clusters_servers() {
+  const std::optional<std::string> text = os::read_file(clusters_url_file);
+  if (!text || os::variable("ALLOT_RUNTIME_DIR")) return {};
+  Endpoint server{.url = text->substr(0, text->find_last_not_of("/ \t\r\n") + 1), .uses_munge = true};
+  if (!server.url.starts_with("https://") || server.url.find('\n') != std::string::npos) {
+    throw BadInput{fmt::format("{} must have one line, such as https://head:7468", clusters_url_file)};
+  }
+  if (std::filesystem::exists(clusters_certificate)) server.authority_file = clusters_certificate;
+  return {server};
+}
+
 }  // namespace
 
 ServerSocket::ServerSocket(const std::string& state) {
@@ -141,6 +155,7 @@ Endpoint find_server() {
   if (const std::optional<std::string> url = os::variable("ALLOT_URL")) return endpoint_at(*url);
   std::vector<Endpoint> servers = announced_servers();
   if (servers.empty()) servers = machines_servers();
+  if (servers.empty()) servers = clusters_servers();
   if (servers.empty()) {
     throw std::runtime_error{
         "no server is running on this machine, for you or for everyone; start one with 'allot serve --state DIR', "

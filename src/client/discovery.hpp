@@ -1,6 +1,7 @@
 // How clients find a server on their own machine with no set-up. It announces itself to its own user in /tmp/allot-UID,
 // which is the same for a login, a service and a cron job. Its Unix socket is in /run/allot if it may write there, and
-// then every user finds it. `$ALLOT_RUNTIME_DIR` takes the place of both folders.
+// then every user finds it. `$ALLOT_RUNTIME_DIR` takes the place of both folders. On a cluster's other machines,
+// /etc/allot/server has the server's URL.
 #pragma once
 
 #include <filesystem>
@@ -15,8 +16,10 @@ namespace allot::client {
 struct Endpoint {
   std::string url;
   std::string token;
-  std::string socket;  ///< If there is one, it is used in place of the URL.
-  std::string state;   ///< The server's state folder, if it was found by its announcement.
+  std::string socket;          ///< If there is one, it is used in place of the URL.
+  std::string state;           ///< The server's state folder, if it was found by its announcement.
+  std::string authority_file;  ///< Of its certificate.
+  bool uses_munge = false;     ///< In place of a token.
 
   [[nodiscard]] const std::string& where() const { return socket.empty() ? url : socket; }
 };
@@ -57,7 +60,8 @@ std::vector<Endpoint> announced_servers();
 /// Whether this machine runs a server for this user, or for everyone.
 bool has_local_server();
 
-/// The server of `ALLOT_URL` and `ALLOT_TOKEN`, else this user's own, else the machine's. Throws if there is none.
+/// The server of `ALLOT_URL` and `ALLOT_TOKEN`, else this user's own, else the machine's, else the cluster's.
+/// Throws if there is none.
 Endpoint find_server();
 
 }  // namespace allot::client

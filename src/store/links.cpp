@@ -17,6 +17,11 @@ std::optional<Link> Links::current(JobId job) const { return first_of(select("cu
 
 std::vector<Link> Links::all_current() const { return select("current", {}); }
 
+std::vector<JobId> Links::latest_beginning_with(const std::string& prefix) const {
+  return database_.select("SELECT max(job) FROM outside_jobs WHERE name > ? AND name < ? GROUP BY name ORDER BY 1",
+                          {prefix, prefix + '~'}, [](const Row& row) { return JobId{row.integer(0)}; });
+}
+
 std::vector<Link> Links::select(const char* condition, const std::vector<Value>& values) const {
   return database_.select(
       std::string{"SELECT name, job, priority FROM outside_jobs WHERE "} + condition, values, [](const Row& row) {

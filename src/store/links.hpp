@@ -27,6 +27,8 @@ class Links {
   [[nodiscard]] std::optional<Link> current(const std::string& outside) const;
   [[nodiscard]] std::optional<Link> current(JobId job) const;
   [[nodiscard]] std::vector<Link> all_current() const;
+  /// For each outside name that begins so, the last job that had it, current or not. In order of their ids.
+  [[nodiscard]] std::vector<JobId> latest_beginning_with(const std::string& prefix) const;
 
  private:
   [[nodiscard]] std::vector<Link> select(const char* condition, const std::vector<Value>& values) const;

@@ -76,6 +76,55 @@ TEST_F(Managed, AJobIsAdmittedToTheTeamOfItsAccountAndStartedByItsOwnName) {
   EXPECT_THAT(harness.ask("GET", "/jobs/slurm:42").error(), HasSubstr("no job is known as '42'"));
 }
 
+TEST_F(Managed, ANumberThatMeansTwoJobsMeansNeither) {
+  const int own = harness.submit({{"team", "a"}, {"gpus", 1}});
+  arrive(std::to_string(own), "a", 1_gpus);
+  harness.pass(0s);
+  for (const char* route : {"", "/why", "/logs", "/result"})
+    EXPECT_THAT(harness.ask("GET", std::string{"/jobs/1"} + route).error(), HasSubstr("write allot:1 or slurm:1"));
+  EXPECT_THAT(harness.order(own, "cancel").error(), HasSubstr("write allot:1 or slurm:1"));
+  EXPECT_THAT(
+      harness.ask("POST", "/jobs", {{"team", "a"}, {"gpus", 1}, {"command", {"true"}}, {"after", {"1"}}}).error(),
+      HasSubstr("write allot:1 or slurm:1"));
+  EXPECT_EQ(harness.get("/jobs/allot:1")["state"], "running");
+  EXPECT_EQ(harness.ask("POST", "/jobs/slurm:1/cancel", Json::object()).body["changed"][0]["id"], 2);
+
+  arrive("2", "no-such-account", 1_gpus);
+  harness.pass(0s);
+  EXPECT_THAT(harness.order(2, "cancel").error(), HasSubstr("write allot:2 or slurm:2"));
+  EXPECT_THAT(harness.ask("GET", "/jobs/slurm:2/why").error(), HasSubstr("since allot has refused it: "));
+}
+
+TEST_F(Managed, SlurmsIdOfAnArrayStandsForItsTasksAndOfAComponentForItsJob) {
+  for (const char* id : {"47_1", "47_2", "47_3", "470_1"}) arrive(id, "a", 8_gpus);
+  arrive("48", "a", 2_gpus).request.members = {{.count = 2, .each = {1_gpus}}};
+  harness.pass(0s);
+  const auto changed = [&](const std::string& path) {
+    return harness.ask("POST", "/jobs/" + path, Json::object()).body.at("changed").size();
+  };
+  EXPECT_EQ(harness.get("/jobs/47_2")["outside"], "47_2");
+  EXPECT_EQ(harness.get("/jobs/48%2B1")["outside"], "48");
+  EXPECT_EQ(harness.ask("GET", "/jobs/48%2B2").status, 404);
+  EXPECT_EQ(harness.ask("GET", "/jobs/47_4").status, 404);
+  EXPECT_EQ(changed("47/hold"), 3);
+  EXPECT_EQ(changed("slurm:47_3/release"), 1);
+  EXPECT_EQ(changed("47_1/cancel"), 1);
+  EXPECT_EQ(harness.get("/jobs/47/result")["outside"], "47_2");
+  EXPECT_EQ(changed("47/cancel"), 2);
+  EXPECT_EQ(state("470_1"), "waiting");
+}
+
+TEST_F(Managed, AManagerCannotCancelAnArrayThatHasAnotherTeamsTask) {
+  harness.ask("PUT", "/policy", {{"text", "teams: {a: {managers: [ada]}, b: {}}"}});
+  arrive("47_1", "a", 1_gpus);
+  arrive("47_2", "b", 1_gpus);
+  harness.pass(0s);
+  const std::string token = harness.token_for("ada", "member");
+  EXPECT_EQ(harness.ask_with(token, "POST", "/jobs/47/cancel", Json::object()).status, 403);
+  EXPECT_EQ(state("47_1"), "running");
+  EXPECT_EQ(harness.ask_with(token, "POST", "/jobs/47_1/cancel", Json::object()).status, 200);
+}
+
 TEST_F(Managed, JobsThatArriveTogetherKeepTheirOrder) {
   for (const char* id : {"9", "10", "100"}) arrive(id, "a", 8_gpus);
   harness.pass(0s);

@@ -508,7 +508,7 @@ class Steps(LabTest):
         self.serve()
         self.await_state(owner, "RUNNING")
         self.assertEqual(self.outcomes(f"slurm:{borrower}"), ["reclaimed"])
-        self.assertEqual(self.shown(f"slurm:{early}")["id"], 1)
+        self.assertEqual(self.shown(f"slurm:{early}")["id"], 100_000_001)
 
     def test_without_a_hook_held_jobs_are_governed_and_the_others_adopted(self):
         self.serve()

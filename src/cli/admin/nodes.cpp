@@ -170,7 +170,8 @@ int resume(const Arguments& arguments) {
   const Json node = order(client, arguments, "resume", {{"cancel_maintenance", arguments.has("cancel-maintenance")}});
   if (print_json(arguments, node)) return 0;
   fmt::print("Node {} takes jobs.\n", text_of(node.at("name")));
-  if (const Json& outage = node.at("outage"); !outage.is_null()) {
+  // A drain of the cluster's own still shows, until its manager has been told.
+  if (const Json& outage = node.at("outage"); !outage.is_null() && outage.at("kind") == "maintenance") {
     fmt::print("Its maintenance {} stands; --cancel-maintenance takes it back.\n", span_of(outage, client.zone()));
   }
   return 0;

@@ -14,10 +14,12 @@ namespace allot::cli {
 
 Flag json_flag() { return {"json", "Print the answer as JSON"}; }
 
-Positional job_positional() { return {"ID", "The job: 12, or 12_3 for a job of an array"}; }
+Positional job_positional() { return {"ID", "The job: 12, or 12_3 for a job of an array. Slurm's id will do"}; }
 
 Positional jobs_positional() {
-  return {.name = "ID", .help = "The jobs. An array's id stands for all its jobs, and 12_3 for one", .repeats = true};
+  return {.name = "ID",
+          .help = "The jobs. An array's id stands for all its jobs, and 12_3 for one. Slurm's ids will do",
+          .repeats = true};
 }
 
 Json body_of(const Arguments& arguments, std::initializer_list<std::string_view> options) {
@@ -126,6 +128,13 @@ std::string mentions_in_words(const Json& mentions) {
   return lines;
 }
 
+std::string name_of_job(const Json& job) {
+  const Json outside = job.value("outside", Json{});
+  // A name in Kubernetes begins with its namespace.
+  const bool is_slurms = outside.is_string() && text_of(outside).find('/') == std::string::npos;
+  return is_slurms ? "slurm:" + text_of(outside) : text_of(job.at("label"));
+}
+
 bool failed_by_itself(const Json& job) {
   return job.at("state") == "failed" && job.at("runs").back().at("outcome") != "node-failed";
 }
@@ -133,7 +142,7 @@ bool failed_by_itself(const Json& job) {
 int report_end(const Json& job) {
   if (job.at("state") == "finished") return 0;
   const std::string message = job.at("message").is_null() ? "" : ": " + text_of(job.at("message"));
-  if (!failed_by_itself(job)) fmt::print(stderr, "allot: job {} did not finish{}\n", text_of(job.at("label")), message);
+  if (!failed_by_itself(job)) fmt::print(stderr, "allot: job {} did not finish{}\n", name_of_job(job), message);
   const Json& code = job.at("exit_code");
   return code.is_null() || code == 0 ? 1 : code.get<int>();
 }

@@ -62,6 +62,9 @@ std::string moment_of(const Json& seconds, const Zone& zone);
 /// The requests that bear on a job or a team, a sentence each. Nothing if there are none.
 std::string mentions_in_words(const Json& mentions);
 
+/// "12", or "slurm:4712" for a job whose owner knows it by that number.
+std::string name_of_job(const Json& job);
+
 /// Whether the job failed by its command's own exit, and not by the loss of its run.
 bool failed_by_itself(const Json& job);
 

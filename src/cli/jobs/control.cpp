@@ -11,7 +11,7 @@ namespace {
 
 /// "12" for job 12, and for each job of array 12.
 std::string family_of(const Json& job) {
-  const std::string label = text_of(job.at("label"));
+  const std::string label = name_of_job(job);
   return label.substr(0, label.find('_'));
 }
 
@@ -22,7 +22,7 @@ void report_changes(const Json& changed, const std::string& done) {
     if (last - first > 1) {
       fmt::print("Each of {} jobs of array {} {}.\n", last - first, family_of(*first), done);
     } else {
-      fmt::print("Job {} {}{}.\n", text_of(first->at("label")), done,
+      fmt::print("Job {} {}{}.\n", name_of_job(*first), done,
                  first->at("state") == "stopping" ? "; its run is told to stop" : "");
     }
   }

@@ -60,6 +60,7 @@ Table facts_of(const Json& job, const Zone& zone) {
   };
   add("name", text_of(job.at("name")));
   add("known as", text_of(job.value("outside", Json{})));
+  if (name_of_job(job) != job.at("label")) add("allot's id", text_of(job.at("label")));
   add("team", fmt::format("{}, user {}", text_of(job.at("team")), text_of(job.at("user"))));
   add("project", text_of(job.at("project")));
   add("image", text_of(job.value("image", Json{})));
@@ -133,7 +134,7 @@ std::string headline(const Json& job, const Json& message) {
   if (failed_by_itself(job)) words += ", with exit code " + text_of(job.at("exit_code"));
   if (state == "cancelled" || state == "stopped") words = "was " + text_of(state);
   if (!message.is_null()) words += ": " + text_of(message);
-  return fmt::format("Job {} {}.\n", text_of(job.at("label")), words);
+  return fmt::format("Job {} {}.\n", name_of_job(job), words);
 }
 
 int show(const Arguments& arguments) {

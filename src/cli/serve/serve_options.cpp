@@ -120,6 +120,10 @@ server::Settings settings_for(const Arguments& arguments) {
                  .own_id = ::geteuid(),
                  .shared_account = arguments.parsed("shared-account", parse_shared_account).value_or(""),
                  .proxies = proxies_for(arguments)}};
+  settings.access.trusts_munge = arguments.has("munge");
+  if (arguments.has("munge") && !arguments.has("tls-cert")) {
+    Arguments::refuse("munge", "whoever overheard a credential could use it; give --tls-cert and --tls-key");
+  }
   settings.retention = {.logs = arguments.parsed("keep-logs", parse_keep),
                         .history = arguments.parsed("keep-history", parse_keep)};
   settings.policy_encoding = encoding_of(arguments, arguments.find("policy").value_or(""));

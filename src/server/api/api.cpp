@@ -130,6 +130,10 @@ Answer Api::answer(const http::Request& request) {
     return answer;
   } catch (const http::Refused& refusal) {
     return http::error(refusal.status, refusal.what());
+  } catch (const NotSeenYet& absence) {
+    http::Response response = http::error(Status::not_found, absence.what());
+    response.headers["Allot-Not-Yet"] = "true";
+    return response;
   } catch (const NotFound& mistake) {
     return http::error(Status::not_found, mistake.what());
   } catch (const BadInput& mistake) {

@@ -71,11 +71,18 @@ JobCommand read_command(const Fields& body, const std::string& account) {
   return command;
 }
 
-std::vector<JobId> read_dependencies(const Fields& body, const Store& store) {
+std::vector<JobId> read_dependencies(const Fields& body, Scheduler& scheduler) {
   const std::vector<std::string> names = body.list("after");
   std::set<JobId> ids;
   for (const std::string& name : std::set(names.begin(), names.end())) {
-    const std::vector<JobId> jobs = Fields::blame("after", [&] { return find_jobs(store, name); });
+    std::vector<JobId> jobs;
+    try {
+      jobs = find_jobs(scheduler, name).ids(scheduler.store());
+    } catch (const NotSeenYet& absence) {
+      throw NotSeenYet{fmt::format("after: {}", absence.what())};
+    } catch (const BadInput& mistake) {
+      Fields::refuse("after", mistake.what());
+    }
     ids.insert(jobs.begin(), jobs.end());
   }
   return {ids.begin(), ids.end()};
@@ -113,7 +120,7 @@ Submission read_submission(const Fields& body, Scheduler& scheduler, const std::
     const std::optional<std::string> text = body.text(field.name);
     if (text) Fields::blame(field.name, [&] { field.set(submission.request, *text, times); });
   }
-  submission.request.after = read_dependencies(body, scheduler.store());
+  submission.request.after = read_dependencies(body, scheduler);
   return submission;
 }
 

@@ -12,6 +12,7 @@
 #include "formats/text.hpp"
 #include "formats/values.hpp"
 #include "os/accounts.hpp"
+#include "os/munge.hpp"
 #include "server/auth/secrets.hpp"
 #include "store/dashboard/sessions.hpp"
 
@@ -107,6 +108,31 @@ Caller through_proxy(const std::string& name, const http::Request& request, cons
   return {.person = person, .role = role_under(policy, person), .via = Via::proxy};
 }
 
+Caller through_munge(const std::string& credential, const http::Request& request, const AccessRules& rules,
+                     const Policy& policy) {
+  if (!rules.trusts_munge) throw unknown("MUNGE: the server was started without --munge");
+  if (!request.vouched_for) {
+    os::Vouched vouched;
+    try {
+      vouched = os::read_munge_credential(credential);
+    } catch (const std::runtime_error& error) {
+      throw unknown(error.what());
+    }
+    // Slurm sends its own credentials unencrypted, and none of those may serve here.
+    if (vouched.payload != fmt::format("allot {} {}", request.method, request.target)) {
+      throw unknown("MUNGE: the credential was made for something else");
+    }
+    request.vouched_for = vouched.user;
+  }
+  const std::optional<os::Account> account = os::account_of(*request.vouched_for);
+  if (!account) {
+    throw unknown(fmt::format("MUNGE: the server's machine has no user with the id {}", *request.vouched_for));
+  }
+  Caller caller = caller_named(account->name, policy);
+  caller.via = Via::munge;
+  return caller;
+}
+
 /// Whoever it was that logged in, if they still could.
 Caller in_session(const Session& session, const AccessRules& rules, const Policy& policy, store::Database& database,
                   Time now) {
@@ -179,6 +205,9 @@ Caller caller_of(const http::Request& request, const AccessRules& rules, const P
     return in_session(session_by_key(request, database, now), rules, policy, database, now);
   }
 
+  if (const std::string munge = "Munge "; absl::StartsWithIgnoreCase(request.authorization, munge)) {
+    return through_munge(request.authorization.substr(munge.size()), request, rules, policy);
+  }
   const std::string scheme = "Bearer ";
   if (!absl::StartsWithIgnoreCase(request.authorization, scheme)) throw no_token();
   const std::string secret = request.authorization.substr(scheme.size());

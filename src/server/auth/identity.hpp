@@ -1,5 +1,5 @@
 // This folder says who a caller is (here), and what they may do (permissions.hpp).
-// A caller is known by the Unix socket, a token, a browser's session or a sign-on proxy.
+// A caller is known by the Unix socket, a token, a browser's session, a sign-on proxy or MUNGE.
 #pragma once
 
 #include <cstdint>
@@ -14,10 +14,11 @@
 namespace allot {
 
 /// How a caller is known.
-enum class Via : std::uint8_t { socket, admin_token, token, proxy };
+enum class Via : std::uint8_t { socket, admin_token, token, proxy, munge };
 
 template <>
-inline constexpr auto names<Via> = std::to_array<std::string_view>({"socket", "admin-token", "token", "proxy"});
+inline constexpr auto names<Via> =
+    std::to_array<std::string_view>({"socket", "admin-token", "token", "proxy", "munge"});
 
 }  // namespace allot
 
@@ -38,6 +39,7 @@ struct AccessRules {
   /// Runs the jobs that cannot run as their submitters. Without it, such jobs are refused.
   std::string shared_account;
   Proxies proxies;
+  bool trusts_munge = false;  ///< Whoever has the cluster's MUNGE key may speak for any user, but not as the owner.
   std::int64_t max_waiting_per_user = 100'000;
   std::string origin;  ///< Where it listens on TCP: "http://127.0.0.1:7468".
 };

@@ -23,7 +23,11 @@ Credential credential_of(const Call& call) {
   if (call.caller.session) forbid("a session cannot make another; use a token, or 'allot page'");
   if (call.caller.via == Via::admin_token) return {.admin_token = digest_of(call.rules.admin_token)};
   if (call.caller.via == Via::token) return {.token = call.caller.token};
-  return {.unix_user = call.request.peer.user, .unix_name = call.caller.user()};
+  const std::optional<uid_t> vouched = call.request.vouched_for;
+  // The session would be that of the server's owner.
+  if (vouched == 0 || vouched == call.rules.own_id)
+    forbid("{} can log in only on the server's machine", call.caller.user());
+  return {.unix_user = vouched ? vouched : call.request.peer.user, .unix_name = call.caller.user()};
 }
 
 /// Uses up the link, if that is what the caller came with.

@@ -73,6 +73,7 @@ struct Request {
   Peer peer;
   Duration waited{};          ///< How long the answer has been put off.
   mutable std::any progress;  ///< What its route has begun meanwhile, for the next time that it is asked.
+  mutable std::optional<uid_t> vouched_for;  ///< By its MUNGE credential, which can be read only once.
 
   /// Empty if it was not sent.
   [[nodiscard]] std::string header(std::string name) const;

@@ -23,15 +23,22 @@ struct NamedJobs {
   std::vector<const Job*> jobs;
 };
 
-NamedJobs jobs_to_change(Scheduler& scheduler, const std::string& name, const Caller& caller) {
+/// Each task of an array of Slurm's stands alone.
+std::vector<NamedJobs> jobs_to_change(Scheduler& scheduler, const std::string& name, const Caller& caller) {
   scheduler.require_say();
-  const std::vector<JobId> ids = find_jobs(scheduler.store(), name);
-  NamedJobs named{.first = scheduler.store().job(ids.front()).value(), .is_one = ids.size() == 1};
-  require_control(caller, scheduler.policy(), named.first.job);
+  const NamedSet set = find_jobs(scheduler, name);
+  const std::vector<JobId> ids = set.ids(scheduler.store());
+  std::vector<NamedJobs> groups;
   for (const JobId id : ids) {
-    if (const Job* job = scheduler.engine().find(id)) named.jobs.push_back(job);
+    const Job* job = scheduler.engine().find(id);
+    if (job == nullptr) continue;
+    if (!set.tasks.empty()) groups.push_back({.first = scheduler.store().job(id).value()});
+    if (groups.empty()) groups.push_back({.first = set.first, .is_one = ids.size() == 1});
+    groups.back().jobs.push_back(job);
   }
-  return named;
+  if (groups.empty()) groups.push_back({.first = set.first, .is_one = ids.size() == 1});
+  for (const NamedJobs& named : groups) require_control(caller, scheduler.policy(), named.first.job);
+  return groups;
 }
 
 /// `check` is given the jobs of each name, with the caller's authority in their team.
@@ -39,17 +46,21 @@ ChangedJobs waiting_jobs(Scheduler& scheduler, const JobNames& names, std::strin
                          const std::function<void(const NamedJobs&, Authority)>& check) {
   ChangedJobs waiting;
   for (const std::string& name : std::set(names.begin(), names.end())) {
-    NamedJobs named = jobs_to_change(scheduler, name, caller);
-    std::erase_if(named.jobs, [&](const Job* job) { return scheduler.engine().run_of(job->id) != nullptr; });
-    const JobRecord& first = named.first;
-    if (named.jobs.empty()) {
-      throw BadInput{
-          named.is_one
-              ? fmt::format("job {} {}; only a waiting job can {}", label(first.job), state_in_words(first.state), what)
-              : fmt::format("no job of array {} is waiting; only a waiting job can {}", number(first.job.id), what)};
+    std::vector<NamedJobs> groups = jobs_to_change(scheduler, name, caller);
+    bool has_any = false;
+    for (NamedJobs& named : groups) {
+      std::erase_if(named.jobs, [&](const Job* job) { return scheduler.engine().run_of(job->id) != nullptr; });
+      if (named.jobs.empty()) continue;
+      has_any = true;
+      check(named, authority_in(caller, scheduler.policy(), named.first.job.request.team));
+      for (const Job* job : named.jobs) waiting.emplace_hint(waiting.end(), job->id, label(*job));
     }
-    check(named, authority_in(caller, scheduler.policy(), first.job.request.team));
-    for (const Job* job : named.jobs) waiting.emplace_hint(waiting.end(), job->id, label(*job));
+    if (has_any) continue;
+    const JobRecord& first = groups.front().first;
+    throw BadInput{
+        groups.size() == 1 && groups.front().is_one
+            ? fmt::format("job {} {}; only a waiting job can {}", label(first.job), state_in_words(first.state), what)
+            : fmt::format("no job of array {} is waiting; only a waiting job can {}", name, what)};
   }
   return waiting;
 }
@@ -73,8 +84,9 @@ std::vector<JobId> ids_of(const ChangedJobs& jobs) {
 ChangedJobs cancel(Scheduler& scheduler, const JobNames& names, const Caller& caller) {
   ChangedJobs unended;
   for (const std::string& name : std::set(names.begin(), names.end())) {
-    for (const Job* job : jobs_to_change(scheduler, name, caller).jobs)
-      unended.emplace_hint(unended.end(), job->id, label(*job));
+    for (const NamedJobs& named : jobs_to_change(scheduler, name, caller)) {
+      for (const Job* job : named.jobs) unended.emplace_hint(unended.end(), job->id, label(*job));
+    }
   }
   scheduler.cancel(ids_of(unended), fmt::format("{} cancelled it", caller.user()));
   return unended;

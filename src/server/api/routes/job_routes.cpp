@@ -22,7 +22,7 @@
 namespace allot::server {
 namespace {
 
-JobRecord one_job(const Call& call) { return find_job(call.scheduler.store(), call.subject); }
+JobRecord one_job(const Call& call) { return find_job(call.scheduler, call.subject); }
 
 /// The job as this caller may see it.
 Json shown(const Call& call, const JobRecord& record, const JobCommand& command) {
@@ -190,15 +190,18 @@ Answer get_job(const Call& call) {
 /// The job that stands for a job or an array: one that has not ended, else one that did not finish, else the first.
 JobRecord decisive_job(const Call& call) {
   const Store& store = call.scheduler.store();
-  if (std::optional<JobFilter> filter = whole_array(store, call.subject)) {
-    filter->limit = 1;
-    for (const auto& states : {std::vector{JobState::waiting, JobState::running, JobState::stopping},
-                               std::vector{JobState::failed, JobState::cancelled, JobState::stopped}}) {
-      filter->states = states;
-      if (const std::vector<JobRecord> found = store.jobs(*filter); !found.empty()) return found.front();
+  NamedSet named = find_jobs(call.scheduler, call.subject);
+  for (const auto& states : {std::vector{JobState::waiting, JobState::running, JobState::stopping},
+                             std::vector{JobState::failed, JobState::cancelled, JobState::stopped}}) {
+    for (const JobId task : named.tasks) {
+      if (std::ranges::count(states, store.state_of(task).value()) > 0) return store.job(task).value();
     }
+    if (!named.array) continue;
+    named.array->limit = 1;
+    named.array->states = states;
+    if (const std::vector<JobRecord> found = store.jobs(*named.array); !found.empty()) return found.front();
   }
-  return one_job(call);
+  return std::move(named.first);
 }
 
 Answer get_result(const Call& call) {
@@ -240,6 +243,7 @@ Answer get_why(const Call& call) {
   if (waits && is_brief) json["reason"] = job.at("reason");
   if (waits && (is_brief || !why_held(record).empty()) && job.at("message").is_string())
     json["text"] = fmt::format("It waits because {}.", job.at("message").get<std::string>());
+  json["outside"] = job.at("outside");
   json["runs"] = job.at("runs");
   json["exceptions"] = mentions_of_job(scheduler, record);
   return reply(json);
@@ -255,8 +259,10 @@ Json changes_view(Scheduler& scheduler, const ChangedJobs& changed, std::optiona
     return run->stop ? JobState::stopping : JobState::running;
   };
   Json jobs = Json::array();
-  for (const auto& [id, name] : changed)
+  for (const auto& [id, name] : changed) {
     jobs.push_back({{"id", view(id)}, {"label", name}, {"state", name_of(state_of(id))}});
+    if (scheduler.cluster_sync() != nullptr) jobs.back()["outside"] = view(scheduler.store().job(id).value().outside);
+  }
   return {{"changed", std::move(jobs)}};
 }
 

@@ -17,7 +17,7 @@ constexpr std::size_t log_piece_bytes = std::size_t{1} << 20;
 Answer get_logs(const Call& call) {
   constexpr std::int64_t farthest = std::int64_t{1} << 50;
   const std::int64_t offset = call.fields.integer("offset", -farthest, farthest).value_or(0);
-  const JobRecord record = find_job(call.scheduler.store(), call.subject);
+  const JobRecord record = find_job(call.scheduler, call.subject);
   const JobCommand command = call.scheduler.store().command(record.command);
   require_output(call.caller, record.job, command);
   const Run* run = call.scheduler.engine().run_of(record.job.id);
@@ -37,7 +37,7 @@ Answer get_logs(const Call& call) {
 
 /// The run that takes the job's input, if it has one at the moment.
 std::optional<RunId> reading_run(const Call& call) {
-  const JobRecord record = find_job(call.scheduler.store(), call.subject);
+  const JobRecord record = find_job(call.scheduler, call.subject);
   require_keyboard(call.caller, call.rules, record.job);
   if (call.scheduler.store().command(record.command).input == Input::none) {
     throw BadInput{fmt::format("job {} takes no input, since 'allot run' did not start it", label(record.job))};
