@@ -4,13 +4,15 @@
 
 #include "backends/slurm/handover.hpp"
 #include "backends/slurm/hook.hpp"
+#include "backends/slurm/hook_installer.hpp"
 #include "cli/framework/answers.hpp"
+#include "formats/text.hpp"
 #include "server/core/log.hpp"
 
 namespace allot::cli {
 namespace {
 
-using namespace std::chrono_literals;
+using namespace std::literals;
 using Steady = std::chrono::steady_clock;
 
 constexpr Duration longest_pause = 10s;
@@ -79,6 +81,37 @@ int watch(const Arguments& arguments) {
   }
 }
 
+/// What is left to do, in words, and whether slurmctld runs the hook.
+std::pair<std::string, bool> finish_installing(const slurm::Commands& slurm, const slurm::Settings& settings) {
+  const slurm::Hook hook = slurm::Hook::ask(slurm, settings);
+  if (hook.kind == slurm::Hook::Kind::none) return {"Run 'scontrol reconfigure', and then this command again.", false};
+  if (hook.kind == slurm::Hook::Kind::foreign) {
+    throw std::runtime_error{
+        "the hook is in place, but slurmctld does not answer with it; look in its log for an error of Lua's, run "
+        "'scontrol reconfigure', and then this command again"};
+  }
+  if (!hook.mandate.has_left) return {"slurmctld runs allot's hook.", true};
+  const std::size_t held = slurm::mark_peoples_holds(slurm);
+  return {fmt::format("slurmctld runs allot's hook, which holds nothing until 'allot serve --backend slurm' starts.{}",
+                      held == 0 ? "" : fmt::format(" {} that people hold will stay held.", count_of(held, "job"))),
+          true};
+}
+
+int install(const Arguments& arguments) {
+  const slurm::Commands slurm;
+  std::optional<slurm::Settings> settings;
+  if (!arguments.has("conf")) settings = slurm::Settings::ask(slurm);
+  const slurm::Words changes =
+      slurm::install_hook(settings ? (*settings)["SLURM_CONF"] : arguments.text("conf"), settings);
+  if (!arguments.has("json")) {
+    for (const std::string& change : changes) fmt::print("{}\n", printable(change));
+  }
+  const auto [words, is_running] = settings ? finish_installing(slurm, *settings)
+                                            : std::pair{"slurmctld runs the hook from its next start."s, false};
+  if (!print_json(arguments, {{"changes", changes}, {"running", is_running}})) fmt::print("{}\n", words);
+  return 0;
+}
+
 int print_hook(const Arguments& /*arguments*/) {
   fmt::print("{}", slurm::hook_text());
   return 0;
@@ -88,9 +121,18 @@ int print_hook(const Arguments& /*arguments*/) {
 
 Commands slurm_commands() {
   return listed(
-      {{.name = "slurm hook",
+      {{.name = "slurm install",
+        .summary = "Put allot's hook in place, beside your own hook and plugins",
+        .options = {{"conf", "FILE", "This slurm.conf, of a slurmctld that is not running; Lua must be in its build"}},
+        .flags = {json_flag()},
+        .details =
+            "Run it as root on slurmctld's machine, and again after an upgrade of allot. It deletes nothing and\n"
+            "restarts nothing, and no job is held until 'allot serve --backend slurm' starts.",
+        .run = install},
+       {.name = "slurm hook",
         .summary = "Print the job_submit.lua that holds Slurm's jobs for allot",
-        .details = "It belongs beside slurm.conf, which needs JobSubmitPlugins=lua.",
+        .details = "It belongs beside slurm.conf, which needs lua among its JobSubmitPlugins. 'allot slurm install'\n"
+                   "does both.",
         .run = print_hook},
        {.name = "slurm leave",
         .summary = "Release every job that allot holds, and let Slurm decide alone",

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/jobs/job_request.hpp"
+#include "cli/jobs/srun.hpp"
 #include "client/attachment.hpp"
 #include "os/process.hpp"
 
@@ -34,10 +35,11 @@ int run(const Arguments& arguments) {
   if (!body.contains("class")) body["class"] = name_of(WorkloadClass::interactive);
   if (arguments.trailing().empty()) body["command"].push_back(os::variable("SHELL").value_or("/bin/sh"));
   const std::optional<TerminalSize> terminal = client::own_terminal();
+  Client client;
+  if (client.get("/backend").at("name") == "slurm") return become_srun(client, body, arguments, terminal.has_value());
   body["input"] = name_of(terminal ? Input::terminal : Input::pipe);
   if (terminal) body.update({{"rows", terminal->rows}, {"columns", terminal->columns}});
   if (arguments.has("log")) body["log_terminal"] = true;
-  Client client;
   // From here on, Ctrl-C waits for the attachment, which cancels the job rather than leaving it behind.
   const os::Signals deferred{SIGINT};
   const Json job = send_submission(client, body, arguments);
@@ -50,6 +52,10 @@ int run(const Arguments& arguments) {
 int attach(const Arguments& arguments) {
   Client client;
   const Json job = client.get(job_path(arguments.text("ID")));
+  if (!job.at("outside").is_null() && client.get("/backend").at("name") == "slurm") {
+    throw BadInput{fmt::format("job {0} is Slurm's; 'srun --jobid {0} --overlap --pty bash' opens a shell in it",
+                               text_of(job.at("outside")))};
+  }
   if (job.at("input") == "none") {
     throw BadInput{fmt::format(
         "job {0} was not started by 'allot run', so it takes no input; 'allot logs -f {0}' follows its output",
@@ -72,7 +78,8 @@ Commands run_commands() {
         .trailing = Trailing{.help = "What to run; your shell by default", .required = false},
         .details = "Its class is interactive unless you name another. "
                    "Ctrl-C cancels it, unless its program takes the key, as\n"
-                   "a shell does. After Ctrl-] or a lost connection it goes on, and 'allot attach' comes back to it.",
+                   "a shell does. After Ctrl-] or a lost connection it goes on, and 'allot attach' comes back to it.\n"
+                   "On Slurm it is an srun, which ends with its terminal.",
         .run = run},
        {.name = "attach",
         .summary = "Come back to a job that 'allot run' started",

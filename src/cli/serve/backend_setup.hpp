@@ -9,6 +9,7 @@
 
 #include "backends/backend.hpp"
 #include "cli/framework/command.hpp"
+#include "model/policy.hpp"
 
 namespace allot::cli {
 
@@ -26,5 +27,8 @@ struct BackendSetup {
 /// `--backend`, and the options of every back end.
 std::vector<Option> backend_options();
 BackendOpener backend_for(const Arguments& arguments);
+
+/// Logs each setting of Slurm's that allot cannot honour, with its fix.
+void log_slurms_settings(const Arguments& arguments, const Policy& policy);
 
 }  // namespace allot::cli

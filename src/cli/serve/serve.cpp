@@ -13,6 +13,7 @@
 #include "server/core/log.hpp"
 #include "server/core/state_folder.hpp"
 #include "server/http/event_loop.hpp"
+#include "server/jobs/job_names.hpp"
 #include "server/maintenance/recovery.hpp"
 #include "server/policy/policy_change.hpp"
 #include "server/server.hpp"
@@ -70,7 +71,10 @@ int serve(const Arguments& arguments) {
   if (watches && !store.policy_in_force()) policy = policy_for(arguments, settings.access);
   server::settle_startup_policy(store, backend->cluster(), policy, os::user_name(), os::now());
   server::skip_forgotten_ids(store, os::now());
+  const bool is_on_slurm = arguments.find("backend") == "slurm";
+  if (is_on_slurm) server::number_jobs_past_slurms(store);
   server::Server whole{store, *backend, server::read_machines_clocks, settings};
+  if (is_on_slurm) log_slurms_settings(arguments, whole.scheduler().policy());
   whole.advance();
 
   std::optional<client::ServerSocket> socket;
@@ -100,6 +104,7 @@ Command serve_command() {
           .flags = {{"observe", "Change nothing in the cluster: keep accounts, and show what allot would decide"},
                     {"watch-policy", "Apply the policy's file whenever it changes"},
                     {"allow-plain-http", "Allow an address that other machines can reach, though nothing is encrypted"},
+                    {"munge", "Know the users of a Slurm cluster's other machines by MUNGE; it needs --tls-cert"},
                     json_flag()},
           .details = "Jobs outlive the server: stop it, or upgrade it, at any time.",
           .run = serve};

@@ -1,8 +1,13 @@
-#include <absl/strings/match.h>
+#include <algorithm>
 
+#include <absl/strings/match.h>
+#include <fmt/core.h>
+
+#include "backends/slurm/settings_review.hpp"
 #include "backends/slurm/slurm_backend.hpp"
 #include "cli/serve/backend_setup.hpp"
 #include "http_client/url.hpp"
+#include "os/process.hpp"
 #include "server/core/log.hpp"
 
 namespace allot::cli {
@@ -22,13 +27,24 @@ std::filesystem::path parse_spool(std::string_view text) {
   return folder;
 }
 
-BackendOpener read_slurm_options(const Arguments& arguments) {
-  slurm::Options options;
+slurm::Words chosen_partitions(const Arguments& arguments) {
+  slurm::Words partitions;
   for (const std::string& list : arguments.all("partition")) {
     const slurm::Words names = slurm::list_in(list);
     if (names.empty()) Arguments::refuse("partition", "name one of Slurm's partitions");
-    options.partitions.insert(options.partitions.end(), names.begin(), names.end());
+    partitions.insert(partitions.end(), names.begin(), names.end());
   }
+  return partitions;
+}
+
+void log_objection(const slurm::Objection& objection) {
+  const auto log = objection.weight == slurm::Objection::Weight::note ? server::log_info : server::log_error;
+  log(fmt::format("{}; {}", objection.text, objection.fix));
+}
+
+BackendOpener read_slurm_options(const Arguments& arguments) {
+  slurm::Options options;
+  options.partitions = chosen_partitions(arguments);
   options.observes = arguments.has("observe");
   options.start_within = arguments.duration("start-within").value_or(options.start_within);
   if (options.start_within < std::chrono::seconds{5}) Arguments::refuse("start-within", "Slurm needs at least 5s");
@@ -40,6 +56,20 @@ BackendOpener read_slurm_options(const Arguments& arguments) {
 }
 
 }  // namespace
+
+void log_slurms_settings(const Arguments& arguments, const Policy& policy) {
+  const slurm::Commands slurm;
+  const bool observes = arguments.has("observe");
+  try {
+    if (const auto objection = review_user(slurm::Settings::ask(slurm), os::user_name(), observes))
+      log_objection(*objection);
+    if (observes) return;
+    std::ranges::for_each(review_settings(slurm::SiteSettings::ask(slurm, chosen_partitions(arguments)), policy),
+                          log_objection);
+  } catch (const slurm::Failure& failure) {
+    server::log_error(fmt::format("Slurm's settings are unchecked, so run 'allot doctor': {}", failure.what()));
+  }
+}
 
 BackendSetup slurm_setup() {
   std::vector<Option> options{
