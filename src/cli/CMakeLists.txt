@@ -15,6 +15,10 @@ allot_library(cli USES
 set_source_files_properties(framework/parser.cpp framework/man_page.cpp
   PROPERTIES COMPILE_DEFINITIONS ALLOT_VERSION="${PROJECT_VERSION}")
 allot_embed(cli policy_schema.inc ${PROJECT_SOURCE_DIR}/docs/policy.schema.json)
+allot_embed(cli slurm_host_script.inc ${PROJECT_SOURCE_DIR}/packaging/slurm/setup/host.sh)
+allot_embed(cli slurm_node_script.inc ${PROJECT_SOURCE_DIR}/packaging/slurm/setup/node.sh)
+allot_embed(cli slurm_controller_script.inc ${PROJECT_SOURCE_DIR}/packaging/slurm/setup/controller.sh)
+allot_embed(cli slurm_unit.inc ${PROJECT_SOURCE_DIR}/packaging/slurm/allot-slurm.service)
 
 add_executable(allot main.cpp)
 target_link_libraries(allot PRIVATE allot_cli)

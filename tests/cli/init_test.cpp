@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
@@ -22,19 +24,37 @@ TEST(Init, WritesAPolicyThatFitsTheMachineWithOrWithoutItsSuggestions) {
   }
 }
 
-TEST(Init, DescribesEachHostToSlurm) {
+TEST(Init, WritesEachHostAScriptThatOnlyItsOwnerCanRead) {
+  using testing::HasSubstr;
   const ScratchFolder folder;
   const Invocation done = invoke({"init", "--slurm", "head.example.org:0", "g[1-2]", "old.example.org:V100:1", "--gpus",
                                   "8", "--cpus", "64", "--memory", "100GiB", "--out", folder / "new"});
-  EXPECT_THAT(done.out, testing::HasSubstr("2. On g[1-2],old:"));
-  EXPECT_THAT(read_text(folder / "new/slurm.conf"),
-              testing::AllOf(testing::HasSubstr("SlurmctldHost=head(head.example.org)\n"),
-                             testing::HasSubstr("has.\nNodeName=g1 CPUs=64 RealMemory=97280 Gres=gpu:8\n"),
-                             testing::HasSubstr(
-                                 "NodeName=old NodeAddr=old.example.org CPUs=64 RealMemory=97280 Gres=gpu:v100:1\n")));
-  EXPECT_THAT(read_text(folder / "new/gres.conf"),
-              testing::HasSubstr("NodeName=old Name=gpu Type=v100 File=/dev/nvidia0 "));
-  EXPECT_THAT(read_text(folder / "new/policy.yaml"), testing::HasSubstr("this cluster's 17 GPUs"));
+  EXPECT_THAT(done.out, testing::ContainsRegex("root@g1 .*root@g2 .*root@old.example.org .*root@head.example.org "));
+  EXPECT_THAT(
+      read_text(folder / "new/old.sh"),
+      testing::AllOf(HasSubstr("HOST=old\nGPUS=1\nMODEL=v100\nMOST_CPUS=64\nMOST_MEMORY=102400\n"),
+                     HasSubstr("CONTROLLER_ADDRESS=head.example.org\n"), testing::Not(HasSubstr("PRIVATE KEY"))));
+  EXPECT_THAT(read_text(folder / "new/head.sh"),
+              testing::AllOf(HasSubstr("NODES=(g1 g2 old)\n"), HasSubstr("s 17 GPUs"), HasSubstr("PRIVATE KEY")));
+  for (const auto& file : std::filesystem::directory_iterator{folder / "new"}) {
+    EXPECT_EQ(file.status().permissions() & ~std::filesystem::perms::owner_all, std::filesystem::perms::none) << file;
+  }
+}
+
+TEST(Init, GivesALaterHostTheSameKeysAndAnotherClusterItsOwn) {
+  const ScratchFolder folder;
+  const auto key_in = [&](const std::string& script) {
+    const std::string text = read_text(folder / script);
+    return text.substr(text.find("MUNGE_KEY="), 100);
+  };
+  invoke({"init", "--slurm", "head:0", "g1:8", "--out", folder / "one"});
+  const Invocation later = invoke({"init", "--slurm", "head:0", "g2:4", "--out", folder / "one"});
+  EXPECT_THAT(later.out, testing::AllOf(testing::HasSubstr("Kept "), testing::HasSubstr("root@g2 ")));
+  EXPECT_EQ(key_in("one/g2.sh"), key_in("one/g1.sh"));
+  EXPECT_THAT(invoke({"init", "--slurm", "g2:4", "--out", folder / "one"}).err,
+              testing::HasSubstr("no keys of a cluster whose first host is g2"));
+  invoke({"init", "--slurm", "head:0", "g1:8", "--out", folder / "two"});
+  EXPECT_NE(key_in("two/g1.sh"), key_in("one/g1.sh"));
 }
 
 TEST(Init, RefusesHostsThatSlurmWouldAndWritesNothing) {
@@ -46,6 +66,8 @@ TEST(Init, RefusesHostsThatSlurmWouldAndWritesNothing) {
       {{"a:8", "a.example.org:8"}, "'a' is there twice"},
       {{"a:4090:8"}, "begin a model with a letter"},
       {{"a:x:y:8"}, "is not HOST, HOST:GPUS"},
+      {{"a$(reboot):8"}, "is not a"},
+      {{"a:8", "--package", "/etc/passwd"}, "is not a .deb"},
       {{"a:0"}, "no host has a GPU"},
       {{"a:8", "b:0"}, "only the first host"}};
   for (auto [words, mistake] : cases) {

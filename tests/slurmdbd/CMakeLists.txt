@@ -9,5 +9,10 @@ endforeach()
 
 foreach(release IN ITEMS 22.05 24.11)
   slurm_lab_test(${release} accounting_test.py)
-  slurm_lab_test(${release} setup_test.py)
+endforeach()
+
+foreach(class IN ITEMS Debian12 Debian13)
+  add_test(NAME slurmdbd.setup.${class} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/setup_test.py ${class})
+  set_tests_properties(slurmdbd.setup.${class} PROPERTIES
+    ENVIRONMENT ALLOT_PROGRAM=$<TARGET_FILE:allot> LABELS "slurmdbd;lab" SKIP_RETURN_CODE 77 TIMEOUT 900)
 endforeach()

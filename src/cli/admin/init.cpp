@@ -4,7 +4,6 @@
 
 #include "backends/local/machine.hpp"
 #include "cli/admin/init_slurm.hpp"
-#include "cli/framework/file_options.hpp"
 #include "cli/offline/schema.hpp"
 #include "formats/files.hpp"
 #include "formats/text.hpp"
@@ -64,30 +63,11 @@ void put_schema_beside(const std::filesystem::path& policy) {
   if (!exists(symlink_status(schema))) write_new_file(schema, policy_schema());
 }
 
-int init_slurm(const Arguments& arguments) {
-  SlurmSetup setup = slurm_setup(arguments);
-  setup.files.push_back({"policy.yaml", starting_policy("cluster", setup.gpus.count(), "")});
-  setup.files.push_back({"INSTALL", setup.steps});
-  const std::filesystem::path folder = arguments.find("out").value_or("slurm-setup");
-  for (const SlurmSetup::File& file : setup.files) {
-    if (std::error_code ignored; exists(symlink_status(folder / file.name, ignored))) {
-      throw BadInput{fmt::format("{} exists; name another folder with --out", file_name(folder / file.name))};
-    }
-  }
-  make_out_folder(folder);
-  for (const SlurmSetup::File& file : setup.files) write_new_file(folder / file.name, file.text);
-  put_schema_beside(folder / "policy.yaml");
-  fmt::print("Wrote Slurm's configuration, a policy and these steps to {}.\n", printable(folder.string()));
-  if (!arguments.has("cpus") || !arguments.has("memory")) {
-    fmt::print("Each host is taken to have this machine's CPUs and memory. If not, fix its line in slurm.conf.\n");
-  }
-  fmt::print("\n{}", setup.steps);
-  return 0;
-}
-
 int init(const Arguments& arguments) {
-  if (arguments.has("slurm")) return init_slurm(arguments);
-  for (const std::string_view flag : {"cpus", "memory", "out"}) {
+  if (arguments.has("slurm")) {
+    return init_slurm(arguments, [](Gpus gpus) { return starting_policy("cluster", gpus.count(), ""); });
+  }
+  for (const std::string_view flag : {"cpus", "memory", "out", "package"}) {
     if (arguments.has(flag)) Arguments::refuse(flag, "it goes only with --slurm");
   }
   if (const std::vector<std::string>& words = arguments.all("FILE"); words.size() > 1) {
@@ -121,14 +101,15 @@ Command init_command() {
                            .required = false,
                            .repeats = true}},
           .options = {{"gpus", "N", "Write it for this many GPUs on each machine, whatever this one has"},
-                      {"slurm", "HOST...",
-                       "Write Slurm's configuration too, for these hosts. The first runs the controller"},
-                      {"cpus", "N", "With --slurm: the CPUs of each host (this machine's)"},
-                      {"memory", "SIZE", "With --slurm: the memory of each host (this machine's)"},
+                      {"slurm", "HOST...", "Write a script for each of these hosts. The first runs the controller"},
+                      {"package", "FILE", "With --slurm: allot's .deb, for the scripts to carry and install"},
+                      {"cpus", "N", "With --slurm: give Slurm no more CPUs than this on any host"},
+                      {"memory", "SIZE", "With --slurm: give Slurm no more memory than this on any host"},
                       {"out", "DIR", "With --slurm: where to write (slurm-setup)"}},
           .details =
               "It never replaces a file. A host may be gpu1, gpu[1-4], gpu1:8 with its GPUs, or gpu1:a100:8:\n"
-              "  allot init --slurm head:0 'gpu[1-3]:8' old:v100:4",
+              "  allot init --slurm head:0 'gpu[1-3]:8' old:v100:4\n"
+              "Run it again, with the same folder and first host, for the scripts of more hosts.",
           .run = init};
 }
 

@@ -1,26 +1,14 @@
-// Writes the configuration of a small Slurm cluster.
+// `allot init --slurm`: a script for each of a few machines, which makes them a Slurm cluster that allot governs.
 #pragma once
 
+#include <functional>
 #include <string>
-#include <vector>
 
 #include "cli/framework/command.hpp"
 
 namespace allot::cli {
 
-/// A Slurm for a few machines that have none.
-struct SlurmSetup {
-  struct File {
-    std::string name;
-    std::string text;
-  };
-
-  std::vector<File> files;  ///< For /etc/slurm on every host.
-  std::string steps;        ///< To install them, from their folder.
-  Gpus gpus;
-};
-
-/// From the hosts and flags of `allot init --slurm`.
-SlurmSetup slurm_setup(const Arguments& arguments);
+/// `policy_for` gives the text of a starting policy for so many GPUs.
+int init_slurm(const Arguments& arguments, const std::function<std::string(Gpus)>& policy_for);
 
 }  // namespace allot::cli
