@@ -80,7 +80,7 @@ Terms terms_for(const ClassDefaults& defaults, const Contract& contract, const J
 /// A replica's minimum runtime is the time that it takes to replace it, so it starts on no node that closes sooner.
 /// It has one run: whether another replica is to follow is for its service to say.
 Terms terms_for_replica(const Policy& policy, const Contract& contract, const JobRequest& request) {
-  const auto service = std::ranges::find(policy.services, request.service, &Service::name);
+  const auto service = std::ranges::find(policy.services, request.service.get(), &Service::name);
   const Duration lead = service == policy.services.end() ? Duration{} : lead_time(policy, *service);
   return {.min_runtime = std::min(lead, contract.max_min_runtime), .grace = contract.grace, .resumable = false};
 }

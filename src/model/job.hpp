@@ -11,6 +11,7 @@
 #include "model/names.hpp"
 #include "model/node_choice.hpp"
 #include "model/resources.hpp"
+#include "model/sparse.hpp"
 
 namespace allot {
 
@@ -56,7 +57,7 @@ struct JobRequest {
   std::string name;
   std::string team;
   std::string user;
-  std::string project;
+  SparseString project;
   Resources resources;  ///< For the whole job.
   std::optional<int> nodes;
   WorkloadClass job_class = WorkloadClass::training;
@@ -71,21 +72,21 @@ struct JobRequest {
   std::optional<bool> checkpoints;           ///< It saves when it is told to stop.
   std::optional<Duration> checkpoint_every;  ///< It saves only by itself, after each so much work in a run.
   std::optional<Duration> max_loss;          ///< It counts only if it is above its team's.
-  std::vector<std::string> pools;            ///< Choices, best first; any when empty.
-  std::vector<std::string> gpu_models;       ///< Likewise.
+  SparseVector<std::string> pools;           ///< Choices, best first; any when empty.
+  SparseVector<std::string> gpu_models;      ///< Likewise.
   Bytes gpu_memory = 0;
-  std::string data;
-  std::vector<JobId> after;  ///< It waits until these have finished, and ends if one of them ends otherwise.
+  SparseString data;
+  SparseVector<JobId> after;  ///< It waits until these have finished, and ends if one of them ends otherwise.
   std::optional<ArrayMember> array;
-  std::string service;  ///< That it is a replica of. Only allot itself sets this.
+  SparseString service;  ///< That it is a replica of. Only allot itself sets this.
   NodeChoice choice;
   /// If there are any, `resources` is their sum, and `nodes` is either absent or their number: one on each node.
-  std::vector<Members> members;
+  SparseVector<Members> members;
   bool limit_per_run = false;          ///< Each run has the whole time limit, as under Slurm.
   bool stateless = false;              ///< It has no work to lose, as a Deployment's pod.
   bool saves_on_time = false;          ///< Its `checkpoint_every` is a fact, as in a replay, and not only its word.
   std::optional<int> segment;          ///< Then it is each so many of its nodes that lie `within` one domain.
-  std::string within;                  ///< The level of which one domain must hold all its nodes.
+  SparseString within;                 ///< The level of which one domain must hold all its nodes.
   std::optional<Duration> within_for;  ///< After waiting this long it takes any place.
 
   friend bool operator==(const JobRequest&, const JobRequest&) = default;
@@ -112,7 +113,7 @@ struct Job {
   JobRequest request;
   Terms terms;
   bool on_hold = false;
-  std::string waits_for;  ///< What its cluster's manager still needs before it can start, in words.
+  SparseString waits_for;  ///< What its cluster's manager still needs before it can start, in words.
   /// When it last came free of a hold, its dependencies or its manager, if any of those ever kept it out of the queue.
   std::optional<Time> ready_since;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/names.hpp"
+#include "model/sparse.hpp"
 
 namespace allot {
 
@@ -59,8 +60,8 @@ struct NodeRule {
 };
 
 struct NodeChoice {
-  std::vector<NodeRule> rules;  ///< All must be met.
-  std::vector<Toleration> tolerations;
+  SparseVector<NodeRule> rules;  ///< All must be met.
+  SparseVector<Toleration> tolerations;
 
   [[nodiscard]] bool tolerates(const Taint& taint) const;
   [[nodiscard]] bool allows(const Node& node) const;

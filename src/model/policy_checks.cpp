@@ -266,8 +266,8 @@ void check_service(const Policy& policy, const Service& service, const Place& pl
   if (replica.tier != normal_tier && std::ranges::none_of(lineage, grants)) {
     refuse(fmt::format("the team has not been granted the tier {}; add it to the team's 'tiers'", replica.tier));
   }
-  const auto clears = [&](const Team* team) { return std::ranges::count(team->data, replica.data) > 0; };
-  if (!replica.data.empty() && std::ranges::none_of(lineage, clears)) {
+  const auto clears = [&](const Team* team) { return std::ranges::count(team->data, replica.data.get()) > 0; };
+  if (!replica.data.get().empty() && std::ranges::none_of(lineage, clears)) {
     refuse(fmt::format("the team is not cleared for {} data; add it to the team's 'data'", replica.data));
   }
 }

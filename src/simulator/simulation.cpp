@@ -208,7 +208,7 @@ void Simulation::arrive(JobId id) {
   if (!request.checkpoints && options_.checkpoints) request.checkpoints = true;
   if (request.checkpoint_every) request.checkpoints = false;  // In a trace it says that the job saves only by itself.
   request.saves_on_time = true;
-  std::erase_if(request.after, [&](JobId earlier) { return job(earlier).state == JobState::finished; });
+  request.after.erase_if([&](JobId earlier) { return job(earlier).state == JobState::finished; });
   const bool is_doomed =
       std::ranges::any_of(request.after, [&](JobId earlier) { return has_ended(job(earlier).state); });
 

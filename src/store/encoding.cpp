@@ -32,7 +32,7 @@ template <typename T>
 bool is_absent(const T& value) {
   if constexpr (requires { value.has_value(); }) {
     return !value.has_value();
-  } else if constexpr (requires { value.empty(); } && !std::same_as<T, std::string>) {
+  } else if constexpr (requires { value.empty(); } && !std::convertible_to<T, std::string>) {
     return value.empty();
   } else {
     return false;
@@ -77,6 +77,8 @@ void tag_invoke(value_from_tag, value& json, const allot::NamedAmounts& amounts)
   json = value_from(amounts.all(), json.storage());
 }
 
+void tag_invoke(value_from_tag, value& json, const allot::SparseString& text) { json = text.get(); }
+
 template <std::size_t Size>
 void tag_invoke(value_from_tag, value& json, std::bitset<Size> bits) {
   json = bits.to_ulong();
@@ -101,6 +103,15 @@ allot::Gpus tag_invoke(value_to_tag<allot::Gpus>, const value& json) {
 
 allot::NamedAmounts tag_invoke(value_to_tag<allot::NamedAmounts>, const value& json) {
   return allot::NamedAmounts{value_to<allot::NamedAmounts::Map>(json)};
+}
+
+allot::SparseString tag_invoke(value_to_tag<allot::SparseString>, const value& json) {
+  return value_to<std::string>(json);
+}
+
+template <typename T>
+allot::SparseVector<T> tag_invoke(value_to_tag<allot::SparseVector<T>>, const value& json) {
+  return value_to<std::vector<T>>(json);
 }
 
 template <typename T>

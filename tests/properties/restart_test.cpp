@@ -13,8 +13,8 @@ Saved stored_by(const Simulation& simulation) {
   const Engine& engine = simulation.engine();
   Saved saved{.claims = engine.claims(), .earmarks = engine.earmarks()};
   for (const Job* job : engine.jobs()) {
-    std::erase_if(saved.jobs.emplace_back(*job).request.after,
-                  [&](JobId earlier) { return simulation.job(earlier).ended.has_value(); });
+    saved.jobs.emplace_back(*job).request.after.erase_if(
+        [&](JobId earlier) { return simulation.job(earlier).ended.has_value(); });
   }
   const Time since = Engine::remembers_since(engine.policy(), simulation.now());
   for (const Run& run : simulation.ended_runs()) {

@@ -23,11 +23,11 @@ const Choices::InPool* Choices::in(PoolIndex pool) const {
 
 ChoicesIndex Catalogue::find(const Layout& layout, const JobRequest& request, Topology topology) {
   const Resources total = without_cpus_and_memory(request.resources);
-  std::vector<Members> members = request.members;
+  SparseVector<Members> members = request.members;
   // Those that are alike and lie one on each node are placed as equal parts of the job's total.
   if (members.size() == 1 && (members[0].count == 1 || request.nodes))
     members[0].each = without_cpus_and_memory(members[0].each);
-  const std::string within = topology == Topology::kept ? request.within : "";
+  const SparseString within = topology == Topology::kept ? request.within : SparseString{};
   const std::optional<int> segment = within.empty() ? std::nullopt : request.segment;
   const auto key = std::tie(total, request.nodes, request.pools, request.gpu_models, request.gpu_memory, request.data,
                             request.choice, std::as_const(members), within, segment);

@@ -45,9 +45,9 @@ class Catalogue {
   [[nodiscard]] std::optional<Catalogue> on(const Layout& layout) const;
 
  private:
-  using Names = std::vector<std::string>;
-  using Key = std::tuple<Resources, std::optional<int>, Names, Names, Bytes, std::string, NodeChoice,
-                         std::vector<Members>, std::string, std::optional<int>>;
+  using Names = SparseVector<std::string>;
+  using Key = std::tuple<Resources, std::optional<int>, Names, Names, Bytes, SparseString, NodeChoice,
+                         SparseVector<Members>, SparseString, std::optional<int>>;
   struct Row {
     std::shared_ptr<const Choices> choices;
     std::int64_t jobs = 0;

@@ -191,7 +191,7 @@ class Misfit {
     for (NodeChoice* choice : choices()) {
       while (!choice->rules.empty()) {
         const std::string source = choice->rules.back().source;
-        choice->rules.pop_back();
+        choice->rules.edit().pop_back();
         if (fits()) return "it does not fit on the nodes that meet " + source;
       }
     }

@@ -27,7 +27,7 @@ std::vector<std::pair<PoolIndex, int>> pools_for(const Layout& layout, const Job
 }
 
 bool is_on_its_side(const Node& node, const JobRequest& request) {
-  return request.data.empty() ? node.data.empty() : std::ranges::find(node.data, request.data) != node.data.end();
+  return request.data.empty() ? node.data.empty() : std::ranges::find(node.data, request.data.get()) != node.data.end();
 }
 
 /// An empty model stands for any.
@@ -235,7 +235,7 @@ bool suits(const Node& node, const JobRequest& request, const std::string& model
 
 std::vector<Shape> shapes_for(const Layout& layout, const JobRequest& request) {
   const std::vector<std::string> models =
-      request.gpu_models.empty() ? std::vector<std::string>{""} : request.gpu_models;
+      request.gpu_models.empty() ? std::vector<std::string>{""} : request.gpu_models.get();
   std::vector<Shape> shapes;
   for (const auto& [pool, place] : pools_for(layout, request)) {
     if (request.resources.gpus > layout[pool].size.gpus) continue;

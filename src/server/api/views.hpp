@@ -27,10 +27,10 @@ Json view(const std::optional<T>& value) {
   return value ? view(*value) : Json{};
 }
 
-template <typename T, typename View>
-Json list_view(const std::vector<T>& items, const View& view_of) {
+template <typename Items, typename View>
+Json list_view(const Items& items, const View& view_of) {
   Json list = Json::array();
-  for (const T& item : items) list.push_back(view_of(item));
+  for (const auto& item : items) list.push_back(view_of(item));
   return list;
 }
 

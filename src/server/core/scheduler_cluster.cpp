@@ -60,7 +60,7 @@ Engine Scheduler::build_engine(Policy policy, Cluster cluster, Time time) const 
               .last_run = store_.last_run_id()};
   std::set<JobId> unended;
   for (JobRecord& record : store_.jobs({.since = never})) {
-    std::erase_if(record.job.request.after, [&](JobId earlier) { return !unended.contains(earlier); });
+    record.job.request.after.erase_if([&](JobId earlier) { return !unended.contains(earlier); });
     unended.insert(record.job.id);
     saved.jobs.push_back(std::move(record.job));
   }

@@ -13,7 +13,7 @@
 namespace allot::server {
 
 void enqueue(Engine& engine, Job job) {
-  std::erase_if(job.request.after, [&](JobId earlier) { return engine.find(earlier) == nullptr; });
+  job.request.after.erase_if([&](JobId earlier) { return engine.find(earlier) == nullptr; });
   engine.submit(std::move(job));
 }
 

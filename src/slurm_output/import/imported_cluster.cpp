@@ -274,7 +274,7 @@ JobRequest ImportedCluster::request_of(const ImportedJob& job, Remarks& remarks)
   for (const SinfoNode* host : hosts) pools.insert(pool_of(*host));
   if (const auto own = pools_.find(first_partition(record)); hosts.empty() && own != pools_.end())
     pools = {own->second};
-  request.pools.assign(pools.begin(), pools.end());
+  request.pools.edit().assign(pools.begin(), pools.end());
 
   std::string model = model_used(hosts, record);
   if (hosts.empty()) {
