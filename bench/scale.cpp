@@ -93,7 +93,7 @@ void time_full_passes() {
       engine.decide(now);
     }));
   }
-  print(times, fmt::format(R"("running": {}, "jobs": {})", engine.runs().size(), engine.jobs().size()));
+  print(times, fmt::format(R"("running": {}, "jobs": {})", engine.runs().size(), engine.job_count()));
 }
 
 /// Departments of 25 teams with five users each. Half of the GPUs are guaranteed, and the policy has express.
@@ -140,7 +140,7 @@ class Crowd {
     for (const Run* run : engine_.runs()) held += run->gpus();
     return fmt::format(
         R"("seconds_played": {:.0f}, "starts": {}, "stops": {}, "running": {}, "gpus_held": {}, "jobs": {})",
-        in_seconds(played()), starts_, stops_, engine_.runs().size(), held.count(), engine_.jobs().size());
+        in_seconds(played()), starts_, stops_, engine_.runs().size(), held.count(), engine_.job_count());
   }
 
  private:

@@ -15,15 +15,16 @@ using Turns = std::function<bool(const Candidate&)>;
 
 class ClassWalk {
  public:
-  ClassWalk(const State& state, const Outlook& outlook, const Turns& turns, const JobClass::Key& key,
-            const JobClass& job_class)
-      : state_{state}, outlook_{outlook}, turns_{turns}, key_{key}, job_class_{job_class} {}
+  ClassWalk(const State& state, const Outlook& outlook, const Turns& turns, const Account& leaf,
+            const JobClass::Key& key, const JobClass& job_class)
+      : state_{state}, outlook_{outlook}, turns_{turns}, leaf_{leaf}, key_{key}, job_class_{job_class} {}
 
   std::optional<Turn> first_turn();
   /// Whether the outlook could not spare it every search.
   [[nodiscard]] bool has_searched() const { return has_searched_; }
 
  private:
+  [[nodiscard]] Need need_with(const Demand& demand) const { return need_of(state_, leaf_, key_, job_class_, demand); }
   [[nodiscard]] Candidate candidate(const JobClass::Jobs::Item& item) const;
   [[nodiscard]] bool may_serve(const Demand& demand, const Candidate& first, bool may_earmark) const;
   [[nodiscard]] Candidate with_parking(Candidate job, bool may_earmark) const;
@@ -34,6 +35,7 @@ class ClassWalk {
   const State& state_;
   const Outlook& outlook_;
   const Turns& turns_;
+  const Account& leaf_;
   const JobClass::Key& key_;
   const JobClass& job_class_;
   std::vector<Demand> failed_;

@@ -205,8 +205,8 @@ void stir_overdrawn_guarantees(State& state, const Account& owner) {
     const Account& account = state.ledger()[owner.path[level]];
     Gpus left = account.guarantee - account.charged;
     std::vector<JobId> counting_on_it;
-    for (const LiveEarmark& earmark : earmarks) {
-      if (earmark.ground == Ground::starvation || !state.ledger()[earmark.owner].counts_in(account.index)) continue;
+    for (const LiveEarmark& earmark : earmarks.under(account.index)) {
+      if (earmark.ground == Ground::starvation) continue;
       left -= earmark.gpus;
       if (earmark.rank.guaranteed_levels == level + 1) counting_on_it.push_back(earmark.job);
     }

@@ -47,13 +47,14 @@ std::optional<Resources> NodeOffers::free_on(NodeIndex node) const {
   return free;
 }
 
-bool NodeOffers::has_free_gpus() const {
+bool NodeOffers::has_free_gpus(When when) const {
   const FreeNodes& free = state_.occupancy().free_soon(pool_);
   if (free.total() < need_.any.total || free.most() < need_.any.part) return false;
   const Resources part{need_.any.part, need_.cpus, need_.memory};
   Gpus missing = need_.any.total;
   return free.any_bucket_for(part.gpus, [&](const FreeNodes::Bucket& bucket) {
     return bucket.any_of(state_.layout()[pool_], [&](NodeIndex node) {
+      if (when == When::now && state_.occupancy().free_now()[node].gpus() < part.gpus) return false;
       const std::optional<Resources> there = free_on(node);
       return there && part.fits_in(*there) && (missing -= there->gpus) <= Gpus{};
     });
@@ -163,7 +164,7 @@ std::vector<AccountIndex> NodeOffers::mixers_on(Nodes nodes, std::size_t level) 
     const Gpus missing = need_.charged.part - state_.occupancy().free_soon()[node].gpus() - state_.marks()[node].gpus;
     totals.clear();
     for (const Occupancy::Tenant& tenant : state_.occupancy().tenants_of(node)) {
-      const std::vector<AccountIndex>& path = state_.ledger()[tenant.owner].path;
+      const AccountPath& path = state_.ledger()[tenant.owner].path;
       if (path.size() <= level) continue;
       auto* total = std::ranges::find(totals, path[level], &std::pair<AccountIndex, Gpus>::first);
       if (total == totals.end()) total = &totals.emplace_back(path[level], Gpus{});

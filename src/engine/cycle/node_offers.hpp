@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/placement/what_if.hpp"
 #include "engine/preemption/borrowers.hpp"
 
 namespace allot::engine {
@@ -14,7 +15,7 @@ class NodeOffers {
   NodeOffers(const State& state, PoolIndex pool, const Need& need, const BindingEarmarks& binding)
       : state_{state}, pool_{pool}, need_{need}, binding_{binding} {}
 
-  [[nodiscard]] bool has_free_gpus() const;
+  [[nodiscard]] bool has_free_gpus(When when) const;
   /// Nothing, if the rivals' runs may be enough by the horizon. Otherwise the `bit_of` each branch at that level whose
   /// own runs might make up the rest of a part.
   [[nodiscard]] std::optional<std::uint64_t> falls_short(const Levels& levels, std::size_t level, Time horizon) const;

@@ -25,17 +25,17 @@ EarmarkMask Outlook::earmarks_that(const Test& test) const {
 Outlook::Outlook(const State& state, PoolIndex pool)
     : state_{&state}, pool_{pool}, levels_(1), inside_{earmarks_that([](const LiveEarmark&) { return true; })} {}
 
+Outlook::Outlook(const Outlook& above, const Account& child)
+    : state_{above.state_}, pool_{above.pool_}, above_{&above}, account_{&child}, levels_{above.levels_} {}
+
 Outlook Outlook::under(const Account& child, const Need& need) const {
-  Outlook below{*state_, pool_};
-  below.above_ = this;
-  below.account_ = &child;
-  below.levels_ = levels_;
+  Outlook below{*this, child};
   below.levels_.back() = {child.parent(), child.index};
   below.levels_.push_back({.parent = child.index});
   below.unused_guarantee_ = std::max(unused_guarantee_, child.guarantee - child.charged);
-  below.inside_ = inside_ & earmarks_that([&](const LiveEarmark& one) {
-                    return state_->ledger()[one.owner].counts_in(child.index);
-                  });
+  below.inside_ = earmarks_that([&](const LiveEarmark& one) {
+    return (inside_ & one.bit) != 0 && state_->ledger()[one.owner].counts_in(child.index);
+  });
   const RankAmongTeams rank = std::max(need.place.rank, by_share(need.place.rank.fair_share_usage));
   below.heeded_ = heeded_ | ahead_of(rank, inside_ & ~below.inside_);
   below.rests_ = need.rests;
@@ -80,16 +80,22 @@ bool Outlook::may_serve(const Need& need) const {
   return may_serve(need, heeded, !need.has_a_firm_earmark, leave_nodes_to_earmark(heeded, need));
 }
 
-bool Outlook::may_serve(const Need& need, const RankInTeam& first) const {
+bool Outlook::may_serve(const Need& need, const JobClass::Key& key, const JobClass& job_class) const {
   if (rests_ && is_covered(need) && has_unowed_gpus(need)) return true;
-  const auto is_ahead = [&](const LiveEarmark& one) { return one.rank.in_team < first && one.job != first.age.job; };
-  const EarmarkMask heeded = heeded_ | (inside_ & earmarks_that(is_ahead));
+  EarmarkMask heeded = heeded_;
+  if (inside_ != 0) {
+    const RankInTeam first = rank_in_team(*state_, key, job_class);
+    const auto is_ahead = [&](const LiveEarmark& one) { return one.rank.in_team < first && one.job != first.age.job; };
+    heeded |= inside_ & earmarks_that(is_ahead);
+  }
   return may_serve(need, heeded, !need.has_a_firm_earmark, leave_nodes_to_earmark(heeded, need));
 }
 
 bool Outlook::has_unowed_gpus(const Need& need) const {
   const EarmarkMask owed = earmarks_that([](const LiveEarmark& one) { return one.is_owed(); });
-  return NodeOffers{*state_, pool_, need, {owed, never}}.has_free_gpus();
+  // Only by a plan can such a job claim what stopping runs still hold.
+  const When when = state_->plan(pool_) == nullptr ? When::now : When::soon;
+  return NodeOffers{*state_, pool_, need, {owed, never}}.has_free_gpus(when);
 }
 
 bool Outlook::leave_nodes_to_earmark(EarmarkMask heeded, const Need& need) const {
@@ -114,12 +120,11 @@ bool Outlook::may_serve(const Need& need, EarmarkMask heeded, bool heeds_firm_on
                           })};
   if (heeds_firm_ones && state_->earmarks(pool_).has_firm_ones()) {
     // No guarantee's is due later than that, and jobs that stay longer can then share their failures.
-    const std::vector<Duration>& ages = state_->layout().reclaim_ages();
-    const Duration latest = ages.empty() ? Duration{} : std::ranges::max(ages);
+    const Duration latest = state_->layout().longest_reclaim_age();
     binding.gone =
         need.stay <= shortest_run ? Time::min() + Duration{1} : now + std::min(need.stay, latest + Duration{1});
   }
-  if (NodeOffers{*state_, pool_, need, binding}.has_free_gpus()) return true;
+  if (NodeOffers{*state_, pool_, need, binding}.has_free_gpus(When::soon)) return true;
   return need.charged.total < no_limit && has_victims(need, binding, may_earmark ? never : state_->now());
 }
 

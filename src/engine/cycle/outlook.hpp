@@ -18,8 +18,8 @@ class Outlook {
 
   /// For some of the account's children.
   [[nodiscard]] bool may_serve(const Need& need) const;
-  /// For a class of the leaf's jobs, of which the first has that rank.
-  [[nodiscard]] bool may_serve(const Need& need, const RankInTeam& first) const;
+  /// For a class of the leaf's jobs.
+  [[nodiscard]] bool may_serve(const Need& need, const JobClass::Key& key, const JobClass& job_class) const;
   /// For jobs that heed all the earmarks that this one does.
   [[nodiscard]] bool may_serve(const Need& need, const Candidate& first, bool may_earmark) const;
   /// For jobs that take only free GPUs.
@@ -43,6 +43,8 @@ class Outlook {
     Time horizon;
     std::uint64_t mixing = 0;  ///< See `NodeOffers::falls_short`.
   };
+
+  Outlook(const Outlook& above, const Account& child);
 
   template <typename Test>
   [[nodiscard]] EarmarkMask earmarks_that(const Test& test) const;

@@ -76,7 +76,6 @@ class Walk {
 
  private:
   struct Front {
-    bool is_put_off = false;
     RankInTeam rank;
     const Queue::JobClasses::value_type* job_class = nullptr;
   };
@@ -116,7 +115,7 @@ class Walk {
     for (const auto& item : state_.queue().job_classes(leaf.index)) {
       const auto& [key, job_class] = item;
       if (key.tier != Tier::best_effort && (smallest == nullptr || order(item) < order(*smallest)) &&
-          !is_at_own_limit(state_, state_.ledger()[key.owner], job_class.gpus))
+          !is_at_own_limit(state_, leaf, key.owner, job_class.gpus))
         smallest = &item;
     }
     if (smallest == nullptr) return std::nullopt;
@@ -129,20 +128,20 @@ class Walk {
     return std::nullopt;
   }
 
-  /// The classes that are worth a search, in their order, but those that are put off last.
-  [[nodiscard]] Fronts fronts_of(const Account& leaf, const Need& of_all, const Outlook& outlook, Among among) const {
+  /// In their order: the classes that are worth a search, or else those that are put off.
+  [[nodiscard]] Fronts fronts_of(const Account& leaf, const Need& of_all, const Outlook& outlook, Among among,
+                                 bool put_off) const {
     const Queue::JobClasses& job_classes = state_.queue().job_classes(leaf.index);
     Fronts fronts;
     for (const auto& item : job_classes) {
       const auto& [key, job_class] = item;
-      Need need = need_of(state_, key, job_class, job_class.easiest);
+      Need need = need_of(state_, leaf, key, job_class, job_class.easiest);
       need.has_a_firm_earmark = of_all.has_a_firm_earmark;
-      const bool is_put_off = among == Among::privileged && !need.is_privileged && !outlook.is_covered(need);
-      const RankInTeam rank = rank_in_team(state_, key, job_class);
-      if (is_put_off || job_classes.size() == 1 || state_.mode() == Mode::plain || outlook.may_serve(need, rank))
-        fronts.push_back({is_put_off, rank, &item});
+      if (put_off != (among == Among::privileged && !need.is_privileged && !outlook.is_covered(need))) continue;
+      if (put_off || job_classes.size() == 1 || state_.mode() == Mode::plain || outlook.may_serve(need, key, job_class))
+        fronts.push_back({rank_in_team(state_, key, job_class), &item});
     }
-    std::ranges::sort(fronts, {}, [](const Front& front) { return std::tie(front.is_put_off, front.rank); });
+    std::ranges::sort(fronts, {}, &Front::rank);
     return fronts;
   }
 
@@ -154,16 +153,20 @@ class Walk {
     if (rest) among = Among::privileged;
     std::optional<Turn> first;
     std::optional<Candidate> by_guarantee;
-    for (const auto& [is_put_off, rank, item] : fronts_of(leaf, of_all, outlook, among)) {
-      if (first ? rank_in_team(first->job) < rank : is_put_off) continue;
-      ClassWalk walk{state_, outlook, turns_, item->first, item->second};
-      std::optional<Turn> turn = walk.first_turn();
-      searched_ += walk.has_searched() ? 1 : 0;
-      if (turn && (!first || rank_in_team(turn->job) < rank_in_team(first->job))) first = std::move(turn);
-      if (first && !is_put_off && (first->job.guaranteed_levels == leaf.path.size() || first->job.fits_reservation))
-        by_guarantee = first->job;
-    }
+    const auto search = [&](bool put_off) {
+      for (const auto& [rank, item] : fronts_of(leaf, of_all, outlook, among, put_off)) {
+        if (first && rank_in_team(first->job) < rank) continue;
+        ClassWalk walk{state_, outlook, turns_, leaf, item->first, item->second};
+        std::optional<Turn> turn = walk.first_turn();
+        searched_ += walk.has_searched() ? 1 : 0;
+        if (turn && (!first || rank_in_team(turn->job) < rank_in_team(first->job))) first = std::move(turn);
+        if (first && !put_off && (first->job.guaranteed_levels == leaf.path.size() || first->job.fits_reservation))
+          by_guarantee = first->job;
+      }
+    };
+    search(/*put_off=*/false);
     if (!first) return rest;
+    if (among == Among::privileged) search(/*put_off=*/true);
     if (rest && rest->job.guaranteed_levels == leaf.path.size()) by_guarantee = rest->job;
     // Or both jobs would be searched for again before each turn of another team.
     const bool steps_back = among == Among::privileged && by_guarantee && !goes_by_a_guarantee(first->job) &&

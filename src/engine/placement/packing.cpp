@@ -49,7 +49,10 @@ Capacity Packer::capacity(Nodes nodes) const {
 
 bool Packer::is_whole(NodeIndex node) const {
   const Gpus size = layout_[node].capacity.gpus;
-  return size > Gpus{} && free_gpus(node) >= size && space_[node].fits(shape_.part(size));
+  const Room& room = space_[node];
+  if (size == Gpus{} || room.free.gpus < size) return false;
+  if (whole_part_.gpus != size) whole_part_ = shape_.part(size);
+  return room.fits(whole_part_);
 }
 
 /// A fraction goes on the fullest shared GPU, so that whole ones stay free.

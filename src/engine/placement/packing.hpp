@@ -38,6 +38,7 @@ class Packer {
   const Layout& layout_;
   const Shape& shape_;
   const Space& space_;
+  mutable Resources whole_part_;  ///< On the last whole node. Most are of one size, and it takes several divisions.
 };
 
 }  // namespace allot::engine

@@ -13,15 +13,14 @@ namespace {
 bool fits_guarantee(const State& state, const Account& account, const Candidate& job) {
   Gpus left = account.guarantee - account.charged - job.gpus;
   if (left < Gpus{}) return false;
-  const auto counts = [&, id = job.entry->id()](const LiveEarmark& earmark) {
-    return earmark.ground != LiveEarmark::Ground::starvation && earmark.job != id &&
-           state.ledger()[earmark.owner].counts_in(account.index);
+  const auto counts = [id = job.entry->id()](const LiveEarmark& earmark) {
+    return earmark.ground != LiveEarmark::Ground::starvation && earmark.job != id;
   };
   const auto is_behind = [&](const LiveEarmark& earmark) {
     return earmark.ground == LiveEarmark::Ground::guarantee && state.ledger()[earmark.owner].leaf == job.owner->leaf &&
            rank_in_team(job) < rank_in_team(plain_candidate(state, state[earmark.job], earmark.owner));
   };
-  const EarmarkTable& earmarks = state.earmarks(account.pool);
+  const auto earmarks = state.earmarks(account.pool).under(account.index);
   for (const LiveEarmark& earmark : earmarks) left -= counts(earmark) ? earmark.gpus : Gpus{};
   return left >= Gpus{} || std::ranges::any_of(earmarks, [&](const LiveEarmark& earmark) {
            return counts(earmark) && is_behind(earmark) && (left += earmark.gpus) >= Gpus{};

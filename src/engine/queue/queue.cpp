@@ -36,7 +36,7 @@ JobClass::Key Queue::key_of(const Entry& entry, AccountIndex owner, const Privil
 
 const JobClass& Queue::add(const Account& owner, const JobClass::Key& key, const Entry& entry) {
   count(owner, entry.job->gpus(), Side::in);
-  JobClasses& job_classes = branches_[owner.leaf].job_classes;
+  JobClasses& job_classes = *branches_[owner.leaf].job_classes;
   if (job_classes.empty()) leaves_[owner.pool].insert(owner.leaf);
   auto place = place_of(job_classes, key);
   if (place == job_classes.end() || place->first != key) place = job_classes.emplace(place, key, JobClass{});
@@ -50,7 +50,7 @@ const JobClass& Queue::add(const Account& owner, const JobClass::Key& key, const
 
 void Queue::remove(const Account& owner, const JobClass::Key& key, const Entry& entry) {
   count(owner, entry.job->gpus(), Side::out);
-  JobClasses& job_classes = branches_[owner.leaf].job_classes;
+  JobClasses& job_classes = *branches_[owner.leaf].job_classes;
   const auto job_class = place_of(job_classes, key);
   ensure(job_class != job_classes.end() && job_class->first == key, "a job leaves the job class that it entered");
   job_class->second.jobs.erase(PlaceInClass::of(*entry.job));
@@ -58,9 +58,9 @@ void Queue::remove(const Account& owner, const JobClass::Key& key, const Entry& 
   if (job_classes.empty()) leaves_[owner.pool].erase(owner.leaf);
 }
 
-const Queue::Branch& Queue::at(AccountIndex account) const {
-  static const Branch bare;
-  return static_cast<std::size_t>(account) < branches_.size() ? branches_[account] : bare;
+const Queue::JobClasses& Queue::job_classes(AccountIndex leaf) const {
+  static const JobClasses none;
+  return waiting(leaf).jobs > 0 ? *branches_[leaf].job_classes : none;
 }
 
 void Queue::count(const Account& owner, Gpus gpus, Side side) {

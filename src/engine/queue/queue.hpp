@@ -112,17 +112,18 @@ class Queue {
   [[nodiscard]] bool is_empty(PoolIndex pool) const { return leaves_[pool].empty(); }
   /// The accounts whose jobs share one queue, if they have any.
   [[nodiscard]] const std::set<AccountIndex>& leaves(PoolIndex pool) const { return leaves_[pool]; }
-  [[nodiscard]] const JobClasses& job_classes(AccountIndex leaf) const { return at(leaf).job_classes; }
+  [[nodiscard]] const JobClasses& job_classes(AccountIndex leaf) const;
   /// Under a competing account.
-  [[nodiscard]] const Waiting& waiting(AccountIndex account) const { return at(account).waiting; }
+  [[nodiscard]] Waiting waiting(AccountIndex account) const {
+    return static_cast<std::size_t>(account) < branches_.size() ? branches_[account].waiting : Waiting{};
+  }
 
  private:
   struct Branch {
-    JobClasses job_classes;
+    CopyOnUse<JobClasses> job_classes;
     Waiting waiting;
   };
 
-  [[nodiscard]] const Branch& at(AccountIndex account) const;
   void count(const Account& owner, Gpus gpus, Side side);
 
   Table<AccountIndex, Branch> branches_;

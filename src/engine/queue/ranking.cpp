@@ -21,16 +21,18 @@ void insert_in_order(std::vector<Value>& values, const Value& value) {
 
 }  // namespace
 
-bool is_at_own_limit(const State& state, const Account& owner, Gpus gpus) {
-  const Account& leaf = state.ledger()[owner.leaf];
-  return leaf.committed + gpus > leaf.limit || owner.committed + gpus > owner.limit;
+bool is_at_own_limit(const State& state, const Account& leaf, AccountIndex owner, Gpus gpus) {
+  const auto is_full = [&](const Account& account) { return account.committed + gpus > account.limit; };
+  // A team may have hundreds of users, whose accounts lie far apart.
+  const bool limits_users = !state.layout()[leaf.team].team->per_user.limit.empty();
+  return is_full(leaf) || (limits_users && is_full(state.ledger()[owner]));
 }
 
-Need need_of(const State& state, const JobClass::Key& key, const JobClass& job_class, const Demand& demand) {
-  const Account& owner = state.ledger()[key.owner];
-  const Choices::InPool& shapes = *state[key.choices].in(owner.pool);
-  const bool is_reserved = state.timeline().has_open_reservation(owner.team);
-  const bool is_over_budget = state.budgets().spent(owner.team) != nullptr;
+Need need_of(const State& state, const Account& leaf, const JobClass::Key& key, const JobClass& job_class,
+             const Demand& demand) {
+  const Choices::InPool& shapes = *state[key.choices].in(leaf.pool);
+  const bool is_reserved = state.timeline().has_open_reservation(leaf.team);
+  const bool is_over_budget = state.budgets().spent(leaf.team) != nullptr;
   Need need{.place = {{!is_reserved, !key.is_replica, !key.express_for, -static_cast<int>(key.tier)}},
             .oldest = job_class.first.age,
             .any = {shapes.smallest_part, job_class.gpus},
@@ -48,12 +50,12 @@ Need need_of(const State& state, const JobClass::Key& key, const JobClass& job_c
     need.charged = need.any;
     need.is_privileged |= key.is_replica || key.express_for || key.tier > Tier::normal || job_class.is_backfilled;
     // Nothing is known of a class that is not parked.
-    if (!state.ledger()[owner.leaf].holdings.empty()) {
+    if (!leaf.holdings.empty()) {
       need.lacks_now = job_class.parking ? job_class.parking->lacks_now : Lack{{}, {}};
       need.lacks_in_time = job_class.parking ? job_class.parking->lacks_in_time : Lack{{}, {}};
     }
   }
-  if (need.lacks_in_time.on_a_node == no_limit && is_at_own_limit(state, owner, job_class.gpus))
+  if (need.lacks_in_time.on_a_node == no_limit && is_at_own_limit(state, leaf, key.owner, job_class.gpus))
     need.any = need.charged = {};
   return need;
 }
@@ -63,6 +65,16 @@ void Ranking::touch(const Account& account) {
   for (const AccountIndex index : account.path) branches_[index].is_hopeless_until = Time::min();
 }
 
+void Ranking::touch_job_classes(const Account& owner) {
+  touch(owner);
+  branches_[owner.leaf].of_classes.reset();
+}
+
+void Ranking::forget_nodes() {
+  for (std::size_t index = 0; index < branches_.size(); ++index)
+    branches_[static_cast<AccountIndex>(index)].changed_nodes.clear();
+}
+
 void Ranking::mark_as_stale(const Account& account) {
   for (const AccountIndex index : account.path) {
     if (!std::exchange(branches_.grown_to(index).is_stale, true)) stale_[account.pool].push_back(index);
@@ -70,7 +82,7 @@ void Ranking::mark_as_stale(const Account& account) {
 }
 
 void Ranking::note_own_change(const Account& owner, NodeIndex node) {
-  touch(owner);
+  touch_job_classes(owner);
   ++run_changes_;
   for (const AccountIndex index : owner.path) branches_[index].run_changes = run_changes_;
   Branch& leaf = branches_[owner.leaf];
@@ -90,6 +102,7 @@ void Ranking::note_change_beside(const Account& owner, NodeIndex node) {
 void Ranking::watch(const Account& owner) {
   Branch& leaf = branches_[reparked_.emplace_back(owner.leaf)];
   leaf.has_parked_classes = leaf.has_own_nodes = true;
+  leaf.of_classes.reset();
 }
 
 void Ranking::park(const Account& parent, Time horizon) {
@@ -151,23 +164,31 @@ void Ranking::rank(const State& state, const Account& account) {
   siblings.waiting.insert({branch.place.emplace(need->place), account.index}, *need);
 }
 
-std::optional<Need> Ranking::need_of_leaf(const State& state, const Account& leaf) {
+std::optional<Need> Ranking::need_of_classes(const State& state, const Account& leaf) {
   Branch& branch = branches_[leaf.index];
+  const OfClasses::Basis basis{state.timeline().has_open_reservation(leaf.team),
+                               state.budgets().spent(leaf.team) != nullptr, state.ledger().limit_changes()};
+  if (branch.of_classes && branch.of_classes->basis == basis) return branch.of_classes->need;
   branch.has_parked_classes = branch.has_own_nodes = false;
   std::optional<Need> all;
   for (const auto& [key, job_class] : state.queue().job_classes(leaf.index)) {
     keep_parked(state, key, job_class, branch.changed_nodes);
     branch.has_parked_classes |= job_class.parking.has_value();
     branch.has_own_nodes |= job_class.parking && !job_class.parking->nodes.empty();
-    const Need need = need_of(state, key, job_class, job_class.easiest);
+    const Need need = need_of(state, leaf, key, job_class, job_class.easiest);
     all ? all->merge(need) : void(all = need);
   }
   branch.changed_nodes.clear();
+  if (all) branch.of_classes = {*all, basis};
+  return all;
+}
+
+std::optional<Need> Ranking::need_of_leaf(const State& state, const Account& leaf) {
+  std::optional<Need> all = need_of_classes(state, leaf);
   if (!all) return all;
   all->rests = all->some_rest = state.is_resting(leaf);
   std::int64_t without_earmarks = state.queue().waiting(leaf.index).jobs;
-  for (const LiveEarmark& earmark : state.earmarks(leaf.pool)) {
-    if (state.ledger()[earmark.owner].leaf != leaf.index) continue;
+  for (const LiveEarmark& earmark : state.earmarks(leaf.pool).under(leaf.index)) {
     if (earmark.ground == LiveEarmark::Ground::guarantee) --without_earmarks;
     if (earmark.ground == LiveEarmark::Ground::starvation) {
       all->earmarking = bit_of(leaf.index);

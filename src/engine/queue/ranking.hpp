@@ -37,6 +37,8 @@ class Ranking {
 
   /// The account and its ancestors.
   void touch(const Account& account);
+  /// Likewise, when its leaf's jobs or runs have changed, so that each of its job classes has to be looked at again.
+  void touch_job_classes(const Account& owner);
   /// One of the leaf's runs has changed on the node.
   void note_own_change(const Account& owner, NodeIndex node);
   /// Something else has changed on a node on which the leaf has a run.
@@ -48,9 +50,7 @@ class Ranking {
   void park(const Account& parent, Time horizon);
   void take_up_parkings(const Ledger& ledger);
   /// Their indexes have changed.
-  void forget_nodes() {
-    for (Branch& branch : branches_) branch.changed_nodes.clear();
-  }
+  void forget_nodes();
 
   void refresh(const State& state, PoolIndex pool);
   [[nodiscard]] bool is_fresh(PoolIndex pool) const { return stale_[pool].empty(); }
@@ -67,6 +67,20 @@ class Ranking {
   [[nodiscard]] const Siblings& under(PoolIndex pool, std::optional<AccountIndex> parent) const;
 
  private:
+  /// What all the job classes of a leaf need, and what that rests on besides its own jobs and runs.
+  struct OfClasses {
+    struct Basis {
+      bool is_reserved = false;
+      bool is_over_budget = false;
+      std::uint64_t limit_changes = 0;
+
+      friend bool operator==(const Basis&, const Basis&) = default;
+    };
+
+    Need need;
+    Basis basis;
+  };
+
   struct Branch {
     Siblings children;
     // As it is listed among its siblings.
@@ -81,24 +95,27 @@ class Ranking {
     bool has_parked_classes = false;
     bool has_own_nodes = false;
     std::vector<NodeIndex> changed_nodes;
+    std::optional<OfClasses> of_classes;  ///< A tick or an order touches every leaf, and seldom changes this.
   };
 
   void mark_as_stale(const Account& account);
   void rank(const State& state, const Account& account);
+  [[nodiscard]] std::optional<Need> need_of_classes(const State& state, const Account& leaf);
   [[nodiscard]] std::optional<Need> need_of_leaf(const State& state, const Account& leaf);
   [[nodiscard]] std::optional<Need> need_of_children(const Account& parent) const;
 
   Table<PoolIndex, Siblings> tops_;
-  Table<AccountIndex, Branch> branches_;
+  PagedTable<AccountIndex, Branch> branches_;
   Table<PoolIndex, std::vector<AccountIndex>> stale_;
   std::vector<AccountIndex> reparked_;  ///< Parked or woken since `take_up_parkings`.
   std::uint64_t run_changes_ = 0;
 };
 
 /// Then only the end of one of the leaf's own runs can make room.
-bool is_at_own_limit(const State& state, const Account& owner, Gpus gpus);
+bool is_at_own_limit(const State& state, const Account& leaf, AccountIndex owner, Gpus gpus);
 
 /// Of the jobs of a class whose demands are no easier than this one. Its place has no usage or age.
-Need need_of(const State& state, const JobClass::Key& key, const JobClass& job_class, const Demand& demand);
+Need need_of(const State& state, const Account& leaf, const JobClass::Key& key, const JobClass& job_class,
+             const Demand& demand);
 
 }  // namespace allot::engine

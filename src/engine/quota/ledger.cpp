@@ -41,6 +41,8 @@ bool Account::counts_in(AccountIndex account) const {
 
 Ledger::Ledger(std::shared_ptr<const Layout> layout, Duration grid, Time now)
     : layout_{std::move(layout)},
+      user_names_{layout_->teams().size()},
+      user_accounts_{layout_->pools().size() * layout_->teams().size()},
       tops_{layout_->pools().size()},
       top_sharers_{layout_->pools().size()},
       protectable_{layout_->pools().size()},
@@ -66,7 +68,7 @@ AccountIndex Ledger::of_team(PoolIndex pool, TeamIndex team) const {
 }
 
 UserIndex Ledger::user(TeamIndex team, const std::string& name) {
-  const auto [found, is_new] = user_names_.try_emplace({team, name}, users_.next());
+  const auto [found, is_new] = user_names_[team]->try_emplace(name, users_.next());
   if (is_new) users_.add({team, name, Table<PoolIndex, std::optional<AccountIndex>>{layout_->pools().size()}});
   return found->second;
 }
@@ -76,8 +78,8 @@ AccountIndex Ledger::open(PoolIndex pool, UserIndex user) {
   if (known[pool]) return *known[pool];
   const AccountIndex index = known[pool].emplace(of_user(of_team(pool, team), name));
 
-  std::vector<AccountIndex> path = accounts_[of_team(pool, team)].path;
-  std::vector<AccountIndex> counted_in = path;
+  AccountPath path = accounts_[of_team(pool, team)].path;
+  AccountPath counted_in = path;
   for (const AccountIndex level : path) {
     const bool bounds_users = !(*layout_)[accounts_[level].team].team->per_user.limit.empty();
     if (bounds_users || level == path.back()) counted_in.push_back(of_user(level, name));
@@ -94,7 +96,7 @@ AccountIndex Ledger::open(PoolIndex pool, UserIndex user) {
 }
 
 AccountIndex Ledger::of_user(AccountIndex team, const std::string& user) {
-  const auto [found, is_new] = user_accounts_.try_emplace({team, user}, accounts_.next());
+  const auto [found, is_new] = user_accounts_[team]->try_emplace(user, accounts_.next());
   if (is_new) read_calendar(add_account(accounts_[team].pool, accounts_[team].team, user));
   return found->second;
 }
@@ -120,7 +122,7 @@ void Ledger::book(const LiveRun& run, Side side) {
                   .preemptible = run.preemptible(),
                   .charged = run.charged(),
                   .phase = run.phase};
-  const std::vector<AccountIndex>& path = accounts_[run.owner].path;
+  const AccountPath& path = accounts_[run.owner].path;
   for (const AccountIndex index : path) count_as_sharer(accounts_[index], Side::out);
   for (const AccountIndex index : accounts_[run.owner].counted_in) {
     Account& account = accounts_[index];
@@ -188,9 +190,20 @@ void Ledger::set_layout(std::shared_ptr<const Layout> layout) {
 void Ledger::read_calendar() {
   const Policy& policy = layout_->policy();
   next_change_ = policy.next_change(now_);
-  limited_.clear();
+  const std::vector<AccountIndex> were_limited = std::exchange(limited_, {});
   for (const AccountIndex index : competing_) count_as_sharer(accounts_[index], Side::out);
-  for (Account& account : accounts_) read_calendar(account);
+  const auto read = [this](AccountIndex index) {
+    const Gpus limit = accounts_[index].limit;
+    read_calendar(accounts_[index]);
+    limit_changes_ += accounts_[index].limit == limit ? 0 : 1;
+  };
+  for (const PoolInfo& pool : layout_->pools()) {
+    for (const TeamInfo& team : layout_->teams()) read(of_team(pool.index, team.index));
+  }
+  // The calendar says nothing of the other users, who may be very many.
+  for (const AccountIndex index : were_limited) {
+    if (accounts_[index].user) read(index);
+  }
   for (const auto& [reservation, team, pool, gpus] : layout_->reserved()) {
     next_change_ = std::min(next_change_, reservation->when.next_change(now_, policy.zone));
     if (!reservation->when.contains(now_, policy.zone)) continue;

@@ -2,6 +2,7 @@
 // The Ledger has who uses what now, and who has used what. Borrowing is derived from it, never stored.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "engine/quota/usage.hpp"
+#include "engine/state/copy_on_use.hpp"
 #include "engine/state/live_run.hpp"
 
 namespace allot::engine {
@@ -50,11 +52,11 @@ struct Account {
   Gpus limit = no_limit;
   Gpus committed;  ///< Runs that stay, and claims.
 
-  std::optional<std::string> user;
   /// The accounts that compete on its behalf, from the top of the tree down. The jobs of the last share one queue.
-  std::vector<AccountIndex> path;
+  AccountPath path;
   /// The path, and the user's accounts beside it.
-  std::vector<AccountIndex> counted_in;
+  AccountPath counted_in;
+  std::optional<std::string> user;
   std::vector<AccountIndex> children;  ///< Those that compete.
 
   Thousandths share = one;
@@ -103,7 +105,6 @@ class Ledger {
   Ledger(std::shared_ptr<const Layout> layout, Duration grid, Time now);
 
   [[nodiscard]] const Account& operator[](AccountIndex account) const { return accounts_[account]; }
-  [[nodiscard]] const Table<AccountIndex, Account>& accounts() const { return accounts_; }
   [[nodiscard]] AccountIndex of_team(PoolIndex pool, TeamIndex team) const;
   /// The same for the same user of the same team.
   UserIndex user(TeamIndex team, const std::string& name);
@@ -124,6 +125,8 @@ class Ledger {
   }
   /// Those for which the policy has a limit at some time, parents first.
   [[nodiscard]] const std::vector<AccountIndex>& limited() const { return limited_; }
+  /// How often the calendar or another layout has changed an account's limit.
+  [[nodiscard]] std::uint64_t limit_changes() const { return limit_changes_; }
   /// Those whose runs are above it, parents first.
   [[nodiscard]] const std::set<AccountIndex>& over_limit() const { return over_limit_; }
 
@@ -138,7 +141,7 @@ class Ledger {
   void advance(Time now);
   /// While that is less than a pool's guarantees, they all shrink in proportion.
   void set_in_service(PoolIndex pool, Gpus gpus);
-  /// One that has the same teams and pools. Its amounts count from now on.
+  /// One that has the same teams and pools, and limits the users of the same teams. Its amounts count from now on.
   void set_layout(std::shared_ptr<const Layout> layout);
   /// The competing accounts that the calendar, the window or the pool's size has changed since the last call.
   std::vector<AccountIndex> take_changed() { return std::exchange(changed_, {}); }
@@ -152,6 +155,9 @@ class Ledger {
   [[nodiscard]] Gpus lowest_guarantee(const Account& account, Time until) const;
 
  private:
+  template <typename Index>
+  using ByUser = CopyOnUse<std::map<std::string, Index>>;
+
   struct User {
     TeamIndex team{};
     std::string name;
@@ -169,10 +175,10 @@ class Ledger {
   [[nodiscard]] const Amount& limit_rules(const Account& account) const;
 
   std::shared_ptr<const Layout> layout_;
-  Table<AccountIndex, Account> accounts_;
-  Table<UserIndex, User> users_;
-  std::map<std::pair<TeamIndex, std::string>, UserIndex> user_names_;
-  std::map<std::pair<AccountIndex, std::string>, AccountIndex> user_accounts_;
+  PagedTable<AccountIndex, Account> accounts_;  ///< The teams' come first.
+  PagedTable<UserIndex, User> users_;
+  Table<TeamIndex, ByUser<UserIndex>> user_names_;
+  Table<AccountIndex, ByUser<AccountIndex>> user_accounts_;  ///< Within each team's.
   Table<PoolIndex, std::vector<AccountIndex>> tops_;
   Table<PoolIndex, Sharers> top_sharers_;
   Table<PoolIndex, Gpus> protectable_;
@@ -181,6 +187,7 @@ class Ledger {
   std::set<AccountIndex> over_limit_;
   std::vector<AccountIndex> competing_;
   std::vector<AccountIndex> changed_;
+  std::uint64_t limit_changes_ = 0;
   Gpus billed_;  ///< By weight, in all.
   Duration grid_;
   Time now_;

@@ -9,24 +9,30 @@ const LiveEarmark* EarmarkTable::find(JobId job) const {
   return place == all_.size() ? nullptr : &all_[place];
 }
 
-void EarmarkTable::put(LiveEarmark earmark) {
+void EarmarkTable::put(LiveEarmark earmark, const AccountPath& path) {
   const Place place = place_of(earmark.job);
   if (place == all_.size()) {
     jobs_.push_back(earmark.job);
     all_.emplace_back();
+    for (const AccountIndex account : path)
+      by_account_.emplace(std::ranges::lower_bound(by_account_, std::pair{account, place}), account, place);
   }
   for (const NodeIndex node : all_[place].nodes)
-    by_node_.erase(std::ranges::lower_bound(by_node_, OnNode{node, place}));
+    by_node_.erase(std::ranges::lower_bound(by_node_, std::pair{node, place}));
   for (const NodeIndex node : earmark.nodes)
-    by_node_.emplace(std::ranges::lower_bound(by_node_, OnNode{node, place}), node, place);
+    by_node_.emplace(std::ranges::lower_bound(by_node_, std::pair{node, place}), node, place);
   all_[place] = std::move(earmark);
   note_change();
 }
 
 void EarmarkTable::drop(JobId job) {
   const Place place = place_of(job);
-  std::erase_if(by_node_, [&](const OnNode& one) { return one.second == place; });
-  for (auto& [node, other] : by_node_) other -= other > place ? 1 : 0;
+  const auto take_out_of = [place](auto& index) {
+    std::erase_if(index, [place](const auto& one) { return one.second == place; });
+    for (auto& [key, other] : index) other -= other > place ? 1 : 0;
+  };
+  take_out_of(by_node_);
+  take_out_of(by_account_);
   jobs_.erase(jobs_.begin() + place);
   all_.erase(all_.begin() + place);
   note_change();
@@ -56,7 +62,7 @@ void EarmarkTable::note_freed(NodeIndex node) {
 }
 
 void EarmarkTable::stir(NodeIndex node) {
-  for (const OnNode& one : places_on(node)) all_[one.second].is_stirred = true;
+  for (const auto& [there, place] : places_at(by_node_, node)) all_[place].is_stirred = true;
 }
 
 void EarmarkTable::note_miss(JobId job) {

@@ -13,10 +13,17 @@ namespace allot::engine {
 
 class EarmarkTable {
   using Place = std::uint32_t;
-  using OnNode = std::pair<NodeIndex, Place>;
+  template <typename Key>
+  using Index = std::vector<std::pair<Key, Place>>;  ///< In order.
 
-  [[nodiscard]] auto places_on(NodeIndex node) const {
-    return std::ranges::equal_range(by_node_, node, {}, &OnNode::first);
+  template <typename Key>
+  [[nodiscard]] static auto places_at(const Index<Key>& index, Key key) {
+    return std::ranges::equal_range(index, key, {}, &std::pair<Key, Place>::first);
+  }
+  template <typename Key>
+  [[nodiscard]] auto at(const Index<Key>& index, Key key) const {
+    return places_at(index, key) |
+           std::views::transform([this](const auto& one) -> const LiveEarmark& { return all_[one.second]; });
   }
 
  public:
@@ -26,11 +33,9 @@ class EarmarkTable {
   [[nodiscard]] const LiveEarmark& front() const { return all_.front(); }
   /// Null if the job has none.
   [[nodiscard]] const LiveEarmark* find(JobId job) const;
-  [[nodiscard]] auto on(NodeIndex node) const {
-    const auto there = places_on(node);
-    return std::ranges::subrange{there.begin(), there.end()} |
-           std::views::transform([this](const OnNode& one) -> const LiveEarmark& { return all_[one.second]; });
-  }
+  [[nodiscard]] auto on(NodeIndex node) const { return at(by_node_, node); }
+  /// Those of the jobs under an account that competes.
+  [[nodiscard]] auto under(AccountIndex account) const { return at(by_account_, account); }
   [[nodiscard]] auto against_starvation() const {
     return against_starvation_ |
            std::views::transform([this](Place place) -> const LiveEarmark& { return all_[place]; });
@@ -47,8 +52,8 @@ class EarmarkTable {
     return is_crowded() && earmark.ground == LiveEarmark::Ground::guarantee && !earmark.is_stirred;
   }
 
-  /// In place of any that its job has.
-  void put(LiveEarmark earmark);
+  /// In place of any that its job has. The path is its owner's.
+  void put(LiveEarmark earmark, const AccountPath& path);
   void drop(JobId job);
   void set_rank(JobId job, const Rank& rank) { all_[place_of(job)].rank = rank; }
   /// It has been reviewed, and stays as it is.
@@ -70,7 +75,8 @@ class EarmarkTable {
 
   std::vector<LiveEarmark> all_;
   std::vector<JobId> jobs_;  ///< Of each.
-  std::vector<OnNode> by_node_;
+  Index<NodeIndex> by_node_;
+  Index<AccountIndex> by_account_;
   std::vector<Place> against_starvation_;
   std::uint64_t changes_ = 0;
 };

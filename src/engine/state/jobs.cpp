@@ -1,7 +1,6 @@
 // The State's changes to jobs and their earmarks.
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "engine/preemption/oversized.hpp"
@@ -9,20 +8,6 @@
 #include "model/errors.hpp"
 
 namespace allot::engine {
-
-const Entry* State::find(JobId job) const {
-  const auto found = jobs_.find(job);
-  return found == jobs_.end() ? nullptr : &found->second;
-}
-
-std::vector<const Job*> State::jobs() const {
-  std::vector<std::pair<JobId, const Job*>> by_id;
-  by_id.reserve(jobs_.size());
-  for (const auto& [id, entry] : jobs_) by_id.emplace_back(id, entry.job.get());
-  std::ranges::sort(by_id, {}, &std::pair<JobId, const Job*>::first);
-  const auto all = by_id | std::views::values;
-  return {all.begin(), all.end()};
-}
 
 Gpus State::wanting(NodeIndex node) const {
   Gpus total;
@@ -70,7 +55,7 @@ void State::book(Entry& entry, Side side) {
   const std::vector<Choices::InPool>& pools = catalogue_[entry.choices].pools;
   for (const Choices::InPool& there : pools) {
     const Account& owner = ledger_[ledger_.open(there.pool, entry.user)];
-    ranking_.touch(owner);
+    ranking_.touch_job_classes(owner);
     if (side == Side::in) end_rest(owner);
     side == Side::in ? enqueue(entry, owner)
                      : queue_.remove(owner, Queue::key_of(entry, owner.index, privileges_), entry);
@@ -100,14 +85,13 @@ void State::add(Job job) {
   const std::optional<TeamIndex> team = layout_->find_team(job.request.team);
   ensure(team && (*layout_)[*team].team->teams.empty(), "a job's team is a leaf of the policy");
   dependencies_.add(job.id, job.request.after);
-  const auto [added, is_new] = jobs_.try_emplace(job.id);
-  ensure(is_new, "each job has an id of its own");
-  Entry& entry = added->second = {.team = team.value_or(TeamIndex{}),
-                                  .user = ledger_.user(team.value_or(TeamIndex{}), job.request.user),
-                                  .tier = layout_->find_tier(job.request.tier).value_or(Tier::normal),
-                                  .depends = !job.request.after.empty(),
-                                  .save_interval = job.terms.resumable ? job.request.checkpoint_every : std::nullopt,
-                                  .queued_since = job.ready_since.value_or(job.submitted)};
+  Entry& entry = jobs_.add(job.id);
+  entry = {.team = team.value_or(TeamIndex{}),
+           .user = ledger_.user(team.value_or(TeamIndex{}), job.request.user),
+           .tier = layout_->find_tier(job.request.tier).value_or(Tier::normal),
+           .depends = !job.request.after.empty(),
+           .save_interval = job.terms.resumable ? job.request.checkpoint_every : std::nullopt,
+           .queued_since = job.ready_since.value_or(job.submitted)};
   entry.job = std::make_shared<const Job>(std::move(job));
   entry.choices = choices_now(entry);
   book(entry, Side::in);
@@ -141,10 +125,9 @@ std::vector<JobId> State::remove(JobId job, bool finished) {
     book(entry, Side::out);
     jobs_.erase(entry.id());
   };
-  if (const auto found = jobs_.find(job); found != jobs_.end()) {
-    Entry& entry = found->second;
-    if (finished) durations_[entry.team].add(entry.used);
-    forget(entry);
+  if (Entry* entry = jobs_.find(job)) {
+    if (finished) durations_[entry->team].add(entry->used);
+    forget(*entry);
   }
   if (finished) {
     for (const JobId id : dependencies_.finish(job)) change(jobs_.at(id), [](Entry& entry) { entry.depends = false; });
@@ -167,7 +150,8 @@ void State::put(PoolIndex pool, LiveEarmark earmark) {
   if (old == nullptr) drop_earmark(earmark.job);
   if (old == nullptr || old->ground != earmark.ground) ranking_.touch(ledger_[earmark.owner]);
   entry.has_earmark = true;
-  pools_[pool].earmarks.put(std::move(earmark));
+  const Account& owner = ledger_[earmark.owner];
+  pools_[pool].earmarks.put(std::move(earmark), owner.path);
 }
 
 void State::drop_earmark(JobId job) {

@@ -34,6 +34,7 @@ Layout::Layout(Policy the_policy, const Cluster& cluster)
     return !info.team->guarantee.empty() || !info.team->tiers.empty();
   };
   if (reserved_.empty() && std::ranges::none_of(teams_, can_reclaim)) reclaim_ages_.clear();
+  std::ranges::sort(reclaim_ages_);
 }
 
 void Layout::add_nodes() {

@@ -106,8 +106,11 @@ class Layout {
   [[nodiscard]] bool limits_loans() const { return limits_loans_; }
   [[nodiscard]] bool has_firm_teams() const { return has_firm_teams_; }
   [[nodiscard]] Duration longest_grace() const { return longest_grace_; }
-  /// Each team's `reclaim_age`, unless the policy has no guarantee or tier to reclaim for.
+  /// Each team's `reclaim_age` in order, unless the policy has no guarantee or tier to reclaim for.
   [[nodiscard]] const std::vector<Duration>& reclaim_ages() const { return reclaim_ages_; }
+  [[nodiscard]] Duration longest_reclaim_age() const {
+    return reclaim_ages_.empty() ? Duration{} : reclaim_ages_.back();
+  }
 
   [[nodiscard]] std::optional<PoolIndex> find_pool(std::string_view name) const;
   [[nodiscard]] std::optional<NodeIndex> find_node(std::string_view name) const;

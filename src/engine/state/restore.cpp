@@ -88,13 +88,13 @@ void State::restore(const Saved& saved) {
   for (const Job& job : saved.jobs) add(job);
   for (const Run& run : saved.runs) {
     last_run_ = std::max(last_run_, run.id);
-    const auto entry = jobs_.find(run.job);
-    if (entry == jobs_.end()) continue;
+    Entry* entry = jobs_.find(run.job);
+    if (entry == nullptr) continue;
     if (!run.end) {
       enter(revive(run, run.stop ? Phase::stopping : Phase::running));
       continue;
     }
-    change(entry->second, [&](Entry& changed) { changed.note_end(run); });
+    change(*entry, [&](Entry& changed) { changed.note_end(run); });
   }
   for (const Claim& claim : saved.claims) {
     last_run_ = std::max(last_run_, claim.run.id);

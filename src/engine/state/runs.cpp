@@ -60,7 +60,7 @@ void State::book(LiveRun& run, Side side) {
 void State::touch(const LiveRun& run) {
   const Account& owner = ledger_[run.owner];
   unsettle(owner.pool);
-  ranking_.touch(owner);
+  ranking_.touch_job_classes(owner);
   end_rest(owner);
   for (const Slice& slice : run.placement) {
     stir_earmarks(owner.pool, slice.node);
@@ -107,9 +107,9 @@ void State::note_backfill(const LiveRun& run, Side side) {
     side == Side::in ? void(runs.insert(run.id())) : void(runs.erase(run.id()));
     const bool is_backfilled = !runs.empty();
     if (!is_backfilled) backfills_.erase(holder);
-    const auto entry = jobs_.find(holder);
-    if (entry != jobs_.end() && entry->second.is_backfilled != is_backfilled)
-      change(entry->second, [&](Entry& changed) { changed.is_backfilled = is_backfilled; });
+    Entry* entry = jobs_.find(holder);
+    if (entry != nullptr && entry->is_backfilled != is_backfilled)
+      change(*entry, [&](Entry& changed) { changed.is_backfilled = is_backfilled; });
   }
 }
 

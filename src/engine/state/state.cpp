@@ -155,8 +155,8 @@ void State::rest(const Account& owner) {
     pool.rests_end = now_ + std::max(rest, shortest_rest);
   }
   pool.resting.insert(owner.leaf);
-  for (const LiveEarmark& earmark : pool.earmarks) {
-    if (earmark.until <= now_ && ledger_[earmark.owner].leaf == owner.leaf) pool.earmarks.note_miss(earmark.job);
+  for (const LiveEarmark& earmark : pool.earmarks.under(owner.leaf)) {
+    if (earmark.until <= now_) pool.earmarks.note_miss(earmark.job);
   }
   ranking_.touch(owner);
 }

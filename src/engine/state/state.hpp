@@ -8,7 +8,6 @@
 #include <map>
 #include <memory>
 #include <set>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -18,6 +17,7 @@
 #include "engine/quota/budgets.hpp"
 #include "engine/state/earmark_table.hpp"
 #include "engine/state/failed_counts.hpp"
+#include "engine/state/job_table.hpp"
 #include "engine/state/node_marks.hpp"
 #include "engine/state/occupancy.hpp"
 #include "engine/state/pool_runs.hpp"
@@ -60,7 +60,7 @@ class State {
   /// Null if nothing is known of the service's demand.
   [[nodiscard]] const DemandPeaks* peaks(const std::string& service) const;
 
-  [[nodiscard]] const Entry* find(JobId job) const;
+  [[nodiscard]] const Entry* find(JobId job) const { return jobs_.find(job); }
   [[nodiscard]] const LiveRun* find(RunId run) const { return runs_.find(run); }
   [[nodiscard]] const Entry& operator[](JobId job) const { return jobs_.at(job); }
   [[nodiscard]] const LiveRun& operator[](RunId run) const { return runs_[run]; }
@@ -68,7 +68,7 @@ class State {
   [[nodiscard]] const Choices& operator[](ChoicesIndex choices) const { return catalogue_[choices]; }
   [[nodiscard]] std::size_t job_count() const { return jobs_.size(); }
   /// By id.
-  [[nodiscard]] std::vector<const Job*> jobs() const;
+  [[nodiscard]] std::vector<const Job*> jobs() const { return jobs_.jobs(); }
 
   [[nodiscard]] ChoicesIndex choices_for(const JobRequest& request, Topology topology = Topology::kept) const {
     return catalogue_.find(*layout_, request, topology);
@@ -232,6 +232,7 @@ class State {
   [[nodiscard]] LiveRun revive(const Run& record, Phase phase);
 
   // update.cpp
+  void wake_job_classes();
   void move_runs_to(const std::shared_ptr<const Layout>& layout);
 
   Mode mode_;
@@ -250,7 +251,7 @@ class State {
   Queue queue_;
   Table<PoolIndex, Pool> pools_;
   std::map<std::string, std::shared_ptr<const DemandPeaks>> peaks_;
-  std::unordered_map<JobId, Entry> jobs_;  ///< Its order is not defined, so no decision walks it.
+  JobTable jobs_;
   Dependencies dependencies_;
   std::vector<JobId> released_;
   std::set<std::pair<Time, JobId>> spreading_;

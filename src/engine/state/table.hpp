@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <absl/container/inlined_vector.h>
+
 namespace allot::engine {
 
 /// Places in the engine's own tables. They mean nothing to another engine, so they are never stored.
@@ -19,6 +21,9 @@ enum class DomainIndex : std::uint32_t {};
 enum class KindIndex : std::uint32_t {};
 enum class ChoicesIndex : std::uint32_t {};
 enum class RunSlot : std::uint32_t {};
+
+/// From the top of the team tree down. Each judgement of a run reads two, so a short one lies within its owner.
+using AccountPath = absl::InlinedVector<AccountIndex, 4>;
 
 /// Whether something is being added to the books or taken out. Each change to it is the one after the other.
 enum class Side : std::int8_t { out = -1, in = 1 };

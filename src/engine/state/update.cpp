@@ -47,18 +47,24 @@ bool State::update(Policy policy, Cluster cluster) {
   for (const Earmark& earmark : earmarks) drop_earmark(earmark.job);
   move_runs_to(layout);
   catalogue_ = std::move(*catalogue);
-  ranking_.forget_nodes();
-  for (const PoolInfo& pool : layout_->pools()) {
-    for (const AccountIndex leaf : queue_.leaves(pool.index)) {
-      for (const auto& [key, job_class] : queue_.job_classes(leaf)) job_class.parking.reset();
-    }
-  }
+  if (cluster.nodes != cluster_->nodes || cluster.levels != cluster_->levels) wake_job_classes();
   for (const Earmark& earmark : earmarks) restore(earmark);
 
   cluster_ = std::make_shared<Cluster>(std::move(cluster));
   timeline_ = Timeline{layout_, cluster_->outages, now_};
   follow_closures();
   return true;
+}
+
+/// What is known of them names nodes and kinds of node by their indexes.
+void State::wake_job_classes() {
+  ranking_.forget_nodes();
+  for (const PoolInfo& pool : layout_->pools()) {
+    for (const AccountIndex leaf : queue_.leaves(pool.index)) {
+      for (const auto& [key, job_class] : queue_.job_classes(leaf)) job_class.parking.reset();
+      ranking_.touch_job_classes(ledger_[leaf]);
+    }
+  }
 }
 
 /// Only a run whose own nodes have changed goes through the books again.
