@@ -13,7 +13,7 @@ allot_library(server USES
   allot_store
   Boost::headers
   nlohmann_json::nlohmann_json
-  spdlog::spdlog
+  spdlog::spdlog_header_only  # As a shared library it would slow the start of every command.
   Threads::Threads)
 file(GLOB api_parts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/openapi/*.yaml)
 allot_embed(server openapi.inc ${PROJECT_SOURCE_DIR}/docs/openapi.yaml ${api_parts})

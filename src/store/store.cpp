@@ -177,6 +177,11 @@ std::int64_t Store::waiting_jobs_of(const std::string& user) const {
   return database_.integer("SELECT count FROM waiting_jobs WHERE user = ?", {user});
 }
 
+std::vector<std::string> Store::teams_with_jobs() const {
+  return database_.select("SELECT DISTINCT team FROM jobs WHERE ended IS NULL ORDER BY team", {},
+                          [](const Row& row) { return row.text(0); });
+}
+
 void Store::put(const IdempotencyKey& key, JobId job) {
   database_.execute("INSERT INTO idempotency_keys (job, user, key, digest) VALUES (?, ?, ?, ?)",
                     {number(job), key.user, key.key, key.digest});

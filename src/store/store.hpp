@@ -53,6 +53,8 @@ class Store {
   /// Nothing if there is no such job. It is quicker than reading the job.
   [[nodiscard]] std::optional<JobState> state_of(JobId job) const;
   [[nodiscard]] std::int64_t waiting_jobs_of(const std::string& user) const;
+  /// Those that have jobs which have not ended.
+  [[nodiscard]] std::vector<std::string> teams_with_jobs() const;
 
   /// It lasts as long as the job is kept.
   void put(const IdempotencyKey& key, JobId job);

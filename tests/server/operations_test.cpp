@@ -93,6 +93,17 @@ TEST(PolicyChange, ADryRunNamesTheRunsThatItWouldStopAndWhen) {
   EXPECT_EQ(harness.get("/policy")["text"], two_teams);
 }
 
+TEST(PolicyChange, SaysHowFarItHasLookedIfThatIsNotToTheLastMinimum) {
+  // So short a window calls for a decision every two seconds.
+  const std::string restless = "version: 1\nfair_share: {window: 10m}\nteams: {a: {}, b: {}}";
+  ServerHarness harness{restless};
+  for (const char* team : {"a", "b"})
+    harness.submit({{"team", team}, {"gpus", 8}, {"min_runtime", "8h"}, {"checkpoints", true}});
+  const Json review = apply(harness, restless + "\n", /*dry_run=*/true).body;
+  EXPECT_THAT(review["warnings"].dump(), HasSubstr("too long to foresee which runs it stops after"));
+  EXPECT_EQ(review["effects"].size(), 0);
+}
+
 TEST(PolicyChange, NamesTheJobsThatCouldNeverStartAgain) {
   ServerHarness harness{two_teams};
   for (const int gpus : {8, 6, 4}) harness.submit({{"team", "a"}, {"gpus", gpus}});

@@ -129,8 +129,9 @@ class Scheduler {
   std::shared_ptr<const AmendedPolicy> amended_policy();
   const Policy& stored_policy();
   const Orders& orders();
-  /// An engine with today's jobs and runs, under another stored policy. That takes as long as a start.
-  [[nodiscard]] Engine engine_under(Policy policy);
+  /// What builds an engine with today's jobs and runs, under another stored policy. That takes as long as a start, and
+  /// any thread may do it.
+  [[nodiscard]] std::function<Engine()> engine_under(Policy policy);
   /// An engine with today's runs and no job that waits, to ask what an order would do to them. The policy must have the
   /// orders and the exceptions in it.
   [[nodiscard]] Engine runs_under(Policy policy, Cluster cluster);
@@ -193,7 +194,8 @@ class Scheduler {
   Autoscaler& mutable_autoscaler();
   /// The back end's, with the outages that were ordered.
   [[nodiscard]] Cluster ordered_cluster();
-  [[nodiscard]] Engine build_engine(Policy policy, Cluster cluster, Time time) const;
+  /// All but the jobs.
+  [[nodiscard]] Saved saved_runs(const Policy& policy, Time time) const;
   void load_engine(Time time);
   /// Takes up the policy, the orders and the jobs that the store now holds.
   void rebuild_engine();

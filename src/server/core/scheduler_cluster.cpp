@@ -53,23 +53,26 @@ Cluster Scheduler::ordered_cluster() {
   return cluster;
 }
 
-Engine Scheduler::build_engine(Policy policy, Cluster cluster, Time time) const {
-  Saved saved{.runs = store_.runs_that_count(Engine::remembers_since(policy, time)),
-              .claims = store_.claims(),
-              .earmarks = store_.earmarks(),
-              .last_run = store_.last_run_id()};
-  std::set<JobId> unended;
-  for (JobRecord& record : store_.jobs({.since = never})) {
-    record.job.request.after.erase_if([&](JobId earlier) { return !unended.contains(earlier); });
-    unended.insert(record.job.id);
-    saved.jobs.push_back(std::move(record.job));
-  }
-  return Engine{std::move(policy), std::move(cluster), time, saved};
+Saved Scheduler::saved_runs(const Policy& policy, Time time) const {
+  return {.runs = store_.runs_that_count(Engine::remembers_since(policy, time)),
+          .claims = store_.claims(),
+          .earmarks = store_.earmarks(),
+          .last_run = store_.last_run_id()};
 }
 
-Engine Scheduler::engine_under(Policy policy) {
-  const Cluster cluster = ordered_cluster();
-  return build_engine(with_exceptions(std::move(policy), cluster, orders(), now()).in_force(), cluster, now());
+std::function<Engine()> Scheduler::engine_under(Policy policy) {
+  Cluster cluster = ordered_cluster();
+  policy = with_exceptions(std::move(policy), cluster, orders(), now()).in_force();
+  Saved runs = saved_runs(policy, now());
+  return [policy = std::move(policy), cluster = std::move(cluster), runs = std::move(runs), today = engine(),
+          time = now()] {
+    Saved saved = runs;
+    saved.jobs.reserve(today.job_count());
+    for (const Job* job : today.jobs())
+      saved.jobs.emplace_back(*job).request.after.erase_if(
+          [&](JobId earlier) { return today.find(earlier) == nullptr; });
+    return Engine{policy, cluster, time, saved};
+  };
 }
 
 Engine Scheduler::runs_under(Policy policy, Cluster cluster) {
@@ -92,7 +95,14 @@ Engine Scheduler::runs_under(Policy policy, Cluster cluster) {
 void Scheduler::load_engine(Time time) {
   Cluster cluster = ordered_cluster();
   amended_ = std::make_shared<const AmendedPolicy>(with_exceptions(stored_policy(), cluster, orders(), time));
-  engine_ = build_engine(amended_->in_force(), std::move(cluster), time);
+  Saved saved = saved_runs(amended_->in_force(), time);
+  std::set<JobId> unended;
+  for (JobRecord& record : store_.jobs({.since = never})) {
+    record.job.request.after.erase_if([&](JobId earlier) { return !unended.contains(earlier); });
+    unended.insert(record.job.id);
+    saved.jobs.push_back(std::move(record.job));
+  }
+  engine_ = Engine{amended_->in_force(), std::move(cluster), time, saved};
 }
 
 Engine& Scheduler::mutable_engine() {

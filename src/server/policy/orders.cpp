@@ -49,7 +49,8 @@ NodeStatus status_in(const Engine& engine, const std::string& node, Time now) {
 /// Its stakes are all that it would cost by itself, so that it can be forced after another order, or after itself.
 Closure close_node(Scheduler& scheduler, const Outage& outage, Orders orders, const Consent& consent) {
   const Time now = scheduler.now();
-  Engine trial = scheduler.runs_under(scheduler.amended_policy()->in_force(), scheduler.backend().cluster());
+  Engine trial = scheduler.engine();
+  trial.set_outages(scheduler.backend().cluster().outages, now);
   const auto close_too = [&trial, now](const std::vector<Outage>& more) {
     std::vector<Outage> outages = trial.cluster().outages;
     outages.insert(outages.end(), more.begin(), more.end());

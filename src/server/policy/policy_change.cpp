@@ -21,11 +21,14 @@ constexpr const char* policy_for_everyone = "version: 1\nteams:\n  default: {}\n
 
 void refuse_orphans(const Store& store, const Policy& policy, const std::string& file) {
   std::map<std::string, std::vector<std::string>> orphans;
-  for (const JobRecord& record : store.jobs({.since = never})) {
-    const Team* team = policy.find(record.job.request.team);
-    if (team == nullptr || !team->teams.empty()) orphans[record.job.request.team].push_back(label(record.job));
+  for (const std::string& path : store.teams_with_jobs()) {
+    if (const Team* team = policy.find(path); team == nullptr || !team->teams.empty()) orphans.try_emplace(path);
   }
   if (orphans.empty()) return;
+  for (const JobRecord& record : store.jobs({.since = never})) {
+    if (const auto found = orphans.find(record.job.request.team); found != orphans.end())
+      found->second.push_back(label(record.job));
+  }
   std::vector<std::string> faults;
   for (auto& [team, jobs] : orphans) {
     constexpr std::size_t most_named = 50;
@@ -113,13 +116,11 @@ bool is_one_team_for_everyone(const Policy& policy) {
   return team.path == "default" && team.teams.empty() && team.accounts.empty() && team.namespaces.empty();
 }
 
-PolicyReview review_policy(Scheduler& scheduler, const PolicyFile& file) {
+PolicyReview review_policy(Scheduler& scheduler, const PolicyFile& file, const Policy& policy) {
   const Store& store = scheduler.store();
-  const Policy policy = parse_policy(file.text, file.name);
   return {.same_text = store.policy_in_force().value().text == file.text,
           .changes = describe_changes(scheduler.stored_policy(), policy),
-          .warnings = vet(store, scheduler.backend().cluster(), policy, file.name, scheduler.now()),
-          .effects = effects_of(policy, scheduler)};
+          .warnings = vet(store, scheduler.backend().cluster(), policy, file.name, scheduler.now())};
 }
 
 std::string applied_in_words(const PolicyFile& file, int version, const std::vector<std::string>& changes) {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "server/core/scheduler.hpp"
-#include "server/policy/policy_effects.hpp"
 
 namespace allot::server {
 
@@ -28,11 +27,10 @@ struct PolicyReview {
   bool same_text = false;
   std::vector<std::string> changes;
   std::vector<std::string> warnings;
-  PolicyEffects effects;
 };
 
-/// Throws BadInput if the policy would be refused.
-PolicyReview review_policy(Scheduler& scheduler, const PolicyFile& file);
+/// Throws BadInput if the policy, which is the file's, would be refused.
+PolicyReview review_policy(Scheduler& scheduler, const PolicyFile& file, const Policy& policy);
 
 /// For the audit.
 std::string applied_in_words(const PolicyFile& file, int version, const std::vector<std::string>& changes);

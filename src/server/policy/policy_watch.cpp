@@ -34,8 +34,9 @@ void PolicyWatch::tend() {
 
 void PolicyWatch::apply(const std::string& text) {
   const PolicyFile file{.name = file_name(file_), .text = text};
-  require_runnable(parse_policy(file.text, file.name), file.name, rules_, backend_name(scheduler_.backend()));
-  const PolicyReview review = review_policy(scheduler_, file);
+  const Policy policy = parse_policy(file.text, file.name);
+  require_runnable(policy, file.name, rules_, backend_name(scheduler_.backend()));
+  const PolicyReview review = review_policy(scheduler_, file, policy);
   Store& store = scheduler_.store();
   std::string done;
   scheduler_.together([&] {

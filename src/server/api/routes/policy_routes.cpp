@@ -10,6 +10,7 @@
 #include "server/jobs/job_names.hpp"
 #include "server/notifications/loss_words.hpp"
 #include "server/policy/policy_change.hpp"
+#include "server/policy/policy_effects.hpp"
 #include "server/policy/unknown_people.hpp"
 #include "server/services/replicas.hpp"
 
@@ -72,19 +73,39 @@ Json effects_view(Scheduler& scheduler, const PolicyEffects& foreseen) {
   return effects;
 }
 
-Answer review_and_apply(const Call& call, const PolicyFile& file) {
-  const Consent consent = call.consent();
-  const Policy policy = parse_policy(file.text, file.name);
+/// Throws unless the caller may put the policy in force.
+PolicyReview review_for(const Call& call, const PolicyFile& file, const Policy& policy) {
   require_runnable(policy, file.name, call.rules, backend_name(call.scheduler.backend()));
   require_right_to_run(call.policy(), policy, call.caller, call.rules);
-  PolicyReview review = review_policy(call.scheduler, file);
+  PolicyReview review = review_policy(call.scheduler, file, policy);
   // Behind single sign-on and on Kubernetes, people need no account here.
   if (call.rules.proxies.trusted.empty() && backend_name(call.scheduler.backend()) != "kubernetes") {
     for (std::string& warning : check_people(policy, file.name).warnings) review.warnings.push_back(std::move(warning));
   }
+  return review;
+}
+
+Answer review_and_apply(const Call& call, const PolicyFile& file) {
+  const Consent consent = call.consent();
+  const std::optional<PolicyEffects> effects = call.forecasters.result(call.request, [&] {
+    const Policy policy = parse_policy(file.text, file.name);
+    review_for(call, file, policy);
+    return search_for_effects(policy, call.scheduler);
+  });
+  if (!effects) return std::nullopt;
+
+  // Jobs have come and gone meanwhile. The effects only inform, but the rest has to be true now.
+  const Policy policy = parse_policy(file.text, file.name);
+  PolicyReview review = review_for(call, file, policy);
+  if (effects->seen_until) {
+    review.warnings.push_back(
+        fmt::format("{}: it takes too long to foresee which runs it stops after {}", file.name,
+                    call.policy().zone.format(std::chrono::floor<std::chrono::seconds>(*effects->seen_until))));
+  }
   const bool applies = !consent.dry_run && !review.same_text;
   // So that a policy which waits for protected runs can be applied again, with force.
-  const Stakes stakes = review.same_text ? stakes_of_policy_in_force(call.scheduler) : review.effects.stakes;
+  const Stakes stakes =
+      review.same_text ? stakes_of_policy_in_force(call.scheduler) : stakes_of(policy, call.scheduler);
   const bool forces = !consent.dry_run && consent.force && !stakes.empty();
   if (applies) apply_policy(call.scheduler, file, call.caller.user(), forces ? stakes : Stakes{});
   if (forces && !applies) call.scheduler.force_stops(stakes);
@@ -97,7 +118,7 @@ Answer review_and_apply(const Call& call, const PolicyFile& file) {
                 {"version", version},
                 {"changes", review.changes},
                 {"warnings", review.warnings},
-                {"effects", effects_view(call.scheduler, review.effects)},
+                {"effects", effects_view(call.scheduler, *effects)},
                 {"at_stake", stakes_view(call.scheduler, stakes, consent)}});
 }
 
