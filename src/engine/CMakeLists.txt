@@ -1,1 +1,1 @@
-allot_library(engine USES allot_model absl::flat_hash_map absl::inlined_vector)
+allot_library(engine USES allot_model absl::btree absl::flat_hash_map absl::inlined_vector)

@@ -240,6 +240,7 @@ std::size_t Engine::job_count() const { return state_->job_count(); }
 
 std::vector<const Run*> Engine::runs() const {
   std::vector<const Run*> runs;
+  runs.reserve(state_->runs().size());
   for (const LiveRun& run : state_->runs().all()) {
     if (run.phase != Phase::claimed) runs.push_back(&run.record);
   }

@@ -340,13 +340,14 @@ bool Books::is_reserved_for(const std::string& node, const std::string& team, Ti
 bool may_use(const Node& node, const JobRequest& request) {
   return (request.pools.empty() || lists(request.pools, node.pool)) && node.gpu_memory >= request.gpu_memory &&
          (request.gpu_models.empty() || lists(request.gpu_models, node.model)) &&
-         (request.data.empty() ? node.data.empty() : lists(node.data, request.data));
+         (request.data.empty() ? node.data.empty() : lists(node.data, request.data.get()));
 }
 
 std::optional<std::size_t> fewest_racks(const Cluster& cluster, const JobRequest& request, const std::string& pool,
                                         const Free& free) {
   std::optional<std::size_t> fewest;
-  for (const std::string& model : request.gpu_models.empty() ? std::vector<std::string>{""} : request.gpu_models) {
+  for (const std::string& model :
+       request.gpu_models.empty() ? std::vector<std::string>{""} : request.gpu_models.get()) {
     std::vector<const Node*> allowed;
     for (const Node& node : cluster.nodes) {
       if (node.pool == pool && may_use(node, request) && (model.empty() || node.model == model))

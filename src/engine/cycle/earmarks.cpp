@@ -203,15 +203,11 @@ void stir_overdrawn_guarantees(State& state, const Account& owner) {
   if (!earmarks.is_crowded()) return;
   for (std::size_t level = 0; level < owner.path.size(); ++level) {
     const Account& account = state.ledger()[owner.path[level]];
-    Gpus left = account.guarantee - account.charged;
-    std::vector<JobId> counting_on_it;
+    if (account.charged + earmarks.firm_under(account.index) <= account.guarantee) continue;
     for (const LiveEarmark& earmark : earmarks.under(account.index)) {
-      if (earmark.ground == Ground::starvation) continue;
-      left -= earmark.gpus;
-      if (earmark.rank.guaranteed_levels == level + 1) counting_on_it.push_back(earmark.job);
+      if (earmark.ground != Ground::starvation && earmark.rank.guaranteed_levels == level + 1)
+        state.stir_earmark(owner.pool, earmark.job);
     }
-    if (left >= Gpus{}) continue;
-    for (const JobId job : counting_on_it) state.stir_earmark(owner.pool, job);
   }
 }
 

@@ -161,13 +161,7 @@ std::vector<LateGuarantee> late_guarantees(const State& state) {
   for (const PoolInfo& pool : state.layout().pools()) {
     if (state.runs(pool.index).that_may_lose_work == 0) continue;
     for (const AccountIndex leaf : state.queue().leaves(pool.index)) {
-      Gpus unused;
-      for (const AccountIndex index : state.ledger()[leaf].path)
-        unused = std::max(unused, state.ledger()[index].guarantee - state.ledger()[index].charged);
-      for (const auto& [key, job_class] : state.queue().job_classes(leaf)) {
-        if (job_class.gpus > unused) continue;
-        const Candidate job = candidate_for(state, state[job_class.jobs.front().key.age.job], key.owner);
-        if (job.guaranteed_levels == 0) continue;
+      for (const Candidate& job : guaranteed_fronts(state, state.ledger()[leaf])) {
         const Reason reason = reason_in_pool(state, job);
         const auto* unsaved = std::get_if<reason::UnsavedWork>(&reason);
         if (unsaved == nullptr) continue;

@@ -1,6 +1,7 @@
 #include "engine/queue/candidate.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/placement/placement.hpp"
 #include "engine/preemption/oversized.hpp"
@@ -121,6 +122,33 @@ Candidate candidate_for(const State& state, const Entry& entry, AccountIndex own
 
 Candidate candidate_for(const State& state, const Entry& entry, PoolIndex pool) {
   return candidate_for(state, entry, state.ledger().owner(pool, entry.user));
+}
+
+std::vector<Candidate> guaranteed_fronts(const State& state, const Account& leaf) {
+  Gpus unused;
+  Gpus unpromised;
+  for (const AccountIndex index : leaf.path) {
+    const Account& account = state.ledger()[index];
+    unused = std::max(unused, account.guarantee - account.charged);
+    unpromised =
+        std::max(unpromised, account.guarantee - account.charged - state.earmarks(leaf.pool).firm_under(index));
+  }
+  // More than is unpromised goes only to a job that has an earmark, or is ahead of one in its team.
+  std::int64_t last_priority = std::numeric_limits<std::int64_t>::min();
+  for (const LiveEarmark& earmark : state.earmarks(leaf.pool).under(leaf.index))
+    last_priority = std::max(last_priority, PlaceInClass::of(*state[earmark.job].job).priority);
+  std::vector<std::pair<JobId, AccountIndex>> hopeful;
+  for (const auto& [key, job_class] : state.queue().peek_at_job_classes(leaf.index)) {
+    const bool may_be_ahead =
+        key.is_replica || key.express_for || key.tier > Tier::normal || job_class.first.priority <= last_priority;
+    if (job_class.gpus <= (may_be_ahead ? unused : unpromised))
+      hopeful.emplace_back(job_class.first.age.job, key.owner);
+  }
+  std::vector<Candidate> fronts;
+  for (const auto& [id, owner] : hopeful) {
+    if (const Candidate job = candidate_for(state, state[id], owner); job.guaranteed_levels > 0) fronts.push_back(job);
+  }
+  return fronts;
 }
 
 std::size_t parting_level(const Account& a, const Account& b) {

@@ -67,6 +67,9 @@ Candidate plain_candidate(const State& state, const Entry& entry, AccountIndex o
 /// The same job with another demand.
 Candidate with_demand(const State& state, Candidate job, const Demand& demand);
 
+/// The first job of each of the leaf's classes, if it is within guarantee. It looks up few of the others.
+std::vector<Candidate> guaranteed_fronts(const State& state, const Account& leaf);
+
 /// Until when a job that cannot save is taken to run: to its time limit, or for `look_ahead`.
 Time expected_end(const State& state, const Candidate& job, Time start);
 

@@ -113,6 +113,10 @@ class Queue {
   /// The accounts whose jobs share one queue, if they have any.
   [[nodiscard]] const std::set<AccountIndex>& leaves(PoolIndex pool) const { return leaves_[pool]; }
   [[nodiscard]] const JobClasses& job_classes(AccountIndex leaf) const;
+  /// For a look at every one of the `leaves`, which should not end their sharing with a copy. See `CopyOnUse::peek`.
+  [[nodiscard]] const JobClasses& peek_at_job_classes(AccountIndex leaf) const {
+    return *branches_[leaf].job_classes.peek();
+  }
   /// Under a competing account.
   [[nodiscard]] Waiting waiting(AccountIndex account) const {
     return static_cast<std::size_t>(account) < branches_.size() ? branches_[account].waiting : Waiting{};

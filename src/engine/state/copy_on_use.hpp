@@ -36,6 +36,8 @@ class CopyOnUse {
   const T& operator*() const { return own_ != nullptr ? *own_ : take(); }
   T* operator->() { return &**this; }
   const T* operator->() const { return &**this; }
+  /// Copies nothing. Write to none of its caches, and let go of it before the next use.
+  [[nodiscard]] const T* peek() const { return shared_.get(); }
 
  private:
   [[gnu::noinline, gnu::cold]] T& take() const {

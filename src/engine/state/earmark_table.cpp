@@ -9,6 +9,13 @@ const LiveEarmark* EarmarkTable::find(JobId job) const {
   return place == all_.size() ? nullptr : &all_[place];
 }
 
+Gpus EarmarkTable::firm_under(AccountIndex account) const {
+  Gpus total;
+  for (const LiveEarmark& one : under(account))
+    total += one.ground == LiveEarmark::Ground::starvation ? Gpus{} : one.gpus;
+  return total;
+}
+
 void EarmarkTable::put(LiveEarmark earmark, const AccountPath& path) {
   const Place place = place_of(earmark.job);
   if (place == all_.size()) {

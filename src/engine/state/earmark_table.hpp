@@ -40,6 +40,8 @@ class EarmarkTable {
     return against_starvation_ |
            std::views::transform([this](Place place) -> const LiveEarmark& { return all_[place]; });
   }
+  /// The GPUs of those under an account that are for a guarantee or a move.
+  [[nodiscard]] Gpus firm_under(AccountIndex account) const;
   /// How often one has been put or dropped.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
   /// Whether any is for a guarantee or a move.

@@ -1,10 +1,11 @@
 // The claims and the runs that have not ended. Indexes name a run by its slot, which costs no search.
 #pragma once
 
-#include <map>
 #include <ranges>
 #include <utility>
 #include <vector>
+
+#include <absl/container/btree_map.h>
 
 #include "engine/state/live_run.hpp"
 
@@ -26,7 +27,8 @@ class RunTable {
   }
 
   LiveRun take(RunId id) {
-    vacant_.push_back(by_id_.extract(id).mapped());
+    vacant_.push_back(by_id_.at(id));
+    by_id_.erase(id);
     return std::move((*this)[vacant_.back()]);
   }
 
@@ -40,6 +42,7 @@ class RunTable {
   }
 
   [[nodiscard]] bool empty() const { return by_id_.empty(); }
+  [[nodiscard]] std::size_t size() const { return by_id_.size(); }
   /// By id.
   [[nodiscard]] auto all() const {
     return by_id_ | std::views::transform([this](const auto& item) -> const LiveRun& { return (*this)[item.second]; });
@@ -53,7 +56,7 @@ class RunTable {
 
   std::vector<std::vector<LiveRun>> pages_;
   std::vector<RunSlot> vacant_;
-  std::map<RunId, RunSlot> by_id_;
+  absl::btree_map<RunId, RunSlot> by_id_;
 };
 
 }  // namespace allot::engine

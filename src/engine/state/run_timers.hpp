@@ -1,11 +1,13 @@
 // The runs in the order of their own dates, so that a decision need not look at each.
 #pragma once
 
-#include <map>
 #include <set>
 #include <span>
 #include <utility>
 #include <vector>
+
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
 
 #include "engine/state/live_run.hpp"
 
@@ -30,10 +32,10 @@ class RunTimers {
   using Date = std::pair<Time, RunId>;
 
   std::set<RunId> unsettled_;
-  std::set<Date> ends_;
-  std::set<Date> lapses_;
-  std::set<Date> minimums_;
-  std::map<Date, Time> starts_;  ///< With the end of each one's minimum.
+  absl::btree_set<Date> ends_;
+  absl::btree_set<Date> lapses_;
+  absl::btree_set<Date> minimums_;
+  absl::btree_map<Date, Time> starts_;  ///< With the end of each one's minimum.
 };
 
 }  // namespace allot::engine

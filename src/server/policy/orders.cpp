@@ -207,7 +207,7 @@ Reserved reserve(Scheduler& scheduler, Reservation reservation, const Schedule& 
 
   Orders orders = standing_orders(scheduler);
   std::erase_if(orders.reservations, [&](const Reservation& over) { return over.when.until <= now; });
-  const Stakes without = stakes_under(scheduler, scheduler.stored_policy(), orders);
+  const Stakes without = scheduler.engine().work_at_stake(now);
   orders.reservations.push_back(reservation);
   Reserved reserved{reservation, stakes_added(without, stakes_under(scheduler, scheduler.stored_policy(), orders)),
                     uncovered_guarantees(scheduler.policy(), scheduler.engine().cluster(), reservation)};

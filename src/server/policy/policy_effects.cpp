@@ -111,7 +111,7 @@ std::function<PolicyEffects()> search_for_effects(const Policy& policy, Schedule
 }
 
 Stakes stakes_of(const Policy& policy, Scheduler& scheduler) {
-  return stakes_added(stakes_under(scheduler, scheduler.stored_policy(), scheduler.orders()),
+  return stakes_added(scheduler.engine().work_at_stake(scheduler.now()),
                       stakes_under(scheduler, policy, scheduler.orders()));
 }
 
