@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times each route, and each command that needs a server, with a long queue of unlike jobs and 1,000 teams.
+"""Times each route and each command, with a long queue of unlike jobs and 1,000 teams.
 
 Beside each time is the longest that the server's loop was held meanwhile: the longest wait for /healthz, which is asked
 for all the time. The server is crowded_server.cpp: the real one, on a made-up cluster that is full.
@@ -26,6 +26,8 @@ ROOT = Path(__file__).resolve().parent.parent
 DEPARTMENTS, TEAMS_IN_EACH, CALENDARS, EXCEPTIONS = 40, 25, 300, 127
 TEAM, LARGE_ARRAY = "d0/t0", 10_000
 NEED: dict[str, Any] = {"project": "p", "team": TEAM, "gpu_hours": 100, "deadline": "+30d"}
+# These go on for ever, or need Slurm. The start of `serve` is timed as the made-up server's.
+UNTIMED_COMMANDS = {"serve", "slurm leave", "slurm watchdog"}
 Times = dict[str, tuple[float, float]]
 
 
@@ -88,6 +90,7 @@ class Bench:
         self.probe = Probe(self.address, server, options.cpu)
         self.times: Times = {}
         self.routes: set[tuple[str, str]] = set()
+        self.commands: set[str] = set()
 
     @contextmanager
     def timing(self, label: str) -> Iterator[None]:
@@ -118,8 +121,9 @@ class Bench:
         self.routes.add((method, pattern))
         return json.loads(answer) if response.getheader("Content-Type") == "application/json" else answer
 
-    def run(self, command: str, *words: object, token: str = "") -> str:
+    def run(self, command: str, *words: object, token: str = "", may_fail: bool = False) -> str:
         """It finds the server's socket, unless it is given a token."""
+        self.commands.add(command.partition(" --")[0])
         if self.options.skip and re.fullmatch(self.options.skip, command):
             return ""
         variables = environment(self.folder)
@@ -128,9 +132,29 @@ class Bench:
         line = [str(word) for word in (self.options.program, *command.split(), *words)]
         with self.timing(f"allot {command}"):
             done = subprocess.run(line, env=variables, cwd=self.folder, capture_output=True, text=True)
-        if done.returncode != 0 and command != "wait":
+        if done.returncode != 0 and not may_fail:
             sys.exit(f"{' '.join(line)} failed: {done.stderr}")
         return done.stdout
+
+    def run_until_it_waits(self, *flags: str) -> str:
+        """Times `allot run` up to its word that the job waits, and then cancels the job by Ctrl-C. Returns its id."""
+        self.commands.add("run")
+        with subprocess.Popen(
+            [self.options.program, "run", *flags],
+            env=environment(self.folder),
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as command:
+            with self.timing("allot run, until it waits"):
+                lines = (re.match(r"Job (\d+) is waiting", line) for line in command.stderr or ())
+                waits = next(filter(None, lines), None)
+            if not waits:
+                sys.exit("the job of 'allot run' did not wait")
+            with self.timing("allot run, after Ctrl-C"):
+                command.send_signal(signal.SIGINT)
+                command.communicate()
+        return waits[1]
 
     def running_job(self) -> int:
         """One that saves when it is stopped, and is not about to end."""
@@ -183,8 +207,10 @@ def time_jobs(bench: Bench) -> None:
     bench.run("submit --dry-run", *flags)
     job = bench.run("submit", *flags).strip()
     bench.run("priority", job, -1)
-    for command in ("show", "why", "logs", "hold", "release", "cancel", "wait"):
+    for command in ("show", "why", "logs", "hold", "release", "cancel"):
         bench.run(command, job)
+    bench.run("wait", job, may_fail=True)  # Each exits as the cancelled job did.
+    bench.run("attach", bench.run_until_it_waits(*flags), may_fail=True)
 
 
 def time_orders(bench: Bench) -> None:
@@ -248,6 +274,8 @@ def time_records(bench: Bench) -> None:
     bench.ask("POST /bills/{month}/corrections", "this", "refused: it is open", was=2, price=3, reason="a slip")
     bench.ask("POST /services/{name}/demand", "chat", "refused: no such service", demand=1)
 
+    bench.run("bill correct", "this", "--was=2", "--price=3", "--reason=a slip", may_fail=True)
+    bench.run("demand", "chat", 1, may_fail=True)
     sheet = bench.folder / "needs.csv"
     sheet.write_text(f"{','.join(NEED)}\n{','.join(map(str, NEED.values()))}\n")
     bench.ask("DELETE /inventory/{id}", bench.ask("POST /inventory", **NEED)["id"])
@@ -271,12 +299,50 @@ def time_records(bench: Bench) -> None:
 def time_policies(bench: Bench) -> None:
     bench.ask("PUT /policy", text=policy_for(bench.options.gpus, share=2))
     bench.ask("POST /policy/rollback")
+    (bench.folder / "other.yaml").write_text(policy_for(bench.options.gpus, share=3))
+    bench.run("policy apply", "other.yaml")
+    bench.run("policy rollback")
+    with bench.timing("nothing, for 3 s after a new policy"):
+        time.sleep(3)
+
+
+def time_state_folder(bench: Bench) -> None:
+    bench.run("backup", "backup", "--state=state")
+    bench.run("restore", "backup", "--state=restored")
+    bench.run("doctor", "--backend=local", may_fail=True)  # It may well find fault with a made-up cluster.
+
+
+def time_offline_commands(bench: Bench) -> None:
+    """They ask the server nothing, so they get the examples."""
+    examples = ROOT / "examples"
+    demo = [f"--{file.partition('.')[0]}={examples}/demo/{file}" for file in ("cluster.yaml", "policy.yaml", "jobs.csv")]
+    bench.run("check", "policy.yaml")
+    bench.run("simulate", *demo)
+    bench.run("whatif", "--add-nodes=1", *demo)
+    bench.run("review", "--replays=2", *demo)
+    bench.run("plan", examples / "plan" / "day.yaml")
+    bench.run("inventory check", examples / "institute" / "needs.csv", f"--cluster={examples}/institute/cluster.yaml")
+    demand = (f"{1_800_000_000 + 600 * step},{100 + step % 144}\n" for step in range(2000))
+    (bench.folder / "demand.csv").write_text("time,chat\n" + "".join(demand))
+    bench.run("forecast", "demand.csv")
+    bench.run("import slurm", ROOT / "tests" / "fuzz" / "inputs" / "sacct" / "sample")
+    bench.run("init", "-", "--gpus=8")
+    bench.run("completion", "bash")
+    for command in ("schema", "slurm hook"):
+        bench.run(command)
 
 
 def require_every_route(bench: Bench) -> None:
     paths = bench.ask("GET /openapi.json")["paths"]
     if missing := {(method.upper(), path) for path in paths for method in paths[path]} - bench.routes:
         sys.exit(f"these routes are not timed: {sorted(missing)}")
+
+
+def require_every_command(bench: Bench) -> None:
+    manual = subprocess.run([bench.options.program, "manual"], capture_output=True, text=True, check=True).stdout
+    commands = set(re.findall(r"^\.SS (.*)", manual.replace("\\-", "-"), re.MULTILINE))
+    if missing := commands - bench.commands - UNTIMED_COMMANDS:
+        sys.exit(f"these commands are not timed: {sorted(missing)}")
 
 
 def measure(options: argparse.Namespace, waiting: int) -> Times:
@@ -295,8 +361,12 @@ def measure(options: argparse.Namespace, waiting: int) -> Times:
             bench.times["a start, until all is decided"] = float(start), float(start)
             bench.probe.start()
             memory = [peak_memory(server.pid)]
-            for part in (time_readers, time_jobs, time_orders, time_exceptions, time_records, time_policies):
+            for part in (time_readers, time_jobs, time_orders, time_exceptions, time_records):
                 part(bench)
+            time_state_folder(bench)
+            time_offline_commands(bench)
+            time_policies(bench)
+            require_every_command(bench)
             require_every_route(bench)
             memory.append(peak_memory(server.pid))
             print("{:,} jobs: at most {:,} MB until it served, and {:,} MB in all".format(waiting, *memory), flush=True)

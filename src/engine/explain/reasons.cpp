@@ -60,10 +60,10 @@ std::optional<Reason> at_limit(const State& state, const Candidate& job) {
 }
 
 std::optional<Reason> earmarked_for_another(const State& state, const Candidate& job) {
-  const Earmarks earmarks = Allocator{state, job}.binding(claims_due(state));
-  const std::optional<Allocation> allocation =
-      earmarks.empty() ? std::nullopt : Allocator{state, job, {.earmarks = true}}.without_waiting();
-  if (!allocation) return std::nullopt;
+  if (state.earmarks(job.pool()).empty()) return std::nullopt;
+  const std::optional<Allocation> allocation = Allocator{state, job, {.earmarks = true}}.without_waiting();
+  const Earmarks earmarks = allocation ? Allocator{state, job}.binding(claims_due(state)) : Earmarks{};
+  if (earmarks.empty()) return std::nullopt;
   const auto in_the_way = std::ranges::find_if(
       earmarks, [&](const LiveEarmark* one) { return overlap(one->kept_free, allocation->placement); });
   const LiveEarmark& earmark = in_the_way == earmarks.end() ? *earmarks.front() : **in_the_way;

@@ -161,21 +161,20 @@ class Drawer {
   }
 
   /// A run that it may not preempt brings no node, so that skipping such runs changes nothing.
-  bool consider(const LiveRun& run) {
+  bool consider(const LiveRun& run, bool is_a_rival = false) {
     if (std::ranges::all_of(run.placement, [&](const Slice& slice) { return marks_[slice.node].is_seen; }))
       return false;
     const std::optional<PreemptionRight> right = right_to_preempt(state_, job_, run, {});
-    if (!right || right->from > horizon_) return false;
+    if (!right || right->from > horizon_ || (is_a_rival && has_its_own_source(run, *right))) return false;
     if (right->from > draw_.horizon) return count(1);
     bool is_enough = false;
     for (const Slice& slice : run.placement) is_enough |= consider(slice.node);
     return is_enough;
   }
 
-  [[nodiscard]] bool has_its_own_source(const LiveRun& run) const {
-    if (!run.time_left || run.time_limit_ends() > horizon_) return false;
-    const std::optional<PreemptionRight> right = right_to_preempt(state_, job_, run, {});
-    return !right || right->way != PreemptionRight::Way::stops || run.leaves_by_itself();
+  [[nodiscard]] bool has_its_own_source(const LiveRun& run, const PreemptionRight& right) const {
+    return run.time_left && run.time_limit_ends() <= horizon_ &&
+           (right.way != PreemptionRight::Way::stops || run.leaves_by_itself());
   }
 
   /// Says whether it had more than enough.
@@ -217,9 +216,8 @@ class Drawer {
     const Borrowers borrowers{state_, job_.pool(), horizon_};
     for (const Rivals& rivals : levels) {
       has_enough |= draw_from([&] {
-        return borrowers.any_run(rivals, [&](const LiveRun& run, const Account&, Gpus) {
-          return !has_its_own_source(run) && consider(run);
-        });
+        return borrowers.any_run(
+            rivals, [&](const LiveRun& run, const Account&, Gpus) { return consider(run, /*is_a_rival=*/true); });
       });
     }
     if (has_enough && horizon_ <= state_.now()) return;

@@ -75,23 +75,6 @@ std::function<Engine()> Scheduler::engine_under(Policy policy) {
   };
 }
 
-Engine Scheduler::runs_under(Policy policy, Cluster cluster) {
-  std::vector<const Run*> runs = engine().runs();
-  std::ranges::sort(runs, {}, &Run::job);
-  Saved saved{.last_run = store_.last_run_id()};
-  saved.jobs.reserve(runs.size());
-  for (const Run* run : runs) {
-    saved.jobs.emplace_back(*engine().find(run->job)).request.after.clear();
-    saved.runs.push_back(*run);
-    if (run->attempt == 1) continue;
-    for (RunRecord& earlier : store_.runs_of(run->job)) {
-      if (earlier.run.end) saved.runs.push_back(std::move(earlier.run));
-    }
-  }
-  std::ranges::sort(saved.runs, {}, &Run::id);
-  return Engine{std::move(policy), std::move(cluster), now(), saved};
-}
-
 void Scheduler::load_engine(Time time) {
   Cluster cluster = ordered_cluster();
   amended_ = std::make_shared<const AmendedPolicy>(with_exceptions(stored_policy(), cluster, orders(), time));

@@ -9,13 +9,15 @@
 
 #include "server/api/views.hpp"
 #include "server/notifications/loss_words.hpp"
+#include "server/policy/run_trial.hpp"
 
 namespace allot::server {
 
 Stakes stakes_under(Scheduler& scheduler, Policy policy, const Orders& orders) {
   const Cluster& cluster = scheduler.engine().cluster();
   policy = with_exceptions(std::move(policy), cluster, orders, scheduler.now()).in_force();
-  return scheduler.runs_under(std::move(policy), cluster).work_at_stake(scheduler.now());
+  return engine_of_runs(scheduler, scheduler.engine().runs(), std::move(policy), cluster)
+      .work_at_stake(scheduler.now());
 }
 
 Stakes stakes_added(const Stakes& without, const Stakes& with) {

@@ -13,6 +13,7 @@
 #include "model/exceptions/transfer.hpp"
 #include "model/policy_checks.hpp"
 #include "server/jobs/job_names.hpp"
+#include "server/policy/run_trial.hpp"
 #include "server/policy/uncovered_guarantees.hpp"
 
 namespace allot::server {
@@ -49,8 +50,8 @@ NodeStatus status_in(const Engine& engine, const std::string& node, Time now) {
 /// Its stakes are all that it would cost by itself, so that it can be forced after another order, or after itself.
 Closure close_node(Scheduler& scheduler, const Outage& outage, Orders orders, const Consent& consent) {
   const Time now = scheduler.now();
-  Engine trial = scheduler.engine();
-  trial.set_outages(scheduler.backend().cluster().outages, now);
+  Engine trial = engine_of_runs(scheduler, runs_on(scheduler.engine(), outage.nodes),
+                                scheduler.amended_policy()->in_force(), scheduler.backend().cluster());
   const auto close_too = [&trial, now](const std::vector<Outage>& more) {
     std::vector<Outage> outages = trial.cluster().outages;
     outages.insert(outages.end(), more.begin(), more.end());
@@ -118,6 +119,18 @@ Reservation fitted(Scheduler& scheduler, const Reservation& reservation) {
   }
   policy.reservations.push_back(reservation);
   return fit_reservations(std::move(policy), scheduler.engine().cluster(), "").reservations.back();
+}
+
+/// The orders have the reservation in them.
+Stakes stakes_of_reserving(Scheduler& scheduler, const Reservation& reservation, const Orders& orders) {
+  const Engine& engine = scheduler.engine();
+  const Time now = scheduler.now();
+  const AmendedPolicy policy = with_exceptions(scheduler.stored_policy(), engine.cluster(), orders, now);
+  Stakes with = engine_of_runs(scheduler, runs_on(engine, reservation.nodes), policy.in_force(), engine.cluster())
+                    .work_at_stake(now);
+  // What a limit wants of these few runs says nothing of the whole.
+  std::erase_if(with, [](const WorkAtStake& stake) { return stake.cause != Outcome::reserved; });
+  return stakes_added(engine.work_at_stake(now), with);
 }
 
 }  // namespace
@@ -207,9 +220,8 @@ Reserved reserve(Scheduler& scheduler, Reservation reservation, const Schedule& 
 
   Orders orders = standing_orders(scheduler);
   std::erase_if(orders.reservations, [&](const Reservation& over) { return over.when.until <= now; });
-  const Stakes without = scheduler.engine().work_at_stake(now);
   orders.reservations.push_back(reservation);
-  Reserved reserved{reservation, stakes_added(without, stakes_under(scheduler, scheduler.stored_policy(), orders)),
+  Reserved reserved{reservation, stakes_of_reserving(scheduler, reservation, orders),
                     uncovered_guarantees(scheduler.policy(), scheduler.engine().cluster(), reservation)};
   if (consent.dry_run) return reserved;
   if (!consent.force && !reserved.uncovered.empty()) {

@@ -178,7 +178,9 @@ Answer list_jobs(const Call& call) {
   if (!found) return std::nullopt;
   // A team that has been removed may still have a history.
   if (found->team_has_none) team_named(scheduler.policy(), filter.team);
-  return page_of_jobs(call, *found, filter.states);
+  Answer page;
+  scheduler.database().read_together([&] { page = page_of_jobs(call, *found, filter.states); });
+  return page;
 }
 
 Answer get_job(const Call& call) {
