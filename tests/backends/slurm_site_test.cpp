@@ -75,7 +75,7 @@ TEST(SlurmPartitions, HaveTheClustersDefaultsWhereTheyNameNone) {
 std::pair<std::string, int> confined(std::string_view topology, int nodes, std::optional<int> segment = {}) {
   JobRequest request{.segment = segment};
   Topology{topology}.confine(request, nodes);
-  return {request.within, request.segment.value_or(0)};
+  return {request.within.get(), request.segment.value_or(0)};
 }
 
 TEST(SlurmTopology, AJobLiesInTheSmallestBlockThatHoldsItOrInWholeBlocks) {

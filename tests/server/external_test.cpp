@@ -325,6 +325,41 @@ TEST_F(Managed, AJobThatAllotCancelsIsDismissedEvenAcrossARestart) {
   EXPECT_EQ(job("1")["id"], 1);
 }
 
+TEST_F(Managed, ARunIsChargedOnlyFromItsManagersStartAndNotAtAllIfThatNeverCame) {
+  const Time decided = harness.now;
+  for (const char* id : {"1", "2"}) arrive(id, "a", 2_gpus);
+  harness.pass(0s);
+  harness.pass(1min);
+  end("1", {.time = decided + 50s, .exit_code = 0, .began = decided + 20s});
+  manager.jobs.at("2").waits_for = "another try";
+  end("2", {.time = harness.now, .cause = Outcome::refused, .again = true, .began = never}, false);
+  const Json late = job("1")["runs"][0];
+  const Json refused = job("2")["runs"][0];
+  EXPECT_EQ(std::pair(late["start"], late["end"]), (std::pair<Json, Json>{1'800'000'020, 1'800'000'050}));
+  EXPECT_EQ(refused["outcome"], "refused");
+  EXPECT_EQ(refused["end"], refused["start"]);
+  EXPECT_EQ(state("2"), "waiting");
+}
+
+TEST_F(Managed, OnlyAsManyJobsStartAsALimitOfTheManagersHasRoomFor) {
+  manager.more.restrictions_changed = true;
+  manager.more.drawn = {{{"3 licenses", 1}}};
+  for (const char* id : {"1", "2", "3", "4"}) arrive(id, "a", 1_gpus).draws = {{"3 licenses", 1, 3}};
+  manager.jobs.at("4").request.priority = 1;
+  harness.pass(0s);
+  const auto states = [&](std::initializer_list<const char*> ids) {
+    std::vector<std::string> all;
+    for (const char* id : ids) all.push_back(state(id));
+    return all;
+  };
+  EXPECT_THAT(states({"1", "2", "3", "4"}), ElementsAre("running", "waiting", "waiting", "running"));
+  EXPECT_THAT(harness.get("/jobs/slurm:2/why").dump(), HasSubstr("room under 3 licenses"));
+
+  harness.ask("POST", "/jobs/slurm:2/hold", Json::object());
+  end("1", {.time = harness.now, .exit_code = 0});
+  EXPECT_THAT(states({"2", "3"}), ElementsAre("waiting", "running"));
+}
+
 TEST_F(Managed, WhatTheManagerDoesUnaskedIsRecorded) {
   for (const char* id : {"1", "2", "3", "4"}) arrive(id, "a", 2_gpus);
   arrive("5", "a", 2_gpus).waits_for = "its time";
@@ -420,6 +455,10 @@ TEST_F(Managed, AChangedJobKeepsItsAgeAndAPriorityLastsUntilItIsChangedAgain) {
   EXPECT_EQ(harness.job(1)["priority"], 2);
 
   outside.request.resources.gpus = 2_gpus;
+  harness.pass(0s);
+  EXPECT_EQ(harness.job(1)["gpus"], 2);
+
+  outside.request.name = "another";
   outside.submitted = harness.now;
   harness.pass(0s);
   EXPECT_EQ(harness.state(1), "cancelled");

@@ -169,9 +169,9 @@ NodeRule Clearer::nodes_with_room(const JobRequest& request, const std::set<std:
 
 bool Clearer::narrow(const JobRequest& request, NodeRule rule, Space space, Clearance& clearance) {
   NodeChoice choice = request.choice;
-  choice.rules.insert(choice.rules.end(), clearance.rules.begin(), clearance.rules.end());
+  std::ranges::copy(clearance.rules, std::back_inserter(choice.rules));
   choice.rules.push_back(rule);
-  const auto [known, is_new] = rooms_.try_emplace({choice, request.resources, request.nodes, request.members, space});
+  const auto [known, is_new] = rooms_.try_emplace({choice, request.resources, request.nodes, request.members.get(), space});
   if (is_new) known->second = has_room(request, choice, space);
   if (known->second) clearance.rules.push_back(std::move(rule));
   return known->second;

@@ -113,7 +113,7 @@ void add_size(Words& srun, const JobRequest& request, const Json& nodes) {
 void add_place(Words& srun, const JobRequest& request, const Json& nodes) {
   // A pool is named after the partition that is most of it.
   const bool may_lie_anywhere = request.pools.empty() && request.resources.gpus > Gpus{};
-  const Words partitions = may_lie_anywhere ? partitions_with_gpus() : request.pools;
+  const Words partitions = may_lie_anywhere ? partitions_with_gpus() : request.pools.get();
   if (!partitions.empty()) srun.push_back(fmt::format("--partition={}", fmt::join(partitions, ",")));
   if (request.gpu_models.size() < 2) return;
   Words others;
