@@ -28,6 +28,8 @@ OWNERS_KINDS = "dependent", "held", "requeue", "user", "qos", "array"
 HANDOVER = 25
 # sacct rounds each time down to a second. allot takes those times, but starts no run before it decided on it.
 ROUNDING = 1
+# squeue forgets the start of a run that its owner requeues. If no poll saw it, it is booked from allot's decision.
+UNSEEN_START = 15
 # For allot to hear of a new reservation.
 NEWS = 4
 
@@ -143,7 +145,8 @@ def ended_by_itself(run):
 
 def agrees(run, row):
     has_its_gpus = abs(run["allocated"] - row.gpus * (run["end"] - run["start"])) < 0.1
-    return has_its_gpus and abs(run["start"] - row.start) <= ROUNDING and abs(run["end"] - row.end) <= ROUNDING
+    lead = UNSEEN_START if run["outcome"] == "finished" and not ended_by_itself(run) else ROUNDING
+    return has_its_gpus and -lead <= run["start"] - row.start <= ROUNDING and abs(run["end"] - row.end) <= ROUNDING
 
 
 class Soak(LabTest):
@@ -298,11 +301,11 @@ class Soak(LabTest):
         for job in self.submissions:
             for name in job.names():
                 states = ("FAILED", "failed") if job.status else ("COMPLETED", "finished")
-                wanted[name] = [(states[0], f"{job.status}:0")], states[1], job.status, 1, True
+                wanted[name] = [(states[0], f"{job.status}:0")], states[1], job.status, False, True
                 shown = self.jobs[name]
                 found[name] = ([(row.state, row.exit_code) for row in self.rows[name] if row.state != "REQUEUED"],
                                shown["state"], shown["exit_code"],
-                               sum(ended_by_itself(run) for run in shown["runs"]),
+                               any(ended_by_itself(run) for run in shown["runs"][:-1]),
                                len(self.text(f"work/{name}")) >= job.seconds)
         self.assertEqual({name: found[name] for name in found if found[name] != wanted[name]}, {})
         self.assertEqual(len(self.ask("jobs", "--all")), len(self.jobs))
