@@ -30,32 +30,6 @@ Resources in_whole_gpus(Resources resources) {
   return resources;
 }
 
-/// Does nothing unless some job keeps other users off its nodes.
-void add_users(Restrictions& restrictions, const Snapshot& snapshot, const RunReconciler& reconciler) {
-  const auto is_private = [](const auto& job) {
-    return job.second->wants.sharing == Sharing::own_user && job.second->stage != Stage::ended;
-  };
-  const auto keeps_users_apart = [](const auto& partition) { return partition.second.keeps_users_apart; };
-  if (std::ranges::none_of(snapshot.site->partitions, keeps_users_apart) &&
-      std::ranges::none_of(snapshot.queue.jobs(), is_private))
-    return;
-  for (const auto& job : snapshot.queue.jobs()) {
-    const auto& [id, row] = job;
-    if (row->stage == Stage::ended) continue;
-    Words nodes = row->nodes;
-    if (const BookedRun* run = reconciler.run_of(id)) {
-      for (const Part& part : run->parts) nodes.push_back(part.node);
-    } else if (row->stage == Stage::pending) {
-      if (snapshot.governs(*row) && !row->comment.on_hold) restrictions.waiting_users.insert(row->user);
-      continue;
-    }
-    for (const std::string& node : nodes) {
-      restrictions.tenancies[node].users.insert(row->user);
-      restrictions.tenancies[node].is_private |= is_private(job);
-    }
-  }
-}
-
 void keep_if(bool belongs, std::set<std::string>& set, const std::string& id) {
   if (belongs) {
     set.insert(id);
@@ -78,21 +52,16 @@ News ChangeReporter::report(JobTable::Ids changed) {
   std::erase_if(glimpsed_, [&](const auto& one) { return one.second <= now; });
   const JobTable::Ids moved = changed;
   const bool nodes_changed = report_nodes(news);
-  if (report_restrictions(news) || nodes_changed) {
+  if (gate_.follow(nodes_, news) || nodes_changed) {
     for (const auto& [id, row] : snapshot_.queue.jobs()) changed.insert(id);
   }
-  if (news.restrictions_changed) changed.insert(following_use_.begin(), following_use_.end());
-  for (const auto& [id, until] : cleared_until_) {
-    if (until <= now) changed.insert(id);
-  }
+  changed.merge(gate_.take_stale(now));
 
   Readiness readiness{snapshot_.queue, [this](const std::string& id) { return reconciler_.run_of(id) != nullptr; },
                       now};
   for (const std::string& id : changed) {
     conditional_.erase(id);
-    obstacles_.erase(id);
-    cleared_until_.erase(id);
-    following_use_.erase(id);
+    gate_.forget(id);
     std::optional<OutsideJob> job = describe(id, readiness);
     keep_if(job && job->running, strays_, id);
     if (!job) {
@@ -111,7 +80,7 @@ News ChangeReporter::report(JobTable::Ids changed) {
     }
     conditions_hold_until_ = readiness.holds_until();
   }
-  report_drawn(changed, news);
+  news.drawn = gate_.drawn_by_others(changed, [this](const std::string& id) { return reported_.contains(id); });
   report_taken(moved, news);
   is_first_ = false;
   return news;
@@ -130,55 +99,6 @@ bool ChangeReporter::report_nodes(News& news) {
   const bool counts_memory = snapshot_.settings.counts_memory();
   const bool memory_changed = std::exchange(counts_memory_, counts_memory) != counts_memory;
   return std::exchange(hook_, snapshot_.hook.kind) != snapshot_.hook.kind || nodes_changed || memory_changed;
-}
-
-bool ChangeReporter::report_restrictions(News& news) {
-  Restrictions now{.site = snapshot_.site, .nodes = nodes_, .partitions = snapshot_.machines.partitions};
-  add_users(now, snapshot_, reconciler_);
-  for (const auto& [id, backoff] : reconciler_.backoffs()) {
-    if (backoff.own) now.own_lessons[*backoff.own] = backoff.lesson;
-  }
-  if (!now.tenancies.empty() || !now.waiting_users.empty() || !reconciler_.backoffs().empty()) {
-    for (const auto& [name, machine] : snapshot_.machines.nodes) {
-      if (!machine.is_closed && !machine.is_down && !machine.is_drained)
-        now.free[name] = machine.node.capacity.beyond(machine.used);
-    }
-  }
-  const Restrictions& before = *restrictions_;
-  if (now == before) return false;
-  const auto is_private = [](const auto& one) { return one.second.is_private; };
-  const bool concerns_all = now.site != before.site || now.partitions != before.partitions ||
-                            (now.tenancies != before.tenancies && std::ranges::any_of(now.tenancies, is_private));
-  restrictions_ = std::make_shared<const Restrictions>(std::move(now));
-  clearer_.emplace(restrictions_);
-  news.restrictions_changed = true;
-  return concerns_all;
-}
-
-void ChangeReporter::report_drawn(const JobTable::Ids& changed, News& news) {
-  const Site& site = *snapshot_.site;
-  bool has_changed = false;
-  for (const std::string& id : changed) {
-    has_changed |= others_draws_.erase(id) > 0;
-    const SqueueRow* row = snapshot_.queue.find(id);
-    if (site.limits.empty() || row == nullptr || row->stage != Stage::running || reported_.contains(id)) continue;
-    const Wants& wants = row->wants;
-    const JobRequest has{
-        .resources = {gpus_on(std::ssize(row->nodes), wants), wants.total.cpus * 1000, wants.total.memory}};
-    Consumer consumer = consumer_of(*row, has, std::ssize(row->nodes));
-    consumer.partition = row->partitions.empty() ? "" : row->partitions.front();
-    consumer.partitions_qos = site.partition(consumer.partition).qos;
-    Clearance clearance;
-    site.limits.apply(consumer, clearance);
-    if (clearance.draws.empty()) continue;
-    others_draws_[id] = std::move(clearance.draws);
-    has_changed = true;
-  }
-  if (!has_changed) return;
-  news.drawn.emplace();
-  for (const auto& [id, draws] : others_draws_) {
-    for (const Draw& draw : draws) (*news.drawn)[draw.limit] += draw.amount;
-  }
 }
 
 /// What others use of a node is what Slurm says is used there, less what the server knows of. sinfo and squeue do not
@@ -268,46 +188,11 @@ OutsideJob ChangeReporter::read(const std::string& id, const SqueueRow& row) {
   OutsideJob job{.id = id, .submitted = row.submitted, .home = row.account};
   try {
     translator_->fill(job.request, row, row.partitions, row.wants.sharing);
-    clear(job, row);
+    gate_.clear(job, row, *translator_);
   } catch (const BadInput& mistake) {
     job.problem = mistake.what();
   }
   return job;
-}
-
-/// Narrows the job's request to what Slurm would start now. Throws BadInput.
-void ChangeReporter::clear(OutsideJob& job, const SqueueRow& row) {
-  const Site& site = *snapshot_.site;
-  const auto refill = [&](const Words& partitions, Sharing sharing) {
-    translator_->fill(job.request = {}, row, partitions, sharing);
-  };
-  const std::int64_t nodes = row.components.empty() ? translator_->nodes_for(job.request) : row.wants.total.nodes;
-  PartitionChoice partitions =
-      choose_among(row.partitions, consumer_of(row, job.request, nodes), nodes, site, snapshot_.machines.partitions);
-  if (row.stage != Stage::pending) partitions.open = row.partitions;
-  if (partitions.open.empty()) {
-    obstacles_[job.id] = std::move(partitions.waits_for);
-    return;
-  }
-  if (partitions.open != row.partitions) refill(partitions.open, row.wants.sharing);
-
-  const StartBackoff* backoff = reconciler_.backoff_of(job.id);
-  Applicant applicant{.consumer = consumer_of(row, job.request, nodes),
-                      .is_private = row.wants.sharing == Sharing::own_user,
-                      .can_take_whole_nodes = true,
-                      .lesson = backoff == nullptr ? nullptr : &backoff->lesson};
-  applicant.consumer.partition = partitions.open.front();
-  applicant.consumer.partitions_qos = site.partition(partitions.open.front()).qos;
-  Verdict verdict = clearer_->judge(applicant, job.request, os::now());
-  Clearance& clearance = verdict.clearance;
-  job.draws = std::move(clearance.draws);
-  if (row.stage != Stage::pending) return;
-
-  if (verdict.needs_whole_nodes) refill(partitions.open, Sharing::nobody);
-  std::ranges::move(clearance.rules, std::back_inserter(job.request.choice.rules));
-  if (!clearance.waits_for.empty()) obstacles_[job.id] = std::move(clearance.waits_for);
-  if (clearance.holds_until != never) cleared_until_[job.id] = clearance.holds_until;
-  if (verdict.follows_use) following_use_.insert(job.id);
 }
 
 /// Nothing for a job that cannot be a run. It then counts as taken, like any other of Slurm's.
@@ -324,7 +209,7 @@ std::optional<OutsideJob> ChangeReporter::read_running(const std::string& id, co
 
 std::string ChangeReporter::waits_for(const std::string& id, const SqueueRow& row, Readiness& readiness) const {
   if (std::string what = readiness.waits_for(id, row); !what.empty()) return what;
-  if (const auto obstacle = obstacles_.find(id); obstacle != obstacles_.end()) return obstacle->second;
+  if (std::string what = gate_.obstacle_to(id); !what.empty()) return what;
   if (observes_ || reconciler_.is_held_by_a_person(id))
     return row.is_held ? fmt::format("'scontrol release {}'", id) : "";
   if (!row.is_held && !snapshot_.should_be_held(row)) return "Slurm to start it, since no job_submit.lua has held it";

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "backends/cluster_manager.hpp"
+#include "backends/slurm/gate.hpp"
 #include "backends/slurm/job_translator.hpp"
 #include "backends/slurm/readiness.hpp"
 #include "backends/slurm/run_reconciler.hpp"
@@ -21,19 +22,15 @@ class ChangeReporter {
   /// `changed` has the jobs whose rows or runs are not as they were.
   News report(JobTable::Ids changed);
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
-  [[nodiscard]] std::shared_ptr<const Restrictions> restrictions() const { return restrictions_; }
+  [[nodiscard]] std::shared_ptr<const Restrictions> restrictions() const { return gate_.restrictions(); }
 
  private:
   /// Says whether every job must be looked at again.
   bool report_nodes(News& news);
-  /// Likewise.
-  bool report_restrictions(News& news);
-  void report_drawn(const JobTable::Ids& changed, News& news);
   void report_taken(const JobTable::Ids& changed, News& news);
   std::optional<OutsideJob> describe(const std::string& id, Readiness& readiness);
   std::optional<OutsideJob> describe_ended(const std::string& id, const SqueueRow& row);
   OutsideJob read(const std::string& id, const SqueueRow& row);
-  void clear(OutsideJob& job, const SqueueRow& row);
   std::optional<OutsideJob> read_running(const std::string& id, const SqueueRow& row);
   std::string waits_for(const std::string& id, const SqueueRow& row, Readiness& readiness) const;
   [[nodiscard]] std::optional<OutsideJob> as_before(const std::string& id) const;
@@ -46,8 +43,7 @@ class ChangeReporter {
   std::optional<JobTranslator> translator_;
   std::shared_ptr<const std::vector<Node>> nodes_;
   bool counts_memory_ = false;
-  std::shared_ptr<const Restrictions> restrictions_ = std::make_shared<Restrictions>();
-  std::optional<Clearer> clearer_;
+  Gate gate_{snapshot_, reconciler_};
   Hook::Kind hook_ = Hook::Kind::none;
   bool is_first_ = true;
 
@@ -55,11 +51,7 @@ class ChangeReporter {
   std::set<std::string> strays_;       ///< Reported as running, and not yet runs.
   std::set<std::string> conditional_;  ///< What they wait for may change without their rows.
   Time conditions_hold_until_ = never;
-  std::map<std::string, std::string> obstacles_;  ///< What Slurm's own rules make them wait for.
-  std::map<std::string, Time> cleared_until_;     ///< Unless the restrictions change.
-  std::set<std::string> following_use_;           ///< Their clearances may change whenever a job starts or ends.
-  std::map<std::string, std::vector<Draw>> others_draws_;  ///< Of the jobs that run and are not allot's to place.
-  std::set<std::string> accounted_;                        ///< Their last runs need not be reported when they end.
+  std::set<std::string> accounted_;       ///< Their last runs need not be reported when they end.
   std::map<std::string, Time> glimpsed_;  ///< Over before they were seen to run, and shown as running until then.
 };
 

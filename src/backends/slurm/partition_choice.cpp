@@ -96,8 +96,7 @@ PartitionChoice choose_for_own(Consumer job, std::int64_t nodes, const Site& sit
 
 std::optional<Duration> time_for_own(Consumer job, const std::string& partition, const Site& site,
                                      const Partitions& partitions) {
-  job.partition = partition;
-  job.partitions_qos = site.partition(partition).qos;
+  site.enter(job, partition);
   for (const std::optional<Duration>& longest : {partitions.at(partition).max_time, site.limits.longest_time(job)}) {
     if (longest) job.time = std::min(job.time.value_or(*longest), *longest);
   }

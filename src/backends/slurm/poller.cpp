@@ -186,7 +186,7 @@ PollResult Poller::poll() {
   }
   result.vain_stops = reconciler_.take_vain_stops();
   if (result.news.cluster_changed) result.cluster = reporter_.cluster();
-  if (result.news.restrictions_changed) result.restrictions = reporter_.restrictions();
+  result.restrictions = reporter_.restrictions();
   result.counts_memory = snapshot_.settings.counts_memory();
   result.gaps = gaps();
   return result;

@@ -16,6 +16,8 @@ namespace {
 /// From a decision to the start, besides the time that its victims take to exit.
 constexpr Duration time_to_start = std::chrono::seconds{30};
 
+constexpr Duration between_looks_at_use = std::chrono::seconds{2};
+
 /// A rule is stored with its job, so it lists no more nodes than this beyond those that the job needs.
 constexpr std::int64_t spare_nodes = 64;
 
@@ -58,6 +60,25 @@ Consumer consumer_of(const SqueueRow& row, const JobRequest& request, std::int64
   return consumer;
 }
 
+Clearer::Clearer(std::shared_ptr<const Restrictions> restrictions) : restrictions_{std::move(restrictions)} {
+  for (const Node& node : *restrictions_->nodes) most_gpus_ = std::max(most_gpus_, node.capacity.gpus);
+}
+
+void Clearer::fit_own(JobRequest& request) const {
+  const auto& [site, nodes, partitions, lessons, tenancies, waiting_users, free] = *restrictions_;
+  if (nodes->empty()) return;
+  const std::int64_t node_count = fewest_nodes(request, most_gpus_);
+  const auto gives_whole_nodes = [&site = *site](const auto& one) {
+    return site.partition(one.first).gives_whole_nodes;
+  };
+  if (std::ranges::all_of(partitions, gives_whole_nodes)) {
+    const Node& smallest = *std::ranges::min_element(*nodes, {}, [](const Node& node) { return node.capacity.gpus; });
+    request.resources.gpus = std::max(request.resources.gpus, node_count * smallest.capacity.gpus);
+  }
+  site->topology.confine(request, node_count);
+  if (request.segment && !request.nodes) request.nodes = static_cast<int>(node_count);
+}
+
 Verdict Clearer::judge(const Applicant& applicant, const JobRequest& request, Time now) {
   Verdict verdict;
   Clearance& clearance = verdict.clearance;
@@ -77,8 +98,7 @@ Clearance Clearer::clear_own(const Job& job, const std::string& user, const std:
   if (nodes->empty()) return {};
   JobRequest request = job.request;
   request.choice = {};
-  const Gpus largest = std::ranges::max(*nodes, {}, [](const Node& node) { return node.capacity.gpus; }).capacity.gpus;
-  const std::int64_t node_count = fewest_nodes(request, largest);
+  const std::int64_t node_count = fewest_nodes(request, most_gpus_);
   Applicant applicant{.consumer = site->limits.consumer_for(user, account)};
   Consumer& consumer = applicant.consumer;
   consumer.tres = consumer_of(request, node_count).tres;
@@ -86,8 +106,7 @@ Clearance Clearer::clear_own(const Job& job, const std::string& user, const std:
 
   const PartitionChoice choice = choose_for_own(consumer, node_count, *site, partitions);
   if (choice.open.empty()) return {.waits_for = choice.waits_for};
-  consumer.partition = choice.open.front();
-  consumer.partitions_qos = site->partition(consumer.partition).qos;
+  site->enter(consumer, choice.open.front());
   consumer.time = time_for_own(consumer, consumer.partition, *site, partitions);
   if (stops_without_loss(job)) consumer.time = std::min(consumer.time.value_or(no_end), job.terms.min_runtime);
   applicant.is_private = site->partition(consumer.partition).keeps_users_apart;
@@ -98,6 +117,7 @@ Clearance Clearer::clear_own(const Job& job, const std::string& user, const std:
   Clearance& clearance = verdict.clearance;
   clearance.rules.insert(clearance.rules.begin(), request.choice.rules.begin(), request.choice.rules.end());
   if (verdict.needs_whole_nodes) clearance.waits_for = "a node that Slurm would not have it share with another user";
+  if (verdict.follows_use) clearance.holds_until = std::min(clearance.holds_until, now + between_looks_at_use);
   return std::move(clearance);
 }
 
@@ -171,7 +191,8 @@ bool Clearer::narrow(const JobRequest& request, NodeRule rule, Space space, Clea
   NodeChoice choice = request.choice;
   std::ranges::copy(clearance.rules, std::back_inserter(choice.rules));
   choice.rules.push_back(rule);
-  const auto [known, is_new] = rooms_.try_emplace({choice, request.resources, request.nodes, request.members.get(), space});
+  const auto [known, is_new] =
+      rooms_.try_emplace({choice, request.resources, request.nodes, request.members.get(), space});
   if (is_new) known->second = has_room(request, choice, space);
   if (known->second) clearance.rules.push_back(std::move(rule));
   return known->second;

@@ -64,9 +64,11 @@ Consumer consumer_of(const SqueueRow& row, const JobRequest& request, std::int64
 
 class Clearer {
  public:
-  explicit Clearer(std::shared_ptr<const Restrictions> restrictions) : restrictions_{std::move(restrictions)} {}
+  explicit Clearer(std::shared_ptr<const Restrictions> restrictions);
 
-  [[nodiscard]] const Restrictions& restrictions() const { return *restrictions_; }
+  [[nodiscard]] bool is_of(const Restrictions& restrictions) const { return &restrictions == restrictions_.get(); }
+  /// Adds to a request of `allot submit` what Slurm would give it or ask of it wherever it ran.
+  void fit_own(JobRequest& request) const;
   Verdict judge(const Applicant& applicant, const JobRequest& request, Time now);
   Clearance clear_own(const Job& job, const std::string& user, const std::string& account, Time now);
 
@@ -82,6 +84,7 @@ class Clearer {
   void heed(const Lesson& lesson, const JobRequest& request, Clearance& clearance);
 
   std::shared_ptr<const Restrictions> restrictions_;
+  Gpus most_gpus_;
   std::map<std::tuple<NodeChoice, Resources, std::optional<int>, std::vector<Members>, Space>, bool> rooms_;
 };
 

@@ -42,6 +42,11 @@ struct Site {
 
   /// With no rules, for one that is not known.
   [[nodiscard]] const PartitionRules& partition(const std::string& name) const;
+  /// Puts the job under that partition's limits.
+  void enter(Consumer& job, const std::string& name) const {
+    job.partition = name;
+    job.partitions_qos = partition(name).qos;
+  }
 
   friend bool operator==(const Site&, const Site&) = default;
 };

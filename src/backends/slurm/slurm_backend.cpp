@@ -117,7 +117,8 @@ void SlurmBackend::adopt(const PollResult& result) {
     const auto taken = result.news.taken.find(node.name);
     if (taken != result.news.taken.end()) node.taken = taken->second;
   }
-  if (result.restrictions) clearer_.emplace(result.restrictions);
+  if (result.restrictions->nodes && !(clearer_ && clearer_->is_of(*result.restrictions)))
+    clearer_.emplace(result.restrictions);
   counts_memory_ = result.counts_memory;
   gaps_ = result.gaps;
   trouble_ = result.news.trouble;
@@ -209,20 +210,7 @@ void SlurmBackend::prepare(JobRequest& request, const JobCommand& command) const
   }
   require_whole_gpus(request, "on Slurm");
   Resources& wanted = request.resources;
-  if (!cluster_.nodes.empty()) {
-    const auto gpus_of = [](const Node& node) { return node.capacity.gpus; };
-    const Gpus largest = gpus_of(*std::ranges::max_element(cluster_.nodes, {}, gpus_of));
-    const std::int64_t nodes = fewest_nodes(request, largest);
-    const Restrictions& restrictions = clearer_.value().restrictions();
-    const auto gives_whole_nodes = [&](const auto& one) {
-      return restrictions.site->partition(one.first).gives_whole_nodes;
-    };
-    if (std::ranges::all_of(restrictions.partitions, gives_whole_nodes)) {
-      wanted.gpus = std::max(wanted.gpus, nodes * gpus_of(*std::ranges::min_element(cluster_.nodes, {}, gpus_of)));
-    }
-    restrictions.site->topology.confine(request, nodes);
-    if (request.segment && !request.nodes) request.nodes = static_cast<int>(nodes);
-  }
+  clearer_.value().fit_own(request);
   // Slurm hands out whole CPUs, and the same number on each node.
   const MilliCpus step = MilliCpus{1000} * request.nodes.value_or(1);
   if (wanted.cpus == 0) wanted.cpus = std::max<MilliCpus>(wanted.gpus.count() * 1000, 1);

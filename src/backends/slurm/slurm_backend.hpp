@@ -1,7 +1,7 @@
 // The back end for Slurm. The hook holds each new job, and allot releases it on the nodes that it has chosen.
 // The poller's thread reads a snapshot of Slurm; change_reporter tells the server what is new, and run_reconciler
 // starts and stops runs. A new field of a job is read in squeue_row.cpp, and takes effect in job_translator.cpp.
-// restrictions.cpp keeps a job out of the queue while Slurm would not start it.
+// gate.cpp keeps a job out of the queue while Slurm would not start it.
 // This class is the server's side: it leaves orders for the poller, and picks up its results.
 #pragma once
 
