@@ -401,20 +401,20 @@ TEST_F(Managed, AJobThatCannotBeDescribedAfterARestartKeepsItsPlace) {
 }
 
 TEST_F(Managed, AJobThatEndedAndIsPutBackIsANewJob) {
-  arrive("1", "a", 1_gpus);
+  arrive("41", "a", 1_gpus);
   harness.pass(0s);
-  end("1", {.time = harness.now, .exit_code = 3}, false);
+  end("41", {.time = harness.now, .exit_code = 3}, false);
   EXPECT_EQ(harness.state(1), "failed");
-  EXPECT_EQ(job("1")["id"], 2);
+  EXPECT_EQ(job("41")["id"], 2);
 }
 
 TEST_F(Managed, AChangedJobKeepsItsAgeAndAPriorityLastsUntilItIsChangedAgain) {
-  OutsideJob& outside = arrive("1", "a", 1_gpus);
+  OutsideJob& outside = arrive("41", "a", 1_gpus);
   outside.waits_for = "its time";
   harness.pass(0s);
   harness.order(1, "priority", {{"priority", 9}});
   harness.restart();
-  EXPECT_EQ(job("1")["priority"], 9);
+  EXPECT_EQ(job("41")["priority"], 9);
   outside.request.priority = 2;
   harness.pass(1min);
   EXPECT_EQ(harness.job(1)["priority"], 2);
@@ -423,8 +423,8 @@ TEST_F(Managed, AChangedJobKeepsItsAgeAndAPriorityLastsUntilItIsChangedAgain) {
   outside.submitted = harness.now;
   harness.pass(0s);
   EXPECT_EQ(harness.state(1), "cancelled");
-  EXPECT_EQ(job("1")["gpus"], 2);
-  EXPECT_EQ(job("1")["submitted"], 1'800'000'000);
+  EXPECT_EQ(job("41")["gpus"], 2);
+  EXPECT_EQ(job("41")["submitted"], 1'800'000'000);
 }
 
 TEST_F(Managed, NothingIsDecidedWhileTheManagerIsAway) {

@@ -190,7 +190,7 @@ main() {
   chmod 700 "$RECORDS"
   sha256sum <<<"$CERTIFICATE" >"$RECORDS/cluster"
   install_packages "${packages[@]}"
-  systemctl unmask --quiet --runtime slurmd
+  systemctl unmask --quiet --runtime slurmd 2>/dev/null
   set_up_munge
   write_slurm_conf
   put /etc/allot/server <<<"https://$CONTROLLER_ADDRESS:7468"
