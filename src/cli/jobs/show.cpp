@@ -60,7 +60,7 @@ Table facts_of(const Json& job, const Zone& zone) {
   };
   add("name", text_of(job.at("name")));
   add("known as", text_of(job.value("outside", Json{})));
-  if (name_of_job(job) != job.at("label")) add("allot's id", text_of(job.at("label")));
+  if (name_of_job(job) != text_of(job.at("label"))) add("allot's id", text_of(job.at("label")));
   add("team", fmt::format("{}, user {}", text_of(job.at("team")), text_of(job.at("user"))));
   add("project", text_of(job.at("project")));
   add("image", text_of(job.value("image", Json{})));
