@@ -16,9 +16,6 @@ namespace {
 /// From a decision to the start, besides the time that its victims take to exit.
 constexpr Duration time_to_start = std::chrono::seconds{30};
 
-/// What Slurm takes a job without a time limit to need.
-constexpr Duration no_end = std::chrono::days{365};
-
 /// A rule is stored with its job, so it lists no more nodes than this beyond those that the job needs.
 constexpr std::int64_t spare_nodes = 64;
 
@@ -172,9 +169,9 @@ NodeRule Clearer::nodes_with_room(const JobRequest& request, const std::set<std:
 
 bool Clearer::narrow(const JobRequest& request, NodeRule rule, Space space, Clearance& clearance) {
   NodeChoice choice = request.choice;
-  choice.rules.insert(choice.rules.end(), clearance.rules.begin(), clearance.rules.end());
+  std::ranges::copy(clearance.rules, std::back_inserter(choice.rules));
   choice.rules.push_back(rule);
-  const auto [known, is_new] = rooms_.try_emplace({choice, request.resources, request.nodes, request.members, space});
+  const auto [known, is_new] = rooms_.try_emplace({choice, request.resources, request.nodes, request.members.get(), space});
   if (is_new) known->second = has_room(request, choice, space);
   if (known->second) clearance.rules.push_back(std::move(rule));
   return known->second;

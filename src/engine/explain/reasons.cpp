@@ -60,10 +60,10 @@ std::optional<Reason> at_limit(const State& state, const Candidate& job) {
 }
 
 std::optional<Reason> earmarked_for_another(const State& state, const Candidate& job) {
-  const Earmarks earmarks = Allocator{state, job}.binding(claims_due(state));
-  const std::optional<Allocation> allocation =
-      earmarks.empty() ? std::nullopt : Allocator{state, job, {.earmarks = true}}.without_waiting();
-  if (!allocation) return std::nullopt;
+  if (state.earmarks(job.pool()).empty()) return std::nullopt;
+  const std::optional<Allocation> allocation = Allocator{state, job, {.earmarks = true}}.without_waiting();
+  const Earmarks earmarks = allocation ? Allocator{state, job}.binding(claims_due(state)) : Earmarks{};
+  if (earmarks.empty()) return std::nullopt;
   const auto in_the_way = std::ranges::find_if(
       earmarks, [&](const LiveEarmark* one) { return overlap(one->kept_free, allocation->placement); });
   const LiveEarmark& earmark = in_the_way == earmarks.end() ? *earmarks.front() : **in_the_way;
@@ -161,13 +161,7 @@ std::vector<LateGuarantee> late_guarantees(const State& state) {
   for (const PoolInfo& pool : state.layout().pools()) {
     if (state.runs(pool.index).that_may_lose_work == 0) continue;
     for (const AccountIndex leaf : state.queue().leaves(pool.index)) {
-      Gpus unused;
-      for (const AccountIndex index : state.ledger()[leaf].path)
-        unused = std::max(unused, state.ledger()[index].guarantee - state.ledger()[index].charged);
-      for (const auto& [key, job_class] : state.queue().job_classes(leaf)) {
-        if (job_class.gpus > unused) continue;
-        const Candidate job = candidate_for(state, state[job_class.jobs.front().key.age.job], key.owner);
-        if (job.guaranteed_levels == 0) continue;
+      for (const Candidate& job : guaranteed_fronts(state, state.ledger()[leaf])) {
         const Reason reason = reason_in_pool(state, job);
         const auto* unsaved = std::get_if<reason::UnsavedWork>(&reason);
         if (unsaved == nullptr) continue;
