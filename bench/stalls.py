@@ -315,7 +315,8 @@ def time_state_folder(bench: Bench) -> None:
 def time_offline_commands(bench: Bench) -> None:
     """They ask the server nothing, so they get the examples."""
     examples = ROOT / "examples"
-    demo = [f"--{file.partition('.')[0]}={examples}/demo/{file}" for file in ("cluster.yaml", "policy.yaml", "jobs.csv")]
+    files = "cluster.yaml", "policy.yaml", "jobs.csv"
+    demo = [f"--{Path(file).stem}={examples}/demo/{file}" for file in files]
     bench.run("check", "policy.yaml")
     bench.run("simulate", *demo)
     bench.run("whatif", "--add-nodes=1", *demo)

@@ -81,6 +81,13 @@ class Walk {
   };
   using Fronts = absl::InlinedVector<Front, 8>;
 
+  /// Among a leaf's classes, so far.
+  struct Found {
+    std::optional<Turn> first;
+    std::optional<Candidate>
+        by_guarantee;  ///< The last that was first, and has its own team's guarantee or reservation.
+  };
+
   /// Says whether it has a turn to offer.
   bool visit(const Sibling& sibling, const Outlook& outlook, Among among, First& first) {
     const Account& child = state_.ledger()[sibling.key.second];
@@ -145,33 +152,36 @@ class Walk {
     return fronts;
   }
 
+  void search(const Account& leaf, const Fronts& fronts, const Outlook& outlook, Found& found) {
+    auto& [first, by_guarantee] = found;
+    for (const auto& [rank, item] : fronts) {
+      if (first && rank_in_team(first->job) < rank) continue;
+      ClassWalk walk{state_, outlook, turns_, leaf, item->first, item->second};
+      std::optional<Turn> turn = walk.first_turn();
+      searched_ += walk.has_searched() ? 1 : 0;
+      if (turn && (!first || rank_in_team(turn->job) < rank_in_team(first->job))) first = std::move(turn);
+      if (first && (first->job.guaranteed_levels == leaf.path.size() || first->job.fits_reservation))
+        by_guarantee = first->job;
+    }
+  }
+
   std::optional<Turn> in_leaf(const Account& leaf, const Need& of_all, const Outlook& outlook, Among among) {
     const bool rests_in_vain = among == Among::privileged && of_all.rests && state_.mode() == Mode::fast &&
                                !outlook.is_privileged(of_all) && !outlook.has_unowed_gpus(of_all);
     if (rests_in_vain) return std::nullopt;
     std::optional<Turn> rest = rest_of(leaf, of_all, outlook);
     if (rest) among = Among::privileged;
-    std::optional<Turn> first;
-    std::optional<Candidate> by_guarantee;
-    const auto search = [&](bool put_off) {
-      for (const auto& [rank, item] : fronts_of(leaf, of_all, outlook, among, put_off)) {
-        if (first && rank_in_team(first->job) < rank) continue;
-        ClassWalk walk{state_, outlook, turns_, leaf, item->first, item->second};
-        std::optional<Turn> turn = walk.first_turn();
-        searched_ += walk.has_searched() ? 1 : 0;
-        if (turn && (!first || rank_in_team(turn->job) < rank_in_team(first->job))) first = std::move(turn);
-        if (first && !put_off && (first->job.guaranteed_levels == leaf.path.size() || first->job.fits_reservation))
-          by_guarantee = first->job;
-      }
-    };
-    search(/*put_off=*/false);
-    if (!first) return rest;
-    if (among == Among::privileged) search(/*put_off=*/true);
+    Found found;
+    search(leaf, fronts_of(leaf, of_all, outlook, among, /*put_off=*/false), outlook, found);
+    if (!found.first) return rest;
+    std::optional<Candidate> by_guarantee = found.by_guarantee;
+    if (among == Among::privileged)
+      search(leaf, fronts_of(leaf, of_all, outlook, among, /*put_off=*/true), outlook, found);
     if (rest && rest->job.guaranteed_levels == leaf.path.size()) by_guarantee = rest->job;
     // Or both jobs would be searched for again before each turn of another team.
-    const bool steps_back = among == Among::privileged && by_guarantee && !goes_by_a_guarantee(first->job) &&
+    const bool steps_back = among == Among::privileged && by_guarantee && !goes_by_a_guarantee(found.first->job) &&
                             !state_.has_stepped_back(leaf);
-    return steps_back ? Turn{*by_guarantee, Turn::Move::step_back} : std::move(first);
+    return steps_back ? Turn{*by_guarantee, Turn::Move::step_back} : std::move(found.first);
   }
 
   const State& state_;

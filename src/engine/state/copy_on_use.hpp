@@ -19,7 +19,7 @@ template <typename T>
 class CopyOnUse {
  public:
   CopyOnUse() = default;
-  CopyOnUse(const CopyOnUse& other) : shared_{other.shared_} { other.own_ = nullptr; }
+  CopyOnUse(const CopyOnUse& other) : shared_{other.share()} {}
   CopyOnUse(CopyOnUse&& other) noexcept : own_{std::exchange(other.own_, nullptr)}, shared_{std::move(other.shared_)} {}
   CopyOnUse& operator=(const CopyOnUse& other) {
     if (this != &other) *this = CopyOnUse{other};
@@ -40,6 +40,10 @@ class CopyOnUse {
   [[nodiscard]] const T* peek() const { return shared_.get(); }
 
  private:
+  [[nodiscard]] std::shared_ptr<T> share() const {
+    own_ = nullptr;
+    return shared_;
+  }
   [[gnu::noinline, gnu::cold]] T& take() const {
     if (shared_.use_count() != 1) shared_ = shared_ ? std::make_shared<T>(*shared_) : std::make_shared<T>();
     // Whoever let go of it last may have been copying it, and `use_count` orders nothing.

@@ -68,9 +68,8 @@ std::function<Engine()> Scheduler::engine_under(Policy policy) {
           time = now()] {
     Saved saved = runs;
     saved.jobs.reserve(today.job_count());
-    for (const Job* job : today.jobs())
-      saved.jobs.emplace_back(*job).request.after.erase_if(
-          [&](JobId earlier) { return today.find(earlier) == nullptr; });
+    const auto is_gone = [&](JobId earlier) { return today.find(earlier) == nullptr; };
+    for (const Job* job : today.jobs()) saved.jobs.emplace_back(*job).request.after.erase_if(is_gone);
     return Engine{policy, cluster, time, saved};
   };
 }
