@@ -132,9 +132,6 @@ class Scheduler {
   /// What builds an engine with today's jobs and runs, under another stored policy. That takes as long as a start, and
   /// any thread may do it.
   [[nodiscard]] std::function<Engine()> engine_under(Policy policy);
-  /// An engine with today's runs and no job that waits, to ask what an order would do to them. The policy must have the
-  /// orders and the exceptions in it.
-  [[nodiscard]] Engine runs_under(Policy policy, Cluster cluster);
   /// As the engine's, but true as well while it is not the one that decides.
   [[nodiscard]] std::optional<Reason> reason(JobId job);
   /// Of a job that waits only because the cluster's manager is away, or decides by itself.
