@@ -111,9 +111,7 @@ class Manager {
   virtual News refresh() = 0;
 
   /// For a job of `allot submit`, of which the manager hears only at its start. It would run as `account`, in `home`.
-  virtual Clearance clear(const Job& /*job*/, const std::string& /*account*/, const std::string& /*home*/) {
-    return {};
-  }
+  virtual Clearance clear(const Job& job, const std::string& account, const std::string& home) = 0;
 
   /// Shows it where the owner looks. It is called only with something new, and may be put off or overtaken.
   virtual void tell(const std::string& job, const Notice& notice) = 0;

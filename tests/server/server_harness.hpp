@@ -24,6 +24,9 @@ class FakeManager final : public Manager {
   [[nodiscard]] bool observes() const override { return only_observes; }
   [[nodiscard]] bool knows_users() const override { return has_users; }
   News refresh() override;
+  Clearance clear(const Job& /*job*/, const std::string& /*account*/, const std::string& /*home*/) override {
+    return {};
+  }
   void tell(const std::string& job, const Notice& notice) override { notices[job] = notice; }
   void dismiss(const std::string& job, const std::string& why) override { dismissed[job] = why; }
   void set_drained(const std::set<std::string>& nodes) override { drained = nodes; }

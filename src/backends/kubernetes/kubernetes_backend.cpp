@@ -160,6 +160,9 @@ class KubernetesBackend final : public Backend, public Manager {
     saves_.forget(run);
   }
 
+  Clearance clear(const Job& /*job*/, const std::string& /*account*/, const std::string& /*home*/) override {
+    return {};
+  }
   void tell(const std::string& job, const Notice& notice) override {
     const std::scoped_lock lock{mutex_};
     if (Workload* workload = workloads_.find(job)) workload->tell(notice);
