@@ -29,6 +29,11 @@ Words settings_that_restore(const SqueueRow& row) {
   return settings;
 }
 
+void restore_dependency(const SqueueRow& row, std::map<Words, Words>& updates) {
+  const std::optional<std::string> restored = restored_dependency(row, [](std::int64_t) { return false; });
+  if (restored) updates[{"Dependency=" + *restored}].push_back(row.address());
+}
+
 /// Adds the jobs that it releases. Says whether there were any.
 bool release_all(const Commands& slurm, const Snapshot& snapshot, bool bystanders_too,
                  std::set<std::string>& released) {
@@ -38,9 +43,7 @@ bool release_all(const Commands& slurm, const Snapshot& snapshot, bool bystander
   for (const auto& [id, row] : snapshot.queue.jobs()) {
     if (row->stage != Stage::pending) continue;
     const bool is_first = seen.insert(row).second;
-    if (const auto restored = restored_dependency(*row, [](std::int64_t) { return false; }); restored && is_first) {
-      updates[{"Dependency=" + *restored}].push_back(row->address());
-    }
+    if (is_first) restore_dependency(*row, updates);
     const bool is_ours = snapshot.may_take_gpus(*row) || (bystanders_too && row->reason == "JobHeldUser");
     if (!is_ours || row->comment.ticket()) continue;
     const bool is_freed = row->is_held && !row->comment.on_hold && row->state == "PENDING";
