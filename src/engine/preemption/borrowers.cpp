@@ -69,15 +69,6 @@ Ranking::FirstLoan Borrowers::first_loan(const Account& branch) const {
   std::optional<Ranking::FirstLoan>& known = state_.ranking(pool_).first_loan(branch.index);
   if (known) return *known;
   Ranking::FirstLoan first;
-  if (!branch.children.empty()) {
-    // This may be too soon, but a search goes on to the children, and few of them have changed.
-    for (const Ranking::Borrower& child : state_.ranking(pool_).under(pool_, branch.index).borrowers) {
-      const auto [start, minimum_ends] = first_loan(state_.ledger()[child.account]);
-      first = {std::min(first.start, start), std::min(first.minimum_ends, minimum_ends)};
-      if (first.minimum_ends <= state_.now()) break;
-    }
-    return known.emplace(first);
-  }
   for (const Holding& one : branch.holdings) {
     // Time does not go back, so no search can tell a sooner one from this.
     if (first.minimum_ends <= state_.now()) break;
