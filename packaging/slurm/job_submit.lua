@@ -91,6 +91,9 @@ local function note(job, words) job.admin_comment = (given(job.admin_comment) an
 
 local function add_notes(job)
   if job.min_mem_per_node == 0 then note(job, "allot-memory=all") end
+  if is_set(job.max_nodes) and job.max_nodes > 0 and not given(job.tres_per_node) then
+    note(job, ("allot-most-nodes=%d"):format(job.max_nodes))
+  end
   local signal = job.script and (job.environment.SBATCH_SIGNAL or ""):match("^[%w:@]+$")
   if signal then note(job, "allot-signal=" .. signal) end
   local segment = (job.script or ""):match("\n#SBATCH[^\n#]*%-%-segment[= ]+(%d+)")

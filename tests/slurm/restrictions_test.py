@@ -89,6 +89,10 @@ class Refusals(SiteTest):
         self.assert_untouched(others)
         self.assertEqual([self.field(other, "RestartCnt") for other in others], ["0", "0"])
 
+    def test_more_gpus_than_its_nodes_can_have_are_refused_and_the_same_on_any_nodes_run(self):
+        self.await_comment(self.sbatch("-Aa", "--gpus=9", "--nodes=1"), "refused: its 9 GPUs need 2 nodes")
+        self.running("-Aa", "--gpus=9")
+
     def test_licences_are_counted_with_those_of_slurms_own_jobs(self):
         plain = self.running("-Lmatlab")
         others = self.fill_for_b()

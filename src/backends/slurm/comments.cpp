@@ -129,6 +129,7 @@ AdminComment AdminComment::read(std::string_view text) {
     Pin& pin = comment.pin.emplace(Pin{.run = RunId{leading_number(*inside).value_or(0)}});
     for (const std::string& word : list_in(*inside, ' ')) {
       const std::string value = word.substr(word.find('=') + 1);
+      if (word.starts_with("job=")) pin.job = value;
       if (word.starts_with("nodelist=")) pin.asked_nodes = value;
       if (word.starts_with("most-nodes=")) pin.most_nodes = leading_number(value).value_or(0);
       if (word.starts_with("exclude=")) pin.asked_exclusions = value;
@@ -146,6 +147,7 @@ std::string AdminComment::hooks_note(std::string_view name) const {
 std::string AdminComment::text() const {
   if (!pin) return sites;
   std::string inside = std::to_string(number(pin->run));
+  if (!pin->job.empty()) inside += " job=" + pin->job;
   if (!pin->asked_nodes.empty()) inside += " nodelist=" + pin->asked_nodes;
   if (pin->most_nodes > 0) inside += fmt::format(" most-nodes={}", pin->most_nodes);
   if (pin->asked_exclusions) inside += " exclude=" + *pin->asked_exclusions;

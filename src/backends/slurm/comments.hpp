@@ -43,7 +43,8 @@ struct Comment {
 /// can be read without the server.
 struct Pin {
   RunId run{};
-  std::string asked_nodes;                      ///< The owner's --nodelist.
+  std::string job;          ///< So that no two jobs have the same comment, by which one is found in slurmctld's state.
+  std::string asked_nodes;  ///< The owner's --nodelist.
   std::int64_t most_nodes = 0;                  ///< Of the owner's range of nodes.
   std::optional<std::string> asked_exclusions;  ///< The owner's --exclude, if allot has written there too.
   std::optional<Duration> switch_wait;          ///< Likewise, the time of their --switches.

@@ -51,6 +51,28 @@ std::optional<bool> is_memory_per_cpu(const Wants& wants) {
   return wants.total.memory > wants.memory * wants.total.nodes;
 }
 
+/// Only where they matter, since each job costs a command. Its owner's values stand in place of allot's.
+void read_details(SqueueRow& row, const JobTable::Sources& sources) {
+  Wants::Details& details = row.wants.details;
+  const bool is_in_doubt = !details.memory_is_per_cpu && sources.memory_matters && sources.memory_matters(row);
+  if (is_in_doubt || row.wants.switches > 0) {
+    const Record record{sources.details(row.ids().front())};
+    details.memory_is_per_cpu = !record["MinMemoryCPU"].empty();
+    const std::string_view switches = record["Switches"];
+    const std::string_view wait = switches.substr(switches.find('@') + 1);
+    // Its owner's text comes earlier in the record, and may look like anything.
+    try {
+      details.switch_wait = parse_time_span(wait);
+    } catch (const BadInput& mistake) {
+      row.problem = fmt::format("allot cannot read its --switches: {}", mistake.what());
+    }
+  }
+  if (const std::optional<Pin>& pin = row.admin_comment.pin) {
+    details.excluded_nodes = pin->asked_exclusions.value_or(details.excluded_nodes);
+    if (pin->switch_wait) details.switch_wait = pin->switch_wait;
+  }
+}
+
 }  // namespace
 
 JobTable::Ids JobTable::refresh(const Commands& slurm, Release release, MemoryTest memory_matters) {
@@ -115,17 +137,7 @@ void JobTable::add_details(Fresh& fresh, const Sources& sources) const {
     wants.details.excluded_nodes = (*exclusions)[row.number];
     if (before == nullptr || before->wants.memory != wants.memory)
       wants.details.memory_is_per_cpu = is_memory_per_cpu(wants);
-    const bool is_in_doubt = !wants.details.memory_is_per_cpu && sources.memory_matters && sources.memory_matters(row);
-    if (is_in_doubt || wants.switches > 0) {
-      const Record record{sources.details(row.ids().front())};
-      wants.details.memory_is_per_cpu = !record["MinMemoryCPU"].empty();
-      const std::string_view switches = record["Switches"];
-      wants.details.switch_wait = parse_time_span(switches.substr(switches.find('@') + 1));
-    }
-    if (const std::optional<Pin>& pin = row.admin_comment.pin) {
-      wants.details.excluded_nodes = pin->asked_exclusions.value_or(wants.details.excluded_nodes);
-      if (pin->switch_wait) wants.details.switch_wait = pin->switch_wait;
-    }
+    read_details(row, sources);
   }
 }
 

@@ -47,6 +47,15 @@ Gpus as_gpus(const std::string& share, const NamedAmounts& wanted, const Resourc
   return gpus.is_fraction() ? gpus : Gpus{gpus.count()};
 }
 
+/// Likewise on the nodes where that is the most. A job on several nodes is booked whole GPUs.
+Gpus shared_gpus(const std::string& share, const NamedAmounts& wanted, std::int64_t nodes,
+                 const std::map<Resources, std::string>& sizes) {
+  Gpus on_each;
+  for (const auto& [capacity, label] : sizes)
+    on_each = std::max(on_each, as_gpus(share, wanted.scaled(1, nodes), capacity));
+  return nodes == 1 ? on_each : Gpus{nodes * on_each.count()};
+}
+
 /// Takes the smallest nodes that will do, or else as many of the largest as it needs. Returns their number.
 std::int64_t take_whole_nodes(JobRequest& request, std::int64_t nodes, const std::map<Resources, std::string>& sizes) {
   const auto will_do = [&](const auto& size) { return request.resources.fits_in(nodes * size.first); };
@@ -250,6 +259,10 @@ void JobTranslator::lay_out(JobRequest& request, const Wants& wants, const Words
   const JobDefaults defaults = defaults_in(partitions);
   const bool may_lie_anyhow = nodes == 1 && gpus_on_each_node(wants) == Gpus{};
   const std::int64_t by_gpus = may_lie_anyhow ? divided_up(gpus_on(1, wants).count(), largest.gpus.count()) : 1;
+  if (by_gpus > wants.node_cap.value_or(by_gpus)) {
+    throw BadInput{fmt::format("its {} need {} nodes, which its --nodes does not allow; cancel it",
+                               in_words(gpus_on(1, wants)), by_gpus)};
+  }
   nodes = std::max(nodes, divided_up(wants.total.cpus * 1000, largest.cpus));
   Resources& total = request.resources = total_on(nodes, wants, defaults, offer);
   const std::int64_t spanned = std::max(nodes, by_gpus);
@@ -261,12 +274,7 @@ void JobTranslator::lay_out(JobRequest& request, const Wants& wants, const Words
     const Bytes all = memory_of(*std::ranges::min_element(offer.sizes, {}, memory_of));
     total.memory = nodes * (defaults.most_memory_per_node > 0 ? std::min(all, defaults.most_memory_per_node) : all);
   }
-  if (const std::string share = wants.gpu_share(); !share.empty()) {
-    for (const auto& [capacity, label] : offer.sizes) {
-      const Gpus on_each = as_gpus(share, total.named.scaled(1, nodes), capacity);
-      total.gpus = std::max(total.gpus, nodes == 1 ? on_each : Gpus{nodes * on_each.count()});
-    }
-  }
+  total.gpus = std::max(total.gpus, shared_gpus(wants.gpu_share(), total.named, nodes, offer.sizes));
 
   const bool takes_nodes = sharing == Sharing::nobody;
   const bool is_by_task = wants.per_task.total() > Gpus{} && total.gpus.count() % wants.tasks == 0 && !takes_nodes;

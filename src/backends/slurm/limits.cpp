@@ -104,6 +104,21 @@ bool is_exceeded(const LimitKind& kind, const Limits::Bound& bound, std::int64_t
   }
 }
 
+void apply_bound(const LimitKind& kind, const std::string& counts, const Limits::Bound& bound,
+                 const std::string& holder, const Consumer& consumer, Clearance& clearance) {
+  const std::int64_t amount = amount_of(consumer, counts);
+  if (amount == 0 && counts != wall) return;
+  std::string limit = fmt::format("Slurm's limit {}={}{} of {}", kind.name, kind.counts.empty() ? counts + "=" : "",
+                                  bound.most, holder);
+  if (kind.measure == Measure::per_user) limit += " for user " + consumer.user;
+  if (kind.measure == Measure::per_account) limit += " for account " + consumer.account;
+  if (is_exceeded(kind, bound, amount, consumer)) {
+    if (clearance.waits_for.empty()) clearance.waits_for = "room under " + limit;
+  } else if (kind.measure <= Measure::per_account && counts != "node") {  // Jobs that share a node count it once.
+    clearance.draws.push_back({std::move(limit), amount, bound.most});
+  }
+}
+
 }  // namespace
 
 void Limits::read_associations(std::string_view output, bool are_enforced) {
@@ -142,7 +157,8 @@ QosTerms QosTerms::ask(const Commands& slurm, const std::string& cluster) {
   for (const Words& row : rows({"association", "cluster=" + cluster, "format=Account,User,DefaultQOS,QOS"})) {
     if (row.size() < 4) continue;
     const Words allowed = list_in(row[3]);
-    terms.defaults[{row[0], row[1]}] = !row[2].empty() ? row[2] : allowed.size() == 1 ? allowed.front() : "normal";
+    const std::string usual = allowed.size() == 1 ? allowed.front() : "normal";
+    terms.defaults[{row[0], row[1]}] = row[2].empty() ? usual : row[2];
   }
   return terms;
 }
@@ -218,18 +234,7 @@ void Limits::apply(const Consumer& consumer, Clearance& clearance) const {
       const Key rank{kind.overrides, counts};
       if (overridden.contains(rank) || (holder.is_ancestor && !kind.name.starts_with("Grp"))) continue;
       if (holder.is_qos) overridden.insert(rank);
-      const std::int64_t amount = amount_of(consumer, counts);
-      if (amount == 0 && counts != wall) continue;
-
-      std::string limit = fmt::format("Slurm's limit {}={}{} of {}", kind.name, kind.counts.empty() ? counts + "=" : "",
-                                      bound.most, holder.name);
-      if (kind.measure == Measure::per_user) limit += " for user " + consumer.user;
-      if (kind.measure == Measure::per_account) limit += " for account " + consumer.account;
-      if (is_exceeded(kind, bound, amount, consumer)) {
-        if (clearance.waits_for.empty()) clearance.waits_for = "room under " + limit;
-      } else if (kind.measure <= Measure::per_account && counts != "node") {  // Jobs that share a node count it once.
-        clearance.draws.push_back({std::move(limit), amount, bound.most});
-      }
+      apply_bound(kind, counts, bound, holder.name, consumer, clearance);
     }
   }
 }

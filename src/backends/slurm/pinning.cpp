@@ -39,11 +39,13 @@ bool may_have_listed_nodes(const SqueueRow& piece) {
 }
 
 /// With no `nodes` and no `excluded`, they are as its owner asked.
-Words settings_that_pin(const SqueueRow& piece, RunId run, const Words& nodes, Words excluded) {
+Words settings_that_pin(const SqueueRow& piece, const std::string& address, RunId run, const Words& nodes,
+                        Words excluded) {
   const Wants& wants = piece.wants;
   AdminComment note = piece.admin_comment;
   const bool was_excluded = note.pin && note.pin->asked_exclusions;
-  Pin& pin = note.pin.emplace(Pin{.run = run, .asked_nodes = wants.nodes, .most_nodes = wants.most_nodes});
+  Pin& pin =
+      note.pin.emplace(Pin{.run = run, .job = address, .asked_nodes = wants.nodes, .most_nodes = wants.most_nodes});
   Words settings;
   if (!nodes.empty() || may_have_listed_nodes(piece)) {
     settings.push_back("ReqNodeList=" + (nodes.empty() ? wants.nodes : compress_nodes(nodes)));
@@ -69,39 +71,55 @@ void release(const SqueueRow& row, const std::string& job, const Commands& slurm
   }
 }
 
+/// Those of one kind of member, or all.
+Words nodes_in(const std::vector<Part>& parts, std::optional<std::size_t> kind = {}) {
+  Words nodes;
+  for (const Part& part : parts) {
+    if (!kind || (*kind < part.members.size() && part.members[*kind] > 0)) nodes.push_back(part.node);
+  }
+  return nodes;
+}
+
+void pin_components(const std::vector<Part>& parts, RunId run, const SqueueRow& row, const Snapshot& snapshot,
+                    const Commands& slurm) {
+  std::size_t kind = 0;
+  for (const SqueueRow& piece : row.components) {
+    const Words excluded = snapshot.places(piece)
+                               ? without(snapshot.machines.nodes_of(piece.partitions), nodes_in(parts, kind++))
+                               : gpu_nodes_of(piece, snapshot.machines);
+    slurm.update(Words{piece.address()}, settings_that_pin(piece, piece.address(), run, {}, excluded));
+  }
+  if (forbids_resuming(row)) slurm.update(row.ids(), {"Requeue=0"});
+}
+
+void pin_job(const Words& nodes, RunId run, const std::string& job, const SqueueRow& row, const Snapshot& snapshot,
+             const Commands& slurm) {
+  // Slurm takes no list of nodes beside a --segment, which it does not even show before 25.05.
+  Words settings =
+      nodes.size() > 1 && snapshot.site->topology.has_blocks()
+          ? settings_that_pin(row, job, run, {}, without(snapshot.machines.nodes_of(row.partitions), nodes))
+          : settings_that_pin(row, job, run, nodes, {});
+  if (forbids_resuming(row)) settings.emplace_back("Requeue=0");
+  if (row.wants.most_nodes > 0) settings.push_back(fmt::format("NumNodes={}-{}", row.wants.total.nodes, nodes.size()));
+  slurm.update(Words{job}, settings);
+}
+
 }  // namespace
 
 void release_onto(const std::vector<Part>& parts, RunId run, const std::string& job, const SqueueRow& row,
                   const Snapshot& snapshot, const Commands& slurm) {
-  std::size_t kind = 0;
-  for (const SqueueRow& piece : row.pieces()) {
-    const bool is_placed = row.components.empty() || snapshot.places(piece);
-    Words nodes;
-    for (const Part& part : is_placed ? parts : std::vector<Part>{}) {
-      if (row.components.empty() || (kind < part.members.size() && part.members[kind] > 0)) nodes.push_back(part.node);
-    }
-    kind += is_placed ? 1 : 0;
-    Words settings;
-    if (!is_placed) {
-      settings = settings_that_pin(piece, run, {}, gpu_nodes_of(piece, snapshot.machines));
-    } else if (piece.het_job > 0 || (nodes.size() > 1 && snapshot.site->topology.has_blocks())) {
-      // Slurm takes no list of nodes beside a --segment, which it does not even show before 25.05.
-      settings = settings_that_pin(piece, run, {}, without(snapshot.machines.nodes_of(piece.partitions), nodes));
-    } else {
-      settings = settings_that_pin(piece, run, nodes, {});
-    }
-    if (forbids_resuming(row)) settings.emplace_back("Requeue=0");
-    if (piece.wants.most_nodes > 0 && piece.het_job == 0) {
-      settings.push_back(fmt::format("NumNodes={}-{}", piece.wants.total.nodes, nodes.size()));
-    }
-    slurm.update(Words{row.components.empty() ? job : piece.address()}, settings);
+  if (row.components.empty()) {
+    pin_job(nodes_in(parts), run, job, row, snapshot, slurm);
+  } else {
+    pin_components(parts, run, row, snapshot, slurm);
   }
   release(row, job, slurm);
 }
 
 void release_onto_cpu_nodes(const SqueueRow& row, const Snapshot& snapshot, const Commands& slurm) {
   for (const SqueueRow& piece : row.pieces()) {
-    slurm.update(Words{piece.address()}, settings_that_pin(piece, RunId{}, {}, gpu_nodes_of(piece, snapshot.machines)));
+    slurm.update(Words{piece.address()},
+                 settings_that_pin(piece, "", RunId{}, {}, gpu_nodes_of(piece, snapshot.machines)));
   }
   release(row, row.address(), slurm);
 }

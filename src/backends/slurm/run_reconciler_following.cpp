@@ -199,11 +199,11 @@ std::string RunReconciler::why_take_back(BookedRun& run, const SqueueRow& row) c
   if (!run.own && row.comment.on_hold) return "somebody put it on hold";
 
   const auto is_its_reason = [&](std::string_view start) { return row.reason.starts_with(start); };
-  const bool is_passed_over =
-      !row.is_held && (run.own || row.admin_comment.pins(run.id)) && std::ranges::none_of(idle_reasons, is_its_reason);
+  const bool was_released = run.own || row.admin_comment.pins(run.id);
+  const bool is_passed_over = was_released && !row.is_held && std::ranges::none_of(idle_reasons, is_its_reason);
   run.passed_over_since = is_passed_over ? std::optional{run.passed_over_since.value_or(os::now())} : std::nullopt;
   Time due = run.patience_since + options_.start_within + (row.components.empty() ? 0s : wait_for_backfill);
-  if (is_passed_over && std::ranges::any_of(lasting_reasons, is_its_reason)) {
+  if (was_released && std::ranges::any_of(lasting_reasons, is_its_reason)) {  // For some, Slurm holds it again.
     due = os::now();
   } else if (is_passed_over && row.components.empty()) {
     due = std::min(due, *run.passed_over_since + time_to_reconsider(snapshot_.settings));

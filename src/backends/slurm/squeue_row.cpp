@@ -186,6 +186,7 @@ void read_terms(const Cells& cells, Release release, SqueueRow& row) {
   if (row.time_min == Duration{}) row.time_min.reset();
   Wants& wants = row.wants = read_wants(cells, release);
   wants.all_memory = row.admin_comment.hooks_note("memory") == "all";
+  wants.node_cap = leading_number(row.admin_comment.hooks_note("most-nodes"));
   if (wants.segment == 0) wants.segment = leading_number(row.admin_comment.hooks_note("segment")).value_or(0);
   // A job that runs on whole nodes has their GPUs in its total, whether or not it asked for them.
   row.has_gpus = !wants.gpu_share().empty() ||

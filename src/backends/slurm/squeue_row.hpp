@@ -37,7 +37,8 @@ struct Wants {
   std::int64_t cpus_per_task = 1;
   std::int64_t cpus_per_node = 0;
   bool has_a_thread_per_core = false;
-  std::int64_t most_nodes = 0;  ///< If its owner gave a range, of which Slurm would give it all that it can.
+  std::int64_t most_nodes = 0;           ///< If its owner gave a range, of which Slurm would give it all that it can.
+  std::optional<std::int64_t> node_cap;  ///< If its owner gave --nodes at all.
   std::int64_t tasks = 1;
   std::int64_t tasks_per_node = 0;
   std::int64_t sockets_per_node = 1;

@@ -128,8 +128,9 @@ void Dispatcher::reconcile(const Listing& listing) {
     if (is_open(run) || (!end && !acts)) continue;
     try_to("clear up", run, [&, id = run, ended = end.has_value()] { ended ? backend.forget(id) : backend.stop(id); });
   }
-  if (!unfinished.empty()) scheduler_.database().read_together([&] { prepare_launches(unfinished); });
-  const std::map<JobId, Successor> claimants = unfinished.empty() ? std::map<JobId, Successor>{} : successors();
+  if (unfinished.empty()) return;
+  scheduler_.database().read_together([&] { prepare_launches(unfinished); });
+  const std::map<JobId, Successor> claimants = successors();
   for (const auto& [id, job] : unfinished) {
     const Run* run = scheduler_.engine().run_of(job);
     if (run == nullptr || run->id != id || (run->stop && !acts)) continue;
