@@ -68,6 +68,9 @@ class MadeUpCluster final : public Backend, public Manager {
   [[nodiscard]] bool observes() const override { return false; }
   [[nodiscard]] bool knows_users() const override { return true; }
   News refresh() override { return {}; }
+  Clearance clear(const Job& /*job*/, const std::string& /*account*/, const std::string& /*home*/) override {
+    return {};
+  }
   void tell(const std::string& /*job*/, const Notice& /*notice*/) override {}
   void dismiss(const std::string& /*job*/, const std::string& /*why*/) override {}
   void set_drained(const std::set<std::string>& /*nodes*/) override {}

@@ -41,7 +41,9 @@ void live_squeue(std::string_view text) try {
     // Millions are legal, and under the sanitizers take longer than a fuzzer waits.
     if (slurm::read_row(queue.format().fields(row), {}).tasks.size() > 1000) return;
   }
-  for (const std::string& id : queue.take(output, [&] { return std::string{text}; })) {
+  const slurm::JobTable::Sources sources{.exclusions = [&] { return std::string{text}; },
+                                         .details = [&](const std::string&) { return std::string{text}; }};
+  for (const std::string& id : queue.take(output, sources)) {
     const slurm::SqueueRow& row = *queue.find(id);
     std::ignore = std::tuple{row.is_delayed_by_requeue(), row.exit_code()};
   }

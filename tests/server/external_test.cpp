@@ -325,6 +325,23 @@ TEST_F(Managed, AJobThatAllotCancelsIsDismissedEvenAcrossARestart) {
   EXPECT_EQ(job("1")["id"], 1);
 }
 
+TEST_F(Managed, NoChangeOfAJobEndsItsHold) {
+  OutsideJob& outside = arrive("41", "a", 1_gpus);
+  outside.waits_for = "its time";
+  harness.pass(0s);
+  harness.order(1, "hold");
+  outside.waits_for.clear();
+  outside.request.time_limit = 4min;
+  outside.request.name = "another";
+  harness.pass(1s);
+  harness.restart();
+  EXPECT_EQ(job("41")["reason"], "on-hold");
+  harness.order(1, "release");
+  harness.pass(1s);
+  EXPECT_EQ(job("41")["name"], "another");
+  EXPECT_EQ(state("41"), "running");
+}
+
 TEST_F(Managed, ARunIsChargedOnlyFromItsManagersStartAndNotAtAllIfThatNeverCame) {
   const Time decided = harness.now;
   for (const char* id : {"1", "2"}) arrive(id, "a", 2_gpus);

@@ -52,6 +52,16 @@ class Reservations(SiteTest):
         self.assertEqual([self.field(job, "NodeList") for job in (long, short)], ["n2", "n1"])
         self.assert_untouched([long, short])
 
+    def test_a_job_that_can_be_shortened_is_and_keeps_no_other_from_starting(self):
+        self.reserve("repairs", "StartTime=now+30minutes", "Duration=60", "Nodes=ALL", "Flags=MAINT")
+        theirs = self.sbatch("-Aa", "--gpus=1", "--time=120", "--time-min=10")
+        own = self.submit("--team=a", "--gpus=1", "--checkpoints", script="squeue -h -o%l -j$SLURM_JOB_ID")
+        other = self.running("-Ab", "--gpus=1", "--time=2")
+        self.shown(own, "finished")
+        self.assertRegex(self.allot("logs", own), r"^2[89]:00$")
+        self.assertRegex(self.field(theirs, "TimeLimit"), r"^2[89]:00$")
+        self.assert_untouched([theirs, other])
+
     def test_a_drain_of_slurms_lets_a_job_finish(self):
         job = self.running("-Aa", "--gpus=1", "--time=2-0", "--comment=allot: checkpoints", script=UNTIL_FINISH)
         node = self.field(job, "NodeList")

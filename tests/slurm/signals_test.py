@@ -99,6 +99,19 @@ class Signals(StopTest):
         self.assert_resumes(job)
         self.await_state(dependent, "COMPLETED")
 
+    def test_so_does_leaving(self):
+        job = self.borrower(script="#SBATCH --signal=B:USR1@120\n" + SAVES % 0)
+        dependent = self.sbatch(f"--dependency=afterok:{job}", script="test -e finish")
+        self.await_poll()
+        self.sbatch("-Ab", "--gpus=8", script="true")
+        eventually(lambda: "after:" in self.field(dependent, "Dependency"))
+        self.await_poll()
+        end(self.server)
+        self.allot("slurm", "leave")
+        eventually(lambda: self.text("log") == "start\nsaved\nstart\n")
+        self.finish()
+        self.await_state(dependent, "COMPLETED")
+
     def test_a_job_that_may_not_be_requeued_is_protected(self):
         end(self.server)
         (self.folder / "policy.yaml").write_text(self.policy.replace("grace: 20s", "grace: 20s, max_loss: 1s"))

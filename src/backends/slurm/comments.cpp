@@ -132,6 +132,7 @@ AdminComment AdminComment::read(std::string_view text) {
       if (word.starts_with("job=")) pin.job = value;
       if (word.starts_with("nodelist=")) pin.asked_nodes = value;
       if (word.starts_with("most-nodes=")) pin.most_nodes = leading_number(value).value_or(0);
+      if (word.starts_with("warned-until=")) pin.warned_until = time_in(value);
       if (word.starts_with("exclude=")) pin.asked_exclusions = value;
       if (word.starts_with("switch-wait=")) pin.switch_wait = std::chrono::seconds{leading_number(value).value_or(0)};
     }
@@ -150,6 +151,7 @@ std::string AdminComment::text() const {
   if (!pin->job.empty()) inside += " job=" + pin->job;
   if (!pin->asked_nodes.empty()) inside += " nodelist=" + pin->asked_nodes;
   if (pin->most_nodes > 0) inside += fmt::format(" most-nodes={}", pin->most_nodes);
+  if (pin->warned_until) inside += fmt::format(" warned-until={:.0f}", in_seconds(*pin->warned_until));
   if (pin->asked_exclusions) inside += " exclude=" + *pin->asked_exclusions;
   if (pin->switch_wait) inside += fmt::format(" switch-wait={:.0f}", in_seconds(*pin->switch_wait));
   return side_by_side(sites, fmt::format("{}{}]", pin_mark, inside));

@@ -48,6 +48,7 @@ struct Pin {
   std::int64_t most_nodes = 0;                  ///< Of the owner's range of nodes.
   std::optional<std::string> asked_exclusions;  ///< The owner's --exclude, if allot has written there too.
   std::optional<Duration> switch_wait;          ///< Likewise, the time of their --switches.
+  std::optional<Time> warned_until;  ///< It has had its --signal, so that `allot slurm leave` can finish the stop.
 
   friend bool operator==(const Pin&, const Pin&) = default;
 };

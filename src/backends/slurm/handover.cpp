@@ -10,6 +10,7 @@
 
 #include "backends/slurm/dependents.hpp"
 #include "backends/slurm/pinning.hpp"
+#include "os/process.hpp"
 
 namespace allot::slurm {
 namespace {
@@ -71,6 +72,22 @@ void release_until_none_is_held(const Commands& slurm, Snapshot& snapshot, bool 
   }
 }
 
+/// Requeues each job that has had its --signal, once it has exited or its time is up. Says whether any has yet to.
+bool requeue_warned_jobs(const Commands& slurm, const Snapshot& snapshot) {
+  bool is_any_left = false;
+  for (const auto& [id, row] : snapshot.queue.jobs()) {
+    const std::optional<Pin>& pin = row->pieces().front().admin_comment.pin;
+    if (!pin || !pin->warned_until || row->stage == Stage::pending) continue;
+    const bool is_late = row->stage == Stage::running && os::now() >= *pin->warned_until;
+    if (row->has_exited() || is_late) {
+      is_any_left |= slurm.attempt({"scontrol", "requeuehold", id}).succeeded();
+    } else if (row->stage != Stage::ended && !row->is_held) {
+      is_any_left |= os::now() < *pin->warned_until + std::chrono::seconds{seconds_to_spare};
+    }
+  }
+  return is_any_left;
+}
+
 /// They are still saving their work, and will then be held.
 bool has_stopping_jobs(const Snapshot& snapshot) {
   return std::ranges::any_of(snapshot.queue.jobs(), [&](const auto& job) {
@@ -118,6 +135,11 @@ Handover leave(const Commands& slurm) {
                     mandate.text(), Mandate::file(snapshot.settings).string());
   }
 
+  // Before their dependents are put back.
+  for (snapshot.queue.refresh(slurm, snapshot.settings.release()); requeue_warned_jobs(slurm, snapshot);
+       snapshot.queue.refresh(slurm, snapshot.settings.release())) {
+    std::this_thread::sleep_for(std::chrono::seconds{1});
+  }
   std::set<std::string> released;
   release_until_none_is_held(slurm, snapshot, holds_all, released);
   if (await_stopping_jobs(slurm, snapshot)) release_until_none_is_held(slurm, snapshot, holds_all, released);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "model/errors.hpp"
+#include "os/process.hpp"
 
 namespace allot::slurm {
 namespace {
@@ -101,6 +102,10 @@ void pin_job(const Words& nodes, RunId run, const std::string& job, const Squeue
           : settings_that_pin(row, job, run, nodes, {});
   if (forbids_resuming(row)) settings.emplace_back("Requeue=0");
   if (row.wants.most_nodes > 0) settings.push_back(fmt::format("NumNodes={}-{}", row.wants.total.nodes, nodes.size()));
+  if (const auto time =
+          snapshot.site->time_before_reservation(nodes, row.time_min.value_or(no_end), row.time_limit, os::now())) {
+    settings.push_back(fmt::format("TimeLimit={}", time->count()));
+  }
   slurm.update(Words{job}, settings);
 }
 

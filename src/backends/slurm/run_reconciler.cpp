@@ -159,8 +159,7 @@ bool RunReconciler::was_requeued(const BookedRun& run, const SqueueRow& row) {
 }
 
 bool RunReconciler::has_exited_on_its_signal(const BookedRun& run, const SqueueRow& row) {
-  return run.halt == Halt::requeue && run.warned_until && !run.unsent_signal && row.may_requeue &&
-         (row.state == "COMPLETED" || row.state == "FAILED" || row.state == "OUT_OF_MEMORY");
+  return run.halt == Halt::requeue && run.warned_until && !run.unsent_signal && row.may_requeue && row.has_exited();
 }
 
 const SqueueRow* RunReconciler::row_of(const BookedRun& run) const {

@@ -154,6 +154,11 @@ void RunReconciler::requeue(BookedRun& run, const SqueueRow& row) {
   }
   if (run.warned_until) park_dependents(row);
   if (run.unsent_signal) {
+    AdminComment note = row.pieces().front().admin_comment;
+    if (!note.pin) note.pin = Pin{.asked_nodes = row.wants.nodes};
+    note.pin->warned_until = run.warned_until;
+    std::ignore = slurm_.attempt(
+        {"scontrol", "update", "JobId=" + row.pieces().front().address(), "AdminComment=" + note.text()});
     // A job that has ended before its signal is done.
     if (!run.unsent_signal->send(slurm_, run.slurm_id)) return;
     run.warned_until = os::now() + std::min(std::exchange(run.unsent_signal, std::nullopt)->notice, run.grace);

@@ -83,12 +83,15 @@ void add_partition_and_time(Words& flags, const Launch& launch, const std::strin
                                [&](const Part& part) { return partitions.at(name).nodes.contains(part.node); });
   });
   if (best == open.end()) throw Failure{"no partition that is open to it has all the nodes that it was given"};
-  const Duration time = time_for_own(job, *best, site, partitions).value_or(Duration::max());
+  Duration time = time_for_own(job, *best, site, partitions).value_or(Duration::max());
   flags.push_back("--partition=" + *best);
   // So that it can run before a reservation of Slurm's, at which Slurm then ends it.
   if (launch.stops_without_loss) {
     const Duration least = std::clamp<Duration>(launch.run.min_runtime, Duration{1}, std::max(time, Duration{1}));
     flags.push_back(fmt::format("--time-min={}", std::chrono::ceil<std::chrono::minutes>(least).count()));
+    Words nodes;
+    for (const Part& part : launch.run.parts) nodes.push_back(part.node);
+    if (const auto shorter = site.time_before_reservation(nodes, least, time, os::now())) time = *shorter;
   }
   flags.push_back(time == Duration::max()
                       ? "--time=UNLIMITED"

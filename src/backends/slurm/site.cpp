@@ -57,6 +57,22 @@ Site Site::ask(const Commands& slurm, const Settings& settings, std::shared_ptr<
   return site;
 }
 
+const SlurmReservation* Site::next_reservation_of(const Words& nodes, Time now) const {
+  const auto found = std::ranges::find_if(reservations, [&](const SlurmReservation& one) {
+    return now < one.end && std::ranges::find_first_of(one.nodes, nodes) != one.nodes.end();
+  });
+  return found == reservations.end() ? nullptr : &*found;
+}
+
+std::optional<std::chrono::minutes> Site::time_before_reservation(const Words& nodes, Duration least,
+                                                                  std::optional<Duration> wanted, Time now) const {
+  const SlurmReservation* reservation = next_reservation_of(nodes, now);
+  if (reservation == nullptr) return std::nullopt;
+  constexpr Duration time_to_launch = std::chrono::seconds{20};
+  const auto left = std::chrono::floor<std::chrono::minutes>(reservation->start - now - time_to_launch);
+  return least <= left && left < wanted.value_or(no_end) ? std::optional{left} : std::nullopt;
+}
+
 const PartitionRules& Site::partition(const std::string& name) const {
   static const PartitionRules none;
   const auto found = partitions.find(name);

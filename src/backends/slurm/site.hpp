@@ -42,6 +42,13 @@ struct Site {
 
   /// With no rules, for one that is not known.
   [[nodiscard]] const PartitionRules& partition(const std::string& name) const;
+  /// The first that has any of the nodes, and is not over. Null if there is none.
+  [[nodiscard]] const SlurmReservation* next_reservation_of(const Words& nodes, Time now) const;
+  /// A time limit that lets a job start now on those nodes, and is at least `least`. Slurm would shorten it only in its
+  /// backfill, and until then keep every other job off them. Nothing if `wanted` will do, or none would.
+  [[nodiscard]] std::optional<std::chrono::minutes> time_before_reservation(const Words& nodes, Duration least,
+                                                                            std::optional<Duration> wanted,
+                                                                            Time now) const;
   /// Puts the job under that partition's limits.
   void enter(Consumer& job, const std::string& name) const {
     job.partition = name;

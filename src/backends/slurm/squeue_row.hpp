@@ -116,6 +116,10 @@ struct SqueueRow {
   [[nodiscard]] bool is_delayed_by_requeue() const;
   /// Whether Slurm has put it back and held it, since it could not be launched.
   [[nodiscard]] bool has_failed_to_launch() const;
+  /// Whether its script has exited, and nobody has ended it.
+  [[nodiscard]] bool has_exited() const {
+    return state == "COMPLETED" || state == "FAILED" || state == "OUT_OF_MEMORY";
+  }
   /// Its components, or else itself.
   [[nodiscard]] std::span<const SqueueRow> pieces() const;
   /// As a shell gives it.

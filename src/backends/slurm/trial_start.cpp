@@ -21,13 +21,9 @@ constexpr auto objections = std::to_array<std::string_view>({"Requested node con
 /// One that has been made since the job was cleared.
 std::string reservation_in_the_way(const SqueueRow& row, const Words& nodes, const Site& site) {
   const std::optional<Duration> time = row.time_min ? row.time_min : row.time_limit;
-  for (const SlurmReservation& reservation : site.reservations) {
-    const bool is_due = os::now() < reservation.end && os::now() + time.value_or(no_end) > reservation.start;
-    if (is_due && std::ranges::find_first_of(reservation.nodes, nodes) != reservation.nodes.end()) {
-      return "it would run into the reservation " + reservation.name;
-    }
-  }
-  return "";
+  const SlurmReservation* next = site.next_reservation_of(nodes, os::now());
+  const bool is_due = next != nullptr && os::now() + time.value_or(no_end) > next->start;
+  return is_due ? "it would run into the reservation " + next->name : "";
 }
 
 /// It asks for no more than the job does, and has the flags that allot does not weigh itself.
