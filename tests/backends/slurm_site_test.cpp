@@ -42,7 +42,7 @@ TEST(SlurmLimits, AJobDrawsOnItsOwnAssociationAndOnTheGroupLimitsAboveIt) {
 
 TEST(SlurmLimits, AQosOverridesTheSameLimitOfAnAssociation) {
   EXPECT_EQ(cleared({.account = "nlp", .qos = "normal", .time = 2h}, 4).waits_for,
-            "room under Slurm's limit MaxWallPJ=60 of user ada in account nlp");
+            "a change of Slurm's limit MaxWallPJ=60 of user ada in account nlp, which it exceeds by itself");
   const Clearance clearance = cleared({.account = "nlp", .qos = "long", .time = 2h}, 4);
   EXPECT_EQ(clearance.waits_for, "");
   EXPECT_EQ(clearance.draws, (std::vector<Draw>{{"Slurm's limit MaxJobsPU=5 of QOS long for user ada", 1, 5},

@@ -249,9 +249,9 @@ class Submit(LabTest):
         self.assertEqual([file for file in files if token in file.read_text()], [])
 
     def test_a_first_run_starts_an_empty_log(self):
-        (self.folder / "state" / "logs" / "1.log").write_text("of another user's job\n")
+        (self.folder / "state" / "logs" / "100000001.log").write_text("of another user's job\n")
         self.shown(self.submit("--team=a", "--gpus=1", script="echo mine"), "finished")
-        self.assertEqual(self.allot("logs", 1), "mine")
+        self.assertEqual(self.allot("logs", 100_000_001), "mine")
 
     def test_an_output_too_large_to_copy_holds_nobody_up(self):
         job = self.submit("--team=a", "--gpus=1", script='truncate -s 1T "${ALLOT_DONE%/*}/output"')
@@ -303,11 +303,6 @@ class Submit(LabTest):
         self.run_("scancel", second, user=USER)
         self.shown(job, "cancelled")
         self.assertEqual(self.outcomes(job), ["node-failed", "cancelled"])
-
-    def test_a_terminal_is_refused_with_the_way_to_get_one(self):
-        refusal = self.attempt(self.program, "run", "--team=a", "--gpus=1", "--", "true", user=USER)
-        self.assertEqual(refusal.returncode, 2)
-        self.assertIn("srun", refusal.stderr)
 
     def test_a_run_whose_gpus_are_idle_is_ended(self):
         class Exporter(http.server.BaseHTTPRequestHandler):

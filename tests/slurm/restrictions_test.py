@@ -130,6 +130,7 @@ class Limits(SiteTest):
             self.folder = self.root
             self.manage("add", "account", "lab")
             self.manage("add", "account", "a,b", "parent=lab")
+            self.manage("add", "user", "bin", "account=b")
             self.manage("add", "qos", "wide", "MaxJobsPU=3")
             self.manage("add", "user", f"{USER},{OTHER}", "account=a,b", "qos=normal,wide", "defaultqos=normal")
         super().setUp()
@@ -151,6 +152,9 @@ class Limits(SiteTest):
             self.await_reason(waiting, f"MaxJobs=1 of user {USER}")
         self.assert_untouched(others)
         self.running("-Aa", "--gpus=1", "--qos=wide")
+
+    def test_allot_submit_is_no_way_into_anothers_account(self):
+        self.await_reason(self.submit("--team=a", "--gpus=1", script="true", user="bin"), "account a to have the user")
 
     def test_only_as_many_start_as_a_parents_limit_has_room_for(self):
         self.limit(("account", "lab"), "GrpTRES=gres/gpu", 10)

@@ -88,6 +88,17 @@ News ChangeReporter::report(JobTable::Ids changed) {
 
 bool ChangeReporter::report_nodes(News& news) {
   Cluster cluster = snapshot_.cluster();
+  // allot's drain would stop a node's runs in the end. Slurm's lets them finish, so until then it is only closed.
+  emptying_.clear();
+  std::erase_if(cluster.outages, [this](const Outage& outage) {
+    const std::string& node = outage.nodes.front();
+    const auto is_on_it = [&](const auto& booked) {
+      return std::ranges::count(booked.second.parts, node, &Part::node) > 0;
+    };
+    return outage.kind == OutageKind::drain &&
+           (snapshot_.machines.find(node)->used.cpus > 0 || std::ranges::any_of(reconciler_.runs(), is_on_it)) &&
+           emptying_.insert(node).second;
+  });
   news.cluster_changed = cluster != cluster_;
   cluster_ = std::move(cluster);
 
@@ -120,8 +131,7 @@ void ChangeReporter::report_taken(const JobTable::Ids& changed, News& news) {
     const Resources at_most = machine.used.beyond(sure[name]);
     const Resources before = taken_[name];
     const Resources others = most(at_most.beyond(in_doubt[name]), least(before, at_most));
-    const bool is_emptying = machine.is_drained_by_others() && machine.used.cpus > 0;
-    const bool is_closed = (machine.is_closed || is_emptying) && !machine.is_down;
+    const bool is_closed = (machine.is_closed || emptying_.contains(name)) && !machine.is_down;
     taken[name] = is_closed ? machine.node.capacity : least(others, machine.node.capacity);
     if (taken[name] != before || news.cluster_changed) news.taken[name] = taken[name];
   }

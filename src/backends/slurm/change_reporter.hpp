@@ -42,6 +42,7 @@ class ChangeReporter {
   std::map<std::string, Resources> taken_;
   std::optional<JobTranslator> translator_;
   std::shared_ptr<const std::vector<Node>> nodes_;
+  std::set<std::string> emptying_;  ///< Drained in Slurm, and still in use.
   bool counts_memory_ = false;
   Gate gate_{snapshot_, reconciler_};
   Hook::Kind hook_ = Hook::Kind::none;

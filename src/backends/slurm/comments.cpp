@@ -68,7 +68,9 @@ void apply(const std::string& setting, JobRequest& request) {
     return;
   }
   const std::size_t sign = setting.find('=');
-  if (sign == std::string::npos) throw BadInput{"write a setting as min-runtime=2h, and other text before 'allot:'"};
+  if (sign == std::string::npos) {
+    throw BadInput{"write a setting as checkpoints or min-runtime=2h, and other text before 'allot:'"};
+  }
   std::string key = setting.substr(0, sign);
   if (key == "signal") {
     std::ignore = StopSignal::parse(setting.substr(sign + 1));

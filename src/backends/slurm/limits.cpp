@@ -113,7 +113,11 @@ void apply_bound(const LimitKind& kind, const std::string& counts, const Limits:
   if (kind.measure == Measure::per_user) limit += " for user " + consumer.user;
   if (kind.measure == Measure::per_account) limit += " for account " + consumer.account;
   if (is_exceeded(kind, bound, amount, consumer)) {
-    if (clearance.waits_for.empty()) clearance.waits_for = "room under " + limit;
+    const bool is_spent = bound.used > 0 && kind.measure >= Measure::minutes_left;
+    if (clearance.waits_for.empty()) {
+      clearance.waits_for =
+          is_spent ? "room under " + limit : fmt::format("a change of {}, which it exceeds by itself", limit);
+    }
   } else if (kind.measure <= Measure::per_account && counts != "node") {  // Jobs that share a node count it once.
     clearance.draws.push_back({std::move(limit), amount, bound.most});
   }

@@ -226,8 +226,7 @@ Cluster SlurmNodes::cluster() const {
   Cluster cluster;
   for (const auto& [name, machine] : nodes) {
     cluster.nodes.push_back(machine.node);
-    // allot's drain would stop its runs in the end. Slurm's lets them finish, and until then the node is only closed.
-    if (machine.is_down || (machine.is_drained_by_others() && machine.used.cpus == 0)) {
+    if (machine.is_down || machine.is_drained_by_others()) {
       const OutageKind kind = machine.is_down ? OutageKind::failure : OutageKind::drain;
       cluster.outages.push_back({.nodes = {name}, .kind = kind, .from = machine.since});
     }

@@ -101,6 +101,10 @@ Clearance Clearer::clear_own(const Job& job, const std::string& user, const std:
   const std::int64_t node_count = fewest_nodes(request, most_gpus_);
   Applicant applicant{.consumer = site->limits.consumer_for(user, account)};
   Consumer& consumer = applicant.consumer;
+  // Where Slurm has the team's account, its members count as for sbatch.
+  if (consumer.account != account && !site->limits.lineage_of(account).empty()) {
+    return {.waits_for = fmt::format("Slurm's account {} to have the user {}", account, user)};
+  }
   consumer.tres = consumer_of(request, node_count).tres;
   consumer.time = time_to_ask_for(job.terms.time_limit, job.terms.grace);
 

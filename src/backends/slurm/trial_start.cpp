@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -27,8 +28,7 @@ std::string reservation_in_the_way(const SqueueRow& row, const Words& nodes, con
 }
 
 /// It asks for no more than the job does, and has the flags that allot does not weigh itself.
-Words stand_in_for(const SqueueRow& row, const Words& nodes) {
-  const Wants& wants = row.wants;
+Words stand_in_for(const SqueueRow& row, const Wants& wants, const Words& nodes) {
   Words words{"sbatch",
               "--test-only",
               "--time=1",
@@ -51,6 +51,13 @@ Words stand_in_for(const SqueueRow& row, const Words& nodes) {
   return words;
 }
 
+std::string_view objection_in_trial(Words command, const Commands& slurm) {
+  const os::Captured answer = slurm.attempt(std::move(command), {}, "#!/bin/sh\n");
+  const auto* found =
+      std::ranges::find_if(objections, [&](std::string_view words) { return answer.complains_of(words); });
+  return found == objections.end() ? "" : *found;
+}
+
 }  // namespace
 
 std::string objection_to(const SqueueRow& row, const std::vector<Part>& parts, const Snapshot& snapshot,
@@ -60,10 +67,14 @@ std::string objection_to(const SqueueRow& row, const std::vector<Part>& parts, c
   if (std::string why = reservation_in_the_way(row, nodes, *snapshot.site); !why.empty()) return why;
   // A stand-in can have neither components nor, beside a list of nodes, segments.
   if (!row.components.empty() || (nodes.size() > 1 && snapshot.site->topology.has_blocks())) return "";
-  const os::Captured answer = slurm.attempt(stand_in_for(row, nodes), {}, "#!/bin/sh\n");
-  const auto* found =
-      std::ranges::find_if(objections, [&](std::string_view words) { return answer.complains_of(words); });
-  return found == objections.end() ? "" : fmt::format("of {} it says: {}", compress_nodes(nodes), *found);
+  const std::string_view objection = objection_in_trial(stand_in_for(row, row.wants, nodes), slurm);
+  if (objection.empty()) return "";
+  // Slurm says the same of nodes that it has not heard from, as just after its start. So a plain job must pass there,
+  // and this one must then fail again.
+  const Wants plain{.per_node = {.gpus = {{.count = 1_gpus}}}};
+  const bool is_about_the_job = objection_in_trial(stand_in_for(row, plain, nodes), slurm).empty() &&
+                                !objection_in_trial(stand_in_for(row, row.wants, nodes), slurm).empty();
+  return is_about_the_job ? fmt::format("of {} it says: {}", compress_nodes(nodes), objection) : "";
 }
 
 }  // namespace allot::slurm

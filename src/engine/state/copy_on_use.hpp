@@ -19,6 +19,7 @@ template <typename T>
 class CopyOnUse {
  public:
   CopyOnUse() = default;
+  // NOLINTNEXTLINE(bugprone-copy-constructor-mutates-argument): the other only learns that its value is shared.
   CopyOnUse(const CopyOnUse& other) : shared_{other.share()} {}
   CopyOnUse(CopyOnUse&& other) noexcept : own_{std::exchange(other.own_, nullptr)}, shared_{std::move(other.shared_)} {}
   CopyOnUse& operator=(const CopyOnUse& other) {

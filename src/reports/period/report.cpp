@@ -99,7 +99,7 @@ class ReportMaker {
       case ReportBy::job_class:
         return std::string{name_of(job.job_class)};
       case ReportBy::project:
-        return job.project;
+        return job.project.get();
       case ReportBy::size:
         return std::string{std::ranges::lower_bound(job_sizes, job.resources.gpus, {}, [](const auto& size) {
                              return size.first;
