@@ -183,12 +183,15 @@ void Listing::join_pieces() {
   if (has_prose || layout_.pieces(row_).size() != layout_.columns.size()) {
     Lines ahead = lines_;
     std::string_view row = row_;
-    while (!is_whole(row)) {
-      if (ahead.rest.empty() || ahead.next_number > last_number || is_whole(ahead.peek())) return;
+    bool is_joined = is_whole(row);
+    while (!is_joined && !ahead.rest.empty() && ahead.next_number <= last_number && !is_whole(ahead.peek())) {
       row = spanning(row, ahead.take());
+      is_joined = is_whole(row);
     }
-    row_ = row;
-    lines_ = ahead;
+    if (is_joined) {
+      row_ = row;
+      lines_ = ahead;
+    }
   }
   // Nothing marks the end of the last cell. After a job's name, a stray line is more likely to be damage.
   if (layout_.columns.back().shape != CellShape::prose) return;

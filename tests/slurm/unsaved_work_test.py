@@ -135,8 +135,8 @@ class UnsavedWork(LabTest):
         job = self.sbatch("-Aa", "--gres=gpu:1", "--time=5", script=PLAIN)
         self.await_protection(f"slurm:{job}")
         self.run_("scontrol", "update", f"JobId={job}", "TimeLimit=60")
-        eventually(lambda: self.shown(1)["time_limit"] == 3600)
-        self.assertEqual(self.outcomes(1), ["running"])
+        eventually(lambda: self.shown(f"slurm:{job}")["time_limit"] == 3600)
+        self.assertEqual(self.outcomes(f"slurm:{job}"), ["running"])
 
     def test_slurm_may_shorten_only_a_run_that_loses_nothing(self):
         script = "echo $SLURM_JOB_ID >>starts; exec sleep 300"
