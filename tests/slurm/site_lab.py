@@ -38,3 +38,4 @@ class SiteTest(LabTest):
     def reserve(self, name, *terms):
         self.run_("scontrol", "create", "reservation", f"ReservationName={name}", "Users=root", *terms)
         self.addCleanup(self.run_, "scontrol", "delete", f"ReservationName={name}", check=False)
+        self.await_poll()  # A job of 'allot submit' does not make the server look first.
