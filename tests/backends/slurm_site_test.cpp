@@ -126,11 +126,13 @@ TEST(SlurmSignal, IsTakenFromSlurmctldsStateOnlyWhereItIsSurelyTheJobsOwn) {
   using namespace std::string_literals;
   const std::string comment = "\0\0\0\x03[1\0\x07\x07"s;
   const std::string line = "\0\0\0\nsbatch -x\0"s;
-  const std::string folder = "\0\0\0\x03/w\0"s;
-  EXPECT_EQ(submit_line_in_state(comment + line + folder, "[1", "/w"), "sbatch -x");
-  EXPECT_EQ(submit_line_in_state(comment + "\0\0\0\0"s + folder + line + folder, "[1", "/w"), "");
-  EXPECT_EQ(submit_line_in_state(comment + line + folder + comment, "[1", "/w"), std::nullopt);
-  EXPECT_EQ(submit_line_in_state(line + folder, "[1", "/w"), std::nullopt);
+  const std::string null = "\0\0\0\0"s;
+  const std::string files = null + "\0\0\0\n/dev/null\0"s + null;
+  EXPECT_EQ(submit_line_in_state(comment + files + line, "[1"), "sbatch -x");
+  EXPECT_EQ(submit_line_in_state(comment + files + null + null + files + line, "[1"), "");
+  EXPECT_EQ(submit_line_in_state(comment + files + line.substr(0, 13), "[1"), "");
+  EXPECT_EQ(submit_line_in_state(comment + files + line + comment, "[1"), std::nullopt);
+  EXPECT_EQ(submit_line_in_state(files + line, "[1"), std::nullopt);
 }
 
 TEST(SlurmDependents, AreParkedAndPutBackAsTheyWere) {

@@ -14,6 +14,7 @@ foreach(file IN LISTS files)
 endforeach()
 
 slurm_lab_test(22.05 cluster_test.py CommonSuite Sharing)
+slurm_lab_test(22.05 signals_test.py Signals.test_a_signal_on_sbatchs_command_line_is_sent)
 
 add_test(NAME Slurm.Script COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/script_test.py)
 set_tests_properties(Slurm.Script PROPERTIES LABELS slurm)

@@ -15,6 +15,8 @@ namespace {
 /// From then on, scontrol shows the line. Before, only the accounts and slurmctld's own files have it.
 constexpr Release first_with_submit_line{25, 11};
 
+constexpr std::string_view no_input = "/dev/null";
+
 /// slurmctld writes its state within five seconds of a change.
 constexpr Duration time_to_save = std::chrono::seconds{7};
 
@@ -38,15 +40,13 @@ std::string packed(std::string_view text) {
   return bytes.append(text) + '\0';
 }
 
-/// The packed text with which the bytes end, if they do.
-std::string_view last_packed(std::string_view bytes) {
-  if (!bytes.ends_with('\0')) return "";
-  const std::string_view body = bytes.substr(0, bytes.size() - 1);
-  // The lower bytes of its length may look like text.
-  for (std::size_t start = body.rfind('\0') + 1, tries = 0; tries < 4 && start < body.size(); ++start, ++tries) {
-    if (bytes.ends_with(packed(body.substr(start)))) return body.substr(start);
-  }
-  return "";
+/// Takes one such text off the front. It is empty if it is null, or if the bytes are not one.
+std::string_view take_packed(std::string_view& bytes) {
+  std::size_t size = 0;
+  for (const char byte : bytes.substr(0, 4)) size = size << 8 | static_cast<unsigned char>(byte);
+  const std::string_view text = bytes.substr(std::min<std::size_t>(bytes.size(), 4)).substr(0, size);
+  bytes.remove_prefix(std::min(bytes.size(), 4 + size));
+  return text.size() == size && text.ends_with('\0') ? text.substr(0, size - 1) : "";
 }
 
 std::string submit_line_in_accounts(const std::string& job, const Commands& slurm) {
@@ -69,8 +69,8 @@ std::optional<Words> sbatch_arguments_of(const SqueueRow& row, const Commands& s
   if (!list_in(in_accounts, '\n').empty()) return sbatch_arguments_in(in_accounts, script);
 
   const auto state = os::read_file(std::filesystem::path{settings["StateSaveLocation"]} / "job_state");
-  if (!state || !leader.admin_comment.pin) return Words{};
-  const auto line = submit_line_in_state(*state, leader.admin_comment.text(), detail(details, "WorkDir"));
+  if (!state || !leader.admin_comment.pin || detail(details, "StdIn") != no_input) return Words{};
+  const auto line = submit_line_in_state(*state, leader.admin_comment.text());
   if (!line && os::now() < leader.started.value_or(Time{}) + time_to_save) return std::nullopt;
   return sbatch_arguments_in(line.value_or(""), script);
 }
@@ -106,14 +106,18 @@ std::string value_of(std::string_view option, const Words& arguments) {
   return value;
 }
 
-std::optional<std::string> submit_line_in_state(std::string_view state, std::string_view admin_comment,
-                                                std::string_view folder) {
+std::optional<std::string> submit_line_in_state(std::string_view state, std::string_view admin_comment) {
   const std::size_t record = state.find(packed(admin_comment));
   if (record == std::string_view::npos || state.rfind(packed(admin_comment)) != record) return std::nullopt;
-  const std::size_t end = state.find(packed(folder), record);
-  const std::string_view line = end == std::string_view::npos ? "" : last_packed(state.substr(record, end - record));
-  const bool is_sbatchs = std::filesystem::path{line.substr(0, line.find(' '))}.filename() == "sbatch";
-  return std::string{is_sbatchs ? line : ""};
+  std::string_view rest = state.substr(std::min(state.find(packed(no_input), record), state.size()));
+  // What was found may be its file of errors, which comes before its input.
+  for (int texts = 0; texts < 4; ++texts) {
+    const std::string_view text = take_packed(rest);
+    const std::size_t space = text.find(' ');
+    const bool has_arguments = space != std::string_view::npos;
+    if (has_arguments && std::filesystem::path{text.substr(0, space)}.filename() == "sbatch") return std::string{text};
+  }
+  return "";
 }
 
 }  // namespace allot::slurm

@@ -21,9 +21,9 @@ Words sbatch_arguments_in_script(std::string_view script);
 /// Its last, or nothing.
 std::string value_of(std::string_view option, const Words& arguments);
 
-/// From slurmctld's file `job_state`. Up to 25.05, a job's record there has its AdminComment, and later its submit line
-/// just before its folder, each after its length. Nothing unless exactly one job has that comment.
-std::optional<std::string> submit_line_in_state(std::string_view state, std::string_view admin_comment,
-                                                std::string_view folder);
+/// From slurmctld's file `job_state`, for a job whose input is /dev/null. Up to 25.05, a job's record there has its
+/// AdminComment, and later its files of errors, input and output and its submit line, each after its length. Nothing
+/// unless exactly one job has that comment.
+std::optional<std::string> submit_line_in_state(std::string_view state, std::string_view admin_comment);
 
 }  // namespace allot::slurm
