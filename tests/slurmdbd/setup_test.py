@@ -152,13 +152,14 @@ class Debian13(unittest.TestCase):
     def test_all_comes_back_after_a_reboot(self):
         job = self.ada("sbatch --parsable -A research --gpus=1 --wrap true")
         self.ada(f"allot wait {job}")
+        sacct, record = f"sacct -nPX -j {job} -o State,Account,AllocTRES", r"COMPLETED\|research\|.*gres/gpu=1"
+        until(lambda: re.search(record, self.ada(sacct)), "slurmctld to hand the job to slurmdbd")
         for host in "gpu1", "head":
             run(LAB, "reboot", self.lab, host)
         until(lambda: self.attempt("gpu1", "allot nodes", user="ada").returncode == 0, "allot")
         until(lambda: self.ada("sinfo -hN -o %t").split() == ["idle"] * 2, "the nodes")
         self.assertNotIn("127.", self.ada("sinfo -hN -o %o"))
-        self.assertRegex(self.ada(f"sacct -nPX -j {job} -o State,Account,AllocTRES"),
-                         r"COMPLETED\|research\|.*gres/gpu=1")
+        self.assertRegex(self.ada(sacct), record)
         said = self.ada("allot run --team research --gpus 2 --nodes 2 -- hostname")
         self.assertCountEqual(said.split(), ["head", "gpu1"])
 
