@@ -121,6 +121,7 @@ finish_cluster() {
   put /etc/slurm/job_defaults.conf <<<"$defaults"
   restart slurmctld sinfo
   await_nodes
+  sleep 10 # In 22.05's accounts, a job of slurmctld's first seconds may lack its account or its GPUs.
   try_every_node
   start_allot
   allot nodes
