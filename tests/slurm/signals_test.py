@@ -86,14 +86,19 @@ class Signals(StopTest):
         first = self.shown(f"slurm:{job}")["runs"][0]
         self.assertGreaterEqual(first["end"] - first["stop"], 4)
 
-    def test_a_server_that_was_killed_meanwhile_still_requeues_it(self):
-        job = self.borrower(BORROWS + " signal=B:USR1", script=SAVES % 0)
+    def kill_server_while_stopping(self, job):
+        """Returns a dependent of the job."""
         dependent = self.sbatch(f"--dependency=afterok:{job}", script="test -e finish")
         self.await_poll()
         self.sbatch("-Ab", "--gpus=8", script="true")
         eventually(lambda: "after:" in self.field(dependent, "Dependency"))
         self.await_poll()
         end(self.server)
+        return dependent
+
+    def test_a_server_that_was_killed_meanwhile_still_requeues_it(self):
+        job = self.borrower(BORROWS + " signal=B:USR1", script=SAVES % 0)
+        dependent = self.kill_server_while_stopping(job)
         eventually(lambda: "saved" in self.text("log"))
         self.serve()
         self.assert_resumes(job)
@@ -101,12 +106,7 @@ class Signals(StopTest):
 
     def test_so_does_leaving(self):
         job = self.borrower(script="#SBATCH --signal=B:USR1@120\n" + SAVES % 0)
-        dependent = self.sbatch(f"--dependency=afterok:{job}", script="test -e finish")
-        self.await_poll()
-        self.sbatch("-Ab", "--gpus=8", script="true")
-        eventually(lambda: "after:" in self.field(dependent, "Dependency"))
-        self.await_poll()
-        end(self.server)
+        dependent = self.kill_server_while_stopping(job)
         self.allot("slurm", "leave")
         eventually(lambda: self.text("log") == "start\nsaved\nstart\n")
         self.finish()
