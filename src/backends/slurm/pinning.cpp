@@ -72,15 +72,6 @@ void release(const SqueueRow& row, const std::string& job, const Commands& slurm
   }
 }
 
-/// Those of one kind of member, or all.
-Words nodes_in(const std::vector<Part>& parts, std::optional<std::size_t> kind = {}) {
-  Words nodes;
-  for (const Part& part : parts) {
-    if (!kind || (*kind < part.members.size() && part.members[*kind] > 0)) nodes.push_back(part.node);
-  }
-  return nodes;
-}
-
 void pin_components(const std::vector<Part>& parts, RunId run, const SqueueRow& row, const Snapshot& snapshot,
                     const Commands& slurm) {
   std::size_t kind = 0;
@@ -110,6 +101,14 @@ void pin_job(const Words& nodes, RunId run, const std::string& job, const Squeue
 }
 
 }  // namespace
+
+Words nodes_in(const std::vector<Part>& parts, std::optional<std::size_t> kind) {
+  Words nodes;
+  for (const Part& part : parts) {
+    if (!kind || (*kind < part.members.size() && part.members[*kind] > 0)) nodes.push_back(part.node);
+  }
+  return nodes;
+}
 
 void release_onto(const std::vector<Part>& parts, RunId run, const std::string& job, const SqueueRow& row,
                   const Snapshot& snapshot, const Commands& slurm) {

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "backends/slurm/partition_choice.hpp"
+#include "backends/slurm/pinning.hpp"
 #include "formats/text.hpp"
 #include "model/errors.hpp"
 #include "os/accounts.hpp"
@@ -89,8 +90,7 @@ void add_partition_and_time(Words& flags, const Launch& launch, const std::strin
   if (launch.stops_without_loss) {
     const Duration least = std::clamp<Duration>(launch.run.min_runtime, Duration{1}, std::max(time, Duration{1}));
     flags.push_back(fmt::format("--time-min={}", std::chrono::ceil<std::chrono::minutes>(least).count()));
-    Words nodes;
-    for (const Part& part : launch.run.parts) nodes.push_back(part.node);
+    const Words nodes = nodes_in(launch.run.parts);
     if (const auto shorter = site.time_before_reservation(nodes, least, time, os::now())) time = *shorter;
   }
   flags.push_back(time == Duration::max()

@@ -28,8 +28,6 @@ class Topology {
 
   [[nodiscard]] bool has_blocks() const { return !levels_.empty() && levels_.front().size > 0; }
   [[nodiscard]] bool has_switches() const { return !levels_.empty() && !has_blocks(); }
-  /// The narrowest level.
-  [[nodiscard]] const std::string& leaf() const { return levels_.front().name; }
 
   friend bool operator==(const Topology&, const Topology&) = default;
 

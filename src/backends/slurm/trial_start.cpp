@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "backends/slurm/job_translator.hpp"
+#include "backends/slurm/pinning.hpp"
 #include "os/accounts.hpp"
 #include "os/process.hpp"
 
@@ -62,8 +63,7 @@ std::string_view objection_in_trial(Words command, const Commands& slurm) {
 
 std::string objection_to(const SqueueRow& row, const std::vector<Part>& parts, const Snapshot& snapshot,
                          const Commands& slurm) {
-  Words nodes;
-  for (const Part& part : parts) nodes.push_back(part.node);
+  const Words nodes = nodes_in(parts);
   if (std::string why = reservation_in_the_way(row, nodes, *snapshot.site); !why.empty()) return why;
   // A stand-in can have neither components nor, beside a list of nodes, segments.
   if (!row.components.empty() || (nodes.size() > 1 && snapshot.site->topology.has_blocks())) return "";
